@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.25)
+project(tenon VERSION 0.1.0 DESCRIPTION "A SQL engine that joins tables where they live" LANGUAGES CXX)
+
+include(cmake/toolchain.cmake)
+include(cmake/folder.cmake)
+
+# Each folder may include only those before it; tests/layers checks that.
+foreach(folder core wire cache expression connectors catalog plan sql planner exec engine tools service shell odbc_driver)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+enable_testing()
+add_subdirectory(tests)

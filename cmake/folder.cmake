@@ -1,0 +1,26 @@
+# tenon_folder(NAME [USES folder...] [LIBRARIES library...] [EXCEPT file...])
+# Makes the static library tenon_NAME from every source file below the calling folder.
+function(tenon_folder name)
+  cmake_parse_arguments(ARG "" "" "USES;LIBRARIES;EXCEPT" ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+  if(ARG_EXCEPT)
+    list(REMOVE_ITEM sources ${ARG_EXCEPT})
+  endif()
+  list(TRANSFORM ARG_USES PREPEND tenon_)
+  add_library(tenon_${name} STATIC ${sources})
+  target_include_directories(tenon_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(tenon_${name} PUBLIC ${ARG_USES} PRIVATE ${ARG_LIBRARIES})
+endfunction()
+
+# tenon_tests(NAME [USES folder...] [LIBRARIES library...])
+# Makes the Catch2 program NAME_tests from every source file below the calling folder, and one CTest test of it.
+function(tenon_tests name)
+  cmake_parse_arguments(ARG "" "" "USES;LIBRARIES" ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  list(TRANSFORM ARG_USES PREPEND tenon_)
+  add_executable(${name}_tests ${sources})
+  # Test code is not worth optimising: it runs for less time than it takes to compile.
+  target_compile_options(${name}_tests PRIVATE -O0)
+  target_link_libraries(${name}_tests PRIVATE tenon_test_main ${ARG_USES} ${ARG_LIBRARIES})
+  add_test(NAME ${name} COMMAND ${name}_tests)
+endfunction()

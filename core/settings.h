@@ -1,0 +1,55 @@
+// The settings of SET, --set and connection keys.
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/time_zone.h"
+
+namespace tenon {
+
+enum class JoinAlgorithm : uint8_t { kAuto, kHash, kMerge, kNestedLoop, kRange };
+
+struct SettingInfo {
+  std::string_view name;
+  std::string_view meaning;
+  bool process_wide;  // memory_limit, threads and max_cache_disk
+};
+
+// A default-made Settings holds the defaults.
+struct Settings {
+  size_t memory_limit = default_memory_limit();
+  size_t threads = default_threads();
+  std::string cache_directory;             // as typed; empty for the private default
+  std::optional<size_t> index_cache_size;  // nothing for auto
+  std::optional<size_t> data_cache_size;   // nothing for auto
+  std::optional<size_t> max_cache_disk;    // nothing for auto
+  JoinAlgorithm join_algorithm = JoinAlgorithm::kAuto;
+  bool case_sensitive_joins = true;
+  bool pushdown = true;
+  std::chrono::milliseconds statement_timeout{0};
+  TimeZone timezone;
+  std::vector<std::string> search_path{"public"};
+  std::string application_name;
+
+  // Names match in any letter case. Throws 42704 for an unknown one, naming the nearest, and 22023 for a bad value.
+  void set(std::string_view name, std::string_view value);
+  [[nodiscard]] std::string get(std::string_view name) const;
+  [[nodiscard]] static std::span<const SettingInfo> all();
+  [[nodiscard]] static const SettingInfo* find(std::string_view name);
+
+  static size_t default_memory_limit();
+  static size_t default_threads();
+};
+
+// "256MB" in bytes, and back. Throws 22023.
+[[nodiscard]] size_t parse_size(std::string_view text);
+[[nodiscard]] std::string format_size(size_t bytes);
+
+// The folders of a `;` list, with each ${VAR} expanded. Throws 22023 for a variable that is not set.
+[[nodiscard]] std::vector<std::string> expand_directory_list(std::string_view list);
+
+}  // namespace tenon

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+#include <cstring>
+#include <string>
+
+#include "core/type.h"
+
+namespace tenon {
+
+// One typed value that owns its bytes: a constant, a parameter. Never used row by row on a hot path.
+class Value {
+ public:
+  Value() = default;
+  static Value null(Type type) { return {type, true}; }
+  // T is the type's storage (see TypeId).
+  template <typename T>
+  static Value of(Type type, const T& stored) {
+    Value value(type, false);
+    if constexpr (std::is_same_v<T, Text>) {
+      value.text_ = stored.view();
+    } else {
+      std::memcpy(value.bits_.data(), &stored, sizeof(T));
+    }
+    return value;
+  }
+  static Value text(std::string_view text, Type type = TypeId::kText) { return of(type, Text(text)); }
+  static Value boolean(bool flag) { return of<uint8_t>(TypeId::kBoolean, flag); }
+  static Value integer(int32_t number) { return of(TypeId::kInteger, number); }
+  static Value bigint(int64_t number) { return of(TypeId::kBigint, number); }
+  static Value double_precision(double number) { return of(TypeId::kDouble, number); }
+  static Value numeric(Type type, Int128 scaled) {
+    return type.storage() == Storage::kInt64 ? of(type, static_cast<int64_t>(scaled)) : of(type, scaled);
+  }
+
+  [[nodiscard]] const Type& type() const { return type_; }
+  [[nodiscard]] bool is_null() const { return null_; }
+  [[nodiscard]] const std::string& string() const { return text_; }
+  // A Text result points into this Value.
+  template <typename T>
+  [[nodiscard]] T get() const {
+    if constexpr (std::is_same_v<T, Text>) {
+      return Text(text_);
+    } else {
+      T stored;
+      std::memcpy(&stored, bits_.data(), sizeof(T));
+      return stored;
+    }
+  }
+
+  // The same type and the same bytes: identity, not SQL's equality.
+  bool operator==(const Value&) const = default;
+
+ private:
+  Value(Type type, bool null) : type_(type), null_(null) {}
+
+  Type type_;
+  bool null_ = true;
+  std::array<char, 16> bits_{};
+  std::string text_;
+};
+
+}  // namespace tenon

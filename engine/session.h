@@ -1,0 +1,87 @@
+// The engine as its front ends see it. Call it from a DeepThread.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/cancellation.h"
+#include "core/settings.h"
+#include "core/vector.h"
+
+namespace tenon::sql {
+class Statement;
+}
+
+namespace tenon::engine {
+
+class Database;
+class SessionState;
+
+// One parsed statement. It can be run many times, in any session. Error offsets count from the start of its text.
+using Statement = std::shared_ptr<const sql::Statement>;
+
+struct StatementText {
+  size_t offset;          // in the script
+  std::string_view text;  // with its semicolon
+  bool terminated;        // false for a last statement that has no semicolon, or lies in an open quote or comment
+};
+
+// Cuts a script at its semicolons, and leaves out statements that hold only blanks and comments. Never throws.
+[[nodiscard]] std::vector<StatementText> split_script(std::string_view script);
+// `text` holds exactly one statement.
+[[nodiscard]] Statement parse(std::string_view text);
+
+// A catalog and the settings that its sessions start with. No path means a catalog in memory.
+[[nodiscard]] std::shared_ptr<Database> open_database(const std::optional<std::filesystem::path>& catalog,
+                                                      const Settings& settings);
+
+struct Description {
+  std::vector<Type> parameters;
+  std::optional<std::vector<Column>> columns;  // nothing for a statement that returns no rows
+};
+
+// A statement's outcome. A query runs on while its rows are read, and destroying the Result stops it.
+// Several can be open in one Session, and each must go before its Session does.
+class Result {
+ public:
+  virtual ~Result() = default;
+  [[nodiscard]] virtual const std::optional<std::vector<Column>>& columns() const = 0;
+  // The next rows, never none; nothing once the statement has ended well. Throws if it fails.
+  [[nodiscard]] virtual std::optional<Batch> next() = 0;
+  // PostgreSQL's command tag, such as "SELECT 3" or "CREATE VIEW". Final once next() has returned nothing.
+  [[nodiscard]] virtual std::string tag() const = 0;
+};
+
+// Used by one thread at a time. It lives on after any error.
+class Session {
+ public:
+  explicit Session(std::shared_ptr<Database> database);
+  ~Session();
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+
+  // Runs nothing. Parameters that are missing from `parameter_types`, or kUnknown there, are inferred.
+  [[nodiscard]] Description describe(const Statement& statement, std::span<const Type> parameter_types = {});
+  // A parameter of type kUnknown holds text and takes the type of its context, as a quoted literal does.
+  // A NUMERIC parameter's scale reaches the result's types, so they can differ from describe()'s in scale.
+  [[nodiscard]] std::unique_ptr<Result> execute(const Statement& statement, std::span<const Value> parameters = {},
+                                                std::shared_ptr<Cancellation> cancellation = nullptr);
+
+  void set(std::string_view name, std::string_view value);
+  [[nodiscard]] const Settings& settings() const;
+  // Where relative paths start; at first the process's working directory.
+  void set_working_directory(std::filesystem::path directory);
+  // Between BEGIN and COMMIT or ROLLBACK.
+  [[nodiscard]] bool in_transaction() const;
+  // Messages for the user that have come up since the last call, such as a skipped DROP … IF EXISTS.
+  [[nodiscard]] std::vector<std::string> take_notices();
+
+ private:
+  std::unique_ptr<SessionState> state_;
+};
+
+}  // namespace tenon::engine
