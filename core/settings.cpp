@@ -1,0 +1,277 @@
+#include "core/settings.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstdlib>
+
+#include "core/error.h"
+#include "core/memory.h"
+#include "core/names.h"
+#include "core/quantity.h"
+
+namespace tenon {
+namespace {
+
+constexpr int kMaxThreads = 1024;
+constexpr std::array<Unit, 5> kSizeUnits{
+    {{"B", 1}, {"kB", kKilobyte}, {"MB", kMegabyte}, {"GB", kMegabyte* kKilobyte}, {"TB", kMegabyte* kMegabyte}}};
+constexpr std::array<Unit, 5> kTimeUnits{
+    {{"ms", 1}, {"s", 1000}, {"min", 60'000}, {"h", 3'600'000}, {"d", 86'400'000}}};
+// In the order of JoinAlgorithm.
+constexpr std::array<std::string_view, 5> kJoinAlgorithms{"auto", "hash", "merge", "nested_loop", "range"};
+constexpr std::array<std::string_view, 5> kUnsupported{"work_directory", "target_directory", "reject_directory",
+                                                       "max_buffer_rows", "tracing"};
+constexpr std::string_view kSizeForm = "Give a size such as '256MB'. The units are B, kB, MB, GB and TB.";
+
+// A value on its way into a setting, with the readers of each kind of value.
+struct Input {
+  std::string_view name;
+  std::string_view text;
+
+  [[noreturn]] void refuse(std::string_view hint) const {
+    throw Error(SqlState::kInvalidParameterValue, "invalid value for setting \"{}\": \"{}\"", name, text)
+        .hint("{}", hint);
+  }
+  [[nodiscard]] bool is_one_of(std::initializer_list<std::string_view> words) const {
+    return std::find(words.begin(), words.end(), ascii_lower(text)) != words.end();
+  }
+  // For a setting that has just one value in Tenon.
+  void require(bool is_that_value) const {
+    if (!is_that_value) throw not_supported(fmt::format("{} = '{}'", name, text));
+  }
+  [[nodiscard]] size_t size(size_t least) const {
+    const std::optional<uint64_t> bytes = parse_quantity(text, kSizeUnits);
+    if (!bytes) refuse(kSizeForm);
+    if (*bytes < least) refuse(fmt::format("The least is {}.", format_size(least)));
+    return *bytes;
+  }
+  [[nodiscard]] std::optional<size_t> size_or_auto(size_t least) const {
+    return is_one_of({"auto"}) ? std::nullopt : std::optional(size(least));
+  }
+  [[nodiscard]] int integer(int least, int most) const {
+    int number = 0;
+    const auto [end, status] = std::from_chars(text.data(), text.data() + text.size(), number);
+    if (status != std::errc() || end != text.data() + text.size() || number < least || number > most) {
+      refuse(fmt::format("Give a whole number from {} to {}.", least, most));
+    }
+    return number;
+  }
+  [[nodiscard]] bool flag() const {
+    if (is_one_of({"on", "true", "yes", "1", "t", "y"})) return true;
+    if (!is_one_of({"off", "false", "no", "0", "f", "n"})) refuse("Give on or off.");
+    return false;
+  }
+  [[nodiscard]] std::chrono::milliseconds duration() const {
+    const std::optional<uint64_t> milliseconds = parse_quantity(text, kTimeUnits);
+    if (!milliseconds || *milliseconds > INT32_MAX) {
+      refuse("Give a time of up to 24 days, such as '30s', or 0 for none. The units are ms, s, min, h and d.");
+    }
+    return std::chrono::milliseconds(*milliseconds);
+  }
+  [[nodiscard]] JoinAlgorithm join_algorithm() const {
+    if (!is_one_of({"auto", "hash", "merge", "nested_loop"})) refuse("Give auto, hash, merge or nested_loop.");
+    const auto* found = std::find(kJoinAlgorithms.begin(), kJoinAlgorithms.end(), ascii_lower(text));
+    return static_cast<JoinAlgorithm>(found - kJoinAlgorithms.begin());
+  }
+  // Names between commas. Those not in double quotes are put in lower case.
+  [[nodiscard]] std::vector<std::string> names() const {
+    std::vector<std::string> list;
+    if (text.find_first_not_of(' ') == std::string_view::npos) return list;
+    list.emplace_back();
+    bool quoted = false;
+    for (size_t i = 0; i < text.size(); ++i) {
+      if (quoted && text.substr(i, 2) == "\"\"") {
+        list.back() += text[++i];
+      } else if (text[i] == '"') {
+        quoted = !quoted;
+      } else if (quoted) {
+        list.back() += text[i];
+      } else if (text[i] == ',') {
+        list.emplace_back();
+      } else if (text[i] != ' ') {
+        list.back() += ascii_lower(text.substr(i, 1));
+      }
+    }
+    if (quoted || std::find(list.begin(), list.end(), "") != list.end()) refuse("Give names with commas between.");
+    return list;
+  }
+};
+
+std::string show_size(const std::optional<size_t>& bytes) { return bytes ? format_size(*bytes) : "auto"; }
+
+std::string show_flag(bool flag) { return flag ? "on" : "off"; }
+
+std::string show_names(const std::vector<std::string>& names) {
+  std::string list;
+  for (const std::string& name : names) {
+    const bool plain = name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos;
+    list += (list.empty() ? "" : ", ") + (plain ? name : enquote(name, '"'));
+  }
+  return list;
+}
+
+void require_iso_style(Settings& /*settings*/, Input input) {
+  for (const std::string& word : input.names()) input.require(word == "iso" || word == "mdy");
+}
+
+struct Entry {
+  SettingInfo info;
+  std::string (*get)(const Settings&);
+  void (*set)(Settings&, Input);  // null for a setting that cannot be changed
+};
+
+// A new setting is a member of Settings, an entry here and a row in docs/settings.md.
+constexpr Entry kEntries[] = {
+    {{"application_name", "The client's name for itself.", false},
+     [](const Settings& settings) { return settings.application_name; },
+     [](Settings& settings, Input input) { settings.application_name = input.text; }},
+    {{"cache_directory", "Where cache files go; a ; list is used in turn.", false},
+     [](const Settings& settings) { return settings.cache_directory; },
+     [](Settings& settings, Input input) {
+       static_cast<void>(expand_directory_list(input.text));
+       settings.cache_directory = input.text;
+     }},
+    {{"case_sensitive_joins", "Off compares text join keys without regard to letter case.", false},
+     [](const Settings& settings) { return show_flag(settings.case_sensitive_joins); },
+     [](Settings& settings, Input input) { settings.case_sensitive_joins = input.flag(); }},
+    {{"client_encoding", "The encoding of statements and results.", false},
+     [](const Settings&) { return std::string("UTF8"); },
+     // To PostgreSQL, SQL_ASCII means "convert nothing"; psql asks for it in the C locale.
+     [](Settings&, Input input) {
+       input.require(input.is_one_of({"utf8", "utf-8", "unicode", "sql_ascii"}));
+     }},
+    {{"data_cache_size", "The most memory for one operator's cached rows.", false},
+     [](const Settings& settings) { return show_size(settings.data_cache_size); },
+     [](Settings& settings, Input input) { settings.data_cache_size = input.size_or_auto(1); }},
+    {{"DateStyle", "How dates are written.", false},
+     [](const Settings&) { return std::string("ISO, MDY"); },
+     require_iso_style},
+    {{"extra_float_digits", "Every value from 1 to 3 writes floats in their shortest exact form.", false},
+     [](const Settings&) { return std::string("1"); },
+     [](Settings&, Input input) { input.require(input.integer(-15, 3) >= 1); }},
+    {{"index_cache_size", "The most memory for one operator's cached keys.", false},
+     [](const Settings& settings) { return show_size(settings.index_cache_size); },
+     [](Settings& settings, Input input) { settings.index_cache_size = input.size_or_auto(1); }},
+    {{"integer_datetimes", "Times are whole microseconds.", false},
+     [](const Settings&) { return show_flag(true); },
+     nullptr},
+    {{"IntervalStyle", "How intervals are written.", false},
+     [](const Settings&) { return std::string("postgres"); },
+     [](Settings&, Input input) { input.require(input.is_one_of({"postgres"})); }},
+    {{"join_algorithm", "auto, or hash, merge or nested_loop wherever it can apply.", false},
+     [](const Settings& settings) {
+       return std::string(kJoinAlgorithms[static_cast<size_t>(settings.join_algorithm)]);
+     },
+     [](Settings& settings, Input input) { settings.join_algorithm = input.join_algorithm(); }},
+    {{"max_cache_disk", "The most disk space for all cache files.", true},
+     [](const Settings& settings) { return show_size(settings.max_cache_disk); },
+     [](Settings& settings, Input input) { settings.max_cache_disk = input.size_or_auto(0); }},
+    {{"memory_limit", "The most memory for the whole process.", true},
+     [](const Settings& settings) { return format_size(settings.memory_limit); },
+     [](Settings& settings, Input input) { settings.memory_limit = input.size(kMegabyte); }},
+    {{"pushdown", "Off evaluates everything in Tenon rather than in the sources.", false},
+     [](const Settings& settings) { return show_flag(settings.pushdown); },
+     [](Settings& settings, Input input) { settings.pushdown = input.flag(); }},
+    {{"search_path", "The schemas in which a bare table name is looked up.", false},
+     [](const Settings& settings) { return show_names(settings.search_path); },
+     [](Settings& settings, Input input) { settings.search_path = input.names(); }},
+    {{"server_encoding", "The encoding of text values.", false},
+     [](const Settings&) { return std::string("UTF8"); },
+     nullptr},
+    {{"server_version", "The PostgreSQL version whose dialect Tenon speaks, and Tenon's own.", false},
+     [](const Settings&) { return std::string("15.0 (Tenon " TENON_VERSION ")"); },
+     nullptr},
+    {{"standard_conforming_strings", "A backslash in a quoted string is an ordinary character.", false},
+     [](const Settings&) { return show_flag(true); },
+     [](Settings&, Input input) { input.require(input.flag()); }},
+    {{"statement_timeout", "The longest a statement may run; 0 for no limit.", false},
+     [](const Settings& settings) { return format_quantity(settings.statement_timeout.count(), kTimeUnits); },
+     [](Settings& settings, Input input) { settings.statement_timeout = input.duration(); }},
+    {{"threads", "The number of workers.", true},
+     [](const Settings& settings) { return std::to_string(settings.threads); },
+     [](Settings& settings, Input input) { settings.threads = input.integer(1, kMaxThreads); }},
+    {{"TimeZone", "The zone in which a timestamp with time zone is read and written.", false},
+     [](const Settings& settings) { return settings.timezone.name(); },
+     [](Settings& settings, Input input) { settings.timezone = TimeZone::named(input.text); }},
+};
+
+constexpr auto kInfos = [] {
+  std::array<SettingInfo, std::size(kEntries)> infos{};
+  for (size_t i = 0; i < infos.size(); ++i) infos[i] = kEntries[i].info;
+  return infos;
+}();
+
+const Entry& entry_named(std::string_view name) {
+  if (const SettingInfo* info = Settings::find(name)) return kEntries[info - kInfos.data()];
+  const std::string lower = ascii_lower(name);
+  if (std::find(kUnsupported.begin(), kUnsupported.end(), lower) != kUnsupported.end()) {
+    throw not_supported(fmt::format("the setting {}", lower));
+  }
+  std::vector<std::string> names;
+  names.reserve(kInfos.size());
+  for (const SettingInfo& info : kInfos) names.emplace_back(info.name);
+  const std::optional<std::string> nearest = nearest_name(name, names);
+  throw Error(SqlState::kUndefinedObject, "unknown setting \"{}\"", name)
+      .hint("{}", nearest ? fmt::format("Perhaps you meant \"{}\".", *nearest) : "SHOW ALL lists the settings.");
+}
+
+std::string expand_variables(std::string_view text) {
+  std::string expanded;
+  for (size_t start = text.find("${"); start != std::string_view::npos; start = text.find("${")) {
+    const size_t end = text.find('}', start);
+    if (end == std::string_view::npos) {
+      throw Error(SqlState::kInvalidParameterValue, "\"{}\" in a directory name has no closing }}", text.substr(start));
+    }
+    const std::string name(text.substr(start + 2, end - start - 2));
+    const char* value = std::getenv(name.c_str());
+    if (value == nullptr) {
+      throw Error(SqlState::kInvalidParameterValue, "environment variable \"{}\" in a directory name is not set", name);
+    }
+    expanded.append(text.substr(0, start)).append(value);
+    text.remove_prefix(end + 1);
+  }
+  return expanded.append(text);
+}
+
+}  // namespace
+
+void Settings::set(std::string_view name, std::string_view value) {
+  const Entry& entry = entry_named(name);
+  if (entry.set != nullptr) return entry.set(*this, {entry.info.name, value});
+  if (value != entry.get(*this)) {
+    throw Error(SqlState::kCannotChangeSetting, "setting \"{}\" cannot be changed", entry.info.name);
+  }
+}
+
+std::string Settings::get(std::string_view name) const { return entry_named(name).get(*this); }
+
+std::span<const SettingInfo> Settings::all() { return kInfos; }
+
+const SettingInfo* Settings::find(std::string_view name) {
+  const auto* found = std::find_if(kInfos.begin(), kInfos.end(), [&](const SettingInfo& info) {
+    return info.name.size() == name.size() && equal_ignoring_case(info.name, name);
+  });
+  return found == kInfos.end() ? nullptr : found;
+}
+
+size_t parse_size(std::string_view text) {
+  if (const std::optional<uint64_t> bytes = parse_quantity(text, kSizeUnits)) return *bytes;
+  throw Error(SqlState::kInvalidParameterValue, "invalid size \"{}\"", text).hint("{}", kSizeForm);
+}
+
+std::string format_size(size_t bytes) { return format_quantity(bytes, kSizeUnits); }
+
+std::vector<std::string> expand_directory_list(std::string_view list) {
+  std::vector<std::string> folders;
+  while (!list.empty()) {
+    const std::string_view item = list.substr(0, list.find(';'));
+    list.remove_prefix(std::min(item.size() + 1, list.size()));
+    const size_t first = item.find_first_not_of(' ');
+    if (first == std::string_view::npos) continue;
+    folders.push_back(expand_variables(item.substr(first, item.find_last_not_of(' ') + 1 - first)));
+  }
+  return folders;
+}
+
+}  // namespace tenon
