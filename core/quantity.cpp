@@ -16,7 +16,7 @@ std::optional<uint64_t> parse_quantity(std::string_view text, std::span<const Un
   const auto keep_letter = [&](auto& context) { name += x3::_attr(context); };
   const auto blanks = *x3::lit(' ');
   const auto grammar = blanks >> x3::real_parser<double, x3::ureal_policies<double>>()[keep_number] >> blanks >>
-                       *(x3::char_('a', 'z') | x3::char_('A', 'Z'))[keep_letter] >> blanks >> x3::eoi;
+                       *x3::ascii::alpha[keep_letter] >> blanks >> x3::eoi;
   const auto is_ascii = [](char byte) { return static_cast<unsigned char>(byte) < 0x80; };
   // Spirit's character parsers assert that their input is ASCII.
   if (!std::all_of(text.begin(), text.end(), is_ascii) || !x3::parse(text.begin(), text.end(), grammar)) {
