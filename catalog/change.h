@@ -1,0 +1,40 @@
+#pragma once
+
+#include "catalog/snapshot.h"
+
+namespace tenon::catalog {
+
+// What becomes of the objects that depend on a dropped one: an error (2BP01), or they go too.
+enum class Dependents : uint8_t { kRestrict, kCascade };
+
+// A private copy of the newest Snapshot, being edited. Its lookups see its own edits.
+//
+// Adding checks the options with the wrapper, and throws PostgreSQL's error where the exact name is taken. Dropping
+// throws where there is no such object. So look first for IF EXISTS and IF NOT EXISTS.
+class Change : public Snapshot {
+ public:
+  // Relative paths in the added objects start from `working_directory`.
+  Change(const Snapshot& newest, const std::filesystem::path& working_directory);
+
+  void add_schema(const std::string& name);
+  void add_server(Server server);
+  void add_table(const RelationName& name, ForeignTable table);
+  // With `replace`, takes the place of a view of that name; throws 42P17 if it would then read itself.
+  void add_view(const RelationName& name, View view, bool replace = false);
+
+  void drop_schema(std::string_view name, Dependents dependents);
+  void drop_server(std::string_view name, Dependents dependents);
+  // All at once, so that they may depend on each other.
+  void drop_relations(const std::vector<RelationName>& names, Dependents dependents);
+
+ private:
+  void anchor_path(connectors::Options& options) const;
+  void add_relation(Relation relation);
+  // The views that read one of `names`, directly or through other views, and are not among them.
+  [[nodiscard]] std::set<RelationName> readers_of(const std::set<RelationName>& names) const;
+  void drop_dependents(std::string_view owner, std::set<RelationName> names, Dependents dependents);
+
+  std::filesystem::path working_directory_;
+};
+
+}  // namespace tenon::catalog

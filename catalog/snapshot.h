@@ -1,0 +1,95 @@
+// The catalog's objects at one moment.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "connectors/registry.h"
+
+namespace tenon::catalog {
+
+// These two always exist.
+inline constexpr std::string_view kPublicSchema = "public";
+inline constexpr std::string_view kFilesServer = "files";
+
+struct Server {
+  std::string name;
+  std::string wrapper;
+  connectors::Options options;
+
+  bool operator==(const Server&) const = default;
+};
+
+struct RelationName {
+  std::string schema;
+  std::string name;
+
+  auto operator<=>(const RelationName&) const = default;
+};
+
+struct ForeignTable {
+  std::string server;
+  connectors::Options options;
+  std::vector<Column> columns;  // empty means infer
+};
+
+struct View {
+  std::string sql;
+  std::vector<std::string> column_names;
+  std::vector<RelationName> reads;       // as the catalog spells them
+  std::vector<std::string> search_path;  // for the names in `sql`
+  std::filesystem::path base_directory;  // for the paths in `sql`; absolute, and set by Change::add_view
+};
+
+struct Relation {
+  RelationName name;
+  std::variant<ForeignTable, View> definition;
+
+  // One of the two is null.
+  [[nodiscard]] const ForeignTable* table() const { return std::get_if<ForeignTable>(&definition); }
+  [[nodiscard]] const View* view() const { return std::get_if<View>(&definition); }
+};
+
+struct Contents {
+  std::set<std::string> schemas{std::string(kPublicSchema)};
+  std::map<std::string, Server> servers{
+      {std::string(kFilesServer), {std::string(kFilesServer), std::string(connectors::kFilesWrapper), {}}}};
+  std::map<RelationName, std::shared_ptr<const Relation>> relations;
+};
+
+// Every lookup matches exactly, else ignoring case, and throws where several names then match.
+// What it returns lives as long as the Snapshot.
+class Snapshot {
+ public:
+  Snapshot(Contents contents, std::filesystem::path directory)
+      : contents_(std::move(contents)), directory_(std::move(directory)) {}
+
+  [[nodiscard]] const Contents& contents() const { return contents_; }
+  // What a relative `path` option here starts from: the catalog file's folder. Empty for a catalog in memory.
+  [[nodiscard]] const std::filesystem::path& directory() const { return directory_; }
+
+  // Null where there is none.
+  [[nodiscard]] const std::string* find_schema(std::string_view name) const;
+  [[nodiscard]] const Server* find_server(std::string_view name) const;
+  [[nodiscard]] const Relation* find_relation(std::string_view schema, std::string_view name) const;
+  // These throw 3F000 and 42704 where there is none, and name the nearest.
+  [[nodiscard]] const std::string& schema(std::string_view name) const;
+  [[nodiscard]] const Server& server(std::string_view name) const;
+
+  // `relation` is a foreign table.
+  [[nodiscard]] std::shared_ptr<const connectors::Table> open_table(const Relation& relation) const;
+  // For IMPORT FOREIGN SCHEMA. Each can go to Change::add_table as it is.
+  [[nodiscard]] std::vector<connectors::RemoteTable> list_remote_tables(const Server& server,
+                                                                        std::string_view remote_schema) const;
+
+ protected:
+  Contents contents_;
+  std::filesystem::path directory_;
+};
+
+}  // namespace tenon::catalog
