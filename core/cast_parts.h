@@ -1,0 +1,39 @@
+// What the files behind cast.h share.
+#pragma once
+
+#include "core/cast.h"
+
+namespace tenon::cast_parts {
+
+// Between any two types of numbers.
+[[nodiscard]] Vector between_numbers(const Vector& input, Type to);
+// From a string or an unknown literal, to a type that is not a string.
+[[nodiscard]] Vector from_text(const Vector& input, Type to, const TimeZone& zone);
+// From any type.
+[[nodiscard]] Vector to_string(const Vector& input, Type to, const CastOptions& options);
+
+// SQLSTATE 22003, for an integer or a NUMERIC.
+[[noreturn]] void throw_out_of_range(Type type);
+
+// Applies `convert` to each row that is not NULL. `result` has the input's size.
+template <typename From, typename To, typename Convert>
+void convert_rows(const Vector& input, Vector& result, Convert convert) {
+  const From* from = input.data<From>();
+  To* __restrict to = result.mutable_data<To>();
+  const size_t size = input.size();
+  if (const uint8_t* nulls = input.nulls()) {
+    for (size_t row = 0; row < size; ++row) to[row] = nulls[row] != 0 ? To{} : static_cast<To>(convert(from[row]));
+    result.add_nulls_of(input);
+  } else {
+    for (size_t row = 0; row < size; ++row) to[row] = static_cast<To>(convert(from[row]));
+  }
+}
+
+template <typename From, typename To, typename Convert>
+[[nodiscard]] Vector converted(const Vector& input, Type type, Convert convert) {
+  Vector result(type, input.size());
+  convert_rows<From, To>(input, result, convert);
+  return result;
+}
+
+}  // namespace tenon::cast_parts

@@ -1,0 +1,156 @@
+#include "core/parse.h"
+
+#include <fast_float/fast_float.h>
+#include <utf8proc.h>
+
+#include <charconv>
+#include <cmath>
+
+#include "core/decimal.h"
+#include "core/names.h"
+
+namespace tenon {
+namespace {
+
+template <typename T>
+Parsed parse_floating(std::string_view text, T& value) {
+  text = trim_blanks(text);
+  const bool negative = take_sign(text);
+  if (text.starts_with('-')) return Parsed::kBadSyntax;
+  const auto [end, error] = fast_float::from_chars(text.data(), text.data() + text.size(), value);
+  if (error == std::errc::invalid_argument || end != text.data() + text.size()) return Parsed::kBadSyntax;
+  if (std::isinf(value) && !is_letter(text.front())) return Parsed::kOutOfRange;
+  if (value == 0 && text.find_first_of("123456789") < text.find_first_of("eE")) return Parsed::kOutOfRange;
+  if (negative) value = -value;
+  return Parsed::kOk;
+}
+
+bool take_byte(std::string_view& text, size_t digits, int base, uint8_t& byte) {
+  if (text.size() < digits) return false;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + digits, byte, base);
+  if (error != std::errc() || end != text.data() + digits) return false;
+  text.remove_prefix(digits);
+  return true;
+}
+
+}  // namespace
+
+std::optional<NumberText> split_number(std::string_view text) {
+  text = trim_blanks(text);
+  NumberText number;
+  number.negative = take_sign(text);
+  number.whole = take_while(text, is_digit);
+  number.is_integer = text.empty();
+  if (take_char(text, '.')) number.fraction = take_while(text, is_digit);
+  if (number.whole.empty() && number.fraction.empty()) return std::nullopt;
+  if (take_char(text, 'e') || take_char(text, 'E')) {
+    const bool negative = take_sign(text);
+    const std::string_view digits = take_while(text, is_digit);
+    if (digits.empty()) return std::nullopt;
+    number.exponent = negative ? -small_number(digits) : small_number(digits);
+  }
+  return text.empty() ? std::optional(number) : std::nullopt;
+}
+
+Parsed parse_boolean(std::string_view text, bool& value) {
+  const std::string word = ascii_lower(trim_blanks(text));
+  const auto begins = [&](std::string_view whole) { return !word.empty() && whole.starts_with(word); };
+  value = begins("true") || begins("yes") || word == "on" || word == "1";
+  const bool is_false = begins("false") || begins("no") || word == "of" || word == "off" || word == "0";
+  return value || is_false ? Parsed::kOk : Parsed::kBadSyntax;
+}
+
+Parsed parse_integer(std::string_view text, int64_t& value) {
+  text = trim_blanks(text);
+  if (take_char(text, '+') && text.starts_with('-')) return Parsed::kBadSyntax;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error == std::errc::result_out_of_range) return Parsed::kOutOfRange;
+  return error == std::errc() && end == text.data() + text.size() ? Parsed::kOk : Parsed::kBadSyntax;
+}
+
+Parsed parse_float(std::string_view text, float& value) { return parse_floating(text, value); }
+
+Parsed parse_float(std::string_view text, double& value) { return parse_floating(text, value); }
+
+Parsed parse_numeric(std::string_view text, Type type, Int128& scaled) {
+  const std::optional<NumberText> number = split_number(text);
+  if (!number) {
+    double special = 0;
+    return parse_float(text, special) == Parsed::kOk ? Parsed::kUnsupported : Parsed::kBadSyntax;
+  }
+  const auto whole = static_cast<int64_t>(number->whole.size());
+  const int64_t written = whole + static_cast<int64_t>(number->fraction.size());
+  const auto digit = [&](int64_t i) {
+    if (i < 0 || i >= written) return 0;
+    return (i < whole ? number->whole[i] : number->fraction[i - whole]) - '0';
+  };
+  const int64_t kept = whole + number->exponent + type.scale;
+  scaled = 0;
+  for (int64_t i = 0; i < kept && (i < written || scaled != 0); ++i) {
+    if (scaled >= kPowersOfTen[Type::kMaxPrecision - 1]) return Parsed::kOutOfRange;
+    scaled = scaled * 10 + digit(i);
+  }
+  if (digit(kept) >= 5) ++scaled;
+  if (number->negative) scaled = -scaled;
+  return fits_precision(scaled, type.precision) ? Parsed::kOk : Parsed::kOutOfRange;
+}
+
+Parsed parse_uuid(std::string_view text, Int128& value) {
+  constexpr int kBytes = 16;
+  if (take_char(text, '{')) {
+    if (!text.ends_with('}')) return Parsed::kBadSyntax;
+    text.remove_suffix(1);
+  }
+  UInt128 bits = 0;
+  for (int i = 0; i < kBytes; ++i) {
+    if (i > 0 && i % 2 == 0) take_char(text, '-');
+    uint8_t byte = 0;
+    if (!take_byte(text, 2, 16, byte)) return Parsed::kBadSyntax;
+    bits = bits << 8 | byte;
+  }
+  value = static_cast<Int128>(bits ^ (UInt128{1} << 127));
+  return text.empty() ? Parsed::kOk : Parsed::kBadSyntax;
+}
+
+Parsed parse_bytea(std::string_view text, std::string& bytes) {
+  bytes.clear();
+  uint8_t byte = 0;
+  if (text.starts_with("\\x")) {
+    text.remove_prefix(2);
+    for (take_while(text, is_blank); !text.empty(); take_while(text, is_blank)) {
+      if (!take_byte(text, 2, 16, byte)) return Parsed::kBadSyntax;
+      bytes += static_cast<char>(byte);
+    }
+    return Parsed::kOk;
+  }
+  while (!text.empty()) {
+    bytes += take_while(text, [](char c) { return c != '\\'; });
+    if (!take_char(text, '\\')) break;
+    byte = '\\';
+    if (!take_char(text, '\\') && !take_byte(text, 3, 8, byte)) return Parsed::kBadSyntax;
+    bytes += static_cast<char>(byte);
+  }
+  return Parsed::kOk;
+}
+
+size_t find_invalid_utf8(std::string_view bytes) {
+  constexpr uint64_t kOnes = 0x0101'0101'0101'0101;
+  for (size_t offset = 0; offset < bytes.size();) {
+    if (uint64_t word = 0; bytes.size() - offset >= sizeof(word)) {
+      std::memcpy(&word, bytes.data() + offset, sizeof(word));
+      // A top bit shows in a byte that is not ASCII, and in a zero once 1 is taken from it.
+      if (((word | (word - kOnes)) & (kOnes << 7)) == 0) {
+        offset += sizeof(word);
+        continue;
+      }
+    }
+    utf8proc_int32_t code_point = 0;
+    const utf8proc_ssize_t size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(bytes.data()) + offset,
+                                                   static_cast<utf8proc_ssize_t>(bytes.size() - offset), &code_point);
+    if (size <= 0 || code_point == 0) return offset;
+    offset += size;
+  }
+  return std::string_view::npos;
+}
+
+}  // namespace tenon

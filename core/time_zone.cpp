@@ -1,0 +1,102 @@
+#include "core/time_zone.h"
+
+#include <cctz/time_zone.h>
+
+#include <cmath>
+#include <cstdlib>
+#include <filesystem>
+
+#include "core/datetime.h"
+#include "core/error.h"
+#include "core/names.h"
+
+namespace tenon {
+namespace {
+
+constexpr cctz::civil_second kEpoch(1970, 1, 1, 0, 0, 0);
+constexpr int kMaxOffsetHours = 24;
+
+// The name as the zone database spells it. Walking its folders also keeps a name from reaching any other file.
+std::optional<std::string> find_zone_name(std::string_view name) {
+  const char* configured = std::getenv("TZDIR");
+  const std::filesystem::path root = configured != nullptr && *configured != 0 ? configured : "/usr/share/zoneinfo";
+  std::filesystem::path found;
+  for (const std::filesystem::path& part : std::filesystem::path(name)) {
+    std::error_code error;
+    std::filesystem::directory_iterator entry(root / found, error);
+    while (entry != end(entry) && !equal_ignoring_case(entry->path().filename().native(), part.native())) ++entry;
+    if (entry == end(entry)) return std::nullopt;
+    found /= entry->path().filename();
+  }
+  std::error_code error;
+  return is_regular_file(root / found, error) ? std::optional(found.string()) : std::nullopt;
+}
+
+// UTC+3 or -05:30, in which POSIX counts hours to the west.
+std::optional<int64_t> posix_seconds_east(std::string_view text) {
+  take_while(text, is_letter);
+  const bool east = take_sign(text);
+  int64_t micros = 0;
+  if (text.find(':') == std::string_view::npos) {
+    const std::string_view hours = take_while(text, is_digit);
+    if (hours.empty()) return std::nullopt;
+    micros = small_number(hours) * kMicrosPerHour;
+  } else if (take_clock(text, micros) != Parsed::kOk) {
+    return std::nullopt;
+  }
+  if (!text.empty() || micros >= kMaxOffsetHours * kMicrosPerHour) return std::nullopt;
+  return (east ? micros : -micros) / kMicrosPerSecond;
+}
+
+std::string name_of_offset(int64_t seconds_east) {
+  const int64_t minutes = std::abs(seconds_east) / 60;
+  const std::string size =
+      fmt::format("{:02}", minutes / 60) + (minutes % 60 ? fmt::format(":{:02}", minutes % 60) : "");
+  return fmt::format("<{0}{2}>{1}{2}", seconds_east < 0 ? '-' : '+', seconds_east < 0 ? '+' : '-', size);
+}
+
+}  // namespace
+
+struct TimeZone::Rules {
+  std::string name;
+  cctz::time_zone zone;
+};
+
+TimeZone TimeZone::named(std::string_view name) {
+  if (equal_ignoring_case(name, "UTC")) return {};
+  Rules rules;
+  // What name() gives for an offset in hours starts with a label in angle brackets.
+  const std::string_view unlabelled = name.starts_with('<') ? name.substr(name.find('>') + 1) : name;
+  if (double hours = 0; parse_float(name, hours) == Parsed::kOk && std::abs(hours) < kMaxOffsetHours) {
+    const int64_t seconds = std::llround(hours * 3600);
+    rules = {name_of_offset(seconds), cctz::fixed_time_zone(cctz::seconds(seconds))};
+  } else if (const auto found = find_zone_name(name); found && cctz::load_time_zone(*found, &rules.zone)) {
+    rules.name = *found;
+  } else if (const std::optional<int64_t> seconds = posix_seconds_east(unlabelled)) {
+    rules = {std::string(name), cctz::fixed_time_zone(cctz::seconds(*seconds))};
+  } else {
+    throw Error(SqlState::kInvalidParameterValue, "time zone \"{}\" not recognized", name)
+        .hint("Give a name such as Europe/Berlin, or the hours east of UTC.");
+  }
+  TimeZone result;
+  result.rules_ = std::make_shared<const Rules>(std::move(rules));
+  return result;
+}
+
+std::string TimeZone::name() const { return rules_ ? rules_->name : "UTC"; }
+
+int64_t TimeZone::to_local(int64_t utc) const {
+  if (!rules_) return utc;
+  const cctz::time_point<cctz::seconds> instant{cctz::seconds(floor_divide(utc, kMicrosPerSecond))};
+  return utc + rules_->zone.lookup(instant).offset * kMicrosPerSecond;
+}
+
+int64_t TimeZone::to_utc(int64_t local) const {
+  if (!rules_) return local;
+  const cctz::time_zone::civil_lookup found = rules_->zone.lookup(kEpoch + floor_divide(local, kMicrosPerSecond));
+  // A skipped time takes the offset before the change, and a repeated one the offset after it.
+  const auto instant = found.kind == cctz::time_zone::civil_lookup::SKIPPED ? found.pre : found.post;
+  return instant.time_since_epoch().count() * kMicrosPerSecond + floor_modulo(local, kMicrosPerSecond);
+}
+
+}  // namespace tenon
