@@ -1,0 +1,1 @@
+tenon_folder(service USES engine wire)

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <vector>
+
+#include "wire/message.h"
+
+namespace tenon::wire {
+
+// The peer has gone, or its framing is broken. Nothing more can be read.
+class ConnectionLost : public Error {
+ public:
+  explicit ConnectionLost(Error cause) : Error(std::move(cause)) {}
+};
+
+// Buffered messages, both ways, over a connected socket that it borrows. One thread at a time.
+class Channel {
+ public:
+  Channel(int socket, size_t max_message_size) : socket_(socket), max_message_size_(max_message_size) {}
+
+  // Calls `on_silence` each time a read has waited for `interval`; zero waits for ever. If the call throws, so does
+  // the read, and a later read carries on where that one stopped.
+  void watch_silence(std::chrono::milliseconds interval, std::function<void()> on_silence);
+
+  // A body is valid until the next of these three calls.
+  [[nodiscard]] Message read();
+  [[nodiscard]] Message peek();
+  [[nodiscard]] Reader read_startup();
+
+  Writer write(Request type) { return {output_, static_cast<char>(type)}; }
+  Writer write(Reply type) { return {output_, static_cast<char>(type)}; }
+  void write_unframed(char byte) { output_ += byte; }
+  [[nodiscard]] size_t unsent() const { return output_.size(); }
+  void flush();
+
+ private:
+  // The body of the message whose length lies `offset` bytes ahead.
+  std::string_view frame(size_t offset, size_t max_size);
+  void fill(size_t size);
+
+  int socket_;
+  size_t max_message_size_;
+  std::function<void()> on_silence_;
+  std::vector<char> input_;
+  size_t begin_ = 0;  // input_[begin_, end_) is unread
+  size_t end_ = 0;
+  std::string output_;
+};
+
+}  // namespace tenon::wire

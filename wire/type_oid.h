@@ -1,0 +1,18 @@
+// Tenon's types as PostgreSQL's clients know them.
+#pragma once
+
+#include "core/type.h"
+
+namespace tenon::wire {
+
+struct PostgresType {
+  int32_t oid;
+  int16_t size;      // of PostgreSQL's own form; -1 where it varies
+  int32_t modifier;  // -1 for none
+};
+
+[[nodiscard]] PostgresType to_postgres(const Type& type);
+// OID 0, "unspecified", is kUnknown. Throws 0A000 for a type that Tenon lacks.
+[[nodiscard]] Type from_postgres(int32_t oid, int32_t modifier = -1);
+
+}  // namespace tenon::wire
