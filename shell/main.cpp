@@ -1,0 +1,49 @@
+#include <unistd.h>
+
+#include "core/deep_thread.h"
+#include "shell/interrupts.h"
+#include "shell/private_engine.h"
+#include "shell/prompt.h"
+
+namespace tenon::shell {
+namespace {
+
+bool run_statements(const Options& options) {
+  const Interrupts interrupts;
+  try {
+    engine::Session session(engine::open_database(options.catalog, options.settings));
+    Runner runner(session, options.layout);
+    if (options.scripts.empty()) return isatty(STDIN_FILENO) != 0 ? run_prompt(runner) : runner.run_file("-");
+    for (const Script& script : options.scripts) {
+      const bool is_file = script.kind == Script::Kind::kFile;
+      if (!(is_file ? runner.run_file(script.value) : runner.run_all({.text = script.value}))) return false;
+    }
+    return true;
+  } catch (const OutputClosed&) {
+    return false;
+  } catch (const std::exception&) {
+    report(current_error());
+    return false;
+  }
+}
+
+ExitStatus run(int argc, const char* const* argv) {
+  try {
+    ignore_write_signals();
+    const std::variant<Options, ExitStatus> parsed = parse_options(argc, argv);
+    const auto* options = std::get_if<Options>(&parsed);
+    if (options == nullptr) return std::get<ExitStatus>(parsed);
+    if (options->private_engine) return run_private_engine(*options);
+    bool succeeded = false;
+    DeepThread([&] { succeeded = run_statements(*options); }).join();
+    return succeeded ? ExitStatus::kSuccess : ExitStatus::kFailure;
+  } catch (const std::exception&) {
+    report(current_error());
+    return ExitStatus::kFailure;
+  }
+}
+
+}  // namespace
+}  // namespace tenon::shell
+
+int main(int argc, char** argv) { return static_cast<int>(tenon::shell::run(argc, argv)); }

@@ -1,0 +1,34 @@
+// The command line.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "core/settings.h"
+#include "shell/printer.h"
+
+namespace tenon::shell {
+
+enum class ExitStatus : uint8_t { kSuccess = 0, kFailure = 1, kBadUsage = 2 };
+
+struct Script {
+  enum class Kind : uint8_t { kCommand, kFile };
+
+  Kind kind;
+  std::string value;  // the statements, or the file's name
+};
+
+struct Options {
+  bool private_engine = false;
+  std::optional<std::filesystem::path> catalog;
+  std::vector<Script> scripts;  // in the order given
+  Layout layout;
+  Settings settings;
+};
+
+// Gives a status instead where there is nothing to run, having printed the help or the fault.
+[[nodiscard]] std::variant<Options, ExitStatus> parse_options(int argc, const char* const* argv);
+
+}  // namespace tenon::shell
