@@ -1,0 +1,11 @@
+file(GLOB entry_points CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} api/*.cpp)
+tenon_folder(odbc_driver USES core wire LIBRARIES odbcinst utf8proc EXCEPT ${entry_points})
+
+# The driver manager exports the same names, so the driver binds its own symbols and shows only the entry points.
+add_library(tenonodbc MODULE ${entry_points})
+set_target_properties(tenonodbc PROPERTIES CXX_VISIBILITY_PRESET default
+                                           LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_libraries(tenonodbc PRIVATE tenon_odbc_driver)
+target_link_options(tenonodbc PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+                                      LINKER:-Bsymbolic LINKER:--no-undefined LINKER:--gc-sections)
+install(TARGETS tenonodbc LIBRARY DESTINATION lib)

@@ -1,0 +1,274 @@
+#include "odbc_driver/client.h"
+
+#include <sys/socket.h>
+
+#include <filesystem>
+#include <utility>
+
+#include "wire/column_batch.h"
+
+namespace tenon::odbc {
+namespace {
+
+using wire::Reply;
+using wire::Request;
+
+// The first rows come soon; later ones come in bulk.
+constexpr int32_t kFirstRows = kBatchRows + 1;
+constexpr int32_t kLaterRows = 128 * kBatchRows;
+// How often a waiting call looks for SQLCancel and its timeout. A cancel request that overtakes its statement is
+// lost, so it is sent again each time.
+constexpr std::chrono::milliseconds kGlanceInterval{20};
+
+// A call has given up waiting behind another statement's reply.
+struct GaveUp : std::exception {};
+
+// The wire has one state for a cancel and a timeout.
+Error in_odbc_terms(Error error, const Wait& wait) {
+  if (error.state() != SqlState::kQueryCanceled) return error;
+  if (wait.is_over()) return wait.reason();
+  return {error.message().ends_with("timeout") ? kTimedOut : kCanceled, "{}", error.message()};
+}
+
+}  // namespace
+
+void Wait::begin(SQLULEN seconds) {
+  cancelled_.store(false, std::memory_order_relaxed);
+  deadline_.reset();
+  if (seconds > 0) deadline_ = Clock::now() + std::chrono::seconds(std::min<SQLULEN>(seconds, INT32_MAX));
+}
+
+Error Wait::reason() const {
+  if (cancelled_) return {kCanceled, "the statement was canceled"};
+  return Error(kTimedOut, "the query timeout has expired").hint("Raise SQL_ATTR_QUERY_TIMEOUT, or set it to 0.");
+}
+
+Client::Client(std::shared_ptr<PrivateEngine> engine, const wire::NamedValues& settings, Wait& wait)
+    : engine_(std::move(engine)),
+      socket_(wire::Socket::connect(engine_->socket_path())),
+      channel_(socket_.descriptor(), INT32_MAX) {
+  wire::NamedValues parameters{{"user", "tenon"},
+                               {std::string(wire::kWorkingDirectory), std::filesystem::current_path()}};
+  parameters.insert(parameters.end(), settings.begin(), settings.end());
+  wire::write_startup(channel_, parameters);
+  channel_.flush();
+  Response greeting;
+  in_flight_ = &greeting;
+  while (in_flight_ != nullptr) {
+    accept(channel_.read(), wait, {});
+    if (greeting.error) throw Error(*greeting.error);
+  }
+  channel_.watch_silence(kGlanceInterval, [this] { on_silence(); });
+}
+
+// The engine takes the end of the stream for a goodbye.
+Client::~Client() {
+  if (!engine_->is_inherited()) socket_.shut_down();
+}
+
+std::unique_ptr<Response> Client::execute(RemoteStatement& statement, Arguments arguments, Wait& wait) {
+  claim(wait);
+  auto response = std::make_unique<Response>();
+  response->portal = std::to_string(++last_name_);
+  write_parse(statement, std::move(arguments.types));
+  wire::write_bind(channel_, {.portal = response->portal,
+                              .statement = statement.name,
+                              .arguments = std::move(arguments.values),
+                              .result_format = wire::Format::kColumnBatch});
+  channel_.write(Request::kDescribe).byte(wire::kPortal).string(response->portal);
+  channel_.write(Request::kExecute).string(response->portal).int32(kFirstRows);
+  exchange(*response, statement, wait);
+  return response;
+}
+
+std::unique_ptr<Response> Client::describe(RemoteStatement& statement, std::vector<Type> types, Wait& wait) {
+  claim(wait);
+  auto response = std::make_unique<Response>();
+  write_parse(statement, std::move(types));
+  channel_.write(Request::kDescribe).byte(wire::kStatement).string(statement.name);
+  exchange(*response, statement, wait);
+  return response;
+}
+
+void Client::command(std::string_view text, Wait& wait) {
+  RemoteStatement statement{.text = std::string(text)};
+  close(*execute(statement, {}, wait));
+}
+
+std::optional<Batch> Client::next(Response& response, Wait& wait) {
+  while (response.batches.empty() && !response.ended) advance(response, wait);
+  if (response.batches.empty()) {
+    if (response.error) throw Error(*response.error);
+    return std::nullopt;
+  }
+  Batch batch = std::move(response.batches.front());
+  response.batches.pop_front();
+  return batch;
+}
+
+void Client::receive_all(Response& response, Wait& wait) {
+  while (!response.ended) advance(response, wait);
+  if (response.error) throw Error(*response.error);
+}
+
+void Client::close(Response& response) {
+  if (response.portal.empty() && in_flight_ != &response) return;
+  try {
+    Diagnostics unheard;
+    Wait wait(unheard);
+    if (in_flight_ == &response) {
+      if (engine_->is_inherited()) claim(wait);
+      wait.cancel();
+      while (in_flight_ != nullptr) receive(wait, true);
+    }
+    if (response.portal.empty()) return;
+    channel_.write(Request::kClose).byte(wire::kPortal).string(std::exchange(response.portal, ""));
+    // A query that is still running holds memory and cache files, so it does not wait for the next request. That
+    // request is not far off if another reply is in flight.
+    if (response.ended || in_flight_ != nullptr) return;
+    wait.begin(0);
+    claim(wait);
+    exchange(response, std::string_view(), wait);
+  } catch (const std::exception&) {
+    // The session is gone, and its portals with it.
+    lost_ = true;
+    in_flight_ = nullptr;
+  }
+}
+
+void Client::forget(RemoteStatement& statement) {
+  if (statement.name.empty()) return;
+  channel_.write(Request::kClose).byte(wire::kStatement).string(std::exchange(statement.name, ""));
+}
+
+void Client::claim(Wait& wait) {
+  if (engine_->is_inherited()) {
+    throw Error(kLinkFailure, "the connection belongs to the process that this one was forked from")
+        .hint("Connect again after fork().");
+  }
+  if (lost_) throw Error(kLinkFailure, "the connection to the engine is lost").hint("Connect again.");
+  while (in_flight_ != nullptr) receive(wait, false);
+  if (wait.is_over()) throw wait.reason();
+}
+
+void Client::write_parse(RemoteStatement& statement, std::vector<Type> types) {
+  if (!statement.name.empty() && statement.parsed_types == types) return;
+  forget(statement);
+  const std::string name = statement.keep ? std::to_string(++last_name_) : "";
+  wire::write_parse(channel_, {.statement = name, .text = statement.text, .parameter_types = types});
+  statement.name = name;
+  statement.parsed_types = std::move(types);
+}
+
+void Client::send(Response& response) {
+  channel_.write(Request::kSync);
+  try {
+    channel_.flush();
+  } catch (const wire::ConnectionLost& cause) {
+    lose(cause);
+  }
+  in_flight_ = &response;
+}
+
+void Client::exchange(Response& response, std::string_view text, Wait& wait) {
+  send(response);
+  while (in_flight_ != nullptr) receive(wait, true, text);
+  if (response.error) throw Error(*response.error);
+}
+
+void Client::exchange(Response& response, RemoteStatement& statement, Wait& wait) {
+  try {
+    exchange(response, statement.text, wait);
+  } catch (const Error&) {
+    // The failure may have been the Parse's.
+    forget(statement);
+    throw;
+  }
+}
+
+void Client::advance(Response& response, Wait& wait) {
+  if (in_flight_ != &response || engine_->is_inherited()) {
+    claim(wait);
+    channel_.write(Request::kExecute).string(response.portal).int32(kLaterRows);
+    send(response);
+  }
+  receive(wait, true);
+}
+
+void Client::receive(Wait& wait, bool own, std::string_view text) {
+  wait_ = &wait;
+  wait_is_own_ = own;
+  try {
+    accept(channel_.read(), wait, text);
+  } catch (const GaveUp&) {
+    throw wait.reason();
+  } catch (const std::exception&) {
+    // A message that was dropped could have held rows, so nothing after it can be trusted.
+    lose(current_error());
+  }
+}
+
+void Client::accept(wire::Message message, Wait& wait, std::string_view text) {
+  Response& response = *in_flight_;
+  wire::Reader& body = message.body;
+  switch (static_cast<Reply>(message.type)) {
+    case Reply::kColumnBatch: response.batches.push_back(wire::read_column_batch(body)); break;
+    case Reply::kRowDescription: response.columns = wire::read_row_description(body); break;
+    case Reply::kParameterDescription: response.parameter_types = wire::read_parameter_description(body); break;
+    case Reply::kCommandComplete: response.tag = body.string(); [[fallthrough]];
+    case Reply::kEmptyQuery: response.ended = true; break;
+    case Reply::kError:
+      response.error = in_odbc_terms(wire::read_error(body, text), wait);
+      response.ended = true;
+      response.portal.clear();
+      break;
+    case Reply::kNotice: wait.diagnostics().add({kGeneralWarning, "{}", wire::read_error(body).message()}); break;
+    case Reply::kParameterStatus:
+      if (body.string() != "TimeZone") break;
+      if (const std::string_view name = body.string(); name != zone_.name()) zone_ = TimeZone::named(name);
+      break;
+    case Reply::kBackendKey: key_ = {body.int32(), body.int32()}; break;
+    case Reply::kAuthentication:
+      if (body.int32() != 0) throw not_implemented("authentication");
+      break;
+    case Reply::kReady:
+      in_transaction_ = body.byte() != wire::kIdle;
+      in_flight_ = nullptr;
+      break;
+    case Reply::kParseComplete:
+    case Reply::kBindComplete:
+    case Reply::kCloseComplete:
+    case Reply::kNoData:
+    case Reply::kPortalSuspended: break;
+    default:
+      throw Error(SqlState::kProtocolViolation, "unexpected message type {}", static_cast<uint8_t>(message.type));
+  }
+}
+
+void Client::on_silence() {
+  if (!wait_->is_over()) return;
+  if (!wait_is_own_) throw GaveUp();
+  send_cancel();
+}
+
+void Client::send_cancel() const {
+  const wire::Socket socket = wire::Socket::connect(engine_->socket_path());
+  wire::Channel channel(socket.descriptor(), 0);
+  channel.write(Request::kStartup).int32(wire::kCancelRequest).int32(key_.id).int32(key_.secret);
+  channel.flush();
+  // The engine hangs up once it has acted. Until then the request could still hit a later statement.
+  char byte = 0;
+  while (recv(socket.descriptor(), &byte, 1, 0) < 0 && errno == EINTR) {
+  }
+}
+
+void Client::lose(const Error& cause) {
+  lost_ = true;
+  // An error that came just before the end, such as a message over the limit, says more than the end does.
+  const Response* response = std::exchange(in_flight_, nullptr);
+  throw Error(kLinkFailure, "the connection to the engine is lost")
+      .detail("{}", (response != nullptr && response->error ? *response->error : cause).message())
+      .hint("Connect again.");
+}
+
+}  // namespace tenon::odbc

@@ -1,0 +1,66 @@
+// The environment and connection handles.
+#pragma once
+
+#include <list>
+
+#include "odbc_driver/client.h"
+#include "odbc_driver/descriptor.h"
+
+namespace tenon::odbc {
+
+class Statement;
+
+// The one catalog, in ODBC's sense, that an engine has.
+inline constexpr std::string_view kCatalogName = "tenon";
+
+class Environment : public Handle {
+ public:
+  Environment() : Handle(own_mutex_) {}
+
+  [[nodiscard]] int32_t version() const { return version_; }
+  void set_version(int32_t version) { version_ = version; }
+
+ private:
+  std::mutex own_mutex_;
+  int32_t version_ = SQL_OV_ODBC3;
+};
+
+class Connection : public Handle {
+ public:
+  explicit Connection(const Environment& environment);
+  ~Connection();
+
+  // `wide` says which kind of function the application called.
+  void connect(wire::NamedValues keys, bool wide);
+  // Frees the statements and descriptors too. It cannot fail.
+  void disconnect();
+
+  // Throws 08003 before connect().
+  [[nodiscard]] Client& client();
+  [[nodiscard]] const ConnectOptions& options() const { return options_; }
+  [[nodiscard]] const TypeStyle& style() const { return style_; }
+
+  Statement& add_statement();
+  void remove(const Statement& statement);
+  Descriptor& add_descriptor();
+  void remove(const Descriptor& descriptor);
+
+  // With autocommit off, makes sure that a transaction is open.
+  void begin_if_due(Wait& wait);
+  void end_transaction(SQLSMALLINT completion);
+
+  [[nodiscard]] Field attribute(SQLINTEGER identifier) const;
+  // All but SQL_ATTR_CURRENT_CATALOG.
+  void set_attribute(SQLINTEGER identifier, SQLPOINTER value);
+
+ private:
+  std::mutex own_mutex_;
+  ConnectOptions options_;
+  TypeStyle style_;
+  bool autocommit_ = true;
+  std::unique_ptr<Client> client_;
+  std::list<Descriptor> descriptors_;
+  std::list<Statement> statements_;
+};
+
+}  // namespace tenon::odbc

@@ -1,0 +1,48 @@
+// Tenon's types in ODBC's terms, and the reverse.
+#pragma once
+
+#include "core/type.h"
+#include "odbc_driver/odbc.h"
+
+namespace tenon::odbc {
+
+// How a connection wants types reported.
+struct TypeStyle {
+  bool wide = false;   // SQL_WVARCHAR for text: the application connected by a wide function
+  bool odbc2 = false;  // SQL_DATE for SQL_TYPE_DATE, and so on
+  int32_t text_size = 0;
+};
+
+struct SqlType {
+  SQLSMALLINT code = SQL_UNKNOWN_TYPE;  // the concise type
+  std::string_view name;
+  int32_t size = 0;
+  std::optional<SQLSMALLINT> digits;
+  int32_t octets = 0;   // in its default C type
+  int32_t display = 0;  // characters
+  std::optional<SQLSMALLINT> radix;
+  bool is_text = false;
+  bool is_quoted = false;  // as a literal
+};
+
+// An interval is reported as text, and a timestamp with time zone as a timestamp in the session's zone.
+[[nodiscard]] SqlType to_sql_type(const Type& type, const TypeStyle& style);
+// The type that a parameter takes. Character types give kUnknown: like a quoted literal, the value fits its context.
+[[nodiscard]] Type from_sql_type(SQLSMALLINT code);
+
+// These take C types too.
+[[nodiscard]] SQLSMALLINT verbose_type(SQLSMALLINT concise);
+// 0 unless it is a datetime or interval type.
+[[nodiscard]] SQLSMALLINT subcode(SQLSMALLINT concise);
+[[nodiscard]] SQLSMALLINT concise_type(SQLSMALLINT verbose, SQLSMALLINT code);
+
+// Resolves SQL_C_DEFAULT and the older spellings. Throws for a C type that is unknown or not supported.
+[[nodiscard]] SQLSMALLINT normal_c_type(SQLSMALLINT c_type, SQLSMALLINT sql_type);
+// Of a normal C type; 0 for text and binary data.
+[[nodiscard]] size_t c_type_size(SQLSMALLINT c_type);
+// The size of its terminator.
+[[nodiscard]] inline size_t text_unit(SQLSMALLINT c_type) {
+  return c_type == SQL_C_WCHAR ? sizeof(SQLWCHAR) : c_type == SQL_C_CHAR ? 1 : 0;
+}
+
+}  // namespace tenon::odbc
