@@ -1,0 +1,287 @@
+// The driver's C interface, through unixODBC's driver manager and with a real engine.
+#include <fmt/core.h>
+#include <sqlext.h>
+
+#include <array>
+#include <catch2/catch.hpp>
+#include <thread>
+
+#include "tests/support/temp_directory.h"
+
+namespace tenon {
+namespace {
+
+constexpr int kNumbers = 10'000;
+constexpr const char* kEndless = "SELECT count(*) FROM n a, n b, n c, n d WHERE (a.i * b.i + c.i * d.i) % 7 = 3";
+
+SQLCHAR* narrow(std::string& text) { return reinterpret_cast<SQLCHAR*>(text.data()); }
+
+// "ok", "no data", "need data", or the first SQLSTATE, after "warning " if it is one.
+std::string outcome(SQLRETURN code, SQLSMALLINT type, SQLHANDLE handle) {
+  if (code == SQL_SUCCESS) return "ok";
+  if (code == SQL_NO_DATA) return "no data";
+  if (code == SQL_NEED_DATA) return "need data";
+  std::string state(6, '\0');
+  std::string message(500, '\0');
+  SQLGetDiagRec(type, handle, 1, narrow(state), nullptr, narrow(message), 500, nullptr);
+  UNSCOPED_INFO(message.c_str());
+  return (code == SQL_SUCCESS_WITH_INFO ? "warning " : "") + state.substr(0, 5);
+}
+
+// A connection on which the view n has the numbers from 1 in its column i.
+class Database {
+ public:
+  Database();
+  ~Database() {
+    SQLDisconnect(handle);
+    SQLFreeHandle(SQL_HANDLE_DBC, handle);
+    SQLFreeHandle(SQL_HANDLE_ENV, environment_);
+  }
+
+  SQLHDBC handle = nullptr;
+
+ private:
+  test::TempDirectory folder_;
+  SQLHENV environment_ = nullptr;
+};
+
+struct Query {
+  explicit Query(const Database& database) { SQLAllocHandle(SQL_HANDLE_STMT, database.handle, &handle); }
+  Query(const Database& database, const std::string& text) : Query(database) { REQUIRE(run(text) == "ok"); }
+  ~Query() { SQLFreeHandle(SQL_HANDLE_STMT, handle); }
+
+  template <typename Function, typename... Arguments>
+  std::string call(Function function, Arguments... arguments) const {
+    return outcome(function(handle, arguments...), SQL_HANDLE_STMT, handle);
+  }
+  std::string run(std::string text) const {
+    SQLFreeStmt(handle, SQL_CLOSE);
+    return call(SQLExecDirect, narrow(text), SQL_NTS);
+  }
+  std::string set(SQLINTEGER attribute, void* value) const { return call(SQLSetStmtAttr, attribute, value, 0); }
+  std::string set(SQLINTEGER attribute, SQLULEN value) const { return set(attribute, reinterpret_cast<void*>(value)); }
+  std::string fetch() const { return call(SQLFetch); }
+  // The first column of the next row, or else how the fetch ended.
+  std::string next() const {
+    if (std::string fetched = fetch(); fetched != "ok") return fetched;
+    std::array<char, 100> text{};
+    SQLLEN length = 0;
+    REQUIRE(call(SQLGetData, 1, SQL_C_CHAR, text.data(), 100, &length) == "ok");
+    return length == SQL_NULL_DATA ? "NULL" : text.data();
+  }
+
+  SQLHSTMT handle = nullptr;
+};
+
+Database::Database() {
+  std::string numbers = "i\n";
+  for (int i = 1; i <= kNumbers; ++i) numbers += std::to_string(i) + '\n';
+  SQLAllocHandle(SQL_HANDLE_ENV, nullptr, &environment_);
+  SQLSetEnvAttr(environment_, SQL_ATTR_ODBC_VERSION, reinterpret_cast<void*>(SQL_OV_ODBC3), 0);
+  SQLAllocHandle(SQL_HANDLE_DBC, environment_, &handle);
+  std::string text = "Driver=" TENON_DRIVER;
+  REQUIRE(outcome(SQLDriverConnect(handle, nullptr, narrow(text), SQL_NTS, nullptr, 0, nullptr, SQL_DRIVER_NOPROMPT),
+                  SQL_HANDLE_DBC, handle) == "ok");
+  Query(*this, fmt::format("CREATE VIEW n AS SELECT * FROM '{}'", folder_.write_file("n.csv", numbers).string()));
+}
+
+TEST_CASE("column-wise rowsets straddle the engine's batches", "[odbc]") {
+  constexpr size_t kSize = 700;
+  const Database database;
+  const Query query(database, "SELECT i, CASE WHEN i % 3 > 0 THEN i * 0.5 END, 'n' || i FROM n ORDER BY i");
+  std::array<int64_t, kSize> keys{};
+  std::array<double, kSize> halves{};
+  std::array<SQLLEN, kSize> indicators{};
+  std::array<std::array<char, 9>, kSize> names{};
+  std::array<SQLUSMALLINT, kSize> statuses{};
+  SQLULEN count = 0;
+  query.set(SQL_ATTR_ROW_ARRAY_SIZE, kSize);
+  query.set(SQL_ATTR_ROWS_FETCHED_PTR, &count);
+  query.set(SQL_ATTR_ROW_STATUS_PTR, statuses.data());
+  query.call(SQLBindCol, 1, SQL_C_SBIGINT, keys.data(), 0, nullptr);
+  query.call(SQLBindCol, 2, SQL_C_DOUBLE, halves.data(), 0, indicators.data());
+  query.call(SQLBindCol, 3, SQL_C_CHAR, names.data(), 9, nullptr);
+  int64_t i = 0;
+  int right = 0;
+  while (query.fetch() == "ok") {
+    for (size_t row = 0; row < count; ++row) {
+      ++i;
+      const bool half_is_right = i % 3 > 0 ? halves[row] * 2 == i && indicators[row] == 8 : indicators[row] == -1;
+      right += keys[row] == i && half_is_right && names[row].data() == fmt::format("n{}", i);
+    }
+  }
+  CHECK(i == kNumbers);
+  CHECK(right == kNumbers);
+  CHECK(statuses[kNumbers % kSize - 1] == SQL_ROW_SUCCESS);
+  CHECK(statuses[kNumbers % kSize] == SQL_ROW_NOROW);
+}
+
+TEST_CASE("in a row-wise rowset with an offset, a bad value marks only its row", "[odbc]") {
+  struct Line {
+    int8_t small;
+    std::array<char, 3> text;
+    int64_t key;
+    SQLLEN text_length;
+  };
+  const Database database;
+  const Query query(database, "SELECT i, i, 'x' || i FROM n WHERE i IN (5, 50, 500) ORDER BY i");
+  std::array<Line, 4> lines{};
+  std::array<SQLUSMALLINT, 3> statuses{};
+  SQLLEN offset = sizeof(Line);
+  query.set(SQL_ATTR_ROW_ARRAY_SIZE, 3);
+  query.set(SQL_ATTR_ROW_BIND_TYPE, sizeof(Line));
+  query.set(SQL_ATTR_ROW_BIND_OFFSET_PTR, &offset);
+  query.set(SQL_ATTR_ROW_STATUS_PTR, statuses.data());
+  query.call(SQLBindCol, 1, SQL_C_STINYINT, &lines[0].small, 0, nullptr);
+  query.call(SQLBindCol, 2, SQL_C_SBIGINT, &lines[0].key, 0, nullptr);
+  query.call(SQLBindCol, 3, SQL_C_CHAR, &lines[0].text, 3, &lines[0].text_length);
+  CHECK_THAT(query.fetch(), Catch::StartsWith("warning"));
+  CHECK(statuses == std::array<SQLUSMALLINT, 3>{SQL_ROW_SUCCESS, SQL_ROW_SUCCESS_WITH_INFO, SQL_ROW_ERROR});
+  CHECK(std::array{lines[0].key, lines[1].key, lines[2].key} == std::array<int64_t, 3>{0, 5, 50});
+  CHECK(lines[2].small == 50);
+  CHECK(lines[2].text.data() == std::string("x5"));
+  CHECK(lines[2].text_length == 3);
+}
+
+TEST_CASE("SQLGetData gives pieces, with the length that remained", "[odbc]") {
+  const Database database;
+  const Query query(database, "SELECT 'abcde', 'a😀', CAST(NULL AS integer)");
+  REQUIRE(query.fetch() == "ok");
+  std::array<char, 6> buffer{};
+  SQLLEN length = 0;
+  const auto piece = [&](int column, int c_type, SQLLEN capacity) {
+    const std::string got = query.call(SQLGetData, column, c_type, buffer.data(), capacity, &length);
+    return fmt::format("{} {} {}", got, length, buffer.data());
+  };
+  CHECK(piece(1, SQL_C_CHAR, 0) == "warning 01004 5 ");
+  CHECK(piece(1, SQL_C_CHAR, 4) == "warning 01004 5 abc");
+  CHECK(piece(1, SQL_C_CHAR, 3) == "ok 2 de");
+  CHECK(piece(1, SQL_C_CHAR, 3) == "no data 2 de");
+  CHECK(piece(2, SQL_C_WCHAR, 6) == "warning 01004 6 a");
+  CHECK(piece(2, SQL_C_WCHAR, 6) == "ok 2 ");
+  CHECK(buffer[1] == '\xde');
+  CHECK(query.call(SQLGetData, 3, SQL_C_SLONG, buffer.data(), 4, nullptr) == "22002");
+  CHECK(query.call(SQLGetData, 4, SQL_C_SLONG, buffer.data(), 4, &length) == "07009");
+}
+
+TEST_CASE("a prepared statement is described without running, and reads its buffers at each run", "[odbc]") {
+  const Database database;
+  const Query query(database);
+  std::string text = "SELECT 12 / i * ? AS ratio FROM n WHERE i = ?";
+  REQUIRE(query.call(SQLPrepare, narrow(text), SQL_NTS) == "ok");
+  SQLSMALLINT type = 0;
+  CHECK(query.call(SQLDescribeParam, 2, &type, nullptr, nullptr, nullptr) == "ok");
+  CHECK(type == SQL_BIGINT);
+  CHECK(query.call(SQLExecute) == "07002");
+
+  double factor = 0.5;
+  int32_t key = 0;
+  query.call(SQLBindParameter, 1, SQL_PARAM_INPUT, SQL_C_DOUBLE, SQL_DOUBLE, 0, 0, &factor, 0, nullptr);
+  query.call(SQLBindParameter, 2, SQL_PARAM_INPUT, SQL_C_SLONG, SQL_INTEGER, 0, 0, &key, 0, nullptr);
+  for (const auto& [given, answer] : {std::pair{4, "1.5"}, std::pair{1, "6"}}) {
+    key = given;
+    REQUIRE(query.call(SQLExecute) == "ok");
+    CHECK(query.next() == answer);
+    CHECK(query.call(SQLCloseCursor) == "ok");
+  }
+
+  text = "SELECT CAST(1 / (i - i) AS numeric(12,3)) AS ratio FROM n";
+  REQUIRE(query.call(SQLPrepare, narrow(text), SQL_NTS) == "ok");
+  SQLULEN size = 0;
+  SQLSMALLINT digits = 0;
+  CHECK(query.call(SQLDescribeCol, 1, narrow(text), 20, nullptr, &type, &size, &digits, nullptr) == "ok");
+  CHECK(fmt::format("{} {} {} {}", text.c_str(), type, size, digits) == "ratio 2 12 3");
+}
+
+TEST_CASE("each set of a parameter array has its result, and a value can come in pieces", "[odbc]") {
+  const Database database;
+  const Query query(database);
+  std::array<std::array<char, 4>, 3> texts{{{"ab"}, {"-"}, {"-"}}};
+  std::array<SQLLEN, 3> lengths{SQL_NTS, SQL_NULL_DATA, SQL_DATA_AT_EXEC};
+  query.set(SQL_ATTR_PARAMSET_SIZE, 3);
+  query.call(SQLBindParameter, 1, SQL_PARAM_INPUT, SQL_C_CHAR, SQL_VARCHAR, 4, 0, texts.data(), 4, lengths.data());
+  REQUIRE(query.run("SELECT ? || '!'") == "need data");
+  SQLPOINTER token = nullptr;
+  REQUIRE(query.call(SQLParamData, &token) == "need data");
+  CHECK(token == &texts[2]);
+  query.call(SQLPutData, texts[0].data(), 1);
+  query.call(SQLPutData, texts[0].data(), 2);
+  REQUIRE(query.call(SQLParamData, &token) == "ok");
+  for (const std::string answer : {"ab!", "NULL", "aab!"}) {
+    CHECK(query.next() == answer);
+    CHECK(query.call(SQLMoreResults) == (answer == "aab!" ? "no data" : "ok"));
+  }
+}
+
+TEST_CASE("open results take turns on one connection", "[odbc]") {
+  const Database database;
+  const Query up(database, "SELECT i FROM n ORDER BY i");
+  const Query down(database, "SELECT i FROM n ORDER BY i DESC");
+  int right = 0;
+  for (int i = 1; i <= kNumbers; ++i) {
+    right += up.next() == std::to_string(i) && down.next() == std::to_string(kNumbers + 1 - i);
+    if (i % 3000 == 0) CHECK(Query(database, "SELECT a.i * 0 FROM n a, n b").next() == "0");
+  }
+  CHECK(right == kNumbers);
+  CHECK(up.next() == "no data");
+  CHECK(down.next() == "no data");
+}
+
+TEST_CASE("a late error is never taken for the end", "[odbc]") {
+  const Database database;
+  const Query query(database);
+  std::string last = query.run("SELECT 1 / (9999 - i) FROM n");
+  while (last == "ok") last = query.fetch();
+  CHECK(last == "22012");
+  CHECK(query.fetch() != "no data");
+  REQUIRE(query.run("SELECT 1") == "ok");
+  CHECK(query.next() == "1");
+}
+
+TEST_CASE("SQLCancel and the query timeout each stop a statement, with their own state", "[odbc]") {
+  const Database database;
+  const Query query(database);
+  {
+    const std::jthread canceller([&](const std::stop_token& stop) {
+      for (; !stop.stop_requested(); std::this_thread::sleep_for(std::chrono::milliseconds(50)))
+        SQLCancel(query.handle);
+    });
+    std::string text = kEndless;
+    CHECK(SQLExecDirect(query.handle, narrow(text), SQL_NTS) == SQL_ERROR);
+  }
+  query.set(SQL_ATTR_QUERY_TIMEOUT, 1);
+  CHECK(query.run(kEndless) == "HYT00");
+  query.set(SQL_ATTR_QUERY_TIMEOUT, SQLULEN{0});
+  REQUIRE(query.run("SELECT 1") == "ok");
+  CHECK(query.next() == "1");
+}
+
+TEST_CASE("a row limit holds, and what the driver lacks is refused or substituted aloud", "[odbc]") {
+  const Database database;
+  const Query query(database);
+  CHECK(query.set(SQL_ATTR_CURSOR_TYPE, SQL_CURSOR_STATIC) == "warning 01S02");
+  CHECK(query.set(SQL_ATTR_USE_BOOKMARKS, SQL_UB_VARIABLE) == "HYC00");
+  CHECK(query.run("SELECT {d '2024-02-29'}") == "HYC00");
+  query.set(SQL_ATTR_MAX_ROWS, 1);
+  REQUIRE(query.run("SELECT i FROM n ORDER BY i") == "ok");
+  CHECK(query.call(SQLFetchScroll, SQL_FETCH_LAST, 0) == "HYC00");
+  CHECK(query.next() == "1");
+  CHECK(query.next() == "no data");
+}
+
+TEST_CASE("an allocated descriptor binds a SQL_C_NUMERIC with its own scale", "[odbc]") {
+  const Database database;
+  const Query query(database, "SELECT i * -1.5 FROM n ORDER BY i");
+  SQLHDESC descriptor = nullptr;
+  SQL_NUMERIC_STRUCT number{};
+  REQUIRE(SQLAllocHandle(SQL_HANDLE_DESC, database.handle, &descriptor) == SQL_SUCCESS);
+  REQUIRE(SQLSetDescRec(descriptor, 1, SQL_C_NUMERIC, 0, 0, 10, 2, &number, nullptr, nullptr) == SQL_SUCCESS);
+  REQUIRE(query.set(SQL_ATTR_APP_ROW_DESC, descriptor) == "ok");
+  REQUIRE(query.fetch() == "ok");
+  REQUIRE(SQLFreeHandle(SQL_HANDLE_DESC, descriptor) == SQL_SUCCESS);
+  CHECK(query.next() == "-3.0");
+  CHECK(std::array<int, 3>{number.sign, number.scale, number.val[0]} == std::array{0, 2, 150});
+}
+
+}  // namespace
+}  // namespace tenon
