@@ -1,0 +1,32 @@
+#pragma once
+
+#include <algorithm>
+#include <limits>
+
+#include "cache/cache_file.h"
+#include "core/memory.h"
+
+namespace tenon::cache {
+
+// What one operator's caches may hold in memory, and where the rest goes.
+struct CacheRoom {
+  static constexpr size_t kUnlimited = std::numeric_limits<size_t>::max();
+
+  std::shared_ptr<MemoryAccount> memory;
+  std::shared_ptr<SpillArea> spill;
+  size_t index_bytes = kUnlimited;
+  size_t data_bytes = kUnlimited;
+  size_t total_bytes = kUnlimited;
+
+  [[nodiscard]] bool holds(size_t index, size_t data) const {
+    return index <= index_bytes && data <= data_bytes && index + data <= total_bytes;
+  }
+  // The same, and the process has room too. A small cache may stay: spilling it would take more than it frees.
+  [[nodiscard]] bool may_keep(size_t index, size_t data) const {
+    constexpr size_t kSmall = 256 * kKilobyte;
+    return holds(index, data) && (index + data <= kSmall || MemoryBudget::used() <= MemoryBudget::cache_limit());
+  }
+  [[nodiscard]] size_t tightest() const { return std::min({index_bytes, data_bytes, total_bytes}); }
+};
+
+}  // namespace tenon::cache

@@ -1,0 +1,1 @@
+tenon_folder(exec USES cache plan)

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/memory.h"
+#include "core/sort_key.h"
+#include "exec/pipeline/breaker.h"
+#include "expression/expression.h"
+
+namespace tenon::exec {
+
+// The expressions read the input by position.
+struct AggregatorSpec {
+  struct Call {
+    expression::AccumulatorFactory accumulator;
+    expression::Exprs args;
+    expression::ExprPtr filter;
+    expression::Exprs order;
+    std::vector<Direction> directions;
+  };
+
+  expression::Exprs keys;
+  std::vector<Call> calls;
+  std::vector<std::vector<Value>> seeds;
+};
+
+// Gives the keys and then the calls' results. With no key there is always one row.
+[[nodiscard]] Breaker make_aggregator(AggregatorSpec spec, std::shared_ptr<MemoryAccount> memory);
+
+}  // namespace tenon::exec

@@ -1,0 +1,81 @@
+#include "exec/aggregator/group_table.h"
+
+#include <bit>
+
+#include "core/error.h"
+#include "core/hash.h"
+
+namespace tenon::exec {
+namespace {
+
+constexpr uint64_t kTagBits = 0xffffffff00000000;
+constexpr size_t kLookAhead = 16;
+
+}  // namespace
+
+GroupTable::GroupTable(const cache::RowLayout& layout, MemoryAccount& memory)
+    : layout_(layout), memory_(memory), arena_(layout, memory), reservation_(memory) {}
+
+void GroupTable::reserve(size_t groups) {
+  if (groups * 3 <= slot_mask_ * 2) return;
+  if (groups >= UINT32_MAX) throw Error(SqlState::kProgramLimitExceeded, "a query has more than 4 billion groups");
+  const size_t count = std::bit_ceil(groups * 2);
+  slots_ = {};
+  slots_ = Block::zeroed(memory_, count * sizeof(uint64_t));
+  slot_mask_ = count - 1;
+  auto* slots = slots_.data<uint64_t>();
+  for (size_t group = 0; group < hashes_.size(); ++group) {
+    if (group + kLookAhead < hashes_.size()) __builtin_prefetch(&slots[hashes_[group + kLookAhead] & slot_mask_], 1);
+    size_t at = hashes_[group] & slot_mask_;
+    while (slots[at] != 0) at = (at + 1) & slot_mask_;
+    slots[at] = (hashes_[group] & kTagBits) | (group + 1);
+  }
+}
+
+void GroupTable::find_or_add(std::span<const Vector> keys, size_t size, uint32_t* groups) {
+  std::array<uint64_t, kBatchRows> hashes;
+  hash_rows(keys, size, hashes.data());
+  find_or_add(keys, {hashes.data(), size}, groups);
+}
+
+void GroupTable::find_or_add(std::span<const Vector> keys, std::span<const uint64_t> hashes, uint32_t* groups) {
+  reserve(size() + hashes.size());
+  auto* slots = slots_.data<uint64_t>();
+  const size_t mask = slot_mask_;
+  std::array<size_t, kBatchRows> positions;
+  std::array<cache::Row, kBatchRows> stored;
+  for (size_t row = 0; row < hashes.size(); ++row) positions[row] = hashes[row] & mask;
+
+  Selection fresh;
+  Selection candidates;
+  Selection mismatches;
+  for (Rows open = all_rows(hashes.size()); !open.empty(); open = mismatches) {
+    fresh.clear();
+    candidates.resize(open.size());
+    size_t candidate_count = 0;
+    for (size_t i = 0; i < open.size(); ++i) {
+      if (i + kLookAhead < open.size()) __builtin_prefetch(&slots[positions[open[i + kLookAhead]]]);
+      const uint32_t row = open[i];
+      const uint64_t tag = hashes[row] & kTagBits;
+      size_t at = positions[row];
+      while (slots[at] != 0 && (slots[at] & kTagBits) != tag) at = (at + 1) & mask;
+      if (slots[at] == 0) {
+        hashes_.push_back(hashes[row]);
+        slots[at] = tag | hashes_.size();
+        fresh.push_back(row);
+      } else {
+        candidates[candidate_count++] = row;
+      }
+      groups[row] = static_cast<uint32_t>(slots[at]) - 1;
+      positions[row] = (at + 1) & mask;
+    }
+    candidates.resize(candidate_count);
+    if (!fresh.empty()) arena_.append(keys, fresh, rows_);
+    for (const uint32_t row : candidates) __builtin_prefetch(stored[row] = rows_[groups[row]]);
+    mismatches.clear();
+    layout_.match(keys, stored.data(), candidates, mismatches);
+  }
+  reservation_.resize((rows_.capacity() + hashes_.capacity()) * sizeof(uint64_t));
+}
+
+}  // namespace tenon::exec

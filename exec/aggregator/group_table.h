@@ -1,0 +1,35 @@
+#pragma once
+
+#include "cache/row_arena.h"
+
+namespace tenon::exec {
+
+// Numbers the distinct keys from 0 in the order they come. NULL equals NULL. For one thread.
+class GroupTable {
+ public:
+  GroupTable(const cache::RowLayout& layout, MemoryAccount& memory);
+
+  // groups[i] becomes the number of row i's group.
+  void find_or_add(std::span<const Vector> keys, size_t size, uint32_t* groups);
+  // The same with the rows' hashes known.
+  void find_or_add(std::span<const Vector> keys, std::span<const uint64_t> hashes, uint32_t* groups);
+  void reserve(size_t groups);
+  // No key can be looked up after this.
+  void drop_index() { slots_ = {}; }
+
+  [[nodiscard]] size_t size() const { return rows_.size(); }
+  [[nodiscard]] cache::RowList rows() const { return rows_; }
+  [[nodiscard]] std::span<const uint64_t> hashes() const { return hashes_; }
+
+ private:
+  const cache::RowLayout& layout_;
+  MemoryAccount& memory_;
+  cache::RowArena arena_;
+  std::vector<cache::Row> rows_;
+  std::vector<uint64_t> hashes_;
+  Reservation reservation_;
+  Block slots_;  // each 0, or 32 bits of the hash and a group's number plus 1
+  size_t slot_mask_ = 0;
+};
+
+}  // namespace tenon::exec

@@ -1,0 +1,31 @@
+#include "exec/execution.h"
+
+#include "exec/pipeline_builder.h"
+
+namespace tenon::exec {
+
+// A round of a recursive query already runs on a worker, which must not wait for others.
+Execution::Execution(Environment& environment, const plan::Node& root, const plan::ColumnIds& columns,
+                     const WorkTables& work_tables)
+    : environment_(environment),
+      scheduler_({.threads = environment.options().settings.threads,
+                  .on_caller = environment.is_small() || &root != environment.plan().root.get(),
+                  .timed = environment.options().timed,
+                  .cancellation = environment.options().cancellation}) {
+  PipelineBuilder builder(environment, scheduler_, work_tables);
+  result_.emplace(builder.open_channel(root, environment.plan().columns.refs(columns)));
+  must_drain_ = builder.verifies_order();
+}
+
+std::optional<Batch> Execution::next() {
+  for (Batch batch;; scheduler_.wait_for_wake()) {
+    environment_.options().cancellation->check();
+    const Pull pull = result_->pull(scheduler_, batch);
+    if (pull == Pull::kRows) return batch;
+    if (pull == Pull::kDone) break;
+  }
+  if (must_drain_) scheduler_.wait_for_end();
+  return std::nullopt;
+}
+
+}  // namespace tenon::exec

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "cache/batch_cache.h"
+#include "exec/environment.h"
+#include "exec/pipeline/channel.h"
+
+namespace tenon::exec {
+
+// The rows that the WorkTable nodes of a recursive query's round read, by the table's number.
+using WorkTables = std::unordered_map<uint32_t, std::shared_ptr<const cache::BatchCache>>;
+
+// A running plan. It works ahead of its reader only as far as a bounded queue allows, and stops when it goes.
+class Execution {
+ public:
+  Execution(Environment& environment, const plan::Node& root, const plan::ColumnIds& columns,
+            const WorkTables& work_tables = {});
+
+  // Nothing at the end. Throws the query's error.
+  [[nodiscard]] std::optional<Batch> next();
+
+ private:
+  Environment& environment_;
+  Scheduler scheduler_;
+  bool must_drain_ = false;
+  std::optional<ChannelReader> result_;
+};
+
+}  // namespace tenon::exec

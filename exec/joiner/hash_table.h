@@ -1,0 +1,64 @@
+// The hash Joiner's index cache: one slot for each distinct key, leading to its rows in the data cache.
+//
+// A slot holds 16 bits of the hash and a row's address, so most other keys are passed over without reading a row.
+// A row's header holds its match state (byte 0) and the address of the next row with its key (bytes 2 to 7).
+// Each partition has its own run of slots: one worker fills it without locks, within the processor's cache.
+#pragma once
+
+#include "cache/row_cache.h"
+#include "exec/joiner/matcher.h"
+
+namespace tenon::exec {
+
+class HashTable final : public MasterRows, public std::enable_shared_from_this<HashTable> {
+ public:
+  // `pages` has a list for each partition.
+  HashTable(std::shared_ptr<const cache::RowLayout> layout, size_t key_count, cache::Partitioning partitioning,
+            std::vector<std::vector<cache::RowPage>> pages, MemoryAccount& memory);
+
+  // Indexes one more partition; false once all are taken. Workers call it at once.
+  bool build_next_partition();
+
+  // For each of `rows`, sets matches[row] to the first master row with its keys, and lists it in `found`, in order.
+  void find(std::span<const Vector> keys, const uint64_t* hashes, Rows rows, MasterRef* matches, Selection& found) const;
+  [[nodiscard]] bool has_duplicates() const { return has_duplicates_; }
+  [[nodiscard]] static MasterRef next_with_key(MasterRef row) {
+    uint16_t low = 0;
+    uint32_t high = 0;
+    std::memcpy(&low, row + 2, sizeof(low));
+    std::memcpy(&high, row + 4, sizeof(high));
+    return reinterpret_cast<MasterRef>(uint64_t{high} << 16 | low);  // NOLINT(performance-no-int-to-ptr)
+  }
+
+  [[nodiscard]] Vector gather(size_t column, std::span<const MasterRef> rows) const override;
+  // Hands out every row once, some pages at a time; none at the end. Workers call it at once.
+  [[nodiscard]] std::vector<MasterRef> claim_rows();
+
+ private:
+  struct Region {
+    uint64_t* slots = nullptr;
+    uint64_t size = 0;
+
+    [[nodiscard]] uint64_t* home(uint64_t hash) const { return slots + ((hash >> 26 & 0xffffffff) * size >> 32); }
+    [[nodiscard]] uint64_t* after(uint64_t* slot) const { return slot + 1 == slots + size ? slots : slot + 1; }
+  };
+
+  void insert(const Region& region, uint64_t hash, MasterRef row);
+
+  std::shared_ptr<const cache::RowLayout> layout_;
+  size_t key_count_;
+  cache::Partitioning partitioning_;
+  std::vector<std::vector<cache::RowPage>> pages_;
+  Block slots_;
+  std::vector<Region> regions_;
+  size_t prefetched_bytes_ = 0;  // of each row that is found
+  std::atomic<size_t> next_to_build_ = 0;
+  std::atomic<bool> has_duplicates_ = false;
+
+  std::mutex claim_mutex_;
+  size_t claimed_partition_ = 0;
+  size_t claimed_page_ = 0;
+  size_t claimed_row_ = 0;
+};
+
+}  // namespace tenon::exec

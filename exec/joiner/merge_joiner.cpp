@@ -1,0 +1,226 @@
+// The merge Joiner. It joins one detail batch at a time to a window of master batches.
+//
+// A master batch leaves the window once its last key lies before the detail batch's last, since no later detail row
+// can match it. So the window holds one batch, and more only while one key fills them; those can spill.
+// Both inputs are read to their ends: a false declared order may show only there.
+#include "cache/batch_cache.h"
+#include "core/sort_key.h"
+#include "exec/joiner/joiners.h"
+#include "exec/joiner/matcher.h"
+#include "exec/pipeline/serial_source.h"
+
+namespace tenon::exec {
+namespace {
+
+// A batch and the rows of it that have no NULL key.
+struct KeyedBatch {
+  Batch batch;
+  Selection rows;
+  Vector key;  // one column whose order is the merge's
+
+  [[nodiscard]] bool has_keys() const { return !rows.empty(); }
+};
+
+class MergeJoiner final : public SerialSource {
+ public:
+  MergeJoiner(JoinerOptions options, std::vector<bool> descending, ChannelReader master, ChannelReader detail)
+      : spec_(std::move(options.spec)),
+        matcher_(spec_, options.master_side),
+        master_input_(std::move(master)),
+        detail_input_(std::move(detail)),
+        window_(std::move(options.room)) {
+    for (const bool down : descending) directions_.push_back({.descending = down});
+  }
+
+  size_t start(size_t max_workers) override {
+    master_input_.start();
+    detail_input_.start();
+    return max_workers;
+  }
+
+ private:
+  enum class State : uint8_t { kNeedDetail, kNeedMaster, kJoining, kSettlingDetail, kSettlingMaster };
+
+  Pull next(Task& task, Batch& output) override {
+    // A few steps at most, so that a long run without matches can still be cancelled.
+    constexpr int kSteps = 8;
+    for (int step = 0; step < kSteps && output.size == 0; ++step) {
+      if (const Pull pull = advance(task, output); pull != Pull::kRows) return pull;
+    }
+    return Pull::kRows;
+  }
+
+  Pull advance(Task& task, Batch& output) {
+    switch (state_) {
+      case State::kNeedDetail: return read_detail(task);
+      case State::kNeedMaster: return read_master(task, output);
+      case State::kJoining: output = join_some(); break;
+      case State::kSettlingDetail:
+        output = matcher_.settle_detail(detail_.batch, all_rows(detail_.batch.size), detail_states_.data());
+        state_ = State::kNeedDetail;
+        break;
+      case State::kSettlingMaster: return settle_rest(task, output);
+    }
+    return Pull::kRows;
+  }
+
+  [[nodiscard]] KeyedBatch keyed(Batch batch) const {
+    KeyedBatch result{std::move(batch)};
+    const std::span<const Vector> keys = std::span(result.batch.columns).first(spec_.key_count());
+    const Rows all = all_rows(result.batch.size);
+    result.rows.assign(all.begin(), all.end());
+    for (const Vector& key : keys) {
+      if (key.nulls() != nullptr) std::erase_if(result.rows, [&](uint32_t row) { return key.is_null(row); });
+    }
+    const bool plain = keys.size() == 1 && !directions_[0].descending;
+    result.key = plain ? keys[0] : make_sort_keys(keys, directions_, result.batch.size);
+    return result;
+  }
+
+  Pull read_detail(Task& task) {
+    Batch batch;
+    const Pull pull = detail_input_.pull(task, batch);
+    if (pull == Pull::kBlocked) return pull;
+    if (pull == Pull::kDone) {
+      state_ = State::kSettlingMaster;
+      return Pull::kRows;
+    }
+    detail_ = keyed(std::move(batch));
+    std::fill_n(detail_states_.begin(), detail_.batch.size, 0);
+    position_ = 0;
+    state_ = detail_.has_keys() ? State::kNeedMaster : State::kSettlingDetail;
+    return Pull::kRows;
+  }
+
+  // Makes the window's batch at position_ the current one.
+  Pull read_master(Task& task, Batch& output) {
+    if (position_ == master_states_.size()) {
+      Batch batch;
+      const Pull pull = master_input_.pull(task, batch);
+      if (pull == Pull::kBlocked) return pull;
+      if (pull == Pull::kDone) {
+        state_ = State::kSettlingDetail;
+        return Pull::kRows;
+      }
+      KeyedBatch fresh = keyed(std::move(batch));
+      std::vector<uint8_t> states(fresh.batch.size);
+      if (!fresh.has_keys()) {
+        output = matcher_.settle_master(fresh.batch, states.data());
+        return Pull::kRows;
+      }
+      master_states_.push_back(std::move(states));
+      // The newest batch is cached only when another must be held beside it.
+      if (newest_uncached_) window_.append(std::move(newest_.batch));
+      newest_ = std::move(fresh);
+      newest_uncached_ = true;
+    }
+    load_master();
+    master_at_ = detail_at_ = run_at_ = 0;
+    state_ = State::kJoining;
+    return Pull::kRows;
+  }
+
+  void load_master() {
+    const bool is_newest = newest_uncached_ && position_ + 1 == master_states_.size();
+    if (!is_newest) older_ = keyed(window_.get(first_cached_ + position_));
+    master_ = is_newest ? &newest_ : &older_;
+  }
+
+  Batch join_some() {
+    uint8_t* states = master_states_[position_].data();
+    const bool exhausted = visit_storage(detail_.key.type(), [&]<typename T>() { return find_pairs<T>(states); });
+    if (pairs_.size() > 0 || !exhausted) {
+      return matcher_.accept(pairs_, detail_.batch, detail_states_.data(), MasterBatch(master_->batch, states));
+    }
+    const int order = compare_values(master_->key, master_->rows.back(), detail_.key, detail_.rows.back());
+    state_ = order > 0 ? State::kSettlingDetail : State::kNeedMaster;
+    if (order < 0) return retire_oldest();
+    ++position_;
+    return {};
+  }
+
+  // True when the two batches have no more pairs.
+  template <typename T>
+  bool find_pairs(uint8_t* states) {
+    const T* master_keys = master_->key.data<T>();
+    const T* detail_keys = detail_.key.data<T>();
+    const Rows master = master_->rows;
+    const Rows detail = detail_.rows;
+    size_t m = master_at_;
+    size_t d = detail_at_;
+    size_t run = run_at_;
+    for (; d < detail.size() && m < master.size(); ++d, run = 0) {
+      const T& key = detail_keys[detail[d]];
+      while (m < master.size() && sql_less(master_keys[master[m]], key)) ++m;
+      for (; m + run < master.size() && sql_equal(master_keys[master[m + run]], key); ++run) {
+        if (pairs_.room() == 0) {
+          std::tie(master_at_, detail_at_, run_at_) = std::tuple(m, d, run);
+          return false;
+        }
+        pairs_.add(detail[d], states + master[m + run]);
+      }
+    }
+    detail_at_ = detail.size();
+    return true;
+  }
+
+  // Batches end in key order, so one that has been passed is always the oldest.
+  Batch retire_oldest() {
+    TENON_CHECK(position_ == 0);
+    Batch output = matcher_.settle_master(master_->batch, master_states_.front().data());
+    master_states_.pop_front();
+    if (master_ == &newest_) {
+      newest_uncached_ = false;
+    } else {
+      window_.pop_front();
+      ++first_cached_;
+    }
+    return output;
+  }
+
+  Pull settle_rest(Task& task, Batch& output) {
+    if (!master_states_.empty()) {
+      position_ = 0;
+      load_master();
+      output = retire_oldest();
+      return Pull::kRows;
+    }
+    Batch batch;
+    const Pull pull = master_input_.pull(task, batch);
+    if (pull == Pull::kRows) output = matcher_.settle_master(batch, std::vector<uint8_t>(batch.size).data());
+    return pull;
+  }
+
+  JoinSpec spec_;
+  Matcher matcher_;
+  std::vector<Direction> directions_;
+  ChannelReader master_input_;
+  ChannelReader detail_input_;
+  State state_ = State::kNeedDetail;
+
+  KeyedBatch detail_;
+  std::array<uint8_t, kBatchRows> detail_states_;
+
+  cache::BatchCache window_;
+  size_t first_cached_ = 0;
+  std::deque<std::vector<uint8_t>> master_states_;  // one for each batch of the window
+  KeyedBatch newest_;
+  bool newest_uncached_ = false;
+  KeyedBatch older_;
+  size_t position_ = 0;  // in the window
+  const KeyedBatch* master_ = nullptr;
+
+  size_t master_at_ = 0;
+  size_t detail_at_ = 0;
+  size_t run_at_ = 0;
+  Pairs pairs_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> make_merge_joiner(JoinerOptions options, std::vector<bool> descending, ChannelReader master,
+                                          ChannelReader detail) {
+  return std::make_unique<MergeJoiner>(std::move(options), std::move(descending), std::move(master), std::move(detail));
+}
+
+}  // namespace tenon::exec

@@ -1,0 +1,167 @@
+#include "exec/pipeline/channel.h"
+
+#include <map>
+#include <utility>
+
+namespace tenon::exec {
+
+// The morsel whose turn it is flows straight through. Later ones wait in `ahead_`, which has a bound of its own so
+// that it can never hold up the morsel that it waits for.
+class Channel {
+ public:
+  Step push(Task& task, const Batch& batch) {
+    std::unique_lock lock(mutex_);
+    if (closed_) return Step::kDone;
+    if (has_turn(task) ? ready_bytes_ >= capacity_ : ahead_bytes_ >= capacity_ || ready_bytes_ >= 2 * capacity_) {
+      writers_.push_back(&task);
+      return Step::kBlocked;
+    }
+    lock.unlock();
+    Entry entry{batch.compacted()};
+    entry.bytes = entry.batch.byte_size() + kBatchOverhead;
+    lock.lock();
+    if (closed_) return Step::kDone;
+    reservation_.resize(reservation_.size() + entry.bytes);
+    if (!has_turn(task)) {
+      ahead_bytes_ += entry.bytes;
+      ahead_[task.morsel].entries.push_back(std::move(entry));
+      return Step::kNeedInput;
+    }
+    make_ready(std::move(entry));
+    wake(lock, true, false);
+    return Step::kNeedInput;
+  }
+
+  void end_morsel(uint64_t morsel) {
+    std::unique_lock lock(mutex_);
+    ahead_[morsel].ended = true;
+    if (morsel != turn_) return;
+    for (auto next = ahead_.begin(); next != ahead_.end() && next->first == turn_;) {
+      release(next->second);
+      if (next->second.ended) ++turn_;
+      next = ahead_.erase(next);
+    }
+    wake(lock, !ready_.empty(), true);
+  }
+
+  void end_writer(size_t writer_count) {
+    std::unique_lock lock(mutex_);
+    if (++ended_writers_ < writer_count) return;
+    for (auto& [number, morsel] : ahead_) release(morsel);
+    ended_ = true;
+    wake(lock, true, false);
+  }
+
+  Pull pull(Waker& waker, Batch& output) {
+    std::unique_lock lock(mutex_);
+    if (ready_.empty()) {
+      if (ended_ || closed_) return Pull::kDone;
+      readers_.push_back(&waker);
+      return Pull::kBlocked;
+    }
+    output = std::move(ready_.front().batch);
+    ready_bytes_ -= ready_.front().bytes;
+    reservation_.resize(reservation_.size() - ready_.front().bytes);
+    ready_.pop_front();
+    wake(lock, false, ready_bytes_ <= capacity_ / 2);
+    return Pull::kRows;
+  }
+
+  void close() {
+    std::unique_lock lock(mutex_);
+    closed_ = true;
+    ready_.clear();
+    wake(lock, true, true);
+  }
+
+ private:
+  static constexpr size_t kBatchOverhead = kKilobyte;
+  struct Entry {
+    Batch batch;
+    size_t bytes = 0;
+  };
+  struct Morsel {
+    std::vector<Entry> entries;
+    bool ended = false;
+  };
+
+  [[nodiscard]] bool has_turn(const Task& task) const { return task.morsel == turn_ || task.morsel == Task::kNoMorsel; }
+
+  void make_ready(Entry entry) {
+    ready_bytes_ += entry.bytes;
+    ready_.push_back(std::move(entry));
+  }
+
+  void release(Morsel& morsel) {
+    for (Entry& entry : morsel.entries) {
+      ahead_bytes_ -= entry.bytes;
+      if (!closed_) make_ready(std::move(entry));
+    }
+    morsel.entries.clear();
+  }
+
+  void wake(std::unique_lock<std::mutex>& lock, bool readers, bool writers) {
+    std::vector<Waker*> woken;
+    if (readers) woken = std::exchange(readers_, {});
+    if (writers) {
+      woken.insert(woken.end(), writers_.begin(), writers_.end());
+      writers_.clear();
+    }
+    lock.unlock();
+    for (Waker* waker : woken) waker->wake();
+  }
+
+  const size_t capacity_ = std::clamp(MemoryBudget::limit() / 64, 64 * kKilobyte, 2 * kMegabyte);
+  std::mutex mutex_;
+  std::deque<Entry> ready_;
+  std::map<uint64_t, Morsel> ahead_;
+  size_t ready_bytes_ = 0;
+  size_t ahead_bytes_ = 0;
+  Reservation reservation_{*std::make_shared<MemoryAccount>("a queue of rows")};
+  uint64_t turn_ = 0;
+  size_t ended_writers_ = 0;
+  bool ended_ = false;
+  bool closed_ = false;
+  std::vector<Waker*> readers_;
+  std::vector<Waker*> writers_;
+};
+
+namespace {
+
+class ChannelWriter final : public Stage {
+ public:
+  explicit ChannelWriter(Channel& channel) : channel_(channel) {}
+
+  Step push(Task& task, const Batch& input, Batch& /*output*/) override { return channel_.push(task, input); }
+  void end_morsel(Task& task) override { channel_.end_morsel(task.morsel); }
+  Step finish(Task& task, Batch& /*output*/) override {
+    channel_.end_writer(task.worker_count);
+    return Step::kDone;
+  }
+
+ private:
+  Channel& channel_;
+};
+
+}  // namespace
+
+ChannelReader::ChannelReader(Scheduler& scheduler, Pipeline& producer)
+    : scheduler_(scheduler), unstarted_producer_(&producer), channel_(std::make_shared<Channel>()) {
+  producer.parts.push_back({make_operator<ChannelWriter>(channel_)});
+}
+
+void ChannelReader::start() {
+  if (unstarted_producer_ != nullptr) scheduler_.request(*std::exchange(unstarted_producer_, nullptr));
+}
+
+Pull ChannelReader::pull(Waker& waker, Batch& output) {
+  start();
+  return channel_->pull(waker, output);
+}
+
+void ChannelReader::close() {
+  unstarted_producer_ = nullptr;
+  if (channel_) channel_->close();
+}
+
+}  // namespace tenon::exec

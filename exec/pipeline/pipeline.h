@@ -1,0 +1,33 @@
+#pragma once
+
+#include <atomic>
+#include <vector>
+
+#include "cache/cache_room.h"
+#include "exec/pipeline/operator.h"
+
+namespace tenon::exec {
+
+// What EXPLAIN ANALYZE shows of one plan node.
+struct Meter {
+  std::atomic<uint64_t> rows = 0;
+  std::atomic<uint64_t> nanoseconds = 0;  // summed over workers
+  std::shared_ptr<MemoryAccount> memory;
+  std::shared_ptr<cache::SpillArea> spill;
+};
+
+// A source, transforms and a sink. It starts when its rows are first needed.
+struct Pipeline {
+  struct Part {
+    std::unique_ptr<Operator> op;
+    Meter* meter = nullptr;
+  };
+
+  std::unique_ptr<Source> source;
+  Meter* source_meter = nullptr;
+  std::vector<Part> parts;
+  // These run to their end first, one after another.
+  std::vector<Pipeline*> dependencies;
+};
+
+}  // namespace tenon::exec

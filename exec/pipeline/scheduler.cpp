@@ -1,0 +1,193 @@
+#include "exec/pipeline/scheduler.h"
+
+#include <utility>
+
+#include "exec/pipeline/driver.h"
+#include "exec/pipeline/thread_pool.h"
+
+namespace tenon::exec {
+
+struct Scheduler::Run : Pipeline {
+  enum class State : uint8_t { kIdle, kRequested, kStarted, kEnded };
+
+  State state = State::kIdle;
+  std::vector<Run*> waiting;
+  std::vector<std::unique_ptr<Worker>> workers;
+  std::atomic<size_t> unfinished_workers = 0;
+  std::atomic<size_t> first_live_stage = 0;
+};
+
+// A pipeline's first worker starts its source, and then makes the others.
+class Scheduler::Worker final : public Task, public Job {
+ public:
+  enum class State : uint8_t { kBlocked, kActive, kWokenWhileActive, kFinished };
+
+  Worker(Scheduler& scheduler, Run& run, bool first) : scheduler_(scheduler), run_(run), starts_source_(first) {}
+
+  void wake() override {
+    const std::scoped_lock lock(scheduler_.mutex_);
+    wake_locked();
+  }
+
+  void wake_locked() {
+    if (state_ == State::kActive) state_ = State::kWokenWhileActive;
+    if (state_ != State::kBlocked || scheduler_.stopping_) return;
+    state_ = State::kActive;
+    ++scheduler_.active_workers_;
+    scheduler_.enqueue(*this);
+  }
+
+  void run() noexcept override {
+    Driver::Progress progress = Driver::Progress::kBlocked;
+    try {
+      progress = work();
+    } catch (...) {
+      scheduler_.fail(current_error());
+    }
+    const std::scoped_lock lock(scheduler_.mutex_);
+    const bool finished = progress == Driver::Progress::kFinished;
+    const bool again = progress != Driver::Progress::kBlocked || state_ == State::kWokenWhileActive;
+    if (!finished && again && !scheduler_.stopping_) {
+      state_ = State::kActive;
+      scheduler_.enqueue(*this);
+      return;
+    }
+    state_ = finished ? State::kFinished : State::kBlocked;
+    if (--scheduler_.active_workers_ == 0) scheduler_.changed_.notify_all();
+  }
+
+  void drop_stages() { driver_.reset(); }
+
+ private:
+  Driver::Progress work() {
+    constexpr size_t kStepsInTurn = 256;
+    const Options& options = scheduler_.options_;
+    if (scheduler_.stopping_) return Driver::Progress::kBlocked;
+    if (std::exchange(starts_source_, false)) scheduler_.start_workers(run_);
+    if (!driver_) driver_.emplace(run_, run_.first_live_stage, options.timed);
+    for (size_t steps = 1; !scheduler_.stopping_; ++steps) {
+      options.cancellation->check();
+      const Driver::Progress progress = driver_->advance(*this);
+      if (progress == Driver::Progress::kBlocked) return progress;
+      if (progress == Driver::Progress::kFinished) {
+        driver_.reset();
+        if (--run_.unfinished_workers == 0) scheduler_.end_run(run_);
+        return progress;
+      }
+      if (progress == Driver::Progress::kStopped) {
+        for (const auto& worker : run_.workers) worker->wake();
+      }
+      if (steps % kStepsInTurn == 0 && (options.on_caller || ThreadPool::instance().has_waiting_jobs())) break;
+    }
+    return Driver::Progress::kMoved;
+  }
+
+  Scheduler& scheduler_;
+  Run& run_;
+  bool starts_source_;
+  State state_ = State::kBlocked;
+  std::optional<Driver> driver_;
+};
+
+Scheduler::Scheduler(Options options) : options_(std::move(options)) {
+  if (!options_.on_caller) ThreadPool::instance().set_size(options_.threads);
+}
+
+Scheduler::~Scheduler() {
+  {
+    std::unique_lock lock(mutex_);
+    stopping_ = true;
+    changed_.wait(lock, [&] { return options_.on_caller || active_workers_ == 0; });
+  }
+  // Closing a channel wakes other pipelines' workers, so those must be the last to go.
+  for (const auto& run : runs_) {
+    for (const auto& worker : run->workers) worker->drop_stages();
+  }
+  for (const auto& run : runs_) static_cast<Pipeline&>(*run) = {};
+}
+
+Pipeline& Scheduler::add_pipeline() { return *runs_.emplace_back(std::make_unique<Run>()); }
+
+void Scheduler::request(Pipeline& pipeline) {
+  auto& run = static_cast<Run&>(pipeline);
+  const std::scoped_lock lock(mutex_);
+  if (run.state == Run::State::kIdle) advance(run);
+}
+
+void Scheduler::advance(Run& run) {
+  run.state = Run::State::kRequested;
+  for (Pipeline* pipeline : run.dependencies) {
+    auto& dependency = static_cast<Run&>(*pipeline);
+    if (dependency.state == Run::State::kEnded) continue;
+    dependency.waiting.push_back(&run);
+    if (dependency.state == Run::State::kIdle) advance(dependency);
+    return;
+  }
+  run.state = Run::State::kStarted;
+  run.workers.emplace_back(std::make_unique<Worker>(*this, run, true))->wake_locked();
+}
+
+void Scheduler::start_workers(Run& run) {
+  const size_t count = run.source->start(options_.on_caller ? 1 : options_.threads);
+  run.unfinished_workers = count;
+  while (run.workers.size() < count) run.workers.push_back(std::make_unique<Worker>(*this, run, false));
+  for (const auto& worker : run.workers) worker->worker_count = count;
+  for (size_t i = 1; i < count; ++i) run.workers[i]->wake();
+}
+
+void Scheduler::end_run(Run& run) {
+  run.source.reset();
+  run.parts.clear();
+  const std::scoped_lock lock(mutex_);
+  run.state = Run::State::kEnded;
+  for (Run* waiting : run.waiting) advance(*waiting);
+}
+
+void Scheduler::enqueue(Worker& worker) {
+  if (options_.on_caller) {
+    caller_queue_.push_back(&worker);
+  } else {
+    ThreadPool::instance().submit(worker);
+  }
+}
+
+void Scheduler::fail(Error error) {
+  const std::scoped_lock lock(mutex_);
+  if (!error_) error_ = std::move(error);
+  stopping_ = true;
+  changed_.notify_all();
+}
+
+void Scheduler::wake() {
+  const std::scoped_lock lock(mutex_);
+  woken_ = true;
+  changed_.notify_all();
+}
+
+void Scheduler::wait_until(const std::function<bool()>& ready) {
+  std::unique_lock lock(mutex_);
+  while (!error_ && !ready()) {
+    // With no worker active, nothing could ever end the wait.
+    TENON_CHECK(active_workers_ > 0);
+    if (caller_queue_.empty()) {
+      changed_.wait(lock);
+      continue;
+    }
+    Worker* worker = caller_queue_.front();
+    caller_queue_.pop_front();
+    lock.unlock();
+    worker->run();
+    lock.lock();
+  }
+  if (error_) throw Error(*error_);
+}
+
+void Scheduler::wait_for_wake() {
+  wait_until([&] { return std::exchange(woken_, false); });
+}
+
+void Scheduler::wait_for_end() {
+  wait_until([&] { return active_workers_ == 0; });
+}
+
+}  // namespace tenon::exec

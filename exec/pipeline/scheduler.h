@@ -1,0 +1,62 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <optional>
+
+#include "core/cancellation.h"
+#include "exec/pipeline/pipeline.h"
+
+namespace tenon::exec {
+
+// Runs one query's pipelines. It is also the Waker of the thread that reads the query's result.
+class Scheduler final : public Waker {
+ public:
+  struct Options {
+    size_t threads = 1;
+    // A small query runs on the thread that reads its result: handing it to the pool would take longer.
+    bool on_caller = false;
+    bool timed = false;
+    std::shared_ptr<const Cancellation> cancellation;
+  };
+
+  explicit Scheduler(Options options);
+  // Stops whatever still runs, and waits for it.
+  ~Scheduler() override;
+  Scheduler(const Scheduler&) = delete;
+  Scheduler& operator=(const Scheduler&) = delete;
+
+  [[nodiscard]] Pipeline& add_pipeline();
+  // Starts the pipeline, after its dependencies. Asking again does nothing.
+  void request(Pipeline& pipeline);
+
+  // For the reading thread. Both throw the query's first error.
+  void wait_for_wake();
+  void wait_for_end();
+  void wake() override;
+
+ private:
+  class Worker;
+  struct Run;
+
+  void advance(Run& run);
+  void start_workers(Run& run);
+  void end_run(Run& run);
+  void enqueue(Worker& worker);
+  void fail(Error error);
+  void wait_until(const std::function<bool()>& ready);
+
+  Options options_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<std::unique_ptr<Run>> runs_;
+  std::deque<Worker*> caller_queue_;
+  size_t active_workers_ = 0;  // queued or running
+  bool woken_ = false;
+  std::atomic<bool> stopping_ = false;
+  std::optional<Error> error_;
+};
+
+}  // namespace tenon::exec

@@ -1,0 +1,246 @@
+#include "exec/pipeline_builder.h"
+
+#include "core/deep_thread.h"
+#include "exec/aggregator/aggregator.h"
+#include "exec/joiner/join_layout.h"
+#include "exec/recursion.h"
+#include "exec/scan/table_scan.h"
+#include "exec/sorter/sorter.h"
+#include "exec/streaming/sources.h"
+#include "exec/streaming/transforms.h"
+#include "exec/window/window.h"
+#include "expression/evaluate.h"
+#include "plan/tree.h"
+
+namespace tenon::exec {
+namespace {
+
+using expression::with_positions;
+using plan::ColumnIds;
+using plan::Exprs;
+using plan::Node;
+
+// The sink of a pipeline whose source does all the work.
+class NoSink final : public Stage {
+ public:
+  explicit NoSink(std::monostate& /*state*/) {}
+  Step push(Task& /*task*/, const Batch& /*input*/, Batch& /*output*/) override { return Step::kNeedInput; }
+};
+
+std::vector<size_t> positions_of(const ColumnIds& wanted, const ColumnIds& layout) {
+  std::unordered_map<plan::ColumnId, size_t> known;
+  for (size_t i = 0; i < layout.size(); ++i) known.emplace(layout[i], i);
+  std::vector<size_t> positions;
+  positions.reserve(wanted.size());
+  for (const plan::ColumnId id : wanted) positions.push_back(known.at(id));
+  return positions;
+}
+
+ColumnIds input_and_own_columns(const Node& node) {
+  ColumnIds layout = node.children[0]->output;
+  for (const plan::ColumnId id : plan::defined_columns(node)) layout.push_back(id);
+  return layout;
+}
+
+std::pair<Exprs, std::vector<Direction>> split_keys(const std::vector<plan::SortKey>& keys, const ColumnIds& layout) {
+  Exprs exprs;
+  std::vector<Direction> directions;
+  for (const plan::SortKey& key : keys) {
+    exprs.push_back(key.expr);
+    directions.push_back(key.direction);
+  }
+  return {with_positions(exprs, layout), directions};
+}
+
+Exprs substituted(Exprs exprs, const plan::Substitution& substitution) {
+  for (plan::ExprPtr& expr : exprs) expr = plan::substitute(expr, substitution);
+  return exprs;
+}
+
+}  // namespace
+
+ChannelReader PipelineBuilder::open_channel(const Node& node, const Exprs& columns) {
+  return {scheduler_, build_projected(node, columns)};
+}
+
+Pipeline& PipelineBuilder::build(const Node& node) {
+  check_stack_depth();
+  return std::visit([&](const auto& op) -> Pipeline& { return build(node, op); }, node.op);
+}
+
+Pipeline& PipelineBuilder::build_projected(const Node& node, const Exprs& columns) {
+  return project(build(node), node.output, columns);
+}
+
+Pipeline& PipelineBuilder::project(Pipeline& pipeline, const ColumnIds& layout, const Exprs& columns) {
+  const auto is = [](const plan::ExprPtr& expr, plan::ColumnId id) { return expr->is_column() && expr->column == id; };
+  if (!std::equal(columns.begin(), columns.end(), layout.begin(), layout.end(), is)) {
+    pipeline.parts.push_back({make_projection({with_positions(columns, layout)})});
+  }
+  return pipeline;
+}
+
+Pipeline& PipelineBuilder::start_pipeline(const Node& node, std::unique_ptr<Source> source) {
+  Pipeline& pipeline = scheduler_.add_pipeline();
+  pipeline.source = std::move(source);
+  pipeline.source_meter = &environment_.meter(node);
+  return pipeline;
+}
+
+Pipeline& PipelineBuilder::append(const Node& node, std::unique_ptr<Operator> op) {
+  Pipeline& pipeline = build(*node.children[0]);
+  pipeline.parts.push_back({std::move(op), &environment_.meter(node)});
+  return pipeline;
+}
+
+Pipeline& PipelineBuilder::break_pipeline(const Node& node, Breaker breaker) {
+  Pipeline& input = append(node, std::move(breaker.sink));
+  Pipeline& pipeline = start_pipeline(node, std::move(breaker.source));
+  pipeline.dependencies.push_back(&input);
+  return pipeline;
+}
+
+Pipeline& PipelineBuilder::build(const Node& node, const plan::Scan& scan) {
+  verifies_order_ |= !scan.ordering.empty();
+  auto memory = environment_.memory(node, fmt::format("reading \"{}\"", scan.name));
+  return start_pipeline(node, make_table_scan(scan, node.output, std::move(memory), environment_.options().cancellation));
+}
+
+Pipeline& PipelineBuilder::build(const Node& node, const plan::Values& values) {
+  return start_pipeline(node, make_values(values.rows, positions_of(node.output, values.ids)));
+}
+
+Pipeline& PipelineBuilder::build(const Node& node, const plan::Series& series) {
+  const ColumnIds layout = input_and_own_columns(node);
+  const Exprs parts = with_positions({series.start, series.stop, series.step, series.next}, layout);
+  return append(node, make_series({parts[0], parts[1], parts[2], parts[3], positions_of(node.output, layout)}));
+}
+
+Pipeline& PipelineBuilder::build(const Node& node, const plan::Filter& filter) {
+  const ColumnIds& input = node.children[0]->output;
+  return append(node, make_filter(with_positions(expression::make_and(filter.conditions), input),
+                                  positions_of(node.output, input)));
+}
+
+Pipeline& PipelineBuilder::build(const Node& node, const plan::Compute& compute) {
+  plan::Substitution definitions;
+  for (const plan::Definition& column : compute.columns) definitions[column.id] = column.expr;
+  return append(node,
+                make_projection({with_positions(substituted(refs(node.output), definitions), node.children[0]->output)}));
+}
+
+Pipeline& PipelineBuilder::build(const Node& node, const plan::Expand& expand) {
+  std::vector<Exprs> variants;
+  for (const Exprs& variant : expand.variants) {
+    plan::Substitution definitions;
+    for (size_t i = 0; i < variant.size(); ++i) definitions[expand.ids[i]] = variant[i];
+    variants.push_back(with_positions(substituted(refs(node.output), definitions), node.children[0]->output));
+  }
+  return append(node, make_projection(std::move(variants)));
+}
+
+Pipeline& PipelineBuilder::build(const Node& node, const plan::Join& join) {
+  constexpr double kSmallMasterRows = 1000;
+  JoinLayout layout(node, environment_.plan().columns);
+  const Node& master = *node.children[join.master];
+  const Node& detail = *node.children[1 - join.master];
+  const Exprs& master_columns = layout.inputs[join.master];
+  const Exprs& detail_columns = layout.inputs[1 - join.master];
+  JoinerOptions options{std::move(layout.spec), join.master, environment_.room(node, "Joiner", join.properties),
+                        environment_.options().settings.threads,
+                        environment_.is_small() && master.estimated_rows < kSmallMasterRows};
+  if (join.algorithm == JoinAlgorithm::kMerge) {
+    std::vector<bool> descending;
+    for (const plan::JoinKey& key : join.keys) descending.push_back(key.descending);
+    ChannelReader master_input = open_channel(master, master_columns);
+    return start_pipeline(node, make_merge_joiner(std::move(options), std::move(descending), std::move(master_input),
+                                                  open_channel(detail, detail_columns)));
+  }
+  JoinerParts parts = join.algorithm == JoinAlgorithm::kHash
+                          ? make_hash_joiner(std::move(options))
+                          : make_loop_joiner(std::move(options), std::move(layout.range));
+  Meter* meter = &environment_.meter(node);
+  Pipeline& master_pipeline = build_projected(master, master_columns);
+  master_pipeline.parts.push_back({std::move(parts.master), meter});
+  Pipeline& pipeline = build_projected(detail, detail_columns);
+  pipeline.parts.push_back({std::move(parts.detail), meter});
+  pipeline.dependencies.push_back(&master_pipeline);
+  return pipeline;
+}
+
+Pipeline& PipelineBuilder::build(const Node& node, const plan::Aggregate& aggregate) {
+  const ColumnIds& input = node.children[0]->output;
+  AggregatorSpec spec{.seeds = aggregate.seeds};
+  for (const plan::Definition& key : aggregate.keys) spec.keys.push_back(key.expr);
+  spec.keys = with_positions(spec.keys, input);
+  for (const plan::AggregateCall& call : aggregate.calls) {
+    TENON_CHECK(!call.distinct);
+    auto [order, directions] = split_keys(call.order, input);
+    spec.calls.push_back({call.function.accumulator, with_positions(call.function.args, input),
+                          with_positions(call.filter, input), std::move(order), std::move(directions)});
+  }
+  Pipeline& pipeline = break_pipeline(node, make_aggregator(std::move(spec), environment_.memory(node, "the Aggregator")));
+  return project(pipeline, plan::defined_columns(node), refs(node.output));
+}
+
+Pipeline& PipelineBuilder::build(const Node& node, const plan::Sort& sort) {
+  const ColumnIds& input = node.children[0]->output;
+  auto [keys, directions] = split_keys(sort.keys, input);
+  SorterSpec spec{std::move(keys), std::move(directions), with_positions(refs(node.output), input), sort.limit};
+  return break_pipeline(node, make_sorter(std::move(spec), environment_.memory(node, "the Sorter")));
+}
+
+Pipeline& PipelineBuilder::build(const Node& node, const plan::Limit& limit) {
+  const Node& child = *node.children[0];
+  LimitSpec spec{limit.count, limit.offset, split_keys(limit.ties, child.output).first};
+  Pipeline& pipeline = start_pipeline(node, make_limit(std::move(spec), open_channel(child, refs(child.output))));
+  return project(pipeline, child.output, refs(node.output));
+}
+
+Pipeline& PipelineBuilder::build(const Node& node, const plan::Union& all) {
+  const std::vector<size_t> positions = positions_of(node.output, all.ids);
+  std::vector<ChannelReader> inputs;
+  for (size_t child = 0; child < node.children.size(); ++child) {
+    ColumnIds columns;
+    for (const size_t position : positions) columns.push_back(all.inputs[child][position]);
+    inputs.push_back(open_channel(*node.children[child], refs(columns)));
+  }
+  return start_pipeline(node, make_concatenation(std::move(inputs)));
+}
+
+Pipeline& PipelineBuilder::build(const Node& node, const plan::Window& window) {
+  const Node& child = *node.children[0];
+  Node placed{window};
+  plan::change_each_expr(placed, [&](plan::ExprPtr& expr) { expr = with_positions(expr, child.output); });
+  auto source = make_window(std::move(*placed.as<plan::Window>()), open_channel(child, refs(child.output)),
+                            environment_.memory(node, "the Window"));
+  return project(start_pipeline(node, std::move(source)), input_and_own_columns(node), refs(node.output));
+}
+
+Pipeline& PipelineBuilder::build(const Node& node, const plan::SharedRead& read) {
+  const Node& plan = *read.shared->plan;
+  if (!shared_.contains(read.shared.get())) {
+    auto batches = std::make_shared<cache::BatchCache>(environment_.room(node, "SharedRead"));
+    auto filler = make_cache_filler(batches, open_channel(plan, refs(plan.output)));
+    Pipeline& pipeline = scheduler_.add_pipeline();
+    pipeline.source = std::move(filler);
+    pipeline.parts.push_back({make_operator<NoSink>(std::make_shared<std::monostate>())});
+    shared_[read.shared.get()] = {&pipeline, std::move(batches)};
+  }
+  ColumnIds columns;
+  for (const size_t position : positions_of(node.output, read.ids)) columns.push_back(read.shared->columns[position]);
+  const Shared& shared = shared_[read.shared.get()];
+  Pipeline& pipeline = start_pipeline(node, make_cache_reader(shared.batches, positions_of(columns, plan.output)));
+  pipeline.dependencies.push_back(shared.filler);
+  return pipeline;
+}
+
+Pipeline& PipelineBuilder::build(const Node& node, const plan::Recursion& recursion) {
+  return project(start_pipeline(node, make_recursion(environment_, node, work_tables_)), recursion.ids, refs(node.output));
+}
+
+Pipeline& PipelineBuilder::build(const Node& node, const plan::WorkTable& table) {
+  return start_pipeline(node, make_cache_reader(work_tables_.at(table.work_table), positions_of(node.output, table.ids)));
+}
+
+}  // namespace tenon::exec

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+
+#include "core/memory.h"
+#include "core/sort_key.h"
+#include "exec/pipeline/breaker.h"
+#include "expression/expression.h"
+
+namespace tenon::exec {
+
+// The expressions read the input by position.
+struct SorterSpec {
+  expression::Exprs keys;
+  std::vector<Direction> directions;
+  expression::Exprs output;
+  std::optional<uint64_t> limit;  // only this many rows are kept
+};
+
+[[nodiscard]] Breaker make_sorter(SorterSpec spec, std::shared_ptr<MemoryAccount> memory);
+
+}  // namespace tenon::exec

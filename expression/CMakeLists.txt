@@ -1,0 +1,1 @@
+tenon_folder(expression USES core LIBRARIES re2 utf8proc)

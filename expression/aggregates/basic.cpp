@@ -1,0 +1,180 @@
+// count, sum, avg, min, max and any_value.
+#include <cmath>
+
+#include "core/decimal.h"
+#include "core/error.h"
+#include "expression/aggregates/state_accumulator.h"
+#include "expression/families.h"
+#include "expression/numeric_types.h"
+
+namespace tenon::expression {
+namespace {
+
+class Count final : public Accumulator {
+ public:
+  void resize(size_t groups) override { counts_.resize(groups); }
+  void update(std::span<const Vector> args, Rows groups) override {
+    if (const uint8_t* nulls = args.empty() ? nullptr : args[0].nulls()) {
+      for (size_t row = 0; row < groups.size(); ++row) counts_[groups[row]] += 1 - nulls[row];
+    } else if (counts_.size() == 1) {
+      counts_[0] += static_cast<int64_t>(groups.size());
+    } else {
+      for (const uint32_t group : groups) ++counts_[group];
+    }
+  }
+  void merge(const Accumulator& other, Rows from, Rows to) override {
+    for (size_t i = 0; i < from.size(); ++i) counts_[to[i]] += static_cast<const Count&>(other).counts_[from[i]];
+  }
+  [[nodiscard]] Vector finish(size_t first, size_t count) const override {
+    Vector result(TypeId::kBigint, count);
+    std::copy_n(counts_.data() + first, count, result.mutable_data<int64_t>());
+    return result;
+  }
+  [[nodiscard]] size_t byte_size() const override { return counts_.capacity() * sizeof(int64_t); }
+
+ private:
+  std::vector<int64_t> counts_;
+};
+
+template <typename Total>
+struct Sum {
+  struct State {
+    Total total = 0;
+    int64_t count = 0;
+  };
+  bool average = false;
+  int added_digits = 0;  // of an exact average
+
+  static void accumulate(Total& total, Total value) {
+    if constexpr (std::is_floating_point_v<Total>) {
+      const Total sum = total + value;
+      if (std::isinf(sum) && !std::isinf(total) && !std::isinf(value)) {
+        throw Error(SqlState::kNumericValueOutOfRange, "value out of range: overflow");
+      }
+      total = sum;
+    } else if (__builtin_add_overflow(total, value, &total)) {
+      throw_numeric_overflow();
+    }
+  }
+  void add(State& state, Total value) const {
+    accumulate(state.total, value);
+    ++state.count;
+  }
+  void merge(State& state, const State& other) const {
+    accumulate(state.total, other.total);
+    state.count += other.count;
+  }
+  [[nodiscard]] std::optional<Total> finish(const State& state) const {
+    if (state.count == 0) return std::nullopt;
+    if constexpr (std::is_same_v<Total, Int128>) {
+      if (average) return divide_scaled(state.total, state.count, added_digits);
+      if (!fits_precision(state.total, Type::kMaxPrecision)) throw_numeric_overflow();
+    }
+    return average ? state.total / static_cast<Total>(state.count) : state.total;
+  }
+};
+
+void refine_exact_sum(Binding& binding, bool average) {
+  Type& input = binding.types[0];
+  const Type exact = input.id == TypeId::kNumeric ? input : Type::numeric(19, 0);
+  if (input.is_integer()) input = TypeId::kBigint;
+  binding.result = average ? quotient_type(exact) : widest_numeric(exact.scale);
+  const Sum<Int128> policy{average, binding.result.scale - exact.scale};
+  binding.accumulator = input.storage() == Storage::kInt64 ? state_accumulator<Int128, int64_t>(binding.result, policy)
+                                                           : state_accumulator<Int128, Int128>(binding.result, policy);
+}
+
+std::vector<Overload> sum_overloads(bool average) {
+  using enum TypeId;
+  const auto exact = [average](Binding& binding) { refine_exact_sum(binding, average); };
+  std::vector<Overload> overloads{
+      {{kDouble}, kDouble, nullptr, state_accumulator<double, double>(kDouble, Sum<double>{average})},
+      {.parameters = {kNumeric}, .result = kNumeric, .refine = exact},
+      {.parameters = {kBigint}, .result = kNumeric, .refine = exact},
+  };
+  if (average) {
+    for (const TypeId id : {kSmallint, kInteger}) overloads.push_back({{id}, kNumeric, nullptr, nullptr, exact});
+    return overloads;
+  }
+  overloads.push_back({{kSmallint}, kBigint, nullptr, state_accumulator<int64_t, int16_t>(kBigint, Sum<int64_t>{})});
+  overloads.push_back({{kInteger}, kBigint, nullptr, state_accumulator<int64_t, int32_t>(kBigint, Sum<int64_t>{})});
+  overloads.push_back({{kReal}, kReal, nullptr, state_accumulator<float, float>(kReal, Sum<float>{})});
+  return overloads;
+}
+
+enum class Pick : uint8_t { kLeast, kGreatest, kFirst };
+
+template <typename T>
+struct Extreme {
+  using State = std::optional<T>;
+  Pick pick;
+
+  void add(State& state, const T& value) const {
+    if (!state || (pick == Pick::kLeast ? sql_less(value, *state) : pick == Pick::kGreatest && sql_less(*state, value))) {
+      state = value;
+    }
+  }
+  void merge(State& state, const State& other) const {
+    if (other) add(state, *other);
+  }
+  [[nodiscard]] State finish(const State& state) const { return state; }
+};
+
+// Most rows lose on their first four bytes, which a Text holds inline, so the rest of them is never read.
+struct ExtremeText {
+  struct State {
+    std::string text;
+    uint32_t prefix = 0;
+    bool set = false;
+  };
+  Pick pick;
+
+  void add(State& state, const Text& value) const {
+    const uint32_t prefix = __builtin_bswap32(static_cast<uint32_t>(value.head() >> 32));
+    if (state.set) {
+      if (pick == Pick::kFirst) return;
+      const bool less = prefix != state.prefix ? prefix < state.prefix : value.view() < state.text;
+      if (less != (pick == Pick::kLeast)) return;
+    }
+    state.text = value.view();
+    state.prefix = prefix;
+    state.set = true;
+  }
+  void merge(State& state, const State& other) const {
+    if (other.set) add(state, Text(other.text));
+  }
+  [[nodiscard]] static std::optional<std::string_view> finish(const State& state) {
+    return state.set ? std::optional<std::string_view>(state.text) : std::nullopt;
+  }
+  [[nodiscard]] static size_t extra_bytes(const State& state) { return heap_bytes(state.text); }
+};
+
+Overload extreme_overload(Pick pick) {
+  return {.parameters = {kAny}, .refine = [pick](Binding& binding) {
+            if (binding.types[0].id == TypeId::kVarchar && pick != Pick::kFirst) binding.types[0] = TypeId::kText;
+            const Type type = binding.result = binding.types[0];
+            binding.accumulator = visit_storage(type, [&]<typename T>() {
+              if constexpr (std::is_same_v<T, Text>) {
+                return state_accumulator<std::string_view, Text>(type, ExtremeText{pick});
+              } else {
+                return state_accumulator<T, T>(type, Extreme<T>{pick});
+              }
+            });
+          }};
+}
+
+}  // namespace
+
+void add_basic_aggregates(Registry& registry) {
+  constexpr FunctionKind kKind = FunctionKind::kAggregate;
+  const AccumulatorFactory count = [] { return std::make_unique<Count>(); };
+  registry.add("count", "the number of rows (`*`), or of values that are not NULL",
+               {{{}, TypeId::kBigint, nullptr, count}, {{kAny}, TypeId::kBigint, nullptr, count}}, kKind);
+  registry.add("sum", "the total", sum_overloads(false), kKind);
+  registry.add("avg", "the mean", sum_overloads(true), kKind);
+  registry.add("min", "the smallest value", {extreme_overload(Pick::kLeast)}, kKind);
+  registry.add("max", "the largest value", {extreme_overload(Pick::kGreatest)}, kKind);
+  registry.add("any_value", "one of the values that are not NULL", {extreme_overload(Pick::kFirst)}, kKind);
+}
+
+}  // namespace tenon::expression

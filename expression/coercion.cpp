@@ -1,0 +1,166 @@
+#include "expression/coercion.h"
+
+#include <algorithm>
+
+#include "core/decimal.h"
+#include "core/error.h"
+
+namespace tenon::expression {
+namespace {
+
+bool is_unknown(const Expr& expr) { return expr.type.id == TypeId::kUnknown; }
+
+int digit_count(Int128 value) {
+  int digits = 1;
+  while (digits < Type::kMaxPrecision && !fits_precision(value, digits)) ++digits;
+  return digits;
+}
+
+int integer_digits(TypeId id) { return id == TypeId::kSmallint ? 5 : (id == TypeId::kInteger ? 10 : 19); }
+
+bool can_fail(Type from, Type to) {
+  if (from.is_integer() && to.id == TypeId::kNumeric) return to.precision - to.scale < integer_digits(from.id);
+  if (from.id == TypeId::kNumeric && to.id == TypeId::kNumeric) {
+    return to.scale < from.scale || to.precision - to.scale < from.precision - from.scale;
+  }
+  if (from.is_number() && to.is_number()) return to.id < from.id;
+  return to.id != TypeId::kText;
+}
+
+// Pairs that cast implicitly but are of different kinds, and so have no common type.
+bool same_category(Type a, Type b) { return (a.id == TypeId::kTime) == (b.id == TypeId::kTime); }
+
+struct Mismatch {
+  Type first;
+  Type second;
+};
+
+Type merge_types(const Exprs& exprs, std::optional<Mismatch>& mismatch) {
+  Type type;
+  for (const ExprPtr& expr : exprs) {
+    const Type next = expr->type;
+    if (is_unknown(*expr) || next == type) continue;
+    if (type.id == TypeId::kUnknown) {
+      type = next;
+    } else if (type.is_string() && next.is_string()) {
+      type = type.id;
+    } else if (cast_context(next.id, type.id) == CastContext::kImplicit && same_category(type, next)) {
+      continue;
+    } else if (cast_context(type.id, next.id) == CastContext::kImplicit && same_category(type, next)) {
+      type = next;
+    } else {
+      mismatch = {type, next};
+      return type;
+    }
+  }
+  if (type.id == TypeId::kUnknown) return TypeId::kText;
+  const bool all_alike = std::all_of(exprs.begin(), exprs.end(), [&](const ExprPtr& expr) {
+    return expr->type == type || (is_unknown(*expr) && expr->is_constant() && expr->value.is_null());
+  });
+  if (all_alike) return type;
+  if (type.id != TypeId::kNumeric) return type.id;
+  Type widest = Type::numeric(1, 0);
+  for (const ExprPtr& expr : exprs) widest = wider_numeric(widest, numeric_type_of(*expr));
+  return widest;
+}
+
+}  // namespace
+
+ExprPtr make_cast(const ExprPtr& expr, Type to, const ContextPtr& context, bool is_explicit) {
+  if (expr->type == to) return expr;
+  const CastOptions options{context->zone, is_explicit};
+  if (is_unknown(*expr) && expr->kind == Kind::kParameter) {
+    if (expr->inferred_type->id == TypeId::kUnknown) *expr->inferred_type = to;
+    return make_cast(make_parameter(expr->column, expr->inferred_type), to, context, is_explicit);
+  }
+  if (is_unknown(*expr) && expr->is_constant()) {
+    return make_constant(expr->value.is_null() ? Value::null(to) : cast(expr->value, to, options));
+  }
+  if (expr->type.id != to.id && cast_context(expr->type.id, to.id) == CastContext::kNever) {
+    throw Error(SqlState::kCannotCoerce, "cannot cast type {} to {}", expr->type.base_name(), to.base_name());
+  }
+  const Kernel kernel = [options](const Call& call) { return cast(call.args[0], call.result, options); };
+  const Traits traits{.can_fail = can_fail(expr->type, to)};
+  return make_call(std::make_shared<Function>(Function{"cast", kernel, traits, context}), to, {expr});
+}
+
+Type numeric_type_of(const Expr& expr) {
+  const Type type = expr.type;
+  if (expr.is_constant()) {
+    if (expr.value.is_null()) return type.id == TypeId::kNumeric ? type : Type::numeric(1, 0);
+    if (type.is_integer() || type.id == TypeId::kNumeric) {
+      const Int128 scaled = visit_width(type.width(), [&]<typename T>() -> Int128 {
+        return expr.value.get<std::make_signed_t<T>>();
+      });
+      return Type::numeric(std::max<int>(digit_count(scaled), type.scale), type.scale);
+    }
+    if (const std::optional<Value> exact = parse_exact_numeric(to_text(expr.value))) return exact->type();
+  }
+  if (type.id == TypeId::kNumeric) return type;
+  if (type.is_integer()) return Type::numeric(integer_digits(type.id), 0);
+  return Type::numeric(Type::kMaxPrecision, kDefaultScale);
+}
+
+Type type_as(const Expr& expr, TypeId id) {
+  if (id == TypeId::kNumeric) return numeric_type_of(expr);
+  return expr.type.id == id ? expr.type : Type(id);
+}
+
+Type wider_numeric(Type a, Type b) {
+  const int scale = std::max(a.scale, b.scale);
+  const int digits = std::max(a.precision - a.scale, b.precision - b.scale);
+  return Type::numeric(std::min(digits + scale, Type::kMaxPrecision), scale);
+}
+
+std::optional<Type> find_common_type(const Exprs& exprs) {
+  std::optional<Mismatch> mismatch;
+  const Type type = merge_types(exprs, mismatch);
+  return mismatch ? std::nullopt : std::optional(type);
+}
+
+Type common_type(const Exprs& exprs, std::string_view construct) {
+  std::optional<Mismatch> mismatch;
+  const Type type = merge_types(exprs, mismatch);
+  if (mismatch) {
+    throw Error(SqlState::kDatatypeMismatch, "{} types {} and {} cannot be matched", construct,
+                mismatch->first.base_name(), mismatch->second.base_name());
+  }
+  return type;
+}
+
+Exprs to_common_type(const Exprs& exprs, std::string_view construct, const ContextPtr& context) {
+  const Type type = common_type(exprs, construct);
+  Exprs result;
+  for (const ExprPtr& expr : exprs) result.push_back(make_cast(expr, type, context));
+  return result;
+}
+
+std::optional<Exprs> to_comparable(const Exprs& exprs, const ContextPtr& context) {
+  const auto any = [&](auto test) {
+    return std::any_of(exprs.begin(), exprs.end(), [&](const ExprPtr& expr) { return test(expr->type); });
+  };
+  std::optional<Type> type = find_common_type(exprs);
+  if (!type && !any([](Type t) { return t.id != TypeId::kTime && t.id != TypeId::kInterval; })) {
+    type = TypeId::kInterval;
+  }
+  if (!type) return std::nullopt;
+  if (type->id == TypeId::kReal && any([](Type t) { return t.is_number() && t.id != TypeId::kReal; })) {
+    type = TypeId::kDouble;
+  }
+  // Beside a char(n), and no text, trailing blanks do not count. The cast from char to text drops them.
+  const bool blank_padded = any([](Type t) { return t.id == TypeId::kChar; }) &&  //
+                            !any([](Type t) { return t.id == TypeId::kText; });
+  Exprs result;
+  for (const ExprPtr& expr : exprs) {
+    const ExprPtr padded = blank_padded ? make_cast(expr, type_as(*expr, TypeId::kChar), context) : expr;
+    const bool as_it_is = type->is_string() && padded->type.id == TypeId::kVarchar;
+    result.push_back(as_it_is ? padded : make_cast(padded, type->is_string() ? TypeId::kText : *type, context));
+  }
+  return result;
+}
+
+ExprPtr resolve_unknown(const ExprPtr& expr, const ContextPtr& context) {
+  return is_unknown(*expr) ? make_cast(expr, TypeId::kText, context) : expr;
+}
+
+}  // namespace tenon::expression

@@ -1,0 +1,176 @@
+#include "expression/evaluate.h"
+
+#include <numeric>
+#include <unordered_map>
+
+#include "core/error.h"
+
+namespace tenon::expression {
+namespace {
+
+// Some rows of a batch. Branches of CASE, COALESCE, AND and OR see only the rows that reach them, so that one which
+// would fail on the others does not.
+struct Frame {
+  const Batch& batch;
+  const Selection* rows;  // null for all
+
+  [[nodiscard]] size_t size() const { return rows != nullptr ? rows->size() : batch.size; }
+};
+
+Vector evaluate(const Expr& expr, const Frame& frame);
+
+Selection every_row(size_t size) {
+  Selection rows(size);
+  std::iota(rows.begin(), rows.end(), 0);
+  return rows;
+}
+
+// `expr` for the rows at `positions` within the frame.
+Vector evaluate_at(const Expr& expr, const Frame& frame, const Selection& positions) {
+  if (positions.size() == frame.size()) return evaluate(expr, frame);
+  if (frame.rows == nullptr) return evaluate(expr, Frame{frame.batch, &positions});
+  Selection rows(positions.size());
+  for (size_t i = 0; i < rows.size(); ++i) rows[i] = (*frame.rows)[positions[i]];
+  return evaluate(expr, Frame{frame.batch, &rows});
+}
+
+template <typename Test>
+void keep_if(Selection& positions, Test test) {
+  size_t kept = 0;
+  for (size_t i = 0; i < positions.size(); ++i) {
+    positions[kept] = positions[i];
+    kept += test(i) ? 1 : 0;
+  }
+  positions.resize(kept);
+}
+
+void keep_true(Selection& positions, const Vector& flags) {
+  const auto* values = flags.data<uint8_t>();
+  if (const uint8_t* nulls = flags.nulls()) {
+    keep_if(positions, [&](size_t i) { return values[i] > nulls[i]; });
+  } else {
+    keep_if(positions, [&](size_t i) { return values[i] != 0; });
+  }
+}
+
+Vector evaluate_connective(const Expr& expr, const Frame& frame) {
+  const uint8_t decisive = expr.kind == Kind::kOr ? 1 : 0;
+  Vector result(TypeId::kBoolean, frame.size());
+  auto* values = result.mutable_data<uint8_t>();
+  std::fill_n(values, frame.size(), 1 - decisive);
+  uint8_t* nulls = result.mutable_nulls();
+  Selection open = every_row(frame.size());
+  for (const ExprPtr& arg : expr.args) {
+    if (open.empty()) break;
+    const Vector flags = evaluate_at(*arg, frame, open);
+    keep_if(open, [&](size_t i) {
+      const uint32_t row = open[i];
+      const bool null = flags.is_null(i);
+      const bool decided = !null && flags.data<uint8_t>()[i] == decisive;
+      values[row] = decided ? decisive : 1 - decisive;
+      nulls[row] = !decided && (null || nulls[row] != 0);
+      return !decided;
+    });
+  }
+  return result;
+}
+
+Vector evaluate_case(const Expr& expr, const Frame& frame) {
+  Vector result(expr.type, frame.size());
+  Selection open = every_row(frame.size());
+  for (size_t i = 0; i + 1 < expr.args.size() && !open.empty(); i += 2) {
+    const Vector flags = evaluate_at(*expr.args[i], frame, open);
+    Selection chosen = open;
+    keep_true(chosen, flags);
+    if (chosen.empty()) continue;
+    result.scatter(evaluate_at(*expr.args[i + 1], frame, chosen), chosen);
+    keep_if(open, [&](size_t row) { return flags.is_null(row) || flags.data<uint8_t>()[row] == 0; });
+  }
+  if (!open.empty()) result.scatter(evaluate_at(*expr.args.back(), frame, open), open);
+  return result;
+}
+
+Vector evaluate_coalesce(const Expr& expr, const Frame& frame) {
+  Vector result(expr.type, frame.size());
+  Selection open = every_row(frame.size());
+  for (const ExprPtr& arg : expr.args) {
+    if (open.empty()) break;
+    const Vector values = evaluate_at(*arg, frame, open);
+    if (values.nulls() == nullptr && open.size() == frame.size()) return values;
+    result.scatter(values, open);
+    keep_if(open, [&](size_t i) { return values.is_null(i); });
+  }
+  return result;
+}
+
+Vector evaluate(const Expr& expr, const Frame& frame) {
+  switch (expr.kind) {
+    case Kind::kColumn: {
+      const Vector& column = frame.batch.columns[expr.column];
+      return frame.rows != nullptr ? column.take(*frame.rows) : column;
+    }
+    case Kind::kConstant: return Vector::constant(expr.value, frame.size());
+    case Kind::kParameter: throw Error(SqlState::kUndefinedParameter, "parameter ${} has no value", expr.column);
+    case Kind::kAnd:
+    case Kind::kOr: return evaluate_connective(expr, frame);
+    case Kind::kCase: return evaluate_case(expr, frame);
+    case Kind::kCoalesce: return evaluate_coalesce(expr, frame);
+    case Kind::kCall: break;
+  }
+  std::vector<Vector> args;
+  args.reserve(expr.args.size());
+  for (const ExprPtr& arg : expr.args) args.push_back(evaluate(*arg, frame));
+  return expr.function->kernel({args, frame.size(), expr.type, *expr.function->context});
+}
+
+}  // namespace
+
+Vector evaluate(const Expr& expr, const Batch& batch) {
+  return batch.size == 0 ? Vector(expr.type, 0) : evaluate(expr, Frame{batch, nullptr});
+}
+
+Batch evaluate_all(const Exprs& exprs, const Batch& batch) {
+  Batch result{.size = batch.size};
+  result.columns.reserve(exprs.size());
+  for (const ExprPtr& expr : exprs) result.columns.push_back(evaluate(*expr, batch));
+  return result;
+}
+
+Value evaluate_constant(const Expr& expr) {
+  return expr.is_constant() ? expr.value : evaluate(expr, Batch{.size = 1}).value(0);
+}
+
+Selection select(const Expr& condition, const Batch& batch) {
+  const Frame frame{batch, nullptr};
+  Selection rows = every_row(batch.size);
+  const auto narrow = [&](const Expr& part) {
+    if (!rows.empty()) keep_true(rows, evaluate_at(part, frame, rows));
+  };
+  if (condition.kind == Kind::kAnd) {
+    for (const ExprPtr& part : condition.args) narrow(*part);
+  } else {
+    narrow(condition);
+  }
+  return rows;
+}
+
+Exprs with_positions(const Exprs& exprs, std::span<const ColumnId> layout) {
+  std::unordered_map<ColumnId, ColumnId> positions;
+  for (size_t i = 0; i < layout.size(); ++i) positions.emplace(layout[i], i);
+  const std::function<ExprPtr(const ExprPtr&)> place = [&](const ExprPtr& part) -> ExprPtr {
+    if (!part->is_column()) return nullptr;
+    const auto found = positions.find(part->column);
+    TENON_CHECK(found != positions.end());
+    return make_column(found->second, part->type);
+  };
+  Exprs result;
+  result.reserve(exprs.size());
+  for (const ExprPtr& expr : exprs) result.push_back(expr ? rewrite(expr, place) : nullptr);
+  return result;
+}
+
+ExprPtr with_positions(const ExprPtr& expr, std::span<const ColumnId> layout) {
+  return with_positions(Exprs{expr}, layout)[0];
+}
+
+}  // namespace tenon::expression

@@ -1,0 +1,15 @@
+// Each family of functions lies in one file, and has one line in Registry's constructor.
+#pragma once
+
+#include "expression/registry.h"
+
+namespace tenon::expression {
+
+void add_arithmetic(Registry& registry);
+void add_comparisons(Registry& registry);
+void add_like(Registry& registry);
+void add_rounding(Registry& registry);
+void add_concatenation(Registry& registry);
+void add_basic_aggregates(Registry& registry);
+
+}  // namespace tenon::expression

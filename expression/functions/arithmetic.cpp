@@ -1,0 +1,176 @@
+// The operators + - * / % on numbers. Overflow is an error, never a wrap.
+#include <cmath>
+
+#include "core/decimal.h"
+#include "core/error.h"
+#include "expression/families.h"
+#include "expression/kernels.h"
+#include "expression/numeric_types.h"
+
+namespace tenon::expression {
+namespace {
+
+enum class Operation : uint8_t { kAdd, kSubtract, kMultiply, kDivide, kModulo };
+
+[[noreturn]] void throw_division_by_zero() { throw Error(SqlState::kDivisionByZero, "division by zero"); }
+
+[[noreturn]] void throw_out_of_range(size_t width) {
+  throw Error(SqlState::kNumericValueOutOfRange, "{} out of range",
+              width == 2 ? "smallint" : (width == 4 ? "integer" : "bigint"));
+}
+
+[[noreturn]] void throw_float_range(std::string_view which) {
+  throw Error(SqlState::kNumericValueOutOfRange, "value out of range: {}", which);
+}
+
+template <Operation kOperation, typename T>
+T integer_operation(T a, T b) {
+  T result{};
+  bool overflow = false;
+  if constexpr (kOperation == Operation::kAdd) overflow = __builtin_add_overflow(a, b, &result);
+  if constexpr (kOperation == Operation::kSubtract) overflow = __builtin_sub_overflow(a, b, &result);
+  if constexpr (kOperation == Operation::kMultiply) overflow = __builtin_mul_overflow(a, b, &result);
+  if constexpr (kOperation == Operation::kDivide || kOperation == Operation::kModulo) {
+    if (b == 0) throw_division_by_zero();
+    if (b != -1) return static_cast<T>(kOperation == Operation::kDivide ? a / b : a % b);
+    if (kOperation == Operation::kDivide) overflow = __builtin_sub_overflow(T{0}, a, &result);
+  }
+  if constexpr (std::is_same_v<T, Int128>) {
+    if (overflow || !fits_precision(result, Type::kMaxPrecision)) throw_numeric_overflow();
+  } else if (overflow) {
+    throw_out_of_range(sizeof(T));
+  }
+  return result;
+}
+
+template <Operation kOperation, typename T>
+T float_operation(T a, T b) {
+  T result{};
+  if constexpr (kOperation == Operation::kAdd) result = a + b;
+  if constexpr (kOperation == Operation::kSubtract) result = a - b;
+  if constexpr (kOperation == Operation::kMultiply) result = a * b;
+  if constexpr (kOperation == Operation::kDivide) {
+    if (b == 0 && !std::isnan(a)) throw_division_by_zero();
+    result = a / b;
+  }
+  if (std::isinf(result) && !std::isinf(a) && !std::isinf(b)) throw_float_range("overflow");
+  if constexpr (kOperation == Operation::kMultiply || kOperation == Operation::kDivide) {
+    if (result == 0 && a != 0 && b != 0 && !std::isinf(b)) throw_float_range("underflow");
+  }
+  return result;
+}
+
+template <Operation kOperation, typename T>
+Kernel binary_kernel() {
+  return row_kernel<T, T, T>([](T a, T b) {
+    if constexpr (std::is_floating_point_v<T>) {
+      return float_operation<kOperation>(a, b);
+    } else {
+      return integer_operation<kOperation>(a, b);
+    }
+  });
+}
+
+template <Operation kOperation>
+void refine_numeric(Binding& binding) {
+  const Type a = binding.types[0];
+  const Type b = binding.types[1];
+  if constexpr (kOperation == Operation::kDivide) {
+    binding.result = quotient_type(a);
+    binding.types = {widest_numeric(a.scale), widest_numeric(b.scale)};
+    const int added = binding.result.scale - a.scale + b.scale;
+    binding.kernel = row_kernel<Int128, Int128, Int128>([added](Int128 x, Int128 y) {
+      if (y == 0) throw_division_by_zero();
+      return divide_scaled(x, y, added);
+    });
+    return;
+  }
+  if constexpr (kOperation == Operation::kMultiply) {
+    const int precision = std::min(a.precision + b.precision, Type::kMaxPrecision);
+    const int exact_scale = a.scale + b.scale;
+    binding.result = Type::numeric(precision, exact_scale);
+    binding.types = {Type::numeric(precision, a.scale), Type::numeric(precision, b.scale)};
+    // Products of quotients would otherwise spend all 38 digits on decimals.
+    const int kept_scale = std::max<int>({kDefaultScale, a.scale, b.scale});
+    if (a.precision + b.precision > Type::kMaxPrecision && exact_scale > kept_scale) {
+      binding.result = widest_numeric(kept_scale);
+      binding.kernel = row_kernel<Int128, Int128, Int128>(
+          [dropped = exact_scale - kept_scale](Int128 x, Int128 y) { return multiply_scaled(x, y, dropped); });
+      return;
+    }
+  } else {
+    const Type wider = wider_numeric(a, b);
+    const int carry = kOperation == Operation::kModulo ? 0 : 1;
+    binding.result = Type::numeric(std::min(wider.precision + carry, Type::kMaxPrecision), wider.scale);
+    binding.types = {binding.result, binding.result};
+  }
+  const bool narrow = binding.result.storage() == Storage::kInt64;
+  binding.kernel = narrow ? binary_kernel<kOperation, int64_t>() : binary_kernel<kOperation, Int128>();
+}
+
+template <Operation kOperation>
+std::vector<Overload> binary_overloads() {
+  using enum TypeId;
+  std::vector<Overload> overloads{
+      {{kInteger, kInteger}, kInteger, binary_kernel<kOperation, int32_t>()},
+      {{kSmallint, kSmallint}, kSmallint, binary_kernel<kOperation, int16_t>()},
+      {{kBigint, kBigint}, kBigint, binary_kernel<kOperation, int64_t>()},
+      {.parameters = {kNumeric, kNumeric}, .result = kNumeric, .refine = refine_numeric<kOperation>},
+  };
+  if constexpr (kOperation != Operation::kModulo) {
+    const Kernel doubles = binary_kernel<kOperation, double>();
+    const auto as_doubles = [](Binding& binding) { binding.types = {kDouble, kDouble}; };
+    overloads.push_back({{kReal, kReal}, kReal, binary_kernel<kOperation, float>()});
+    overloads.push_back({{kDouble, kDouble}, kDouble, doubles});
+    // These make a real beside any other number a double.
+    overloads.push_back({{kReal, kDouble}, kDouble, doubles, nullptr, as_doubles});
+    overloads.push_back({{kDouble, kReal}, kDouble, doubles, nullptr, as_doubles});
+  }
+  return overloads;
+}
+
+enum class Sign : uint8_t { kKeep, kNegate, kDrop };
+
+template <typename T>
+Vector change_sign(const Call& call, Sign sign) {
+  return map_rows<T, T>(call, [sign](T value) -> T {
+    if constexpr (std::is_floating_point_v<T>) {
+      return sign == Sign::kNegate ? -value : std::abs(value);
+    } else {
+      return sign == Sign::kNegate || value < 0 ? integer_operation<Operation::kSubtract>(T{0}, value) : value;
+    }
+  });
+}
+
+std::vector<Overload> sign_overloads(Sign sign) {
+  using enum TypeId;
+  const Kernel kernel = [sign](const Call& call) {
+    return visit_storage(call.result, [&]<typename T>() {
+      if constexpr (std::is_class_v<T> || std::is_unsigned_v<T>) {
+        return call.args[0];
+      } else {
+        return sign == Sign::kKeep ? call.args[0] : change_sign<T>(call, sign);
+      }
+    });
+  };
+  std::vector<Overload> overloads;
+  for (const TypeId id : {kSmallint, kInteger, kBigint, kNumeric, kReal, kDouble}) {
+    overloads.push_back({{id}, id, kernel, nullptr, [](Binding& binding) { binding.result = binding.types[0]; }});
+  }
+  return overloads;
+}
+
+}  // namespace
+
+void add_arithmetic(Registry& registry) {
+  registry.add("+", "addition", binary_overloads<Operation::kAdd>());
+  registry.add("-", "subtraction, or negation", binary_overloads<Operation::kSubtract>());
+  registry.add("*", "multiplication", binary_overloads<Operation::kMultiply>());
+  registry.add("/", "division; of integers, towards zero", binary_overloads<Operation::kDivide>());
+  for (const char* name : {"%", "mod"}) registry.add(name, "remainder", binary_overloads<Operation::kModulo>());
+  registry.add("+", "", sign_overloads(Sign::kKeep));
+  registry.add("-", "", sign_overloads(Sign::kNegate));
+  for (const char* name : {"@", "abs"}) registry.add(name, "absolute value", sign_overloads(Sign::kDrop));
+}
+
+}  // namespace tenon::expression

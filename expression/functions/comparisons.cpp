@@ -1,0 +1,83 @@
+// NULLIF, GREATEST and LEAST.
+#include "core/sort_key.h"
+#include "expression/families.h"
+#include "expression/kernels.h"
+#include "expression/predicates.h"
+
+namespace tenon::expression {
+namespace {
+
+// The first argument, or NULL where it equals the second.
+Vector null_where(const Call& call) {
+  Vector result(call.result, call.size);
+  Selection rows(call.size);
+  for (size_t row = 0; row < call.size; ++row) rows[row] = row;
+  result.scatter(call.args[0], rows);
+  for (size_t row = 0; row < call.size; ++row) {
+    if (!call.args[0].is_null(row) && !call.args[1].is_null(row) &&
+        compare_values(call.args[0], row, call.args[1], row) == 0) {
+      result.set_null(row);
+    }
+  }
+  return result;
+}
+
+void refine_nullif(Binding& binding) {
+  const std::optional<Exprs> alike = to_comparable(binding.args, binding.context);
+  if (!alike) throw no_such_operator("=", binding.args);
+  const Type compared = alike->front()->type;
+  const Type first = binding.args[0]->type;
+  // PostgreSQL compares integers of two sizes, and date with timestamp, without casting the first.
+  const bool keeps_type = (first.is_integer() && compared.is_integer()) || first.id == TypeId::kReal ||
+                          first.id == TypeId::kDate || first.id == TypeId::kTimestamp || first.id == TypeId::kNumeric;
+  binding.types = {compared, compared};
+  binding.result = keeps_type && (first.id != TypeId::kNumeric || !compared.is_float()) ? first : compared;
+  binding.kernel = [compared](const Call& call) {
+    return cast(null_where({call.args, call.size, compared, call.context}), call.result, {call.context.zone});
+  };
+}
+
+Vector extreme(const Call& call, bool greatest) {
+  Vector result(call.result, call.size);
+  uint8_t* nulls = result.mutable_nulls();
+  visit_storage(call.result, [&]<typename T>() {
+    T* best = result.mutable_data<T>();
+    std::fill_n(best, call.size, T{});
+    std::fill_n(nulls, call.size, 1);
+    for (const Vector& arg : call.args) {
+      const T* values = arg.data<T>();
+      result.keep_text_of(arg);
+      for (size_t row = 0; row < call.size; ++row) {
+        if (arg.is_null(row)) continue;
+        if (nulls[row] != 0 || (greatest ? sql_less(best[row], values[row]) : sql_less(values[row], best[row]))) {
+          best[row] = values[row];
+        }
+        nulls[row] = 0;
+      }
+    }
+  });
+  return result;
+}
+
+Overload extreme_overload(bool greatest) {
+  return {.parameters = {kAny},
+          .kernel = [greatest](const Call& call) { return extreme(call, greatest); },
+          .refine =
+              [greatest](Binding& binding) {
+                binding.result = common_type(binding.args, greatest ? "GREATEST" : "LEAST");
+                binding.types.assign(binding.args.size(), binding.result);
+              },
+          .traits = {.strict = false, .can_fail = false},
+          .variadic = true};
+}
+
+}  // namespace
+
+void add_comparisons(Registry& registry) {
+  registry.add("nullif", "NULL if the two are equal, else the first",
+               {{.parameters = {kAny, kAny}, .refine = refine_nullif, .traits = {.strict = false, .can_fail = false}}});
+  registry.add("greatest", "the largest value that is not NULL", {extreme_overload(true)});
+  registry.add("least", "the smallest value that is not NULL", {extreme_overload(false)});
+}
+
+}  // namespace tenon::expression

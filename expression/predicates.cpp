@@ -1,0 +1,177 @@
+#include "expression/predicates.h"
+
+#include <algorithm>
+#include <array>
+
+#include "expression/kernels.h"
+
+namespace tenon::expression {
+namespace {
+
+// An IN list up to this long is searched from end to end, which is faster than halving it.
+constexpr size_t kScannedValues = 8;
+
+struct Comparison {
+  std::string_view name;
+  std::string_view mirror;
+  std::string_view opposite;
+  bool ordering;  // by `<`, not by `=`
+  bool swapped;
+  bool negated;
+};
+
+constexpr std::array<Comparison, 6> kComparisons{{
+    {"=", "=", "<>", false, false, false},
+    {"<>", "<>", "=", false, false, true},
+    {"<", ">", ">=", true, false, false},
+    {">", "<", "<=", true, true, false},
+    {"<=", ">=", ">", true, true, true},
+    {">=", "<=", "<", true, false, true},
+}};
+
+const Comparison* find_comparison(std::string_view name) {
+  const auto* found = std::find_if(kComparisons.begin(), kComparisons.end(), [&](auto& c) { return c.name == name; });
+  return found == kComparisons.end() ? nullptr : found;
+}
+
+// NULL rows hold valid values, so the loops need not skip them.
+Vector compare(const Comparison& comparison, const Call& call) {
+  Vector result(TypeId::kBoolean, call.size);
+  visit_storage(call.args[0].type(), [&]<typename T>() {
+    auto* __restrict out = result.mutable_data<uint8_t>();
+    const T* a = call.args[comparison.swapped ? 1 : 0].data<T>();
+    const T* b = call.args[comparison.swapped ? 0 : 1].data<T>();
+    const bool negated = comparison.negated;
+    const size_t size = call.size;
+    if (comparison.ordering) {
+      for (size_t i = 0; i < size; ++i) out[i] = sql_less(a[i], b[i]) != negated;
+    } else {
+      for (size_t i = 0; i < size; ++i) out[i] = sql_equal(a[i], b[i]) != negated;
+    }
+  });
+  return result;
+}
+
+Vector not_distinct(const Call& call) {
+  Vector result = compare(kComparisons[0], call);
+  for (size_t i = 0; i < call.size; ++i) {
+    const bool first = call.args[0].is_null(i);
+    const bool second = call.args[1].is_null(i);
+    if (first || second) result.mutable_data<uint8_t>()[i] = first == second;
+  }
+  return result;
+}
+
+ExprPtr make_predicate(std::string_view name, Kernel kernel, bool strict, Exprs args, std::vector<Value> list = {}) {
+  Function function{std::string(name), std::move(kernel), {strict, false}, neutral_context(), std::move(list)};
+  return make_call(std::make_shared<Function>(std::move(function)), TypeId::kBoolean, std::move(args));
+}
+
+ExprPtr compare_alike(const Comparison& comparison, Exprs operands) {
+  const Kernel kernel = [&comparison](const Call& call) {
+    Vector result = compare(comparison, call);
+    for (const Vector& arg : call.args) result.add_nulls_of(arg);
+    return result;
+  };
+  return make_predicate(comparison.name, kernel, true, std::move(operands));
+}
+
+ExprPtr make_lookup(const ExprPtr& value, std::vector<Value> list) {
+  Vector sorted = Vector::from_values(list[0].type(), list);
+  const Kernel kernel = visit_storage(sorted.type(), [&]<typename T>() -> Kernel {
+    const auto less = [](const T& a, const T& b) { return sql_less(a, b); };
+    std::sort(sorted.mutable_data<T>(), sorted.mutable_data<T>() + sorted.size(), less);
+    return [sorted, less](const Call& call) {
+      const std::span<const T> values(sorted.data<T>(), sorted.size());
+      return map_rows<uint8_t, T>(call, [&](const T& wanted) {
+        if (values.size() > kScannedValues) return std::binary_search(values.begin(), values.end(), wanted, less);
+        bool found = false;
+        for (const T& listed : values) found |= sql_equal(listed, wanted);
+        return found;
+      });
+    };
+  });
+  return make_predicate("in", kernel, true, {value}, std::move(list));
+}
+
+}  // namespace
+
+bool is_comparison(std::string_view name) { return find_comparison(name) != nullptr; }
+
+std::string_view mirrored(std::string_view comparison) { return find_comparison(comparison)->mirror; }
+
+ExprPtr make_comparison(std::string_view name, const ExprPtr& left, const ExprPtr& right, const ContextPtr& context) {
+  std::optional<Exprs> operands = to_comparable({left, right}, context);
+  if (!operands) throw no_such_operator(name == kNotDistinct ? "=" : name, {left, right});
+  if (name == kNotDistinct) return make_predicate(name, not_distinct, false, std::move(*operands));
+  return compare_alike(*find_comparison(name), std::move(*operands));
+}
+
+ExprPtr make_not(const ExprPtr& condition) {
+  if (condition->kind == Kind::kAnd || condition->kind == Kind::kOr) {
+    Exprs negated;
+    for (const ExprPtr& arg : condition->args) negated.push_back(make_not(arg));
+    return condition->kind == Kind::kAnd ? make_or(negated) : make_and(negated);
+  }
+  if (condition->is_call("NOT")) return condition->args[0];
+  if (condition->is_call("IS NULL") || condition->is_call("IS NOT NULL")) {
+    return make_is_null(condition->args[0], condition->is_call("IS NULL"));
+  }
+  if (const Comparison* comparison = condition->function ? find_comparison(condition->function->name) : nullptr) {
+    return compare_alike(*find_comparison(comparison->opposite), condition->args);
+  }
+  return make_predicate("NOT", row_kernel<uint8_t, uint8_t>([](uint8_t flag) { return flag ^ 1; }), true, {condition});
+}
+
+ExprPtr make_is_null(const ExprPtr& value, bool negated) {
+  const Kernel kernel = [negated](const Call& call) {
+    Vector result(TypeId::kBoolean, call.size);
+    for (size_t i = 0; i < call.size; ++i) result.mutable_data<uint8_t>()[i] = call.args[0].is_null(i) != negated;
+    return result;
+  };
+  return make_predicate(negated ? "IS NOT NULL" : "IS NULL", kernel, false, {resolve_unknown(value, neutral_context())});
+}
+
+ExprPtr make_is_true(const ExprPtr& condition) {
+  return make_coalesce({condition, make_constant(Value::boolean(false))});
+}
+
+ExprPtr make_in(const ExprPtr& value, const Exprs& list, const ContextPtr& context) {
+  Exprs constants{value};
+  Exprs others;
+  for (const ExprPtr& item : list) (item->is_constant() ? constants : others).push_back(item);
+  // As in PostgreSQL, a list of constants is first brought to one type with the value: 0.1 becomes a real beside one.
+  const std::optional<Type> type = constants.size() > 2 ? find_common_type(constants) : std::nullopt;
+  if (type && !type->is_string()) {
+    for (ExprPtr& item : constants) item = make_cast(item, *type, context);
+  }
+  const std::optional<Exprs> alike = type ? to_comparable(constants, context) : std::nullopt;
+  Exprs tests;
+  if (alike) {
+    std::vector<Value> values;
+    for (const ExprPtr& item : std::span(*alike).subspan(1)) {
+      if (item->is_constant() && !item->value.is_null()) {
+        values.push_back(item->value);
+      } else {
+        others.push_back(item);
+      }
+    }
+    if (!values.empty()) tests.push_back(make_lookup(alike->front(), std::move(values)));
+  }
+  for (const ExprPtr& item : alike ? others : list) tests.push_back(make_comparison("=", value, item, context));
+  return make_or(tests);
+}
+
+const ContextPtr& neutral_context() {
+  static const auto* const kContext = new ContextPtr(std::make_shared<Context>());
+  return *kContext;
+}
+
+Error no_such_operator(std::string_view name, const Exprs& operands) {
+  const std::string left = operands.size() == 2 ? fmt::format("{} ", operands[0]->type.base_name()) : "";
+  return Error(SqlState::kUndefinedFunction, "operator does not exist: {}{} {}", left, name,
+               operands.back()->type.base_name())
+      .hint("No operator of that name takes these types. You might need to add a cast.");
+}
+
+}  // namespace tenon::expression

@@ -1,0 +1,158 @@
+#include "expression/registry.h"
+
+#include <algorithm>
+#include <cctype>
+#include <tuple>
+
+#include "core/error.h"
+#include "core/names.h"
+#include "expression/families.h"
+#include "expression/predicates.h"
+
+namespace tenon::expression {
+namespace {
+
+bool is_operator(std::string_view name) { return std::ispunct(static_cast<unsigned char>(name[0])) != 0; }
+
+TypeId parameter_of(const Overload& overload, size_t position) {
+  return overload.parameters[std::min(position, overload.parameters.size() - 1)];
+}
+
+bool is_preferred(TypeId id) {
+  return id == TypeId::kDouble || id == TypeId::kText || id == TypeId::kTimestampTz || id == TypeId::kInterval;
+}
+
+// Higher is better, field by field, as in "Type Conversion" in PostgreSQL's manual.
+struct Fit {
+  int same_as_other_operand = 0;
+  int exact = 0;
+  int preferred = 0;
+  int literal_as_text = 0;
+  int literal_as_preferred = 0;
+  int specific = 0;
+
+  auto operator<=>(const Fit&) const = default;
+};
+
+std::optional<Fit> fit_of(const Overload& overload, const Exprs& args, bool binary_operator) {
+  const size_t wanted = overload.parameters.size();
+  if (overload.variadic ? args.size() < wanted : args.size() != wanted) return std::nullopt;
+  Fit fit;
+  for (size_t i = 0; i < args.size(); ++i) {
+    const TypeId parameter = parameter_of(overload, i);
+    const TypeId given = args[i]->type.id;
+    if (parameter == kAny) continue;
+    ++fit.specific;
+    if (given == TypeId::kUnknown) {
+      fit.literal_as_text += parameter == TypeId::kText ? 1 : 0;
+      fit.literal_as_preferred += is_preferred(parameter) ? 1 : 0;
+      if (binary_operator && parameter == args[1 - i]->type.id && parameter == parameter_of(overload, 1 - i)) {
+        fit.same_as_other_operand = 1;
+      }
+    } else if (given == parameter) {
+      ++fit.exact;
+    } else if (cast_context(given, parameter) == CastContext::kImplicit) {
+      fit.preferred += is_preferred(parameter) ? 1 : 0;
+    } else {
+      return std::nullopt;
+    }
+  }
+  return fit;
+}
+
+Error no_such_function(std::string_view name, const Exprs& args) {
+  if (is_operator(name)) return no_such_operator(name, args);
+  std::string types;
+  for (const ExprPtr& arg : args) types.append(types.empty() ? "" : ", ").append(arg->type.base_name());
+  Error error(SqlState::kUndefinedFunction, "function {}({}) does not exist", name, types);
+  if (Registry::instance().find(name) != nullptr) {
+    return std::move(error).hint("No function of that name takes these types. You might need to add a cast.");
+  }
+  std::vector<std::string> names;
+  for (const auto& [known, entry] : Registry::instance().entries()) {
+    if (!entry.summary.empty()) names.push_back(known);
+  }
+  const std::optional<std::string> nearest = nearest_name(name, names);
+  return nearest ? std::move(error).hint("Perhaps you meant {}.", *nearest) : error;
+}
+
+const Overload& choose(std::string_view name, const Exprs& args) {
+  const Overload* best = nullptr;
+  Fit best_fit;
+  if (const Entry* entry = Registry::instance().find(name)) {
+    for (const Overload& overload : entry->overloads) {
+      const std::optional<Fit> fit = fit_of(overload, args, is_operator(name) && args.size() == 2);
+      if (fit && (best == nullptr || *fit > best_fit)) std::tie(best, best_fit) = std::tuple(&overload, *fit);
+    }
+  }
+  if (best == nullptr) throw no_such_function(name, args);
+  return *best;
+}
+
+Binding bind_overload(const Overload& overload, const Exprs& args, const ContextPtr& context) {
+  Binding binding{args, {}, overload.result, overload.kernel, overload.accumulator, context};
+  for (size_t i = 0; i < args.size(); ++i) {
+    const TypeId given = args[i]->type.id;
+    const TypeId parameter = parameter_of(overload, i);
+    const TypeId any = given == TypeId::kUnknown ? TypeId::kText : given;
+    binding.types.push_back(parameter == kAny && any == given ? args[i]->type
+                                                              : type_as(*args[i], parameter == kAny ? any : parameter));
+  }
+  if (overload.refine) overload.refine(binding);
+  return binding;
+}
+
+Exprs cast_arguments(const Binding& binding) {
+  Exprs args;
+  for (size_t i = 0; i < binding.args.size(); ++i) {
+    args.push_back(make_cast(binding.args[i], binding.types[i], binding.context));
+  }
+  return args;
+}
+
+}  // namespace
+
+Registry::Registry() {
+  const auto add_family = [this](std::string family, void (*add_functions)(Registry&)) {
+    family_ = std::move(family);
+    add_functions(*this);
+  };
+  add_family("Comparison", add_comparisons);
+  add_family("Mathematics", add_arithmetic);
+  add_family("Mathematics", add_rounding);
+  add_family("Text", add_concatenation);
+  add_family("Patterns", add_like);
+  add_family("Aggregates", add_basic_aggregates);
+}
+
+const Registry& Registry::instance() {
+  static const Registry* const kRegistry = new Registry;  // never destroyed: workers may outlive main
+  return *kRegistry;
+}
+
+const Entry* Registry::find(std::string_view name) const {
+  const auto found = entries_.find(name);
+  return found == entries_.end() ? nullptr : &found->second;
+}
+
+void Registry::add(std::string name, std::string summary, std::vector<Overload> overloads, FunctionKind kind) {
+  Entry& entry = entries_.try_emplace(std::move(name), Entry{kind, family_, std::move(summary)}).first->second;
+  std::move(overloads.begin(), overloads.end(), std::back_inserter(entry.overloads));
+}
+
+ExprPtr call_function(std::string_view name, const Exprs& args, const ContextPtr& context) {
+  if (is_comparison(name) && args.size() == 2) return make_comparison(name, args[0], args[1], context);
+  const Overload& overload = choose(name, args);
+  const Binding binding = bind_overload(overload, args, context);
+  TENON_CHECK(binding.kernel != nullptr);
+  auto function = std::make_shared<Function>(Function{std::string(name), binding.kernel, overload.traits, context});
+  return make_call(std::move(function), binding.result, cast_arguments(binding));
+}
+
+BoundAggregate call_aggregate(std::string_view name, const Exprs& args, const ContextPtr& context) {
+  const Binding binding = bind_overload(choose(name, args), args, context);
+  TENON_CHECK(binding.accumulator != nullptr);
+  return {std::string(name), cast_arguments(binding), binding.result, binding.accumulator};
+}
+
+}  // namespace tenon::expression

@@ -1,0 +1,77 @@
+// Every function and operator, by name. It also gives the manual its list of functions.
+#pragma once
+
+#include <map>
+
+#include "expression/coercion.h"
+
+namespace tenon::expression {
+
+// A parameter that takes a value of any type as it is. A literal of no type arrives as text.
+inline constexpr TypeId kAny = TypeId::kUnknown;
+
+// One call as it is being bound. An Overload's `refine` may change all but `args`.
+struct Binding {
+  const Exprs& args;        // as written; a constant can be prepared once here
+  std::vector<Type> types;  // what each argument will be cast to
+  Type result;
+  Kernel kernel;
+  AccumulatorFactory accumulator;
+  const ContextPtr& context;
+};
+
+struct Overload {
+  std::vector<TypeId> parameters;
+  Type result;
+  Kernel kernel;                   // of a scalar function
+  AccumulatorFactory accumulator;  // of an aggregate
+  // For a result type or an implementation that depends on the arguments, such as on a NUMERIC's scale.
+  std::function<void(Binding&)> refine;
+  Traits traits;
+  bool variadic = false;  // the last parameter repeats
+};
+
+enum class FunctionKind : uint8_t {
+  kScalar,
+  kAggregate,
+  // Called as f(direct) WITHIN GROUP (ORDER BY x). Its arguments are the direct ones and then x, with rows in order.
+  kOrderedSetAggregate,
+};
+
+struct Entry {
+  FunctionKind kind;
+  std::string family;
+  std::string summary;  // for the manual; empty for one that only syntax reaches
+  std::vector<Overload> overloads;
+};
+
+class Registry {
+ public:
+  [[nodiscard]] static const Registry& instance();
+  [[nodiscard]] const Entry* find(std::string_view name) const;
+  [[nodiscard]] const std::map<std::string, Entry, std::less<>>& entries() const { return entries_; }
+
+  // A name may be added again with more overloads; its first family and summary stand.
+  void add(std::string name, std::string summary, std::vector<Overload> overloads,
+           FunctionKind kind = FunctionKind::kScalar);
+
+ private:
+  Registry();
+
+  std::map<std::string, Entry, std::less<>> entries_;
+  std::string family_;
+};
+
+// Chooses the overload as PostgreSQL does, and casts the arguments. Throws 42883 where none fits.
+// An operator's name is its symbol.
+[[nodiscard]] ExprPtr call_function(std::string_view name, const Exprs& args, const ContextPtr& context);
+
+struct BoundAggregate {
+  std::string name;
+  Exprs args;
+  Type result;
+  AccumulatorFactory accumulator;
+};
+[[nodiscard]] BoundAggregate call_aggregate(std::string_view name, const Exprs& args, const ContextPtr& context);
+
+}  // namespace tenon::expression

@@ -1,0 +1,1 @@
+tenon_folder(plan USES expression connectors)

@@ -1,0 +1,247 @@
+// A plan, as data. The binder makes the logical part, and the planner rewrites it and fills in the physical part.
+//
+// Every column has an id of its own throughout a statement. So no operator needs to hide or rename a column: all but
+// Aggregate and Union pass on whatever their children give, and the planner then keeps only what is used.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "connectors/table.h"
+#include "core/settings.h"
+#include "core/sort_key.h"
+#include "expression/registry.h"
+
+namespace tenon::plan {
+
+using expression::ColumnId;
+using expression::ExprPtr;
+using expression::Exprs;
+using ColumnIds = std::vector<ColumnId>;
+// One item of a FROM clause: a table, a view or a subquery.
+using RelationId = uint32_t;
+
+struct Node;
+using NodePtr = std::unique_ptr<Node>;
+
+struct Definition {
+  ColumnId id;
+  ExprPtr expr;
+};
+
+struct SortKey {
+  ExprPtr expr;
+  Direction direction;
+};
+
+struct Scan {
+  std::shared_ptr<const connectors::Table> table;
+  std::string name;
+  ColumnIds ids;  // one for each column of the table
+
+  Exprs conditions;                        // applied as the rows are read
+  std::vector<connectors::Filter> pushed;  // given to the source
+  connectors::Ordering ordering;           // relied on, and so verified
+};
+
+struct Values {
+  ColumnIds ids;
+  std::vector<Exprs> rows;  // of no column
+};
+
+// Repeats each row for every value from start to stop.
+struct Series {
+  ColumnId id;
+  ExprPtr start;
+  ExprPtr stop;
+  ExprPtr step;
+  ExprPtr next;  // from `id` and the child's columns; null for integers
+};
+
+struct Filter {
+  Exprs conditions;
+};
+
+// Adds columns, each from the child's columns alone.
+struct Compute {
+  std::vector<Definition> columns;
+};
+
+// kSingle joins as kLeft does, to a scalar subquery that gives at most one row for each left row.
+// kMark adds a column that says whether the left row has a match.
+enum class JoinType : uint8_t { kInner, kLeft, kRight, kFull, kSemi, kAnti, kMark, kSingle };
+
+struct JoinKey {
+  ExprPtr left;
+  ExprPtr right;
+  bool null_safe = false;   // IS NOT DISTINCT FROM
+  bool descending = false;  // of a merge
+};
+
+// A comparison that a range join looks up: master <= detail, or master >= detail. The condition still decides.
+struct RangeBound {
+  ExprPtr master;
+  ExprPtr detail;
+  bool master_is_lower = true;
+};
+
+struct JoinerProperties {
+  std::optional<size_t> index_cache_size;
+  std::optional<size_t> data_cache_size;
+  std::optional<std::string> cache_directory;
+  std::optional<bool> case_sensitive;
+};
+
+struct Join {
+  JoinType type = JoinType::kInner;
+  Exprs conditions;
+  bool lateral = false;  // the right child may read the left one's columns; the planner undoes this
+  ColumnId mark = 0;
+  // Of ANY: the mark is true if this is true for some match, else NULL if it is NULL for some.
+  ExprPtr mark_condition;
+
+  JoinAlgorithm algorithm = JoinAlgorithm::kAuto;
+  std::vector<JoinKey> keys;  // taken out of `conditions`
+  bool null_aware = false;    // the one key stands for `mark_condition`
+  std::vector<RangeBound> bounds;
+  std::optional<JoinKey> range_group;  // equal in every match; the bounds apply within it
+  size_t master = 1;                   // which child
+  std::string reason;
+  JoinerProperties properties;
+};
+
+struct AggregateCall {
+  ColumnId id;
+  expression::BoundAggregate function;
+  bool distinct = false;  // the planner turns this into two Aggregates
+  ExprPtr filter;
+  std::vector<SortKey> order;
+};
+
+struct Aggregate {
+  std::vector<Definition> keys;
+  std::vector<AggregateCall> calls;
+  std::vector<std::vector<Value>> seeds;  // groups that exist even with no row: the empty grouping sets
+};
+
+// Repeats each row once for each variant, adding that variant's columns.
+struct Expand {
+  ColumnIds ids;
+  std::vector<Exprs> variants;
+};
+
+struct Sort {
+  std::vector<SortKey> keys;
+  std::optional<uint64_t> limit;  // rows after these will not be read
+};
+
+struct Limit {
+  std::optional<uint64_t> count;
+  uint64_t offset = 0;
+  std::vector<SortKey> ties;  // WITH TIES
+};
+
+// UNION ALL.
+struct Union {
+  ColumnIds ids;
+  std::vector<ColumnIds> inputs;  // for each child
+};
+
+struct FrameBound {
+  enum class Kind : uint8_t { kUnboundedPreceding, kPreceding, kCurrentRow, kFollowing, kUnboundedFollowing };
+  Kind kind;
+  // For kPreceding and kFollowing. In ROWS and GROUPS: a bigint constant, not negative.
+  // In RANGE: the current row's order key, moved by the offset, in the type of Frame::range_key.
+  ExprPtr offset;
+};
+
+struct Frame {
+  enum class Unit : uint8_t { kRows, kRange, kGroups };
+  enum class Exclude : uint8_t { kNone, kCurrentRow, kGroup, kTies };
+  Unit unit = Unit::kRange;
+  FrameBound start{FrameBound::Kind::kUnboundedPreceding};
+  FrameBound end{FrameBound::Kind::kCurrentRow};
+  Exclude exclude = Exclude::kNone;
+  ExprPtr range_key;  // the one order key, in the type of the RANGE offsets; null without them
+};
+
+enum class WindowFunction : uint8_t {
+  kRowNumber,
+  kRank,
+  kDenseRank,
+  kPercentRank,
+  kCumeDist,
+  kNtile,       // integer buckets
+  kLag,         // value, integer offset, default of the value's type
+  kLead,        // the same
+  kFirstValue,  // value
+  kLastValue,   // value
+  kNthValue,    // value, integer n
+  kAggregate,
+};
+
+struct WindowCall {
+  ColumnId id;
+  WindowFunction kind;
+  expression::BoundAggregate function;  // name, arguments and result; an accumulator for kAggregate only
+  ExprPtr filter;
+  Frame frame;
+};
+
+// The planner puts a Sort by partition and order below it.
+struct Window {
+  Exprs partition;
+  std::vector<SortKey> order;
+  std::vector<WindowCall> calls;
+};
+
+// Rows that are computed once and read in several places.
+struct SharedPlan {
+  NodePtr plan;
+  ColumnIds columns;
+  std::string name;
+};
+
+struct SharedRead {
+  std::shared_ptr<SharedPlan> shared;
+  ColumnIds ids;  // one for each of shared->columns
+};
+
+// WITH RECURSIVE. The first child gives the first rows; the second gives more from the last round's, until none come.
+struct Recursion {
+  ColumnIds ids;
+  std::vector<ColumnIds> inputs;
+  bool distinct = false;
+  uint32_t work_table = 0;
+};
+
+struct WorkTable {
+  ColumnIds ids;
+  uint32_t work_table = 0;
+};
+
+using Operator = std::variant<Scan, Values, Series, Filter, Compute, Join, Aggregate, Expand, Sort, Limit, Union,
+                              Window, SharedRead, Recursion, WorkTable>;
+
+struct Node {
+  Operator op;
+  std::vector<NodePtr> children;
+  std::vector<RelationId> relations;  // of a leaf: the FROM items it lies in, outermost first
+
+  ColumnIds output;  // the columns that are used above, in the order of the batches
+  double estimated_rows = 0;
+
+  template <typename T>
+  [[nodiscard]] T* as() {
+    return std::get_if<T>(&op);
+  }
+  template <typename T>
+  [[nodiscard]] const T* as() const {
+    return std::get_if<T>(&op);
+  }
+};
+
+}  // namespace tenon::plan

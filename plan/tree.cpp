@@ -1,0 +1,153 @@
+#include "plan/tree.h"
+
+#include <algorithm>
+
+namespace tenon::plan {
+namespace {
+
+struct ExprWalker {
+  const std::function<void(ExprPtr&)>& visit;
+
+  template <typename... Parts>
+  void each(Parts&... parts) const {
+    ((*this)(parts), ...);
+  }
+  template <typename T>
+  void operator()(std::vector<T>& list) const {
+    for (T& item : list) (*this)(item);
+  }
+  void operator()(ExprPtr& expr) const {
+    if (expr) visit(expr);
+  }
+  void operator()(Definition& definition) const { each(definition.expr); }
+  void operator()(SortKey& key) const { each(key.expr); }
+  void operator()(JoinKey& key) const { each(key.left, key.right); }
+  void operator()(RangeBound& bound) const { each(bound.master, bound.detail); }
+  void operator()(AggregateCall& call) const { each(call.function.args, call.filter, call.order); }
+  void operator()(WindowCall& call) const {
+    each(call.function.args, call.filter, call.frame.start.offset, call.frame.end.offset, call.frame.range_key);
+  }
+
+  void operator()(Scan& scan) const { each(scan.conditions); }
+  void operator()(Values& values) const { each(values.rows); }
+  void operator()(Series& series) const { each(series.start, series.stop, series.step, series.next); }
+  void operator()(Filter& filter) const { each(filter.conditions); }
+  void operator()(Compute& compute) const { each(compute.columns); }
+  void operator()(Join& join) const {
+    each(join.conditions, join.mark_condition, join.keys, join.bounds);
+    if (join.range_group) each(*join.range_group);
+  }
+  void operator()(Aggregate& aggregate) const { each(aggregate.keys, aggregate.calls); }
+  void operator()(Expand& expand) const { each(expand.variants); }
+  void operator()(Sort& sort) const { each(sort.keys); }
+  void operator()(Limit& limit) const { each(limit.ties); }
+  void operator()(Window& window) const { each(window.partition, window.order, window.calls); }
+  void operator()(Union& /*op*/) const {}
+  void operator()(SharedRead& /*op*/) const {}
+  void operator()(Recursion& /*op*/) const {}
+  void operator()(WorkTable& /*op*/) const {}
+};
+
+void add_available(const Node& node, ColumnIds& ids) {
+  for (size_t i = 0; i < node.children.size(); ++i) {
+    if (passes_columns(node, i)) add_available(*node.children[i], ids);
+  }
+  const ColumnIds own = defined_columns(node);
+  ids.insert(ids.end(), own.begin(), own.end());
+}
+
+bool any_column(const expression::Expr& expr, const ColumnSet& columns, bool inside) {
+  if (expr.is_column()) return columns.contains(expr.column) == inside;
+  return std::any_of(expr.args.begin(), expr.args.end(),
+                     [&](const ExprPtr& arg) { return any_column(*arg, columns, inside); });
+}
+
+}  // namespace
+
+NodePtr filtered(NodePtr input, Exprs conditions) {
+  return conditions.empty() ? std::move(input) : make_node(Filter{std::move(conditions)}, std::move(input));
+}
+
+NodePtr computed(NodePtr input, std::vector<Definition> columns) {
+  return columns.empty() ? std::move(input) : make_node(Compute{std::move(columns)}, std::move(input));
+}
+
+NodePtr single_row() { return make_node(Values{.rows = {{}}}); }
+
+void change_each_expr(Node& node, const std::function<void(ExprPtr&)>& visit) { std::visit(ExprWalker{visit}, node.op); }
+
+void for_each_expr(const Node& node, const std::function<void(const ExprPtr&)>& visit) {
+  change_each_expr(const_cast<Node&>(node), [&](ExprPtr& expr) { visit(expr); });
+}
+
+void for_each_node(const Node& node, const std::function<void(const Node&)>& visit) {
+  visit(node);
+  for (const NodePtr& child : node.children) for_each_node(*child, visit);
+}
+
+ColumnIds defined_columns(const Node& node) {
+  ColumnIds ids;
+  const auto add_each = [&](const auto& items) {
+    for (const auto& item : items) ids.push_back(item.id);
+  };
+  std::visit(
+      [&](const auto& op) {
+        if constexpr (requires { op.ids; }) ids = op.ids;
+        if constexpr (requires { op.id; }) ids = {op.id};
+        if constexpr (requires { op.columns; }) add_each(op.columns);
+        if constexpr (requires { op.keys[0].id; }) add_each(op.keys);
+        if constexpr (requires { op.calls; }) add_each(op.calls);
+      },
+      node.op);
+  if (const Join* join = node.as<Join>(); join != nullptr && join->type == JoinType::kMark) ids = {join->mark};
+  return ids;
+}
+
+bool passes_columns(const Node& node, size_t child) {
+  if (const Join* join = node.as<Join>()) {
+    return child == 0 || (join->type != JoinType::kSemi && join->type != JoinType::kAnti && join->type != JoinType::kMark);
+  }
+  return node.as<Aggregate>() == nullptr && node.as<Union>() == nullptr && node.as<Recursion>() == nullptr;
+}
+
+ColumnIds available_columns(const Node& node) {
+  ColumnIds ids;
+  add_available(node, ids);
+  return ids;
+}
+
+ColumnSet free_columns(const Node& node) {
+  ColumnSet read;
+  for_each_node(node, [&](const Node& part) {
+    for_each_expr(part, [&](const ExprPtr& expr) {
+      expression::for_each_column(*expr, [&](const expression::Expr& column) { read.insert(column.column); });
+    });
+  });
+  for_each_node(node, [&](const Node& part) {
+    for (const ColumnId id : defined_columns(part)) read.erase(id);
+  });
+  return read;
+}
+
+bool is_volatile(const Node& node) {
+  bool found = false;
+  for_each_node(node, [&](const Node& part) {
+    for_each_expr(part, [&](const ExprPtr& expr) { found |= expr->is_volatile; });
+  });
+  return found;
+}
+
+ExprPtr substitute(const ExprPtr& expr, const Substitution& substitution) {
+  return expression::rewrite(expr, [&](const ExprPtr& part) -> ExprPtr {
+    const auto found = part->is_column() ? substitution.find(part->column) : substitution.end();
+    return found == substitution.end() ? nullptr : found->second;
+  });
+}
+
+bool reads_any(const ExprPtr& expr, const ColumnSet& columns) { return any_column(*expr, columns, true); }
+
+bool reads_only(const ExprPtr& expr, const ColumnSet& columns) { return !any_column(*expr, columns, false); }
+
+ColumnSet to_set(const ColumnIds& ids) { return {ids.begin(), ids.end()}; }
+
+}  // namespace tenon::plan

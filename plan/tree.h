@@ -1,0 +1,48 @@
+// Making and walking plans.
+#pragma once
+
+#include <functional>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "plan/plan.h"
+
+namespace tenon::plan {
+
+using ColumnSet = std::unordered_set<ColumnId>;
+using Substitution = std::unordered_map<ColumnId, ExprPtr>;
+
+template <typename... Children>
+[[nodiscard]] NodePtr make_node(Operator op, Children... children) {
+  auto node = std::make_unique<Node>(Node{.op = std::move(op)});
+  (node->children.push_back(std::move(children)), ...);
+  return node;
+}
+// Both return `input` itself if there is nothing to add.
+[[nodiscard]] NodePtr filtered(NodePtr input, Exprs conditions);
+[[nodiscard]] NodePtr computed(NodePtr input, std::vector<Definition> columns);
+// One row of no columns.
+[[nodiscard]] NodePtr single_row();
+
+// The node's own expressions, none of them null; not its children's.
+void change_each_expr(Node& node, const std::function<void(ExprPtr&)>& visit);
+void for_each_expr(const Node& node, const std::function<void(const ExprPtr&)>& visit);
+// Parents first. Does not enter shared plans.
+void for_each_node(const Node& node, const std::function<void(const Node&)>& visit);
+
+// The columns that the node itself makes.
+[[nodiscard]] ColumnIds defined_columns(const Node& node);
+// Whether the columns of that child can be read above the node.
+[[nodiscard]] bool passes_columns(const Node& node, size_t child);
+// Every column that can be read above the node.
+[[nodiscard]] ColumnIds available_columns(const Node& node);
+// The columns that the tree reads and does not make: its correlation.
+[[nodiscard]] ColumnSet free_columns(const Node& node);
+[[nodiscard]] bool is_volatile(const Node& node);
+
+[[nodiscard]] ExprPtr substitute(const ExprPtr& expr, const Substitution& substitution);
+[[nodiscard]] bool reads_any(const ExprPtr& expr, const ColumnSet& columns);
+[[nodiscard]] bool reads_only(const ExprPtr& expr, const ColumnSet& columns);
+[[nodiscard]] ColumnSet to_set(const ColumnIds& ids);
+
+}  // namespace tenon::plan

@@ -1,0 +1,1 @@
+tenon_folder(sql USES plan catalog LIBRARIES pg_query)

@@ -1,0 +1,40 @@
+// From a parsed statement to a Command.
+#pragma once
+
+#include "sql/command.h"
+#include "sql/parse.h"
+
+namespace tenon::sql {
+
+// The one catalog's name, as in tenon.public.emp.
+inline constexpr std::string_view kCatalogName = "tenon";
+
+struct FoundRelation {
+  catalog::RelationName name;
+  std::shared_ptr<const connectors::Table> table;  // null for a view
+  std::optional<catalog::View> view;
+  std::vector<Value> defaults;  // of a table that is to be written
+};
+
+// The tables and views that a session can name. Both lookups throw where there is none.
+class Relations {
+ public:
+  virtual ~Relations() = default;
+  [[nodiscard]] virtual FoundRelation find(const QualifiedName& name, const std::vector<std::string>& search_path) = 0;
+  // The table has one more column than its own, the last: a bigint that names each row.
+  [[nodiscard]] virtual FoundRelation find_to_write(const QualifiedName& name) = 0;
+};
+
+struct BindOptions {
+  Relations& relations;
+  const Settings& settings;
+  const std::filesystem::path& working_directory;
+  expression::ContextPtr context;
+  std::span<const Value> parameters;
+  // To describe a statement without values: the types that are known. The others are filled in.
+  std::vector<Type>* parameter_types = nullptr;
+};
+
+[[nodiscard]] Command bind(const Statement& statement, const BindOptions& options);
+
+}  // namespace tenon::sql

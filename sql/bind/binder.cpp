@@ -1,0 +1,107 @@
+#include "sql/bind/binder.h"
+
+#include <cctype>
+
+namespace tenon::sql {
+namespace {
+
+// Views on views multiply, so a short statement can stand for a huge plan.
+constexpr size_t kMaxColumns = 1'000'000;
+constexpr size_t kMaxResultColumns = 32'767;
+
+}  // namespace
+
+Binder::Binder(const Statement& statement, const BindOptions& given)
+    : options(given),
+      context(given.context),
+      text(&statement.grammar_text()),
+      search_path(&given.settings.search_path),
+      base_directory(&given.working_directory) {
+  if (given.parameter_types == nullptr) return;
+  for (const Type type : *given.parameter_types) parameter_types.push_back(std::make_shared<Type>(type));
+}
+
+std::vector<std::string> Binder::names(NodeList nodes) const {
+  std::vector<std::string> result;
+  result.reserve(nodes.size());
+  for (const Ast* node : nodes) result.push_back(node->node_case == PG_NODE(STRING) ? name(node->string->sval) : "*");
+  return result;
+}
+
+QualifiedName Binder::qualified(const PgQuery__RangeVar& range) const {
+  if (*range.catalogname == '\0') return {name(range.schemaname), name(range.relname)};
+  return qualified({name(range.catalogname), name(range.schemaname), name(range.relname)});
+}
+
+QualifiedName Binder::qualified(std::vector<std::string> parts) const {
+  if (parts.size() > 3) throw Error(SqlState::kSyntaxError, "improper qualified name (too many dotted names)");
+  if (parts.size() == 3 && !equal_ignoring_case(parts[0], kCatalogName)) {
+    throw not_supported(fmt::format("a reference to another catalog, \"{}\",", parts[0]));
+  }
+  return {parts.size() > 1 ? parts[parts.size() - 2] : "", parts.back()};
+}
+
+ColumnId Binder::add_column(Type type, std::string name) {
+  if (plan.columns.size() >= kMaxColumns) {
+    throw Error(SqlState::kStatementTooComplex, "the statement has more than {} columns in all", kMaxColumns);
+  }
+  return plan.columns.add(type, std::move(name));
+}
+
+NodePtr Binder::leaf(plan::Operator op) const {
+  NodePtr node = plan::make_node(std::move(op));
+  node->relations = enclosing_relations;
+  return node;
+}
+
+plan::AggregateCall Binder::aggregate(std::string_view function, const Exprs& args) {
+  expression::BoundAggregate bound = expression::call_aggregate(function, args, context);
+  const ColumnId id = add_column(bound.result, std::string(function));
+  return {id, std::move(bound)};
+}
+
+Table Binder::materialise(BoundQuery query, std::span<const Type> types) {
+  const plan::ColumnSet own = plan::to_set(plan::available_columns(*query.node));
+  Table table;
+  std::vector<plan::Definition> definitions;
+  for (NamedExpr& output : query.outputs) {
+    const ExprPtr expr =
+        types.empty() ? expression::resolve_unknown(output.expr, context) : cast(output.expr, types[table.ids.size()]);
+    // An outer query's column needs a copy here, which an outer join can make NULL.
+    const bool as_it_is = expr->is_column() && own.contains(expr->column);
+    table.ids.push_back(as_it_is ? expr->column : add_column(expr->type, output.name));
+    if (!as_it_is) definitions.push_back({table.ids.back(), expr});
+    table.names.push_back(std::move(output.name));
+  }
+  table.node = plan::computed(std::move(query.node), std::move(definitions));
+  return table;
+}
+
+plan::Plan Binder::finish(Table table) {
+  if (table.ids.size() > kMaxResultColumns) {
+    throw Error(SqlState::kTooManyColumns, "a result can have at most {} columns", kMaxResultColumns);
+  }
+  plan.root = std::move(table.node);
+  plan.result = std::move(table.ids);
+  plan.result_names = std::move(table.names);
+  return std::move(plan);
+}
+
+Error unsupported_node(const Ast& node) {
+  const ProtobufCFieldDescriptor* field = protobuf_c_message_descriptor_get_field(node.base.descriptor, node.node_case);
+  std::string_view kind = field != nullptr ? field->name : "this syntax";
+  static const std::map<std::string_view, std::string_view> kNames{
+      {"a_array_expr", "an array"},       {"a_indirection", "a subscript or field selection"},
+      {"row_expr", "a row as a value"},   {"range_table_sample", "TABLESAMPLE"},
+      {"xml_expr", "XML"},                {"named_arg_expr", "a named argument here"},
+      {"vacuum_stmt", "VACUUM or ANALYZE"}, {"set_to_default", "DEFAULT here"},
+      {"current_of_expr", "WHERE CURRENT OF"}, {"rename_stmt", "ALTER … RENAME"},
+  };
+  if (const auto known = kNames.find(kind); known != kNames.end()) return not_supported(known->second);
+  if (kind.ends_with("_stmt")) kind.remove_suffix(5);
+  std::string words;
+  for (const char c : kind) words += c == '_' ? ' ' : static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+  return not_supported(words);
+}
+
+}  // namespace tenon::sql

@@ -1,0 +1,226 @@
+// What the binder's files share.
+#pragma once
+
+#include <list>
+#include <map>
+
+#include "expression/predicates.h"
+#include "plan/tree.h"
+#include "sql/bind.h"
+#include "sql/bind/scope.h"
+#include "sql/text/hints.h"
+#include "sql/text/statement.h"
+
+#define PG_NODE(kind) PG_QUERY__NODE__NODE_##kind
+#define PG_LIST(message, field) ::tenon::sql::NodeList((message).field, (message).n_##field)
+
+namespace tenon::sql {
+
+using Ast = PgQuery__Node;
+using NodeList = std::span<Ast* const>;
+using plan::ColumnId;
+using plan::ColumnIds;
+using plan::ExprPtr;
+using plan::Exprs;
+using plan::NodePtr;
+
+// A query whose outputs are not yet computed, so that a literal among them can still take its type from outside.
+struct BoundQuery {
+  NodePtr node;
+  std::vector<NamedExpr> outputs;
+};
+
+// A query's rows as columns of its node.
+struct Table {
+  NodePtr node;
+  ColumnIds ids;
+  std::vector<std::string> names;
+};
+
+struct FromItem {
+  NodePtr node;
+  Scope scope;
+};
+
+// What must run before an expression that reads `ids`: the join to a subquery, a series, or a value that is computed
+// once. It lacks its first child, and is attached where the expression turns out to be evaluated.
+struct Prerequisite {
+  ColumnIds ids;
+  NodePtr node;
+};
+
+struct WindowUse {
+  Exprs partition;
+  std::vector<plan::SortKey> order;
+  plan::WindowCall call;
+};
+
+struct GroupingCall {
+  ColumnId id;
+  Exprs args;
+};
+
+struct Level;
+
+struct Cte {
+  std::string name;
+  const PgQuery__CommonTableExpr* definition;
+  Level* level;
+  std::vector<std::string> column_names;
+  std::shared_ptr<plan::SharedPlan> shared;  // null if each reference binds it again
+  // While it is being bound.
+  bool is_open = false;
+  bool is_hidden = false;  // from itself, without RECURSIVE
+  std::optional<std::vector<Type>> work_types;
+  uint32_t work_table = 0;
+  size_t work_references = 0;
+};
+
+// One level of queries within queries.
+struct Level {
+  Level* outer = nullptr;
+  const Scope* scope = nullptr;
+  std::list<Cte> ctes;
+  std::vector<Hint> hints;
+
+  // Where expressions are being bound, if aggregates or window functions may not stand there: "WHERE".
+  std::string_view no_aggregates_in = "this clause";
+  std::string_view no_windows_in = "this clause";
+  plan::ColumnSet from_columns;
+  NodeList named_windows;
+  std::vector<Prerequisite> prerequisites;
+  std::vector<plan::AggregateCall> aggregates;
+  std::vector<GroupingCall> groupings;
+  std::vector<WindowUse> windows;
+  bool has_series = false;
+
+  void enter_clause(std::string_view clause) { no_aggregates_in = no_windows_in = clause; }
+};
+
+// One statement's state.
+struct Binder {
+  Binder(const Statement& statement, const BindOptions& given);
+
+  [[nodiscard]] std::string name(const char* parsed) const { return text->name(parsed); }
+  // A list of String nodes.
+  [[nodiscard]] std::vector<std::string> names(NodeList nodes) const;
+  [[nodiscard]] QualifiedName qualified(const PgQuery__RangeVar& range) const;
+  [[nodiscard]] QualifiedName qualified(std::vector<std::string> parts) const;
+
+  [[nodiscard]] ColumnId add_column(Type type, std::string name);
+  [[nodiscard]] ExprPtr ref(ColumnId id) const { return plan.columns.ref(id); }
+  [[nodiscard]] NodePtr leaf(plan::Operator op) const;
+  [[nodiscard]] ExprPtr cast(const ExprPtr& expr, Type to) const { return expression::make_cast(expr, to, context); }
+  [[nodiscard]] ExprPtr call(std::string_view function, const Exprs& args) const {
+    return expression::call_function(function, args, context);
+  }
+  [[nodiscard]] plan::AggregateCall aggregate(std::string_view function, const Exprs& args);
+  // Computes the outputs, in `types` if those are given.
+  [[nodiscard]] Table materialise(BoundQuery query, std::span<const Type> types = {});
+  [[nodiscard]] plan::Plan finish(Table table);
+
+  const BindOptions& options;
+  const expression::ContextPtr& context;
+  plan::Plan plan;
+  std::vector<std::shared_ptr<Type>> parameter_types;
+  std::vector<plan::RelationId> enclosing_relations;
+  uint32_t work_tables = 0;
+
+  // These change while a view's text is bound.
+  const GrammarText* text;
+  const std::vector<std::string>* search_path;
+  const std::filesystem::path* base_directory;
+  std::vector<catalog::RelationName>* reads = nullptr;
+};
+
+// Runs `action`, and gives `location` to an error that has no position yet.
+template <typename Action>
+decltype(auto) located(int location, Action action) {
+  try {
+    return action();
+  } catch (Error& error) {
+    if (!error.offset()) error.set_offset(location);
+    throw;
+  }
+}
+
+// Throws 0A000 if `present`.
+inline void refuse(bool present, std::string_view feature) {
+  if (present) throw not_supported(feature);
+}
+// 0A000, with the name of the node's kind.
+[[nodiscard]] Error unsupported_node(const Ast& node);
+
+// expression.cpp
+[[nodiscard]] ExprPtr bind_expression(Binder& binder, Level& level, const Ast& node);
+[[nodiscard]] Exprs bind_expressions(Binder& binder, Level& level, NodeList nodes);
+[[nodiscard]] ExprPtr as_condition(Binder& binder, const ExprPtr& expr, std::string_view construct);
+// An expression that reads no column. Nothing if it holds a parameter of a statement that is being described.
+[[nodiscard]] std::optional<Value> bind_constant(Binder& binder, const Ast& node, Type type, std::string_view clause);
+[[nodiscard]] int location_of(const Ast& node);
+// column.cpp
+[[nodiscard]] NamedExpr bind_column(Binder& binder, Level& level, const PgQuery__ColumnRef& reference);
+[[nodiscard]] std::vector<NamedExpr> bind_targets(Binder& binder, Level& level, NodeList targets);
+// type_name.cpp
+[[nodiscard]] Type bind_type(Binder& binder, const PgQuery__TypeName& type);
+[[nodiscard]] ExprPtr bind_cast(Binder& binder, Level& level, const PgQuery__TypeCast& cast);
+// operator.cpp
+[[nodiscard]] ExprPtr bind_operator(Binder& binder, Level& level, const PgQuery__AExpr& expr);
+// A row's fields, or one value.
+[[nodiscard]] Exprs bind_row(Binder& binder, Level& level, const Ast& node);
+[[nodiscard]] ExprPtr compare_rows(Binder& binder, const std::string& op, const Exprs& left, const Exprs& right);
+// call.cpp
+[[nodiscard]] ExprPtr bind_call(Binder& binder, Level& level, const PgQuery__FuncCall& call);
+[[nodiscard]] Direction bind_direction(Binder& binder, const PgQuery__SortBy& sort);
+[[nodiscard]] std::vector<plan::SortKey> bind_sort_keys(Binder& binder, Level& level, NodeList nodes);
+[[nodiscard]] plan::Series bind_series(Binder& binder, Exprs args);
+// window.cpp
+[[nodiscard]] ExprPtr bind_window_call(Binder& binder, Level& level, const PgQuery__FuncCall& call,
+                                       const std::string& name);
+[[nodiscard]] bool is_window_function(std::string_view name);
+// subquery.cpp
+[[nodiscard]] Exprs bind_subquery(Binder& binder, Level& level, const PgQuery__SubLink& link);
+// `expr`, or a column that holds it where evaluating it twice could give two values.
+[[nodiscard]] ExprPtr evaluated_once(Binder& binder, Level& level, const ExprPtr& expr);
+// `node` with the prerequisites of `exprs` on it.
+[[nodiscard]] NodePtr with_prerequisites(Level& level, NodePtr node, const Exprs& exprs);
+[[nodiscard]] NodePtr filter_with_subqueries(Level& level, NodePtr node, const ExprPtr& condition);
+// from.cpp
+[[nodiscard]] FromItem bind_from(Binder& binder, Level& level, NodeList items);
+[[nodiscard]] FromItem bind_from_item(Binder& binder, Level& level, const Ast& node);
+[[nodiscard]] FromItem scan_table(Binder& binder, const FoundRelation& relation, const PgQuery__Alias* alias);
+void rename_columns(Binder& binder, std::vector<std::string>& names, NodeList aliases, std::string_view table);
+// join.cpp
+[[nodiscard]] FromItem bind_join(Binder& binder, Level& level, const PgQuery__JoinExpr& join);
+// Binds an item that may read the columns of `left`, if it is LATERAL.
+[[nodiscard]] FromItem bind_right_of(Binder& binder, Level& level, const Scope& left, const Ast& node, bool& lateral);
+// Makes equalities between two tables' texts ignore case, where a hint or the setting says so.
+[[nodiscard]] ExprPtr fold_text_keys(Binder& binder, const Level& level, const Scope& scope, const ExprPtr& condition);
+// grouping.cpp
+// Puts the Aggregate on `node` if the query has one, and rewrites `later` to read its columns.
+[[nodiscard]] NodePtr bind_grouping(Binder& binder, Level& level, const PgQuery__SelectStmt& select, NodePtr node,
+                                    const std::vector<NamedExpr>& targets, const std::vector<ExprPtr*>& later);
+// select.cpp
+[[nodiscard]] BoundQuery bind_query(Binder& binder, Level* outer, const PgQuery__SelectStmt& select);
+[[nodiscard]] const PgQuery__SelectStmt& as_select(const Ast& node);
+// The target that `node` names by position or by name, if it does.
+[[nodiscard]] ExprPtr find_target(Binder& binder, const Ast& node, const std::vector<NamedExpr>& targets,
+                                  std::string_view clause);
+[[nodiscard]] BoundQuery make_distinct(Binder& binder, BoundQuery query);
+// set_operation.cpp
+[[nodiscard]] BoundQuery bind_set_operation(Binder& binder, Level& level, const PgQuery__SelectStmt& select);
+[[nodiscard]] BoundQuery values_query(Binder& binder, Level& level, std::vector<Exprs> rows, std::span<const Type> types);
+[[nodiscard]] std::vector<Exprs> bind_value_rows(Binder& binder, Level& level, NodeList rows,
+                                                 const std::function<ExprPtr(size_t)>& default_value = nullptr);
+// cte.cpp
+void bind_with(Binder& binder, Level& level, const PgQuery__WithClause* with);
+[[nodiscard]] std::optional<Table> read_cte(Binder& binder, Level& level, std::string_view name);
+// write.cpp
+[[nodiscard]] Write bind_insert(Binder& binder, const PgQuery__InsertStmt& insert);
+[[nodiscard]] Write bind_update(Binder& binder, const PgQuery__UpdateStmt& update);
+[[nodiscard]] Write bind_delete(Binder& binder, const PgQuery__DeleteStmt& remove);
+[[nodiscard]] ExprPtr assigned(Binder& binder, const ExprPtr& value, const Column& column);
+// definition.cpp: nothing if `node` defines or drops nothing.
+[[nodiscard]] std::optional<Command> bind_definition(Binder& binder, const Statement& statement);
+
+}  // namespace tenon::sql

@@ -1,0 +1,157 @@
+// Calls of scalar functions and aggregates.
+#include <utility>
+
+#include "sql/bind/binder.h"
+
+namespace tenon::sql {
+namespace {
+
+using expression::FunctionKind;
+
+bool same_call(const plan::AggregateCall& a, const plan::AggregateCall& b) {
+  const auto same_key = [](const plan::SortKey& x, const plan::SortKey& y) {
+    return x.direction == y.direction && expression::same(*x.expr, *y.expr);
+  };
+  const Exprs& args = a.function.args;
+  return a.function.name == b.function.name && a.distinct == b.distinct &&
+         std::equal(args.begin(), args.end(), b.function.args.begin(), b.function.args.end(), expression::ExprEqual()) &&
+         (a.filter && b.filter ? expression::same(*a.filter, *b.filter) : a.filter == b.filter) &&
+         std::equal(a.order.begin(), a.order.end(), b.order.begin(), b.order.end(), same_key);
+}
+
+// An aggregate belongs to the innermost query whose columns it reads.
+Level& owner_of(Level& level, const plan::AggregateCall& call) {
+  Exprs read = call.function.args;
+  if (call.filter) read.push_back(call.filter);
+  for (Level* at = &level; at != nullptr; at = at->outer) {
+    plan::ColumnSet subqueries;
+    for (const Prerequisite& each : at->prerequisites) subqueries.insert(each.ids.begin(), each.ids.end());
+    for (const ExprPtr& expr : read) {
+      if (plan::reads_any(expr, at->from_columns) || plan::reads_any(expr, subqueries)) return *at;
+    }
+  }
+  return level;
+}
+
+plan::AggregateCall bind_aggregate_parts(Binder& binder, Level& level, const PgQuery__FuncCall& call,
+                                         const std::string& name) {
+  Exprs args = bind_expressions(binder, level, PG_LIST(call, args));
+  plan::AggregateCall bound{.distinct = call.agg_distinct != 0, .order = bind_sort_keys(binder, level, PG_LIST(call, agg_order))};
+  for (const plan::SortKey& key : bound.order) {
+    const auto is_key = [&](const ExprPtr& arg) { return expression::same(*arg, *key.expr); };
+    if (bound.distinct && std::none_of(args.begin(), args.end(), is_key)) {
+      throw Error(SqlState::kInvalidColumnReference,
+                  "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list");
+    }
+    if (call.agg_within_group != 0) args.push_back(key.expr);
+  }
+  if (call.agg_filter != nullptr) {
+    bound.filter = as_condition(binder, bind_expression(binder, level, *call.agg_filter), "FILTER");
+  }
+  bound.function = expression::call_aggregate(name, args, binder.context);
+  return bound;
+}
+
+ExprPtr bind_aggregate(Binder& binder, Level& level, const PgQuery__FuncCall& call, const std::string& name,
+                       FunctionKind kind) {
+  if ((kind == FunctionKind::kOrderedSetAggregate) != (call.agg_within_group != 0)) {
+    throw Error(SqlState::kWrongObjectType, "WITHIN GROUP {} for aggregate {}",
+                call.agg_within_group != 0 ? "is not allowed" : "is required", name);
+  }
+  if (name == "count" && call.n_args == 0 && call.agg_star == 0) {
+    throw Error(SqlState::kWrongObjectType, "count(*) must be used to call a parameterless aggregate function");
+  }
+  const std::string_view no_aggregates_in = std::exchange(level.no_aggregates_in, "an aggregate's arguments");
+  const std::string_view no_windows_in = std::exchange(level.no_windows_in, "an aggregate's arguments");
+  plan::AggregateCall bound = bind_aggregate_parts(binder, level, call, name);
+  level.no_aggregates_in = no_aggregates_in;
+  level.no_windows_in = no_windows_in;
+
+  Level& owner = owner_of(level, bound);
+  if (!owner.no_aggregates_in.empty()) {
+    throw Error(SqlState::kGroupingError, "aggregate functions are not allowed in {}", owner.no_aggregates_in);
+  }
+  for (const plan::AggregateCall& known : owner.aggregates) {
+    if (same_call(known, bound)) return binder.ref(known.id);
+  }
+  bound.id = binder.add_column(bound.function.result, name);
+  return binder.ref(owner.aggregates.emplace_back(std::move(bound)).id);
+}
+
+ExprPtr bind_series_in_targets(Binder& binder, Level& level, Exprs args) {
+  refuse(!level.no_windows_in.empty(), fmt::format("generate_series in {}", level.no_windows_in));
+  refuse(std::exchange(level.has_series, true), "more than one generate_series in a select list");
+  plan::Series series = bind_series(binder, std::move(args));
+  const ColumnId id = series.id;
+  level.prerequisites.push_back({{id}, plan::make_node(std::move(series))});
+  return binder.ref(id);
+}
+
+}  // namespace
+
+ExprPtr bind_call(Binder& binder, Level& level, const PgQuery__FuncCall& call) {
+  const QualifiedName written = binder.qualified(binder.names(PG_LIST(call, funcname)));
+  const std::string name = ascii_lower(written.name);
+  if (!written.schema.empty() && written.schema != "pg_catalog") {
+    throw Error(SqlState::kUndefinedFunction, "function {} does not exist", written.to_string());
+  }
+  refuse(call.func_variadic != 0, "VARIADIC");
+  if (call.over != nullptr) return bind_window_call(binder, level, call, name);
+  refuse(is_window_function(name) && call.agg_within_group != 0, fmt::format("{} WITHIN GROUP", name));
+  if (is_window_function(name)) throw Error(SqlState::kWrongObjectType, "window function {} requires an OVER clause", name);
+  const expression::Entry* entry = expression::Registry::instance().find(name);
+  if (entry != nullptr && entry->kind != FunctionKind::kScalar) return bind_aggregate(binder, level, call, name, entry->kind);
+
+  Exprs args = bind_expressions(binder, level, PG_LIST(call, args));
+  const bool as_aggregate = call.agg_star != 0 || call.agg_distinct != 0 || call.n_agg_order > 0 || call.agg_filter != nullptr;
+  const std::optional<Type> type = entry == nullptr && args.size() == 1 ? type_from_name(name) : std::nullopt;
+  if (as_aggregate && (entry != nullptr || type || name == "generate_series")) {
+    throw Error(SqlState::kWrongObjectType, "{} is not an aggregate function", name);
+  }
+  if (name == "generate_series") return bind_series_in_targets(binder, level, std::move(args));
+  return type ? binder.cast(args[0], expression::type_as(*args[0], type->id)) : binder.call(name, args);
+}
+
+Direction bind_direction(Binder& binder, const PgQuery__SortBy& sort) {
+  bool descending = sort.sortby_dir == PG_QUERY__SORT_BY_DIR__SORTBY_DESC;
+  if (sort.n_use_op > 0) {
+    const std::string op = binder.names(PG_LIST(sort, use_op)).back();
+    refuse(op != "<" && op != ">", fmt::format("ORDER BY … USING {}", op));
+    descending = op == ">";
+  }
+  const bool stated = sort.sortby_nulls != PG_QUERY__SORT_BY_NULLS__SORTBY_NULLS_DEFAULT;
+  return {descending, stated ? sort.sortby_nulls == PG_QUERY__SORT_BY_NULLS__SORTBY_NULLS_FIRST : descending};
+}
+
+std::vector<plan::SortKey> bind_sort_keys(Binder& binder, Level& level, NodeList nodes) {
+  std::vector<plan::SortKey> keys;
+  for (const Ast* node : nodes) {
+    const ExprPtr key = bind_expression(binder, level, *node->sort_by->node);
+    keys.push_back({expression::resolve_unknown(key, binder.context), bind_direction(binder, *node->sort_by)});
+  }
+  return keys;
+}
+
+plan::Series bind_series(Binder& binder, Exprs args) {
+  const auto mismatch = [] {
+    return Error(SqlState::kUndefinedFunction, "function generate_series does not take these arguments")
+        .hint("Give a start, a stop and perhaps a step: exact numbers, or two timestamps and an interval.");
+  };
+  if (args.size() != 2 && args.size() != 3) throw mismatch();
+  const bool stepped = args.size() == 3;
+  if (!stepped) args.push_back(expression::make_constant(Value::integer(1)));
+  std::optional<Type> type = expression::find_common_type({args[0], args[1]});
+  if (type && type->id == TypeId::kDate) type = TypeId::kTimestampTz;
+  const bool of_times = type && (type->id == TypeId::kTimestamp || type->id == TypeId::kTimestampTz);
+  if (!of_times) type = expression::find_common_type(args);
+  if (!type || (of_times ? !stepped : !type->is_number() || type->is_float())) throw mismatch();
+  if (type->id == TypeId::kSmallint) type = TypeId::kInteger;
+  // One more digit, for the step that passes the stop.
+  if (type->id == TypeId::kNumeric) type = Type::numeric(std::min(type->precision + 1, Type::kMaxPrecision), type->scale);
+  plan::Series series{binder.add_column(*type, "generate_series"), binder.cast(args[0], *type), binder.cast(args[1], *type),
+                      binder.cast(args[2], of_times ? TypeId::kInterval : *type)};
+  if (!type->is_integer()) series.next = binder.cast(binder.call("+", {binder.ref(series.id), series.step}), *type);
+  return series;
+}
+
+}  // namespace tenon::sql

@@ -1,0 +1,119 @@
+// Column references and the select list.
+#include "sql/bind/binder.h"
+
+namespace tenon::sql {
+namespace {
+
+const ScopeTable& find_table(const Level& level, const QualifiedName& name) {
+  std::vector<ScopeTable> visible;
+  for (const Level* at = &level; at != nullptr; at = at->outer) {
+    if (at->scope == nullptr) continue;
+    if (const ScopeTable* table = at->scope->find_table(name.schema, name.name)) return *table;
+    for (const ScopeTable& table : at->scope->tables) visible.push_back({.name = table.name});
+  }
+  throw with_nearest(Error(SqlState::kUndefinedTable, "missing FROM-clause entry for table \"{}\"", name.to_string()),
+                     name.name, visible);
+}
+
+bool is_star(const Ast& node) {
+  return node.node_case == PG_NODE(COLUMN_REF) && PG_LIST(*node.column_ref, fields).back()->node_case == PG_NODE(A_STAR);
+}
+
+const std::vector<NamedExpr>& expand_star(Binder& binder, const Level& level, const PgQuery__ColumnRef& star) {
+  if (star.n_fields > 1) {
+    return find_table(level, binder.qualified(binder.names(PG_LIST(star, fields).first(star.n_fields - 1)))).columns;
+  }
+  if (level.scope->tables.empty()) throw Error(SqlState::kSyntaxError, "SELECT * with no tables specified is not valid");
+  return level.scope->columns;
+}
+
+struct Label {
+  std::string name;
+  bool strong = true;  // a weak one gives way to the name of a cast around it
+};
+
+// The name that PostgreSQL gives to a result column with no alias.
+Label label_of(Binder& binder, const Ast& node) {
+  switch (node.node_case) {
+    case PG_NODE(COLUMN_REF): return {binder.names(PG_LIST(*node.column_ref, fields)).back()};
+    case PG_NODE(FUNC_CALL): return {binder.names(PG_LIST(*node.func_call, funcname)).back()};
+    case PG_NODE(COALESCE_EXPR): return {"coalesce"};
+    case PG_NODE(GROUPING_FUNC): return {"grouping"};
+    case PG_NODE(COLLATE_CLAUSE): return label_of(binder, *node.collate_clause->arg);
+    case PG_NODE(MIN_MAX_EXPR): return {node.min_max_expr->op == PG_QUERY__MIN_MAX_OP__IS_GREATEST ? "greatest" : "least"};
+    case PG_NODE(A_EXPR):
+      if (node.a_expr->kind == PG_QUERY__A__EXPR__KIND__AEXPR_NULLIF) return {"nullif"};
+      break;
+    case PG_NODE(TYPE_CAST): {
+      Label inner = label_of(binder, *node.type_cast->arg);
+      return inner.strong ? inner : Label{binder.names(PG_LIST(*node.type_cast->type_name, names)).back(), false};
+    }
+    case PG_NODE(CASE_EXPR): {
+      Label inner = node.case_expr->defresult != nullptr ? label_of(binder, *node.case_expr->defresult) : Label{"", false};
+      return inner.strong ? inner : Label{"case", false};
+    }
+    case PG_NODE(SQLVALUE_FUNCTION): {
+      const std::string_view name =
+          protobuf_c_enum_descriptor_get_value(&pg_query__sqlvalue_function_op__descriptor, node.sqlvalue_function->op)->name;
+      const size_t start = name.find('_') + 1;
+      return {ascii_lower(name.substr(start, name.size() - start - (name.ends_with("_N") ? 2 : 0)))};
+    }
+    case PG_NODE(SUB_LINK): {
+      if (node.sub_link->sub_link_type == PG_QUERY__SUB_LINK_TYPE__EXISTS_SUBLINK) return {"exists"};
+      const PgQuery__SelectStmt* select = node.sub_link->subselect->select_stmt;
+      while (select->larg != nullptr) select = select->larg;
+      if (node.sub_link->sub_link_type != PG_QUERY__SUB_LINK_TYPE__EXPR_SUBLINK || select->n_target_list == 0) break;
+      const PgQuery__ResTarget& target = *select->target_list[0]->res_target;
+      return {*target.name != '\0' ? binder.name(target.name) : label_of(binder, *target.val).name};
+    }
+    default: break;
+  }
+  return {"?column?", false};
+}
+
+}  // namespace
+
+NamedExpr bind_column(Binder& binder, Level& level, const PgQuery__ColumnRef& reference) {
+  std::vector<std::string> parts = binder.names(PG_LIST(reference, fields));
+  refuse(PG_LIST(reference, fields).back()->node_case == PG_NODE(A_STAR), "a whole row as a value");
+  const std::string name = std::move(parts.back());
+  parts.pop_back();
+  if (!parts.empty()) {
+    const ScopeTable& table = find_table(level, binder.qualified(parts));
+    if (const NamedExpr* column = find_column(table.columns, name)) return *column;
+    throw with_nearest(Error(SqlState::kUndefinedColumn, "column {}.{} does not exist", parts.back(), name), name,
+                       table.columns);
+  }
+  for (const Level* at = &level; at != nullptr; at = at->outer) {
+    if (const NamedExpr* column = at->scope != nullptr ? find_column(at->scope->columns, name) : nullptr) return *column;
+  }
+  std::vector<NamedExpr> visible;
+  for (const Level* at = &level; at != nullptr; at = at->outer) {
+    if (at->scope == nullptr) continue;
+    refuse(at->scope->find_table("", name) != nullptr, "a whole row as a value");
+    visible.insert(visible.end(), at->scope->columns.begin(), at->scope->columns.end());
+  }
+  throw with_nearest(Error(SqlState::kUndefinedColumn, "column \"{}\" does not exist", name), name, visible);
+}
+
+std::vector<NamedExpr> bind_targets(Binder& binder, Level& level, NodeList targets) {
+  std::vector<NamedExpr> outputs;
+  for (const Ast* item : targets) {
+    const PgQuery__ResTarget& target = *item->res_target;
+    const Ast& value = *target.val;
+    located(target.location, [&] {
+      if (is_star(value)) {
+        const std::vector<NamedExpr>& columns = expand_star(binder, level, *value.column_ref);
+        outputs.insert(outputs.end(), columns.begin(), columns.end());
+        return;
+      }
+      outputs.push_back(value.node_case == PG_NODE(COLUMN_REF)
+                            ? bind_column(binder, level, *value.column_ref)
+                            : NamedExpr{label_of(binder, value).name, bind_expression(binder, level, value)});
+      if (*target.name != '\0') outputs.back().name = binder.name(target.name);
+    });
+  }
+  return outputs;
+}
+
+}  // namespace tenon::sql

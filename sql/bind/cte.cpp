@@ -1,0 +1,140 @@
+// WITH. A query that reads no outer column is bound once and shared by its readers.
+#include "sql/bind/binder.h"
+
+namespace tenon::sql {
+namespace {
+
+Table named(Binder& binder, const Cte& cte, Table table) {
+  rename_columns(binder, table.names, PG_LIST(*cte.definition, aliascolnames), cte.name);
+  return table;
+}
+
+Table bind_plain(Binder& binder, Level& level, const Cte& cte) {
+  return named(binder, cte, binder.materialise(bind_query(binder, &level, as_select(*cte.definition->ctequery))));
+}
+
+ColumnIds new_columns(Binder& binder, const Cte& cte, const std::vector<Type>& types) {
+  ColumnIds ids;
+  for (size_t i = 0; i < types.size(); ++i) ids.push_back(binder.add_column(types[i], cte.name + "." + cte.column_names[i]));
+  return ids;
+}
+
+// The first term gives the types, though not their lengths or precisions, which later rows may outgrow.
+Type widened(Type type) {
+  return type.id == TypeId::kNumeric ? Type::numeric(Type::kMaxPrecision, type.scale) : Type(type.id);
+}
+
+// Nothing if the query does not read itself.
+std::optional<Table> bind_recursion(Binder& binder, Level& outer, Cte& cte) {
+  const PgQuery__SelectStmt& select = as_select(*cte.definition->ctequery);
+  if (select.op != PG_QUERY__SET_OPERATION__SETOP_UNION) return std::nullopt;
+  Level level{.outer = &outer};
+  bind_with(binder, level, select.with_clause);
+  Table first = named(binder, cte, binder.materialise(bind_query(binder, &level, *select.larg)));
+  cte.column_names = first.names;
+  std::vector<Type> types = binder.plan.columns.types(first.ids);
+  std::transform(types.begin(), types.end(), types.begin(), widened);
+  cte.work_table = ++binder.work_tables;
+
+  // A scale that the recursive term raises, as a running total of decimals does, is given to the whole column.
+  BoundQuery later;
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    cte.work_types = types;
+    cte.work_references = 0;
+    later = bind_query(binder, &level, *select.rarg);
+    if (cte.work_references == 0) return std::nullopt;
+    if (later.outputs.size() != types.size()) throw Error(SqlState::kSyntaxError, "each UNION query must have the same number of columns");
+    for (size_t i = 0; i < types.size(); ++i) {
+      const Type common = expression::common_type({expression::make_column(0, types[i]), later.outputs[i].expr}, "UNION");
+      if (common.id != types[i].id) {
+        throw Error(SqlState::kDatatypeMismatch, "recursive query \"{}\" column {} has type {} in non-recursive term but type {} overall",
+                    cte.name, i + 1, types[i].base_name(), common.base_name())
+            .hint("Cast the output of the non-recursive term to the correct type.");
+      }
+      // A scale that goes on rising, as that of a repeated product does, stops at the usual 16 decimals.
+      if (common.scale > types[i].scale) {
+        types[i].scale = attempt == 0 ? common.scale : std::max<uint8_t>(types[i].scale, kDefaultScale);
+      }
+    }
+    if (types == *cte.work_types) break;
+  }
+  if (types != *cte.work_types) {
+    cte.work_types = types;
+    cte.work_references = 0;
+    later = bind_query(binder, &level, *select.rarg);
+  }
+  refuse(select.n_sort_clause > 0 || select.limit_count != nullptr || select.limit_offset != nullptr,
+         "ORDER BY, LIMIT or OFFSET in a recursive query");
+
+  BoundQuery start{std::move(first.node)};
+  for (const ColumnId id : first.ids) start.outputs.push_back({"", binder.ref(id)});
+  Table seed = binder.materialise(std::move(start), types);
+  Table step = binder.materialise(std::move(later), types);
+  const ColumnIds ids = new_columns(binder, cte, types);
+  const plan::Recursion recursion{ids, {seed.ids, step.ids}, select.all == 0, cte.work_table};
+  return Table{plan::make_node(recursion, std::move(seed.node), std::move(step.node)), ids, cte.column_names};
+}
+
+void bind_cte(Binder& binder, Level& level, const PgQuery__CommonTableExpr& definition, bool recursive) {
+  refuse(definition.search_clause != nullptr || definition.cycle_clause != nullptr, "SEARCH or CYCLE");
+  const std::string name = binder.name(definition.ctename);
+  if (std::any_of(level.ctes.begin(), level.ctes.end(), [&](const Cte& other) { return other.name == name; })) {
+    throw Error(SqlState::kDuplicateAlias, "WITH query name \"{}\" specified more than once", name);
+  }
+  Cte& cte = level.ctes.emplace_back(Cte{.name = name, .definition = &definition, .level = &level, .is_open = true, .is_hidden = !recursive});
+  const size_t hints = binder.plan.hints.size();
+  std::optional<Table> table = recursive ? bind_recursion(binder, level, cte) : std::nullopt;
+  const bool reads_itself = table.has_value();
+  cte.work_types.reset();
+  if (!table) {
+    binder.plan.hints.resize(hints);
+    table = bind_plain(binder, level, cte);
+  }
+  cte.is_open = cte.is_hidden = false;
+  cte.column_names = table->names;
+  const bool correlated = !plan::free_columns(*table->node).empty();
+  refuse(correlated && reads_itself, "a recursive query that reads an outer query's columns");
+  if (!correlated) cte.shared = std::make_shared<plan::SharedPlan>(plan::SharedPlan{std::move(table->node), table->ids, name});
+}
+
+Table bind_again(Binder& binder, const Cte& cte) {
+  Level before{.outer = cte.level->outer};
+  for (auto earlier = cte.level->ctes.begin(); earlier->definition != cte.definition; ++earlier) {
+    before.ctes.push_back(*earlier);
+  }
+  return bind_plain(binder, before, cte);
+}
+
+}  // namespace
+
+void bind_with(Binder& binder, Level& level, const PgQuery__WithClause* with) {
+  if (with == nullptr) return;
+  for (const Ast* node : PG_LIST(*with, ctes)) {
+    located(node->common_table_expr->location, [&] { bind_cte(binder, level, *node->common_table_expr, with->recursive != 0); });
+  }
+}
+
+std::optional<Table> read_cte(Binder& binder, Level& level, std::string_view name) {
+  for (Level* at = &level; at != nullptr; at = at->outer) {
+    std::vector<Cte*> visible;
+    for (Cte& cte : at->ctes) {
+      if (!cte.is_hidden) visible.push_back(&cte);
+    }
+    const std::vector<size_t> found = matching(visible, name, [](const Cte* cte) -> const std::string& { return cte->name; });
+    if (found.empty()) continue;
+    Cte& cte = *visible[found[0]];
+    if (cte.is_open && (!cte.work_types || ++cte.work_references > 1)) {
+      throw Error(SqlState::kInvalidRecursion, "recursive query \"{}\" must read itself once, in the term after UNION", cte.name);
+    }
+    if (cte.work_types) {
+      const ColumnIds ids = new_columns(binder, cte, *cte.work_types);
+      return Table{binder.leaf(plan::WorkTable{ids, cte.work_table}), ids, cte.column_names};
+    }
+    if (!cte.shared) return bind_again(binder, cte);
+    const ColumnIds ids = new_columns(binder, cte, binder.plan.columns.types(cte.shared->columns));
+    return Table{binder.leaf(plan::SharedRead{cte.shared, ids}), ids, cte.column_names};
+  }
+  return std::nullopt;
+}
+
+}  // namespace tenon::sql

@@ -1,0 +1,213 @@
+// CREATE, IMPORT and DROP.
+#include "expression/evaluate.h"
+#include "sql/bind/binder.h"
+
+#define CONSTRAINT(name) PG_QUERY__CONSTR_TYPE__CONSTR_##name
+#define OBJECT(name) PG_QUERY__OBJECT_TYPE__OBJECT_##name
+
+namespace tenon::sql {
+namespace {
+
+// "FOREIGN TABLE" for OBJECT_FOREIGN_TABLE.
+std::string enum_words(const ProtobufCEnumDescriptor& descriptor, int value) {
+  std::string name = protobuf_c_enum_descriptor_get_value(&descriptor, value)->name;
+  std::replace(name.begin(), name.end(), '_', ' ');
+  return name.substr(name.find(' ') + 1);
+}
+
+bool is_temporary(const PgQuery__RangeVar& range) { return *range.relpersistence == 't'; }
+
+connectors::Options bind_options(Binder& binder, NodeList nodes) {
+  connectors::Options options;
+  for (const Ast* node : nodes) {
+    const PgQuery__DefElem& option = *node->def_elem;
+    if (!options.emplace(binder.name(option.defname), option.arg->string->sval).second) {
+      throw Error(SqlState::kDuplicateObject, "option \"{}\" provided more than once", option.defname).at(option.location);
+    }
+  }
+  return options;
+}
+
+void add_key(Binder& binder, CreateTable& table, const PgQuery__Constraint& constraint, std::vector<std::string> columns) {
+  const bool primary = constraint.contype == CONSTRAINT(PRIMARY);
+  refuse(!primary && constraint.contype != CONSTRAINT(UNIQUE),
+         fmt::format("a constraint of kind {}", enum_words(pg_query__constr_type__descriptor, constraint.contype)));
+  refuse(constraint.deferrable != 0 || constraint.nulls_not_distinct != 0 || constraint.n_including > 0 || constraint.n_options > 0 ||
+             *constraint.indexspace != '\0' || *constraint.indexname != '\0',
+         "a clause after a key's columns");
+  if (primary && std::any_of(table.keys.begin(), table.keys.end(), [](const UniqueKey& key) { return key.primary; })) {
+    throw Error(SqlState::kInvalidTableDefinition, "multiple primary keys for table \"{}\" are not allowed", table.name.name);
+  }
+  table.keys.push_back({binder.name(constraint.conname), std::move(columns), primary});
+}
+
+Value bind_default(Binder& binder, const Ast& node, const Column& column) {
+  Level level;
+  level.enter_clause("DEFAULT expressions");
+  const Ast* plain = &node;
+  while (plain->node_case == PG_NODE(TYPE_CAST)) plain = plain->type_cast->arg;
+  refuse(plain->node_case != PG_NODE(A_CONST), "a DEFAULT that is not a literal");
+  return expression::evaluate_constant(*assigned(binder, bind_expression(binder, level, node), column));
+}
+
+void add_column(Binder& binder, CreateTable& table, const PgQuery__ColumnDef& definition) {
+  refuse(definition.coll_clause != nullptr || definition.n_fdwoptions > 0 || *definition.compression != '\0',
+         "COLLATE, COMPRESSION or OPTIONS on a column");
+  refuse(definition.type_name == nullptr, "a column without a type");
+  Column column{binder.name(definition.colname), bind_type(binder, *definition.type_name)};
+  if (std::any_of(table.columns.begin(), table.columns.end(), [&](const Column& other) { return other.name == column.name; })) {
+    throw Error(SqlState::kDuplicateColumn, "column \"{}\" specified more than once", column.name);
+  }
+  Value default_value = Value::null(column.type);
+  for (const Ast* node : PG_LIST(definition, constraints)) {
+    const PgQuery__Constraint& constraint = *node->constraint;
+    if (constraint.contype == CONSTRAINT(NOTNULL)) {
+      column.nullable = false;
+    } else if (constraint.contype == CONSTRAINT(DEFAULT)) {
+      default_value = bind_default(binder, *constraint.raw_expr, column);
+    } else if (constraint.contype != CONSTRAINT(NULL)) {
+      add_key(binder, table, constraint, {column.name});
+    }
+  }
+  table.columns.push_back(std::move(column));
+  table.defaults.push_back(std::move(default_value));
+}
+
+void check_storage_clauses(size_t options, const char* tablespace, const char* method, PgQuery__OnCommitAction on_commit) {
+  refuse(options > 0 || *tablespace != '\0' || *method != '\0', "WITH (…), TABLESPACE or USING on a table");
+  refuse(on_commit == PG_QUERY__ON_COMMIT_ACTION__ONCOMMIT_DELETE_ROWS || on_commit == PG_QUERY__ON_COMMIT_ACTION__ONCOMMIT_DROP,
+         "ON COMMIT DELETE ROWS or DROP");
+}
+
+CreateTable bind_create_table(Binder& binder, const PgQuery__CreateStmt& create) {
+  refuse(create.n_inh_relations > 0 || create.partspec != nullptr || create.of_typename != nullptr, "INHERITS, PARTITION or OF");
+  check_storage_clauses(create.n_options, create.tablespacename, create.access_method, create.oncommit);
+  CreateTable table{binder.qualified(*create.relation), create.if_not_exists != 0, is_temporary(*create.relation)};
+  for (const Ast* element : PG_LIST(create, table_elts)) {
+    located(location_of(*element), [&] {
+      if (element->node_case == PG_NODE(COLUMN_DEF)) return add_column(binder, table, *element->column_def);
+      if (element->node_case != PG_NODE(CONSTRAINT)) throw unsupported_node(*element);
+      add_key(binder, table, *element->constraint, binder.names(PG_LIST(*element->constraint, keys)));
+    });
+  }
+  return table;
+}
+
+CreateTable bind_create_table_as(Binder& binder, const PgQuery__IntoClause& into, const PgQuery__SelectStmt& select, bool if_not_exists) {
+  check_storage_clauses(into.n_options, into.table_space_name, into.access_method, into.on_commit);
+  CreateTable table{binder.qualified(*into.rel), if_not_exists, is_temporary(*into.rel)};
+  Table rows = binder.materialise(bind_query(binder, nullptr, select));
+  rename_columns(binder, rows.names, PG_LIST(into, col_names), table.name.name);
+  make_names_unique(rows.names);
+  plan::Plan plan = binder.finish(std::move(rows));
+  table.columns = plan.result_columns();
+  for (Column& column : table.columns) {
+    table.defaults.push_back(Value::null(column.type));
+  }
+  if (into.skip_data == 0) table.rows = std::move(plan);
+  return table;
+}
+
+CreateForeignTable bind_create_foreign_table(Binder& binder, const PgQuery__CreateForeignTableStmt& create) {
+  CreateTable base = bind_create_table(binder, *create.base_stmt);
+  refuse(!base.keys.empty(), "a key on a foreign table");
+  refuse(std::any_of(base.defaults.begin(), base.defaults.end(), [](const Value& value) { return !value.is_null(); }),
+         "DEFAULT on a foreign table");
+  return {base.name, {binder.name(create.servername), bind_options(binder, PG_LIST(create, options)), base.columns}, base.if_not_exists};
+}
+
+CreateView bind_create_view(Binder& binder, const PgQuery__ViewStmt& create, const Statement& statement) {
+  refuse(create.n_options > 0, "WITH (…) on a view");
+  refuse(create.with_check_option != PG_QUERY__VIEW_CHECK_OPTION__NO_CHECK_OPTION, "WITH CHECK OPTION");
+  const PgQuery__SelectStmt& select = as_select(*create.query);
+  refuse(select.with_clause != nullptr && select.with_clause->location < 0, "CREATE RECURSIVE VIEW");
+  CreateView view{binder.qualified(*create.view), {}, create.replace != 0, is_temporary(*create.view)};
+  // The text is stored, so it cannot hold parameters.
+  BindOptions without_parameters = binder.options;
+  without_parameters.parameters = {};
+  without_parameters.parameter_types = nullptr;
+  Binder own(statement, without_parameters);
+  own.reads = &view.view.reads;
+  Table table = own.materialise(bind_query(own, nullptr, select));
+  rename_columns(own, table.names, PG_LIST(create, aliases), view.name.name);
+  view.view.sql = statement.text().substr(statement.grammar_text().query_start);
+  view.view.column_names = binder.names(PG_LIST(create, aliases));
+  view.view.search_path = *binder.search_path;
+  return view;
+}
+
+CreateIndex bind_create_index(Binder& binder, const PgQuery__IndexStmt& create) {
+  refuse(create.where_clause != nullptr, "a partial index");
+  refuse(create.n_index_including_params > 0 || create.n_options > 0 || create.nulls_not_distinct != 0 || *create.table_space != '\0',
+         "a clause after an index's columns");
+  CreateIndex index{binder.qualified(*create.relation), {binder.name(create.idxname)}, create.unique != 0, create.if_not_exists != 0};
+  for (const Ast* node : PG_LIST(create, index_params)) {
+    refuse(node->index_elem->expr != nullptr, "an index on an expression");
+    refuse(node->index_elem->n_collation > 0 || node->index_elem->n_opclass > 0, "a collation or operator class in an index");
+    index.key.columns.push_back(binder.name(node->index_elem->name));
+  }
+  return index;
+}
+
+ImportSchema bind_import(Binder& binder, const PgQuery__ImportForeignSchemaStmt& import) {
+  refuse(import.n_options > 0, "OPTIONS on IMPORT FOREIGN SCHEMA");
+  ImportSchema result{binder.name(import.server_name), binder.name(import.remote_schema), binder.name(import.local_schema)};
+  for (const Ast* table : PG_LIST(import, table_list)) result.listed.push_back(binder.name(table->range_var->relname));
+  result.only_listed = import.list_type == PG_QUERY__IMPORT_FOREIGN_SCHEMA_TYPE__FDW_IMPORT_SCHEMA_LIMIT_TO;
+  return result;
+}
+
+Drop bind_drop(Binder& binder, const PgQuery__DropStmt& drop) {
+  static const std::map<PgQuery__ObjectType, Drop::Kind> kKinds{
+      {OBJECT(TABLE), Drop::Kind::kTable},   {OBJECT(FOREIGN_TABLE), Drop::Kind::kForeignTable},
+      {OBJECT(VIEW), Drop::Kind::kView},     {OBJECT(INDEX), Drop::Kind::kIndex},
+      {OBJECT(SCHEMA), Drop::Kind::kSchema}, {OBJECT(FOREIGN_SERVER), Drop::Kind::kServer}};
+  const auto kind = kKinds.find(drop.remove_type);
+  refuse(kind == kKinds.end(), "DROP " + enum_words(pg_query__object_type__descriptor, drop.remove_type));
+  Drop result{kind->second, {}, drop.missing_ok != 0};
+  if (drop.behavior == PG_QUERY__DROP_BEHAVIOR__DROP_CASCADE) result.dependents = catalog::Dependents::kCascade;
+  for (Ast* const& object : PG_LIST(drop, objects)) {
+    const NodeList parts = object->node_case == PG_NODE(LIST) ? PG_LIST(*object->list, items) : NodeList(&object, 1);
+    result.names.push_back(binder.qualified(binder.names(parts)));
+  }
+  return result;
+}
+
+}  // namespace
+
+std::optional<Command> bind_definition(Binder& binder, const Statement& statement) {
+  const Ast& node = statement.tree();
+  switch (node.node_case) {
+    case PG_NODE(CREATE_STMT): return bind_create_table(binder, *node.create_stmt);
+    case PG_NODE(CREATE_FOREIGN_TABLE_STMT): return bind_create_foreign_table(binder, *node.create_foreign_table_stmt);
+    case PG_NODE(VIEW_STMT): return bind_create_view(binder, *node.view_stmt, statement);
+    case PG_NODE(INDEX_STMT): return bind_create_index(binder, *node.index_stmt);
+    case PG_NODE(IMPORT_FOREIGN_SCHEMA_STMT): return bind_import(binder, *node.import_foreign_schema_stmt);
+    case PG_NODE(DROP_STMT): return bind_drop(binder, *node.drop_stmt);
+    case PG_NODE(CREATE_TABLE_AS_STMT): {
+      const PgQuery__CreateTableAsStmt& create = *node.create_table_as_stmt;
+      refuse(create.objtype != OBJECT(TABLE), "CREATE MATERIALIZED VIEW");
+      return bind_create_table_as(binder, *create.into, as_select(*create.query), create.if_not_exists != 0);
+    }
+    case PG_NODE(SELECT_STMT): {
+      if (node.select_stmt->into_clause == nullptr) return std::nullopt;
+      PgQuery__SelectStmt select = *node.select_stmt;
+      select.into_clause = nullptr;
+      return bind_create_table_as(binder, *node.select_stmt->into_clause, select, false);
+    }
+    case PG_NODE(CREATE_SCHEMA_STMT): {
+      const PgQuery__CreateSchemaStmt& create = *node.create_schema_stmt;
+      refuse(create.authrole != nullptr || create.n_schema_elts > 0, "CREATE SCHEMA with AUTHORIZATION or with statements");
+      return CreateSchema{binder.name(create.schemaname), create.if_not_exists != 0};
+    }
+    case PG_NODE(CREATE_FOREIGN_SERVER_STMT): {
+      const PgQuery__CreateForeignServerStmt& create = *node.create_foreign_server_stmt;
+      refuse(*create.servertype != '\0' || *create.version != '\0', "TYPE or VERSION on a server");
+      return CreateServer{{binder.name(create.servername), binder.name(create.fdwname), bind_options(binder, PG_LIST(create, options))},
+                          create.if_not_exists != 0};
+    }
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace tenon::sql

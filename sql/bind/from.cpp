@@ -1,0 +1,184 @@
+// The items of a FROM clause.
+#include <utility>
+
+#include "connectors/registry.h"
+#include "core/deep_thread.h"
+#include "sql/bind/binder.h"
+
+namespace tenon::sql {
+namespace {
+
+// Marks the leaves that are made while it lives as lying in one FROM item.
+class RelationGuard {
+ public:
+  RelationGuard(Binder& binder, const PgQuery__Alias* alias, const std::string& own_name) : binder_(binder), alias_(alias) {
+    name_ = alias != nullptr ? binder.name(alias->aliasname) : own_name;
+    if (name_ == kNoAlias) name_.clear();
+    binder.enclosing_relations.push_back(static_cast<plan::RelationId>(binder.plan.relation_names.size()));
+    binder.plan.relation_names.push_back(name_);
+  }
+  ~RelationGuard() { binder_.enclosing_relations.pop_back(); }
+  RelationGuard(const RelationGuard&) = delete;
+  RelationGuard& operator=(const RelationGuard&) = delete;
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+
+  [[nodiscard]] FromItem expose(Table table, const std::string& schema = "") const {
+    if (alias_ != nullptr) rename_columns(binder_, table.names, PG_LIST(*alias_, colnames), name_);
+    ScopeTable named{alias_ != nullptr ? "" : schema, name_, {}, binder_.enclosing_relations.back()};
+    for (size_t i = 0; i < table.ids.size(); ++i) named.columns.push_back({table.names[i], binder_.ref(table.ids[i])});
+    FromItem item{std::move(table.node), {.columns = named.columns}};
+    item.scope.tables.push_back(std::move(named));
+    return item;
+  }
+
+ private:
+  Binder& binder_;
+  const PgQuery__Alias* alias_;
+  std::string name_;
+};
+
+Table bind_view(Binder& binder, const FoundRelation& relation) {
+  const catalog::View& view = *relation.view;
+  try {
+    const Statement statement(view.sql);
+    const GrammarText* text = std::exchange(binder.text, &statement.grammar_text());
+    const auto* search_path = std::exchange(binder.search_path, &view.search_path);
+    const auto* base_directory = std::exchange(binder.base_directory, &view.base_directory);
+    auto* reads = std::exchange(binder.reads, nullptr);
+    Table table = binder.materialise(bind_query(binder, nullptr, as_select(statement.tree())));
+    std::tie(binder.text, binder.search_path, binder.base_directory, binder.reads) =
+        std::tuple(text, search_path, base_directory, reads);
+    // A file can gain or reorder columns, so only names that the view's maker gave are stored.
+    std::copy_n(view.column_names.begin(), std::min(view.column_names.size(), table.names.size()), table.names.begin());
+    make_names_unique(table.names);
+    return table;
+  } catch (Error& error) {
+    error.set_offset(-1);
+    if (!error.detail().empty()) throw;
+    throw std::move(error).detail("In view \"{}\".", relation.name.name);
+  }
+}
+
+FromItem bind_named(Binder& binder, Level& level, const PgQuery__RangeVar& range) {
+  const QualifiedName name = binder.qualified(range);
+  if (name.schema.empty()) {
+    const RelationGuard guard(binder, range.alias, name.name);
+    if (std::optional<Table> cte = read_cte(binder, level, name.name)) return guard.expose(std::move(*cte));
+  }
+  const FoundRelation relation = binder.options.relations.find(name, *binder.search_path);
+  if (binder.reads != nullptr) binder.reads->push_back(relation.name);
+  if (relation.table) return scan_table(binder, relation, range.alias);
+  const RelationGuard guard(binder, range.alias, relation.name.name);
+  return guard.expose(bind_view(binder, relation), relation.name.schema);
+}
+
+std::string option_text(Binder& binder, const Ast& node) {
+  refuse(binder.options.parameter_types != nullptr && node.node_case == PG_NODE(PARAM_REF),
+         "describing a statement with a parameter in read_csv");
+  const std::optional<Value> value = bind_constant(binder, node, TypeId::kText, "read_csv");
+  if (!value || value->is_null()) throw Error(SqlState::kNullValueNotAllowed, "an argument of read_csv must not be NULL");
+  return value->string();
+}
+
+FromItem bind_file(Binder& binder, const PgQuery__FuncCall& call, const PgQuery__Alias* alias, bool is_csv) {
+  connectors::Options options;
+  for (const Ast* arg : PG_LIST(call, args)) {
+    const bool named = arg->node_case == PG_NODE(NAMED_ARG_EXPR);
+    const std::string option = named ? binder.name(arg->named_arg_expr->name) : std::string(connectors::kPathOption);
+    if (!options.emplace(option, option_text(binder, named ? *arg->named_arg_expr->arg : *arg)).second) {
+      throw Error(SqlState::kSyntaxError, "option \"{}\" is given more than once", option)
+          .hint("After the path, write each option as name => 'value'.");
+    }
+  }
+  if (is_csv) options.emplace("format", "csv");
+  const std::string path = connectors::required_option(options, connectors::kPathOption, "read_csv");
+  const connectors::TableDefinition definition{path, {}, options, {}, *binder.base_directory};
+  const FoundRelation relation{{"", std::filesystem::path(path).stem()},
+                               connectors::find_wrapper(connectors::kFilesWrapper).open(definition)};
+  FromItem item = scan_table(binder, relation, alias);
+  item.node->as<plan::Scan>()->name = path;
+  return item;
+}
+
+FromItem bind_function(Binder& binder, Level& level, const PgQuery__RangeFunction& range) {
+  refuse(range.is_rowsfrom != 0, "ROWS FROM");
+  refuse(range.n_coldeflist > 0, "a column definition list");
+  const Ast& function = *range.functions[0]->list->items[0];
+  const bool is_call = function.node_case == PG_NODE(FUNC_CALL);
+  const std::string name = is_call ? binder.names(PG_LIST(*function.func_call, funcname)).back() : "value";
+  if (name == kPathFunction || name == "read_csv") {
+    refuse(range.ordinality != 0, "WITH ORDINALITY on a file");
+    return located(location_of(function), [&] { return bind_file(binder, *function.func_call, range.alias, name == "read_csv"); });
+  }
+  refuse(name.starts_with("read_") || name == "unnest", fmt::format("the table function {}", name));
+  const RelationGuard guard(binder, range.alias, name);
+  Level own{.outer = &level, .no_aggregates_in = "functions in FROM", .no_windows_in = {}};
+  const ExprPtr value = bind_expression(binder, own, function);
+  refuse(!own.windows.empty(), "a window function in FROM");
+  BoundQuery query{with_prerequisites(own, binder.leaf(plan::Values{.rows = {{}}}), {value}), {{guard.name(), value}}};
+  if (range.ordinality != 0) {
+    const ColumnId id = binder.add_column(TypeId::kBigint, "ordinality");
+    const plan::Series* series = query.node->as<plan::Series>();
+    refuse(series == nullptr, "WITH ORDINALITY on this function");
+    const bool rising = series->step->is_constant() && !to_text(series->step->value).starts_with('-');
+    refuse(!series->step->is_constant(), "WITH ORDINALITY on a series whose step varies");
+    const plan::WindowCall number{id, plan::WindowFunction::kRowNumber, {"row_number", {}, TypeId::kBigint}};
+    query.node = plan::make_node(plan::Window{{}, {{value, {.descending = !rising}}}, {number}}, std::move(query.node));
+    query.outputs.push_back({"ordinality", binder.ref(id)});
+  }
+  return guard.expose(binder.materialise(std::move(query)));
+}
+
+}  // namespace
+
+void rename_columns(Binder& binder, std::vector<std::string>& names, NodeList aliases, std::string_view table) {
+  if (aliases.size() > names.size()) {
+    throw Error(SqlState::kInvalidColumnReference, "table \"{}\" has {} columns available but {} columns specified", table,
+                names.size(), aliases.size());
+  }
+  const std::vector<std::string> given = binder.names(aliases);
+  std::copy(given.begin(), given.end(), names.begin());
+}
+
+FromItem scan_table(Binder& binder, const FoundRelation& relation, const PgQuery__Alias* alias) {
+  const RelationGuard guard(binder, alias, relation.name.name);
+  const connectors::TableFacts& facts = relation.table->describe();
+  Table table;
+  for (const Column& column : facts.columns) {
+    table.ids.push_back(binder.add_column(column.type, guard.name() + "." + column.name));
+    table.names.push_back(column.name);
+  }
+  table.node = binder.leaf(plan::Scan{relation.table, relation.name.name, table.ids});
+  FromItem item = guard.expose(std::move(table), relation.name.schema);
+  for (const size_t column : facts.primary_key) item.scope.tables[0].primary_key.push_back(item.scope.columns[column].expr);
+  return item;
+}
+
+FromItem bind_from_item(Binder& binder, Level& level, const Ast& node) {
+  check_stack_depth();
+  switch (node.node_case) {
+    case PG_NODE(RANGE_VAR): return located(node.range_var->location, [&] { return bind_named(binder, level, *node.range_var); });
+    case PG_NODE(JOIN_EXPR): return bind_join(binder, level, *node.join_expr);
+    case PG_NODE(RANGE_FUNCTION): return bind_function(binder, level, *node.range_function);
+    case PG_NODE(RANGE_SUBSELECT): {
+      const RelationGuard guard(binder, node.range_subselect->alias, "");
+      return guard.expose(binder.materialise(bind_query(binder, &level, as_select(*node.range_subselect->subquery))));
+    }
+    default: throw unsupported_node(node);
+  }
+}
+
+FromItem bind_from(Binder& binder, Level& level, NodeList items) {
+  if (items.empty()) return {binder.leaf(plan::Values{.rows = {{}}})};
+  FromItem all = bind_from_item(binder, level, *items[0]);
+  for (const Ast* item : items.subspan(1)) {
+    plan::Join join;
+    FromItem right = bind_right_of(binder, level, all.scope, *item, join.lateral);
+    all.node = plan::make_node(std::move(join), std::move(all.node), std::move(right.node));
+    located(location_of(*item), [&] { all.scope.append(std::move(right.scope)); });
+  }
+  return all;
+}
+
+}  // namespace tenon::sql

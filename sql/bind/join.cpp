@@ -1,0 +1,182 @@
+// JOIN, with ON, USING or NATURAL.
+#include "sql/bind/binder.h"
+
+namespace tenon::sql {
+namespace {
+
+using plan::JoinType;
+
+constexpr size_t kMaxJoinedTables = 1000;
+
+JoinType join_type(const PgQuery__JoinExpr& join) {
+  switch (join.jointype) {
+    case PG_QUERY__JOIN_TYPE__JOIN_LEFT: return JoinType::kLeft;
+    case PG_QUERY__JOIN_TYPE__JOIN_RIGHT: return JoinType::kRight;
+    case PG_QUERY__JOIN_TYPE__JOIN_FULL: return JoinType::kFull;
+    default: return JoinType::kInner;
+  }
+}
+
+bool may_be_lateral(const Ast& node) {
+  if (node.node_case == PG_NODE(JOIN_EXPR)) {
+    return may_be_lateral(*node.join_expr->larg) || may_be_lateral(*node.join_expr->rarg);
+  }
+  return node.node_case == PG_NODE(RANGE_FUNCTION) ||
+         (node.node_case == PG_NODE(RANGE_SUBSELECT) && node.range_subselect->lateral != 0);
+}
+
+size_t using_column(const Scope& scope, const std::string& name, std::string_view side) {
+  const std::vector<size_t> found = matching(scope.columns, name);
+  if (found.size() > 1) {
+    throw Error(SqlState::kAmbiguousColumn, "common column name \"{}\" appears more than once in {} table", name, side);
+  }
+  if (!found.empty()) return found[0];
+  throw with_nearest(Error(SqlState::kUndefinedColumn, "column \"{}\" specified in USING clause does not exist in {} table", name, side),
+                     name, scope.columns);
+}
+
+// Takes the common columns out of both sides, and returns them merged.
+std::vector<NamedExpr> bind_using(Binder& binder, const PgQuery__JoinExpr& join, Scope& left, Scope& right, Exprs& conditions) {
+  std::vector<std::string> names = binder.names(PG_LIST(join, using_clause));
+  for (const NamedExpr& column : left.columns) {
+    if (join.is_natural != 0 && !matching(right.columns, column.name).empty()) names.push_back(column.name);
+  }
+  std::vector<NamedExpr> merged;
+  for (const std::string& name : names) {
+    NamedExpr& first = left.columns[using_column(left, name, "left")];
+    NamedExpr& second = right.columns[using_column(right, name, "right")];
+    if (!first.expr || !second.expr) {
+      throw Error(SqlState::kDuplicateColumn, "column name \"{}\" appears more than once in USING clause", name);
+    }
+    const Exprs alike = expression::to_common_type({first.expr, second.expr}, "JOIN/USING", binder.context);
+    conditions.push_back(binder.call("=", {first.expr, second.expr}));
+    const JoinType type = join_type(join);
+    merged.push_back({first.name, type == JoinType::kFull ? expression::make_coalesce(alike) : alike[type == JoinType::kRight ? 1 : 0]});
+    first.expr = second.expr = nullptr;
+  }
+  for (Scope* side : {&left, &right}) std::erase_if(side->columns, [](const NamedExpr& column) { return !column.expr; });
+  return merged;
+}
+
+// An outer join's ON must be judged inside the join, so its subqueries go to the side whose columns they read.
+NodePtr join_with_subqueries(Level& level, plan::Join join, NodePtr left, NodePtr right, const ExprPtr& condition) {
+  if (join.type == JoinType::kInner) {
+    return filter_with_subqueries(level, plan::make_node(std::move(join), std::move(left), std::move(right)), condition);
+  }
+  std::array<plan::ColumnSet, 2> sides{plan::to_set(plan::available_columns(*left)), plan::to_set(plan::available_columns(*right))};
+  std::array<NodePtr*, 2> nodes{&left, &right};
+  for (Prerequisite& prerequisite : level.prerequisites) {
+    if (!prerequisite.node) continue;
+    const plan::ColumnSet read = plan::free_columns(*prerequisite.node);
+    const auto reads = [&](const plan::ColumnSet& side) {
+      return std::any_of(read.begin(), read.end(), [&](ColumnId id) { return side.contains(id); });
+    };
+    if (reads(sides[0]) && reads(sides[1])) {
+      refuse(join.type == JoinType::kFull, "a subquery that reads both sides in the ON of a FULL JOIN");
+      if (join.type == JoinType::kRight) std::swap(left, right);
+      NodePtr matches = filter_with_subqueries(level, std::move(right), condition);
+      return plan::make_node(plan::Join{.type = JoinType::kLeft, .lateral = true}, std::move(left), std::move(matches));
+    }
+    const size_t side = reads(sides[0]) ? 0 : 1;
+    sides[side].insert(prerequisite.ids.begin(), prerequisite.ids.end());
+    prerequisite.node->children.insert(prerequisite.node->children.begin(), std::move(*nodes[side]));
+    *nodes[side] = std::move(prerequisite.node);
+  }
+  join.conditions = expression::conjuncts(condition);
+  return plan::make_node(std::move(join), std::move(left), std::move(right));
+}
+
+void apply_alias(Binder& binder, const PgQuery__Alias& alias, Scope& scope) {
+  const std::string name = binder.name(alias.aliasname);
+  std::vector<std::string> names;
+  for (const NamedExpr& column : scope.columns) names.push_back(column.name);
+  rename_columns(binder, names, PG_LIST(alias, colnames), name);
+  for (size_t i = 0; i < names.size(); ++i) scope.columns[i].name = names[i];
+  scope.tables = {{.name = name, .columns = scope.columns}};
+}
+
+std::vector<const ScopeTable*> tables_read_by(const Scope& scope, const ExprPtr& expr) {
+  std::vector<const ScopeTable*> tables;
+  for (const ScopeTable& table : scope.tables) {
+    plan::ColumnSet own;
+    for (const NamedExpr& column : table.columns) {
+      if (column.expr->is_column()) own.insert(column.expr->column);
+    }
+    if (table.relation && plan::reads_any(expr, own)) tables.push_back(&table);
+  }
+  return tables;
+}
+
+}  // namespace
+
+FromItem bind_right_of(Binder& binder, Level& level, const Scope& left, const Ast& node, bool& lateral) {
+  if (left.tables.size() >= kMaxJoinedTables) {
+    throw Error(SqlState::kStatementTooComplex, "a FROM clause can have at most {} tables", kMaxJoinedTables);
+  }
+  if (!may_be_lateral(node)) return bind_from_item(binder, level, node);
+  Level beside{.outer = &level, .scope = &left, .hints = level.hints};
+  FromItem item = bind_from_item(binder, beside, node);
+  const plan::ColumnSet read = plan::free_columns(*item.node);
+  lateral = std::any_of(left.tables.begin(), left.tables.end(), [&](const ScopeTable& table) {
+    return std::any_of(table.columns.begin(), table.columns.end(),
+                       [&](const NamedExpr& column) { return plan::reads_any(column.expr, read); });
+  });
+  return item;
+}
+
+ExprPtr fold_text_keys(Binder& binder, const Level& level, const Scope& scope, const ExprPtr& condition) {
+  const bool by_setting = binder.options.settings.case_sensitive_joins;
+  if (by_setting && level.hints.empty()) return condition;
+  Exprs parts = expression::conjuncts(condition);
+  for (ExprPtr& part : parts) {
+    if (!(part->is_call("=") || part->is_call(expression::kNotDistinct)) || !part->args[0]->type.is_string()) continue;
+    const std::array sides{tables_read_by(scope, part->args[0]), tables_read_by(scope, part->args[1])};
+    if (sides[0].empty() || sides[1].empty() || sides[0] == sides[1]) continue;
+    bool sensitive = by_setting;
+    for (const Hint& hint : level.hints) {
+      const auto is_named = [&](const std::vector<const ScopeTable*>& side) {
+        return std::any_of(hint.aliases.begin(), hint.aliases.end(), [&](const std::string& alias) {
+          return std::any_of(side.begin(), side.end(), [&](auto* table) { return equal_ignoring_case(table->name, alias); });
+        });
+      };
+      const size_t named = std::count_if(sides.begin(), sides.end(), is_named);
+      if (named >= std::min<size_t>(hint.aliases.size(), 2)) sensitive = hint.join.properties.case_sensitive.value_or(sensitive);
+    }
+    if (sensitive) continue;
+    part = expression::with_args(*part, {binder.call("casefold", {part->args[0]}), binder.call("casefold", {part->args[1]})});
+  }
+  return expression::make_and(parts);
+}
+
+FromItem bind_join(Binder& binder, Level& level, const PgQuery__JoinExpr& join) {
+  plan::Join op{.type = join_type(join)};
+  FromItem left = bind_from_item(binder, level, *join.larg);
+  FromItem right = bind_right_of(binder, level, left.scope, *join.rarg, op.lateral);
+  if (op.lateral && op.type != JoinType::kInner && op.type != JoinType::kLeft) {
+    throw Error(SqlState::kInvalidColumnReference, "the join type must be INNER or LEFT for a LATERAL reference");
+  }
+  Exprs conditions;
+  const std::vector<NamedExpr> merged = bind_using(binder, join, left.scope, right.scope, conditions);
+  Scope scope = std::move(left.scope);
+  scope.columns.insert(scope.columns.begin(), merged.begin(), merged.end());
+  located(location_of(*join.rarg), [&] { scope.append(std::move(right.scope)); });
+  if (join.join_using_alias != nullptr) {
+    scope.append({.tables = {{.name = binder.name(join.join_using_alias->aliasname), .columns = merged}}});
+  }
+
+  Level on{.outer = &level, .scope = &scope};
+  on.enter_clause("JOIN conditions");
+  if (join.quals != nullptr) conditions.push_back(as_condition(binder, bind_expression(binder, on, *join.quals), "JOIN/ON"));
+  const ExprPtr condition = fold_text_keys(binder, level, scope, expression::make_and(conditions));
+  NodePtr node;
+  if (on.prerequisites.empty()) {
+    op.conditions = expression::conjuncts(condition);
+    node = plan::make_node(std::move(op), std::move(left.node), std::move(right.node));
+  } else {
+    node = join_with_subqueries(on, std::move(op), std::move(left.node), std::move(right.node), condition);
+  }
+  if (join.alias != nullptr) apply_alias(binder, *join.alias, scope);
+  return {std::move(node), std::move(scope)};
+}
+
+}  // namespace tenon::sql

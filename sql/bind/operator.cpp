@@ -1,0 +1,102 @@
+// Operators, and the predicates that the grammar treats as operators.
+#include "sql/bind/binder.h"
+
+#define KIND(name) PG_QUERY__A__EXPR__KIND__AEXPR_##name
+
+namespace tenon::sql {
+namespace {
+
+using expression::make_and;
+using expression::make_not;
+using expression::make_or;
+
+ExprPtr bind_in(Binder& binder, Level& level, const Ast& left, NodeList items) {
+  Exprs fields = bind_row(binder, level, left);
+  for (ExprPtr& field : fields) field = evaluated_once(binder, level, field);
+  if (items.empty()) return make_or({});
+  if (fields.size() == 1) return expression::make_in(fields[0], bind_expressions(binder, level, items), binder.context);
+  Exprs tests;
+  for (const Ast* item : items) tests.push_back(compare_rows(binder, "=", fields, bind_row(binder, level, *item)));
+  return make_or(tests);
+}
+
+ExprPtr bind_quantified(Binder& binder, Level& level, const PgQuery__AExpr& expr, const std::string& op) {
+  refuse(expr.rexpr->node_case != PG_NODE(A_ARRAY_EXPR), "ANY or ALL on anything but a subquery or ARRAY[…]");
+  const NodeList items = PG_LIST(*expr.rexpr->a_array_expr, elements);
+  const bool any = expr.kind == KIND(OP_ANY);
+  if (op == (any ? "=" : "<>")) {
+    const ExprPtr listed = bind_in(binder, level, *expr.lexpr, items);
+    return any ? listed : make_not(listed);
+  }
+  const ExprPtr left = evaluated_once(binder, level, bind_expression(binder, level, *expr.lexpr));
+  Exprs tests = bind_expressions(binder, level, items);
+  for (ExprPtr& test : tests) test = as_condition(binder, binder.call(op, {left, test}), any ? "ANY" : "ALL");
+  return any ? make_or(tests) : make_and(tests);
+}
+
+ExprPtr bind_between(Binder& binder, Level& level, const PgQuery__AExpr& expr) {
+  const Exprs value = bind_row(binder, level, *expr.lexpr);
+  const Exprs first = bind_row(binder, level, *expr.rexpr->list->items[0]);
+  const Exprs second = bind_row(binder, level, *expr.rexpr->list->items[1]);
+  const auto within = [&](const Exprs& low, const Exprs& high) {
+    return make_and({compare_rows(binder, ">=", value, low), compare_rows(binder, "<=", value, high)});
+  };
+  const bool symmetric = expr.kind == KIND(BETWEEN_SYM) || expr.kind == KIND(NOT_BETWEEN_SYM);
+  const ExprPtr test = symmetric ? make_or({within(first, second), within(second, first)}) : within(first, second);
+  return expr.kind == KIND(BETWEEN) || expr.kind == KIND(BETWEEN_SYM) ? test : make_not(test);
+}
+
+}  // namespace
+
+Exprs bind_row(Binder& binder, Level& level, const Ast& node) {
+  if (node.node_case == PG_NODE(ROW_EXPR)) return bind_expressions(binder, level, PG_LIST(*node.row_expr, args));
+  if (node.node_case != PG_NODE(SUB_LINK)) return {bind_expression(binder, level, node)};
+  return located(node.sub_link->location, [&] { return bind_subquery(binder, level, *node.sub_link); });
+}
+
+ExprPtr compare_rows(Binder& binder, const std::string& op, const Exprs& left, const Exprs& right) {
+  if (left.size() != right.size() || left.empty()) {
+    throw Error(SqlState::kSyntaxError, "cannot compare a row of {} values with one of {}", left.size(), right.size());
+  }
+  const bool distinctness = op == expression::kNotDistinct;
+  if (left.size() == 1 && !distinctness) return binder.call(op, {left[0], right[0]});
+  refuse(!distinctness && !expression::is_comparison(op), fmt::format("operator {} on rows", op));
+  const auto compare = [&](std::string_view name, size_t i) {
+    return expression::make_comparison(name, left[i], right[i], binder.context);
+  };
+  if (op == "=" || op == "<>" || distinctness) {
+    Exprs tests;
+    for (size_t i = 0; i < left.size(); ++i) tests.push_back(compare(op, i));
+    return op == "<>" ? make_or(tests) : make_and(tests);
+  }
+  ExprPtr test = compare(op, left.size() - 1);
+  for (size_t i = left.size() - 1; i-- > 0;) test = make_or({compare(op.substr(0, 1), i), make_and({compare("=", i), test})});
+  return test;
+}
+
+ExprPtr bind_operator(Binder& binder, Level& level, const PgQuery__AExpr& expr) {
+  const std::string op = binder.names(PG_LIST(expr, name)).back();
+  switch (expr.kind) {
+    case KIND(IN): {
+      const ExprPtr listed = bind_in(binder, level, *expr.lexpr, PG_LIST(*expr.rexpr->list, items));
+      return op == "=" ? listed : make_not(listed);
+    }
+    case KIND(OP_ANY):
+    case KIND(OP_ALL): return bind_quantified(binder, level, expr, op);
+    case KIND(BETWEEN):
+    case KIND(NOT_BETWEEN):
+    case KIND(BETWEEN_SYM):
+    case KIND(NOT_BETWEEN_SYM): return bind_between(binder, level, expr);
+    default: break;
+  }
+  if (expr.lexpr == nullptr) return binder.call(op, {bind_expression(binder, level, *expr.rexpr)});
+  const Exprs left = bind_row(binder, level, *expr.lexpr);
+  const Exprs right = bind_row(binder, level, *expr.rexpr);
+  if (expr.kind == KIND(DISTINCT) || expr.kind == KIND(NOT_DISTINCT)) {
+    const ExprPtr same = compare_rows(binder, std::string(expression::kNotDistinct), left, right);
+    return expr.kind == KIND(DISTINCT) ? make_not(same) : same;
+  }
+  return compare_rows(binder, expr.kind == KIND(NULLIF) ? "nullif" : op, left, right);
+}
+
+}  // namespace tenon::sql

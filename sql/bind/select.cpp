@@ -1,0 +1,247 @@
+// SELECT, clause by clause.
+#include "core/deep_thread.h"
+#include "sql/bind/binder.h"
+
+namespace tenon::sql {
+namespace {
+
+using expression::resolve_unknown;
+using SortKeys = std::vector<plan::SortKey>;
+
+struct OrderedQuery : BoundQuery {
+  SortKeys order;
+};
+
+bool same_keys(const SortKeys& a, const SortKeys& b) {
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](const plan::SortKey& x, const plan::SortKey& y) {
+    return x.direction == y.direction && expression::same(*x.expr, *y.expr);
+  });
+}
+
+void read_hints(Binder& binder, Level& level, const PgQuery__SelectStmt& select) {
+  if (select.n_target_list == 0) return;
+  if (const GrammarText::Select* found = binder.text->hints_before(select.target_list[0]->res_target->location)) {
+    level.hints = parse_hints(found->hints, found->hints_offset);
+  }
+}
+
+void resolve_hints(Binder& binder, const Level& level) {
+  for (const Hint& hint : level.hints) {
+    plan::JoinHint& resolved = binder.plan.hints.emplace_back(hint.join);
+    for (const std::string& alias : hint.aliases) {
+      const ScopeTable* table = level.scope->find_table("", alias);
+      if (table == nullptr || !table->relation) {
+        throw with_nearest(Error(SqlState::kUndefinedTable, "hint {} names \"{}\", which is not a table of its FROM clause",
+                                 hint.join.text, alias),
+                           alias, level.scope->tables);
+      }
+      resolved.relations.push_back(*table->relation);
+    }
+  }
+}
+
+ExprPtr bind_key(Binder& binder, Level& level, const Ast& node, const std::vector<NamedExpr>& targets, std::string_view clause) {
+  ExprPtr key = located(location_of(node), [&] { return find_target(binder, node, targets, clause); });
+  return resolve_unknown(key ? key : bind_expression(binder, level, node), binder.context);
+}
+
+SortKeys bind_order(Binder& binder, Level& level, const PgQuery__SelectStmt& select, const std::vector<NamedExpr>& targets) {
+  SortKeys keys;
+  for (const Ast* node : PG_LIST(select, sort_clause)) {
+    keys.push_back({bind_key(binder, level, *node->sort_by->node, targets, "ORDER BY"), bind_direction(binder, *node->sort_by)});
+  }
+  return keys;
+}
+
+// Calls with the same partition and order share one Window.
+std::vector<NodePtr> make_windows(Level& level) {
+  std::vector<NodePtr> nodes;
+  for (WindowUse& use : level.windows) {
+    const auto fits = [&](const NodePtr& node) {
+      const plan::Window& window = *node->as<plan::Window>();
+      return same_keys(window.order, use.order) && std::equal(window.partition.begin(), window.partition.end(),
+                                                              use.partition.begin(), use.partition.end(), expression::ExprEqual());
+    };
+    auto found = std::find_if(nodes.begin(), nodes.end(), fits);
+    if (found == nodes.end()) found = nodes.insert(found, plan::make_node(plan::Window{use.partition, use.order}));
+    (*found)->as<plan::Window>()->calls.push_back(use.call);
+  }
+  return nodes;
+}
+
+NodePtr attach_window(Level& level, NodePtr node, NodePtr window) {
+  Exprs inputs;
+  plan::for_each_expr(*window, [&](const ExprPtr& expr) { inputs.push_back(expr); });
+  window->children.push_back(with_prerequisites(level, std::move(node), inputs));
+  return window;
+}
+
+// A volatile value must be the same in the result as it was when the rows were ordered or compared by it.
+NodePtr compute_volatile(Binder& binder, NodePtr node, const std::vector<ExprPtr*>& exprs) {
+  std::unordered_map<ExprPtr, ColumnId> ids;
+  std::vector<plan::Definition> definitions;
+  for (ExprPtr* expr : exprs) {
+    if (!(*expr)->is_volatile) continue;
+    if (!ids.contains(*expr)) definitions.push_back({ids[*expr] = binder.add_column((*expr)->type, "value"), *expr});
+    *expr = binder.ref(ids[*expr]);
+  }
+  return plan::computed(std::move(node), std::move(definitions));
+}
+
+void apply_distinct(Binder& binder, OrderedQuery& query) {
+  std::vector<size_t> positions;
+  for (const plan::SortKey& key : query.order) {
+    const auto found = std::find_if(query.outputs.begin(), query.outputs.end(), [&](const NamedExpr& output) {
+      return expression::same(*resolve_unknown(output.expr, binder.context), *key.expr);
+    });
+    if (found == query.outputs.end()) {
+      throw Error(SqlState::kInvalidColumnReference, "for SELECT DISTINCT, ORDER BY expressions must appear in select list");
+    }
+    positions.push_back(found - query.outputs.begin());
+  }
+  static_cast<BoundQuery&>(query) = make_distinct(binder, {std::move(query.node), std::move(query.outputs)});
+  for (size_t i = 0; i < positions.size(); ++i) query.order[i].expr = query.outputs[positions[i]].expr;
+}
+
+void apply_distinct_on(Binder& binder, OrderedQuery& query, const Exprs& keys) {
+  const std::unordered_set<ExprPtr, expression::ExprHash, expression::ExprEqual> wanted(keys.begin(), keys.end());
+  auto missing = wanted;
+  auto rest = query.order.begin();
+  for (; rest != query.order.end() && wanted.contains(rest->expr); ++rest) missing.erase(rest->expr);
+  if (rest != query.order.end() && !missing.empty()) {
+    throw Error(SqlState::kInvalidColumnReference, "SELECT DISTINCT ON expressions must match initial ORDER BY expressions");
+  }
+  const ColumnId id = binder.add_column(TypeId::kBigint, "row_number");
+  const plan::WindowCall number{id, plan::WindowFunction::kRowNumber, {"row_number", {}, TypeId::kBigint}};
+  query.node = plan::make_node(plan::Window{keys, SortKeys(rest, query.order.end()), {number}}, std::move(query.node));
+  query.node = plan::filtered(std::move(query.node), {binder.call("=", {binder.ref(id), expression::make_constant(Value::bigint(1))})});
+}
+
+OrderedQuery bind_select(Binder& binder, Level& level, const PgQuery__SelectStmt& select) {
+  read_hints(binder, level, select);
+  FromItem from = bind_from(binder, level, PG_LIST(select, from_clause));
+  level.scope = &from.scope;
+  level.from_columns = plan::to_set(plan::available_columns(*from.node));
+  resolve_hints(binder, level);
+  NodePtr node = std::move(from.node);
+  if (select.where_clause != nullptr) {
+    level.enter_clause("WHERE");
+    const ExprPtr condition = located(location_of(*select.where_clause), [&] {
+      return as_condition(binder, bind_expression(binder, level, *select.where_clause), "WHERE");
+    });
+    node = filter_with_subqueries(level, std::move(node), fold_text_keys(binder, level, from.scope, condition));
+    level.prerequisites.clear();
+  }
+
+  level.enter_clause({});
+  level.named_windows = PG_LIST(select, window_clause);
+  const std::vector<NamedExpr> targets = bind_targets(binder, level, PG_LIST(select, target_list));
+  OrderedQuery query{{nullptr, targets}, bind_order(binder, level, select, targets)};
+  const NodeList distinct = PG_LIST(select, distinct_clause);
+  const bool plain_distinct = !distinct.empty() && distinct[0]->node_case == PG_QUERY__NODE__NODE__NOT_SET;
+  Exprs distinct_keys;
+  for (const Ast* key : plain_distinct ? NodeList() : distinct) {
+    distinct_keys.push_back(bind_key(binder, level, *key, targets, "DISTINCT ON"));
+  }
+  level.no_windows_in = "HAVING";
+  ExprPtr having = expression::make_and({});
+  if (select.having_clause != nullptr) having = as_condition(binder, bind_expression(binder, level, *select.having_clause), "HAVING");
+
+  std::vector<ExprPtr*> results;
+  for (NamedExpr& output : query.outputs) results.push_back(&output.expr);
+  for (plan::SortKey& key : query.order) results.push_back(&key.expr);
+  for (ExprPtr& key : distinct_keys) results.push_back(&key);
+  std::vector<ExprPtr*> after_grouping = results;
+  after_grouping.push_back(&having);
+  std::vector<NodePtr> windows = make_windows(level);
+  for (const NodePtr& window : windows) plan::change_each_expr(*window, [&](ExprPtr& expr) { after_grouping.push_back(&expr); });
+
+  node = bind_grouping(binder, level, select, std::move(node), targets, after_grouping);
+  node = filter_with_subqueries(level, std::move(node), having);
+  for (NodePtr& window : windows) node = attach_window(level, std::move(node), std::move(window));
+  Exprs needed;
+  for (const ExprPtr* expr : results) needed.push_back(*expr);
+  query.node = compute_volatile(binder, with_prerequisites(level, std::move(node), needed), results);
+  if (plain_distinct) apply_distinct(binder, query);
+  if (!distinct_keys.empty()) apply_distinct_on(binder, query, distinct_keys);
+  level.scope = nullptr;
+  return query;
+}
+
+// The ORDER BY of VALUES or of a set operation sees only the result's columns.
+OrderedQuery order_result(Binder& binder, Level& level, const PgQuery__SelectStmt& select, BoundQuery query) {
+  const Scope scope{.columns = query.outputs};
+  Level own{.outer = &level, .scope = &scope};
+  own.enter_clause("ORDER BY");
+  SortKeys order = bind_order(binder, own, select, query.outputs);
+  refuse(!own.prerequisites.empty(), "a subquery in this ORDER BY");
+  return {std::move(query), std::move(order)};
+}
+
+std::optional<uint64_t> bind_count(Binder& binder, const Ast* node, std::string_view clause, SqlState if_negative) {
+  const std::optional<Value> value = node != nullptr ? bind_constant(binder, *node, TypeId::kBigint, clause) : std::nullopt;
+  if (!value || value->is_null()) return std::nullopt;
+  if (value->get<int64_t>() < 0) throw Error(if_negative, "{} must not be negative", clause);
+  return value->get<int64_t>();
+}
+
+}  // namespace
+
+const PgQuery__SelectStmt& as_select(const Ast& node) {
+  refuse(node.node_case != PG_NODE(SELECT_STMT), "a statement other than a query here");
+  return *node.select_stmt;
+}
+
+ExprPtr find_target(Binder& binder, const Ast& node, const std::vector<NamedExpr>& targets, std::string_view clause) {
+  if (node.node_case == PG_NODE(A_CONST)) {
+    if (node.a_const->val_case != PG_QUERY__A__CONST__VAL_IVAL) throw Error(SqlState::kSyntaxError, "non-integer constant in {}", clause);
+    const int position = node.a_const->ival->ival;
+    if (position >= 1 && position <= static_cast<int>(targets.size())) return targets[position - 1].expr;
+    throw Error(SqlState::kInvalidColumnReference, "{} position {} is not in select list", clause, position);
+  }
+  if (node.node_case != PG_NODE(COLUMN_REF) || node.column_ref->n_fields != 1) return nullptr;
+  const std::string name = binder.names(PG_LIST(*node.column_ref, fields))[0];
+  ExprPtr found;
+  for (const size_t i : matching(targets, name)) {
+    if (found && !expression::same(*found, *targets[i].expr)) throw Error(SqlState::kAmbiguousColumn, "{} \"{}\" is ambiguous", clause, name);
+    found = targets[i].expr;
+  }
+  return found;
+}
+
+BoundQuery make_distinct(Binder& binder, BoundQuery query) {
+  refuse(query.outputs.empty(), "DISTINCT or a set operation on no columns");
+  plan::Aggregate aggregate;
+  for (NamedExpr& output : query.outputs) {
+    const ExprPtr key = resolve_unknown(output.expr, binder.context);
+    output.expr = binder.ref(aggregate.keys.emplace_back(plan::Definition{binder.add_column(key->type, output.name), key}).id);
+  }
+  query.node = plan::make_node(std::move(aggregate), std::move(query.node));
+  return query;
+}
+
+BoundQuery bind_query(Binder& binder, Level* outer, const PgQuery__SelectStmt& select) {
+  check_stack_depth();
+  refuse(select.into_clause != nullptr, "SELECT INTO");
+  refuse(select.n_locking_clause > 0, "FOR UPDATE or FOR SHARE");
+  Level level{.outer = outer};
+  bind_with(binder, level, select.with_clause);
+  OrderedQuery query;
+  if (select.larg != nullptr) {
+    query = order_result(binder, level, select, bind_set_operation(binder, level, select));
+  } else if (select.n_values_lists > 0) {
+    std::vector<Exprs> rows = bind_value_rows(binder, level, PG_LIST(select, values_lists));
+    query = order_result(binder, level, select, values_query(binder, level, std::move(rows), {}));
+  } else {
+    query = bind_select(binder, level, select);
+  }
+
+  plan::Limit limit{bind_count(binder, select.limit_count, "LIMIT", SqlState::kInvalidRowCountInLimit),
+                    bind_count(binder, select.limit_offset, "OFFSET", SqlState::kInvalidRowCountInOffset).value_or(0)};
+  if (select.limit_option == PG_QUERY__LIMIT_OPTION__LIMIT_OPTION_WITH_TIES) limit.ties = query.order;
+  if (!query.order.empty()) query.node = plan::make_node(plan::Sort{std::move(query.order)}, std::move(query.node));
+  if (limit.count || limit.offset > 0) query.node = plan::make_node(std::move(limit), std::move(query.node));
+  return {std::move(query.node), std::move(query.outputs)};
+}
+
+}  // namespace tenon::sql

@@ -1,0 +1,105 @@
+// Statements, by their kind.
+#include "sql/bind/binder.h"
+
+namespace tenon::sql {
+namespace {
+
+plan::Plan bind_plan(Binder& binder, const Ast& node) {
+  return binder.finish(binder.materialise(bind_query(binder, nullptr, as_select(node))));
+}
+
+std::string word_of(const Ast* node) {
+  if (node == nullptr) return "on";
+  if (node->node_case == PG_NODE(STRING)) return ascii_lower(node->string->sval);
+  if (node->node_case == PG_NODE(INTEGER)) return std::to_string(node->integer->ival);
+  throw unsupported_node(*node);
+}
+
+Explain bind_explain(Binder& binder, const PgQuery__ExplainStmt& statement) {
+  Explain explain;
+  for (const Ast* node : PG_LIST(statement, options)) {
+    const std::string_view option = node->def_elem->defname;
+    const std::string word = word_of(node->def_elem->arg);
+    located(node->def_elem->location, [&] {
+      if (option == "analyze") {
+        explain.analyze = cast(Value::text(word), TypeId::kBoolean) == Value::boolean(true);
+        return;
+      }
+      refuse(option != "format", fmt::format("the EXPLAIN option {}", option));
+      refuse(word != "json" && word != "text", fmt::format("the EXPLAIN format {}", word));
+      explain.json = word == "json";
+    });
+  }
+  refuse(statement.query->node_case != PG_NODE(SELECT_STMT), "EXPLAIN of a statement other than a query");
+  explain.plan = bind_plan(binder, *statement.query);
+  return explain;
+}
+
+Set bind_set(Binder& binder, const PgQuery__VariableSetStmt& statement) {
+  refuse(statement.is_local != 0, "SET LOCAL");
+  refuse(statement.kind == PG_QUERY__VARIABLE_SET_KIND__VAR_SET_MULTI, fmt::format("SET {}", statement.name));
+  refuse(statement.kind == PG_QUERY__VARIABLE_SET_KIND__VAR_SET_CURRENT, "SET FROM CURRENT");
+  Set set{binder.name(statement.name)};
+  for (const Ast* node : PG_LIST(statement, args)) {
+    refuse(node->node_case != PG_NODE(A_CONST), "this kind of value in SET");
+    const std::string item = binder.name(bind_constant(binder, *node, TypeId::kText, "SET")->string().c_str());
+    set.value = set.value ? fmt::format("{}, {}", *set.value, item) : item;
+  }
+  return set;
+}
+
+Transaction bind_transaction(const PgQuery__TransactionStmt& statement) {
+  refuse(statement.n_options > 0, "a transaction mode");
+  refuse(statement.chain != 0, "AND CHAIN");
+  switch (statement.kind) {
+    case PG_QUERY__TRANSACTION_STMT_KIND__TRANS_STMT_BEGIN:
+    case PG_QUERY__TRANSACTION_STMT_KIND__TRANS_STMT_START: return Transaction::kBegin;
+    case PG_QUERY__TRANSACTION_STMT_KIND__TRANS_STMT_COMMIT: return Transaction::kCommit;
+    case PG_QUERY__TRANSACTION_STMT_KIND__TRANS_STMT_ROLLBACK: return Transaction::kRollback;
+    default: throw not_supported("a savepoint or a prepared transaction");
+  }
+}
+
+Command bind_command(Binder& binder, const Statement& statement) {
+  if (std::optional<Command> definition = bind_definition(binder, statement)) return std::move(*definition);
+  const Ast& node = statement.tree();
+  switch (node.node_case) {
+    case PG_NODE(SELECT_STMT): return Query{bind_plan(binder, node)};
+    case PG_NODE(EXPLAIN_STMT): return bind_explain(binder, *node.explain_stmt);
+    case PG_NODE(INSERT_STMT): return bind_insert(binder, *node.insert_stmt);
+    case PG_NODE(UPDATE_STMT): return bind_update(binder, *node.update_stmt);
+    case PG_NODE(DELETE_STMT): return bind_delete(binder, *node.delete_stmt);
+    case PG_NODE(VARIABLE_SET_STMT): return bind_set(binder, *node.variable_set_stmt);
+    case PG_NODE(VARIABLE_SHOW_STMT): return Show{binder.name(node.variable_show_stmt->name)};
+    case PG_NODE(TRANSACTION_STMT): return bind_transaction(*node.transaction_stmt);
+    case PG_NODE(TRUNCATE_STMT): {
+      Truncate truncate;
+      for (const Ast* table : PG_LIST(*node.truncate_stmt, relations)) truncate.tables.push_back(binder.qualified(*table->range_var));
+      return truncate;
+    }
+    case PG_NODE(DISCARD_STMT):
+      refuse(node.discard_stmt->target != PG_QUERY__DISCARD_MODE__DISCARD_ALL, "DISCARD of less than ALL");
+      return DiscardAll{};
+    default: throw unsupported_node(node);
+  }
+}
+
+}  // namespace
+
+Command bind(const Statement& statement, const BindOptions& options) {
+  try {
+    Binder binder(statement, options);
+    Command command = bind_command(binder, statement);
+    if (options.parameter_types == nullptr) return command;
+    options.parameter_types->clear();
+    for (const std::shared_ptr<Type>& type : binder.parameter_types) {
+      options.parameter_types->push_back(type->id == TypeId::kUnknown ? TypeId::kText : *type);
+    }
+    return command;
+  } catch (Error& error) {
+    if (error.offset()) error.set_offset(statement.grammar_text().original_offset(static_cast<int>(*error.offset())));
+    throw;
+  }
+}
+
+}  // namespace tenon::sql

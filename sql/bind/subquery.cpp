@@ -1,0 +1,165 @@
+// Subqueries in expressions. Each becomes a lateral join, and the expression reads a column of that join.
+#include "expression/kernels.h"
+#include "sql/bind/binder.h"
+
+namespace tenon::sql {
+namespace {
+
+using plan::JoinType;
+
+void add_join(Level& level, ColumnIds ids, plan::Join join, NodePtr subquery) {
+  join.lateral = true;
+  level.prerequisites.push_back({std::move(ids), plan::make_node(std::move(join), std::move(subquery))});
+}
+
+bool has_at_most_one_row(const plan::Node& node) {
+  if (const auto* aggregate = node.as<plan::Aggregate>()) return aggregate->keys.empty();
+  if (const auto* values = node.as<plan::Values>()) return values->rows.size() <= 1;
+  if (const auto* limit = node.as<plan::Limit>(); limit != nullptr && limit->ties.empty() && limit->count.value_or(2) <= 1) {
+    return true;
+  }
+  const auto* join = node.as<plan::Join>();
+  const bool keeps_count = node.as<plan::Compute>() != nullptr || node.as<plan::Filter>() != nullptr ||
+                           (join != nullptr && (join->type == JoinType::kSingle || join->type == JoinType::kMark));
+  return keeps_count && has_at_most_one_row(*node.children[0]);
+}
+
+// `value`, but an error where `row_count` is over 1. The error comes only if the value is used, as in PostgreSQL.
+ExprPtr only_value(const Binder& binder, const ExprPtr& value, const ExprPtr& row_count) {
+  const expression::Kernel kernel = [](const expression::Call& call) {
+    for (size_t row = 0; row < call.size; ++row) {
+      if (!call.args[1].is_null(row) && call.args[1].data<int64_t>()[row] > 1) {
+        throw Error(SqlState::kCardinalityViolation, "more than one row returned by a subquery used as an expression");
+      }
+    }
+    return call.args[0];
+  };
+  const expression::Function function{"only_value", kernel, {.strict = false}, binder.context};
+  return expression::make_call(std::make_shared<expression::Function>(function), value->type, {value, row_count});
+}
+
+Exprs bind_scalar(Binder& binder, Level& level, Table table) {
+  if (has_at_most_one_row(*table.node)) {
+    add_join(level, table.ids, {.type = JoinType::kSingle}, std::move(table.node));
+    return binder.plan.columns.refs(table.ids);
+  }
+  plan::Aggregate aggregate{.calls = {binder.aggregate("count", {})}};
+  ColumnIds ids{aggregate.calls[0].id};
+  Exprs values;
+  for (const ColumnId id : table.ids) {
+    ids.push_back(aggregate.calls.emplace_back(binder.aggregate("any_value", {binder.ref(id)})).id);
+    values.push_back(only_value(binder, binder.ref(ids.back()), binder.ref(ids[0])));
+  }
+  add_join(level, ids, {.type = JoinType::kSingle}, plan::make_node(std::move(aggregate), std::move(table.node)));
+  return values;
+}
+
+class Attacher {
+ public:
+  explicit Attacher(Level& level) : level_(level) {
+    for (size_t i = 0; i < level.prerequisites.size(); ++i) {
+      if (!level.prerequisites[i].node) continue;
+      for (const ColumnId id : level.prerequisites[i].ids) waiting_[id] = i;
+    }
+  }
+
+  [[nodiscard]] bool needs_any(const ExprPtr& expr) const {
+    bool needs = false;
+    if (!waiting_.empty()) {
+      expression::for_each_column(*expr, [&](const auto& column) { needs |= waiting_.contains(column.column); });
+    }
+    return needs;
+  }
+
+  [[nodiscard]] plan::Join* mark_join(const ExprPtr& expr) {
+    const auto found = expr->is_column() ? waiting_.find(expr->column) : waiting_.end();
+    plan::Node* node = found == waiting_.end() ? nullptr : level_.prerequisites[found->second].node.get();
+    plan::Join* join = node != nullptr ? node->as<plan::Join>() : nullptr;
+    return join != nullptr && join->type == JoinType::kMark ? join : nullptr;
+  }
+
+  void attach(NodePtr& node, const ExprPtr& expr) {
+    if (!waiting_.empty()) expression::for_each_column(*expr, [&](const auto& column) { attach(node, column.column); });
+  }
+
+ private:
+  void attach(NodePtr& node, ColumnId id) {
+    const auto found = waiting_.find(id);
+    if (found == waiting_.end()) return;
+    NodePtr prerequisite = std::move(level_.prerequisites[found->second].node);
+    if (!prerequisite) return;
+    for (const ColumnId read : plan::free_columns(*prerequisite)) attach(node, read);
+    prerequisite->children.insert(prerequisite->children.begin(), std::move(node));
+    node = std::move(prerequisite);
+  }
+
+  Level& level_;
+  std::unordered_map<ColumnId, size_t> waiting_;
+};
+
+size_t uses_of(const ExprPtr& condition, ColumnId id) {
+  size_t uses = 0;
+  expression::for_each_column(*condition, [&](const auto& column) { uses += column.column == id ? 1 : 0; });
+  return uses;
+}
+
+}  // namespace
+
+Exprs bind_subquery(Binder& binder, Level& level, const PgQuery__SubLink& link) {
+  refuse(link.sub_link_type == PG_QUERY__SUB_LINK_TYPE__ARRAY_SUBLINK, "an array");
+  const Exprs left = link.testexpr != nullptr ? bind_row(binder, level, *link.testexpr) : Exprs();
+  BoundQuery query = bind_query(binder, &level, as_select(*link.subselect));
+  if (link.sub_link_type == PG_QUERY__SUB_LINK_TYPE__EXPR_SUBLINK) {
+    return bind_scalar(binder, level, binder.materialise(std::move(query)));
+  }
+  plan::Join join{.type = JoinType::kMark, .mark = binder.add_column(TypeId::kBoolean, "subquery")};
+  const ExprPtr mark = binder.ref(join.mark);
+  const bool all = link.sub_link_type == PG_QUERY__SUB_LINK_TYPE__ALL_SUBLINK;
+  if (link.testexpr != nullptr) {
+    Table table = binder.materialise(std::move(query));
+    Exprs once;
+    for (const ExprPtr& field : left) once.push_back(evaluated_once(binder, level, field));
+    const std::string op = link.n_oper_name == 0 ? "=" : binder.names(PG_LIST(link, oper_name)).back();
+    const ExprPtr test = as_condition(binder, compare_rows(binder, op, once, binder.plan.columns.refs(table.ids)), "ANY");
+    join.mark_condition = all ? expression::make_not(test) : test;
+    query.node = std::move(table.node);
+  }
+  add_join(level, {mark->column}, std::move(join), std::move(query.node));
+  return {all ? expression::make_not(mark) : mark};
+}
+
+ExprPtr evaluated_once(Binder& binder, Level& level, const ExprPtr& expr) {
+  if (!expr->is_volatile) return expr;
+  const ColumnId id = binder.add_column(expr->type, "value");
+  level.prerequisites.push_back({{id}, plan::make_node(plan::Compute{{{id, expr}}})});
+  return binder.ref(id);
+}
+
+NodePtr with_prerequisites(Level& level, NodePtr node, const Exprs& exprs) {
+  Attacher attacher(level);
+  for (const ExprPtr& expr : exprs) attacher.attach(node, expr);
+  return node;
+}
+
+NodePtr filter_with_subqueries(Level& level, NodePtr node, const ExprPtr& condition) {
+  Attacher attacher(level);
+  // The plain conditions go first, so that a correlated subquery is asked about fewer rows.
+  Exprs plain;
+  Exprs others;
+  for (const ExprPtr& part : expression::conjuncts(condition)) (attacher.needs_any(part) ? others : plain).push_back(part);
+  node = plan::filtered(std::move(node), std::move(plain));
+  for (const ExprPtr& part : others) {
+    const bool negated = part->is_call("NOT");
+    plan::Join* join = attacher.mark_join(negated ? part->args[0] : part);
+    const bool is_whole_test = join != nullptr && !(negated && join->mark_condition) && uses_of(condition, join->mark) == 1;
+    if (is_whole_test) {
+      join->type = negated ? JoinType::kAnti : JoinType::kSemi;
+      join->conditions = expression::conjuncts(std::exchange(join->mark_condition, nullptr));
+    }
+    attacher.attach(node, part);
+    if (!is_whole_test) node = plan::filtered(std::move(node), {part});
+  }
+  return node;
+}
+
+}  // namespace tenon::sql

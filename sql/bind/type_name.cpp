@@ -1,0 +1,82 @@
+// Type names and casts.
+#include <algorithm>
+#include <array>
+
+#include "sql/bind/binder.h"
+
+namespace tenon::sql {
+namespace {
+
+// PostgreSQL's types that Tenon lacks, which deserve another answer than a misspelt one.
+constexpr std::array<std::string_view, 22> kOtherTypes{
+    "bit",    "varbit", "timetz",   "json",    "jsonb", "xml",    "money",     "inet",      "cidr",        "macaddr", "point",
+    "oid",    "regclass", "regtype", "regproc", "tsvector", "serial", "bigserial", "smallserial", "serial4", "serial8", "record"};
+
+// The bits that the grammar sets for INTERVAL '…' YEAR and the like, from the smallest field up.
+struct IntervalField {
+  int bit;
+  std::string_view unit;
+  int64_t micros;
+};
+constexpr std::array<IntervalField, 6> kIntervalFields{{{1 << 12, "seconds", 1},
+                                                        {1 << 11, "minutes", 60'000'000},
+                                                        {1 << 10, "hours", 3'600'000'000},
+                                                        {1 << 3, "days", 0},
+                                                        {1 << 1, "months", 0},
+                                                        {1 << 2, "years", 0}}};
+
+std::vector<int> modifiers_of(const PgQuery__TypeName& type) {
+  std::vector<int> modifiers;
+  for (const Ast* node : PG_LIST(type, typmods)) {
+    if (node->node_case != PG_NODE(A_CONST) || node->a_const->val_case != PG_QUERY__A__CONST__VAL_IVAL) {
+      throw Error(SqlState::kSyntaxError, "type modifiers must be whole numbers");
+    }
+    modifiers.push_back(node->a_const->ival->ival);
+  }
+  return modifiers;
+}
+
+// The smallest field gives a bare number its unit, and what lies below it is dropped.
+ExprPtr interval_with_fields(Binder& binder, const ExprPtr& expr, int fields) {
+  refuse(!expr->is_constant(), "a field list on an interval that is not a constant");
+  if (expr->value.is_null()) return binder.cast(expr, TypeId::kInterval);
+  const IntervalField& smallest = *std::find_if(kIntervalFields.begin(), kIntervalFields.end(),
+                                                [&](const IntervalField& field) { return (fields & field.bit) != 0; });
+  std::string text = to_text(expr->value);
+  if (text.find_first_not_of("0123456789+-. ") == std::string::npos && text.find('-', 1) == std::string::npos) {
+    text += fmt::format(" {}", smallest.unit);
+  } else if (fields == (kIntervalFields[0].bit | kIntervalFields[1].bit) && std::count(text.begin(), text.end(), ':') == 1) {
+    text.insert(text.find_first_of("0123456789"), "0:");
+  }
+  auto value = cast(Value::text(text), TypeId::kInterval).get<Interval>();
+  value.micros = smallest.micros == 0 ? 0 : value.micros / smallest.micros * smallest.micros;
+  if (smallest.unit == "months" || smallest.unit == "years") value.days = 0;
+  if (smallest.unit == "years") value.months = value.months / 12 * 12;
+  return expression::make_constant(Value::of(TypeId::kInterval, value));
+}
+
+}  // namespace
+
+Type bind_type(Binder& binder, const PgQuery__TypeName& type) {
+  return located(type.location, [&] {
+    refuse(type.n_array_bounds > 0, "an array type");
+    refuse(type.setof != 0 || type.pct_type != 0, "SETOF or %TYPE");
+    const std::string name = binder.names(PG_LIST(type, names)).back();
+    if (const std::optional<Type> found = type_from_name(name, modifiers_of(type))) return *found;
+    refuse(std::find(kOtherTypes.begin(), kOtherTypes.end(), name) != kOtherTypes.end(), fmt::format("type {}", name));
+    throw Error(SqlState::kUndefinedObject, "type \"{}\" does not exist", name);
+  });
+}
+
+ExprPtr bind_cast(Binder& binder, Level& level, const PgQuery__TypeCast& cast) {
+  const ExprPtr expr = bind_expression(binder, level, *cast.arg);
+  const PgQuery__TypeName& name = *cast.type_name;
+  if (name.n_typmods == 1 && name.n_array_bounds == 0 && binder.names(PG_LIST(name, names)).back() == "interval") {
+    return interval_with_fields(binder, expr, modifiers_of(name)[0]);
+  }
+  const Type type = bind_type(binder, name);
+  return located(location_of(*cast.arg),
+                 [&] { return binder.cast(expr, name.n_typmods == 0 ? expression::type_as(*expr, type.id) : type); });
+}
+
+}  // namespace tenon::sql

@@ -1,0 +1,154 @@
+// INSERT, UPDATE and DELETE, each as the query that gives the rows to write.
+#include "sql/bind/binder.h"
+
+namespace tenon::sql {
+namespace {
+
+using expression::make_constant;
+
+FoundRelation find_target_table(Binder& binder, const PgQuery__RangeVar& range) {
+  return located(range.location, [&] { return binder.options.relations.find_to_write(binder.qualified(range)); });
+}
+
+std::span<const Column> own_columns(const FoundRelation& table) {
+  const std::vector<Column>& columns = table.table->describe().columns;
+  return std::span(columns).first(columns.size() - 1);
+}
+
+size_t find_target_column(Binder& binder, const FoundRelation& table, const PgQuery__ResTarget& target, std::vector<size_t>& taken) {
+  return located(target.location, [&] {
+    refuse(target.n_indirection > 0, "writing to a part of a column");
+    const std::string name = binder.name(target.name);
+    const std::vector<size_t> found = matching(own_columns(table), name);
+    if (found.size() != 1) {
+      throw with_nearest(Error(SqlState::kUndefinedColumn, "column \"{}\" of relation \"{}\" does not exist", name, table.name.name),
+                         name, own_columns(table));
+    }
+    if (std::find(taken.begin(), taken.end(), found[0]) != taken.end()) {
+      throw Error(SqlState::kDuplicateColumn, "column \"{}\" specified more than once", name);
+    }
+    return taken.emplace_back(found[0]);
+  });
+}
+
+void check_width(size_t values, std::vector<size_t>& columns, bool listed) {
+  if (values > columns.size()) throw Error(SqlState::kSyntaxError, "INSERT has more expressions than target columns");
+  if (listed && values < columns.size()) throw Error(SqlState::kSyntaxError, "INSERT has more target columns than expressions");
+  columns.resize(values);
+}
+
+// Each row of VALUES is cast to the table's types by itself, as in PostgreSQL, not first to a common type.
+BoundQuery bind_inserted_rows(Binder& binder, Level& level, const FoundRelation& table, const PgQuery__InsertStmt& insert,
+                              std::vector<size_t>& columns) {
+  if (insert.select_stmt == nullptr) {
+    columns.clear();
+    return {binder.leaf(plan::Values{.rows = {{}}})};
+  }
+  const PgQuery__SelectStmt& select = as_select(*insert.select_stmt);
+  if (select.n_values_lists == 0 || select.n_sort_clause > 0 || select.limit_count != nullptr || select.limit_offset != nullptr ||
+      select.with_clause != nullptr) {
+    BoundQuery query = bind_query(binder, &level, select);
+    check_width(query.outputs.size(), columns, insert.n_cols > 0);
+    return query;
+  }
+  check_width(select.values_lists[0]->list->n_items, columns, insert.n_cols > 0);
+  const auto default_value = [&](size_t i) { return make_constant(i < columns.size() ? table.defaults[columns[i]] : Value()); };
+  std::vector<Exprs> rows = bind_value_rows(binder, level, PG_LIST(select, values_lists), default_value);
+  for (Exprs& row : rows) {
+    for (size_t i = 0; i < row.size(); ++i) row[i] = assigned(binder, row[i], own_columns(table)[columns[i]]);
+  }
+  const std::vector<Type> types = expression::types_of(rows[0]);
+  return values_query(binder, level, std::move(rows), types);
+}
+
+// The rows of the table that WHERE keeps. Its outputs are the table's columns and then the row id.
+BoundQuery bind_affected_rows(Binder& binder, Level& level, Scope& scope, FromItem table, NodeList others, const Ast* where) {
+  BoundQuery query{std::move(table.node), table.scope.columns};
+  scope = std::move(table.scope);
+  scope.columns.pop_back();
+  scope.tables[0].columns.pop_back();
+  if (!others.empty()) {
+    FromItem from = bind_from(binder, level, others);
+    query.node = plan::make_node(plan::Join{}, std::move(query.node), std::move(from.node));
+    scope.append(std::move(from.scope));
+  }
+  level.scope = &scope;
+  if (where == nullptr) return query;
+  level.enter_clause("WHERE");
+  const ExprPtr condition = as_condition(binder, bind_expression(binder, level, *where), "WHERE");
+  query.node = filter_with_subqueries(level, std::move(query.node), condition);
+  return query;
+}
+
+}  // namespace
+
+ExprPtr assigned(Binder& binder, const ExprPtr& value, const Column& column) {
+  if (value->type.id != column.type.id && cast_context(value->type.id, column.type.id) > CastContext::kAssignment) {
+    throw Error(SqlState::kDatatypeMismatch, "column \"{}\" is of type {} but expression is of type {}", column.name,
+                column.type.base_name(), value->type.base_name())
+        .hint("Cast the expression.");
+  }
+  return expression::make_cast(value, column.type, binder.context, false);
+}
+
+Write bind_insert(Binder& binder, const PgQuery__InsertStmt& insert) {
+  refuse(insert.on_conflict_clause != nullptr, "ON CONFLICT");
+  refuse(insert.n_returning_list > 0, "RETURNING");
+  refuse(insert.override != PG_QUERY__OVERRIDING_KIND__OVERRIDING_NOT_SET, "OVERRIDING");
+  const FoundRelation table = find_target_table(binder, *insert.relation);
+  const std::span<const Column> all = own_columns(table);
+  std::vector<size_t> columns;
+  for (const Ast* target : PG_LIST(insert, cols)) find_target_column(binder, table, *target->res_target, columns);
+  for (size_t i = 0; i < all.size() && insert.n_cols == 0; ++i) columns.push_back(i);
+
+  Level level;
+  bind_with(binder, level, insert.with_clause);
+  BoundQuery given = bind_inserted_rows(binder, level, table, insert, columns);
+  BoundQuery rows{std::move(given.node)};
+  for (size_t i = 0; i < all.size(); ++i) rows.outputs.push_back({all[i].name, make_constant(table.defaults[i])});
+  for (size_t i = 0; i < columns.size(); ++i) rows.outputs[columns[i]].expr = assigned(binder, given.outputs[i].expr, all[columns[i]]);
+  return {Write::Kind::kInsert, table.name, binder.finish(binder.materialise(std::move(rows)))};
+}
+
+Write bind_update(Binder& binder, const PgQuery__UpdateStmt& update) {
+  refuse(update.n_returning_list > 0, "RETURNING");
+  const FoundRelation table = find_target_table(binder, *update.relation);
+  Level level;
+  Scope scope;
+  bind_with(binder, level, update.with_clause);
+  BoundQuery rows = bind_affected_rows(binder, level, scope, scan_table(binder, table, update.relation->alias),
+                                       PG_LIST(update, from_clause), update.where_clause);
+  level.enter_clause("UPDATE");
+  std::vector<size_t> taken;
+  Exprs values;
+  Exprs row;  // of SET (a, b) = …
+  for (const Ast* item : PG_LIST(update, target_list)) {
+    const size_t column = find_target_column(binder, table, *item->res_target, taken);
+    const Ast& value = *item->res_target->val;
+    if (value.node_case == PG_NODE(MULTI_ASSIGN_REF)) {
+      const PgQuery__MultiAssignRef& part = *value.multi_assign_ref;
+      if (part.colno == 1) row = bind_row(binder, level, *part.source);
+      if (static_cast<int>(row.size()) != part.ncolumns) throw Error(SqlState::kSyntaxError, "number of columns does not match number of values");
+      values.push_back(row[part.colno - 1]);
+    } else {
+      values.push_back(value.node_case == PG_NODE(SET_TO_DEFAULT) ? make_constant(table.defaults[column]) : bind_expression(binder, level, value));
+    }
+    rows.outputs[column].expr = located(location_of(value), [&] { return assigned(binder, values.back(), own_columns(table)[column]); });
+  }
+  rows.node = with_prerequisites(level, std::move(rows.node), values);
+  return {Write::Kind::kUpdate, table.name, binder.finish(binder.materialise(std::move(rows)))};
+}
+
+Write bind_delete(Binder& binder, const PgQuery__DeleteStmt& remove) {
+  refuse(remove.n_returning_list > 0, "RETURNING");
+  const FoundRelation table = find_target_table(binder, *remove.relation);
+  Level level;
+  Scope scope;
+  bind_with(binder, level, remove.with_clause);
+  BoundQuery rows = bind_affected_rows(binder, level, scope, scan_table(binder, table, remove.relation->alias),
+                                       PG_LIST(remove, using_clause), remove.where_clause);
+  rows.outputs.erase(rows.outputs.begin(), rows.outputs.end() - 1);
+  return {Write::Kind::kDelete, table.name, binder.finish(binder.materialise(std::move(rows)))};
+}
+
+}  // namespace tenon::sql

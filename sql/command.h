@@ -1,0 +1,116 @@
+// What a statement asks for, with its names looked up and its queries bound.
+#pragma once
+
+#include "catalog/change.h"
+#include "plan/plan.h"
+
+namespace tenon::sql {
+
+struct QualifiedName {
+  std::string schema;  // empty if none was written
+  std::string name;
+
+  [[nodiscard]] std::string to_string() const { return schema.empty() ? name : schema + "." + name; }
+};
+
+struct Query {
+  plan::Plan plan;
+};
+
+struct Explain {
+  plan::Plan plan;
+  bool analyze = false;
+  bool json = false;
+};
+
+// The plan's result is every column of the table for kInsert, a row id for kDelete, and both for kUpdate, the id last.
+struct Write {
+  enum class Kind : uint8_t { kInsert, kUpdate, kDelete };
+  Kind kind;
+  catalog::RelationName table;
+  plan::Plan plan;
+};
+
+struct Truncate {
+  std::vector<QualifiedName> tables;
+};
+
+struct UniqueKey {
+  std::string name;
+  std::vector<std::string> columns;
+  bool primary = false;
+};
+
+struct CreateTable {
+  QualifiedName name;
+  bool if_not_exists = false;
+  bool temporary = false;
+  std::vector<Column> columns;
+  std::vector<Value> defaults;
+  std::vector<UniqueKey> keys;
+  std::optional<plan::Plan> rows;  // of CREATE TABLE AS
+};
+
+struct CreateIndex {
+  QualifiedName table;
+  UniqueKey key;
+  bool unique = false;
+  bool if_not_exists = false;
+};
+
+struct CreateView {
+  QualifiedName name;
+  catalog::View view;
+  bool replace = false;
+  bool temporary = false;
+};
+
+struct CreateSchema {
+  std::string name;
+  bool if_not_exists = false;
+};
+
+struct CreateServer {
+  catalog::Server server;
+  bool if_not_exists = false;
+};
+
+struct CreateForeignTable {
+  QualifiedName name;
+  catalog::ForeignTable table;
+  bool if_not_exists = false;
+};
+
+struct ImportSchema {
+  std::string server;
+  std::string remote_schema;
+  std::string local_schema;
+  std::vector<std::string> listed;
+  bool only_listed = false;  // LIMIT TO, rather than EXCEPT
+};
+
+struct Drop {
+  enum class Kind : uint8_t { kTable, kForeignTable, kView, kIndex, kSchema, kServer };
+  Kind kind;
+  std::vector<QualifiedName> names;
+  bool if_exists = false;
+  catalog::Dependents dependents = catalog::Dependents::kRestrict;
+};
+
+struct Set {
+  std::string name;                  // empty for RESET ALL
+  std::optional<std::string> value;  // nothing for the default
+};
+
+struct Show {
+  std::string name;  // "all" for all
+};
+
+enum class Transaction : uint8_t { kBegin, kCommit, kRollback };
+
+struct DiscardAll {};
+
+using Command = std::variant<Query, Explain, Write, Truncate, CreateTable, CreateIndex, CreateView, CreateSchema,
+                             CreateServer, CreateForeignTable, ImportSchema, Drop, Set, Show, Transaction, DiscardAll>;
+
+}  // namespace tenon::sql

@@ -1,0 +1,74 @@
+#include "sql/text/script.h"
+
+#include <cctype>
+
+namespace tenon::sql {
+namespace {
+
+constexpr size_t kOpen = std::string_view::npos;
+
+bool is_name_byte(char c) {
+  const auto byte = static_cast<unsigned char>(c);
+  return std::isalnum(byte) != 0 || c == '_' || byte >= 0x80;
+}
+
+// Each takes the start of a token and returns its end, or kOpen.
+size_t skip_quoted(std::string_view text, size_t at, bool backslash_escapes) {
+  const char quote = text[at];
+  for (++at; at < text.size(); ++at) {
+    if (text[at] == quote && (at + 1 == text.size() || text[at + 1] != quote)) return at + 1;
+    if (text[at] == quote || (backslash_escapes && text[at] == '\\')) ++at;
+  }
+  return kOpen;
+}
+
+size_t skip_comment(std::string_view text, size_t at) {
+  if (text[at] == '-') return std::min(text.find_first_of("\r\n", at), text.size());
+  for (int depth = 0; at < text.size();) {
+    const std::string_view pair = text.substr(at, 2);
+    const int change = pair == "/*" ? 1 : (pair == "*/" ? -1 : 0);
+    at += change == 0 ? 1 : 2;
+    depth += change;
+    if (depth == 0) return at;
+  }
+  return kOpen;
+}
+
+size_t skip_token(std::string_view text, size_t at) {
+  const char first = text[at];
+  if (first == '\'' || first == '"') return skip_quoted(text, at, false);
+  if ((first == 'e' || first == 'E') && text.substr(at + 1, 1) == "'") return skip_quoted(text, at + 1, true);
+  if (first != '$' && !is_name_byte(first)) return at + 1;
+  size_t end = at + 1;
+  while (end < text.size() && (is_name_byte(text[end]) || (first != '$' && text[end] == '$'))) ++end;
+  if (first != '$' || text.substr(end, 1) != "$" || std::isdigit(static_cast<unsigned char>(text[at + 1])) != 0) return end;
+  const std::string_view tag = text.substr(at, end + 1 - at);
+  const size_t closing = text.find(tag, end + 1);
+  return closing == kOpen ? kOpen : closing + tag.size();
+}
+
+}  // namespace
+
+std::vector<StatementText> split_script(std::string_view script) {
+  std::vector<StatementText> statements;
+  size_t start = kOpen;
+  for (size_t at = 0; at < script.size();) {
+    const std::string_view pair = script.substr(at, 2);
+    if (pair[0] == ';') {
+      if (start != kOpen) statements.push_back({start, script.substr(start, at + 1 - start), true});
+      start = kOpen;
+      ++at;
+      continue;
+    }
+    const bool comment = pair == "--" || pair == "/*";
+    const size_t end = comment ? skip_comment(script, at) : skip_token(script, at);
+    const bool blank = (comment && end != kOpen && script.substr(at, 3) != "/*+") ||
+                       std::isspace(static_cast<unsigned char>(pair[0])) != 0;
+    if (start == kOpen && !blank) start = at;
+    at = end;
+  }
+  if (start != kOpen) statements.push_back({start, script.substr(start), false});
+  return statements;
+}
+
+}  // namespace tenon::sql

@@ -1,0 +1,50 @@
+#include "sql/text/statement.h"
+
+#include "core/parse.h"
+#include "core/memory.h"
+#include "sql/parse.h"
+
+namespace tenon::sql {
+namespace {
+
+constexpr size_t kMaxStatementBytes = 8 * kMegabyte;
+
+std::string checked(std::string_view text) {
+  if (text.size() > kMaxStatementBytes) {
+    throw Error(SqlState::kProgramLimitExceeded, "the statement is longer than {} MB", kMaxStatementBytes / kMegabyte)
+        .hint("Put long lists of values in a file, and read it as a table.");
+  }
+  if (const size_t bad = find_invalid_utf8(text); bad != std::string_view::npos) {
+    throw Error(SqlState::kCharacterNotInRepertoire, "invalid byte sequence for encoding \"UTF8\": 0x{:02x}",
+                static_cast<unsigned char>(text[bad]))
+        .hint("Save the statement as UTF-8.")
+        .at(static_cast<int>(bad));
+  }
+  return std::string(text);
+}
+
+}  // namespace
+
+Statement::Statement(std::string_view text) : text_(checked(text)), grammar_text_(prepare_for_grammar(text_)) {
+  const OwnedResult parsed(pg_query_parse_protobuf(grammar_text_.text.c_str()), pg_query_free_protobuf_parse_result);
+  if (parsed.error != nullptr) {
+    const std::string_view message = parsed.error->message;
+    const int offset = grammar_text_.original_offset(byte_offset(*parsed.error, grammar_text_.text));
+    if (message.starts_with("memory exhausted")) throw too_deep().at(offset);
+    // The grammar's own refusals are not syntax errors.
+    const bool refused = message.find("not supported") != std::string::npos ||
+                         message.find("implemented") != std::string::npos;
+    const bool made_here = message.find('\x01') != std::string::npos;
+    throw Error(refused && !message.starts_with("syntax") ? SqlState::kFeatureNotSupported : SqlState::kSyntaxError, "{}",
+                made_here ? "syntax error" : message)
+        .hint("{}", grammar_text_.dialect_advice)
+        .at(offset);
+  }
+  const PgQuery__ParseResult& result = arena_.unpack(pg_query__parse_result__unpack, parsed.parse_tree);
+  if (result.n_stmts != 1) throw Error(SqlState::kSyntaxError, "expected one statement, found {}", result.n_stmts);
+  tree_ = result.stmts[0]->stmt;
+}
+
+std::shared_ptr<const Statement> parse(std::string_view text) { return std::make_shared<const Statement>(text); }
+
+}  // namespace tenon::sql
