@@ -18,6 +18,8 @@ struct TableDefinition {
   Options table_options;
   std::vector<Column> columns;           // empty means infer
   std::filesystem::path base_directory;  // of relative paths; empty means the process's working directory
+
+  bool operator==(const TableDefinition&) const = default;
 };
 
 // A table that IMPORT FOREIGN SCHEMA would make, with no declared columns.

@@ -1,0 +1,228 @@
+#include "catalog/catalog_file.h"
+
+namespace tenon::catalog {
+namespace {
+
+using connectors::sqlite::Database;
+using connectors::sqlite::query_integer;
+using connectors::sqlite::Statement;
+
+constexpr int64_t kApplicationId = 0x54'4E'4F'4E;  // "TNON"
+constexpr int64_t kFormatVersion = 1;
+
+// Deleting a server or a relation deletes its parts.
+constexpr std::string_view kTables = R"sql(
+CREATE TABLE schemas (name TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE servers (name TEXT PRIMARY KEY, wrapper TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE server_options (
+  server TEXT REFERENCES servers ON DELETE CASCADE, name TEXT, value TEXT NOT NULL,
+  PRIMARY KEY (server, name)) WITHOUT ROWID;
+CREATE TABLE relations (
+  id INTEGER PRIMARY KEY, schema TEXT NOT NULL, name TEXT NOT NULL, server TEXT, sql TEXT, base_directory TEXT,
+  UNIQUE (schema, name), CHECK ((server IS NULL) <> (sql IS NULL)));
+CREATE TABLE table_options (
+  relation INTEGER REFERENCES relations ON DELETE CASCADE, name TEXT, value TEXT NOT NULL,
+  PRIMARY KEY (relation, name)) WITHOUT ROWID;
+CREATE TABLE columns (
+  relation INTEGER REFERENCES relations ON DELETE CASCADE, position INTEGER, name TEXT NOT NULL,
+  type TEXT, size INTEGER, scale INTEGER, nullable INTEGER,
+  PRIMARY KEY (relation, position)) WITHOUT ROWID;
+CREATE TABLE view_reads (
+  relation INTEGER REFERENCES relations ON DELETE CASCADE, position INTEGER, schema TEXT NOT NULL, name TEXT NOT NULL,
+  PRIMARY KEY (relation, position)) WITHOUT ROWID;
+CREATE TABLE view_search_paths (
+  relation INTEGER REFERENCES relations ON DELETE CASCADE, position INTEGER, schema TEXT NOT NULL,
+  PRIMARY KEY (relation, position)) WITHOUT ROWID;
+)sql";
+
+Error damaged(const Database& database) {
+  return Error(SqlState::kDataCorrupted, "{} is damaged", database.description()).hint("Restore it from a copy.");
+}
+
+// The row has the type's name, size and scale from column `first` on.
+std::optional<Type> stored_type(const Statement& row, int first) {
+  std::vector<int> modifiers;
+  if (row.integer(first + 1) > 0) modifiers.push_back(static_cast<int>(row.integer(first + 1)));
+  if (row.integer(first + 2) > 0) modifiers.push_back(static_cast<int>(row.integer(first + 2)));
+  return type_from_name(row.text(first), modifiers);
+}
+
+// Calls `visit` for each row, with the part of a relation whose id is in the row's first column.
+template <typename Part, typename Visit>
+void load_parts(Database& database, std::map<int64_t, Relation>& relations, const std::string& sql, Visit visit) {
+  for (Statement row(database, sql); row.step();) {
+    const auto owner = relations.find(row.integer(0));
+    Part* part = owner == relations.end() ? nullptr : std::get_if<Part>(&owner->second.definition);
+    if (part == nullptr) throw damaged(database);
+    visit(*part, row);
+  }
+}
+
+std::map<int64_t, Relation> load_relations(Database& database, const std::filesystem::path& directory) {
+  std::map<int64_t, Relation> relations;
+  for (Statement row(database, "SELECT id, schema, name, server, sql, base_directory FROM relations"); row.step();) {
+    Relation& relation = relations[row.integer(0)];
+    relation.name = {row.string(1), row.string(2)};
+    if (row.text(3).empty()) {
+      relation.definition = View{.sql = row.string(4), .base_directory = (directory / row.text(5)).lexically_normal()};
+    } else {
+      relation.definition = ForeignTable{.server = row.string(3)};
+    }
+  }
+  load_parts<ForeignTable>(
+      database, relations, "SELECT relation, name, value FROM table_options",
+      [](ForeignTable& table, const Statement& row) { table.options[row.string(1)] = row.text(2); });
+  load_parts<ForeignTable>(database, relations,
+                           "SELECT relation, name, type, size, scale, nullable FROM columns WHERE type IS NOT NULL "
+                           "ORDER BY relation, position",
+                           [&](ForeignTable& table, const Statement& row) {
+                             const std::optional<Type> type = stored_type(row, 2);
+                             if (!type) throw damaged(database);
+                             table.columns.push_back({row.string(1), *type, row.integer(5) != 0});
+                           });
+  load_parts<View>(database, relations,
+                   "SELECT relation, name FROM columns WHERE type IS NULL ORDER BY relation, position",
+                   [](View& view, const Statement& row) { view.column_names.push_back(row.string(1)); });
+  load_parts<View>(database, relations, "SELECT relation, schema, name FROM view_reads ORDER BY relation, position",
+                   [](View& view, const Statement& row) {
+                     view.reads.push_back({row.string(1), row.string(2)});
+                   });
+  load_parts<View>(database, relations, "SELECT relation, schema FROM view_search_paths ORDER BY relation, position",
+                   [](View& view, const Statement& row) { view.search_path.push_back(row.string(1)); });
+  return relations;
+}
+
+// Calls `visit` with each value of `map` that `other` lacks or has in another form.
+template <typename Map, typename Visit>
+void visit_differing(const Map& map, const Map& other, Visit visit) {
+  for (const auto& [key, value] : map) {
+    if (const auto found = other.find(key); found == other.end() || found->second != value) visit(value);
+  }
+}
+
+}  // namespace
+
+CatalogFile::CatalogFile(const std::filesystem::path& path)
+    : database_(path, Database::Access::kWrite, fmt::format("catalog \"{}\"", path.native())),
+      directory_(canonical(path).parent_path()) {
+  database_.execute("PRAGMA foreign_keys = ON");
+  if (!is_blank()) return;
+  write([&] {
+    if (!is_blank()) return;  // another process came first
+    database_.execute(fmt::format("{} PRAGMA application_id = {}; PRAGMA user_version = {};", kTables, kApplicationId,
+                                  kFormatVersion));
+  });
+}
+
+bool CatalogFile::is_blank() {
+  return query_integer(database_, "PRAGMA application_id") == 0 &&
+         query_integer(database_, "PRAGMA schema_version") == 0;
+}
+
+void CatalogFile::check_format() {
+  if (query_integer(database_, "PRAGMA application_id") != kApplicationId) {
+    throw Error(SqlState::kBadFileFormat, "{} is a SQLite database, but not a Tenon catalog", database_.description())
+        .hint("To read its tables, use CREATE SERVER name FOREIGN DATA WRAPPER sqlite OPTIONS (path '...').");
+  }
+  if (const int64_t version = query_integer(database_, "PRAGMA user_version"); version != kFormatVersion) {
+    throw Error(SqlState::kFeatureNotSupported, "{} has format version {}, and this Tenon reads version {}",
+                database_.description(), version, kFormatVersion)
+        .hint("Use a newer Tenon.");
+  }
+}
+
+void CatalogFile::run_between(const std::string& begin, const std::string& end, const std::function<void()>& work) {
+  database_.execute(begin);
+  try {
+    work();
+    database_.execute(end);
+  } catch (...) {
+    database_.roll_back();
+    throw;
+  }
+}
+
+void CatalogFile::write(const std::function<void()>& work) { run_between("BEGIN IMMEDIATE", "COMMIT", work); }
+
+std::optional<Contents> CatalogFile::load_if_changed() {
+  std::optional<Contents> contents;
+  // A savepoint is a transaction that may also lie within write().
+  run_between("SAVEPOINT load", "RELEASE load", [&] {
+    const int64_t version = query_integer(database_, "PRAGMA data_version");
+    if (version == loaded_version_) return;
+    contents = load();
+    loaded_version_ = version;
+  });
+  return contents;
+}
+
+Contents CatalogFile::load() {
+  check_format();
+  Contents contents;
+  for (Statement row(database_, "SELECT name FROM schemas"); row.step();) contents.schemas.insert(row.string(0));
+  for (Statement row(database_, "SELECT name, wrapper FROM servers"); row.step();) {
+    contents.servers[row.string(0)] = {row.string(0), row.string(1)};
+  }
+  for (Statement row(database_, "SELECT server, name, value FROM server_options"); row.step();) {
+    const auto server = contents.servers.find(row.string(0));
+    if (server == contents.servers.end()) throw damaged(database_);
+    server->second.options[row.string(1)] = row.text(2);
+  }
+  for (auto& [id, relation] : load_relations(database_, directory_)) {
+    const auto shared = std::make_shared<const Relation>(std::move(relation));
+    contents.relations[shared->name] = shared;
+  }
+  return contents;
+}
+
+void CatalogFile::save(const Contents& before, const Contents& after) {
+  for (const std::string& name : before.schemas) {
+    if (!after.schemas.contains(name)) run("DELETE FROM schemas WHERE name = ?", name);
+  }
+  for (const std::string& name : after.schemas) {
+    if (!before.schemas.contains(name)) run("INSERT INTO schemas VALUES (?)", name);
+  }
+  visit_differing(before.servers, after.servers,
+                  [&](const Server& server) { run("DELETE FROM servers WHERE name = ?", server.name); });
+  visit_differing(after.servers, before.servers, [&](const Server& server) { insert(server); });
+  visit_differing(before.relations, after.relations, [&](const auto& relation) {
+    run("DELETE FROM relations WHERE schema = ? AND name = ?", relation->name.schema, relation->name.name);
+  });
+  visit_differing(after.relations, before.relations, [&](const auto& relation) { insert(*relation); });
+}
+
+void CatalogFile::insert(const Server& server) {
+  run("INSERT INTO servers VALUES (?, ?)", server.name, server.wrapper);
+  for (const auto& [name, value] : server.options)
+    run("INSERT INTO server_options VALUES (?, ?, ?)", server.name, name, value);
+}
+
+void CatalogFile::insert(const Relation& relation) {
+  const int64_t id = query_integer(database_, "SELECT max(id) FROM relations") + 1;
+  int64_t position = 0;
+  if (const ForeignTable* table = relation.table()) {
+    run("INSERT INTO relations VALUES (?, ?, ?, ?, NULL, NULL)", id, relation.name.schema, relation.name.name,
+        table->server);
+    for (const auto& [name, value] : table->options) run("INSERT INTO table_options VALUES (?, ?, ?)", id, name, value);
+    for (const auto& [name, type, nullable] : table->columns) {
+      const int64_t size = type.id == TypeId::kNumeric ? type.precision : type.length;
+      run("INSERT INTO columns VALUES (?, ?, ?, ?, ?, ?, ?)", id, position++, name, type.internal_name(), size,
+          int64_t{type.scale}, int64_t{nullable});
+    }
+    return;
+  }
+  const View& view = *relation.view();
+  run("INSERT INTO relations VALUES (?, ?, ?, NULL, ?, ?)", id, relation.name.schema, relation.name.name, view.sql,
+      view.base_directory.lexically_relative(directory_).native());
+  for (const std::string& name : view.column_names) {
+    run("INSERT INTO columns (relation, position, name) VALUES (?, ?, ?)", id, position++, name);
+  }
+  position = 0;
+  for (const RelationName& read : view.reads)
+    run("INSERT INTO view_reads VALUES (?, ?, ?, ?)", id, position++, read.schema, read.name);
+  position = 0;
+  for (const std::string& schema : view.search_path)
+    run("INSERT INTO view_search_paths VALUES (?, ?, ?)", id, position++, schema);
+}
+
+}  // namespace tenon::catalog

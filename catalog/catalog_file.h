@@ -1,0 +1,42 @@
+// The catalog's stored form, a SQLite file. docs/catalog.md describes its tables.
+#pragma once
+
+#include <functional>
+
+#include "catalog/snapshot.h"
+#include "connectors/sqlite/database.h"
+
+namespace tenon::catalog {
+
+// For one thread at a time.
+class CatalogFile {
+ public:
+  // Creates a missing or empty file. Throws for one that is no catalog, or is in a newer format.
+  explicit CatalogFile(const std::filesystem::path& path);
+
+  [[nodiscard]] const std::filesystem::path& directory() const { return directory_; }
+  // Runs `work` as one transaction that keeps other writers out from its start.
+  void write(const std::function<void()>& work);
+  // Nothing if no other connection has committed since the last call.
+  [[nodiscard]] std::optional<Contents> load_if_changed();
+  // Within write(), where the file holds `before`.
+  void save(const Contents& before, const Contents& after);
+
+ private:
+  void run_between(const std::string& begin, const std::string& end, const std::function<void()>& work);
+  [[nodiscard]] bool is_blank();
+  void check_format();
+  [[nodiscard]] Contents load();
+  void insert(const Server& server);
+  void insert(const Relation& relation);
+  template <typename... Parameters>
+  void run(const std::string& sql, const Parameters&... parameters) {
+    connectors::sqlite::Statement(database_, sql, parameters...).step();
+  }
+
+  connectors::sqlite::Database database_;
+  std::filesystem::path directory_;
+  std::optional<int64_t> loaded_version_;
+};
+
+}  // namespace tenon::catalog

@@ -1,0 +1,161 @@
+#include "catalog/change.h"
+
+#include <algorithm>
+
+#include "core/names.h"
+
+namespace tenon::catalog {
+namespace {
+
+namespace fs = std::filesystem;
+
+void check_distinct(const std::vector<std::string>& column_names) {
+  std::set<std::string_view> seen;
+  for (const std::string& name : column_names) {
+    if (!seen.insert(name).second)
+      throw Error(SqlState::kDuplicateColumn, "column \"{}\" specified more than once", name);
+  }
+}
+
+std::string describe(const Relation& relation) {
+  return fmt::format("{} {}.{}", relation.view() != nullptr ? "view" : "foreign table", relation.name.schema,
+                     relation.name.name);
+}
+
+Error built_in(std::string_view kind, std::string_view name) {
+  return {SqlState::kDependentObjectsStillExist, "cannot drop {} {} because it always exists", kind, name};
+}
+
+}  // namespace
+
+Change::Change(const Snapshot& newest, const fs::path& working_directory)
+    : Snapshot(newest), working_directory_(weakly_canonical(absolute(working_directory / "."))) {}
+
+void Change::anchor_path(connectors::Options& options) const {
+  const auto option = options.find(connectors::kPathOption);
+  if (option == options.end() || fs::path(option->second).is_absolute()) return;
+  // Links among the folders are resolved, so that ".." means what it says. A link to the file itself stays one.
+  const fs::path full = working_directory_ / option->second;
+  const fs::path resolved = (weakly_canonical(full.parent_path()) / full.filename()).lexically_normal();
+  option->second = directory_.empty() ? resolved : resolved.lexically_relative(directory_);
+}
+
+void Change::add_schema(const std::string& name) {
+  if (!contents_.schemas.insert(name).second)
+    throw Error(SqlState::kDuplicateSchema, "schema \"{}\" already exists", name);
+}
+
+void Change::add_server(Server server) {
+  if (contents_.servers.contains(server.name)) {
+    throw Error(SqlState::kDuplicateObject, "server \"{}\" already exists", server.name);
+  }
+  connectors::find_wrapper(server.wrapper).check_server_options(server.options);
+  server.wrapper = ascii_lower(server.wrapper);
+  anchor_path(server.options);
+  contents_.servers[server.name] = server;
+}
+
+void Change::add_relation(Relation relation) {
+  const RelationName name = relation.name;
+  if (!contents_.relations.emplace(name, std::make_shared<const Relation>(std::move(relation))).second) {
+    throw Error(SqlState::kDuplicateTable, "relation \"{}\" already exists", name.name);
+  }
+}
+
+void Change::add_table(const RelationName& name, ForeignTable table) {
+  const Server& source = server(table.server);
+  connectors::find_wrapper(source.wrapper).check_table_options(table.options);
+  std::vector<std::string> column_names;
+  for (const Column& column : table.columns) column_names.push_back(column.name);
+  check_distinct(column_names);
+  table.server = source.name;
+  if (!source.options.contains(connectors::kPathOption)) anchor_path(table.options);
+  add_relation({{schema(name.schema), name.name}, std::move(table)});
+}
+
+void Change::add_view(const RelationName& name, View view, bool replace) {
+  const RelationName spelled{schema(name.schema), name.name};
+  check_distinct(view.column_names);
+  // The view was bound on an earlier Snapshot.
+  for (const RelationName& read : view.reads) {
+    if (contents_.schemas.contains(read.schema) && !contents_.relations.contains(read)) {
+      throw Error(SqlState::kUndefinedTable, "relation \"{}.{}\" does not exist", read.schema, read.name);
+    }
+  }
+  if (const auto old = contents_.relations.find(spelled); replace && old != contents_.relations.end()) {
+    if (old->second->view() == nullptr) throw Error(SqlState::kWrongObjectType, "\"{}\" is not a view", name.name);
+    const std::set<RelationName> readers = readers_of({spelled});
+    if (std::any_of(view.reads.begin(), view.reads.end(),
+                    [&](const RelationName& read) { return read == spelled || readers.contains(read); })) {
+      throw Error(SqlState::kInvalidObjectDefinition, "view \"{}\" would read itself", name.name);
+    }
+    contents_.relations.erase(old);
+  }
+  view.base_directory = working_directory_;
+  add_relation({spelled, std::move(view)});
+}
+
+std::set<RelationName> Change::readers_of(const std::set<RelationName>& names) const {
+  std::multimap<RelationName, RelationName> direct_readers;
+  for (const auto& [name, relation] : contents_.relations) {
+    if (relation->view() == nullptr) continue;
+    for (const RelationName& read : relation->view()->reads) direct_readers.emplace(read, name);
+  }
+  std::set<RelationName> readers;
+  for (std::vector<RelationName> pending(names.begin(), names.end()); !pending.empty();) {
+    auto [entry, last] = direct_readers.equal_range(pending.back());
+    for (pending.pop_back(); entry != last; ++entry) {
+      if (!names.contains(entry->second) && readers.insert(entry->second).second) pending.push_back(entry->second);
+    }
+  }
+  return readers;
+}
+
+void Change::drop_dependents(std::string_view owner, std::set<RelationName> names, Dependents dependents) {
+  if (names.empty()) return;
+  if (dependents == Dependents::kRestrict) {
+    throw Error(SqlState::kDependentObjectsStillExist, "cannot drop {} because other objects depend on it", owner)
+        .detail("The {} depends on it{}.", describe(*contents_.relations.at(*names.begin())),
+                names.size() > 1 ? fmt::format(", with {} more", names.size() - 1) : "")
+        .hint("Use DROP ... CASCADE to drop the dependent objects too.");
+  }
+  names.merge(readers_of(names));
+  for (const RelationName& name : names) contents_.relations.erase(name);
+}
+
+void Change::drop_schema(std::string_view name, Dependents dependents) {
+  const std::string spelled = schema(name);
+  if (spelled == kPublicSchema) throw built_in("schema", spelled);
+  std::set<RelationName> members;
+  for (const auto& entry : contents_.relations) {
+    if (entry.first.schema == spelled) members.insert(entry.first);
+  }
+  drop_dependents("schema " + spelled, std::move(members), dependents);
+  contents_.schemas.erase(spelled);
+}
+
+void Change::drop_server(std::string_view name, Dependents dependents) {
+  const std::string spelled = server(name).name;
+  if (spelled == kFilesServer) throw built_in("server", spelled);
+  std::set<RelationName> tables;
+  for (const auto& [table_name, relation] : contents_.relations) {
+    if (relation->table() != nullptr && relation->table()->server == spelled) tables.insert(table_name);
+  }
+  drop_dependents("server " + spelled, std::move(tables), dependents);
+  contents_.servers.erase(spelled);
+}
+
+void Change::drop_relations(const std::vector<RelationName>& names, Dependents dependents) {
+  std::set<RelationName> dropped;
+  std::string owner;
+  for (const RelationName& name : names) {
+    const Relation* relation = find_relation(name.schema, name.name);
+    if (relation == nullptr) throw Error(SqlState::kUndefinedTable, "relation \"{}\" does not exist", name.name);
+    dropped.insert(relation->name);
+    owner += (owner.empty() ? "" : ", ") + describe(*relation);
+  }
+  drop_dependents(owner, readers_of(dropped), dependents);
+  for (const RelationName& name : dropped) contents_.relations.erase(name);
+}
+
+}  // namespace tenon::catalog

@@ -1,0 +1,85 @@
+#include "catalog/snapshot.h"
+
+#include <functional>
+
+#include "core/names.h"
+
+namespace tenon::catalog {
+namespace {
+
+// The one element of [first, last) whose name equals `name` ignoring case, or null.
+template <typename Iterator, typename NameOf>
+auto* find_ignoring_case(std::string_view name, Iterator first, Iterator last, NameOf name_of) {
+  decltype(&*first) found = nullptr;
+  for (; first != last; ++first) {
+    if (!equal_ignoring_case(name, name_of(*first))) continue;
+    if (found != nullptr) {
+      throw Error(SqlState::kAmbiguousAlias, "the name \"{}\" is ambiguous", name)
+          .hint("Write \"{}\" or \"{}\", in double quotes.", name_of(*found), name_of(*first));
+    }
+    found = &*first;
+  }
+  return found;
+}
+
+Error missing(SqlState state, std::string_view kind, std::string_view name, const std::vector<std::string>& names) {
+  Error error(state, "{} \"{}\" does not exist", kind, name);
+  if (const auto nearest = nearest_name(name, names))
+    return std::move(error).hint("Perhaps you meant \"{}\".", *nearest);
+  return error;
+}
+
+}  // namespace
+
+const std::string* Snapshot::find_schema(std::string_view name) const {
+  const auto& schemas = contents_.schemas;
+  if (const auto exact = schemas.find(std::string(name)); exact != schemas.end()) return &*exact;
+  return find_ignoring_case(name, schemas.begin(), schemas.end(), std::identity());
+}
+
+const Server* Snapshot::find_server(std::string_view name) const {
+  const auto& servers = contents_.servers;
+  if (const auto exact = servers.find(std::string(name)); exact != servers.end()) return &exact->second;
+  const auto* found =
+      find_ignoring_case(name, servers.begin(), servers.end(), [](const auto& entry) { return entry.first; });
+  return found != nullptr ? &found->second : nullptr;
+}
+
+const Relation* Snapshot::find_relation(std::string_view schema, std::string_view name) const {
+  const std::string* spelled = find_schema(schema);
+  if (spelled == nullptr) return nullptr;
+  const auto& relations = contents_.relations;
+  if (const auto exact = relations.find({*spelled, std::string(name)}); exact != relations.end())
+    return exact->second.get();
+  const auto* found =
+      find_ignoring_case(name, relations.lower_bound({*spelled, ""}), relations.lower_bound({*spelled + '\0', ""}),
+                         [](const auto& entry) { return std::string_view(entry.first.name); });
+  return found != nullptr ? found->second.get() : nullptr;
+}
+
+const std::string& Snapshot::schema(std::string_view name) const {
+  if (const std::string* found = find_schema(name)) return *found;
+  throw missing(SqlState::kInvalidSchemaName, "schema", name, {contents_.schemas.begin(), contents_.schemas.end()});
+}
+
+const Server& Snapshot::server(std::string_view name) const {
+  if (const Server* found = find_server(name)) return *found;
+  std::vector<std::string> names;
+  for (const auto& entry : contents_.servers) names.push_back(entry.first);
+  throw missing(SqlState::kUndefinedObject, "server", name, names);
+}
+
+std::shared_ptr<const connectors::Table> Snapshot::open_table(const Relation& relation) const {
+  const ForeignTable* table = relation.table();
+  TENON_CHECK(table != nullptr);
+  const Server& source = server(table->server);
+  return connectors::find_wrapper(source.wrapper)
+      .open({relation.name.name, source.options, table->options, table->columns, directory_});
+}
+
+std::vector<connectors::RemoteTable> Snapshot::list_remote_tables(const Server& server,
+                                                                  std::string_view remote_schema) const {
+  return connectors::find_wrapper(server.wrapper).list_tables(server.options, remote_schema, directory_);
+}
+
+}  // namespace tenon::catalog

@@ -1,0 +1,276 @@
+// Turns cells into values. Each type has a tight loop for its commonest spelling, and a careful path for the rest.
+#include "connectors/csv/convert.h"
+
+#include "connectors/csv/fast_values.h"
+#include "connectors/source_names.h"
+#include "core/cast.h"
+#include "core/decimal.h"
+#include "core/error.h"
+#include "core/names.h"
+
+namespace tenon::connectors::csv {
+namespace {
+
+template <typename T, typename Wide>
+std::optional<T> narrowed(std::optional<Wide> value) {
+  return value && static_cast<T>(*value) == *value ? std::optional(static_cast<T>(*value)) : std::nullopt;
+}
+
+class Converter {
+ public:
+  Converter(const Chunk& chunk, Rows records, const ColumnFormat& format, OnBadValue on_bad_value)
+      : chunk_(chunk), records_(records), format_(format), type_(format.column.type), on_bad_value_(on_bad_value) {}
+
+  Vector convert() {
+    switch (type_.id) {
+      case TypeId::kBoolean: return booleans();
+      case TypeId::kSmallint: return integers<int16_t>();
+      case TypeId::kInteger: return integers<int32_t>();
+      case TypeId::kBigint: return integers<int64_t>();
+      case TypeId::kNumeric: return type_.storage() == Storage::kInt64 ? numerics<int64_t>() : numerics<Int128>();
+      case TypeId::kReal: return reals();
+      case TypeId::kDouble: return doubles();
+      case TypeId::kDate: return dates();
+      case TypeId::kTimestamp:
+      case TypeId::kTimestampTz: return timestamps();
+      case TypeId::kText: return texts(false);
+      default: return through_cast();
+    }
+  }
+
+ private:
+  // Calls `quick(field, value)` for each row, and afterwards `careful(row)` where that returned false.
+  template <typename T, typename Quick, typename Careful>
+  void fill(Vector& result, Quick quick, Careful careful) {
+    uint32_t left[kBatchRows];
+    size_t left_count = 0;
+    const char* data = chunk_.data();
+    const uint32_t* separators = chunk_.separators() + format_.field;
+    const uint32_t* records = records_.data();
+    const size_t size = records_.size();
+    T* __restrict values = result.mutable_data<T>();
+    const auto run = [&]<bool kBeforeReturn>() {
+      for (size_t row = 0; row < size; ++row) {
+        const uint32_t begin = separators[records[row]] + 1;
+        uint32_t end = separators[records[row] + 1];
+        if constexpr (kBeforeReturn) end -= end > begin && data[end - 1] == '\r' ? 1 : 0;
+        if (!quick(std::string_view(data + begin, end - begin), values[row])) [[unlikely]] {
+          left[left_count++] = static_cast<uint32_t>(row);
+        }
+      }
+    };
+    if (!format_.nulls.empty() || chunk_.dialect().padded || format_.mark_in_doubt) {
+      for (; left_count < size; ++left_count) left[left_count] = static_cast<uint32_t>(left_count);
+    } else if (size > 0 && data[separators[records[0] + 1]] != chunk_.dialect().delimiter) {
+      run.template operator()<true>();  // the last field, which the CR of CR LF may follow
+    } else {
+      run.template operator()<false>();
+    }
+    for (const uint32_t row : Rows(left, left_count)) careful(row);
+  }
+
+  // `read` gives the value of a cell that is not NULL, or nothing for a bad one.
+  template <typename T, typename Quick, typename Read>
+  Vector typed(Quick quick, Read read) {
+    Vector result(type_, records_.size());
+    fill<T>(result, quick, [&](uint32_t row) {
+      const Cell cell = cell_of(row);
+      if (format_.is_null(cell, true)) return set_null(result, row);
+      if (const std::optional<T> value = read(cell.text)) {
+        result.mutable_data<T>()[row] = *value;
+      } else {
+        refuse(result, row);
+      }
+    });
+    return result;
+  }
+
+  // `read` takes a plain number.
+  template <typename T, typename Quick, typename Read>
+  Vector numbers(Quick quick, Read read) {
+    return typed<T>(quick, [&](std::string_view text) -> std::optional<T> {
+      if (is_mark_ambiguous(text)) return std::nullopt;
+      const std::optional<std::string_view> plain = plain_number(text, format_.number_style, number_scratch_);
+      return plain ? read(*plain) : std::nullopt;
+    });
+  }
+
+  Vector booleans() {
+    const auto quick = [](std::string_view text, uint8_t& value) {
+      value = text == "true" ? 1 : 0;
+      return value == 1 || text == "false";
+    };
+    return typed<uint8_t>(quick, [&](std::string_view text) { return read_boolean(text, format_.inferred); });
+  }
+
+  template <typename T>
+  Vector integers() {
+    const auto quick = [](std::string_view text, T& value) {
+      int64_t wide = 0;
+      const bool is_read = fast::read_integer(text, wide);
+      value = static_cast<T>(wide);
+      return is_read && value == wide;
+    };
+    return numbers<T>(quick, [&](std::string_view text) { return narrowed<T>(read_integer(text, format_.inferred)); });
+  }
+
+  template <typename T>
+  Vector numerics() {
+    const auto quick = [mark = format_.number_style.decimal_mark, type = type_](std::string_view text, T& value) {
+      fast::Decimal decimal{};
+      if (!fast::read_decimal(text, mark, decimal) || decimal.scale > type.scale) return false;
+      const size_t added_digits = type.scale - decimal.scale;
+      if (decimal.digits >= kPowersOfTen[type.precision - added_digits]) return false;
+      value = (decimal.negative ? -decimal.digits : decimal.digits) * static_cast<T>(kPowersOfTen[added_digits]);
+      return true;
+    };
+    return numbers<T>(quick, [&](std::string_view text) -> std::optional<T> {
+      Int128 scaled = 0;
+      if (parse_numeric(text, type_, scaled) != Parsed::kOk) return std::nullopt;
+      return static_cast<T>(scaled);
+    });
+  }
+
+  Vector reals() {
+    return numbers<float>([](std::string_view, float&) { return false; },
+                          [](std::string_view text) -> std::optional<float> {
+                            float value = 0;
+                            return parse_float(text, value) == Parsed::kOk ? std::optional(value) : std::nullopt;
+                          });
+  }
+
+  Vector doubles() {
+    const auto quick = [mark = format_.number_style.decimal_mark](std::string_view text, double& value) {
+      static constexpr double kDivisors[2][8] = {{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7},
+                                                 {-1, -1e1, -1e2, -1e3, -1e4, -1e5, -1e6, -1e7}};
+      fast::Decimal decimal{};
+      if (!fast::read_decimal(text, mark, decimal)) return false;
+      // Both operands are exact, so the quotient is the nearest double.
+      value = static_cast<double>(decimal.digits) / kDivisors[decimal.negative ? 1 : 0][decimal.scale];
+      return true;
+    };
+    return numbers<double>(quick, [&](std::string_view text) { return read_double(text, format_.inferred); });
+  }
+
+  Vector dates() {
+    const auto quick = [](std::string_view text, int32_t& days) { return fast::read_date(text, days); };
+    return typed<int32_t>(quick, [&](std::string_view text) -> std::optional<int32_t> {
+      const Moment moment = read_moment(text, format_);
+      if (!moment.either() || moment.is_ambiguous()) return std::nullopt;
+      if (format_.inferred && (*moment.either() % kMicrosPerDay != 0 || moment.utc_offset != 0)) return std::nullopt;
+      return floor_divide(*moment.either() + moment.utc_offset * kMicrosPerSecond, kMicrosPerDay);
+    });
+  }
+
+  Vector timestamps() {
+    const auto quick = [](std::string_view text, int64_t& micros) { return fast::read_timestamp(text, micros); };
+    return typed<int64_t>(quick, [&](std::string_view text) {
+      const Moment moment = read_moment(text, format_);
+      return moment.is_ambiguous() ? std::nullopt : moment.either();
+    });
+  }
+
+  Vector texts(bool is_typed) {
+    Vector result(TypeId::kText, records_.size());
+    size_t longest = 0;
+    // No field starts with a line break, so that stands for no quote.
+    const auto quick = [&longest, is_typed, quote = chunk_.dialect().quote.value_or('\n')](std::string_view text,
+                                                                                           Text& value) {
+      longest = std::max(longest, text.size());
+      value = Text::from_padded(text.data(), static_cast<uint32_t>(text.size()));
+      return !text.empty() && text.front() != quote && !is_typed;
+    };
+    fill<Text>(result, quick, [&](uint32_t row) {
+      const Cell cell = cell_of(row);
+      if (format_.is_null(cell, is_typed)) return set_null(result, row);
+      const auto size = static_cast<uint32_t>(cell.text.size());
+      longest = std::max<size_t>(longest, size);
+      result.mutable_data<Text>()[row] =
+          cell.text.data() == scratch_.data() ? result.store(cell.text) : Text::from_padded(cell.text.data(), size);
+    });
+    if (longest > Text::kInlineSize) result.keep_alive(chunk_.buffer());
+    return result;
+  }
+
+  Vector through_cast() {
+    const CastOptions options{.is_explicit = false};
+    Vector text = texts(type_.storage() != Storage::kText);
+    try {
+      return cast(text, type_, options);
+    } catch (const Error&) {
+      for (uint32_t row = 0; row < text.size(); ++row) {
+        try {
+          static_cast<void>(cast(text.value(row), type_, options));
+        } catch (const Error&) {
+          refuse(text, row);
+        }
+      }
+      return cast(text, type_, options);
+    }
+  }
+
+  Cell cell_of(uint32_t row) { return chunk_.cell(records_[row] + format_.field, scratch_); }
+
+  [[nodiscard]] bool is_mark_ambiguous(std::string_view text) const {
+    return format_.mark_in_doubt && text.find_first_of(".,") != std::string_view::npos;
+  }
+
+  [[nodiscard]] std::string place(uint32_t row) const {
+    return fmt::format("{}, column \"{}\"", chunk_.place(records_[row] + format_.field), format_.column.name);
+  }
+
+  void set_null(Vector& result, uint32_t row) {
+    if (!format_.column.nullable && on_bad_value_ == OnBadValue::kThrow) {
+      throw Error(SqlState::kNotNullViolation, "{}: a value is missing in a NOT NULL column", place(row));
+    }
+    result.set_null(row);
+  }
+
+  void refuse(Vector& result, uint32_t row) {
+    if (on_bad_value_ == OnBadValue::kThrow) throw bad_value(row);
+    result.set_null(row);
+  }
+
+  Error bad_value(uint32_t row) {
+    const std::string_view text = cell_of(row).text;
+    const bool temporal = type_.id >= TypeId::kDate && type_.id <= TypeId::kInterval;
+    const SqlState state = temporal ? SqlState::kInvalidDatetimeFormat : SqlState::kInvalidTextRepresentation;
+    if (temporal && read_moment(text, format_).is_ambiguous()) {
+      return Error(state, "{}: the date \"{}\" may have the day or the month first", place(row), excerpt(text))
+          .hint("Set the option date_order to 'dmy' or 'mdy'.");
+    }
+    if (is_mark_ambiguous(text)) {
+      return Error(state, "{}: the mark in \"{}\" may set apart decimals or thousands", place(row), excerpt(text))
+          .hint("Set the option decimal_mark to ',' or '.'.");
+    }
+    Error error(state, "{}: \"{}\" is not a value of type {}", place(row), excerpt(text), type_.name());
+    if (!format_.inferred) {
+      return std::move(error).hint(
+          "Correct the value, or declare another type in the column list or the option types.");
+    }
+    const bool is_fraction = type_.is_integer() && read_double(text, true);
+    const bool has_time = type_.id == TypeId::kDate && read_moment(text, format_).either();
+    const std::string wider = is_fraction ? "double" : has_time ? "timestamp" : "text";
+    return std::move(error)
+        .detail("The type was inferred from a sample of the file.")
+        .hint("Set the option types to {}.", enquote(enquote(format_.column.name, '"') + ' ' + wider, '\''));
+  }
+
+  const Chunk& chunk_;
+  Rows records_;
+  const ColumnFormat& format_;
+  Type type_;
+  OnBadValue on_bad_value_;
+  std::string scratch_;
+  std::string number_scratch_;
+};
+
+}  // namespace
+
+Vector convert_column(const Chunk& chunk, Rows records, const ColumnFormat& format, OnBadValue on_bad_value) {
+  TENON_CHECK(records.size() <= kBatchRows);
+  if (records.empty()) return {format.column.type, 0};
+  return Converter(chunk, records, format, on_bad_value).convert();
+}
+
+}  // namespace tenon::connectors::csv

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+
+#include "connectors/file_stamp.h"
+
+namespace tenon::connectors::csv {
+
+struct FileName {
+  std::filesystem::path path;
+  std::string shown;  // in messages
+};
+
+// A file that is open for reading at any offset, from any thread.
+class File {
+ public:
+  explicit File(const FileName& name);
+  ~File();
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] uint64_t size() const { return stamp_.size; }
+  // As it was when opened.
+  [[nodiscard]] const FileStamp& stamp() const { return stamp_; }
+  // Throws unless the file is still as it was.
+  void check_unchanged_since(const FileStamp& earlier) const;
+
+  void read(uint64_t offset, std::span<char> into) const;
+  // Up to `bytes`: fewer at the file's end.
+  [[nodiscard]] std::string read_text(uint64_t offset, size_t bytes) const;
+  // Where the line starts that lies `lines` physical lines on from `offset`, or the file's size.
+  [[nodiscard]] uint64_t skip_lines(uint64_t offset, uint64_t lines) const;
+  // `file "emp.csv", line 7`. Reads the file up to `offset`, so that scans need not count lines.
+  [[nodiscard]] std::string place(uint64_t offset) const;
+
+ private:
+  // Calls `visit` with the offset after each line break from `offset` on, until it returns false.
+  template <typename Visit>
+  void visit_line_starts(uint64_t offset, Visit visit) const;
+  [[noreturn]] void throw_changed() const;
+
+  std::string name_;
+  int descriptor_;
+  FileStamp stamp_;
+};
+
+// Whether `at` is the last byte of a line break: LF, CR LF or a lone CR. Reads at[1].
+[[nodiscard]] inline bool ends_line(const char* at) { return at[0] == '\n' || (at[0] == '\r' && at[1] != '\n'); }
+
+}  // namespace tenon::connectors::csv

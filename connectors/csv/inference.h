@@ -1,0 +1,19 @@
+#pragma once
+
+#include "connectors/csv/sample.h"
+#include "core/cancellation.h"
+
+namespace tenon::connectors::csv {
+
+// Gives each inferred column the narrowest type that changes none of its sampled values, and each column its style
+// of numbers and order of dates. A column with no value becomes text, which every later value fits.
+void infer_formats(const Sample& sample, const Layout& layout, const CsvOptions& options,
+                   std::span<ColumnFormat> formats);
+
+[[nodiscard]] bool has_no_value(const Sample& sample, uint32_t field);
+
+// Reads the file until a date in the column can be read in only one order.
+[[nodiscard]] std::optional<DateOrder> search_date_order(Chunk& chunk, const File& file, const Layout& layout,
+                                                         const ColumnFormat& format, const Cancellation* cancellation);
+
+}  // namespace tenon::connectors::csv

@@ -1,0 +1,129 @@
+#include "connectors/csv/options.h"
+
+#include "core/names.h"
+
+namespace tenon::connectors::csv {
+namespace {
+
+// Cuts at the commas that lie outside brackets and double quotes.
+std::vector<std::string_view> split_list(std::string_view list) {
+  std::vector<std::string_view> items;
+  do {
+    int depth = 0;
+    bool quoted = false;
+    items.push_back(trim_blanks(take_while(list, [&](char c) {
+      if (c == '"') quoted = !quoted;
+      if (!quoted) depth += (c == '(' ? 1 : 0) - (c == ')' ? 1 : 0);
+      return c != ',' || quoted || depth > 0;
+    })));
+  } while (take_char(list, ','));
+  return items;
+}
+
+std::string unquoted(std::string_view name) {
+  name = trim_blanks(name);
+  if (name.size() < 2 || name.front() != '"' || name.back() != '"') return std::string(name);
+  std::string result;
+  for (size_t i = 1; i + 1 < name.size(); i += name[i] == '"' ? 2 : 1) result += name[i];
+  return result;
+}
+
+// Removes `word` if it is the last of several.
+bool take_last_word(std::string_view& text, std::string_view word) {
+  const size_t blank = text.find_last_of(" \t\n");
+  if (blank == std::string_view::npos || !equal_ignoring_case(text.substr(blank + 1), word)) return false;
+  text = trim_blanks(text.substr(0, blank));
+  return true;
+}
+
+std::optional<Type> parse_type(std::string_view text) {
+  const std::string name = ascii_lower(trim_blanks(take_while(text, [](char c) { return c != '('; })));
+  std::vector<int> modifiers;
+  if (take_char(text, '(')) {
+    if (!text.ends_with(')')) return std::nullopt;
+    for (std::string_view item : split_list(text.substr(0, text.size() - 1))) {
+      const std::string_view digits = take_while(item, is_digit);
+      if (digits.empty() || !item.empty()) return std::nullopt;
+      modifiers.push_back(small_number(digits));
+    }
+  }
+  return type_from_name(name == "float" ? "float8" : name, modifiers);
+}
+
+// A name may hold spaces, so the type is the longest tail that is one.
+Column parse_typed_column(std::string_view item) {
+  for (size_t blank = 1; blank < item.size(); ++blank) {
+    if (!is_blank(item[blank])) continue;
+    if (const std::optional<Type> type = parse_type(item.substr(blank)))
+      return {unquoted(item.substr(0, blank)), *type};
+  }
+  throw bad_option("types", item, "a list of columns with their types, such as 'zip text, paid numeric(9,2)'");
+}
+
+SortKey parse_sort_key(std::string_view item) {
+  if (std::string_view rest = item;
+      (take_last_word(rest, "first") || take_last_word(rest, "last")) && take_last_word(rest, "nulls")) {
+    item = rest;
+  }
+  const bool descending = !take_last_word(item, "asc") && take_last_word(item, "desc");
+  if (item.empty()) throw bad_option("sorted_by", item, "a list of columns, such as 'deptno, empno DESC'");
+  return {unquoted(item), descending};
+}
+
+char parse_character(std::string_view name, std::string_view value) {
+  if (value == "\\t" || equal_ignoring_case(value, "tab")) return '\t';
+  if (value.size() != 1 || static_cast<signed char>(value[0]) <= 0 || value[0] == '\n' || value[0] == '\r' ||
+      is_digit(value[0])) {
+    throw bad_option(name, value, "one ASCII character that is neither a digit nor a line break");
+  }
+  return value[0];
+}
+
+void apply(std::string_view name, const std::string& value, CsvOptions& options) {
+  const std::string word = ascii_lower(value);
+  if (name == "delimiter") {
+    options.delimiter = parse_character(name, value);
+  } else if (name == "format") {
+    if (word == "tsv" && !options.delimiter) options.delimiter = '\t';
+  } else if (name == "quote") {
+    options.quote = value.empty() ? std::nullopt : std::optional(parse_character(name, value));
+  } else if (name == "header") {
+    if (parse_boolean(value, options.header.emplace()) != Parsed::kOk) throw bad_option(name, value, "true or false");
+  } else if (name == "skip") {
+    int64_t lines = 0;
+    if (parse_integer(value, lines) != Parsed::kOk || lines < 0) throw bad_option(name, value, "a number of lines");
+    options.skip = lines;
+  } else if (name == "nulls") {
+    for (const std::string_view item : split_list(value)) options.nulls.push_back(unquoted(item));
+  } else if (name == "decimal_mark") {
+    if (value != "." && value != ",") throw bad_option(name, value, "'.' or ','");
+    options.decimal_mark = value[0];
+  } else if (name == "date_order") {
+    if (word != "dmy" && word != "mdy") throw bad_option(name, value, "dmy or mdy");
+    options.date_order = word == "dmy" ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
+  } else if (name == "types") {
+    for (const std::string_view item : split_list(value)) options.types.push_back(parse_typed_column(item));
+  } else if (name == "sorted_by") {
+    for (const std::string_view item : split_list(value)) options.sorted_by.push_back(parse_sort_key(item));
+  } else if (name == "encoding") {
+    if (word != "utf-8" && word != "utf8") {
+      throw not_supported(fmt::format("encoding \"{}\"", value)).hint("Save the file as UTF-8.");
+    }
+  } else if (name == "on_error") {
+    if (word == "reject") throw not_supported("on_error 'reject'");
+    if (word != "stop") throw bad_option(name, value, "stop");
+  }
+}
+
+}  // namespace
+
+CsvOptions parse_options(const Options& options) {
+  CsvOptions parsed;
+  for (const auto& [name, value] : options) apply(name, value, parsed);
+  if (parsed.quote && parsed.delimiter == parsed.quote) {
+    throw Error(SqlState::kInvalidParameterValue, "the options \"delimiter\" and \"quote\" must differ");
+  }
+  return parsed;
+}
+
+}  // namespace tenon::connectors::csv

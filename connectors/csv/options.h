@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+
+#include "connectors/options.h"
+#include "core/datetime.h"
+
+namespace tenon::connectors::csv {
+
+struct SortKey {
+  std::string column;
+  bool descending = false;
+};
+
+// What the user said about a file. What is missing is detected.
+struct CsvOptions {
+  std::optional<char> delimiter;
+  std::optional<char> quote = '"';  // nothing for a file without quoting
+  std::optional<bool> header;
+  std::optional<size_t> skip;  // physical lines
+  std::vector<std::string> nulls;
+  std::optional<char> decimal_mark;
+  std::optional<DateOrder> date_order;
+  std::vector<Column> types;
+  std::vector<SortKey> sorted_by;
+  // The most bytes in a morsel. A morsel and its index should stay in a core's L2 cache.
+  size_t morsel_bytes = size_t{256} << 10;
+};
+
+// Throws 22023 for a bad value and 0A000 for one that is not built.
+[[nodiscard]] CsvOptions parse_options(const Options& options);
+
+}  // namespace tenon::connectors::csv

@@ -1,0 +1,33 @@
+// Finds the delimiters and line breaks that lie outside quotes, 64 bytes at a time.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+namespace tenon::connectors::csv {
+
+// A quote opens a quoted field only as the field's first character; anywhere else it is a plain character.
+struct Dialect {
+  char delimiter = ',';
+  std::optional<char> quote = '"';
+  bool padded = false;  // a space follows each delimiter, and is no part of the field
+};
+
+// How many bytes must be readable before and after the indexed ones.
+inline constexpr size_t kPadding = 128;
+
+struct SeparatorSummary {
+  size_t count = 0;
+  size_t line_breaks = 0;
+  bool out_of_room = false;       // nothing else holds then
+  bool only_ascii = true;         // false may be a false alarm
+  bool text_after_quote = false;  // a closing quote is followed by something other than a separator
+};
+
+// Writes the offsets from `data` of the separators in [begin, end), where a record starts at `begin`.
+// Of CR LF, the LF is the separator.
+[[nodiscard]] SeparatorSummary find_separators(const char* data, uint32_t begin, uint32_t end, const Dialect& dialect,
+                                               std::span<uint32_t> offsets);
+
+}  // namespace tenon::connectors::csv

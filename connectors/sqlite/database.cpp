@@ -1,0 +1,114 @@
+#include "connectors/sqlite/database.h"
+
+#include <sqlite3.h>
+
+namespace tenon::connectors::sqlite {
+namespace {
+
+constexpr int kStepsBetweenChecks = 10'000;
+constexpr int kLockPauseMilliseconds = 5;
+constexpr int kLockAttempts = 2'000;
+
+static_assert(static_cast<int>(StorageClass::kInteger) == SQLITE_INTEGER &&
+              static_cast<int>(StorageClass::kFloat) == SQLITE_FLOAT &&
+              static_cast<int>(StorageClass::kText) == SQLITE_TEXT &&
+              static_cast<int>(StorageClass::kBlob) == SQLITE_BLOB &&
+              static_cast<int>(StorageClass::kNull) == SQLITE_NULL);
+
+}  // namespace
+
+Database::Database(const std::filesystem::path& path, Access access, std::string description)
+    : description_(std::move(description)) {
+  const int flags = access == Access::kRead ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
+  // An absolute path cannot be taken for a URI or for :memory:.
+  if (sqlite3_open_v2(absolute(path).c_str(), &handle_, flags | SQLITE_OPEN_NOMUTEX, nullptr) != SQLITE_OK) {
+    const std::unique_ptr<sqlite3, decltype(&sqlite3_close)> closer(handle_, sqlite3_close);
+    const int number = sqlite3_system_errno(handle_);
+    throw number != 0 ? system_error("open " + description_, number) : last_error();
+  }
+  sqlite3_progress_handler(
+      handle_, kStepsBetweenChecks, [](void* self) { return static_cast<Database*>(self)->is_due() ? 1 : 0; }, this);
+  sqlite3_busy_handler(
+      handle_,
+      [](void* self, int attempts) {
+        if (attempts >= kLockAttempts || static_cast<Database*>(self)->is_due()) return 0;
+        sqlite3_sleep(kLockPauseMilliseconds);
+        return 1;
+      },
+      this);
+}
+
+Database::~Database() { sqlite3_close(handle_); }
+
+void Database::execute(const std::string& script) {
+  if (sqlite3_exec(handle_, script.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) throw last_error();
+}
+
+void Database::roll_back() { sqlite3_exec(handle_, "ROLLBACK", nullptr, nullptr, nullptr); }
+
+Error Database::last_error() const {
+  const auto error = [&](SqlState state) { return Error(state, "{}: {}", description_, sqlite3_errmsg(handle_)); };
+  switch (sqlite3_errcode(handle_)) {
+    case SQLITE_INTERRUPT: return error(SqlState::kQueryCanceled);
+    case SQLITE_NOTADB: return error(SqlState::kBadFileFormat).hint("Check the path.");
+    case SQLITE_CORRUPT: return error(SqlState::kDataCorrupted);
+    case SQLITE_FULL: return error(SqlState::kDiskFull);
+    case SQLITE_READONLY: return error(SqlState::kInsufficientPrivilege);
+    case SQLITE_BUSY:
+      return error(SqlState::kObjectNotInPrerequisiteState).hint("Try again once the other program has committed.");
+    default: return error(SqlState::kSourceError);
+  }
+}
+
+void Statement::Finalize::operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
+
+void Statement::check(int status) const {
+  if (status != SQLITE_OK) throw database_.last_error();
+}
+
+void Statement::prepare(const std::string& sql) {
+  sqlite3_stmt* statement = nullptr;
+  check(sqlite3_prepare_v2(database_.handle_, sql.c_str(), -1, &statement, nullptr));
+  handle_.reset(statement);
+}
+
+void Statement::bind(int64_t value) { check(sqlite3_bind_int64(handle_.get(), ++bound_, value)); }
+
+void Statement::bind(double value) { check(sqlite3_bind_double(handle_.get(), ++bound_, value)); }
+
+void Statement::bind(std::string_view text) {
+  // A null pointer would bind NULL.
+  check(sqlite3_bind_text64(handle_.get(), ++bound_, text.empty() ? "" : text.data(), text.size(), SQLITE_TRANSIENT,
+                            SQLITE_UTF8));
+}
+
+bool Statement::step() {
+  const int status = sqlite3_step(handle_.get());
+  if (status != SQLITE_ROW && status != SQLITE_DONE) throw database_.last_error();
+  return status == SQLITE_ROW;
+}
+
+StorageClass Statement::storage_class(int column) const {
+  return static_cast<StorageClass>(sqlite3_column_type(handle_.get(), column));
+}
+
+int64_t Statement::integer(int column) const { return sqlite3_column_int64(handle_.get(), column); }
+
+double Statement::real(int column) const { return sqlite3_column_double(handle_.get(), column); }
+
+std::string_view Statement::text(int column) const {
+  const auto* data = reinterpret_cast<const char*>(sqlite3_column_text(handle_.get(), column));
+  return {data, static_cast<size_t>(sqlite3_column_bytes(handle_.get(), column))};
+}
+
+std::string_view Statement::blob(int column) const {
+  const auto* data = static_cast<const char*>(sqlite3_column_blob(handle_.get(), column));
+  return {data, static_cast<size_t>(sqlite3_column_bytes(handle_.get(), column))};
+}
+
+int64_t query_integer(Database& database, const std::string& sql) {
+  Statement statement(database, sql);
+  return statement.step() ? statement.integer(0) : 0;
+}
+
+}  // namespace tenon::connectors::sqlite

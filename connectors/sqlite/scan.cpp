@@ -1,0 +1,178 @@
+// Runs one SELECT. Each batch of its rows is a morsel.
+#include "connectors/sqlite/scan.h"
+
+#include <cmath>
+#include <utility>
+
+#include "connectors/source_names.h"
+#include "connectors/sqlite/values.h"
+
+namespace tenon::connectors::sqlite {
+namespace {
+
+constexpr size_t kBatchTextBytes = kMegabyte;
+constexpr size_t kPageCacheBytes = 2 * kMegabyte;  // SQLite's default
+
+bool is_null_test(const Filter& filter) {
+  return filter.comparison == Comparison::kIsNull || filter.comparison == Comparison::kIsNotNull;
+}
+
+std::string condition(const std::string& column, Comparison comparison) {
+  // BINARY overrides a collation that the column declares.
+  const auto compared = [&](std::string_view symbol) { return fmt::format("{} {} ? COLLATE BINARY", column, symbol); };
+  switch (comparison) {
+    case Comparison::kEqual: return compared("=");
+    case Comparison::kNotEqual: return compared("<>");
+    case Comparison::kLess: return compared("<");
+    case Comparison::kLessEqual: return compared("<=");
+    case Comparison::kGreater: return compared(">");
+    case Comparison::kGreaterEqual: return compared(">=");
+    case Comparison::kIsNull: return fmt::format("({0} IS NULL OR {0} = '')", column);
+    case Comparison::kIsNotNull: break;
+  }
+  return column + " IS NOT NULL";
+}
+
+// The rowid comes last, for messages.
+std::string select_statement(const Schema& schema, const ScanRequest& request) {
+  std::string sql = "SELECT ";
+  for (const size_t column : request.columns) sql += schema.columns[column].sql + ", ";
+  sql += (schema.has_rowid ? "t._rowid_" : "NULL") + schema.from_clause();
+  for (const Filter& filter : request.filters) {
+    sql += &filter == request.filters.data() ? " WHERE " : " AND ";
+    sql += condition(schema.columns[filter.column].sql, filter.comparison);
+  }
+  for (const OrderedColumn& key : request.ordering) {
+    sql += &key == request.ordering.data() ? " ORDER BY " : ", ";
+    sql += schema.columns[key.column].sql + (key.descending ? " COLLATE BINARY DESC" : " COLLATE BINARY");
+  }
+  return sql;
+}
+
+class SqliteScan final : public Scan {
+ public:
+  SqliteScan(std::unique_ptr<Database> database, const Schema& schema, const ScanRequest& request,
+             MemoryAccount& memory)
+      : database_(std::move(database)), schema_(schema), request_(request), page_cache_(memory, kPageCacheBytes) {
+    if (request_.cancellation) database_->stop_when([this] { return request_.cancellation->is_due(); });
+  }
+
+  [[nodiscard]] size_t useful_readers() const override { return 1; }
+  [[nodiscard]] std::unique_ptr<Reader> make_reader() override;
+
+  // Empty at the end.
+  Batch next_batch() {
+    check_cancellation();
+    try {
+      return read_batch();
+    } catch (const Error&) {
+      check_cancellation();  // says why SQLite was interrupted
+      throw;
+    }
+  }
+
+ private:
+  void check_cancellation() const {
+    if (request_.cancellation) request_.cancellation->check();
+  }
+
+  void start() {
+    statement_.emplace(*database_, select_statement(schema_, request_));
+    for (const Filter& filter : request_.filters) {
+      if (is_null_test(filter)) continue;
+      switch (filter.value.type().id) {
+        case TypeId::kBigint: statement_->bind(filter.value.get<int64_t>()); break;
+        case TypeId::kDouble: statement_->bind(filter.value.get<double>()); break;
+        default: statement_->bind(filter.value.string());
+      }
+    }
+  }
+
+  Batch read_batch() {
+    if (!statement_) start();
+    Batch batch;
+    for (const size_t column : request_.columns)
+      batch.columns.emplace_back(schema_.columns[column].column.type, kBatchRows);
+    for (size_t text_bytes = 0; !ended_ && batch.size < kBatchRows && text_bytes < kBatchTextBytes; ++batch.size) {
+      ended_ = !statement_->step();
+      if (ended_) break;
+      ++rows_;
+      for (size_t i = 0; i < batch.columns.size(); ++i) {
+        const SourceColumn& source = schema_.columns[request_.columns[i]];
+        Vector& vector = batch.columns[i];
+        if (!read_value(*statement_, static_cast<int>(i), source, vector, batch.size)) {
+          throw bad_value(static_cast<int>(i), source.column);
+        }
+        if (vector.type().is_string() || vector.type().id == TypeId::kBytea)
+          text_bytes += vector.data<Text>()[batch.size].size();
+      }
+    }
+    for (Vector& vector : batch.columns) vector.truncate(batch.size);
+    return batch;
+  }
+
+  [[nodiscard]] Error bad_value(int position, const Column& column) const {
+    const std::string row =
+        schema_.has_rowid ? fmt::format("rowid {}", statement_->integer(static_cast<int>(request_.columns.size())))
+                          : fmt::format("row {}", rows_);
+    const std::string place =
+        fmt::format("{}, table \"{}\", {}, column \"{}\"", database_->description(), schema_.name, row, column.name);
+    const bool is_blob = statement_->storage_class(position) == StorageClass::kBlob;
+    if (!is_blob && statement_->text(position).empty()) {
+      return {SqlState::kNotNullViolation, "{}: a value is missing in a NOT NULL column", place};
+    }
+    return Error(SqlState::kInvalidTextRepresentation, "{}: {} is not a value of type {}", place,
+                 is_blob ? "a BLOB" : '"' + excerpt(statement_->text(position)) + '"', column.type.name())
+        .hint("Correct the value, or declare the column with another type in CREATE FOREIGN TABLE.");
+  }
+
+  std::unique_ptr<Database> database_;
+  const Schema& schema_;
+  ScanRequest request_;
+  Reservation page_cache_;
+  std::optional<Statement> statement_;
+  uint64_t rows_ = 0;
+  bool ended_ = false;
+};
+
+class SqliteReader final : public Reader {
+ public:
+  explicit SqliteReader(SqliteScan& scan) : scan_(scan) {}
+
+  [[nodiscard]] std::optional<uint64_t> next_morsel() override {
+    batch_ = scan_.next_batch();
+    unread_ = batch_.size;
+    return batch_.size > 0 ? std::optional(morsels_++) : std::nullopt;
+  }
+  [[nodiscard]] size_t next_rows() override { return std::exchange(unread_, 0); }
+  [[nodiscard]] Vector column(size_t position, std::optional<Rows> rows) override {
+    return rows ? batch_.columns[position].take(*rows) : batch_.columns[position];
+  }
+
+ private:
+  SqliteScan& scan_;
+  Batch batch_;
+  size_t unread_ = 0;
+  uint64_t morsels_ = 0;
+};
+
+std::unique_ptr<Reader> SqliteScan::make_reader() { return std::make_unique<SqliteReader>(*this); }
+
+}  // namespace
+
+Support filter_support(const Schema& schema, const Filter& filter) {
+  // Never exact, because '' is NULL to Tenon and greater than every number to SQLite.
+  if (is_null_test(filter)) return Support::kLoose;
+  const SourceColumn& source = schema.columns[filter.column];
+  if (!source.compares_alike || filter.value.type() != source.column.type) return Support::kNone;
+  // SQLite binds NaN as NULL.
+  const bool is_nan = source.column.type.id == TypeId::kDouble && std::isnan(filter.value.get<double>());
+  return is_nan ? Support::kNone : Support::kLoose;
+}
+
+std::unique_ptr<Scan> make_scan(std::unique_ptr<Database> database, const Schema& schema, const ScanRequest& request,
+                                MemoryAccount& memory) {
+  return std::make_unique<SqliteScan>(std::move(database), schema, request, memory);
+}
+
+}  // namespace tenon::connectors::sqlite

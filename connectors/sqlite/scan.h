@@ -1,0 +1,12 @@
+#pragma once
+
+#include "connectors/sqlite/schema.h"
+
+namespace tenon::connectors::sqlite {
+
+[[nodiscard]] Support filter_support(const Schema& schema, const Filter& filter);
+// `schema` outlives the Scan.
+[[nodiscard]] std::unique_ptr<Scan> make_scan(std::unique_ptr<Database> database, const Schema& schema,
+                                              const ScanRequest& request, MemoryAccount& memory);
+
+}  // namespace tenon::connectors::sqlite

@@ -1,0 +1,95 @@
+// The tables and views of a SQLite file, read-only.
+#include "connectors/sqlite/wrapper.h"
+
+#include "connectors/source_names.h"
+#include "connectors/sqlite/sample.h"
+#include "connectors/sqlite/scan.h"
+#include "connectors/table_cache.h"
+
+namespace tenon::connectors::sqlite {
+namespace {
+
+constexpr std::string_view kTableNameOption = "table_name";
+
+struct Location {
+  std::filesystem::path path;
+  std::string description;
+
+  [[nodiscard]] std::unique_ptr<Database> connect() const {
+    return std::make_unique<Database>(path, Database::Access::kRead, description);
+  }
+};
+
+Location locate(const Options& server_options, const std::filesystem::path& base_directory) {
+  const std::string given = required_option(server_options, kPathOption, "a SQLite server");
+  return {absolute(base_directory / given), fmt::format("SQLite file \"{}\"", given)};
+}
+
+class SqliteTable final : public Table {
+ public:
+  SqliteTable(Location location, const TableDefinition& definition) : location_(std::move(location)) {
+    const std::unique_ptr<Database> database = location_.connect();
+    const std::string name = find_option(definition.table_options, kTableNameOption).value_or(definition.name);
+    schema_ = read_schema(*database, name, definition.columns);
+    Sample sample = take_sample(*database, schema_);
+    sample_ = std::move(sample.rows);
+    facts_ = {{}, sample.estimated_rows, schema_.primary_key, schema_.orderings};
+    for (const SourceColumn& source : schema_.columns) facts_.columns.push_back(source.column);
+  }
+
+  [[nodiscard]] const TableFacts& describe() const override { return facts_; }
+  [[nodiscard]] const Batch& sample() const override { return sample_; }
+  [[nodiscard]] Support support(const Filter& filter) const override { return filter_support(schema_, filter); }
+  [[nodiscard]] std::unique_ptr<Scan> scan(const ScanRequest& request, MemoryAccount& memory) const override {
+    return make_scan(location_.connect(), schema_, request, memory);
+  }
+
+ private:
+  Location location_;
+  Schema schema_;
+  TableFacts facts_;
+  Batch sample_;
+};
+
+class SqliteWrapper final : public Wrapper {
+ public:
+  void check_server_options(const Options& options) const override {
+    check_option_names(options, {kPathOption}, "a SQLite server");
+    static_cast<void>(locate(options, {}));
+  }
+
+  void check_table_options(const Options& options) const override {
+    check_option_names(options, {kTableNameOption}, "a SQLite table");
+  }
+
+  [[nodiscard]] std::vector<RemoteTable> list_tables(const Options& server_options, std::string_view schema,
+                                                     const std::filesystem::path& base_directory) const override {
+    check_main_schema(schema);
+    std::vector<RemoteTable> tables;
+    for (const std::string& name : list_relations(*locate(server_options, base_directory).connect())) {
+      tables.push_back({name, {{std::string(kTableNameOption), name}}});
+    }
+    return tables;
+  }
+
+  [[nodiscard]] std::shared_ptr<const Table> open(const TableDefinition& definition) const override {
+    check_server_options(definition.server_options);
+    check_table_options(definition.table_options);
+    const Location location = locate(definition.server_options, definition.base_directory);
+    // With a write-ahead log, a commit leaves the main file as it is.
+    const std::vector stamps{FileStamp::of(location.path), FileStamp::of(location.path.native() + "-wal")};
+    return cache_.get(definition, stamps, [&] { return std::make_shared<SqliteTable>(location, definition); });
+  }
+
+ private:
+  mutable TableCache cache_;
+};
+
+}  // namespace
+
+const Wrapper& wrapper() {
+  static const SqliteWrapper kWrapper;
+  return kWrapper;
+}
+
+}  // namespace tenon::connectors::sqlite

@@ -1,0 +1,41 @@
+#include "connectors/table_cache.h"
+
+#include <algorithm>
+
+namespace tenon::connectors {
+namespace {
+
+constexpr size_t kMaxEntries = 128;
+// The tables' samples lie outside the memory budget.
+constexpr size_t kMaxBytes = 4 * kMegabyte;
+
+}  // namespace
+
+std::shared_ptr<const Table> TableCache::get(const TableDefinition& definition, const std::vector<FileStamp>& stamps,
+                                             const Open& open) {
+  const auto is_same = [&](const Entry& entry) { return entry.definition == definition; };
+  std::unique_lock lock(mutex_);
+  if (const auto found = std::find_if(entries_.begin(), entries_.end(), is_same);
+      found != entries_.end() && found->stamps == stamps) {
+    entries_.splice(entries_.begin(), entries_, found);
+    return found->table;
+  }
+  lock.unlock();
+
+  const bool too_fresh = std::any_of(stamps.begin(), stamps.end(), std::mem_fn(&FileStamp::is_too_fresh));
+  std::shared_ptr<const Table> table = open();
+  if (too_fresh) return table;
+
+  lock.lock();
+  entries_.remove_if(is_same);
+  entries_.push_front({definition, stamps, table, table->sample().byte_size()});
+  size_t bytes = 0;
+  size_t count = 0;
+  entries_.remove_if([&](const Entry& entry) {
+    bytes += entry.bytes;
+    return ++count > 1 && (count > kMaxEntries || bytes > kMaxBytes);
+  });
+  return table;
+}
+
+}  // namespace tenon::connectors

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <mutex>
+
+#include "connectors/file_stamp.h"
+#include "connectors/registry.h"
+
+namespace tenon::connectors {
+
+// The tables opened last, each remembered until one of its files changes. Thread-safe.
+class TableCache {
+ public:
+  using Open = std::function<std::shared_ptr<const Table>()>;
+
+  // Calls `open` unless the same definition was opened on files with the same stamps.
+  [[nodiscard]] std::shared_ptr<const Table> get(const TableDefinition& definition,
+                                                 const std::vector<FileStamp>& stamps, const Open& open);
+
+ private:
+  struct Entry {
+    TableDefinition definition;
+    std::vector<FileStamp> stamps;
+    std::shared_ptr<const Table> table;
+    size_t bytes;
+  };
+
+  std::mutex mutex_;
+  std::list<Entry> entries_;  // the last used comes first
+};
+
+}  // namespace tenon::connectors
