@@ -16,6 +16,29 @@ std::optional<T> narrowed(std::optional<Wide> value) {
   return value && static_cast<T>(*value) == *value ? std::optional(static_cast<T>(*value)) : std::nullopt;
 }
 
+// One column of some records.
+struct Fields {
+  const char* data;
+  const uint32_t* separators;  // those before the column's fields, by the records' first fields
+  Rows records;
+};
+
+// Lists in `left` the rows that `quick` refuses, and counts them. The CR of CR LF may follow a record's last field.
+template <bool kIsLast, typename Quick, typename T>
+[[gnu::flatten, gnu::noinline]] size_t read_quickly(const Fields fields, const Quick quick, T* __restrict values,
+                                                    uint32_t* __restrict left) {
+  size_t left_count = 0;
+  for (size_t row = 0; row < fields.records.size(); ++row) {
+    const uint32_t* around = fields.separators + fields.records[row];
+    const char* begin = fields.data + around[0] + 1;
+    const char* end = fields.data + around[1];
+    if (kIsLast && end[-1] == '\r' && end > begin) --end;
+    if (!quick(std::string_view(begin, end), values[row])) [[unlikely]]
+      left[left_count++] = static_cast<uint32_t>(row);
+  }
+  return left_count;
+}
+
 class Converter {
  public:
   Converter(const Chunk& chunk, Rows records, const ColumnFormat& format, OnBadValue on_bad_value)
@@ -42,30 +65,16 @@ class Converter {
   // Calls `quick(field, value)` for each row, and afterwards `careful(row)` where that returned false.
   template <typename T, typename Quick, typename Careful>
   void fill(Vector& result, Quick quick, Careful careful) {
-    uint32_t left[kBatchRows];
-    size_t left_count = 0;
-    const char* data = chunk_.data();
-    const uint32_t* separators = chunk_.separators() + format_.field;
-    const uint32_t* records = records_.data();
-    const size_t size = records_.size();
-    T* __restrict values = result.mutable_data<T>();
-    const auto run = [&]<bool kBeforeReturn>() {
-      for (size_t row = 0; row < size; ++row) {
-        const uint32_t begin = separators[records[row]] + 1;
-        uint32_t end = separators[records[row] + 1];
-        if constexpr (kBeforeReturn) end -= end > begin && data[end - 1] == '\r' ? 1 : 0;
-        if (!quick(std::string_view(data + begin, end - begin), values[row])) [[unlikely]] {
-          left[left_count++] = static_cast<uint32_t>(row);
-        }
-      }
-    };
     if (!format_.nulls.empty() || chunk_.dialect().padded || format_.mark_in_doubt) {
-      for (; left_count < size; ++left_count) left[left_count] = static_cast<uint32_t>(left_count);
-    } else if (size > 0 && data[separators[records[0] + 1]] != chunk_.dialect().delimiter) {
-      run.template operator()<true>();  // the last field, which the CR of CR LF may follow
-    } else {
-      run.template operator()<false>();
+      for (const uint32_t row : all_rows(records_.size())) careful(row);
+      return;
     }
+    const Fields fields{chunk_.data(), chunk_.separators() + format_.field, records_};
+    const bool is_last = fields.data[fields.separators[records_[0] + 1]] != chunk_.dialect().delimiter;
+    T* values = result.mutable_data<T>();
+    uint32_t left[kBatchRows];
+    const size_t left_count =
+        is_last ? read_quickly<true>(fields, quick, values, left) : read_quickly<false>(fields, quick, values, left);
     for (const uint32_t row : Rows(left, left_count)) careful(row);
   }
 

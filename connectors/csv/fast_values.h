@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "core/datetime.h"
+#include "core/decimal.h"
 
 namespace tenon::connectors::csv::fast {
 
@@ -38,12 +39,19 @@ inline uint64_t value_of(uint64_t digits) {
   return digits * (10'000 * 0x1'0000'0000 + 1) >> 32;
 }
 
+// By the number of digits: the least number that needs them all. A smaller one has a leading zero.
+inline constexpr auto kLeastOfLength = [] {
+  std::array<uint64_t, 20> least{};
+  for (size_t length = 2; length < least.size(); ++length) least[length] = kPowersOfTen[length - 1];
+  return least;
+}();
+
 // An optional minus and up to 19 digits, with no leading zero.
-[[gnu::always_inline]] inline bool read_integer(std::string_view text, int64_t& value) {
+inline bool read_integer(std::string_view text, int64_t& value) {
   constexpr uint64_t kEightDigits = 100'000'000;
   const char* end = text.data() + text.size();
-  const bool negative = *text.data() == '-';
-  const size_t count = text.size() - (negative ? 1 : 0);
+  const uint64_t negative = *text.data() == '-' ? 1 : 0;
+  const size_t count = text.size() - negative;
   uint64_t magnitude = 0;
   uint64_t faults = 0;
   if (count - 1 < 8) {
@@ -64,9 +72,8 @@ inline uint64_t value_of(uint64_t digits) {
   } else {
     return false;
   }
-  faults |= static_cast<uint64_t>(*(end - count) == '0') & static_cast<uint64_t>(count > 1);
-  value = static_cast<int64_t>(negative ? 0 - magnitude : magnitude);
-  return faults == 0;
+  value = static_cast<int64_t>((magnitude ^ (0 - negative)) + negative);  // without a branch, as signs may be mixed
+  return faults == 0 && magnitude >= kLeastOfLength[count];
 }
 
 struct Decimal {
@@ -76,7 +83,7 @@ struct Decimal {
 };
 
 // An optional minus and up to 8 characters: digits with no leading zero, and at most one `mark` between them.
-[[gnu::always_inline]] inline bool read_decimal(std::string_view text, char mark, Decimal& value) {
+inline bool read_decimal(std::string_view text, char mark, Decimal& value) {
   const char* end = text.data() + text.size();
   const bool negative = *text.data() == '-';
   const size_t count = text.size() - (negative ? 1 : 0);
@@ -92,7 +99,8 @@ struct Decimal {
     digits = (digits & before_mark) << 8 | (digits & ~before_mark << 8);
   }
   value = {negative, static_cast<int64_t>(value_of(digits)), scale};
-  return (static_cast<int>(*(end - count) == '0') & static_cast<int>(whole_count > 1)) == 0;
+  return static_cast<uint64_t>(value.digits) >=
+         kLeastOfLength[whole_count] * static_cast<uint64_t>(kPowersOfTen[scale]);
 }
 
 // Eight characters that are digits where `pattern` has 0, and elsewhere equal it. Byte i of `pairs` becomes the

@@ -118,13 +118,15 @@ size_t find_header(const Reading& reading) {
   return 0;
 }
 
+// A space follows each delimiter of the first line, and some delimiter of most lines.
 bool is_padded(const Reading& reading) {
-  const auto starts_with_space = [](const std::string& cell) { return cell.starts_with(' '); };
-  const std::vector<std::string>& first = reading.lines.front().cells;
-  return first.size() > 1 && std::all_of(first.begin() + 1, first.end(), starts_with_space) &&
-         std::all_of(reading.lines.begin(), reading.lines.end(), [&](const Line& line) {
-           return line.cells.size() < 2 || line.cells[1].empty() || starts_with_space(line.cells[1]);
-         });
+  const auto spaces = [](const Line& line) -> size_t {
+    return std::count_if(line.cells.begin() + 1, line.cells.end(),
+                         [](const std::string& cell) { return cell.starts_with(' '); });
+  };
+  const size_t padded_lines = std::count_if(reading.lines.begin(), reading.lines.end(), spaces);
+  return spaces(reading.lines.front()) + 1 == reading.lines.front().cells.size() &&
+         padded_lines * 2 > reading.lines.size();
 }
 
 // The delimiter that splits the header, and the most lines into the same number of fields.

@@ -130,11 +130,29 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tenon::connectors::csv {
 
-HWY_EXPORT(find_separators_with);
+// Highway's own dispatch lies in its shared library, which spends 5 ms on timing a clock each time it is loaded.
+std::vector<FindSeparators*> runnable_separator_finders() {
+  std::vector<FindSeparators*> finders;
+#if HWY_ARCH_X86
+  const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+                        __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("fma");
+  const bool has_avx512 = has_avx2 && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
+                          __builtin_cpu_supports("avx512bw");
+  if (has_avx512) finders.push_back(HWY_CHOOSE_AVX3(find_separators_with));
+  if (has_avx2) finders.push_back(HWY_CHOOSE_AVX2(find_separators_with));
+  if (__builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("popcnt")) {
+    finders.push_back(HWY_CHOOSE_SSE4(find_separators_with));
+  }
+  std::erase(finders, nullptr);  // those that were not compiled
+#endif
+  finders.push_back(HWY_STATIC_DISPATCH(find_separators_with));
+  return finders;
+}
 
 SeparatorSummary find_separators(const char* data, uint32_t begin, uint32_t end, const Dialect& dialect,
                                  std::span<uint32_t> offsets) {
-  return HWY_DYNAMIC_DISPATCH(find_separators_with)(data, begin, end, dialect, offsets);
+  static FindSeparators* const kFastest = runnable_separator_finders().front();
+  return kFastest(data, begin, end, dialect, offsets);
 }
 
 }  // namespace tenon::connectors::csv

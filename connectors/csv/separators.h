@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <vector>
 
 namespace tenon::connectors::csv {
 
@@ -29,5 +30,9 @@ struct SeparatorSummary {
 // Of CR LF, the LF is the separator.
 [[nodiscard]] SeparatorSummary find_separators(const char* data, uint32_t begin, uint32_t end, const Dialect& dialect,
                                                std::span<uint32_t> offsets);
+
+// The builds of find_separators that this processor can run, the fastest first.
+using FindSeparators = decltype(find_separators);
+[[nodiscard]] std::vector<FindSeparators*> runnable_separator_finders();
 
 }  // namespace tenon::connectors::csv

@@ -1,1 +1,1 @@
-tenon_tests(connectors USES connectors LIBRARIES hwy)
+tenon_tests(connectors USES connectors)

@@ -1,9 +1,9 @@
 // Random files, cut into tiny morsels, against a parser that goes byte by byte.
-#include <hwy/targets.h>
 
 #include <catch2/catch.hpp>
 #include <random>
 
+#include "connectors/csv/separators.h"
 #include "connectors/csv/table.h"
 #include "core/cast.h"
 #include "tests/connectors/read_table.h"
@@ -82,13 +82,11 @@ class Generator {
   std::mt19937 random_;
 };
 
-TEST_CASE("any cut into morsels gives the rows of a naive parser, on each instruction set", "[csv]") {
+TEST_CASE("any cut into morsels gives the rows of a naive parser", "[csv]") {
   const TempDirectory folder;
-  const std::vector<int64_t> targets = hwy::SupportedAndGeneratedTargets();
   size_t malformed = 0;
   constexpr unsigned kSeeds = 400;
   for (unsigned seed = 0; seed < kSeeds; ++seed) {
-    hwy::SetSupportedTargetsForTest(targets[seed % targets.size()] | HWY_STATIC_TARGET);
     Generator generator(seed);
     const size_t width = 1 + generator.below(4);
     const std::string body = generator.body(width);
@@ -105,9 +103,23 @@ TEST_CASE("any cut into morsels gives the rows of a naive parser, on each instru
       REQUIRE_THAT(error_of([&] { read_rows(*table, {.max_readers = readers}); }), Catch::StartsWith("22P04"));
     }
   }
-  hwy::SetSupportedTargetsForTest(0);
   CHECK(malformed > 10);
   CHECK(malformed < kSeeds / 2);
+}
+
+TEST_CASE("every instruction set finds the same separators", "[csv]") {
+  for (unsigned seed = 0; seed < 50; ++seed) {
+    const std::string padding(csv::kPadding, '\n');
+    const std::string text = padding + Generator(seed).body(3) + padding;
+    const auto offsets_by = [&](csv::FindSeparators* find) {
+      std::vector<uint32_t> offsets(text.size());
+      offsets.resize(find(text.data(), csv::kPadding, text.size() - csv::kPadding, {}, offsets).count);
+      return offsets;
+    };
+    for (csv::FindSeparators* find : csv::runnable_separator_finders()) {
+      REQUIRE(offsets_by(find) == offsets_by(csv::find_separators));
+    }
+  }
 }
 
 TEST_CASE("numbers and dates in a file read as a cast reads them", "[csv]") {

@@ -65,6 +65,7 @@ TEST_CASE_METHOD(CsvFixture, "odd headers keep every column and row", "[csv]") {
   CHECK(columns("land,2023,2024\nNA,1,2\n") == "land text, 2023 int8, 2024 int8");
   CHECK(rows("colour\nred\nblack;white\n") == Lines{"red", "black;white"});
   CHECK(rows("a,b\n").empty());
+  CHECK(columns("a,b,c,d\n00.5,0.5,-01,0\n") == "a text, b float8, c text, d int8");
   CHECK(rows("1,a\n2,b\n", {{"header", "false"}}) == Lines{"1|a", "2|b"});
 }
 
@@ -107,7 +108,7 @@ TEST_CASE_METHOD(CsvFixture, "bad input names its file and physical line", "[csv
 TEST_CASE_METHOD(CsvFixture, "a value that the sample missed is never changed", "[csv]") {
   const std::string rows_before = "n,note,day\n" + repeated("54321,,03/04/2024\n", 5'000);
   const std::string rows_after = repeated("54321,,03/04/2024\n", 200'000);
-  for (const std::string late : {"0.25", "01234", "R-77"}) {
+  for (const std::string late : {"0.25", "01234", "00", "R-77"}) {
     CHECK_THAT(error(rows_before + late + ",,03/25/2024\n" + rows_after),
                Contains("line 5002, column \"n\"") && Contains("types"));
   }
