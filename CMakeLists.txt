@@ -13,3 +13,4 @@ endforeach()
 
 enable_testing()
 add_subdirectory(tests)
+add_subdirectory(bench)

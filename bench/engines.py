@@ -1,0 +1,83 @@
+"""Runs one query in Tenon or DuckDB as a whole process, and measures it."""
+
+import csv
+import json
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from workloads import Workload
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    cpu_seconds: float
+    resident_mb: float
+    files_left: int
+    output: str
+    error: str  # empty if the process succeeded
+
+    def rows(self) -> list[list[str]]:
+        return list(csv.reader(self.output.splitlines(keepends=True)))
+
+
+@dataclass(frozen=True)
+class Engine:
+    program: Path
+    threads: int
+    memory_limit_mb: int
+
+    def arguments(self, sql: str, cache: Path) -> list[str]:
+        raise NotImplementedError
+
+    def table(self, file: str, workload: Workload) -> str:
+        return f"read_csv('{file}')"
+
+    def run(self, workload: Workload, data: Path, prefix: str = "") -> Run:
+        sql = prefix + workload.sql.format(**{f.stem: self.table(f.name, workload) for f in data.glob("*.csv")})
+        with tempfile.TemporaryDirectory(dir=data.parent) as scratch:
+            cache, usage = Path(scratch, "cache"), Path(scratch, "usage")
+            cache.mkdir()
+            # A direct child's peak would start from this interpreter's own memory.
+            command = ["time", "--format=%U %S %M", f"--output={usage}", str(self.program)]
+            start = time.perf_counter()
+            done = subprocess.run(
+                command + self.arguments(sql, cache), cwd=data, capture_output=True, text=True, check=False
+            )
+            seconds = time.perf_counter() - start
+            user, system, kilobytes = map(float, usage.read_text().split()[-3:])
+            files_left = sum(path.is_file() for path in cache.rglob("*"))
+        error = (done.stderr.strip() or f"exit status {done.returncode}") if done.returncode else ""
+        return Run(seconds, user + system, kilobytes / 1024, files_left, done.stdout, error)
+
+
+class Tenon(Engine):
+    def arguments(self, sql: str, cache: Path) -> list[str]:
+        settings = [f"threads={self.threads}", f"memory_limit={self.memory_limit_mb}MB", f"cache_directory={cache}"]
+        return ["--format", "csv", "--no-header", "-c", sql, *(word for s in settings for word in ("--set", s))]
+
+    def table(self, file: str, workload: Workload) -> str:
+        if workload.sorted_by:
+            return f"read_csv('{file}', sorted_by => '{workload.sorted_by}')"
+        return super().table(file, workload)
+
+    def spilled_bytes(self, workload: Workload, data: Path) -> int:
+        run = self.run(workload, data, "EXPLAIN (ANALYZE, FORMAT JSON) ")
+        if run.error:
+            raise SystemExit(f"{workload.name}: EXPLAIN failed: {run.error}")
+        return sum_spilled(json.loads(run.rows()[0][0]))
+
+
+class DuckDB(Engine):
+    def arguments(self, sql: str, cache: Path) -> list[str]:
+        settings = [f"threads={self.threads}", f"memory_limit='{self.memory_limit_mb}MiB'", f"temp_directory='{cache}'"]
+        settings.append("preserve_insertion_order=false")
+        return ["-csv", "-noheader", "-c", "".join(f"SET {setting};" for setting in settings) + sql]
+
+
+def sum_spilled(operator: dict[str, Any]) -> int:
+    return int(operator.get("spilled_bytes", 0)) + sum(sum_spilled(child) for child in operator.get("children", []))
