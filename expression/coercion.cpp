@@ -89,9 +89,8 @@ Type numeric_type_of(const Expr& expr) {
   if (expr.is_constant()) {
     if (expr.value.is_null()) return type.id == TypeId::kNumeric ? type : Type::numeric(1, 0);
     if (type.is_integer() || type.id == TypeId::kNumeric) {
-      const Int128 scaled = visit_width(type.width(), [&]<typename T>() -> Int128 {
-        return expr.value.get<std::make_signed_t<T>>();
-      });
+      const Int128 scaled =
+          visit_width(type.width(), [&]<typename T>() -> Int128 { return expr.value.get<std::make_signed_t<T>>(); });
       return Type::numeric(std::max<int>(digit_count(scaled), type.scale), type.scale);
     }
     if (const std::optional<Value> exact = parse_exact_numeric(to_text(expr.value))) return exact->type();

@@ -86,7 +86,9 @@ std::string call_to_string(const Expr& expr, const std::vector<std::string>& arg
 
 }  // namespace
 
-ExprPtr make_column(ColumnId column, Type type) { return seal({.kind = Kind::kColumn, .type = type, .column = column}); }
+ExprPtr make_column(ColumnId column, Type type) {
+  return seal({.kind = Kind::kColumn, .type = type, .column = column});
+}
 
 ExprPtr make_constant(Value value) {
   const Type type = value.type();

@@ -11,5 +11,11 @@ void add_like(Registry& registry);
 void add_rounding(Registry& registry);
 void add_concatenation(Registry& registry);
 void add_basic_aggregates(Registry& registry);
+void add_time_arithmetic(Registry& registry);
+void add_time_fields(Registry& registry);
+void add_time_truncation(Registry& registry);
+void add_time_construction(Registry& registry);
+void add_substrings(Registry& registry);
+void add_text_changes(Registry& registry);
 
 }  // namespace tenon::expression

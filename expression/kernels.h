@@ -62,7 +62,8 @@ template <typename Out, typename... In, typename Apply>
 Vector map_rows(const Call& call, Apply apply) {
   return [&]<size_t... I>(std::index_sequence<I...>) {
     return internal::map_rows<Out, In...>(call, apply, call.args[I].template data<internal::Stored<In>>()...);
-  }(std::index_sequence_for<In...>());
+  }
+  (std::index_sequence_for<In...>());
 }
 
 template <typename Out, typename... In, typename Apply>

@@ -15,8 +15,8 @@ namespace tenon::expression {
   constexpr int kFewestDecimals = 6;
   const int room = Type::kMaxPrecision - (dividend.precision - dividend.scale);
   const bool known = dividend.precision < Type::kMaxPrecision;
-  return widest_numeric(std::max<int>(dividend.scale, known ? std::clamp(room, kFewestDecimals, kDefaultScale)
-                                                            : kDefaultScale));
+  return widest_numeric(
+      std::max<int>(dividend.scale, known ? std::clamp(room, kFewestDecimals, kDefaultScale) : kDefaultScale));
 }
 
 }  // namespace tenon::expression

@@ -129,7 +129,8 @@ ExprPtr make_is_null(const ExprPtr& value, bool negated) {
     for (size_t i = 0; i < call.size; ++i) result.mutable_data<uint8_t>()[i] = call.args[0].is_null(i) != negated;
     return result;
   };
-  return make_predicate(negated ? "IS NOT NULL" : "IS NULL", kernel, false, {resolve_unknown(value, neutral_context())});
+  return make_predicate(negated ? "IS NOT NULL" : "IS NULL", kernel, false,
+                        {resolve_unknown(value, neutral_context())});
 }
 
 ExprPtr make_is_true(const ExprPtr& condition) {

@@ -123,6 +123,12 @@ Registry::Registry() {
   add_family("Text", add_concatenation);
   add_family("Patterns", add_like);
   add_family("Aggregates", add_basic_aggregates);
+  add_family("Dates and times", add_time_arithmetic);
+  add_family("Dates and times", add_time_fields);
+  add_family("Dates and times", add_time_truncation);
+  add_family("Dates and times", add_time_construction);
+  add_family("Text", add_substrings);
+  add_family("Text", add_text_changes);
 }
 
 const Registry& Registry::instance() {

@@ -1,0 +1,47 @@
+// Text by characters rather than bytes. Every text is valid UTF-8.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace tenon::expression {
+
+[[nodiscard]] constexpr bool is_continuation(char byte) { return (byte & 0xc0) == 0x80; }
+
+[[nodiscard]] inline int32_t character_count(std::string_view text) {
+  int32_t count = 0;
+  for (const char byte : text) count += is_continuation(byte) ? 0 : 1;
+  return count;
+}
+
+// The bytes of the first `count` characters, or of all if there are fewer.
+[[nodiscard]] inline size_t prefix_size(std::string_view text, int64_t count) {
+  size_t size = 0;
+  for (; count > 0 && size < text.size(); --count) {
+    ++size;
+    while (size < text.size() && is_continuation(text[size])) ++size;
+  }
+  return size;
+}
+
+// Removes the first character, and returns it.
+inline std::string_view take_character(std::string_view& text) {
+  const std::string_view character = text.substr(0, prefix_size(text, 1));
+  text.remove_prefix(character.size());
+  return character;
+}
+
+// Of the first character; 0 if there is none.
+[[nodiscard]] int32_t code_point_of(std::string_view text);
+void append_code_point(std::string& out, int32_t code_point);
+
+// Each maps one character to one, by Unicode's simple rules.
+[[nodiscard]] std::string to_lower(std::string_view text);
+[[nodiscard]] std::string to_upper(std::string_view text);
+[[nodiscard]] std::string capitalize_words(std::string_view text);
+
+// Throws 54000 if a value cannot be this long.
+void check_text_size(uint64_t bytes);
+
+}  // namespace tenon::expression

@@ -1,0 +1,138 @@
+// Dates and times from their parts, from the clock, and from another time zone.
+#include <chrono>
+#include <cmath>
+
+#include "expression/families.h"
+#include "expression/functions/calendar.h"
+#include "expression/functions/overloads.h"
+#include "expression/functions/zone_argument.h"
+
+namespace tenon::expression {
+namespace {
+
+using enum TypeId;
+
+int32_t make_date(const Arguments& args) {
+  const int32_t year = args.integer(0);
+  const CivilDate date{year < 0 ? year + 1 : year, args.integer(1), args.integer(2)};
+  if (year == 0 || !is_valid(date)) {
+    throw Error(SqlState::kDatetimeFieldOverflow, "date field value out of range: {}-{:02}-{:02}", year, date.month,
+                date.day);
+  }
+  return checked_date(days_from_civil(date));
+}
+
+int64_t make_time(int32_t hour, int32_t minute, double second) {
+  if (hour >= 0 && hour <= 24 && minute >= 0 && minute < 60 && second >= 0 && second <= 60) {
+    const int64_t micros = hour * kMicrosPerHour + minute * kMicrosPerMinute + std::llrint(second * 1e6);
+    if (micros <= kMicrosPerDay) return micros;
+  }
+  throw Error(SqlState::kDatetimeFieldOverflow, "time field value out of range: {}:{:02}:{:02}", hour, minute, second);
+}
+
+int64_t make_timestamp(const Arguments& args) {
+  return checked_timestamp(Int128{make_date(args)} * kMicrosPerDay +
+                           make_time(args.integer(3), args.integer(4), args.real(5)));
+}
+
+// Beyond every timestamp and interval, where the number is too large or is NaN.
+Int128 micros_of_seconds(double seconds) {
+  return std::abs(seconds) < 1e20 ? static_cast<Int128>(std::nearbyint(seconds * 1e6)) : Int128{1} << 100;
+}
+
+Interval make_interval(const Arguments& args) {
+  return checked_interval(Int128{args.integer(0)} * 12 + args.integer(1), Int128{args.integer(2)} * 7 + args.integer(3),
+                          Int128{args.integer(4)} * kMicrosPerHour + Int128{args.integer(5)} * kMicrosPerMinute +
+                              micros_of_seconds(args.real(6)));
+}
+
+// Counting from 2000 gives the fraction of a present-day time the rounding that PostgreSQL gives it.
+int64_t from_epoch(double seconds) {
+  constexpr int64_t kYear2000 = days_from_civil({2000, 1, 1}) * 86'400;
+  if (std::isinf(seconds)) throw not_supported("an infinite timestamp");
+  return checked_timestamp(micros_of_seconds(seconds - kYear2000) + kYear2000 * kMicrosPerSecond);
+}
+
+void refine_make_instant(Binding& binding) {
+  const std::optional<ZoneArgument> given =
+      binding.args.size() == 7 ? std::optional(ZoneArgument(binding, 6)) : std::nullopt;
+  binding.kernel = [given](const Call& call) {
+    std::optional<ZoneArgument> zones = given;
+    return map_row_numbers(call, [&](size_t row) {
+      const Arguments args(call.args, row);
+      const int64_t local = make_timestamp(args);
+      if (!zones) return checked_timestamp(call.context.zone.to_utc(local));
+      // Here an offset counts to the east, as in ISO 8601, which mirrors what ZoneArgument reads.
+      const int64_t shift = zones->named(args.text(6)).to_utc(local) - local;
+      const bool is_offset = args.text(6).starts_with('+') || args.text(6).starts_with('-');
+      return checked_timestamp(Int128{local} + (is_offset ? -shift : shift));
+    });
+  };
+}
+
+void refine_zone_change(Binding& binding) {
+  binding.kernel = [given = ZoneArgument(binding, 0)](const Call& call) {
+    ZoneArgument zones = given;
+    return map_rows<int64_t, std::string_view, int64_t>(call, [&](std::string_view name, int64_t value) {
+      const TimeZone& zone = zones.named(name);
+      return checked_timestamp(call.result.id == kTimestamp ? zone.to_local(value) : zone.to_utc(value));
+    });
+  };
+}
+
+int64_t offset_of(Interval zone) {
+  if (zone.months != 0 || zone.days != 0) {
+    throw Error(SqlState::kInvalidParameterValue, "an interval time zone must not include months or days");
+  }
+  return zone.micros / kMicrosPerSecond * kMicrosPerSecond;
+}
+
+Vector statement_time(const Call& call) {
+  return Vector::constant(Value::of(kTimestampTz, call.context.statement_time), call.size);
+}
+
+int64_t clock_time() {
+  return std::chrono::duration_cast<std::chrono::microseconds>(std::chrono::system_clock::now().time_since_epoch())
+      .count();
+}
+
+}  // namespace
+
+void add_time_construction(Registry& registry) {
+  registry.add("make_date", "from year, month and day; a negative year is BC",
+               {overload({kInteger, kInteger, kInteger}, kDate, make_date)});
+  registry.add("make_time", "from hour, minute and second",
+               {overload({kInteger, kInteger, kDouble}, kTime, make_time)});
+  registry.add("make_timestamp", "from year, month, day, hour, minute and second",
+               {overload({kInteger, kInteger, kInteger, kInteger, kInteger, kDouble}, kTimestamp, make_timestamp)});
+  registry.add("make_timestamptz", "as `make_timestamp`, in the session's time zone or a named one",
+               with_optional(6, refined({kInteger, kInteger, kInteger, kInteger, kInteger, kDouble, kText},
+                                        kTimestampTz, refine_make_instant)));
+  registry.add("make_interval", "from years, months, weeks, days, hours, minutes and seconds, given by position",
+               with_optional(0, overload({kInteger, kInteger, kInteger, kInteger, kInteger, kInteger, kDouble},
+                                         kInterval, make_interval)));
+  registry.add("to_timestamp", "from seconds since 1970, or from text and a `to_char` pattern",
+               {overload({kDouble}, kTimestampTz, from_epoch)});
+  registry.add("timezone", "`value AT TIME ZONE zone`",
+               {refined({kText, kTimestampTz}, kTimestamp, refine_zone_change),
+                refined({kText, kTimestamp}, kTimestampTz, refine_zone_change),
+                overload(
+                    {kInterval, kTimestampTz}, kTimestamp,
+                    +[](Interval zone, int64_t utc) { return checked_timestamp(Int128{utc} + offset_of(zone)); }),
+                overload(
+                    {kInterval, kTimestamp}, kTimestampTz,
+                    +[](Interval zone, int64_t local) { return checked_timestamp(Int128{local} - offset_of(zone)); })});
+  for (const char* name : {"now", "statement_timestamp", "transaction_timestamp"}) {
+    registry.add(name, "when the statement began", {overload({}, kTimestampTz, Kernel(statement_time), kInfallible)});
+  }
+  registry.add("clock_timestamp", "the time at which it is computed",
+               {overload({}, kTimestampTz, clock_time, {.can_fail = false, .is_volatile = true})});
+  const Kernel finite = kernel_of(+[](const Arguments& /*args*/) { return true; });
+  std::vector<Overload> finite_overloads;
+  for (const TypeId id : {kTimestampTz, kTimestamp, kDate, kInterval}) {
+    finite_overloads.push_back(overload({id}, kBoolean, finite, kInfallible));
+  }
+  registry.add("isfinite", "true, since Tenon has no infinite dates", std::move(finite_overloads));
+}
+
+}  // namespace tenon::expression
