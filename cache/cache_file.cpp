@@ -7,6 +7,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <mutex>
 #include <random>
 
 #include "core/error.h"
@@ -21,20 +22,6 @@ constexpr size_t kHeaderRoom = 4096;
 
 std::atomic<size_t> disk_bytes = 0;
 
-std::filesystem::path private_directory() {
-  std::filesystem::path path = std::filesystem::temp_directory_path() / fmt::format("tenon-cache-{}", geteuid());
-  if (mkdir(path.c_str(), S_IRWXU) != 0 && errno != EEXIST) {
-    throw system_error(fmt::format("create cache directory \"{}\"", path.string()), errno);
-  }
-  struct stat status {};
-  if (lstat(path.c_str(), &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
-      (status.st_mode & (S_IRWXG | S_IRWXO)) != 0) {
-    throw Error(SqlState::kInsufficientPrivilege, "cache directory \"{}\" is not private to this user", path.string())
-        .hint("Remove it, or set cache_directory.");
-  }
-  return path;
-}
-
 // A process id alone can repeat, in containers that share a directory or after a kill.
 std::string process_tag() {
   static const uint32_t kRandom = std::random_device()();
@@ -46,6 +33,37 @@ uint64_t checksum(const char* index, const char* data, const Extent& extent) {
 }
 
 }  // namespace
+
+// A folder under $TMPDIR that only this user can enter. It goes with the process's last cache file.
+class CacheFiles::PrivateDirectory {
+ public:
+  static std::shared_ptr<PrivateDirectory> share() {
+    static std::mutex mutex;
+    static std::weak_ptr<PrivateDirectory> current;
+    const std::scoped_lock lock(mutex);
+    std::shared_ptr<PrivateDirectory> directory = current.lock();
+    if (!directory) current = directory = std::make_shared<PrivateDirectory>();
+    return directory;
+  }
+
+  PrivateDirectory() {
+    const char* parent = std::getenv("TMPDIR");
+    const std::string name = parent != nullptr && *parent != '\0' ? parent : "/tmp";
+    path_ = name + "/tenon-cache-XXXXXX";
+    if (mkdtemp(path_.data()) == nullptr) {
+      throw system_error(fmt::format("create a cache directory in \"{}\"", name), errno)
+          .hint("Set cache_directory to a writable folder.");
+    }
+  }
+  ~PrivateDirectory() { rmdir(path_.c_str()); }
+  PrivateDirectory(const PrivateDirectory&) = delete;
+  PrivateDirectory& operator=(const PrivateDirectory&) = delete;
+
+  [[nodiscard]] std::filesystem::path path() const { return path_; }
+
+ private:
+  std::string path_;
+};
 
 class CacheFiles::File {
  public:
@@ -111,8 +129,9 @@ void SpillArea::check_directories() const {
 CacheFiles::CacheFiles(std::shared_ptr<SpillArea> area) : area_(std::move(area)) {
   const SpillArea::Options& options = area_->options_;
   const size_t number = area_->file_count_.fetch_add(2) / 2;
+  if (options.directories.empty()) private_directory_ = PrivateDirectory::share();
   const std::filesystem::path directory =
-      options.directories.empty() ? private_directory() : options.directories[number % options.directories.size()];
+      private_directory_ ? private_directory_->path() : options.directories[number % options.directories.size()];
   const std::string stem = directory / fmt::format("{}-{}-{}", process_tag(), options.name, number);
   index_ = std::make_unique<File>(stem + ".idx");
   data_ = std::make_unique<File>(stem + ".dat");

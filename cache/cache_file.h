@@ -57,8 +57,10 @@ class CacheFiles {
 
  private:
   class File;
+  class PrivateDirectory;
 
   std::shared_ptr<SpillArea> area_;
+  std::shared_ptr<PrivateDirectory> private_directory_;
   std::unique_ptr<File> index_;
   std::unique_ptr<File> data_;
   std::atomic<size_t> bytes_ = 0;

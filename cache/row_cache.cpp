@@ -9,8 +9,8 @@ Partitioning Partitioning::to_fit(size_t room, size_t writers, size_t most, unsi
   constexpr size_t kSmallestPage = 4 * kKilobyte;
   constexpr size_t kFewestPartitions = 16;
   const size_t for_open_pages = room / 8 / writers;
-  const size_t count = std::bit_floor(
-      std::clamp(for_open_pages / Block::kPageSize, std::min(kFewestPartitions, most), most));
+  const size_t count =
+      std::bit_floor(std::clamp(for_open_pages / Block::kPageSize, std::min(kFewestPartitions, most), most));
   const size_t page_size = std::bit_floor(std::clamp(for_open_pages / count, kSmallestPage, Block::kPageSize));
   return {static_cast<unsigned>(std::countr_zero(count)), level, page_size};
 }

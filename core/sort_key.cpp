@@ -76,7 +76,8 @@ Vector make_sort_keys(std::span<const Vector> columns, std::span<const Direction
     });
   }
   for (size_t row = 0, offset = 0; row < size; offset += sizes[row++]) {
-    keys.mutable_data<Text>()[row] = Text::from_padded(start + offset, static_cast<uint32_t>(ends[row] - start - offset));
+    keys.mutable_data<Text>()[row] =
+        Text::from_padded(start + offset, static_cast<uint32_t>(ends[row] - start - offset));
   }
   return keys;
 }

@@ -15,7 +15,8 @@ struct Direction {
 
 // One bytea a row, whose byte order is the rows' order. Rows that tie get the same bytes, and no key is the start of
 // another.
-[[nodiscard]] Vector make_sort_keys(std::span<const Vector> columns, std::span<const Direction> directions, size_t size);
+[[nodiscard]] Vector make_sort_keys(std::span<const Vector> columns, std::span<const Direction> directions,
+                                    size_t size);
 
 // Below, at or above 0 as non-NULL row `i` of `a` comes before, with or after row `j` of `b`, which has its type.
 [[nodiscard]] int compare_values(const Vector& a, size_t i, const Vector& b, size_t j);

@@ -11,10 +11,8 @@
 #include "core/cancellation.h"
 #include "core/settings.h"
 #include "core/vector.h"
-
-namespace tenon::sql {
-class Statement;
-}
+#include "sql/parse.h"
+#include "sql/text/script.h"
 
 namespace tenon::engine {
 
@@ -24,16 +22,9 @@ class SessionState;
 // One parsed statement. It can be run many times, in any session. Error offsets count from the start of its text.
 using Statement = std::shared_ptr<const sql::Statement>;
 
-struct StatementText {
-  size_t offset;          // in the script
-  std::string_view text;  // with its semicolon
-  bool terminated;        // false for a last statement that has no semicolon, or lies in an open quote or comment
-};
-
-// Cuts a script at its semicolons, and leaves out statements that hold only blanks and comments. Never throws.
-[[nodiscard]] std::vector<StatementText> split_script(std::string_view script);
-// `text` holds exactly one statement.
-[[nodiscard]] Statement parse(std::string_view text);
+using sql::parse;
+using sql::split_script;
+using sql::StatementText;
 
 // A catalog and the settings that its sessions start with. No path means a catalog in memory.
 [[nodiscard]] std::shared_ptr<Database> open_database(const std::optional<std::filesystem::path>& catalog,

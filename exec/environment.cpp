@@ -73,7 +73,8 @@ cache::CacheRoom Environment::room(const plan::Node& node, std::string_view kind
   if (!spill) {
     cache::SpillArea::Options area{.name = fmt::format("q{}-{}{}", query_number_, kind, ++cache_count_),
                                    .max_disk_bytes = settings.max_cache_disk};
-    for (const std::string& name : expand_directory_list(overrides.cache_directory.value_or(settings.cache_directory))) {
+    for (const std::string& name :
+         expand_directory_list(overrides.cache_directory.value_or(settings.cache_directory))) {
       area.directories.push_back(options_.working_directory / name);
     }
     spill = std::make_shared<cache::SpillArea>(std::move(area));

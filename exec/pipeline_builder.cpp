@@ -103,7 +103,8 @@ Pipeline& PipelineBuilder::break_pipeline(const Node& node, Breaker breaker) {
 Pipeline& PipelineBuilder::build(const Node& node, const plan::Scan& scan) {
   verifies_order_ |= !scan.ordering.empty();
   auto memory = environment_.memory(node, fmt::format("reading \"{}\"", scan.name));
-  return start_pipeline(node, make_table_scan(scan, node.output, std::move(memory), environment_.options().cancellation));
+  return start_pipeline(node,
+                        make_table_scan(scan, node.output, std::move(memory), environment_.options().cancellation));
 }
 
 Pipeline& PipelineBuilder::build(const Node& node, const plan::Values& values) {
@@ -125,8 +126,8 @@ Pipeline& PipelineBuilder::build(const Node& node, const plan::Filter& filter) {
 Pipeline& PipelineBuilder::build(const Node& node, const plan::Compute& compute) {
   plan::Substitution definitions;
   for (const plan::Definition& column : compute.columns) definitions[column.id] = column.expr;
-  return append(node,
-                make_projection({with_positions(substituted(refs(node.output), definitions), node.children[0]->output)}));
+  return append(
+      node, make_projection({with_positions(substituted(refs(node.output), definitions), node.children[0]->output)}));
 }
 
 Pipeline& PipelineBuilder::build(const Node& node, const plan::Expand& expand) {
@@ -179,7 +180,8 @@ Pipeline& PipelineBuilder::build(const Node& node, const plan::Aggregate& aggreg
     spec.calls.push_back({call.function.accumulator, with_positions(call.function.args, input),
                           with_positions(call.filter, input), std::move(order), std::move(directions)});
   }
-  Pipeline& pipeline = break_pipeline(node, make_aggregator(std::move(spec), environment_.memory(node, "the Aggregator")));
+  Pipeline& pipeline =
+      break_pipeline(node, make_aggregator(std::move(spec), environment_.memory(node, "the Aggregator")));
   return project(pipeline, plan::defined_columns(node), refs(node.output));
 }
 
@@ -236,11 +238,13 @@ Pipeline& PipelineBuilder::build(const Node& node, const plan::SharedRead& read)
 }
 
 Pipeline& PipelineBuilder::build(const Node& node, const plan::Recursion& recursion) {
-  return project(start_pipeline(node, make_recursion(environment_, node, work_tables_)), recursion.ids, refs(node.output));
+  return project(start_pipeline(node, make_recursion(environment_, node, work_tables_)), recursion.ids,
+                 refs(node.output));
 }
 
 Pipeline& PipelineBuilder::build(const Node& node, const plan::WorkTable& table) {
-  return start_pipeline(node, make_cache_reader(work_tables_.at(table.work_table), positions_of(node.output, table.ids)));
+  return start_pipeline(node,
+                        make_cache_reader(work_tables_.at(table.work_table), positions_of(node.output, table.ids)));
 }
 
 }  // namespace tenon::exec

@@ -17,5 +17,19 @@ void add_time_truncation(Registry& registry);
 void add_time_construction(Registry& registry);
 void add_substrings(Registry& registry);
 void add_text_changes(Registry& registry);
+void add_text_formatting(Registry& registry);
+void add_encodings(Registry& registry);
+void add_regexes(Registry& registry);
+void add_powers(Registry& registry);
+void add_trigonometry(Registry& registry);
+void add_divisions(Registry& registry);
+void add_bits(Registry& registry);
+void add_random(Registry& registry);
+void add_information(Registry& registry);
+void add_folds(Registry& registry);
+void add_string_agg(Registry& registry);
+void add_variance(Registry& registry);
+void add_regression(Registry& registry);
+void add_ordered_sets(Registry& registry);
 
 }  // namespace tenon::expression

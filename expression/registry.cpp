@@ -129,6 +129,20 @@ Registry::Registry() {
   add_family("Dates and times", add_time_construction);
   add_family("Text", add_substrings);
   add_family("Text", add_text_changes);
+  add_family("Text", add_text_formatting);
+  add_family("Text", add_encodings);
+  add_family("Patterns", add_regexes);
+  add_family("Mathematics", add_powers);
+  add_family("Mathematics", add_trigonometry);
+  add_family("Mathematics", add_divisions);
+  add_family("Mathematics", add_bits);
+  add_family("Mathematics", add_random);
+  add_family("Information", add_information);
+  add_family("Aggregates", add_folds);
+  add_family("Aggregates", add_string_agg);
+  add_family("Aggregates", add_variance);
+  add_family("Aggregates", add_regression);
+  add_family("Aggregates", add_ordered_sets);
 }
 
 const Registry& Registry::instance() {

@@ -86,6 +86,7 @@ struct RangeBound {
   ExprPtr master;
   ExprPtr detail;
   bool master_is_lower = true;
+  bool open_ended = false;  // a NULL in the master is no bound, rather than no match
 };
 
 struct JoinerProperties {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/deep_thread.h"
+
 namespace tenon::plan {
 namespace {
 
@@ -74,7 +76,9 @@ NodePtr computed(NodePtr input, std::vector<Definition> columns) {
 
 NodePtr single_row() { return make_node(Values{.rows = {{}}}); }
 
-void change_each_expr(Node& node, const std::function<void(ExprPtr&)>& visit) { std::visit(ExprWalker{visit}, node.op); }
+void change_each_expr(Node& node, const std::function<void(ExprPtr&)>& visit) {
+  std::visit(ExprWalker{visit}, node.op);
+}
 
 void for_each_expr(const Node& node, const std::function<void(const ExprPtr&)>& visit) {
   change_each_expr(const_cast<Node&>(node), [&](ExprPtr& expr) { visit(expr); });
@@ -83,6 +87,25 @@ void for_each_expr(const Node& node, const std::function<void(const ExprPtr&)>& 
 void for_each_node(const Node& node, const std::function<void(const Node&)>& visit) {
   visit(node);
   for (const NodePtr& child : node.children) for_each_node(*child, visit);
+}
+
+void change_all_exprs(Node& node, const std::function<void(ExprPtr&)>& change) {
+  change_each_expr(node, change);
+  for (const NodePtr& child : node.children) change_all_exprs(*child, change);
+}
+
+std::vector<std::shared_ptr<SharedPlan>> shared_plans(const Node& root) {
+  std::vector<std::shared_ptr<SharedPlan>> plans;
+  std::unordered_set<const SharedPlan*> seen;
+  const std::function<void(const Node&)> visit = [&](const Node& node) {
+    const auto* read = node.as<SharedRead>();
+    if (read == nullptr || !seen.insert(read->shared.get()).second) return;
+    check_stack_depth();
+    for_each_node(*read->shared->plan, visit);
+    plans.push_back(read->shared);
+  };
+  for_each_node(root, visit);
+  return plans;
 }
 
 ColumnIds defined_columns(const Node& node) {
@@ -105,7 +128,8 @@ ColumnIds defined_columns(const Node& node) {
 
 bool passes_columns(const Node& node, size_t child) {
   if (const Join* join = node.as<Join>()) {
-    return child == 0 || (join->type != JoinType::kSemi && join->type != JoinType::kAnti && join->type != JoinType::kMark);
+    return child == 0 ||
+           (join->type != JoinType::kSemi && join->type != JoinType::kAnti && join->type != JoinType::kMark);
   }
   return node.as<Aggregate>() == nullptr && node.as<Union>() == nullptr && node.as<Recursion>() == nullptr;
 }
@@ -131,9 +155,8 @@ ColumnSet free_columns(const Node& node) {
 
 bool is_volatile(const Node& node) {
   bool found = false;
-  for_each_node(node, [&](const Node& part) {
-    for_each_expr(part, [&](const ExprPtr& expr) { found |= expr->is_volatile; });
-  });
+  for_each_node(
+      node, [&](const Node& part) { for_each_expr(part, [&](const ExprPtr& expr) { found |= expr->is_volatile; }); });
   return found;
 }
 

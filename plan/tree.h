@@ -30,6 +30,11 @@ void for_each_expr(const Node& node, const std::function<void(const ExprPtr&)>& 
 // Parents first. Does not enter shared plans.
 void for_each_node(const Node& node, const std::function<void(const Node&)>& visit);
 
+// Every expression of the tree.
+void change_all_exprs(Node& node, const std::function<void(ExprPtr&)>& change);
+// The shared plans that the tree reads, directly or not, each after those that it reads.
+[[nodiscard]] std::vector<std::shared_ptr<SharedPlan>> shared_plans(const Node& root);
+
 // The columns that the node itself makes.
 [[nodiscard]] ColumnIds defined_columns(const Node& node);
 // Whether the columns of that child can be read above the node.

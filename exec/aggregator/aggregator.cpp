@@ -143,7 +143,8 @@ class AggregateStage final : public Stage {
   explicit AggregateStage(Aggregation& aggregation)
       : aggregation_(aggregation), groups_(std::make_shared<Groups>(aggregation.setup)) {
     const AggregatorSpec& spec = aggregation.setup->spec;
-    for (const std::vector<Value>& seed : spec.seeds) groups_->number(Batch::from_rows(types_of(spec.keys), {&seed, 1}));
+    for (const std::vector<Value>& seed : spec.seeds)
+      groups_->number(Batch::from_rows(types_of(spec.keys), {&seed, 1}));
   }
 
   Step push(Task& /*task*/, const Batch& input, Batch& /*output*/) override {
@@ -174,7 +175,8 @@ class GroupSource final : public Source {
     constexpr size_t kMergedGroups = 8 * kBatchRows;
     size_t groups = 0;
     for (const Partial& partial : aggregation_->partials) groups += partial.groups->size();
-    morsels_ = merges() ? std::min(std::bit_ceil(groups / kMergedGroups), kRanges) : (groups + kBatchRows - 1) / kBatchRows;
+    morsels_ =
+        merges() ? std::min(std::bit_ceil(groups / kMergedGroups), kRanges) : (groups + kBatchRows - 1) / kBatchRows;
     return std::clamp<size_t>(morsels_, 1, max_workers);
   }
 

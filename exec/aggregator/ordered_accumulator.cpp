@@ -38,7 +38,8 @@ class OrderedAccumulator final : public expression::Accumulator {
     Selection groups;
     for (size_t group = 0; group < count; ++group) {
       const auto start = rows.insert(rows.end(), groups_[first + group].begin(), groups_[first + group].end());
-      std::sort(start, rows.end(), [&](cache::Row a, cache::Row b) { return layout.text(a, key) < layout.text(b, key); });
+      std::sort(start, rows.end(),
+                [&](cache::Row a, cache::Row b) { return layout.text(a, key) < layout.text(b, key); });
       groups.resize(rows.size(), group);
     }
     const std::unique_ptr<Accumulator> inner = inner_();

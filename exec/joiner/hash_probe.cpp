@@ -2,7 +2,8 @@
 
 namespace tenon::exec {
 
-void HashProbe::start(const HashTable& table, const Batch& detail, size_t key_count, const uint64_t* hashes, Rows rows) {
+void HashProbe::start(const HashTable& table, const Batch& detail, size_t key_count, const uint64_t* hashes,
+                      Rows rows) {
   table_ = &table;
   detail_ = &detail;
   table.find(std::span(detail.columns).first(key_count), hashes, rows, next_master_.data(), open_);

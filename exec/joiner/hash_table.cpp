@@ -16,9 +16,8 @@ MasterRef row_in(uint64_t slot) {
 
 }  // namespace
 
-HashTable::HashTable(std::shared_ptr<const cache::RowLayout> layout, size_t key_count,
-                     cache::Partitioning partitioning, std::vector<std::vector<cache::RowPage>> pages,
-                     MemoryAccount& memory)
+HashTable::HashTable(std::shared_ptr<const cache::RowLayout> layout, size_t key_count, cache::Partitioning partitioning,
+                     std::vector<std::vector<cache::RowPage>> pages, MemoryAccount& memory)
     : layout_(std::move(layout)),
       key_count_(key_count),
       partitioning_(partitioning),

@@ -20,7 +20,8 @@ class HashTable final : public MasterRows, public std::enable_shared_from_this<H
   bool build_next_partition();
 
   // For each of `rows`, sets matches[row] to the first master row with its keys, and lists it in `found`, in order.
-  void find(std::span<const Vector> keys, const uint64_t* hashes, Rows rows, MasterRef* matches, Selection& found) const;
+  void find(std::span<const Vector> keys, const uint64_t* hashes, Rows rows, MasterRef* matches,
+            Selection& found) const;
   [[nodiscard]] bool has_duplicates() const { return has_duplicates_; }
   [[nodiscard]] static MasterRef next_with_key(MasterRef row) {
     uint16_t low = 0;

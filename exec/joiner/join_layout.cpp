@@ -9,7 +9,8 @@ namespace {
 using plan::JoinType;
 
 size_t position_in(plan::Exprs& input, const plan::ExprPtr& expr) {
-  const auto found = std::find_if(input.begin(), input.end(), [&](auto& held) { return expression::same(*held, *expr); });
+  const auto found =
+      std::find_if(input.begin(), input.end(), [&](auto& held) { return expression::same(*held, *expr); });
   const size_t position = found - input.begin();
   if (found == input.end()) input.push_back(expr);
   return position;
@@ -61,7 +62,8 @@ JoinLayout::JoinLayout(const plan::Node& node, const plan::ColumnTable& columns)
   plan::Exprs& master = inputs[join.master];
   plan::Exprs& detail = inputs[1 - join.master];
   for (const plan::RangeBound& bound : join.bounds) {
-    range.bounds.push_back({position_in(master, bound.master), position_in(detail, bound.detail), bound.master_is_lower});
+    range.bounds.push_back({position_in(master, bound.master), position_in(detail, bound.detail), bound.master_is_lower,
+                            bound.open_ended});
   }
   if (join.range_group) {
     const std::array<plan::ExprPtr, 2> group{join.range_group->left, join.range_group->right};

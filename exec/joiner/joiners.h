@@ -32,6 +32,7 @@ struct RangeColumns {
     size_t master;
     size_t detail;
     bool master_is_lower;
+    bool open_ended;
   };
   std::vector<Bound> bounds;                   // one or two; none for a plain nested loop
   std::optional<std::array<size_t, 2>> group;  // a bigint of the master and one of the detail

@@ -34,8 +34,9 @@ RangeKeys::RangeKeys(const Batch& batch, const RangeColumns& columns, bool of_ma
     return batch.columns[of_master ? bound.master : bound.detail];
   };
   const auto is_bounded = [&](uint32_t row) {
-    return std::none_of(columns.bounds.begin(), columns.bounds.end(),
-                        [&](const RangeColumns::Bound& bound) { return column_of(bound).is_null(row); });
+    return std::none_of(columns.bounds.begin(), columns.bounds.end(), [&](const RangeColumns::Bound& bound) {
+      return column_of(bound).is_null(row) && !(of_master && bound.open_ended);
+    });
   };
   const Rows all = all_rows(batch.size);
   std::copy_if(all.begin(), all.end(), std::back_inserter(rows), is_bounded);
@@ -52,7 +53,10 @@ RangeKeys::RangeKeys(const Batch& batch, const RangeColumns& columns, bool of_ma
     std::vector<RangeKey>& keys = which == 0 ? low : high;
     visit_storage(column_of(bound).type(), [&]<typename T>() {
       const T* values = column_of(bound).data<T>();
-      for (size_t i = 0; i < rows.size(); ++i) keys[i] |= place_in_order(sign * approximate(values[rows[i]]));
+      for (size_t i = 0; i < rows.size(); ++i) {
+        const bool unbounded = column_of(bound).is_null(rows[i]);
+        keys[i] |= unbounded ? (which == 0 ? 0 : UINT64_MAX) : place_in_order(sign * approximate(values[rows[i]]));
+      }
     });
   }
 }

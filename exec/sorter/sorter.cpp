@@ -81,7 +81,8 @@ class SortStage final : public Stage {
   Step push(Task& /*task*/, const Batch& input, Batch& /*output*/) override {
     // A run is sorted in one step, which must be short enough to cancel.
     constexpr size_t kRunRows = size_t{1} << 19;
-    const Vector keys = make_sort_keys(expression::evaluate_all(spec_.keys, input).columns, spec_.directions, input.size);
+    const Vector keys =
+        make_sort_keys(expression::evaluate_all(spec_.keys, input).columns, spec_.directions, input.size);
     Selection rows;
     for (uint32_t row = 0; row < input.size; ++row) {
       if (!cutoff_ || keys.data<Text>()[row].view() < *cutoff_) rows.push_back(row);

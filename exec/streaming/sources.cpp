@@ -139,7 +139,8 @@ std::unique_ptr<Source> make_cache_filler(std::shared_ptr<cache::BatchCache> bat
   return std::make_unique<CacheFiller>(std::move(batches), std::move(input));
 }
 
-std::unique_ptr<Source> make_cache_reader(std::shared_ptr<const cache::BatchCache> batches, std::vector<size_t> columns) {
+std::unique_ptr<Source> make_cache_reader(std::shared_ptr<const cache::BatchCache> batches,
+                                          std::vector<size_t> columns) {
   return std::make_unique<CacheReader>(std::move(batches), std::move(columns));
 }
 

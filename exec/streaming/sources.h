@@ -9,7 +9,8 @@
 namespace tenon::exec {
 
 // `rows` outlives the Source, and `columns` are the positions to give.
-[[nodiscard]] std::unique_ptr<Source> make_values(const std::vector<expression::Exprs>& rows, std::vector<size_t> columns);
+[[nodiscard]] std::unique_ptr<Source> make_values(const std::vector<expression::Exprs>& rows,
+                                                  std::vector<size_t> columns);
 
 // The inputs one after another.
 [[nodiscard]] std::unique_ptr<Source> make_concatenation(std::vector<ChannelReader> inputs);
@@ -22,7 +23,8 @@ struct LimitSpec {
 [[nodiscard]] std::unique_ptr<Source> make_limit(LimitSpec spec, ChannelReader input);
 
 // Fills `batches` from `input`, in order, and gives no rows itself.
-[[nodiscard]] std::unique_ptr<Source> make_cache_filler(std::shared_ptr<cache::BatchCache> batches, ChannelReader input);
+[[nodiscard]] std::unique_ptr<Source> make_cache_filler(std::shared_ptr<cache::BatchCache> batches,
+                                                        ChannelReader input);
 [[nodiscard]] std::unique_ptr<Source> make_cache_reader(std::shared_ptr<const cache::BatchCache> batches,
                                                         std::vector<size_t> columns);
 

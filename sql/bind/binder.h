@@ -209,7 +209,8 @@ void rename_columns(Binder& binder, std::vector<std::string>& names, NodeList al
 [[nodiscard]] BoundQuery make_distinct(Binder& binder, BoundQuery query);
 // set_operation.cpp
 [[nodiscard]] BoundQuery bind_set_operation(Binder& binder, Level& level, const PgQuery__SelectStmt& select);
-[[nodiscard]] BoundQuery values_query(Binder& binder, Level& level, std::vector<Exprs> rows, std::span<const Type> types);
+[[nodiscard]] BoundQuery values_query(Binder& binder, Level& level, std::vector<Exprs> rows,
+                                      std::span<const Type> types);
 [[nodiscard]] std::vector<Exprs> bind_value_rows(Binder& binder, Level& level, NodeList rows,
                                                  const std::function<ExprPtr(size_t)>& default_value = nullptr);
 // cte.cpp

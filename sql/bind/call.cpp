@@ -14,7 +14,8 @@ bool same_call(const plan::AggregateCall& a, const plan::AggregateCall& b) {
   };
   const Exprs& args = a.function.args;
   return a.function.name == b.function.name && a.distinct == b.distinct &&
-         std::equal(args.begin(), args.end(), b.function.args.begin(), b.function.args.end(), expression::ExprEqual()) &&
+         std::equal(args.begin(), args.end(), b.function.args.begin(), b.function.args.end(),
+                    expression::ExprEqual()) &&
          (a.filter && b.filter ? expression::same(*a.filter, *b.filter) : a.filter == b.filter) &&
          std::equal(a.order.begin(), a.order.end(), b.order.begin(), b.order.end(), same_key);
 }
@@ -36,7 +37,8 @@ Level& owner_of(Level& level, const plan::AggregateCall& call) {
 plan::AggregateCall bind_aggregate_parts(Binder& binder, Level& level, const PgQuery__FuncCall& call,
                                          const std::string& name) {
   Exprs args = bind_expressions(binder, level, PG_LIST(call, args));
-  plan::AggregateCall bound{.distinct = call.agg_distinct != 0, .order = bind_sort_keys(binder, level, PG_LIST(call, agg_order))};
+  plan::AggregateCall bound{.distinct = call.agg_distinct != 0,
+                            .order = bind_sort_keys(binder, level, PG_LIST(call, agg_order))};
   for (const plan::SortKey& key : bound.order) {
     const auto is_key = [&](const ExprPtr& arg) { return expression::same(*arg, *key.expr); };
     if (bound.distinct && std::none_of(args.begin(), args.end(), is_key)) {
@@ -98,12 +100,15 @@ ExprPtr bind_call(Binder& binder, Level& level, const PgQuery__FuncCall& call) {
   refuse(call.func_variadic != 0, "VARIADIC");
   if (call.over != nullptr) return bind_window_call(binder, level, call, name);
   refuse(is_window_function(name) && call.agg_within_group != 0, fmt::format("{} WITHIN GROUP", name));
-  if (is_window_function(name)) throw Error(SqlState::kWrongObjectType, "window function {} requires an OVER clause", name);
+  if (is_window_function(name))
+    throw Error(SqlState::kWrongObjectType, "window function {} requires an OVER clause", name);
   const expression::Entry* entry = expression::Registry::instance().find(name);
-  if (entry != nullptr && entry->kind != FunctionKind::kScalar) return bind_aggregate(binder, level, call, name, entry->kind);
+  if (entry != nullptr && entry->kind != FunctionKind::kScalar)
+    return bind_aggregate(binder, level, call, name, entry->kind);
 
   Exprs args = bind_expressions(binder, level, PG_LIST(call, args));
-  const bool as_aggregate = call.agg_star != 0 || call.agg_distinct != 0 || call.n_agg_order > 0 || call.agg_filter != nullptr;
+  const bool as_aggregate =
+      call.agg_star != 0 || call.agg_distinct != 0 || call.n_agg_order > 0 || call.agg_filter != nullptr;
   const std::optional<Type> type = entry == nullptr && args.size() == 1 ? type_from_name(name) : std::nullopt;
   if (as_aggregate && (entry != nullptr || type || name == "generate_series")) {
     throw Error(SqlState::kWrongObjectType, "{} is not an aggregate function", name);
@@ -147,9 +152,10 @@ plan::Series bind_series(Binder& binder, Exprs args) {
   if (!type || (of_times ? !stepped : !type->is_number() || type->is_float())) throw mismatch();
   if (type->id == TypeId::kSmallint) type = TypeId::kInteger;
   // One more digit, for the step that passes the stop.
-  if (type->id == TypeId::kNumeric) type = Type::numeric(std::min(type->precision + 1, Type::kMaxPrecision), type->scale);
-  plan::Series series{binder.add_column(*type, "generate_series"), binder.cast(args[0], *type), binder.cast(args[1], *type),
-                      binder.cast(args[2], of_times ? TypeId::kInterval : *type)};
+  if (type->id == TypeId::kNumeric)
+    type = Type::numeric(std::min(type->precision + 1, Type::kMaxPrecision), type->scale);
+  plan::Series series{binder.add_column(*type, "generate_series"), binder.cast(args[0], *type),
+                      binder.cast(args[1], *type), binder.cast(args[2], of_times ? TypeId::kInterval : *type)};
   if (!type->is_integer()) series.next = binder.cast(binder.call("+", {binder.ref(series.id), series.step}), *type);
   return series;
 }

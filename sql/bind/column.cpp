@@ -16,14 +16,16 @@ const ScopeTable& find_table(const Level& level, const QualifiedName& name) {
 }
 
 bool is_star(const Ast& node) {
-  return node.node_case == PG_NODE(COLUMN_REF) && PG_LIST(*node.column_ref, fields).back()->node_case == PG_NODE(A_STAR);
+  return node.node_case == PG_NODE(COLUMN_REF) &&
+         PG_LIST(*node.column_ref, fields).back()->node_case == PG_NODE(A_STAR);
 }
 
 const std::vector<NamedExpr>& expand_star(Binder& binder, const Level& level, const PgQuery__ColumnRef& star) {
   if (star.n_fields > 1) {
     return find_table(level, binder.qualified(binder.names(PG_LIST(star, fields).first(star.n_fields - 1)))).columns;
   }
-  if (level.scope->tables.empty()) throw Error(SqlState::kSyntaxError, "SELECT * with no tables specified is not valid");
+  if (level.scope->tables.empty())
+    throw Error(SqlState::kSyntaxError, "SELECT * with no tables specified is not valid");
   return level.scope->columns;
 }
 
@@ -40,7 +42,8 @@ Label label_of(Binder& binder, const Ast& node) {
     case PG_NODE(COALESCE_EXPR): return {"coalesce"};
     case PG_NODE(GROUPING_FUNC): return {"grouping"};
     case PG_NODE(COLLATE_CLAUSE): return label_of(binder, *node.collate_clause->arg);
-    case PG_NODE(MIN_MAX_EXPR): return {node.min_max_expr->op == PG_QUERY__MIN_MAX_OP__IS_GREATEST ? "greatest" : "least"};
+    case PG_NODE(MIN_MAX_EXPR):
+      return {node.min_max_expr->op == PG_QUERY__MIN_MAX_OP__IS_GREATEST ? "greatest" : "least"};
     case PG_NODE(A_EXPR):
       if (node.a_expr->kind == PG_QUERY__A__EXPR__KIND__AEXPR_NULLIF) return {"nullif"};
       break;
@@ -49,12 +52,14 @@ Label label_of(Binder& binder, const Ast& node) {
       return inner.strong ? inner : Label{binder.names(PG_LIST(*node.type_cast->type_name, names)).back(), false};
     }
     case PG_NODE(CASE_EXPR): {
-      Label inner = node.case_expr->defresult != nullptr ? label_of(binder, *node.case_expr->defresult) : Label{"", false};
+      Label inner =
+          node.case_expr->defresult != nullptr ? label_of(binder, *node.case_expr->defresult) : Label{"", false};
       return inner.strong ? inner : Label{"case", false};
     }
     case PG_NODE(SQLVALUE_FUNCTION): {
       const std::string_view name =
-          protobuf_c_enum_descriptor_get_value(&pg_query__sqlvalue_function_op__descriptor, node.sqlvalue_function->op)->name;
+          protobuf_c_enum_descriptor_get_value(&pg_query__sqlvalue_function_op__descriptor, node.sqlvalue_function->op)
+              ->name;
       const size_t start = name.find('_') + 1;
       return {ascii_lower(name.substr(start, name.size() - start - (name.ends_with("_N") ? 2 : 0)))};
     }
@@ -85,7 +90,8 @@ NamedExpr bind_column(Binder& binder, Level& level, const PgQuery__ColumnRef& re
                        table.columns);
   }
   for (const Level* at = &level; at != nullptr; at = at->outer) {
-    if (const NamedExpr* column = at->scope != nullptr ? find_column(at->scope->columns, name) : nullptr) return *column;
+    if (const NamedExpr* column = at->scope != nullptr ? find_column(at->scope->columns, name) : nullptr)
+      return *column;
   }
   std::vector<NamedExpr> visible;
   for (const Level* at = &level; at != nullptr; at = at->outer) {

@@ -15,7 +15,8 @@ Table bind_plain(Binder& binder, Level& level, const Cte& cte) {
 
 ColumnIds new_columns(Binder& binder, const Cte& cte, const std::vector<Type>& types) {
   ColumnIds ids;
-  for (size_t i = 0; i < types.size(); ++i) ids.push_back(binder.add_column(types[i], cte.name + "." + cte.column_names[i]));
+  for (size_t i = 0; i < types.size(); ++i)
+    ids.push_back(binder.add_column(types[i], cte.name + "." + cte.column_names[i]));
   return ids;
 }
 
@@ -43,12 +44,15 @@ std::optional<Table> bind_recursion(Binder& binder, Level& outer, Cte& cte) {
     cte.work_references = 0;
     later = bind_query(binder, &level, *select.rarg);
     if (cte.work_references == 0) return std::nullopt;
-    if (later.outputs.size() != types.size()) throw Error(SqlState::kSyntaxError, "each UNION query must have the same number of columns");
+    if (later.outputs.size() != types.size())
+      throw Error(SqlState::kSyntaxError, "each UNION query must have the same number of columns");
     for (size_t i = 0; i < types.size(); ++i) {
-      const Type common = expression::common_type({expression::make_column(0, types[i]), later.outputs[i].expr}, "UNION");
+      const Type common =
+          expression::common_type({expression::make_column(0, types[i]), later.outputs[i].expr}, "UNION");
       if (common.id != types[i].id) {
-        throw Error(SqlState::kDatatypeMismatch, "recursive query \"{}\" column {} has type {} in non-recursive term but type {} overall",
-                    cte.name, i + 1, types[i].base_name(), common.base_name())
+        throw Error(SqlState::kDatatypeMismatch,
+                    "recursive query \"{}\" column {} has type {} in non-recursive term but type {} overall", cte.name,
+                    i + 1, types[i].base_name(), common.base_name())
             .hint("Cast the output of the non-recursive term to the correct type.");
       }
       // A scale that goes on rising, as that of a repeated product does, stops at the usual 16 decimals.
@@ -81,7 +85,8 @@ void bind_cte(Binder& binder, Level& level, const PgQuery__CommonTableExpr& defi
   if (std::any_of(level.ctes.begin(), level.ctes.end(), [&](const Cte& other) { return other.name == name; })) {
     throw Error(SqlState::kDuplicateAlias, "WITH query name \"{}\" specified more than once", name);
   }
-  Cte& cte = level.ctes.emplace_back(Cte{.name = name, .definition = &definition, .level = &level, .is_open = true, .is_hidden = !recursive});
+  Cte& cte = level.ctes.emplace_back(
+      Cte{.name = name, .definition = &definition, .level = &level, .is_open = true, .is_hidden = !recursive});
   const size_t hints = binder.plan.hints.size();
   std::optional<Table> table = recursive ? bind_recursion(binder, level, cte) : std::nullopt;
   const bool reads_itself = table.has_value();
@@ -94,7 +99,8 @@ void bind_cte(Binder& binder, Level& level, const PgQuery__CommonTableExpr& defi
   cte.column_names = table->names;
   const bool correlated = !plan::free_columns(*table->node).empty();
   refuse(correlated && reads_itself, "a recursive query that reads an outer query's columns");
-  if (!correlated) cte.shared = std::make_shared<plan::SharedPlan>(plan::SharedPlan{std::move(table->node), table->ids, name});
+  if (!correlated)
+    cte.shared = std::make_shared<plan::SharedPlan>(plan::SharedPlan{std::move(table->node), table->ids, name});
 }
 
 Table bind_again(Binder& binder, const Cte& cte) {
@@ -110,7 +116,8 @@ Table bind_again(Binder& binder, const Cte& cte) {
 void bind_with(Binder& binder, Level& level, const PgQuery__WithClause* with) {
   if (with == nullptr) return;
   for (const Ast* node : PG_LIST(*with, ctes)) {
-    located(node->common_table_expr->location, [&] { bind_cte(binder, level, *node->common_table_expr, with->recursive != 0); });
+    located(node->common_table_expr->location,
+            [&] { bind_cte(binder, level, *node->common_table_expr, with->recursive != 0); });
   }
 }
 
@@ -120,11 +127,13 @@ std::optional<Table> read_cte(Binder& binder, Level& level, std::string_view nam
     for (Cte& cte : at->ctes) {
       if (!cte.is_hidden) visible.push_back(&cte);
     }
-    const std::vector<size_t> found = matching(visible, name, [](const Cte* cte) -> const std::string& { return cte->name; });
+    const std::vector<size_t> found =
+        matching(visible, name, [](const Cte* cte) -> const std::string& { return cte->name; });
     if (found.empty()) continue;
     Cte& cte = *visible[found[0]];
     if (cte.is_open && (!cte.work_types || ++cte.work_references > 1)) {
-      throw Error(SqlState::kInvalidRecursion, "recursive query \"{}\" must read itself once, in the term after UNION", cte.name);
+      throw Error(SqlState::kInvalidRecursion, "recursive query \"{}\" must read itself once, in the term after UNION",
+                  cte.name);
     }
     if (cte.work_types) {
       const ColumnIds ids = new_columns(binder, cte, *cte.work_types);

@@ -22,21 +22,24 @@ connectors::Options bind_options(Binder& binder, NodeList nodes) {
   for (const Ast* node : nodes) {
     const PgQuery__DefElem& option = *node->def_elem;
     if (!options.emplace(binder.name(option.defname), option.arg->string->sval).second) {
-      throw Error(SqlState::kDuplicateObject, "option \"{}\" provided more than once", option.defname).at(option.location);
+      throw Error(SqlState::kDuplicateObject, "option \"{}\" provided more than once", option.defname)
+          .at(option.location);
     }
   }
   return options;
 }
 
-void add_key(Binder& binder, CreateTable& table, const PgQuery__Constraint& constraint, std::vector<std::string> columns) {
+void add_key(Binder& binder, CreateTable& table, const PgQuery__Constraint& constraint,
+             std::vector<std::string> columns) {
   const bool primary = constraint.contype == CONSTRAINT(PRIMARY);
   refuse(!primary && constraint.contype != CONSTRAINT(UNIQUE),
          fmt::format("a constraint of kind {}", enum_words(pg_query__constr_type__descriptor, constraint.contype)));
-  refuse(constraint.deferrable != 0 || constraint.nulls_not_distinct != 0 || constraint.n_including > 0 || constraint.n_options > 0 ||
-             *constraint.indexspace != '\0' || *constraint.indexname != '\0',
+  refuse(constraint.deferrable != 0 || constraint.nulls_not_distinct != 0 || constraint.n_including > 0 ||
+             constraint.n_options > 0 || *constraint.indexspace != '\0' || *constraint.indexname != '\0',
          "a clause after a key's columns");
   if (primary && std::any_of(table.keys.begin(), table.keys.end(), [](const UniqueKey& key) { return key.primary; })) {
-    throw Error(SqlState::kInvalidTableDefinition, "multiple primary keys for table \"{}\" are not allowed", table.name.name);
+    throw Error(SqlState::kInvalidTableDefinition, "multiple primary keys for table \"{}\" are not allowed",
+                table.name.name);
   }
   table.keys.push_back({binder.name(constraint.conname), std::move(columns), primary});
 }
@@ -55,7 +58,8 @@ void add_column(Binder& binder, CreateTable& table, const PgQuery__ColumnDef& de
          "COLLATE, COMPRESSION or OPTIONS on a column");
   refuse(definition.type_name == nullptr, "a column without a type");
   Column column{binder.name(definition.colname), bind_type(binder, *definition.type_name)};
-  if (std::any_of(table.columns.begin(), table.columns.end(), [&](const Column& other) { return other.name == column.name; })) {
+  if (std::any_of(table.columns.begin(), table.columns.end(),
+                  [&](const Column& other) { return other.name == column.name; })) {
     throw Error(SqlState::kDuplicateColumn, "column \"{}\" specified more than once", column.name);
   }
   Value default_value = Value::null(column.type);
@@ -73,14 +77,17 @@ void add_column(Binder& binder, CreateTable& table, const PgQuery__ColumnDef& de
   table.defaults.push_back(std::move(default_value));
 }
 
-void check_storage_clauses(size_t options, const char* tablespace, const char* method, PgQuery__OnCommitAction on_commit) {
+void check_storage_clauses(size_t options, const char* tablespace, const char* method,
+                           PgQuery__OnCommitAction on_commit) {
   refuse(options > 0 || *tablespace != '\0' || *method != '\0', "WITH (…), TABLESPACE or USING on a table");
-  refuse(on_commit == PG_QUERY__ON_COMMIT_ACTION__ONCOMMIT_DELETE_ROWS || on_commit == PG_QUERY__ON_COMMIT_ACTION__ONCOMMIT_DROP,
+  refuse(on_commit == PG_QUERY__ON_COMMIT_ACTION__ONCOMMIT_DELETE_ROWS ||
+             on_commit == PG_QUERY__ON_COMMIT_ACTION__ONCOMMIT_DROP,
          "ON COMMIT DELETE ROWS or DROP");
 }
 
 CreateTable bind_create_table(Binder& binder, const PgQuery__CreateStmt& create) {
-  refuse(create.n_inh_relations > 0 || create.partspec != nullptr || create.of_typename != nullptr, "INHERITS, PARTITION or OF");
+  refuse(create.n_inh_relations > 0 || create.partspec != nullptr || create.of_typename != nullptr,
+         "INHERITS, PARTITION or OF");
   check_storage_clauses(create.n_options, create.tablespacename, create.access_method, create.oncommit);
   CreateTable table{binder.qualified(*create.relation), create.if_not_exists != 0, is_temporary(*create.relation)};
   for (const Ast* element : PG_LIST(create, table_elts)) {
@@ -93,7 +100,8 @@ CreateTable bind_create_table(Binder& binder, const PgQuery__CreateStmt& create)
   return table;
 }
 
-CreateTable bind_create_table_as(Binder& binder, const PgQuery__IntoClause& into, const PgQuery__SelectStmt& select, bool if_not_exists) {
+CreateTable bind_create_table_as(Binder& binder, const PgQuery__IntoClause& into, const PgQuery__SelectStmt& select,
+                                 bool if_not_exists) {
   check_storage_clauses(into.n_options, into.table_space_name, into.access_method, into.on_commit);
   CreateTable table{binder.qualified(*into.rel), if_not_exists, is_temporary(*into.rel)};
   Table rows = binder.materialise(bind_query(binder, nullptr, select));
@@ -113,7 +121,9 @@ CreateForeignTable bind_create_foreign_table(Binder& binder, const PgQuery__Crea
   refuse(!base.keys.empty(), "a key on a foreign table");
   refuse(std::any_of(base.defaults.begin(), base.defaults.end(), [](const Value& value) { return !value.is_null(); }),
          "DEFAULT on a foreign table");
-  return {base.name, {binder.name(create.servername), bind_options(binder, PG_LIST(create, options)), base.columns}, base.if_not_exists};
+  return {base.name,
+          {binder.name(create.servername), bind_options(binder, PG_LIST(create, options)), base.columns},
+          base.if_not_exists};
 }
 
 CreateView bind_create_view(Binder& binder, const PgQuery__ViewStmt& create, const Statement& statement) {
@@ -138,12 +148,15 @@ CreateView bind_create_view(Binder& binder, const PgQuery__ViewStmt& create, con
 
 CreateIndex bind_create_index(Binder& binder, const PgQuery__IndexStmt& create) {
   refuse(create.where_clause != nullptr, "a partial index");
-  refuse(create.n_index_including_params > 0 || create.n_options > 0 || create.nulls_not_distinct != 0 || *create.table_space != '\0',
+  refuse(create.n_index_including_params > 0 || create.n_options > 0 || create.nulls_not_distinct != 0 ||
+             *create.table_space != '\0',
          "a clause after an index's columns");
-  CreateIndex index{binder.qualified(*create.relation), {binder.name(create.idxname)}, create.unique != 0, create.if_not_exists != 0};
+  CreateIndex index{
+      binder.qualified(*create.relation), {binder.name(create.idxname)}, create.unique != 0, create.if_not_exists != 0};
   for (const Ast* node : PG_LIST(create, index_params)) {
     refuse(node->index_elem->expr != nullptr, "an index on an expression");
-    refuse(node->index_elem->n_collation > 0 || node->index_elem->n_opclass > 0, "a collation or operator class in an index");
+    refuse(node->index_elem->n_collation > 0 || node->index_elem->n_opclass > 0,
+           "a collation or operator class in an index");
     index.key.columns.push_back(binder.name(node->index_elem->name));
   }
   return index;
@@ -151,7 +164,8 @@ CreateIndex bind_create_index(Binder& binder, const PgQuery__IndexStmt& create) 
 
 ImportSchema bind_import(Binder& binder, const PgQuery__ImportForeignSchemaStmt& import) {
   refuse(import.n_options > 0, "OPTIONS on IMPORT FOREIGN SCHEMA");
-  ImportSchema result{binder.name(import.server_name), binder.name(import.remote_schema), binder.name(import.local_schema)};
+  ImportSchema result{binder.name(import.server_name), binder.name(import.remote_schema),
+                      binder.name(import.local_schema)};
   for (const Ast* table : PG_LIST(import, table_list)) result.listed.push_back(binder.name(table->range_var->relname));
   result.only_listed = import.list_type == PG_QUERY__IMPORT_FOREIGN_SCHEMA_TYPE__FDW_IMPORT_SCHEMA_LIMIT_TO;
   return result;
@@ -197,14 +211,16 @@ std::optional<Command> bind_definition(Binder& binder, const Statement& statemen
     }
     case PG_NODE(CREATE_SCHEMA_STMT): {
       const PgQuery__CreateSchemaStmt& create = *node.create_schema_stmt;
-      refuse(create.authrole != nullptr || create.n_schema_elts > 0, "CREATE SCHEMA with AUTHORIZATION or with statements");
+      refuse(create.authrole != nullptr || create.n_schema_elts > 0,
+             "CREATE SCHEMA with AUTHORIZATION or with statements");
       return CreateSchema{binder.name(create.schemaname), create.if_not_exists != 0};
     }
     case PG_NODE(CREATE_FOREIGN_SERVER_STMT): {
       const PgQuery__CreateForeignServerStmt& create = *node.create_foreign_server_stmt;
       refuse(*create.servertype != '\0' || *create.version != '\0', "TYPE or VERSION on a server");
-      return CreateServer{{binder.name(create.servername), binder.name(create.fdwname), bind_options(binder, PG_LIST(create, options))},
-                          create.if_not_exists != 0};
+      return CreateServer{
+          {binder.name(create.servername), binder.name(create.fdwname), bind_options(binder, PG_LIST(create, options))},
+          create.if_not_exists != 0};
     }
     default: return std::nullopt;
   }

@@ -185,7 +185,8 @@ int location_of(const Ast& node) {
   const ProtobufCFieldDescriptor* field =
       message != nullptr ? protobuf_c_message_descriptor_get_field_by_name(message->descriptor, "location") : nullptr;
   int32_t location = -1;
-  if (field != nullptr) std::memcpy(&location, reinterpret_cast<const char*>(message) + field->offset, sizeof(location));
+  if (field != nullptr)
+    std::memcpy(&location, reinterpret_cast<const char*>(message) + field->offset, sizeof(location));
   return location;
 }
 

@@ -11,7 +11,8 @@ namespace {
 // Marks the leaves that are made while it lives as lying in one FROM item.
 class RelationGuard {
  public:
-  RelationGuard(Binder& binder, const PgQuery__Alias* alias, const std::string& own_name) : binder_(binder), alias_(alias) {
+  RelationGuard(Binder& binder, const PgQuery__Alias* alias, const std::string& own_name)
+      : binder_(binder), alias_(alias) {
     name_ = alias != nullptr ? binder.name(alias->aliasname) : own_name;
     if (name_ == kNoAlias) name_.clear();
     binder.enclosing_relations.push_back(static_cast<plan::RelationId>(binder.plan.relation_names.size()));
@@ -77,7 +78,8 @@ std::string option_text(Binder& binder, const Ast& node) {
   refuse(binder.options.parameter_types != nullptr && node.node_case == PG_NODE(PARAM_REF),
          "describing a statement with a parameter in read_csv");
   const std::optional<Value> value = bind_constant(binder, node, TypeId::kText, "read_csv");
-  if (!value || value->is_null()) throw Error(SqlState::kNullValueNotAllowed, "an argument of read_csv must not be NULL");
+  if (!value || value->is_null())
+    throw Error(SqlState::kNullValueNotAllowed, "an argument of read_csv must not be NULL");
   return value->string();
 }
 
@@ -109,7 +111,8 @@ FromItem bind_function(Binder& binder, Level& level, const PgQuery__RangeFunctio
   const std::string name = is_call ? binder.names(PG_LIST(*function.func_call, funcname)).back() : "value";
   if (name == kPathFunction || name == "read_csv") {
     refuse(range.ordinality != 0, "WITH ORDINALITY on a file");
-    return located(location_of(function), [&] { return bind_file(binder, *function.func_call, range.alias, name == "read_csv"); });
+    return located(location_of(function),
+                   [&] { return bind_file(binder, *function.func_call, range.alias, name == "read_csv"); });
   }
   refuse(name.starts_with("read_") || name == "unnest", fmt::format("the table function {}", name));
   const RelationGuard guard(binder, range.alias, name);
@@ -134,8 +137,8 @@ FromItem bind_function(Binder& binder, Level& level, const PgQuery__RangeFunctio
 
 void rename_columns(Binder& binder, std::vector<std::string>& names, NodeList aliases, std::string_view table) {
   if (aliases.size() > names.size()) {
-    throw Error(SqlState::kInvalidColumnReference, "table \"{}\" has {} columns available but {} columns specified", table,
-                names.size(), aliases.size());
+    throw Error(SqlState::kInvalidColumnReference, "table \"{}\" has {} columns available but {} columns specified",
+                table, names.size(), aliases.size());
   }
   const std::vector<std::string> given = binder.names(aliases);
   std::copy(given.begin(), given.end(), names.begin());
@@ -151,14 +154,16 @@ FromItem scan_table(Binder& binder, const FoundRelation& relation, const PgQuery
   }
   table.node = binder.leaf(plan::Scan{relation.table, relation.name.name, table.ids});
   FromItem item = guard.expose(std::move(table), relation.name.schema);
-  for (const size_t column : facts.primary_key) item.scope.tables[0].primary_key.push_back(item.scope.columns[column].expr);
+  for (const size_t column : facts.primary_key)
+    item.scope.tables[0].primary_key.push_back(item.scope.columns[column].expr);
   return item;
 }
 
 FromItem bind_from_item(Binder& binder, Level& level, const Ast& node) {
   check_stack_depth();
   switch (node.node_case) {
-    case PG_NODE(RANGE_VAR): return located(node.range_var->location, [&] { return bind_named(binder, level, *node.range_var); });
+    case PG_NODE(RANGE_VAR):
+      return located(node.range_var->location, [&] { return bind_named(binder, level, *node.range_var); });
     case PG_NODE(JOIN_EXPR): return bind_join(binder, level, *node.join_expr);
     case PG_NODE(RANGE_FUNCTION): return bind_function(binder, level, *node.range_function);
     case PG_NODE(RANGE_SUBSELECT): {

@@ -80,7 +80,8 @@ class Grouping {
   }
 
   KeySet keys_of(const Ast& node) {
-    if (node.node_case == PG_NODE(ROW_EXPR) && node.row_expr->row_format != PG_QUERY__COERCION_FORM__COERCE_EXPLICIT_CALL) {
+    if (node.node_case == PG_NODE(ROW_EXPR) &&
+        node.row_expr->row_format != PG_QUERY__COERCION_FORM__COERCE_EXPLICIT_CALL) {
       KeySet keys;
       for (const Ast* field : PG_LIST(*node.row_expr, args)) keys.merge(keys_of(*field));
       return keys;
@@ -91,10 +92,12 @@ class Grouping {
     ExprPtr key = is_input ? nullptr : find_target(binder_, node, targets_, "GROUP BY");
     if (!key) key = bind_expression(binder_, level_, node);
     for (const plan::AggregateCall& call : level_.aggregates) {
-      if (plan::reads_any(key, {call.id})) throw Error(SqlState::kGroupingError, "aggregate functions are not allowed in GROUP BY");
+      if (plan::reads_any(key, {call.id}))
+        throw Error(SqlState::kGroupingError, "aggregate functions are not allowed in GROUP BY");
     }
     for (const WindowUse& use : level_.windows) {
-      if (plan::reads_any(key, {use.call.id})) throw Error(SqlState::kWindowingError, "window functions are not allowed in GROUP BY");
+      if (plan::reads_any(key, {use.call.id}))
+        throw Error(SqlState::kWindowingError, "window functions are not allowed in GROUP BY");
     }
     return {add_key(expression::resolve_unknown(key, binder_.context))};
   }
@@ -127,7 +130,8 @@ class Grouping {
     const auto is_key = [&](const ExprPtr& part) { return positions_.contains(part); };
     const auto is_column = [&](const NamedExpr& named) { return expression::same(*named.expr, *column); };
     return sets_.size() == 1 && std::any_of(level_.scope->tables.begin(), level_.scope->tables.end(), [&](auto& table) {
-             return !table.primary_key.empty() && std::all_of(table.primary_key.begin(), table.primary_key.end(), is_key) &&
+             return !table.primary_key.empty() &&
+                    std::all_of(table.primary_key.begin(), table.primary_key.end(), is_key) &&
                     std::any_of(table.columns.begin(), table.columns.end(), is_column);
            });
   }
@@ -144,7 +148,8 @@ class Grouping {
     for (size_t number = 0; number < sets_.size(); ++number) {
       Exprs& variant = copies.variants.emplace_back();
       for (size_t key = 0; key < inputs.size(); ++key) {
-        variant.push_back(sets_[number].contains(key) ? binder_.ref(inputs[key].id) : make_constant(Value::null(inputs[key].expr->type)));
+        variant.push_back(sets_[number].contains(key) ? binder_.ref(inputs[key].id)
+                                                      : make_constant(Value::null(inputs[key].expr->type)));
       }
       variant.push_back(make_constant(Value::integer(static_cast<int32_t>(number))));
       if (!sets_[number].empty()) continue;
@@ -161,12 +166,14 @@ class Grouping {
       for (const ExprPtr& arg : call.args) {
         const auto key = positions_.find(arg);
         if (key == positions_.end()) {
-          throw Error(SqlState::kGroupingError, "arguments to GROUPING must be grouping expressions of the associated query level");
+          throw Error(SqlState::kGroupingError,
+                      "arguments to GROUPING must be grouping expressions of the associated query level");
         }
         mask = mask * 2 + (sets_[number].contains(key->second) ? 0 : 1);
       }
       if (number + 1 < sets_.size()) {
-        branches.push_back(binder_.call("=", {set_number, make_constant(Value::integer(static_cast<int32_t>(number)))}));
+        branches.push_back(
+            binder_.call("=", {set_number, make_constant(Value::integer(static_cast<int32_t>(number)))}));
       }
       branches.push_back(make_constant(Value::integer(mask)));
     }
@@ -181,16 +188,12 @@ class Grouping {
   KeySets sets_{1};
 };
 
-void change_tree(plan::Node& node, const std::function<void(ExprPtr&)>& change) {
-  plan::change_each_expr(node, change);
-  for (const NodePtr& child : node.children) change_tree(*child, change);
-}
-
 }  // namespace
 
 NodePtr bind_grouping(Binder& binder, Level& level, const PgQuery__SelectStmt& select, NodePtr node,
                       const std::vector<NamedExpr>& targets, const std::vector<ExprPtr*>& later) {
-  if (select.n_group_clause == 0 && select.having_clause == nullptr && level.aggregates.empty() && level.groupings.empty()) {
+  if (select.n_group_clause == 0 && select.having_clause == nullptr && level.aggregates.empty() &&
+      level.groupings.empty()) {
     return node;
   }
   Grouping grouping(binder, level, targets);
@@ -202,7 +205,8 @@ NodePtr bind_grouping(Binder& binder, Level& level, const PgQuery__SelectStmt& s
 
   for (ExprPtr* expr : later) *expr = grouping.regrouped(*expr);
   for (const Prerequisite& prerequisite : level.prerequisites) {
-    if (prerequisite.node) change_tree(*prerequisite.node, [&](ExprPtr& expr) { expr = grouping.regrouped(expr); });
+    if (prerequisite.node)
+      plan::change_all_exprs(*prerequisite.node, [&](ExprPtr& expr) { expr = grouping.regrouped(expr); });
   }
   return grouping.build(std::move(node));
 }

@@ -31,12 +31,14 @@ size_t using_column(const Scope& scope, const std::string& name, std::string_vie
     throw Error(SqlState::kAmbiguousColumn, "common column name \"{}\" appears more than once in {} table", name, side);
   }
   if (!found.empty()) return found[0];
-  throw with_nearest(Error(SqlState::kUndefinedColumn, "column \"{}\" specified in USING clause does not exist in {} table", name, side),
+  throw with_nearest(Error(SqlState::kUndefinedColumn,
+                           "column \"{}\" specified in USING clause does not exist in {} table", name, side),
                      name, scope.columns);
 }
 
 // Takes the common columns out of both sides, and returns them merged.
-std::vector<NamedExpr> bind_using(Binder& binder, const PgQuery__JoinExpr& join, Scope& left, Scope& right, Exprs& conditions) {
+std::vector<NamedExpr> bind_using(Binder& binder, const PgQuery__JoinExpr& join, Scope& left, Scope& right,
+                                  Exprs& conditions) {
   std::vector<std::string> names = binder.names(PG_LIST(join, using_clause));
   for (const NamedExpr& column : left.columns) {
     if (join.is_natural != 0 && !matching(right.columns, column.name).empty()) names.push_back(column.name);
@@ -51,19 +53,23 @@ std::vector<NamedExpr> bind_using(Binder& binder, const PgQuery__JoinExpr& join,
     const Exprs alike = expression::to_common_type({first.expr, second.expr}, "JOIN/USING", binder.context);
     conditions.push_back(binder.call("=", {first.expr, second.expr}));
     const JoinType type = join_type(join);
-    merged.push_back({first.name, type == JoinType::kFull ? expression::make_coalesce(alike) : alike[type == JoinType::kRight ? 1 : 0]});
+    merged.push_back({first.name, type == JoinType::kFull ? expression::make_coalesce(alike)
+                                                          : alike[type == JoinType::kRight ? 1 : 0]});
     first.expr = second.expr = nullptr;
   }
-  for (Scope* side : {&left, &right}) std::erase_if(side->columns, [](const NamedExpr& column) { return !column.expr; });
+  for (Scope* side : {&left, &right})
+    std::erase_if(side->columns, [](const NamedExpr& column) { return !column.expr; });
   return merged;
 }
 
 // An outer join's ON must be judged inside the join, so its subqueries go to the side whose columns they read.
 NodePtr join_with_subqueries(Level& level, plan::Join join, NodePtr left, NodePtr right, const ExprPtr& condition) {
   if (join.type == JoinType::kInner) {
-    return filter_with_subqueries(level, plan::make_node(std::move(join), std::move(left), std::move(right)), condition);
+    return filter_with_subqueries(level, plan::make_node(std::move(join), std::move(left), std::move(right)),
+                                  condition);
   }
-  std::array<plan::ColumnSet, 2> sides{plan::to_set(plan::available_columns(*left)), plan::to_set(plan::available_columns(*right))};
+  std::array<plan::ColumnSet, 2> sides{plan::to_set(plan::available_columns(*left)),
+                                       plan::to_set(plan::available_columns(*right))};
   std::array<NodePtr*, 2> nodes{&left, &right};
   for (Prerequisite& prerequisite : level.prerequisites) {
     if (!prerequisite.node) continue;
@@ -136,14 +142,17 @@ ExprPtr fold_text_keys(Binder& binder, const Level& level, const Scope& scope, c
     for (const Hint& hint : level.hints) {
       const auto is_named = [&](const std::vector<const ScopeTable*>& side) {
         return std::any_of(hint.aliases.begin(), hint.aliases.end(), [&](const std::string& alias) {
-          return std::any_of(side.begin(), side.end(), [&](auto* table) { return equal_ignoring_case(table->name, alias); });
+          return std::any_of(side.begin(), side.end(),
+                             [&](auto* table) { return equal_ignoring_case(table->name, alias); });
         });
       };
       const size_t named = std::count_if(sides.begin(), sides.end(), is_named);
-      if (named >= std::min<size_t>(hint.aliases.size(), 2)) sensitive = hint.join.properties.case_sensitive.value_or(sensitive);
+      if (named >= std::min<size_t>(hint.aliases.size(), 2))
+        sensitive = hint.join.properties.case_sensitive.value_or(sensitive);
     }
     if (sensitive) continue;
-    part = expression::with_args(*part, {binder.call("casefold", {part->args[0]}), binder.call("casefold", {part->args[1]})});
+    part = expression::with_args(*part,
+                                 {binder.call("casefold", {part->args[0]}), binder.call("casefold", {part->args[1]})});
   }
   return expression::make_and(parts);
 }
@@ -166,7 +175,8 @@ FromItem bind_join(Binder& binder, Level& level, const PgQuery__JoinExpr& join) 
 
   Level on{.outer = &level, .scope = &scope};
   on.enter_clause("JOIN conditions");
-  if (join.quals != nullptr) conditions.push_back(as_condition(binder, bind_expression(binder, on, *join.quals), "JOIN/ON"));
+  if (join.quals != nullptr)
+    conditions.push_back(as_condition(binder, bind_expression(binder, on, *join.quals), "JOIN/ON"));
   const ExprPtr condition = fold_text_keys(binder, level, scope, expression::make_and(conditions));
   NodePtr node;
   if (on.prerequisites.empty()) {

@@ -70,7 +70,8 @@ ExprPtr compare_rows(Binder& binder, const std::string& op, const Exprs& left, c
     return op == "<>" ? make_or(tests) : make_and(tests);
   }
   ExprPtr test = compare(op, left.size() - 1);
-  for (size_t i = left.size() - 1; i-- > 0;) test = make_or({compare(op.substr(0, 1), i), make_and({compare("=", i), test})});
+  for (size_t i = left.size() - 1; i-- > 0;)
+    test = make_or({compare(op.substr(0, 1), i), make_and({compare("=", i), test})});
   return test;
 }
 

@@ -31,24 +31,28 @@ void resolve_hints(Binder& binder, const Level& level) {
     for (const std::string& alias : hint.aliases) {
       const ScopeTable* table = level.scope->find_table("", alias);
       if (table == nullptr || !table->relation) {
-        throw with_nearest(Error(SqlState::kUndefinedTable, "hint {} names \"{}\", which is not a table of its FROM clause",
-                                 hint.join.text, alias),
-                           alias, level.scope->tables);
+        throw with_nearest(
+            Error(SqlState::kUndefinedTable, "hint {} names \"{}\", which is not a table of its FROM clause",
+                  hint.join.text, alias),
+            alias, level.scope->tables);
       }
       resolved.relations.push_back(*table->relation);
     }
   }
 }
 
-ExprPtr bind_key(Binder& binder, Level& level, const Ast& node, const std::vector<NamedExpr>& targets, std::string_view clause) {
+ExprPtr bind_key(Binder& binder, Level& level, const Ast& node, const std::vector<NamedExpr>& targets,
+                 std::string_view clause) {
   ExprPtr key = located(location_of(node), [&] { return find_target(binder, node, targets, clause); });
   return resolve_unknown(key ? key : bind_expression(binder, level, node), binder.context);
 }
 
-SortKeys bind_order(Binder& binder, Level& level, const PgQuery__SelectStmt& select, const std::vector<NamedExpr>& targets) {
+SortKeys bind_order(Binder& binder, Level& level, const PgQuery__SelectStmt& select,
+                    const std::vector<NamedExpr>& targets) {
   SortKeys keys;
   for (const Ast* node : PG_LIST(select, sort_clause)) {
-    keys.push_back({bind_key(binder, level, *node->sort_by->node, targets, "ORDER BY"), bind_direction(binder, *node->sort_by)});
+    keys.push_back(
+        {bind_key(binder, level, *node->sort_by->node, targets, "ORDER BY"), bind_direction(binder, *node->sort_by)});
   }
   return keys;
 }
@@ -59,8 +63,9 @@ std::vector<NodePtr> make_windows(Level& level) {
   for (WindowUse& use : level.windows) {
     const auto fits = [&](const NodePtr& node) {
       const plan::Window& window = *node->as<plan::Window>();
-      return same_keys(window.order, use.order) && std::equal(window.partition.begin(), window.partition.end(),
-                                                              use.partition.begin(), use.partition.end(), expression::ExprEqual());
+      return same_keys(window.order, use.order) &&
+             std::equal(window.partition.begin(), window.partition.end(), use.partition.begin(), use.partition.end(),
+                        expression::ExprEqual());
     };
     auto found = std::find_if(nodes.begin(), nodes.end(), fits);
     if (found == nodes.end()) found = nodes.insert(found, plan::make_node(plan::Window{use.partition, use.order}));
@@ -95,7 +100,8 @@ void apply_distinct(Binder& binder, OrderedQuery& query) {
       return expression::same(*resolve_unknown(output.expr, binder.context), *key.expr);
     });
     if (found == query.outputs.end()) {
-      throw Error(SqlState::kInvalidColumnReference, "for SELECT DISTINCT, ORDER BY expressions must appear in select list");
+      throw Error(SqlState::kInvalidColumnReference,
+                  "for SELECT DISTINCT, ORDER BY expressions must appear in select list");
     }
     positions.push_back(found - query.outputs.begin());
   }
@@ -109,12 +115,14 @@ void apply_distinct_on(Binder& binder, OrderedQuery& query, const Exprs& keys) {
   auto rest = query.order.begin();
   for (; rest != query.order.end() && wanted.contains(rest->expr); ++rest) missing.erase(rest->expr);
   if (rest != query.order.end() && !missing.empty()) {
-    throw Error(SqlState::kInvalidColumnReference, "SELECT DISTINCT ON expressions must match initial ORDER BY expressions");
+    throw Error(SqlState::kInvalidColumnReference,
+                "SELECT DISTINCT ON expressions must match initial ORDER BY expressions");
   }
   const ColumnId id = binder.add_column(TypeId::kBigint, "row_number");
   const plan::WindowCall number{id, plan::WindowFunction::kRowNumber, {"row_number", {}, TypeId::kBigint}};
   query.node = plan::make_node(plan::Window{keys, SortKeys(rest, query.order.end()), {number}}, std::move(query.node));
-  query.node = plan::filtered(std::move(query.node), {binder.call("=", {binder.ref(id), expression::make_constant(Value::bigint(1))})});
+  query.node = plan::filtered(std::move(query.node),
+                              {binder.call("=", {binder.ref(id), expression::make_constant(Value::bigint(1))})});
 }
 
 OrderedQuery bind_select(Binder& binder, Level& level, const PgQuery__SelectStmt& select) {
@@ -145,7 +153,8 @@ OrderedQuery bind_select(Binder& binder, Level& level, const PgQuery__SelectStmt
   }
   level.no_windows_in = "HAVING";
   ExprPtr having = expression::make_and({});
-  if (select.having_clause != nullptr) having = as_condition(binder, bind_expression(binder, level, *select.having_clause), "HAVING");
+  if (select.having_clause != nullptr)
+    having = as_condition(binder, bind_expression(binder, level, *select.having_clause), "HAVING");
 
   std::vector<ExprPtr*> results;
   for (NamedExpr& output : query.outputs) results.push_back(&output.expr);
@@ -154,7 +163,8 @@ OrderedQuery bind_select(Binder& binder, Level& level, const PgQuery__SelectStmt
   std::vector<ExprPtr*> after_grouping = results;
   after_grouping.push_back(&having);
   std::vector<NodePtr> windows = make_windows(level);
-  for (const NodePtr& window : windows) plan::change_each_expr(*window, [&](ExprPtr& expr) { after_grouping.push_back(&expr); });
+  for (const NodePtr& window : windows)
+    plan::change_each_expr(*window, [&](ExprPtr& expr) { after_grouping.push_back(&expr); });
 
   node = bind_grouping(binder, level, select, std::move(node), targets, after_grouping);
   node = filter_with_subqueries(level, std::move(node), having);
@@ -179,7 +189,8 @@ OrderedQuery order_result(Binder& binder, Level& level, const PgQuery__SelectStm
 }
 
 std::optional<uint64_t> bind_count(Binder& binder, const Ast* node, std::string_view clause, SqlState if_negative) {
-  const std::optional<Value> value = node != nullptr ? bind_constant(binder, *node, TypeId::kBigint, clause) : std::nullopt;
+  const std::optional<Value> value =
+      node != nullptr ? bind_constant(binder, *node, TypeId::kBigint, clause) : std::nullopt;
   if (!value || value->is_null()) return std::nullopt;
   if (value->get<int64_t>() < 0) throw Error(if_negative, "{} must not be negative", clause);
   return value->get<int64_t>();
@@ -194,7 +205,8 @@ const PgQuery__SelectStmt& as_select(const Ast& node) {
 
 ExprPtr find_target(Binder& binder, const Ast& node, const std::vector<NamedExpr>& targets, std::string_view clause) {
   if (node.node_case == PG_NODE(A_CONST)) {
-    if (node.a_const->val_case != PG_QUERY__A__CONST__VAL_IVAL) throw Error(SqlState::kSyntaxError, "non-integer constant in {}", clause);
+    if (node.a_const->val_case != PG_QUERY__A__CONST__VAL_IVAL)
+      throw Error(SqlState::kSyntaxError, "non-integer constant in {}", clause);
     const int position = node.a_const->ival->ival;
     if (position >= 1 && position <= static_cast<int>(targets.size())) return targets[position - 1].expr;
     throw Error(SqlState::kInvalidColumnReference, "{} position {} is not in select list", clause, position);
@@ -203,7 +215,8 @@ ExprPtr find_target(Binder& binder, const Ast& node, const std::vector<NamedExpr
   const std::string name = binder.names(PG_LIST(*node.column_ref, fields))[0];
   ExprPtr found;
   for (const size_t i : matching(targets, name)) {
-    if (found && !expression::same(*found, *targets[i].expr)) throw Error(SqlState::kAmbiguousColumn, "{} \"{}\" is ambiguous", clause, name);
+    if (found && !expression::same(*found, *targets[i].expr))
+      throw Error(SqlState::kAmbiguousColumn, "{} \"{}\" is ambiguous", clause, name);
     found = targets[i].expr;
   }
   return found;
@@ -214,7 +227,8 @@ BoundQuery make_distinct(Binder& binder, BoundQuery query) {
   plan::Aggregate aggregate;
   for (NamedExpr& output : query.outputs) {
     const ExprPtr key = resolve_unknown(output.expr, binder.context);
-    output.expr = binder.ref(aggregate.keys.emplace_back(plan::Definition{binder.add_column(key->type, output.name), key}).id);
+    output.expr =
+        binder.ref(aggregate.keys.emplace_back(plan::Definition{binder.add_column(key->type, output.name), key}).id);
   }
   query.node = plan::make_node(std::move(aggregate), std::move(query.node));
   return query;

@@ -86,14 +86,17 @@ BoundQuery bind_set_operation(Binder& binder, Level& level, const PgQuery__Selec
   const ExprPtr zero = make_constant(Value::bigint(0));
   const ExprPtr one = make_constant(Value::bigint(1));
   if (select.all == 0) {
-    query.node = plan::filtered(std::move(query.node), {binder.call(">", {counts[0], zero}), binder.call(intersect ? ">" : "=", {counts[1], zero})});
+    query.node = plan::filtered(std::move(query.node), {binder.call(">", {counts[0], zero}),
+                                                        binder.call(intersect ? ">" : "=", {counts[1], zero})});
   } else {
-    query.node = plan::make_node(bind_series(binder, {one, binder.call(intersect ? "least" : "-", counts)}), std::move(query.node));
+    query.node = plan::make_node(bind_series(binder, {one, binder.call(intersect ? "least" : "-", counts)}),
+                                 std::move(query.node));
   }
   return query;
 }
 
-std::vector<Exprs> bind_value_rows(Binder& binder, Level& level, NodeList rows, const std::function<ExprPtr(size_t)>& default_value) {
+std::vector<Exprs> bind_value_rows(Binder& binder, Level& level, NodeList rows,
+                                   const std::function<ExprPtr(size_t)>& default_value) {
   level.enter_clause("VALUES");
   std::vector<Exprs> bound;
   for (const Ast* row : rows) {
@@ -103,14 +106,16 @@ std::vector<Exprs> bind_value_rows(Binder& binder, Level& level, NodeList rows, 
       values.push_back(is_default ? default_value(values.size()) : bind_expression(binder, level, *item));
     }
     if (values.size() != bound[0].size()) {
-      throw Error(SqlState::kSyntaxError, "VALUES lists must all be the same length").at(location_of(*row->list->items[0]));
+      throw Error(SqlState::kSyntaxError, "VALUES lists must all be the same length")
+          .at(location_of(*row->list->items[0]));
     }
   }
   return bound;
 }
 
 BoundQuery values_query(Binder& binder, Level& level, std::vector<Exprs> rows, std::span<const Type> given_types) {
-  const std::vector<Type> types = given_types.empty() ? column_types(rows, "VALUES") : std::vector(given_types.begin(), given_types.end());
+  const std::vector<Type> types =
+      given_types.empty() ? column_types(rows, "VALUES") : std::vector(given_types.begin(), given_types.end());
   const auto name = [](size_t column) { return fmt::format("column{}", column + 1); };
   bool reads_columns = false;
   for (Exprs& row : rows) {
@@ -129,7 +134,8 @@ BoundQuery values_query(Binder& binder, Level& level, std::vector<Exprs> rows, s
   }
   std::vector<BoundQuery> branches;
   for (const Exprs& row : rows) {
-    BoundQuery& branch = branches.emplace_back(BoundQuery{with_prerequisites(level, binder.leaf(plan::Values{.rows = {{}}}), row)});
+    BoundQuery& branch =
+        branches.emplace_back(BoundQuery{with_prerequisites(level, binder.leaf(plan::Values{.rows = {{}}}), row)});
     for (size_t i = 0; i < row.size(); ++i) branch.outputs.push_back({name(i), row[i]});
   }
   return concatenate(binder, std::move(branches), "VALUES");

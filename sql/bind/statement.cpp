@@ -74,7 +74,8 @@ Command bind_command(Binder& binder, const Statement& statement) {
     case PG_NODE(TRANSACTION_STMT): return bind_transaction(*node.transaction_stmt);
     case PG_NODE(TRUNCATE_STMT): {
       Truncate truncate;
-      for (const Ast* table : PG_LIST(*node.truncate_stmt, relations)) truncate.tables.push_back(binder.qualified(*table->range_var));
+      for (const Ast* table : PG_LIST(*node.truncate_stmt, relations))
+        truncate.tables.push_back(binder.qualified(*table->range_var));
       return truncate;
     }
     case PG_NODE(DISCARD_STMT):

@@ -15,7 +15,8 @@ void add_join(Level& level, ColumnIds ids, plan::Join join, NodePtr subquery) {
 bool has_at_most_one_row(const plan::Node& node) {
   if (const auto* aggregate = node.as<plan::Aggregate>()) return aggregate->keys.empty();
   if (const auto* values = node.as<plan::Values>()) return values->rows.size() <= 1;
-  if (const auto* limit = node.as<plan::Limit>(); limit != nullptr && limit->ties.empty() && limit->count.value_or(2) <= 1) {
+  if (const auto* limit = node.as<plan::Limit>();
+      limit != nullptr && limit->ties.empty() && limit->count.value_or(2) <= 1) {
     return true;
   }
   const auto* join = node.as<plan::Join>();
@@ -120,7 +121,8 @@ Exprs bind_subquery(Binder& binder, Level& level, const PgQuery__SubLink& link) 
     Exprs once;
     for (const ExprPtr& field : left) once.push_back(evaluated_once(binder, level, field));
     const std::string op = link.n_oper_name == 0 ? "=" : binder.names(PG_LIST(link, oper_name)).back();
-    const ExprPtr test = as_condition(binder, compare_rows(binder, op, once, binder.plan.columns.refs(table.ids)), "ANY");
+    const ExprPtr test =
+        as_condition(binder, compare_rows(binder, op, once, binder.plan.columns.refs(table.ids)), "ANY");
     join.mark_condition = all ? expression::make_not(test) : test;
     query.node = std::move(table.node);
   }
@@ -146,12 +148,14 @@ NodePtr filter_with_subqueries(Level& level, NodePtr node, const ExprPtr& condit
   // The plain conditions go first, so that a correlated subquery is asked about fewer rows.
   Exprs plain;
   Exprs others;
-  for (const ExprPtr& part : expression::conjuncts(condition)) (attacher.needs_any(part) ? others : plain).push_back(part);
+  for (const ExprPtr& part : expression::conjuncts(condition))
+    (attacher.needs_any(part) ? others : plain).push_back(part);
   node = plan::filtered(std::move(node), std::move(plain));
   for (const ExprPtr& part : others) {
     const bool negated = part->is_call("NOT");
     plan::Join* join = attacher.mark_join(negated ? part->args[0] : part);
-    const bool is_whole_test = join != nullptr && !(negated && join->mark_condition) && uses_of(condition, join->mark) == 1;
+    const bool is_whole_test =
+        join != nullptr && !(negated && join->mark_condition) && uses_of(condition, join->mark) == 1;
     if (is_whole_test) {
       join->type = negated ? JoinType::kAnti : JoinType::kSemi;
       join->conditions = expression::conjuncts(std::exchange(join->mark_condition, nullptr));

@@ -9,8 +9,9 @@ namespace {
 
 // PostgreSQL's types that Tenon lacks, which deserve another answer than a misspelt one.
 constexpr std::array<std::string_view, 22> kOtherTypes{
-    "bit",    "varbit", "timetz",   "json",    "jsonb", "xml",    "money",     "inet",      "cidr",        "macaddr", "point",
-    "oid",    "regclass", "regtype", "regproc", "tsvector", "serial", "bigserial", "smallserial", "serial4", "serial8", "record"};
+    "bit",    "varbit",    "timetz",      "json",    "jsonb",    "xml",     "money",   "inet",
+    "cidr",   "macaddr",   "point",       "oid",     "regclass", "regtype", "regproc", "tsvector",
+    "serial", "bigserial", "smallserial", "serial4", "serial8",  "record"};
 
 // The bits that the grammar sets for INTERVAL '…' YEAR and the like, from the smallest field up.
 struct IntervalField {
@@ -45,7 +46,8 @@ ExprPtr interval_with_fields(Binder& binder, const ExprPtr& expr, int fields) {
   std::string text = to_text(expr->value);
   if (text.find_first_not_of("0123456789+-. ") == std::string::npos && text.find('-', 1) == std::string::npos) {
     text += fmt::format(" {}", smallest.unit);
-  } else if (fields == (kIntervalFields[0].bit | kIntervalFields[1].bit) && std::count(text.begin(), text.end(), ':') == 1) {
+  } else if (fields == (kIntervalFields[0].bit | kIntervalFields[1].bit) &&
+             std::count(text.begin(), text.end(), ':') == 1) {
     text.insert(text.find_first_of("0123456789"), "0:");
   }
   auto value = cast(Value::text(text), TypeId::kInterval).get<Interval>();

@@ -60,13 +60,16 @@ Definition resolve(const Binder& binder, NodeList named, const PgQuery__WindowDe
   Definition own{PG_LIST(window, partition_clause), PG_LIST(window, order_clause), &window};
   const std::string base_name = binder.name(is_reference ? window.name : window.refname);
   if (base_name.empty()) return own;
-  const std::vector<size_t> found = matching(named, base_name, [&](Ast* node) { return binder.name(node->window_def->name); });
+  const std::vector<size_t> found =
+      matching(named, base_name, [&](Ast* node) { return binder.name(node->window_def->name); });
   if (found.empty()) throw Error(SqlState::kUndefinedObject, "window \"{}\" does not exist", base_name);
   if (found.size() > 1) throw Error(SqlState::kWindowingError, "window \"{}\" is already defined", base_name);
   const Definition base = resolve(binder, named.first(found[0]), *named[found[0]]->window_def, false);
   if (is_reference) return base;
-  if (!own.partition.empty() || (!own.order.empty() && !base.order.empty()) || (base.frame->frame_options & kNotDefault) != 0) {
-    throw Error(SqlState::kWindowingError, "cannot override the PARTITION BY, ORDER BY or frame of window \"{}\"", base_name);
+  if (!own.partition.empty() || (!own.order.empty() && !base.order.empty()) ||
+      (base.frame->frame_options & kNotDefault) != 0) {
+    throw Error(SqlState::kWindowingError, "cannot override the PARTITION BY, ORDER BY or frame of window \"{}\"",
+                base_name);
   }
   return {base.partition, own.order.empty() ? base.order : own.order, &window};
 }
@@ -88,7 +91,8 @@ void check_offset(Binder& binder, const ExprPtr& offset) {
 
 ExprPtr bind_range_offset(Binder& binder, const Ast& node, const std::vector<plan::SortKey>& order, bool preceding) {
   if (order.size() != 1) {
-    throw Error(SqlState::kWindowingError, "RANGE with offset PRECEDING/FOLLOWING requires exactly one ORDER BY column");
+    throw Error(SqlState::kWindowingError,
+                "RANGE with offset PRECEDING/FOLLOWING requires exactly one ORDER BY column");
   }
   ExprPtr key = order[0].expr;
   Level constants;
@@ -123,7 +127,8 @@ Frame bind_frame(Binder& binder, const PgQuery__WindowDef& window, const std::ve
     throw Error(SqlState::kWindowingError, "GROUPS mode requires an ORDER BY clause");
   }
   Exprs moved_keys;
-  for (const auto& [bound, node] : {std::pair(&frame.start, window.start_offset), std::pair(&frame.end, window.end_offset)}) {
+  for (const auto& [bound, node] :
+       {std::pair(&frame.start, window.start_offset), std::pair(&frame.end, window.end_offset)}) {
     if (node == nullptr) continue;
     if (frame.unit == Frame::Unit::kRange) {
       bound->offset = bind_range_offset(binder, *node, order, bound->kind == FrameBound::Kind::kPreceding);
@@ -145,7 +150,8 @@ Frame bind_frame(Binder& binder, const PgQuery__WindowDef& window, const std::ve
 
 expression::BoundAggregate bind_builtin(Binder& binder, const std::string& name, const Builtin& builtin, Exprs args) {
   const size_t count_at = builtin.kind == WindowFunction::kNtile ? 0 : 1;
-  const bool bad_count = args.size() > count_at && !args[count_at]->type.is_integer() && args[count_at]->type.id != TypeId::kUnknown;
+  const bool bad_count =
+      args.size() > count_at && !args[count_at]->type.is_integer() && args[count_at]->type.id != TypeId::kUnknown;
   if (args.size() < builtin.fewest_args || args.size() > builtin.most_args || bad_count) {
     throw Error(SqlState::kUndefinedFunction, "function {} does not take these arguments", name);
   }
@@ -171,10 +177,13 @@ plan::WindowCall bind_function(Binder& binder, Level& level, const PgQuery__Func
   }
   const expression::Entry* entry = expression::Registry::instance().find(name);
   if (entry != nullptr && entry->kind != expression::FunctionKind::kAggregate) {
-    throw Error(SqlState::kWrongObjectType, "OVER specified, but {} is not a window function nor an aggregate function", name);
+    throw Error(SqlState::kWrongObjectType, "OVER specified, but {} is not a window function nor an aggregate function",
+                name);
   }
-  plan::WindowCall bound{.kind = WindowFunction::kAggregate, .function = expression::call_aggregate(name, args, binder.context)};
-  if (call.agg_filter != nullptr) bound.filter = as_condition(binder, bind_expression(binder, level, *call.agg_filter), "FILTER");
+  plan::WindowCall bound{.kind = WindowFunction::kAggregate,
+                         .function = expression::call_aggregate(name, args, binder.context)};
+  if (call.agg_filter != nullptr)
+    bound.filter = as_condition(binder, bind_expression(binder, level, *call.agg_filter), "FILTER");
   return bound;
 }
 

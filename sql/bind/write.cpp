@@ -15,14 +15,16 @@ std::span<const Column> own_columns(const FoundRelation& table) {
   return std::span(columns).first(columns.size() - 1);
 }
 
-size_t find_target_column(Binder& binder, const FoundRelation& table, const PgQuery__ResTarget& target, std::vector<size_t>& taken) {
+size_t find_target_column(Binder& binder, const FoundRelation& table, const PgQuery__ResTarget& target,
+                          std::vector<size_t>& taken) {
   return located(target.location, [&] {
     refuse(target.n_indirection > 0, "writing to a part of a column");
     const std::string name = binder.name(target.name);
     const std::vector<size_t> found = matching(own_columns(table), name);
     if (found.size() != 1) {
-      throw with_nearest(Error(SqlState::kUndefinedColumn, "column \"{}\" of relation \"{}\" does not exist", name, table.name.name),
-                         name, own_columns(table));
+      throw with_nearest(
+          Error(SqlState::kUndefinedColumn, "column \"{}\" of relation \"{}\" does not exist", name, table.name.name),
+          name, own_columns(table));
     }
     if (std::find(taken.begin(), taken.end(), found[0]) != taken.end()) {
       throw Error(SqlState::kDuplicateColumn, "column \"{}\" specified more than once", name);
@@ -33,26 +35,29 @@ size_t find_target_column(Binder& binder, const FoundRelation& table, const PgQu
 
 void check_width(size_t values, std::vector<size_t>& columns, bool listed) {
   if (values > columns.size()) throw Error(SqlState::kSyntaxError, "INSERT has more expressions than target columns");
-  if (listed && values < columns.size()) throw Error(SqlState::kSyntaxError, "INSERT has more target columns than expressions");
+  if (listed && values < columns.size())
+    throw Error(SqlState::kSyntaxError, "INSERT has more target columns than expressions");
   columns.resize(values);
 }
 
 // Each row of VALUES is cast to the table's types by itself, as in PostgreSQL, not first to a common type.
-BoundQuery bind_inserted_rows(Binder& binder, Level& level, const FoundRelation& table, const PgQuery__InsertStmt& insert,
-                              std::vector<size_t>& columns) {
+BoundQuery bind_inserted_rows(Binder& binder, Level& level, const FoundRelation& table,
+                              const PgQuery__InsertStmt& insert, std::vector<size_t>& columns) {
   if (insert.select_stmt == nullptr) {
     columns.clear();
     return {binder.leaf(plan::Values{.rows = {{}}})};
   }
   const PgQuery__SelectStmt& select = as_select(*insert.select_stmt);
-  if (select.n_values_lists == 0 || select.n_sort_clause > 0 || select.limit_count != nullptr || select.limit_offset != nullptr ||
-      select.with_clause != nullptr) {
+  if (select.n_values_lists == 0 || select.n_sort_clause > 0 || select.limit_count != nullptr ||
+      select.limit_offset != nullptr || select.with_clause != nullptr) {
     BoundQuery query = bind_query(binder, &level, select);
     check_width(query.outputs.size(), columns, insert.n_cols > 0);
     return query;
   }
   check_width(select.values_lists[0]->list->n_items, columns, insert.n_cols > 0);
-  const auto default_value = [&](size_t i) { return make_constant(i < columns.size() ? table.defaults[columns[i]] : Value()); };
+  const auto default_value = [&](size_t i) {
+    return make_constant(i < columns.size() ? table.defaults[columns[i]] : Value());
+  };
   std::vector<Exprs> rows = bind_value_rows(binder, level, PG_LIST(select, values_lists), default_value);
   for (Exprs& row : rows) {
     for (size_t i = 0; i < row.size(); ++i) row[i] = assigned(binder, row[i], own_columns(table)[columns[i]]);
@@ -62,7 +67,8 @@ BoundQuery bind_inserted_rows(Binder& binder, Level& level, const FoundRelation&
 }
 
 // The rows of the table that WHERE keeps. Its outputs are the table's columns and then the row id.
-BoundQuery bind_affected_rows(Binder& binder, Level& level, Scope& scope, FromItem table, NodeList others, const Ast* where) {
+BoundQuery bind_affected_rows(Binder& binder, Level& level, Scope& scope, FromItem table, NodeList others,
+                              const Ast* where) {
   BoundQuery query{std::move(table.node), table.scope.columns};
   scope = std::move(table.scope);
   scope.columns.pop_back();
@@ -106,7 +112,8 @@ Write bind_insert(Binder& binder, const PgQuery__InsertStmt& insert) {
   BoundQuery given = bind_inserted_rows(binder, level, table, insert, columns);
   BoundQuery rows{std::move(given.node)};
   for (size_t i = 0; i < all.size(); ++i) rows.outputs.push_back({all[i].name, make_constant(table.defaults[i])});
-  for (size_t i = 0; i < columns.size(); ++i) rows.outputs[columns[i]].expr = assigned(binder, given.outputs[i].expr, all[columns[i]]);
+  for (size_t i = 0; i < columns.size(); ++i)
+    rows.outputs[columns[i]].expr = assigned(binder, given.outputs[i].expr, all[columns[i]]);
   return {Write::Kind::kInsert, table.name, binder.finish(binder.materialise(std::move(rows)))};
 }
 
@@ -128,12 +135,15 @@ Write bind_update(Binder& binder, const PgQuery__UpdateStmt& update) {
     if (value.node_case == PG_NODE(MULTI_ASSIGN_REF)) {
       const PgQuery__MultiAssignRef& part = *value.multi_assign_ref;
       if (part.colno == 1) row = bind_row(binder, level, *part.source);
-      if (static_cast<int>(row.size()) != part.ncolumns) throw Error(SqlState::kSyntaxError, "number of columns does not match number of values");
+      if (static_cast<int>(row.size()) != part.ncolumns)
+        throw Error(SqlState::kSyntaxError, "number of columns does not match number of values");
       values.push_back(row[part.colno - 1]);
     } else {
-      values.push_back(value.node_case == PG_NODE(SET_TO_DEFAULT) ? make_constant(table.defaults[column]) : bind_expression(binder, level, value));
+      values.push_back(value.node_case == PG_NODE(SET_TO_DEFAULT) ? make_constant(table.defaults[column])
+                                                                  : bind_expression(binder, level, value));
     }
-    rows.outputs[column].expr = located(location_of(value), [&] { return assigned(binder, values.back(), own_columns(table)[column]); });
+    rows.outputs[column].expr =
+        located(location_of(value), [&] { return assigned(binder, values.back(), own_columns(table)[column]); });
   }
   rows.node = with_prerequisites(level, std::move(rows.node), values);
   return {Write::Kind::kUpdate, table.name, binder.finish(binder.materialise(std::move(rows)))};

@@ -58,7 +58,8 @@ void set_property(plan::JoinHint& hint, const std::string& name, const std::stri
     parsed.set("case_sensitive_joins", value);
     properties.case_sensitive = parsed.case_sensitive_joins;
   } else {
-    throw unknown("Joiner property", name, {"index_cache_size", "data_cache_size", "cache_directory", "case_sensitive"});
+    throw unknown("Joiner property", name,
+                  {"index_cache_size", "data_cache_size", "cache_directory", "case_sensitive"});
   }
 }
 

@@ -15,7 +15,8 @@ namespace tenon::sql {
 class MessageArena {
  public:
   template <typename Message>
-  const Message& unpack(Message* (*function)(ProtobufCAllocator*, size_t, const uint8_t*), const PgQueryProtobuf& bytes) {
+  const Message& unpack(Message* (*function)(ProtobufCAllocator*, size_t, const uint8_t*),
+                        const PgQueryProtobuf& bytes) {
     ProtobufCAllocator allocator{
         [](void* arena, size_t size) { return static_cast<std::pmr::memory_resource*>(arena)->allocate(size); },
         [](void* /*arena*/, void* /*pointer*/) {}, static_cast<std::pmr::memory_resource*>(&memory_)};

@@ -41,7 +41,8 @@ size_t skip_token(std::string_view text, size_t at) {
   if (first != '$' && !is_name_byte(first)) return at + 1;
   size_t end = at + 1;
   while (end < text.size() && (is_name_byte(text[end]) || (first != '$' && text[end] == '$'))) ++end;
-  if (first != '$' || text.substr(end, 1) != "$" || std::isdigit(static_cast<unsigned char>(text[at + 1])) != 0) return end;
+  if (first != '$' || text.substr(end, 1) != "$" || std::isdigit(static_cast<unsigned char>(text[at + 1])) != 0)
+    return end;
   const std::string_view tag = text.substr(at, end + 1 - at);
   const size_t closing = text.find(tag, end + 1);
   return closing == kOpen ? kOpen : closing + tag.size();

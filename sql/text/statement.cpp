@@ -1,7 +1,7 @@
 #include "sql/text/statement.h"
 
-#include "core/parse.h"
 #include "core/memory.h"
+#include "core/parse.h"
 #include "sql/parse.h"
 
 namespace tenon::sql {
@@ -32,11 +32,11 @@ Statement::Statement(std::string_view text) : text_(checked(text)), grammar_text
     const int offset = grammar_text_.original_offset(byte_offset(*parsed.error, grammar_text_.text));
     if (message.starts_with("memory exhausted")) throw too_deep().at(offset);
     // The grammar's own refusals are not syntax errors.
-    const bool refused = message.find("not supported") != std::string::npos ||
-                         message.find("implemented") != std::string::npos;
+    const bool refused =
+        message.find("not supported") != std::string::npos || message.find("implemented") != std::string::npos;
     const bool made_here = message.find('\x01') != std::string::npos;
-    throw Error(refused && !message.starts_with("syntax") ? SqlState::kFeatureNotSupported : SqlState::kSyntaxError, "{}",
-                made_here ? "syntax error" : message)
+    throw Error(refused && !message.starts_with("syntax") ? SqlState::kFeatureNotSupported : SqlState::kSyntaxError,
+                "{}", made_here ? "syntax error" : message)
         .hint("{}", grammar_text_.dialect_advice)
         .at(offset);
   }

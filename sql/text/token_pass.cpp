@@ -26,8 +26,9 @@ bool is_comment(const Token* token) { return is_any(token, TOKEN(C_COMMENT), TOK
 bool is_set_operator(const Token* token) { return is_any(token, TOKEN(UNION), TOKEN(INTERSECT), TOKEN(EXCEPT)); }
 
 bool ends_from_clause(const Token* token) {
-  return is_set_operator(token) || is_any(token, TOKEN(WHERE), TOKEN(GROUP_P), TOKEN(HAVING), TOKEN(WINDOW), TOKEN(ORDER),
-                                          TOKEN(LIMIT), TOKEN(OFFSET), TOKEN(FETCH), TOKEN(FOR), TOKEN(RETURNING));
+  return is_set_operator(token) ||
+         is_any(token, TOKEN(WHERE), TOKEN(GROUP_P), TOKEN(HAVING), TOKEN(WINDOW), TOKEN(ORDER), TOKEN(LIMIT),
+                TOKEN(OFFSET), TOKEN(FETCH), TOKEN(FOR), TOKEN(RETURNING));
 }
 
 bool starts_alias(const Token* token) {
@@ -98,10 +99,10 @@ class TokenPass {
 
  private:
   struct Bracket {
-    bool is_table = false;   // it opened in a table's place
-    bool is_first = false;   // and straight after another such
+    bool is_table = false;  // it opened in a table's place
+    bool is_first = false;  // and straight after another such
     bool is_query = false;
-    bool has_verb = false;   // a FROM here starts a FROM clause, unlike that of extract()
+    bool has_verb = false;  // a FROM here starts a FROM clause, unlike that of extract()
     bool in_from = false;
   };
 
@@ -139,7 +140,8 @@ class TokenPass {
           .hint("Quote a name with double quotes: \"name\".")
           .at(token->start);
     }
-    if (token->keyword_kind != PG_QUERY__KEYWORD_KIND__NO_KEYWORD && is_any(next, TOKEN(EQUALS_GREATER), TOKEN(COLON_EQUALS))) {
+    if (token->keyword_kind != PG_QUERY__KEYWORD_KIND__NO_KEYWORD &&
+        is_any(next, TOKEN(EQUALS_GREATER), TOKEN(COLON_EQUALS))) {
       return replace(token->start, token->end, enquote(ascii_lower(text_of(token)), '"'));
     }
     if (!is_any(token, TOKEN(IDENT))) return;
@@ -176,7 +178,8 @@ class TokenPass {
     } else if (is_any(token, TOKEN(AS))) {
       if (brackets_.size() == 1 && result_.query_start == 0) result_.query_start = token->end;
     } else {
-      at_table_ = (bracket.in_from && is_any(token, ',', TOKEN(JOIN))) || (at_table && is_any(token, TOKEN(LATERAL_P))) ||
+      at_table_ = (bracket.in_from && is_any(token, ',', TOKEN(JOIN))) ||
+                  (at_table && is_any(token, TOKEN(LATERAL_P))) ||
                   (is_any(token, TOKEN(USING)) && bracket.in_from && !is_any(next, '('));
     }
   }
@@ -208,7 +211,8 @@ class TokenPass {
 int GrammarText::original_offset(int offset) const {
   const auto after = std::upper_bound(shifts.begin(), shifts.end(), offset,
                                       [](int wanted, const Shift& shift) { return wanted < shift.offset; });
-  const int original = after == shifts.begin() ? offset : std::prev(after)->original + offset - std::prev(after)->offset;
+  const int original =
+      after == shifts.begin() ? offset : std::prev(after)->original + offset - std::prev(after)->offset;
   return after == shifts.end() ? original : std::min(original, after->original);
 }
 

@@ -1,0 +1,4 @@
+tenon_folder(engine USES sql planner exec)
+
+# The JSON library is slow to optimise, and a plan is small.
+set_source_files_properties(explain.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -1,0 +1,175 @@
+#include "core/names.h"
+#include "engine/definitions.h"
+#include "engine/information_schema.h"
+#include "sql/bind/scope.h"
+
+namespace tenon::engine {
+namespace {
+
+using catalog::Change;
+using catalog::RelationName;
+
+void change_catalog(NameLookup& names, const std::function<void(Change&)>& edit) {
+  names.session().database->catalog().change(names.session().working_directory, edit);
+}
+
+// Whether to go on: throws for a name that is taken, unless the statement allows for that.
+bool is_free(NameLookup& names, bool taken, const std::string& name, bool if_not_exists) {
+  if (taken && !if_not_exists) throw Error(SqlState::kDuplicateTable, "relation \"{}\" already exists", name);
+  if (taken) names.session().notices.push_back(fmt::format("\"{}\" already exists, skipping", name));
+  return !taken;
+}
+
+bool has_index(NameLookup& names, const RelationName& name) {
+  for (const auto& [table, relation] : names.session().relations) {
+    if (!relation.table || table.schema != name.schema) continue;
+    for (const connectors::SessionIndex& index : relation.table->indexes()) {
+      if (index.name == name.name) return true;
+    }
+  }
+  return false;
+}
+
+connectors::SessionIndex make_index(const sql::UniqueKey& key, const std::string& table,
+                                    const std::vector<Column>& columns) {
+  connectors::SessionIndex index{.name = table, .primary = key.primary};
+  for (const std::string& name : key.columns) {
+    const std::vector<size_t> found = sql::matching(columns, name);
+    if (found.size() != 1) {
+      throw sql::with_nearest(Error(SqlState::kUndefinedColumn, "column \"{}\" named in key does not exist", name),
+                              name, columns);
+    }
+    index.columns.push_back(found[0]);
+    if (!key.primary) index.name += "_" + name;
+  }
+  return index;
+}
+
+bool reads(NameLookup& names, const catalog::View& view, const RelationName& target) {
+  return std::any_of(view.reads.begin(), view.reads.end(), [&](const RelationName& name) {
+    const auto own = names.session().relations.find(name);
+    return name == target ||
+           (own != names.session().relations.end() && own->second.view && reads(names, *own->second.view, target));
+  });
+}
+
+}  // namespace
+
+std::string define(NameLookup& names, const sql::CreateSchema& create) {
+  if (create.name.starts_with("pg_") || equal_ignoring_case(create.name, kInformationSchema) ||
+      create.name == sql::kCatalogName) {
+    throw Error(SqlState::kDuplicateSchema, "the schema name \"{}\" is reserved", create.name);
+  }
+  change_catalog(names, [&](Change& change) {
+    if (!create.if_not_exists || is_free(names, change.contents().schemas.contains(create.name), create.name, true)) {
+      change.add_schema(create.name);
+    }
+  });
+  return "CREATE SCHEMA";
+}
+
+std::string define(NameLookup& names, const sql::CreateServer& create) {
+  change_catalog(names, [&](Change& change) {
+    const std::string& name = create.server.name;
+    if (!create.if_not_exists || is_free(names, change.contents().servers.contains(name), name, true))
+      change.add_server(create.server);
+  });
+  return "CREATE SERVER";
+}
+
+std::string define(NameLookup& names, const sql::CreateForeignTable& create) {
+  const RelationName name = names.place_for(create.name, false);
+  if (is_free(names, names.is_taken(name), name.name, create.if_not_exists)) {
+    change_catalog(names, [&](Change& change) { change.add_table(name, create.table); });
+  }
+  return "CREATE FOREIGN TABLE";
+}
+
+std::string define(NameLookup& names, const sql::ImportSchema& import) {
+  const catalog::Server& server = names.catalog().server(import.server);
+  const std::string& schema = names.catalog().schema(import.local_schema);
+  const std::vector<connectors::RemoteTable> tables = names.catalog().list_remote_tables(server, import.remote_schema);
+  std::vector<bool> listed(tables.size());
+  for (const std::string& name : import.listed) {
+    const std::vector<size_t> found = sql::matching(tables, name);
+    if (found.empty()) {
+      throw sql::with_nearest(Error(SqlState::kUndefinedTable, "server \"{}\" has no table \"{}\"", server.name, name),
+                              name, tables);
+    }
+    for (const size_t i : found) listed[i] = true;
+  }
+  change_catalog(names, [&](Change& change) {
+    for (size_t i = 0; i < tables.size(); ++i) {
+      const RelationName name{schema, tables[i].name};
+      if (listed[i] == import.only_listed &&
+          is_free(names, names.session().relations.contains(name), name.name, false)) {
+        change.add_table(name, {server.name, tables[i].options});
+      }
+    }
+  });
+  return "IMPORT FOREIGN SCHEMA";
+}
+
+std::string define(NameLookup& names, const sql::CreateView& create) {
+  SessionState& session = names.session();
+  const RelationName name = names.place_for(create.name, create.temporary);
+  catalog::View view = create.view;
+  std::erase_if(view.reads, [](const RelationName& read) { return read.schema == kInformationSchema; });
+  const auto own = session.relations.find(name);
+  const bool replaces_own = create.replace && own != session.relations.end() && own->second.view;
+  const bool of_session =
+      replaces_own || name.schema == kTempSchema ||
+      std::any_of(view.reads.begin(), view.reads.end(), [&](auto& read) { return session.relations.contains(read); });
+  if (!of_session) {
+    is_free(names, own != session.relations.end(), name.name, false);
+    change_catalog(names, [&](Change& change) { change.add_view(name, view, create.replace); });
+    return "CREATE VIEW";
+  }
+  is_free(names, !replaces_own && names.is_taken(name), name.name, false);
+  if (reads(names, view, name))
+    throw Error(SqlState::kInvalidObjectDefinition, "view \"{}\" would read itself", name.name);
+  view.base_directory = session.working_directory;
+  session.relations[name] = {nullptr, std::move(view)};
+  if (name.schema != kTempSchema)
+    session.notices.push_back(fmt::format("view \"{}\" lasts only as long as this session", name.name));
+  return "CREATE VIEW";
+}
+
+std::string define(NameLookup& names, const sql::CreateTable& create, const connectors::SessionTable::RowSource& rows) {
+  SessionState& session = names.session();
+  const RelationName name = names.place_for(create.name, create.temporary);
+  if (!is_free(names, names.is_taken(name), name.name, create.if_not_exists)) return "CREATE TABLE";
+  const auto table = std::make_shared<connectors::SessionTable>(name.name, create.columns, create.defaults);
+  for (const sql::UniqueKey& key : create.keys) {
+    connectors::SessionIndex index = make_index(key, name.name, create.columns);
+    index.name = key.name.empty() ? index.name + (key.primary ? "_pkey" : "_key") : key.name;
+    index.unique = index.is_constraint = true;
+    table->add_index(std::move(index));
+  }
+  const size_t count = rows ? table->insert(rows) : 0;
+  session.relations[name] = {table};
+  if (name.schema != kTempSchema && !session.told_of_session_tables) {
+    session.told_of_session_tables = true;
+    session.notices.push_back(
+        fmt::format("table \"{}\" lasts only as long as this session: Tenon stores no table data", name.name));
+  }
+  return rows ? fmt::format("SELECT {}", count) : "CREATE TABLE";
+}
+
+std::string define(NameLookup& names, const sql::CreateIndex& create) {
+  const Located table = names.locate_session_table(create.table, "an index on");
+  connectors::SessionIndex index = make_index(create.key, table.name.name, table.own->table->columns());
+  const auto is_taken = [&](const std::string& name) {
+    return has_index(names, {table.name.schema, name}) || names.is_taken({table.name.schema, name});
+  };
+  const std::string stem = index.name + "_idx";
+  index.name = create.key.name.empty() ? stem : create.key.name;
+  for (int suffix = 1; create.key.name.empty() && is_taken(index.name); ++suffix)
+    index.name = stem + std::to_string(suffix);
+  index.unique = create.unique;
+  if (is_free(names, is_taken(index.name), index.name, create.if_not_exists))
+    table.own->table->add_index(std::move(index));
+  return "CREATE INDEX";
+}
+
+}  // namespace tenon::engine

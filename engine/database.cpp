@@ -1,0 +1,29 @@
+#include "engine/database.h"
+
+#include "engine/session.h"
+
+namespace tenon::engine {
+
+Database::Database(const std::optional<std::filesystem::path>& file, const Settings& settings)
+    : catalog_(file), initial_(settings), process_(settings) {
+  MemoryBudget::set_limit(settings.memory_limit);
+}
+
+void Database::set_process_settings(const Settings& settings) {
+  const std::scoped_lock lock(mutex_);
+  process_ = settings;
+  MemoryBudget::set_limit(settings.memory_limit);
+}
+
+void Database::copy_process_settings(Settings& settings) {
+  const std::scoped_lock lock(mutex_);
+  settings.memory_limit = process_.memory_limit;
+  settings.threads = process_.threads;
+  settings.max_cache_disk = process_.max_cache_disk;
+}
+
+std::shared_ptr<Database> open_database(const std::optional<std::filesystem::path>& catalog, const Settings& settings) {
+  return std::make_shared<Database>(catalog, settings);
+}
+
+}  // namespace tenon::engine

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "catalog/catalog.h"
+#include "core/settings.h"
+
+namespace tenon::engine {
+
+// What a process's sessions share. Thread-safe.
+class Database {
+ public:
+  Database(const std::optional<std::filesystem::path>& file, const Settings& settings);
+
+  [[nodiscard]] catalog::Catalog& catalog() { return catalog_; }
+  [[nodiscard]] const Settings& initial_settings() const { return initial_; }
+
+  // The settings that belong to the process: memory_limit, threads and max_cache_disk.
+  void set_process_settings(const Settings& settings);
+  void copy_process_settings(Settings& settings);
+
+ private:
+  catalog::Catalog catalog_;
+  const Settings initial_;
+  std::mutex mutex_;
+  Settings process_;
+};
+
+}  // namespace tenon::engine

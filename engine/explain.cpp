@@ -1,0 +1,182 @@
+#include "engine/explain.h"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "plan/tree.h"
+
+namespace tenon::engine {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using plan::Node;
+
+// In the order of plan::Operator, JoinType and JoinAlgorithm.
+constexpr std::array<const char*, std::variant_size_v<plan::Operator>> kOperators{
+    "Scan",   "Values", "Series", "Filter", "Expression", "Joiner",    "Aggregator", "Expand",
+    "Sorter", "Limit",  "Union",  "Window", "SharedRead", "Recursion", "WorkTable"};
+constexpr std::array kJoinTypes{"inner", "left", "right", "full", "semi", "anti", "mark", "single"};
+constexpr std::array kAlgorithms{"auto", "hash", "merge", "nested_loop", "range"};
+
+class Describer {
+ public:
+  Describer(const plan::Plan& plan, exec::Environment* ran) : plan_(plan), ran_(ran) {}
+
+  Json describe(const Node& node) {
+    Json object{{"operator", kOperators[node.op.index()]}};
+    std::visit([&](const auto& op) { add_details(object, node, op); }, node.op);
+    object["estimated_rows"] = static_cast<int64_t>(std::min(std::round(node.estimated_rows), 1e18));
+    if (ran_ != nullptr) add_measurements(object, ran_->meter(node));
+    Json& children = object["children"] = Json::array();
+    for (const plan::NodePtr& child : node.children) children.push_back(describe(*child));
+    const auto* read = node.as<plan::SharedRead>();
+    if (read != nullptr && shown_.insert(read->shared.get()).second) children.push_back(describe(*read->shared->plan));
+    return object;
+  }
+
+ private:
+  static void add_measurements(Json& object, const exec::Meter& meter) {
+    object["rows"] = meter.rows.load();
+    object["seconds"] = std::round(static_cast<double>(meter.nanoseconds) / 1e3) / 1e6;
+    if (!meter.memory) return;
+    object["peak_memory_bytes"] = meter.memory->peak();
+    if (object["operator"] == "Scan") return;
+    object["spilled_bytes"] = meter.spill ? meter.spill->spilled_bytes() : 0;
+    object["cache_files"] = meter.spill ? meter.spill->file_count() : 0;
+  }
+
+  [[nodiscard]] std::string text(const plan::ExprPtr& expr) const {
+    return expression::to_string(*expr, [&](plan::ColumnId id) { return plan_.columns.name(id); });
+  }
+  [[nodiscard]] std::string text(const plan::Definition& definition) const { return text(definition.expr); }
+  [[nodiscard]] std::string text(const plan::SortKey& key) const {
+    const Direction direction = key.direction;
+    const char* nulls = direction.nulls_first ? " NULLS FIRST" : " NULLS LAST";
+    return text(key.expr) + (direction.descending ? " DESC" : "") +
+           (direction.nulls_first == direction.descending ? "" : nulls);
+  }
+  [[nodiscard]] std::string text(const plan::JoinKey& key) const {
+    return fmt::format("{} {} {}", text(key.left), key.null_safe ? "IS NOT DISTINCT FROM" : "=", text(key.right));
+  }
+  template <typename Call>
+  requires requires(Call call) { call.function.args; }
+  [[nodiscard]] std::string text(const Call& call) const {
+    std::string args;
+    for (const plan::ExprPtr& arg : call.function.args) args += (args.empty() ? "" : ", ") + text(arg);
+    return fmt::format("{}({}){}", call.function.name, args, call.filter ? " FILTER " + text(call.filter) : "");
+  }
+
+  template <typename Items>
+  void add_list(Json& object, const char* key, const Items& items) const {
+    for (const auto& item : items) object[key].push_back(text(item));
+  }
+
+  // For each leaf, the outermost name that does not also cover the other side.
+  [[nodiscard]] Json aliases(const Node& side, const Node& other) const {
+    std::set<plan::RelationId> skipped;
+    plan::for_each_node(other, [&](const Node& node) { skipped.insert(node.relations.begin(), node.relations.end()); });
+    Json names = Json::array();
+    std::set<plan::RelationId> listed;
+    plan::for_each_node(side, [&](const Node& node) {
+      const auto named = std::find_if(node.relations.begin(), node.relations.end(), [&](plan::RelationId id) {
+        return !skipped.contains(id) && !plan_.relation_names[id].empty();
+      });
+      if (named != node.relations.end() && listed.insert(*named).second) names.push_back(plan_.relation_names[*named]);
+    });
+    return names;
+  }
+
+  void add_details(Json& object, const Node& node, const plan::Join& join) const {
+    object["algorithm"] = kAlgorithms[static_cast<size_t>(join.algorithm)];
+    object["join_type"] = kJoinTypes[static_cast<size_t>(join.type)];
+    object["master"] = aliases(*node.children[join.master], *node.children[1 - join.master]);
+    object["detail"] = aliases(*node.children[1 - join.master], *node.children[join.master]);
+    add_list(object, "keys", join.keys);
+    add_list(object, "conditions", join.conditions);
+    if (join.mark_condition) object["mark"] = text(join.mark_condition);
+    object["reason"] = join.reason;
+  }
+
+  void add_details(Json& object, const Node& node, const plan::Scan& scan) const {
+    const std::vector<Column>& columns = scan.table->describe().columns;
+    object["table"] = scan.name;
+    object["alias"] = plan_.relation_names[node.relations.back()];
+    for (size_t i = 0; i < scan.ids.size(); ++i) {
+      if (std::count(node.output.begin(), node.output.end(), scan.ids[i]) > 0)
+        object["columns"].push_back(columns[i].name);
+    }
+    add_list(object, "conditions", scan.conditions);
+    for (const connectors::Filter& filter : scan.pushed)
+      object["filtered_by_source"].push_back(columns[filter.column].name);
+    for (const auto& [column, descending] : scan.ordering) {
+      object["verified_order"].push_back(columns[column].name + (descending ? " DESC" : ""));
+    }
+  }
+
+  template <typename Op>
+  void add_details(Json& object, const Node& /*node*/, const Op& op) const {
+    if constexpr (requires { op.conditions; }) add_list(object, "conditions", op.conditions);
+    if constexpr (requires { op.columns; }) add_list(object, "columns", op.columns);
+    if constexpr (requires { op.partition; }) add_list(object, "partition", op.partition);
+    if constexpr (requires { op.order; }) add_list(object, "order", op.order);
+    if constexpr (requires { op.keys; }) add_list(object, "keys", op.keys);
+    if constexpr (requires { op.calls; }) add_list(object, "functions", op.calls);
+    if constexpr (requires { op.shared; }) object["name"] = op.shared->name;
+    if constexpr (std::is_same_v<Op, plan::Sort>) {
+      if (op.limit) object["first"] = *op.limit;
+    }
+    if constexpr (std::is_same_v<Op, plan::Limit>) {
+      if (op.count) object["count"] = *op.count;
+      if (op.offset > 0) object["offset"] = op.offset;
+    }
+  }
+
+  const plan::Plan& plan_;
+  exec::Environment* ran_;
+  std::set<const plan::SharedPlan*> shown_;
+};
+
+std::string plain(const Json& value) {
+  if (!value.is_array()) return value.is_string() ? value.get<std::string>() : value.dump();
+  std::string list;
+  for (const Json& item : value) list += (list.empty() ? "" : ", ") + plain(item);
+  return list;
+}
+
+void add_lines(const Json& node, const std::string& first, const std::string& indent, std::vector<std::string>& lines) {
+  const std::set<std::string> in_heading{"operator", "algorithm", "join_type", "table", "name"};
+  const Json& children = node["children"];
+  std::string heading;
+  std::string figures;
+  const size_t heading_line = lines.size();
+  lines.emplace_back();
+  for (const auto& [key, value] : node.items()) {
+    if (in_heading.contains(key)) {
+      heading += (heading.empty() ? "" : " ") + plain(value);
+    } else if (value.is_number()) {
+      figures += fmt::format("{}{}={}", figures.empty() ? "" : " ", key, plain(value));
+    } else if (key == "alias") {
+      if (value != node["table"]) heading += " " + plain(value);
+    } else if (key != "children") {
+      lines.push_back(fmt::format("{}{} {}: {}", indent, children.empty() ? " " : "│", key, plain(value)));
+    }
+  }
+  lines[heading_line] = fmt::format("{}{}  ({})", first, heading, figures);
+  for (size_t i = 0; i < children.size(); ++i) {
+    const bool last = i + 1 == children.size();
+    add_lines(children[i], indent + (last ? "└─ " : "├─ "), indent + (last ? "   " : "│  "), lines);
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> explain(const plan::Plan& plan, exec::Environment* ran, bool json) {
+  const Json tree = Describer(plan, ran).describe(*plan.root);
+  if (json) return {tree.dump(2)};
+  std::vector<std::string> lines;
+  add_lines(tree, "", "", lines);
+  return lines;
+}
+
+}  // namespace tenon::engine

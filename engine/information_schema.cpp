@@ -1,0 +1,162 @@
+#include "engine/information_schema.h"
+
+#include "core/cast.h"
+#include "core/names.h"
+
+namespace tenon::engine {
+namespace {
+
+using Row = std::vector<Value>;
+
+Value number(std::optional<size_t> value) {
+  return value ? Value::integer(static_cast<int32_t>(*value)) : Value::null(TypeId::kInteger);
+}
+
+Row row_of(const Located& relation, std::initializer_list<Value> rest) {
+  Row row{Value::text(sql::kCatalogName), Value::text(relation.name.schema), Value::text(relation.name.name)};
+  row.insert(row.end(), rest);
+  return row;
+}
+
+// A source that cannot be opened must not hide the others.
+std::optional<connectors::TableFacts> facts_of(NameLookup& names, const Located& relation) {
+  // A view may read this very listing, and only its own columns are wanted of that.
+  thread_local bool describing = false;
+  if (describing) return std::nullopt;
+  std::optional<connectors::TableFacts> facts;
+  describing = true;
+  try {
+    if (relation.view() == nullptr) {
+      facts = names.find({relation.name.schema, relation.name.name}, {}).table->describe();
+    } else {
+      const auto statement =
+          sql::parse(fmt::format("TABLE {}.{}", enquote(relation.name.schema, '"'), enquote(relation.name.name, '"')));
+      facts = {std::get<sql::Query>(sql::bind(*statement, names.bind_options())).plan.result_columns()};
+    }
+  } catch (...) {
+    names.session().notices.push_back(
+        fmt::format("\"{}\" is left out: {}", relation.name.name, current_error().message()));
+  }
+  describing = false;
+  return facts;
+}
+
+std::vector<Row> schemata(NameLookup& names) {
+  std::set<std::string> schemas = names.catalog().contents().schemas;
+  for (const auto& [name, relation] : names.session().relations) schemas.insert(name.schema);
+  std::vector<Row> rows;
+  rows.reserve(schemas.size());
+  for (const std::string& schema : schemas) rows.push_back({Value::text(sql::kCatalogName), Value::text(schema)});
+  return rows;
+}
+
+std::vector<Row> tables(NameLookup& names) {
+  std::vector<Row> rows;
+  for (const Located& relation : names.all()) {
+    std::string_view type = relation.name.schema == kTempSchema ? "LOCAL TEMPORARY" : "BASE TABLE";
+    if (relation.stored != nullptr) type = "FOREIGN";
+    if (relation.view() != nullptr) type = "VIEW";
+    rows.push_back(row_of(relation, {Value::text(type)}));
+  }
+  return rows;
+}
+
+std::vector<Row> views(NameLookup& names) {
+  std::vector<Row> rows;
+  for (const Located& relation : names.all()) {
+    if (relation.view() != nullptr) rows.push_back(row_of(relation, {Value::text(relation.view()->sql)}));
+  }
+  return rows;
+}
+
+// In bits, but for NUMERIC.
+std::optional<size_t> numeric_precision(Type type) {
+  if (type.is_integer()) return 8 * type.width();
+  if (type.is_float()) return type.id == TypeId::kReal ? 24 : 53;
+  return type.id == TypeId::kNumeric ? std::optional<size_t>(type.precision) : std::nullopt;
+}
+
+Value default_text(const Located& relation, size_t column) {
+  if (relation.own == nullptr || !relation.own->table || relation.own->table->defaults()[column].is_null()) {
+    return Value::null(TypeId::kText);
+  }
+  const Value& value = relation.own->table->defaults()[column];
+  return Value::text(value.type().is_number() ? to_text(value) : enquote(to_text(value), '\''));
+}
+
+std::vector<Row> columns(NameLookup& names) {
+  std::vector<Row> rows;
+  for (const Located& relation : names.all()) {
+    const std::optional<connectors::TableFacts> facts = facts_of(names, relation);
+    for (size_t i = 0; facts && i < facts->columns.size(); ++i) {
+      const Column& column = facts->columns[i];
+      const Type type = column.type;
+      const bool exact = type.is_number() && !type.is_float();
+      rows.push_back(row_of(
+          relation,
+          {Value::text(column.name), number(i + 1), default_text(relation, i),
+           Value::text(column.nullable ? "YES" : "NO"), Value::text(type.base_name()),
+           number(type.length > 0 ? std::optional<size_t>(type.length) : std::nullopt), number(numeric_precision(type)),
+           number(exact ? std::optional<size_t>(type.scale) : std::nullopt), Value::text(type.internal_name())}));
+    }
+  }
+  return rows;
+}
+
+// One row for each key, or for each column of each key.
+std::vector<Row> keys(NameLookup& names, bool by_column) {
+  std::vector<Row> rows;
+  for (const Located& relation : names.all()) {
+    const std::optional<connectors::TableFacts> facts =
+        relation.view() == nullptr ? facts_of(names, relation) : std::nullopt;
+    if (!facts) continue;
+    std::vector<connectors::SessionIndex> indexes{
+        {relation.name.name + "_pkey", facts->primary_key, true, true, !facts->primary_key.empty()}};
+    if (relation.own != nullptr) indexes = relation.own->table->indexes();
+    for (const connectors::SessionIndex& index : indexes) {
+      for (size_t i = 0; index.is_constraint && i < (by_column ? index.columns.size() : 1); ++i) {
+        Row row = by_column ? row_of(relation, {Value::text(facts->columns[index.columns[i]].name), number(i + 1)})
+                            : row_of(relation, {Value::text(index.primary ? "PRIMARY KEY" : "UNIQUE")});
+        row.insert(row.begin(),
+                   {Value::text(sql::kCatalogName), Value::text(relation.name.schema), Value::text(index.name)});
+        rows.push_back(std::move(row));
+      }
+    }
+  }
+  return rows;
+}
+
+// `heading` lists the columns. A # before a name marks an integer.
+std::shared_ptr<const connectors::Table> make_view(std::string_view heading, const std::vector<Row>& rows) {
+  std::vector<Column> described;
+  for (size_t start = 0; start < heading.size();) {
+    const size_t end = std::min(heading.find(' ', start), heading.size());
+    const bool integer = heading[start] == '#';
+    start += integer ? 1 : 0;
+    described.push_back({std::string(heading.substr(start, end - start)), integer ? TypeId::kInteger : TypeId::kText});
+    start = end + 1;
+  }
+  return connectors::MemoryTable::from_rows(std::move(described), rows);
+}
+
+}  // namespace
+
+std::shared_ptr<const connectors::Table> read_information_schema(NameLookup& names, std::string_view view) {
+  const std::string table = "table_catalog table_schema table_name ";
+  const std::string constraint = "constraint_catalog constraint_schema constraint_name " + table;
+  if (view == "schemata") return make_view("catalog_name schema_name", schemata(names));
+  if (view == "tables") return make_view(table + "table_type", tables(names));
+  if (view == "views") return make_view(table + "view_definition", views(names));
+  if (view == "table_constraints") return make_view(constraint + "constraint_type", keys(names, false));
+  if (view == "key_column_usage") return make_view(constraint + "column_name #ordinal_position", keys(names, true));
+  if (view == "columns") {
+    return make_view(table +
+                         "column_name #ordinal_position column_default is_nullable data_type "
+                         "#character_maximum_length #numeric_precision #numeric_scale udt_name",
+                     columns(names));
+  }
+  throw not_supported(fmt::format("information_schema.{}", view))
+      .hint("It has schemata, tables, views, columns, table_constraints and key_column_usage.");
+}
+
+}  // namespace tenon::engine

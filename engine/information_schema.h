@@ -1,0 +1,12 @@
+#pragma once
+
+#include "engine/name_lookup.h"
+
+namespace tenon::engine {
+
+inline constexpr std::string_view kInformationSchema = "information_schema";
+
+[[nodiscard]] std::shared_ptr<const connectors::Table> read_information_schema(NameLookup& names,
+                                                                               std::string_view view);
+
+}  // namespace tenon::engine

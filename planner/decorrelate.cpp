@@ -1,0 +1,216 @@
+// Undoes lateral joins, from the outermost in. The cheap rewrites are tried first, and a Domain does the rest.
+#include "core/deep_thread.h"
+#include "planner/domain.h"
+
+namespace tenon::planner {
+namespace {
+
+using expression::make_comparison;
+using expression::neutral_context;
+
+bool own_exprs_read(const Node& node, const ColumnSet& outer) {
+  bool read = false;
+  for_each_expr(node, [&](const ExprPtr& expr) { read |= reads_any(expr, outer); });
+  return read;
+}
+
+bool tree_reads(const Node& node, const ColumnSet& outer) {
+  return own_exprs_read(node, outer) || std::any_of(node.children.begin(), node.children.end(),
+                                                    [&](const NodePtr& child) { return tree_reads(*child, outer); });
+}
+
+Exprs* movable_conditions(Node& node) {
+  if (auto* filter = node.as<Filter>()) return &filter->conditions;
+  auto* join = node.as<Join>();
+  return join != nullptr && join->type == JoinType::kInner ? &join->conditions : nullptr;
+}
+
+// Whether a condition on that child's rows means the same above the node.
+bool lets_conditions_rise(const Node& node, size_t child) {
+  if (const auto* join = node.as<Join>()) {
+    return join->type == JoinType::kInner ||
+           (join->type != JoinType::kFull && child == (join->type == JoinType::kRight ? 1 : 0));
+  }
+  return node.as<Filter>() != nullptr || node.as<Compute>() != nullptr || node.as<Sort>() != nullptr;
+}
+
+// Finds the lists that hold the conditions on outer columns. False if the tree reads them in any other way.
+bool find_liftable(Node& node, const ColumnSet& outer, std::vector<Exprs*>& lists) {
+  if (own_exprs_read(node, outer)) {
+    if (movable_conditions(node) == nullptr) return false;
+    lists.push_back(movable_conditions(node));
+  }
+  for (size_t i = 0; i < node.children.size(); ++i) {
+    Node& child = *node.children[i];
+    if (lets_conditions_rise(node, i) ? !find_liftable(child, outer, lists) : tree_reads(child, outer)) return false;
+  }
+  return true;
+}
+
+Exprs conditions_on(const std::vector<Exprs*>& lists, const ColumnSet& outer) {
+  Exprs found;
+  for (const Exprs* list : lists) {
+    std::copy_if(list->begin(), list->end(), std::back_inserter(found),
+                 [&](const ExprPtr& e) { return reads_any(e, outer); });
+  }
+  return found;
+}
+
+void move_conditions(const std::vector<Exprs*>& lists, const ColumnSet& outer, Join& join) {
+  const Exprs lifted = conditions_on(lists, outer);
+  join.conditions.insert(join.conditions.begin(), lifted.begin(), lifted.end());
+  for (Exprs* list : lists) std::erase_if(*list, [&](const ExprPtr& condition) { return reads_any(condition, outer); });
+}
+
+// A semi, anti or mark join asks only whether a row exists, so what cannot change that goes.
+void simplify_existence(Node& node) {
+  Join& join = *node.as<Join>();
+  for (NodePtr& right = node.children[1];; right = std::move(right->children[0])) {
+    const auto* limit = right->as<Limit>();
+    const auto* aggregate = right->as<Aggregate>();
+    const auto* compute = right->as<Compute>();
+    const bool reads_rows = join.mark_condition || !join.conditions.empty();
+    const bool only_groups =
+        aggregate != nullptr && !aggregate->keys.empty() && aggregate->seeds.empty() && aggregate->calls.empty();
+    if (only_groups || (compute != nullptr && !is_volatile(*right))) {
+      Substitution definitions;
+      for (const Definition& column : compute != nullptr ? compute->columns : aggregate->keys)
+        definitions[column.id] = column.expr;
+      change_each_expr(node, [&](ExprPtr& expr) { expr = substitute(expr, definitions); });
+    } else if (right->as<Sort>() == nullptr &&
+               (limit == nullptr || reads_rows || limit->offset > 0 || limit->count == 0U)) {
+      return;
+    }
+  }
+}
+
+NodePtr& below_computes(NodePtr& node) {
+  return node->as<Compute>() != nullptr ? below_computes(node->children[0]) : node;
+}
+
+bool has_exactly_one_row(NodePtr& node) {
+  const Node& base = *below_computes(node);
+  const auto* values = base.as<Values>();
+  return (values != nullptr && values->rows.size() == 1) ||
+         (base.as<Aggregate>() != nullptr && base.as<Aggregate>()->keys.empty());
+}
+
+// With one right row for each left one, the right side's Computes can run after the join. So the join need not give
+// a row for an aggregate of no rows, and a subquery with no FROM needs no join at all.
+bool lift_single_row(NodePtr& node, const ColumnSet& outer, ColumnTable& columns) {
+  const Join join = *node->as<Join>();
+  const bool keeps_all = (join.type == JoinType::kSingle || join.type == JoinType::kLeft) && join.conditions.empty();
+  if (!(keeps_all || join.type == JoinType::kInner) || !has_exactly_one_row(node->children[1])) return false;
+  NodePtr left = std::move(node->children[0]);
+  NodePtr top = std::move(node->children[1]);
+  NodePtr& base = below_computes(top);
+  if (const auto* values = base->as<Values>(); values != nullptr && values->ids.empty()) {
+    base = std::move(left);
+  } else if (!tree_reads(*base, outer)) {
+    base = make_node(Join{}, std::move(left), std::move(base));
+  } else {
+    Domain domain(left, outer, columns);
+    Exprs matches = domain.matches_left(domain.push_into(base, true));
+    std::vector<Definition> filled = fill_missing_groups(base->as<Aggregate>()->calls, columns);
+    base = computed(make_node(Join{JoinType::kSingle, std::move(matches)}, std::move(left), std::move(base)),
+                    std::move(filled));
+  }
+  node = filtered(std::move(top), join.conditions);
+  return true;
+}
+
+// LATERAL (… WHERE key = outer.key AND t <= outer.t ORDER BY t DESC LIMIT 1): each right row holds from its own time
+// until the next row's, so it is a range join.
+bool make_as_of_join(Node& node, const ColumnSet& outer, ColumnTable& columns) {
+  NodePtr& top = below_computes(node.children[1]);
+  for (const Node* above = node.children[1].get(); above != top.get(); above = above->children[0].get()) {
+    if (own_exprs_read(*above, outer)) return false;
+  }
+  const auto* limit = top->as<Limit>();
+  const Sort* sort = limit != nullptr ? top->children[0]->as<Sort>() : nullptr;
+  if (sort == nullptr || limit->count != 1U || limit->offset > 0 || !limit->ties.empty()) return false;
+  NodePtr& rows = top->children[0]->children[0];
+  std::vector<Exprs*> lists;
+  if (own_exprs_read(*top->children[0], outer) || !find_liftable(*rows, outer, lists)) return false;
+
+  const ColumnSet inner = to_set(available_columns(*rows));
+  const SortKey time = sort->keys[0];
+  Window window;
+  ExprPtr bound;  // as `time op outer value`
+  std::string_view op;
+  for (const ExprPtr& condition : conditions_on(lists, outer)) {
+    if (const std::optional<JoinKey> key = as_key(condition, outer, inner)) {
+      window.partition.push_back(key->right);
+      continue;
+    }
+    if (bound || !condition->function || !expression::is_comparison(condition->function->name) ||
+        condition->is_volatile)
+      return false;
+    const size_t own = reads_any(condition->args[0], outer) ? 1 : 0;
+    op = own == 0 ? std::string_view(condition->function->name) : expression::mirrored(condition->function->name);
+    const ExprPtr& compared = condition->args[own];
+    const bool widened = compared->is_call("cast") &&
+                         cast_context(time.expr->type.id, compared->type.id) == CastContext::kImplicit &&
+                         !compared->type.is_string() && expression::same(*compared->args[0], *time.expr);
+    if (!(widened || expression::same(*compared, *time.expr)) || !reads_only(condition->args[1 - own], outer))
+      return false;
+    bound = condition->args[1 - own];
+  }
+  if (!bound || op == "<>" || op[0] != (time.direction.descending ? '<' : '>')) return false;
+
+  // The order is turned round, so that of rows with one time the wanted one comes last and has the range.
+  for (const SortKey& key : sort->keys)
+    window.order.push_back({key.expr, {!key.direction.descending, !key.direction.nulls_first}});
+  const Type type = time.expr->type;
+  const ColumnId next = columns.add(type, "next");
+  const Exprs args{time.expr, expression::make_constant(Value::integer(1)),
+                   expression::make_constant(Value::null(type))};
+  window.calls.push_back({next, WindowFunction::kLead, {"lead", args, type}});
+  const ExprPtr passed = make_comparison(op, columns.ref(next), bound, neutral_context());
+  if (passed->args[0]->type.id == TypeId::kTimestampTz && type.id != TypeId::kTimestampTz) return false;
+  Join& join = *node.as<Join>();
+  move_conditions(lists, outer, join);
+  join.conditions.push_back(
+      expression::make_or({expression::make_is_null(columns.ref(next)), expression::make_not(passed)}));
+  top = make_node(std::move(window), filtered(std::move(rows), {expression::make_is_null(time.expr, true)}));
+  return true;
+}
+
+// LATERAL generate_series(…) runs on the left rows themselves.
+bool lift_series(NodePtr& node) {
+  NodePtr& series = node->children[1];
+  const Values* values = series->as<Series>() != nullptr ? series->children[0]->as<Values>() : nullptr;
+  if (node->as<Join>()->type != JoinType::kInner || values == nullptr || values->rows.size() != 1 ||
+      !values->ids.empty())
+    return false;
+  series->children[0] = std::move(node->children[0]);
+  node = filtered(std::move(series), node->as<Join>()->conditions);
+  return true;
+}
+
+void undo_lateral(NodePtr& node, ColumnTable& columns) {
+  Join& join = *node->as<Join>();
+  join.lateral = false;
+  if (!passes_columns(*node, 1)) simplify_existence(*node);
+  const ColumnSet outer = free_columns(*node->children[1]);
+  if (outer.empty()) {
+    if (join.type == JoinType::kSingle && has_exactly_one_row(node->children[1])) join.type = JoinType::kInner;
+    return;
+  }
+  if (lift_single_row(node, outer, columns) || lift_series(node) || make_as_of_join(*node, outer, columns)) return;
+  if (std::vector<Exprs*> lists; find_liftable(*node->children[1], outer, lists))
+    return move_conditions(lists, outer, join);
+  Domain domain(node->children[0], outer, columns);
+  const Exprs matches = domain.matches_left(domain.push_into(node->children[1]));
+  join.conditions.insert(join.conditions.begin(), matches.begin(), matches.end());
+}
+
+}  // namespace
+
+void decorrelate(NodePtr& node, ColumnTable& columns) {
+  check_stack_depth();
+  while (node->as<Join>() != nullptr && node->as<Join>()->lateral) undo_lateral(node, columns);
+  for (NodePtr& child : node->children) decorrelate(child, columns);
+}
+
+}  // namespace tenon::planner

@@ -1,0 +1,208 @@
+#include "planner/domain.h"
+
+#include <utility>
+
+#include "core/deep_thread.h"
+
+namespace tenon::planner {
+
+using expression::make_comparison;
+using expression::neutral_context;
+
+Domain::Domain(NodePtr& left, const ColumnSet& outer_columns, ColumnTable& columns)
+    : left_(left), outer_set_(outer_columns), outer_(outer_columns.begin(), outer_columns.end()), columns_(columns) {
+  std::sort(outer_.begin(), outer_.end());
+}
+
+bool Domain::is_read_by(const Node& node) const {
+  bool read = false;
+  for_each_node(node, [&](const Node& part) {
+    for_each_expr(part, [&](const ExprPtr& expr) { read |= reads_any(expr, outer_set_); });
+  });
+  return read;
+}
+
+Exprs Domain::same_values(const ColumnIds& first, const ColumnIds& second) const {
+  Exprs conditions;
+  for (size_t i = 0; i < first.size(); ++i) {
+    Exprs pair{columns_.ref(first[i]), columns_.ref(second[i])};
+    // Values that differ only in trailing blanks are different members of the domain.
+    const ExprPtr model = make_comparison(expression::kNotDistinct, pair[0], pair[1], neutral_context());
+    conditions.push_back(expression::with_args(*model, std::move(pair)));
+  }
+  return conditions;
+}
+
+ColumnIds Domain::new_columns() const {
+  ColumnIds ids;
+  for (const ColumnId id : outer_) ids.push_back(columns_.add_like(id));
+  return ids;
+}
+
+Substitution Domain::held_in(const ColumnIds& held) const {
+  Substitution substitution;
+  for (size_t i = 0; i < outer_.size(); ++i) substitution[outer_[i]] = columns_.ref(held[i]);
+  return substitution;
+}
+
+void Domain::rewrite_own(Node& node, const ColumnIds& held) const {
+  const Substitution substitution = held_in(held);
+  change_each_expr(node, [&](ExprPtr& expr) { expr = substitute(expr, substitution); });
+}
+
+NodePtr Domain::read_values(ColumnIds& held) {
+  if (left_->as<SharedRead>() == nullptr) {
+    decorrelate(left_, columns_);
+    const ColumnIds ids = available_columns(*left_);
+    std::vector<RelationId> relations;
+    for_each_node(*left_, [&](const Node& node) { relations = relations.empty() ? node.relations : relations; });
+    left_ = make_node(SharedRead{std::make_shared<SharedPlan>(SharedPlan{std::move(left_), ids, "outer rows"}), ids});
+    left_->relations = std::move(relations);
+  }
+  SharedRead read = *left_->as<SharedRead>();
+  Substitution copies;
+  for (ColumnId& id : read.ids) {
+    const ColumnId original = std::exchange(id, columns_.add_like(id));
+    copies[original] = columns_.ref(id);
+  }
+  held = new_columns();
+  Aggregate distinct;
+  for (size_t i = 0; i < outer_.size(); ++i) distinct.keys.push_back({held[i], copies.at(outer_[i])});
+  return make_node(std::move(distinct), make_node(std::move(read)));
+}
+
+// Where a Filter equates every outer column with a value of its own, those values can stand for the domain.
+std::optional<ColumnIds> Domain::take_from_equalities(NodePtr& node) {
+  auto* filter = node->as<Filter>();
+  if (filter == nullptr || is_read_by(*node->children[0])) return std::nullopt;
+  Substitution equal;
+  Exprs others;
+  for (const ExprPtr& condition : filter->conditions) {
+    const auto equates = [&](size_t side) {
+      const ExprPtr& outer = condition->args[side];
+      const ExprPtr& own = condition->args[1 - side];
+      return outer->is_column() && outer_set_.contains(outer->column) && !reads_any(own, outer_set_) &&
+             !own->is_volatile && equal.try_emplace(outer->column, own).second;
+    };
+    if (!condition->is_call("=") || !(equates(0) || equates(1))) others.push_back(condition);
+  }
+  if (equal.size() < outer_.size()) return std::nullopt;
+  const ColumnIds held = new_columns();
+  std::vector<Definition> values;
+  for (size_t i = 0; i < outer_.size(); ++i) {
+    values.push_back({held[i], equal.at(outer_[i])});
+    others.push_back(expression::make_is_null(columns_.ref(held[i]), true));
+  }
+  // A condition that can fail must not see values that no outer row has.
+  if (std::any_of(others.begin(), others.end(),
+                  [&](const ExprPtr& e) { return e->can_fail && reads_any(e, outer_set_); })) {
+    return std::nullopt;
+  }
+  filter->conditions = std::move(others);
+  node->children[0] = computed(std::move(node->children[0]), std::move(values));
+  rewrite_own(*node, held);
+  return held;
+}
+
+ColumnIds Domain::push_into(NodePtr& node, bool may_lose_empty_groups) {
+  check_stack_depth();
+  if (!is_read_by(*node)) {
+    ColumnIds held;
+    node = make_node(Join{}, std::move(node), read_values(held));
+    return held;
+  }
+  if (std::optional<ColumnIds> held = take_from_equalities(node)) return *held;
+  if (node->as<Aggregate>() != nullptr) return push_into_aggregate(node, may_lose_empty_groups);
+  if (node->as<Limit>() != nullptr) return push_into_limit(node);
+  if (node->as<Union>() != nullptr) return push_into_union(*node);
+  if (node->as<Join>() != nullptr) return push_into_join(node);
+  if (node->as<Recursion>() != nullptr) throw not_supported("a recursive query that reads an outer query's columns");
+  ColumnIds held = push_into(node->children[0]);
+  rewrite_own(*node, held);
+  if (auto* window = node->as<Window>()) {
+    for (const ColumnId id : held) window->partition.push_back(columns_.ref(id));
+  }
+  return held;
+}
+
+ColumnIds Domain::push_into_aggregate(NodePtr& node, bool may_lose_empty_groups) {
+  const ColumnIds below = push_into(node->children[0]);
+  rewrite_own(*node, below);
+  Aggregate& aggregate = *node->as<Aggregate>();
+  const bool always_one_row = aggregate.keys.empty();
+  ColumnIds grouped = new_columns();
+  for (size_t i = 0; i < below.size(); ++i) aggregate.keys.push_back({grouped[i], columns_.ref(below[i])});
+  if (!aggregate.seeds.empty()) throw not_supported("an empty grouping set in a correlated subquery");
+  if (!always_one_row || may_lose_empty_groups) return grouped;
+  std::vector<Definition> filled = fill_missing_groups(aggregate.calls, columns_);
+  ColumnIds held;
+  NodePtr values = read_values(held);
+  node = computed(make_node(Join{JoinType::kLeft, same_values(held, grouped)}, std::move(values), std::move(node)),
+                  std::move(filled));
+  return held;
+}
+
+// A limit for each outer value: the rows are numbered within it.
+ColumnIds Domain::push_into_limit(NodePtr& node) {
+  const Limit limit = *node->as<Limit>();
+  NodePtr input = std::move(node->children[0]);
+  const ColumnId id = columns_.add(TypeId::kBigint, "row_number");
+  const ColumnId rank = columns_.add(TypeId::kBigint, "rank");
+  Window window{.calls = {{id, WindowFunction::kRowNumber, {"row_number", {}, TypeId::kBigint}}}};
+  if (!limit.ties.empty()) window.calls.push_back({rank, WindowFunction::kRank, {"rank", {}, TypeId::kBigint}});
+  if (auto* sort = input->as<Sort>()) {
+    window.order = std::move(sort->keys);
+    input = std::move(input->children[0]);
+  }
+  node = make_node(std::move(window), std::move(input));
+  ColumnIds held = push_into(node);
+  const auto compare = [&](ColumnId column, std::string_view op, uint64_t bound) {
+    const Value value = Value::bigint(static_cast<int64_t>(std::min<uint64_t>(bound, INT64_MAX)));
+    return make_comparison(op, columns_.ref(column), expression::make_constant(value), neutral_context());
+  };
+  Exprs conditions{compare(id, ">", limit.offset)};
+  if (limit.count)
+    conditions.push_back(
+        compare(limit.ties.empty() ? id : rank, "<=", *limit.count == 0 ? 0 : limit.offset + *limit.count));
+  node = filtered(std::move(node), std::move(conditions));
+  return held;
+}
+
+ColumnIds Domain::push_into_union(Node& node) {
+  Union& all = *node.as<Union>();
+  for (size_t child = 0; child < node.children.size(); ++child) {
+    for (const ColumnId id : push_into(node.children[child])) all.inputs[child].push_back(id);
+  }
+  ColumnIds held = new_columns();
+  all.ids.insert(all.ids.end(), held.begin(), held.end());
+  return held;
+}
+
+ColumnIds Domain::push_into_join(NodePtr& node) {
+  Join& join = *node->as<Join>();
+  std::vector<NodePtr>& sides = node->children;
+  if (join.type == JoinType::kRight || (join.type == JoinType::kInner && !join.lateral && !is_read_by(*sides[0]))) {
+    std::swap(sides[0], sides[1]);
+    if (join.type == JoinType::kRight) join.type = JoinType::kLeft;
+  }
+  ColumnIds held = push_into(sides[0]);
+  rewrite_own(*node, held);
+  if (join.type != JoinType::kFull) {
+    // The right side now reads the left one's copy, as a lateral join that is undone in its turn.
+    const Substitution substitution = held_in(held);
+    join.lateral |= is_read_by(*sides[1]);
+    change_all_exprs(*sides[1], [&](ExprPtr& expr) { expr = substitute(expr, substitution); });
+    return held;
+  }
+  const ColumnIds right = push_into(sides[1]);
+  for (ExprPtr& condition : same_values(held, right)) join.conditions.push_back(std::move(condition));
+  ColumnIds either = new_columns();
+  std::vector<Definition> merged;
+  for (size_t i = 0; i < held.size(); ++i) {
+    merged.push_back({either[i], expression::make_coalesce({columns_.ref(held[i]), columns_.ref(right[i])})});
+  }
+  node = computed(std::move(node), std::move(merged));
+  return either;
+}
+
+}  // namespace tenon::planner

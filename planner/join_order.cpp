@@ -1,0 +1,206 @@
+// Orders each tree of inner joins: by dynamic programming over its subsets of inputs, or greedily if it has many.
+#include <bit>
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "core/deep_thread.h"
+#include "planner/conditions.h"
+
+namespace tenon::planner {
+namespace {
+
+constexpr size_t kMostInputsForSearch = 10;
+// Caching a row costs more than streaming one.
+constexpr double kMasterRowCost = 3;
+
+// The conditions on one set of inputs.
+struct Edge {
+  std::vector<size_t> inputs;
+  Exprs conditions;
+  std::vector<JoinKey> keys;
+  double selectivity = 1;
+};
+
+double join_cost(double first, double second, double result, bool has_key) {
+  return result + (has_key ? kMasterRowCost * std::min(first, second) + std::max(first, second) : first * second);
+}
+
+class JoinGraph {
+ public:
+  JoinGraph(std::vector<NodePtr> inputs, const Exprs& conditions, Statistics& statistics) : parts_(std::move(inputs)) {
+    std::vector<ColumnSet> columns;
+    std::unordered_map<ColumnId, size_t> input_of;
+    for (const NodePtr& input : parts_) {
+      for (const ColumnId id : columns.emplace_back(to_set(available_columns(*input))))
+        input_of[id] = columns.size() - 1;
+    }
+    std::map<std::set<size_t>, Edge> edges;
+    for (const ExprPtr& condition : conditions) {
+      std::set<size_t> read;
+      expression::for_each_column(*condition, [&](const auto& column) { read.insert(input_of.at(column.column)); });
+      // A volatile condition waits for the last join.
+      for (size_t i = 0; i < parts_.size() && (condition->is_volatile || read.size() < 2); ++i) read.insert(i);
+      Edge& edge = edges[read];
+      edge.inputs.assign(read.begin(), read.end());
+      edge.conditions.push_back(condition);
+      if (const auto key =
+              read.size() == 2 ? as_key(condition, columns[edge.inputs[0]], columns[edge.inputs[1]]) : std::nullopt) {
+        edge.keys.push_back(*key);
+      } else {
+        edge.selectivity *= statistics.selectivity(condition);
+      }
+    }
+    for (auto& [read, edge] : edges) {
+      edge.selectivity *= statistics.key_selectivity(edge.keys, rows(edge.inputs[0]), rows(edge.inputs[1]));
+      edges_.push_back(std::move(edge));
+    }
+    part_of_.resize(parts_.size());
+    std::iota(part_of_.begin(), part_of_.end(), 0);
+  }
+
+  NodePtr order() {
+    if (parts_.size() <= kMostInputsForSearch) return std::move(parts_[search()]);
+    for (size_t left = parts_.size(); left > 1; --left) join_cheapest_pair();
+    return std::move(parts_[part_of_[0]]);
+  }
+
+ private:
+  [[nodiscard]] double rows(size_t part) const { return parts_[part]->estimated_rows; }
+
+  // Returns the part that then holds both.
+  size_t join(size_t first, size_t second) {
+    if (second < first) std::swap(first, second);
+    std::replace(part_of_.begin(), part_of_.end(), second, first);
+    Join op;
+    double result = rows(first) * rows(second);
+    std::erase_if(edges_, [&](const Edge& edge) {
+      if (std::any_of(edge.inputs.begin(), edge.inputs.end(), [&](size_t input) { return part_of_[input] != first; }))
+        return false;
+      op.conditions.insert(op.conditions.end(), edge.conditions.begin(), edge.conditions.end());
+      result *= edge.selectivity;
+      return true;
+    });
+    tidy(op.conditions);
+    parts_[first] = make_node(std::move(op), std::move(parts_[first]), std::move(parts_[second]));
+    parts_[first]->estimated_rows = std::clamp(result, 1.0, 1e100);
+    return first;
+  }
+
+  struct Best {
+    double rows = 1;
+    double cost = 0;
+    uint32_t first_half = 0;
+    uint32_t keyed_neighbours = 0;
+  };
+
+  size_t search() {
+    std::vector<Best> best(size_t{1} << parts_.size());
+    std::vector<uint32_t> masks;
+    for (const Edge& edge : edges_) {
+      uint32_t& mask = masks.emplace_back(0);
+      for (const size_t input : edge.inputs) mask |= 1U << input;
+    }
+    for (uint32_t set = 1; set < best.size(); ++set) {
+      Best& own = best[set];
+      for (uint32_t rest = set; rest != 0; rest &= rest - 1) own.rows *= rows(std::countr_zero(rest));
+      for (size_t i = 0; i < edges_.size(); ++i) {
+        if ((masks[i] & ~set) == 0) own.rows *= edges_[i].selectivity;
+        if ((masks[i] & set) != 0 && !edges_[i].keys.empty()) own.keyed_neighbours |= masks[i];
+      }
+      own.rows = std::max(own.rows, 1.0);
+      for (uint32_t half = (set - 1) & set; half > (set ^ half); half = (half - 1) & set) {
+        const Best& first = best[half];
+        const Best& second = best[set ^ half];
+        const double cost = first.cost + second.cost +
+                            join_cost(first.rows, second.rows, own.rows, (first.keyed_neighbours & (set ^ half)) != 0);
+        if (own.first_half == 0 || cost < own.cost) std::tie(own.cost, own.first_half) = std::pair(cost, half);
+      }
+    }
+    return build(best, best.size() - 1);
+  }
+
+  size_t build(const std::vector<Best>& best, uint32_t set) {
+    if (std::has_single_bit(set)) return std::countr_zero(set);
+    const size_t first = build(best, best[set].first_half);
+    return join(first, build(best, set ^ best[set].first_half));
+  }
+
+  void join_cheapest_pair() {
+    struct Link {
+      double selectivity = 1;
+      bool has_key = false;
+    };
+    std::map<std::pair<size_t, size_t>, Link> links;
+    for (const Edge& edge : edges_) {
+      std::set<size_t> parts;
+      for (const size_t input : edge.inputs) parts.insert(part_of_[input]);
+      if (parts.size() != 2) continue;
+      Link& link = links[{*parts.begin(), *parts.rbegin()}];
+      link = {link.selectivity * edge.selectivity, link.has_key || !edge.keys.empty()};
+    }
+    if (links.empty()) {
+      const std::set<size_t> live(part_of_.begin(), part_of_.end());
+      std::vector<size_t> smallest(live.begin(), live.end());
+      std::stable_sort(smallest.begin(), smallest.end(), [&](size_t a, size_t b) { return rows(a) < rows(b); });
+      links[{smallest[0], smallest[1]}] = {};
+    }
+    const auto size_of = [&](const auto& entry) {
+      return rows(entry.first.first) * rows(entry.first.second) * (entry.second.has_key ? entry.second.selectivity : 1);
+    };
+    const auto cheapest =
+        std::min_element(links.begin(), links.end(), [&](auto& a, auto& b) { return size_of(a) < size_of(b); });
+    join(cheapest->first.first, cheapest->first.second);
+  }
+
+  std::vector<NodePtr> parts_;  // at first the inputs; a join takes the place of its first
+  std::vector<size_t> part_of_;
+  std::vector<Edge> edges_;  // not yet applied
+};
+
+// A view or subquery that a hint names stays whole, so that the hint has a side to apply to.
+bool is_hinted_relation(const Node& node, const Node& root, const std::vector<JoinHint>& hints) {
+  const auto lies_in = [](const Node& tree, RelationId relation) {
+    bool all = true;
+    for_each_node(tree, [&](const Node& part) {
+      all &= !part.children.empty() || std::count(part.relations.begin(), part.relations.end(), relation) > 0;
+    });
+    return all;
+  };
+  return std::any_of(hints.begin(), hints.end(), [&](const JoinHint& hint) {
+    return std::any_of(hint.relations.begin(), hint.relations.end(),
+                       [&](RelationId id) { return lies_in(node, id) && !lies_in(root, id); });
+  });
+}
+
+bool is_inner_join(const Node& node) { return node.as<Join>() != nullptr && node.as<Join>()->type == JoinType::kInner; }
+
+void flatten(Node& node, const Node& root, const std::vector<JoinHint>& hints, std::vector<NodePtr*>& inputs,
+             Exprs& conditions) {
+  for (NodePtr& child : node.children) {
+    if (is_inner_join(*child) && !is_hinted_relation(*child, root, hints)) {
+      flatten(*child, root, hints, inputs, conditions);
+    } else {
+      inputs.push_back(&child);
+    }
+  }
+  conditions.insert(conditions.end(), node.as<Join>()->conditions.begin(), node.as<Join>()->conditions.end());
+}
+
+}  // namespace
+
+void order_joins(NodePtr& node, Statistics& statistics, const std::vector<JoinHint>& hints) {
+  check_stack_depth();
+  if (!is_inner_join(*node)) {
+    for (NodePtr& child : node->children) order_joins(child, statistics, hints);
+    return statistics.estimate(*node);
+  }
+  std::vector<NodePtr*> places;
+  Exprs conditions;
+  flatten(*node, *node, hints, places, conditions);
+  std::vector<NodePtr> inputs;
+  for (NodePtr* place : places) order_joins(inputs.emplace_back(std::move(*place)), statistics, hints);
+  node = JoinGraph(std::move(inputs), conditions, statistics).order();
+}
+
+}  // namespace tenon::planner

@@ -1,0 +1,265 @@
+// Each Joiner's master and algorithm, and the reason for them.
+#include <set>
+#include <utility>
+
+#include "core/hash.h"
+#include "planner/ordering.h"
+#include "planner/passes.h"
+
+namespace tenon::planner {
+namespace {
+
+constexpr double kRowOverheadBytes = 32;
+constexpr double kNearTie = 1.2;
+// From this many master rows a key, searching a key's rows by their bounds beats trying them all.
+constexpr double kRowsPerKeyForRange = 16;
+
+std::set<RelationId> relations_of(const Node& tree) {
+  std::set<RelationId> relations;
+  for_each_node(tree, [&](const Node& node) { relations.insert(node.relations.begin(), node.relations.end()); });
+  return relations;
+}
+
+std::string size_text(double bytes) {
+  constexpr std::array kUnits{"bytes", "kB", "MB", "GB", "TB"};
+  size_t unit = 0;
+  for (; bytes >= 10'000 && unit + 1 < kUnits.size(); ++unit) bytes /= 1024;
+  return fmt::format("{:.0f} {}", bytes, kUnits[unit]);
+}
+
+Exprs side_keys(const std::vector<JoinKey>& keys, size_t side) {
+  Exprs exprs;
+  for (const JoinKey& key : keys) exprs.push_back(side == 0 ? key.left : key.right);
+  return exprs;
+}
+
+std::array<ColumnSet, 2> side_columns(const Node& node) {
+  return {to_set(node.children[0]->output), to_set(node.children[1]->output)};
+}
+
+// A comparison between the two sides, perhaps as `master IS NULL OR …`.
+std::optional<RangeBound> as_bound(const ExprPtr& condition, const ColumnSet& master, const ColumnSet& detail) {
+  if (condition->kind == expression::Kind::kOr && condition->args.size() == 2) {
+    const size_t test = condition->args[0]->is_call("IS NULL") ? 0 : 1;
+    std::optional<RangeBound> bound = as_bound(condition->args[1 - test], master, detail);
+    if (!bound || !condition->args[test]->is_call("IS NULL")) return std::nullopt;
+    const ExprPtr& tested = condition->args[test]->args[0];
+    bound->open_ended = true;
+    const bool same = expression::same(*tested, *bound->master) ||
+                      (bound->master->is_call("cast") && expression::same(*tested, *bound->master->args[0]));
+    return same ? bound : std::nullopt;
+  }
+  const std::string_view name = condition->function ? std::string_view(condition->function->name) : "";
+  if (!expression::is_comparison(name) || name == "=" || name == "<>" || condition->is_volatile) return std::nullopt;
+  for (const size_t first : {0, 1}) {
+    const ExprPtr& own = condition->args[first];
+    const ExprPtr& other = condition->args[1 - first];
+    if (reads_any(own, master) && reads_only(own, master) && reads_any(other, detail) && reads_only(other, detail)) {
+      return RangeBound{own, other, (name[0] == '<') == (first == 0)};
+    }
+  }
+  return std::nullopt;
+}
+
+// One bound from each direction if there are such, else the first.
+std::vector<RangeBound> find_bounds(const Node& node) {
+  const Join& join = *node.as<Join>();
+  const std::array sides = side_columns(node);
+  std::vector<RangeBound> bounds;
+  for (const ExprPtr& condition : join.conditions) {
+    const std::optional<RangeBound> bound = as_bound(condition, sides[join.master], sides[1 - join.master]);
+    if (bound && (bounds.empty() || (bounds.size() == 1 && bounds[0].master_is_lower != bound->master_is_lower)))
+      bounds.push_back(*bound);
+  }
+  return bounds;
+}
+
+ExprPtr hash_of(Exprs keys) {
+  const expression::Kernel kernel = [](const expression::Call& call) {
+    Vector hashes(TypeId::kBigint, call.size);
+    hash_rows(call.args, call.size, hashes.mutable_data<uint64_t>());
+    return hashes;
+  };
+  const expression::Function function{
+      "hash", kernel, {.strict = false, .can_fail = false}, expression::neutral_context()};
+  return expression::make_call(std::make_shared<expression::Function>(function), TypeId::kBigint, std::move(keys));
+}
+
+void sort_below(NodePtr& node, std::vector<SortKey> keys) {
+  NodePtr sorted = make_node(Sort{std::move(keys)}, std::move(node));
+  sorted->output = sorted->children[0]->output;
+  sorted->estimated_rows = sorted->children[0]->estimated_rows;
+  node = std::move(sorted);
+}
+
+// The keys stay among the conditions: the index only narrows the pairs that those are tried on.
+void make_range_join(Node& node, std::vector<RangeBound> bounds) {
+  Join& join = *node.as<Join>();
+  join.algorithm = JoinAlgorithm::kRange;
+  join.bounds = std::move(bounds);
+  std::vector<SortKey> order;
+  if (!join.keys.empty()) {
+    join.range_group = {hash_of(side_keys(join.keys, 0)), hash_of(side_keys(join.keys, 1))};
+    order.push_back({join.master == 0 ? join.range_group->left : join.range_group->right});
+  }
+  join.keys.clear();
+  // In order, each batch of the master covers a narrow range, and most detail rows can pass it by.
+  order.push_back({join.bounds[0].master});
+  if (node.children[join.master]->estimated_rows > kBatchRows) sort_below(node.children[join.master], std::move(order));
+}
+
+}  // namespace
+
+struct JoinerChooser::Wishes {
+  std::optional<size_t> master;
+  std::string master_hint;
+  JoinAlgorithm algorithm = JoinAlgorithm::kAuto;
+  std::string algorithm_hint;
+};
+
+JoinerChooser::Wishes JoinerChooser::read_hints(Node& node) {
+  Wishes wishes{.algorithm = settings_.join_algorithm};
+  if (plan_.hints.empty()) return wishes;
+  const std::array sides{relations_of(*node.children[0]), relations_of(*node.children[1])};
+  for (size_t i = 0; i < plan_.hints.size(); ++i) {
+    const JoinHint& hint = plan_.hints[i];
+    std::array<size_t, 2> named{};
+    for (const RelationId relation : hint.relations) {
+      const bool left = sides[0].contains(relation);
+      if (left != sides[1].contains(relation)) ++named[left ? 0 : 1];
+    }
+    if (applied_[i] || named[0] + named[1] < hint.relations.size()) continue;
+    if (hint.master && named[0] > 0 && named[1] > 0) continue;
+    applied_[i] = true;
+    const size_t side = named[0] > 0 ? 0 : 1;
+    if ((hint.master && wishes.master.value_or(side) != side) ||
+        (hint.algorithm != JoinAlgorithm::kAuto && !wishes.algorithm_hint.empty() &&
+         wishes.algorithm != hint.algorithm)) {
+      throw Error(SqlState::kSyntaxError, "hints {} and {} contradict each other",
+                  hint.master ? wishes.master_hint : wishes.algorithm_hint, hint.text);
+    }
+    if (hint.master) std::tie(wishes.master, wishes.master_hint) = std::pair(side, hint.text);
+    if (hint.algorithm != JoinAlgorithm::kAuto)
+      std::tie(wishes.algorithm, wishes.algorithm_hint) = std::pair(hint.algorithm, hint.text);
+    JoinerProperties& properties = node.as<Join>()->properties;
+    if (hint.properties.index_cache_size) properties.index_cache_size = hint.properties.index_cache_size;
+    if (hint.properties.data_cache_size) properties.data_cache_size = hint.properties.data_cache_size;
+    if (hint.properties.cache_directory) properties.cache_directory = hint.properties.cache_directory;
+  }
+  return wishes;
+}
+
+void JoinerChooser::choose_master(Node& node, const Wishes& wishes) {
+  Join& join = *node.as<Join>();
+  if (wishes.master) {
+    join.master = *wishes.master;
+    join.reason = fmt::format("the master is set by the hint {}", wishes.master_hint);
+    return;
+  }
+  std::array<double, 2> bytes{};
+  for (const size_t side : {0, 1}) {
+    double width = kRowOverheadBytes;
+    for (const ColumnId id : node.children[side]->output) width += statistics_.width(id);
+    bytes[side] = width * node.children[side]->estimated_rows;
+  }
+  join.master = bytes[0] < bytes[1] ? 0 : 1;
+  const size_t other = 1 - join.master;
+  join.reason = fmt::format("the master has fewer bytes to cache (about {} against {})", size_text(bytes[join.master]),
+                            size_text(bytes[other]));
+  if (join.keys.empty() || bytes[other] > kNearTie * bytes[join.master]) return;
+  const auto rows_per_key = [&](size_t side) {
+    const double rows = node.children[side]->estimated_rows;
+    return rows / statistics_.distinct(side_keys(join.keys, side), rows);
+  };
+  if (rows_per_key(other) * kNearTie < rows_per_key(join.master)) {
+    join.master = other;
+    join.reason = fmt::format("the sides are near in size (about {}), and the master has fewer duplicate keys",
+                              size_text(bytes[other]));
+  }
+}
+
+void JoinerChooser::choose_algorithm(Node& node, const Wishes& wishes) {
+  Join& join = *node.as<Join>();
+  const bool hinted = !wishes.algorithm_hint.empty();
+  const std::string asked =
+      hinted ? fmt::format("the hint {} asks for it", wishes.algorithm_hint) : "join_algorithm asks for it";
+  const auto decide = [&](JoinAlgorithm algorithm, std::string_view name, std::string_view why) {
+    join.algorithm = algorithm;
+    join.reason += fmt::format("; {}, as {}", name, why);
+  };
+  if (wishes.algorithm == JoinAlgorithm::kNestedLoop) {
+    join.keys.clear();
+    join.null_aware = false;
+    return decide(JoinAlgorithm::kNestedLoop, "nested loop", asked);
+  }
+  const bool mergeable =
+      !join.keys.empty() && !join.null_aware &&
+      std::none_of(join.keys.begin(), join.keys.end(), [](const JoinKey& key) { return key.null_safe; });
+  if (hinted && (wishes.algorithm == JoinAlgorithm::kMerge ? !mergeable : join.keys.empty())) {
+    throw not_supported(
+        fmt::format("the hint {} on a join without a plain equality between its sides", wishes.algorithm_hint));
+  }
+  std::vector<RangeBound> bounds = find_bounds(node);
+  const double rows = node.children[join.master]->estimated_rows;
+  if (join.keys.empty() && bounds.empty())
+    return decide(JoinAlgorithm::kNestedLoop, "nested loop", "the condition has no equality");
+  if (join.keys.empty() ||
+      (wishes.algorithm == JoinAlgorithm::kAuto && bounds.size() == 2 &&
+       rows >= kRowsPerKeyForRange * statistics_.distinct(side_keys(join.keys, join.master), rows))) {
+    decide(JoinAlgorithm::kRange, "range",
+           join.keys.empty() ? "the condition has bounds and no equality" : "each key has many rows, and bounds");
+    return make_range_join(node, std::move(bounds));
+  }
+
+  const std::array sides = side_columns(node);
+  std::erase_if(join.conditions,
+                [&](const ExprPtr& condition) { return as_key(condition, sides[0], sides[1]).has_value(); });
+  if (join.null_aware) join.mark_condition = nullptr;
+  if (wishes.algorithm == JoinAlgorithm::kHash) return decide(JoinAlgorithm::kHash, "hash", asked);
+  if (mergeable && use_input_order(node))
+    return decide(JoinAlgorithm::kMerge, "merge", "both inputs are ordered on the keys");
+  if (!mergeable || wishes.algorithm != JoinAlgorithm::kMerge) {
+    return decide(JoinAlgorithm::kHash, "hash",
+                  mergeable ? "the inputs are not both ordered on the keys" : "NULL keys matter");
+  }
+  for (const size_t side : {0, 1}) {
+    std::vector<SortKey> order;
+    for (const ExprPtr& key : side_keys(join.keys, side)) order.push_back({key});
+    sort_below(node.children[side], std::move(order));
+  }
+  decide(JoinAlgorithm::kMerge, "merge after sorting", asked);
+}
+
+void JoinerChooser::choose(Node& node) {
+  for (const NodePtr& child : node.children) choose(*child);
+  auto* join = node.as<Join>();
+  if (join == nullptr) return;
+  const std::array sides = side_columns(node);
+  for (const ExprPtr& condition : join->conditions) {
+    if (std::optional<JoinKey> key = as_key(condition, sides[0], sides[1])) join->keys.push_back(std::move(*key));
+  }
+  if (join->mark_condition && join->conditions.empty()) {
+    const std::optional<JoinKey> key = as_key(join->mark_condition, sides[0], sides[1]);
+    join->null_aware = key && !key->null_safe;
+    if (join->null_aware) join->keys = {*key};
+  }
+  const Wishes wishes = read_hints(node);
+  choose_master(node, wishes);
+  choose_algorithm(node, wishes);
+}
+
+void JoinerChooser::check_hints_applied() const {
+  std::set<RelationId> gone;  // in parts that can give no row, which have no Joiner left
+  const auto note_empty = [&](const Node& node) {
+    if (node.as<Values>() != nullptr && node.as<Values>()->rows.empty())
+      gone.insert(node.relations.begin(), node.relations.end());
+  };
+  for_each_node(*plan_.root, note_empty);
+  for (size_t i = 0; i < applied_.size(); ++i) {
+    if (applied_[i] || gone.contains(plan_.hints[i].relations[0])) continue;
+    throw Error(SqlState::kSyntaxError, "hint {} fits no join of the query", plan_.hints[i].text)
+        .hint("MASTER names the tables on one side of a join; the other hints name tables that are joined.");
+  }
+}
+
+}  // namespace tenon::planner

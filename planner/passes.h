@@ -1,0 +1,55 @@
+// The planner's passes, in the order they run.
+#pragma once
+
+#include "expression/predicates.h"
+#include "plan/tree.h"
+#include "planner/statistics.h"
+
+namespace tenon::planner {
+
+using namespace plan;  // NOLINT(google-build-using-namespace)
+
+// Puts each shared plan that has one reader in that reader's place.
+void inline_shared_plans(Plan& plan);
+// Rewrites lateral joins as plain ones.
+void decorrelate(NodePtr& node, ColumnTable& columns);
+// Rewrites DISTINCT aggregates as two Aggregates, and puts a Sort below each Window.
+void lower(NodePtr& node, ColumnTable& columns);
+// Moves each condition as far down as it can go.
+void push_down_filters(NodePtr& node, const ColumnTable& columns);
+// Sets every node's `output`, and drops what nothing reads.
+void prune_columns(Plan& plan);
+// Orders inner joins by cost, and sets every node's `estimated_rows`.
+void order_joins(NodePtr& node, Statistics& statistics, const std::vector<JoinHint>& hints);
+// Chooses each Joiner's algorithm and master.
+class JoinerChooser {
+ public:
+  JoinerChooser(const Plan& plan, Statistics& statistics, const Settings& settings)
+      : plan_(plan), statistics_(statistics), settings_(settings), applied_(plan.hints.size()) {}
+
+  void choose(Node& node);
+  // Throws for a hint that fitted no Joiner.
+  void check_hints_applied() const;
+
+ private:
+  struct Wishes;
+  Wishes read_hints(Node& node);
+  void choose_master(Node& node, const Wishes& wishes);
+  void choose_algorithm(Node& node, const Wishes& wishes);
+
+  const Plan& plan_;
+  Statistics& statistics_;
+  const Settings& settings_;
+  std::vector<bool> applied_;
+};
+// Gives sources the conditions that they can apply.
+void push_into_sources(Node& node);
+
+// What an aggregate gives for no rows.
+[[nodiscard]] Value value_of_no_rows(const AggregateCall& call);
+// Gives each call whose value of no rows is not NULL a new id, and defines the old one as that value in place of NULL.
+[[nodiscard]] std::vector<Definition> fill_missing_groups(std::vector<AggregateCall>& calls, ColumnTable& columns);
+// `condition` as a key between the two sets of columns, if it is an equality between them.
+[[nodiscard]] std::optional<JoinKey> as_key(const ExprPtr& condition, const ColumnSet& left, const ColumnSet& right);
+
+}  // namespace tenon::planner

@@ -1,0 +1,43 @@
+#include "planner/planner.h"
+
+#include "planner/passes.h"
+
+namespace tenon::planner {
+namespace {
+
+// Shared plans come before their readers.
+void for_each_root(Plan& plan, const std::function<void(NodePtr&)>& visit) {
+  for (const auto& shared : shared_plans(*plan.root)) visit(shared->plan);
+  visit(plan.root);
+}
+
+void bound_sorts(Node& node) {
+  const auto* limit = node.as<Limit>();
+  Sort* sort = limit != nullptr && limit->count && limit->ties.empty() ? node.children[0]->as<Sort>() : nullptr;
+  if (sort != nullptr) sort->limit = *limit->count + limit->offset;
+  for (const NodePtr& child : node.children) bound_sorts(*child);
+}
+
+}  // namespace
+
+void optimise(Plan& plan, const Settings& settings) {
+  inline_shared_plans(plan);
+  for_each_root(plan, [&](NodePtr& root) { decorrelate(root, plan.columns); });
+  for_each_root(plan, [&](NodePtr& root) {
+    lower(root, plan.columns);
+    push_down_filters(root, plan.columns);
+  });
+  Statistics statistics(plan.columns);
+  for_each_root(plan, [&](NodePtr& root) { order_joins(root, statistics, plan.hints); });
+  // A master is chosen by the bytes that it would cache, so what it need not hold must be known first.
+  prune_columns(plan);
+  JoinerChooser chooser(plan, statistics, settings);
+  for_each_root(plan, [&](NodePtr& root) {
+    chooser.choose(*root);
+    bound_sorts(*root);
+    if (settings.pushdown) push_into_sources(*root);
+  });
+  chooser.check_hints_applied();
+}
+
+}  // namespace tenon::planner

@@ -1,0 +1,182 @@
+// Filter pushdown. Outer joins that a condition above makes inner are simplified on the way.
+#include <utility>
+
+#include "core/deep_thread.h"
+#include "planner/conditions.h"
+
+namespace tenon::planner {
+namespace {
+
+// Putting definitions into a condition can double it at every level.
+constexpr size_t kLargestGrownCondition = 1000;
+
+// Moves the conditions that `test` picks out of `conditions`.
+template <typename Test>
+Exprs take_if(Exprs& conditions, Test test) {
+  Exprs taken;
+  std::erase_if(conditions, [&](const ExprPtr& condition) {
+    const bool wanted = test(condition);
+    if (wanted) taken.push_back(condition);
+    return wanted;
+  });
+  return taken;
+}
+
+void append(Exprs& to, const Exprs& more) { to.insert(to.end(), more.begin(), more.end()); }
+
+class Pusher {
+ public:
+  explicit Pusher(const ColumnTable& columns) : columns_(columns) {}
+
+  // `conditions` hold for the node's rows. None is volatile.
+  void push(NodePtr& node, Exprs conditions) {
+    check_stack_depth();
+    if (auto* filter = node->as<Filter>()) {
+      Exprs own;
+      for (const ExprPtr& condition : filter->conditions) add_conjuncts(condition, own);
+      Exprs staying = take_if(own, [](const ExprPtr& condition) { return condition->is_volatile; });
+      append(own, conditions);
+      node = std::move(node->children[0]);
+      push(node, std::move(own));
+      node = filtered(std::move(node), std::move(staying));
+      return;
+    }
+    if (std::any_of(conditions.begin(), conditions.end(),
+                    [](const ExprPtr& e) { return e->is_constant() && !e->is_true(); })) {
+      return make_empty(node);
+    }
+    std::erase_if(conditions, [](const ExprPtr& condition) { return condition->is_true(); });
+    std::visit([&](auto& op) { push_through(*node, op, conditions); }, node->op);
+    tidy(conditions);
+    node = filtered(std::move(node), std::move(conditions));
+  }
+
+ private:
+  static void make_empty(NodePtr& node) {
+    NodePtr empty = make_node(Values{available_columns(*node)});
+    for_each_node(*node, [&](const Node& part) {
+      empty->relations.insert(empty->relations.end(), part.relations.begin(), part.relations.end());
+    });
+    node = std::move(empty);
+  }
+
+  // Each leaves in `conditions` those that must stay above the node.
+  template <typename Op>
+  void push_through(Node& node, Op& /*op*/, Exprs& conditions) {
+    Exprs passing;
+    if constexpr (std::is_same_v<Op, Sort> || std::is_same_v<Op, Series> || std::is_same_v<Op, Expand>) {
+      const ColumnSet own = to_set(defined_columns(node));
+      passing = take_if(conditions, [&](const ExprPtr& condition) { return !reads_any(condition, own); });
+    }
+    for (NodePtr& child : node.children) push(child, passing);
+  }
+
+  static void push_through(Node& /*node*/, Scan& scan, Exprs& conditions) {
+    scan.conditions = std::exchange(conditions, {});
+    tidy(scan.conditions);
+  }
+
+  void push_through(Node& node, Compute& compute, Exprs& conditions) {
+    push(node.children[0], take_substituted(conditions, compute.columns, {}));
+  }
+
+  void push_through(Node& node, Aggregate& aggregate, Exprs& conditions) {
+    ColumnSet results;
+    for (const AggregateCall& call : aggregate.calls) results.insert(call.id);
+    const bool rows_come_from_input = !aggregate.keys.empty() && aggregate.seeds.empty();
+    push(node.children[0], rows_come_from_input ? take_substituted(conditions, aggregate.keys, results) : Exprs());
+  }
+
+  void push_through(Node& node, Window& window, Exprs& conditions) {
+    ColumnSet keys;
+    for (const ExprPtr& key : window.partition) {
+      if (key->is_column()) keys.insert(key->column);
+    }
+    push(node.children[0], take_if(conditions, [&](const ExprPtr& condition) { return reads_only(condition, keys); }));
+  }
+
+  void push_through(Node& node, Union& all, Exprs& conditions) {
+    for (size_t child = 0; child < node.children.size(); ++child) {
+      Substitution inputs;
+      for (size_t i = 0; i < all.ids.size() && !conditions.empty(); ++i)
+        inputs[all.ids[i]] = columns_.ref(all.inputs[child][i]);
+      Exprs own;
+      for (const ExprPtr& condition : conditions) own.push_back(substitute(condition, inputs));
+      push(node.children[child], std::move(own));
+    }
+    conditions.clear();
+  }
+
+  static Exprs take_substituted(Exprs& conditions, const std::vector<Definition>& definitions,
+                                const ColumnSet& blocked) {
+    if (conditions.empty()) return {};
+    Substitution substitution;
+    for (const Definition& definition : definitions) substitution[definition.id] = definition.expr;
+    Exprs passing;
+    std::erase_if(conditions, [&](const ExprPtr& condition) {
+      if (reads_any(condition, blocked)) return false;
+      const ExprPtr below = substitute(condition, substitution);
+      if (below->is_volatile || below->node_count > std::max(kLargestGrownCondition, 2 * condition->node_count))
+        return false;
+      add_conjuncts(below, passing);
+      return true;
+    });
+    return passing;
+  }
+
+  static void simplify_outer_join(Join& join, const std::array<ColumnSet, 2>& sides, const Exprs& above) {
+    const auto rejected = [&](size_t side) {
+      return std::any_of(above.begin(), above.end(), [&](const ExprPtr& e) { return rejects_nulls(e, sides[side]); });
+    };
+    if (join.type == JoinType::kFull && rejected(0)) join.type = JoinType::kLeft;
+    if (join.type == JoinType::kFull && rejected(1)) join.type = JoinType::kRight;
+    if ((join.type == JoinType::kLeft || join.type == JoinType::kSingle) && rejected(1)) join.type = JoinType::kInner;
+    if (join.type == JoinType::kRight && rejected(0)) join.type = JoinType::kInner;
+  }
+
+  void push_through(Node& node, Join& join, Exprs& above) {
+    const std::array sides{to_set(available_columns(*node.children[0])), to_set(available_columns(*node.children[1]))};
+    simplify_outer_join(join, sides, above);
+    const JoinType type = join.type;
+    Exprs on;
+    for (const ExprPtr& condition : join.conditions) add_conjuncts(condition, on);
+    if (type == JoinType::kInner) append(on, std::exchange(above, {}));
+
+    // A condition above applies to a side that the join never fills with NULLs, and one of the join's own to a side
+    // whose rows go when they have no match.
+    const std::array never_padded{type != JoinType::kRight && type != JoinType::kFull, type == JoinType::kRight};
+    const std::array dropped_unmatched{type == JoinType::kInner || type == JoinType::kRight || type == JoinType::kSemi,
+                                       type != JoinType::kRight && type != JoinType::kFull};
+    std::array<Exprs, 2> below;
+    for (const size_t side : {0, 1}) {
+      if (never_padded[side])
+        below[side] = take_if(above, [&](const ExprPtr& e) { return reads_only(e, sides[side]); });
+    }
+    Exprs known = on;
+    append(known, below[0]);
+    append(known, below[1]);
+    const Exprs derived = derive_across(on, known);
+    for (const size_t side : {0, 1}) {
+      if (!dropped_unmatched[side]) continue;
+      const auto is_own = [&](const ExprPtr& e) { return !e->is_volatile && reads_only(e, sides[side]); };
+      append(below[side], take_if(on, is_own));
+      std::copy_if(derived.begin(), derived.end(), std::back_inserter(below[side]), is_own);
+    }
+    for (const size_t side : {0, 1}) {
+      for (const ExprPtr& condition : dropped_unmatched[side] ? on : Exprs()) {
+        if (const ExprPtr implied = implied_on(condition, sides[side])) add_conjuncts(implied, below[side]);
+      }
+    }
+    tidy(on);
+    join.conditions = std::move(on);
+    for (const size_t side : {0, 1}) push(node.children[side], std::move(below[side]));
+  }
+
+  const ColumnTable& columns_;
+};
+
+}  // namespace
+
+void push_down_filters(NodePtr& node, const ColumnTable& columns) { Pusher(columns).push(node, {}); }
+
+}  // namespace tenon::planner
