@@ -27,6 +27,19 @@ bool run_statements(const Options& options) {
   }
 }
 
+bool run_tests(const tools::SuiteOptions& options) {
+  // A driver's call cannot be cancelled from here, so with one the signals keep their usual effect.
+  std::optional<Interrupts> interrupts;
+  if (!options.odbc) interrupts.emplace();
+  try {
+    const auto forward_to = [](Cancellation& statement) { return std::make_shared<Interrupts::Target>(statement); };
+    return tools::run_suites(options, {.forward_to = forward_to, .check = Interrupts::check});
+  } catch (const std::exception&) {
+    report(current_error());
+    return false;
+  }
+}
+
 ExitStatus run(int argc, const char* const* argv) {
   try {
     ignore_write_signals();
@@ -35,7 +48,7 @@ ExitStatus run(int argc, const char* const* argv) {
     if (options == nullptr) return std::get<ExitStatus>(parsed);
     if (options->private_engine) return run_private_engine(*options);
     bool succeeded = false;
-    DeepThread([&] { succeeded = run_statements(*options); }).join();
+    DeepThread([&] { succeeded = options->test ? run_tests(*options->test) : run_statements(*options); }).join();
     return succeeded ? ExitStatus::kSuccess : ExitStatus::kFailure;
   } catch (const std::exception&) {
     report(current_error());

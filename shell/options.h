@@ -8,6 +8,7 @@
 
 #include "core/settings.h"
 #include "shell/printer.h"
+#include "tools/suite/suite.h"
 
 namespace tenon::shell {
 
@@ -22,6 +23,7 @@ struct Script {
 
 struct Options {
   bool private_engine = false;
+  std::optional<tools::SuiteOptions> test;  // for `tenon test`, which uses none of the rest
   std::optional<std::filesystem::path> catalog;
   std::vector<Script> scripts;  // in the order given
   Layout layout;

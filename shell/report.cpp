@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "shell/display.h"
+#include "core/display.h"
 
 namespace tenon::shell {
 namespace {

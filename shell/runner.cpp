@@ -7,8 +7,8 @@
 #include <cstdio>
 #include <utility>
 
+#include "core/display.h"
 #include "core/memory.h"
-#include "shell/display.h"
 #include "shell/interrupts.h"
 
 namespace tenon::shell {

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "core/cast.h"
+#include "core/display.h"
 #include "core/memory.h"
-#include "shell/display.h"
 
 namespace tenon::shell {
 namespace {

@@ -1,9 +1,9 @@
-#include "shell/display.h"
+#include "core/display.h"
 
 #include <fmt/core.h>
 #include <utf8proc.h>
 
-namespace tenon::shell {
+namespace tenon {
 
 size_t display_width(std::string_view text) {
   const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
@@ -32,4 +32,4 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
-}  // namespace tenon::shell
+}  // namespace tenon
