@@ -1,0 +1,6 @@
+include(${PROJECT_SOURCE_DIR}/cmake/python_tests.cmake)
+# A sanitized driver cannot be loaded into Python.
+if(NOT TENON_SANITIZE)
+  tenon_python_test(differential run)
+endif()
+tenon_python_test(differential_comparison answers_test.py)
