@@ -6,7 +6,7 @@ namespace tenon::exec {
 namespace {
 
 // Up to this many rows in every operator, a query is over before the pool could share it out.
-constexpr double kSmallRows = 20'000;
+constexpr double kSmallRows = 4 * kBatchRows;
 
 std::atomic<uint64_t> query_count = 0;
 

@@ -86,7 +86,9 @@ struct RangeBound {
   ExprPtr master;
   ExprPtr detail;
   bool master_is_lower = true;
-  bool open_ended = false;  // a NULL in the master is no bound, rather than no match
+  // Where a NULL on that side is no bound, rather than no match.
+  bool master_is_open = false;
+  bool detail_is_open = false;
 };
 
 struct JoinerProperties {

@@ -37,17 +37,19 @@ std::array<ColumnSet, 2> side_columns(const Node& node) {
   return {to_set(node.children[0]->output), to_set(node.children[1]->output)};
 }
 
-// A comparison between the two sides, perhaps as `master IS NULL OR …`.
+// A comparison between the two sides, perhaps as `x IS NULL OR x <= y`.
 std::optional<RangeBound> as_bound(const ExprPtr& condition, const ColumnSet& master, const ColumnSet& detail) {
   if (condition->kind == expression::Kind::kOr && condition->args.size() == 2) {
     const size_t test = condition->args[0]->is_call("IS NULL") ? 0 : 1;
     std::optional<RangeBound> bound = as_bound(condition->args[1 - test], master, detail);
     if (!bound || !condition->args[test]->is_call("IS NULL")) return std::nullopt;
     const ExprPtr& tested = condition->args[test]->args[0];
-    bound->open_ended = true;
-    const bool same = expression::same(*tested, *bound->master) ||
-                      (bound->master->is_call("cast") && expression::same(*tested, *bound->master->args[0]));
-    return same ? bound : std::nullopt;
+    const auto is_tested = [&](const ExprPtr& side) {
+      return expression::same(*tested, *side) || (side->is_call("cast") && expression::same(*tested, *side->args[0]));
+    };
+    bound->master_is_open = is_tested(bound->master);
+    bound->detail_is_open = is_tested(bound->detail);
+    return bound->master_is_open || bound->detail_is_open ? bound : std::nullopt;
   }
   const std::string_view name = condition->function ? std::string_view(condition->function->name) : "";
   if (!expression::is_comparison(name) || name == "=" || name == "<>" || condition->is_volatile) return std::nullopt;

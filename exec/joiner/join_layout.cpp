@@ -63,7 +63,7 @@ JoinLayout::JoinLayout(const plan::Node& node, const plan::ColumnTable& columns)
   plan::Exprs& detail = inputs[1 - join.master];
   for (const plan::RangeBound& bound : join.bounds) {
     range.bounds.push_back({position_in(master, bound.master), position_in(detail, bound.detail), bound.master_is_lower,
-                            bound.open_ended});
+                            bound.master_is_open, bound.detail_is_open});
   }
   if (join.range_group) {
     const std::array<plan::ExprPtr, 2> group{join.range_group->left, join.range_group->right};

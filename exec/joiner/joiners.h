@@ -32,7 +32,8 @@ struct RangeColumns {
     size_t master;
     size_t detail;
     bool master_is_lower;
-    bool open_ended;
+    bool master_is_open;
+    bool detail_is_open;
   };
   std::vector<Bound> bounds;                   // one or two; none for a plain nested loop
   std::optional<std::array<size_t, 2>> group;  // a bigint of the master and one of the detail

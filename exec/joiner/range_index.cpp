@@ -35,7 +35,7 @@ RangeKeys::RangeKeys(const Batch& batch, const RangeColumns& columns, bool of_ma
   };
   const auto is_bounded = [&](uint32_t row) {
     return std::none_of(columns.bounds.begin(), columns.bounds.end(), [&](const RangeColumns::Bound& bound) {
-      return column_of(bound).is_null(row) && !(of_master && bound.open_ended);
+      return column_of(bound).is_null(row) && !(of_master ? bound.master_is_open : bound.detail_is_open);
     });
   };
   const Rows all = all_rows(batch.size);
@@ -55,7 +55,8 @@ RangeKeys::RangeKeys(const Batch& batch, const RangeColumns& columns, bool of_ma
       const T* values = column_of(bound).data<T>();
       for (size_t i = 0; i < rows.size(); ++i) {
         const bool unbounded = column_of(bound).is_null(rows[i]);
-        keys[i] |= unbounded ? (which == 0 ? 0 : UINT64_MAX) : place_in_order(sign * approximate(values[rows[i]]));
+        keys[i] |= unbounded ? ((which == 0) == of_master ? 0 : UINT64_MAX)
+                             : place_in_order(sign * approximate(values[rows[i]]));
       }
     });
   }

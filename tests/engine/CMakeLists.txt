@@ -1,0 +1,1 @@
+tenon_tests(engine USES engine LIBRARIES sqlite3)
