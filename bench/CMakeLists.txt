@@ -1,2 +1,2 @@
-add_executable(bench_generate EXCLUDE_FROM_ALL generate.cpp)
+add_executable(bench_generate EXCLUDE_FROM_ALL generate.cpp tpch_data.cpp)
 target_link_libraries(bench_generate PRIVATE tenon_core)

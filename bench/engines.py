@@ -34,11 +34,15 @@ class Engine:
     def arguments(self, sql: str, cache: Path) -> list[str]:
         raise NotImplementedError
 
-    def table(self, file: str, workload: Workload) -> str:
-        return f"read_csv('{file}')"
+    def table(self, file: Path, workload: Workload) -> str:
+        raise NotImplementedError
+
+    def query(self, workload: Workload) -> str:
+        return workload.sql
 
     def run(self, workload: Workload, data: Path, prefix: str = "") -> Run:
-        sql = prefix + workload.sql.format(**{f.stem: self.table(f.name, workload) for f in data.glob("*.csv")})
+        tables = {file.stem: self.table(file, workload) for file in data.glob("*.csv")}
+        sql = (workload.setup + prefix + self.query(workload)).format(**tables)
         with tempfile.TemporaryDirectory(dir=data.parent) as scratch:
             cache, usage = Path(scratch, "cache"), Path(scratch, "usage")
             cache.mkdir()
@@ -60,10 +64,11 @@ class Tenon(Engine):
         settings = [f"threads={self.threads}", f"memory_limit={self.memory_limit_mb}MB", f"cache_directory={cache}"]
         return ["--format", "csv", "--no-header", "-c", sql, *(word for s in settings for word in ("--set", s))]
 
-    def table(self, file: str, workload: Workload) -> str:
-        if workload.sorted_by:
-            return f"read_csv('{file}', sorted_by => '{workload.sorted_by}')"
-        return super().table(file, workload)
+    def table(self, file: Path, workload: Workload) -> str:
+        options = f", sorted_by => '{workload.sorted_by}'" if workload.sorted_by else ""
+        if types := ", ".join(f"{column} numeric(15,2)" for column in decimal_columns(file, workload)):
+            options += f", types => '{types}'"
+        return f"read_csv('{file.name}'{options})"
 
     def spilled_bytes(self, workload: Workload, data: Path) -> int:
         run = self.run(workload, data, "EXPLAIN (ANALYZE, FORMAT JSON) ")
@@ -77,6 +82,17 @@ class DuckDB(Engine):
         settings = [f"threads={self.threads}", f"memory_limit='{self.memory_limit_mb}MiB'", f"temp_directory='{cache}'"]
         settings.append("preserve_insertion_order=false")
         return ["-csv", "-noheader", "-c", "".join(f"SET {setting};" for setting in settings) + sql]
+
+    def table(self, file: Path, workload: Workload) -> str:
+        types = dict.fromkeys(decimal_columns(file, workload), "DECIMAL(15,2)")
+        return f"read_csv('{file.name}', types = {types})" if types else f"read_csv('{file.name}')"
+
+    def query(self, workload: Workload) -> str:
+        return workload.duckdb_sql or workload.sql
+
+
+def decimal_columns(file: Path, workload: Workload) -> list[str]:
+    return (workload.decimal_columns or {}).get(file.stem, [])
 
 
 def sum_spilled(operator: dict[str, Any]) -> int:

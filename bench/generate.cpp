@@ -1,26 +1,22 @@
-// Writes one of the benchmark's data sets into the working directory: bench_generate star|large|sorted SCALE
+// Writes one of the benchmark's data sets into the working directory: bench_generate NAME SCALE
 //
 // Every value is a hash of its row and column, so the same arguments always give the same bytes.
-#include <fmt/format.h>
-#include <fmt/os.h>
-
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <vector>
 
+#include "bench/data_files.h"
 #include "core/datetime.h"
 
 namespace {
 
+using tenon::bench::draw;
+using tenon::bench::scaled;
+using tenon::bench::write_file;
+
 constexpr uint64_t kDays = 2'557;  // seven years
 constexpr int64_t kFirstDay = tenon::days_from_civil({2018, 1, 1});
-
-uint64_t draw(uint64_t row, uint64_t column, uint64_t bound) {
-  uint64_t bits = (row * 64 + column + 1) * 0x9E37'79B9'7F4A'7C15;
-  bits = (bits ^ bits >> 30) * 0xBF58'476D'1CE4'E5B9;
-  bits = (bits ^ bits >> 27) * 0x94D0'49BB'1331'11EB;
-  return (bits ^ bits >> 31) % bound;
-}
 
 std::string letters(uint64_t row, uint64_t column, size_t least, size_t most) {
   std::string text(least + draw(row, column, most - least + 1), ' ');
@@ -37,16 +33,6 @@ std::string date(uint64_t day) {
   tenon::append_date(text, static_cast<int32_t>(kFirstDay + day));
   return text;
 }
-
-template <typename WriteRow>
-void write_file(const char* name, std::string_view header, uint64_t rows, WriteRow write_row) {
-  fmt::ostream file = fmt::output_file(name, fmt::buffer_size = size_t{1} << 20);
-  file.print("{}\n", header);
-  for (uint64_t row = 0; row < rows; ++row) write_row(file, row);
-  file.close();
-}
-
-uint64_t scaled(double rows, double scale) { return std::max<uint64_t>(static_cast<uint64_t>(rows * scale), 100); }
 
 void write_star(double scale) {
   const uint64_t customers = scaled(500'000, scale);
@@ -108,18 +94,43 @@ void write_large(double scale, bool sorted) {
              });
 }
 
+// Events, bands of time that overlap their neighbours or leave gaps, and each sensor's changing rates.
+void write_events(double scale) {
+  constexpr uint64_t kSensors = 100;
+  constexpr uint64_t kStep = 1'000;
+  const uint64_t rows = scaled(100'000, scale);
+  write_file("events.csv", "event_id,sensor_id,t,amount", scaled(1e6, scale), [&](fmt::ostream& file, uint64_t row) {
+    file.print("{},{},{},{}\n", row + 1, draw(row, 0, kSensors), draw(row, 1, rows * kStep), draw(row, 2, 1'000));
+  });
+  const std::vector<uint32_t> order = row_order(rows, true, sparse_key);
+  write_file("bands.csv", "band_id,low,high,weight", rows, [&](fmt::ostream& file, uint64_t i) {
+    const uint64_t row = order[i];
+    file.print("{},{},{},{}\n", row + 1, row * kStep, row * kStep + draw(row, 3, 2 * kStep), draw(row, 4, 100));
+  });
+  // No two rates have the same time, so the latest one is always determined.
+  write_file("rates.csv", "sensor_id,t,rate", rows, [&](fmt::ostream& file, uint64_t i) {
+    const uint64_t row = order[i];
+    file.print("{},{},{}\n", draw(row, 5, kSensors), row * kStep + draw(row, 6, kStep), draw(row, 7, 10'000));
+  });
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
-  const std::string_view name = argc == 3 ? argv[1] : "";
+  const std::map<std::string_view, void (*)(double)> writers{{"star", write_star},
+                                                             {"large", [](double scale) { write_large(scale, false); }},
+                                                             {"sorted", [](double scale) { write_large(scale, true); }},
+                                                             {"events", write_events},
+                                                             {"tpch", tenon::bench::write_tpch}};
+  const auto writer = writers.find(argc == 3 ? argv[1] : "");
   double scale = 0;
-  if ((name != "star" && name != "large" && name != "sorted") ||
-      tenon::parse_float(argv[2], scale) != tenon::Parsed::kOk || !(scale > 0 && scale <= 100)) {
-    fmt::print(stderr, "usage: bench_generate star|large|sorted SCALE (above 0, at most 100)\n");
+  if (writer == writers.end() || tenon::parse_float(argv[2], scale) != tenon::Parsed::kOk ||
+      !(scale > 0 && scale <= 100)) {
+    fmt::print(stderr, "usage: bench_generate star|large|sorted|events|tpch SCALE (above 0, at most 100)\n");
     return 2;
   }
   try {
-    name == "star" ? write_star(scale) : write_large(scale, name == "sorted");
+    writer->second(scale);
   } catch (const std::exception& error) {
     fmt::print(stderr, "bench_generate: {}\n", error.what());
     return 1;
