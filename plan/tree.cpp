@@ -160,6 +160,17 @@ bool is_volatile(const Node& node) {
   return found;
 }
 
+bool same_exprs(const Exprs& a, const Exprs& b) {
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(),
+                    [](const ExprPtr& x, const ExprPtr& y) { return x && y ? expression::same(*x, *y) : x == y; });
+}
+
+bool same_keys(const std::vector<SortKey>& a, const std::vector<SortKey>& b) {
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](const SortKey& x, const SortKey& y) {
+    return x.direction == y.direction && expression::same(*x.expr, *y.expr);
+  });
+}
+
 ExprPtr substitute(const ExprPtr& expr, const Substitution& substitution) {
   return expression::rewrite(expr, [&](const ExprPtr& part) -> ExprPtr {
     const auto found = part->is_column() ? substitution.find(part->column) : substitution.end();

@@ -45,6 +45,10 @@ void change_all_exprs(Node& node, const std::function<void(ExprPtr&)>& change);
 [[nodiscard]] ColumnSet free_columns(const Node& node);
 [[nodiscard]] bool is_volatile(const Node& node);
 
+// Null expressions are the same as each other.
+[[nodiscard]] bool same_exprs(const Exprs& a, const Exprs& b);
+[[nodiscard]] bool same_keys(const std::vector<SortKey>& a, const std::vector<SortKey>& b);
+
 [[nodiscard]] ExprPtr substitute(const ExprPtr& expr, const Substitution& substitution);
 [[nodiscard]] bool reads_any(const ExprPtr& expr, const ColumnSet& columns);
 [[nodiscard]] bool reads_only(const ExprPtr& expr, const ColumnSet& columns);

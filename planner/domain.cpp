@@ -132,7 +132,7 @@ ColumnIds Domain::push_into_aggregate(NodePtr& node, bool may_lose_empty_groups)
   const bool always_one_row = aggregate.keys.empty();
   ColumnIds grouped = new_columns();
   for (size_t i = 0; i < below.size(); ++i) aggregate.keys.push_back({grouped[i], columns_.ref(below[i])});
-  if (!aggregate.seeds.empty()) throw not_supported("an empty grouping set in a correlated subquery");
+  if (!aggregate.seeds.empty()) return add_seed_groups(node, grouped);
   if (!always_one_row || may_lose_empty_groups) return grouped;
   std::vector<Definition> filled = fill_missing_groups(aggregate.calls, columns_);
   ColumnIds held;
@@ -140,6 +140,35 @@ ColumnIds Domain::push_into_aggregate(NodePtr& node, bool may_lose_empty_groups)
   node = computed(make_node(Join{JoinType::kLeft, same_values(held, grouped)}, std::move(values), std::move(node)),
                   std::move(filled));
   return held;
+}
+
+// An empty grouping set has a group for each outer value, even one with no rows. `grouped` are the last keys.
+ColumnIds Domain::add_seed_groups(NodePtr& node, const ColumnIds& grouped) {
+  Aggregate& aggregate = *node->as<Aggregate>();
+  Values seeds;
+  for (const std::vector<Value>& seed : std::exchange(aggregate.seeds, {})) {
+    Exprs& row = seeds.rows.emplace_back();
+    for (const Value& value : seed) row.push_back(expression::make_constant(value));
+  }
+  for (size_t i = 0; i + grouped.size() < aggregate.keys.size(); ++i) {
+    seeds.ids.push_back(columns_.add_like(aggregate.keys[i].id));
+  }
+  ColumnIds held;
+  NodePtr values = read_values(held);
+  ColumnIds seeded = seeds.ids;
+  seeded.insert(seeded.end(), held.begin(), held.end());
+
+  std::vector<Definition> outputs = fill_missing_groups(aggregate.calls, columns_);
+  ColumnIds found;
+  for (size_t i = 0; i < seeded.size(); ++i) {
+    found.push_back(columns_.add_like(aggregate.keys[i].id));
+    outputs.push_back({std::exchange(aggregate.keys[i].id, found[i]),
+                       expression::make_coalesce({columns_.ref(found[i]), columns_.ref(seeded[i])})});
+  }
+  NodePtr every_seed = make_node(Join{}, std::move(values), make_node(std::move(seeds)));
+  node = computed(make_node(Join{JoinType::kFull, same_values(found, seeded)}, std::move(node), std::move(every_seed)),
+                  std::move(outputs));
+  return grouped;
 }
 
 // A limit for each outer value: the rows are numbered within it.

@@ -29,6 +29,7 @@ class Domain {
 
   [[nodiscard]] std::optional<ColumnIds> take_from_equalities(NodePtr& node);
   [[nodiscard]] ColumnIds push_into_aggregate(NodePtr& node, bool may_lose_empty_groups);
+  [[nodiscard]] ColumnIds add_seed_groups(NodePtr& node, const ColumnIds& grouped);
   [[nodiscard]] ColumnIds push_into_limit(NodePtr& node);
   [[nodiscard]] ColumnIds push_into_union(Node& node);
   [[nodiscard]] ColumnIds push_into_join(NodePtr& node);

@@ -35,9 +35,7 @@ size_t find_set(std::vector<DistinctSet>& sets, AggregateCall& call, ColumnTable
   DistinctSet wanted{call.filter ? call.filter : expression::make_and({})};
   for (const ExprPtr* input : inputs_of(call)) wanted.inputs.push_back(*input);
   for (size_t i = 0; i < sets.size(); ++i) {
-    if (expression::same(*sets[i].filter, *wanted.filter) &&
-        std::equal(sets[i].inputs.begin(), sets[i].inputs.end(), wanted.inputs.begin(), wanted.inputs.end(),
-                   expression::ExprEqual())) {
+    if (expression::same(*sets[i].filter, *wanted.filter) && same_exprs(sets[i].inputs, wanted.inputs)) {
       return i;
     }
   }

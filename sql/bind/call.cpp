@@ -9,15 +9,9 @@ namespace {
 using expression::FunctionKind;
 
 bool same_call(const plan::AggregateCall& a, const plan::AggregateCall& b) {
-  const auto same_key = [](const plan::SortKey& x, const plan::SortKey& y) {
-    return x.direction == y.direction && expression::same(*x.expr, *y.expr);
-  };
-  const Exprs& args = a.function.args;
   return a.function.name == b.function.name && a.distinct == b.distinct &&
-         std::equal(args.begin(), args.end(), b.function.args.begin(), b.function.args.end(),
-                    expression::ExprEqual()) &&
-         (a.filter && b.filter ? expression::same(*a.filter, *b.filter) : a.filter == b.filter) &&
-         std::equal(a.order.begin(), a.order.end(), b.order.begin(), b.order.end(), same_key);
+         plan::same_exprs(a.function.args, b.function.args) && plan::same_exprs({a.filter}, {b.filter}) &&
+         plan::same_keys(a.order, b.order);
 }
 
 // An aggregate belongs to the innermost query whose columns it reads.

@@ -138,7 +138,7 @@ ExprPtr bind_grouping_call(Binder& binder, Level& level, const PgQuery__Grouping
   if (call.n_args > kMaxArguments) throw Error(SqlState::kProgramLimitExceeded, "GROUPING takes at most 31 arguments");
   Exprs args = bind_expressions(binder, level, PG_LIST(call, args));
   for (const GroupingCall& known : level.groupings) {
-    if (std::equal(args.begin(), args.end(), known.args.begin(), known.args.end(), expression::ExprEqual())) {
+    if (plan::same_exprs(args, known.args)) {
       return binder.ref(known.id);
     }
   }

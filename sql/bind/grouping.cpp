@@ -188,6 +188,25 @@ class Grouping {
   KeySets sets_{1};
 };
 
+// A subquery in a branch that was folded away is never run, and may stand where ungrouped columns can be named.
+void drop_unread_subqueries(Level& level, const std::vector<ExprPtr*>& later) {
+  plan::ColumnSet read;
+  for (const ExprPtr* expr : later) {
+    expression::for_each_column(**expr, [&](const auto& column) { read.insert(column.column); });
+  }
+  // A prerequisite reads only those before it.
+  for (auto each = level.prerequisites.rbegin(); each != level.prerequisites.rend(); ++each) {
+    if (!each->node) continue;
+    const bool is_read =
+        std::any_of(each->ids.begin(), each->ids.end(), [&](ColumnId id) { return read.contains(id); });
+    if (is_read || each->node->as<plan::Join>() == nullptr) {
+      read.merge(plan::free_columns(*each->node));
+    } else {
+      each->node = nullptr;
+    }
+  }
+}
+
 }  // namespace
 
 NodePtr bind_grouping(Binder& binder, Level& level, const PgQuery__SelectStmt& select, NodePtr node,
@@ -203,6 +222,7 @@ NodePtr bind_grouping(Binder& binder, Level& level, const PgQuery__SelectStmt& s
   plan::for_each_expr(reader, [&](const ExprPtr& expr) { inputs.push_back(expr); });
   node = with_prerequisites(level, std::move(node), inputs);
 
+  drop_unread_subqueries(level, later);
   for (ExprPtr* expr : later) *expr = grouping.regrouped(*expr);
   for (const Prerequisite& prerequisite : level.prerequisites) {
     if (prerequisite.node)

@@ -12,12 +12,6 @@ struct OrderedQuery : BoundQuery {
   SortKeys order;
 };
 
-bool same_keys(const SortKeys& a, const SortKeys& b) {
-  return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](const plan::SortKey& x, const plan::SortKey& y) {
-    return x.direction == y.direction && expression::same(*x.expr, *y.expr);
-  });
-}
-
 void read_hints(Binder& binder, Level& level, const PgQuery__SelectStmt& select) {
   if (select.n_target_list == 0) return;
   if (const GrammarText::Select* found = binder.text->hints_before(select.target_list[0]->res_target->location)) {
@@ -63,9 +57,7 @@ std::vector<NodePtr> make_windows(Level& level) {
   for (WindowUse& use : level.windows) {
     const auto fits = [&](const NodePtr& node) {
       const plan::Window& window = *node->as<plan::Window>();
-      return same_keys(window.order, use.order) &&
-             std::equal(window.partition.begin(), window.partition.end(), use.partition.begin(), use.partition.end(),
-                        expression::ExprEqual());
+      return plan::same_keys(window.order, use.order) && plan::same_exprs(window.partition, use.partition);
     };
     auto found = std::find_if(nodes.begin(), nodes.end(), fits);
     if (found == nodes.end()) found = nodes.insert(found, plan::make_node(plan::Window{use.partition, use.order}));

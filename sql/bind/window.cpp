@@ -187,6 +187,16 @@ plan::WindowCall bind_function(Binder& binder, Level& level, const PgQuery__Func
   return bound;
 }
 
+bool same_use(const WindowUse& a, const WindowUse& b) {
+  const Frame& x = a.call.frame;
+  const Frame& y = b.call.frame;
+  return a.call.function.name == b.call.function.name && plan::same_exprs(a.call.function.args, b.call.function.args) &&
+         plan::same_exprs(a.partition, b.partition) && plan::same_keys(a.order, b.order) &&
+         plan::same_exprs({a.call.filter, x.start.offset, x.end.offset},
+                          {b.call.filter, y.start.offset, y.end.offset}) &&
+         std::tie(x.unit, x.start.kind, x.end.kind, x.exclude) == std::tie(y.unit, y.start.kind, y.end.kind, y.exclude);
+}
+
 }  // namespace
 
 bool is_window_function(std::string_view name) { return builtins().contains(name); }
@@ -201,8 +211,11 @@ ExprPtr bind_window_call(Binder& binder, Level& level, const PgQuery__FuncCall& 
                 bind_function(binder, level, call, name)};
   for (ExprPtr& key : use.partition) key = expression::resolve_unknown(key, binder.context);
   use.call.frame = bind_frame(binder, *definition.frame, use.order);
-  use.call.id = binder.add_column(use.call.function.result, name);
   level.no_windows_in = {};
+  for (const WindowUse& known : level.windows) {
+    if (same_use(known, use)) return binder.ref(known.call.id);
+  }
+  use.call.id = binder.add_column(use.call.function.result, name);
   return binder.ref(level.windows.emplace_back(std::move(use)).call.id);
 }
 
