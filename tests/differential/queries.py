@@ -266,7 +266,9 @@ class QueryMaker:
             conditions.append(self.expressions.link(left.columns, right.columns))
         if self.chance(0.3):
             seen = self.pick((left.columns, right.columns, left.columns + right.columns))
-            conditions.append(self.expressions.condition(Scope(seen, outer, self.chance(0.4)), 1))
+            # Tenon refuses a subquery that reads both sides in the ON of a FULL JOIN.
+            is_refused = join == "FULL JOIN" and seen not in (left.columns, right.columns)
+            conditions.append(self.expressions.condition(Scope(seen, outer, self.chance(0.4) and not is_refused), 1))
         return self.combine(left, right, f"{left.sql} {join} {right_sql} ON {' AND '.join(conditions) or 'true'}")
 
     def primary(self, outer: Sequence[Term], beside: Sequence[Term] = ()) -> Relation:
