@@ -24,7 +24,7 @@ struct Step {
 fs::path expected_path(const fs::path& script) {
   const fs::path folder = script.parent_path();
   const fs::path name = fs::path(script.filename()).replace_extension(".out");
-  const fs::path sibling = (folder / ".." / "expected" / name).lexically_normal();
+  fs::path sibling = (folder / ".." / "expected" / name).lexically_normal();
   const bool in_sql_folder = fs::absolute(script).lexically_normal().parent_path().filename() == "sql";
   for (const fs::path& path :
        {folder / name, fs::path(script).replace_extension(".expected"), folder / "expected" / name}) {
