@@ -6,9 +6,7 @@ include(cmake/folder.cmake)
 
 # Each folder may include only those before it; tests/layers checks that.
 foreach(folder core wire cache expression connectors catalog plan sql planner exec engine tools service shell odbc_driver)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 
 enable_testing()

@@ -9,6 +9,8 @@ namespace tenon::exec {
 // that it can never hold up the morsel that it waits for.
 class Channel {
  public:
+  [[nodiscard]] size_t capacity() const { return capacity_; }
+
   Step push(Task& task, const Batch& batch) {
     std::unique_lock lock(mutex_);
     if (closed_) return Step::kDone;
@@ -132,7 +134,15 @@ class ChannelWriter final : public Stage {
  public:
   explicit ChannelWriter(Channel& channel) : channel_(channel) {}
 
-  Step push(Task& task, const Batch& input, Batch& /*output*/) override { return channel_.push(task, input); }
+  // A batch of wide rows goes in pieces: until now its texts were only pointed to, and here they are copied.
+  Step push(Task& task, const Batch& input, Batch& /*output*/) override {
+    size_t count = input.size - done_;
+    while (count > 1 && input.slice(done_, count).byte_size() > channel_.capacity()) count /= 2;
+    const Step step = channel_.push(task, input.slice(done_, count));
+    if (step != Step::kNeedInput) return step;
+    done_ = (done_ + count) % input.size;
+    return done_ == 0 ? Step::kNeedInput : Step::kMoreOutput;
+  }
   void end_morsel(Task& task) override { channel_.end_morsel(task.morsel); }
   Step finish(Task& task, Batch& /*output*/) override {
     channel_.end_writer(task.worker_count);
@@ -141,6 +151,7 @@ class ChannelWriter final : public Stage {
 
  private:
   Channel& channel_;
+  size_t done_ = 0;  // rows of the current input
 };
 
 }  // namespace

@@ -164,6 +164,8 @@ inline void refuse(bool present, std::string_view feature) {
 // type_name.cpp
 [[nodiscard]] Type bind_type(Binder& binder, const PgQuery__TypeName& type);
 [[nodiscard]] ExprPtr bind_cast(Binder& binder, Level& level, const PgQuery__TypeCast& cast);
+// A time or timestamp with only so many decimals; all of them for a negative number.
+[[nodiscard]] ExprPtr round_seconds(Binder& binder, const ExprPtr& time, int decimals);
 // operator.cpp
 [[nodiscard]] ExprPtr bind_operator(Binder& binder, Level& level, const PgQuery__AExpr& expr);
 // A row's fields, or one value.

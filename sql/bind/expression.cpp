@@ -101,10 +101,8 @@ ExprPtr bind_case(Binder& binder, Level& level, const PgQuery__CaseExpr& expr) {
 ExprPtr bind_value_function(Binder& binder, const PgQuery__SQLValueFunction& function) {
 #define FUNCTION(name) PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_##name
   const auto now = [&](TypeId type) {
-    int64_t unit = 1;
-    for (int digits = function.typmod; digits >= 0 && digits < 6; ++digits) unit *= 10;
-    const int64_t rounded = (binder.context->statement_time + unit / 2) / unit * unit;
-    return binder.cast(make_constant(Value::of(TypeId::kTimestampTz, rounded)), type);
+    const ExprPtr time = make_constant(Value::of(TypeId::kTimestampTz, binder.context->statement_time));
+    return binder.cast(round_seconds(binder, time, function.typmod), type);
   };
   switch (function.op) {
     case FUNCTION(CURRENT_DATE): return now(TypeId::kDate);

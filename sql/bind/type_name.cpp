@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 
+#include "expression/kernels.h"
 #include "sql/bind/binder.h"
 
 namespace tenon::sql {
@@ -57,7 +58,34 @@ ExprPtr interval_with_fields(Binder& binder, const ExprPtr& expr, int fields) {
   return expression::make_constant(Value::of(TypeId::kInterval, value));
 }
 
+// Null unless `name` is a time or timestamp with a number of decimals.
+ExprPtr cast_with_precision(Binder& binder, const ExprPtr& expr, const PgQuery__TypeName& name) {
+  const std::optional<Type> type = type_from_name(binder.names(PG_LIST(name, names)).back());
+  if (!type || type->id < TypeId::kTime || type->id > TypeId::kTimestampTz || name.n_typmods != 1 ||
+      name.n_array_bounds > 0) {
+    return nullptr;
+  }
+  return round_seconds(binder, binder.cast(expr, *type), modifiers_of(name)[0]);
+}
+
 }  // namespace
+
+ExprPtr round_seconds(Binder& binder, const ExprPtr& time, int decimals) {
+  // PostgreSQL rounds a half away from its own epoch, the start of 2000.
+  constexpr int64_t kEpoch = 946'684'800'000'000;
+  int64_t unit = 1;
+  for (; decimals >= 0 && decimals < 6; ++decimals) unit *= 10;
+  const int64_t zero = time->type.id == TypeId::kTime ? 0 : kEpoch;
+  const auto round = [=](int64_t micros) {
+    return (micros - zero + (micros < zero ? -unit : unit) / 2) / unit * unit + zero;
+  };
+  const expression::Function function{"round_seconds",
+                                      expression::row_kernel<int64_t, int64_t>(round),
+                                      {.can_fail = false},
+                                      binder.context,
+                                      {Value::bigint(unit)}};
+  return expression::make_call(std::make_shared<expression::Function>(function), time->type, {time});
+}
 
 Type bind_type(Binder& binder, const PgQuery__TypeName& type) {
   return located(type.location, [&] {
@@ -76,6 +104,7 @@ ExprPtr bind_cast(Binder& binder, Level& level, const PgQuery__TypeCast& cast) {
   if (name.n_typmods == 1 && name.n_array_bounds == 0 && binder.names(PG_LIST(name, names)).back() == "interval") {
     return interval_with_fields(binder, expr, modifiers_of(name)[0]);
   }
+  if (ExprPtr rounded = cast_with_precision(binder, expr, name)) return rounded;
   const Type type = bind_type(binder, name);
   return located(location_of(*cast.arg),
                  [&] { return binder.cast(expr, name.n_typmods == 0 ? expression::type_as(*expr, type.id) : type); });

@@ -62,7 +62,8 @@ TEST_CASE("one key that is larger than the cache on both sides is joined in bloc
   session.set("data_cache_size", "1kB");
   session.set("join_algorithm", GENERATE("hash", "merge"));
   const std::string query =
-      "SELECT count(*), count(a.n), count(b.n), sum(a.n + b.n), max(a.pad || b.pad) FROM read_csv('a.csv', sorted_by => 'k') a "
+      "SELECT count(*), count(a.n), count(b.n), sum(a.n + b.n), max(a.pad || b.pad) FROM read_csv('a.csv', sorted_by "
+      "=> 'k') a "
       "FULL JOIN read_csv('a.csv', sorted_by => 'k') b ON a.k = b.k AND a.n - b.n = 500";
   CHECK(session.run(query) == Lines{"5000|4500|4500|17996000|the text of row 999the text of row 499"});
   CHECK(session.plan_values(query, "spilled_bytes").at(1) != "0");
@@ -143,6 +144,18 @@ TEST_CASE("a query can be cancelled or timed out", "[cancel]") {
   session.set("statement_timeout", "200ms");
   CHECK_THROWS_WITH(session.run(endless), Contains("statement timeout"));
   CHECK(session.cache_files() == 0);
+}
+
+TEST_CASE("a batch of wide rows does not have to fit in memory", "[pipeline]") {
+  TestSession session;
+  session.write_file("a.csv", numbered_rows(2000, 1));
+  session.write_file("wide.csv", "k,text\n0," + std::string(50'000, 'x') + "\n");
+  session.set("memory_limit", "8MB");
+  const auto result = session.session().execute(
+      engine::parse("SELECT /*+ MASTER(w) */ n, text FROM 'a.csv' JOIN 'wide.csv' w USING (k)"));
+  size_t rows = 0;
+  while (const std::optional<Batch> batch = result->next()) rows += batch->size;
+  CHECK(rows == 2000);
 }
 
 TEST_CASE("a result that nobody reads holds a bounded amount of memory, and keeps a file's order", "[pipeline]") {
