@@ -28,13 +28,12 @@ void copy_text(uint8_t* to, const char* from, size_t size) {
 
 RowLayout::RowLayout(std::span<const Type> types)
     : null_bytes_((types.size() + 7) / 8), fixed_size_(kHeaderSize + null_bytes_) {
-  uint32_t previous_text = 0;
   for (const Type& type : types) {
     const auto column = static_cast<uint32_t>(fields_.size());
     fields_.push_back({type, fixed_size_, static_cast<uint32_t>(kHeaderSize) + column / 8,
-                       static_cast<uint8_t>(1U << (column % 8)), previous_text});
+                       static_cast<uint8_t>(1U << (column % 8)), last_text_});
     const bool is_text = type.storage() == Storage::kText;
-    if (is_text) previous_text = fixed_size_;
+    if (is_text) last_text_ = fixed_size_;
     fixed_size_ += is_text ? sizeof(uint32_t) : type.width();
   }
 }

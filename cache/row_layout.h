@@ -31,6 +31,11 @@ class RowLayout {
   [[nodiscard]] Batch gather_all(RowList rows, const std::shared_ptr<const void>& owner) const;
   [[nodiscard]] std::string_view text(Row row, size_t column) const { return text_of(fields_[column], row); }
 
+  // As `measure` gave it.
+  [[nodiscard]] size_t size_of(Row row) const {
+    return ((last_text_ == 0 ? fixed_size_ : load<uint32_t>(row + last_text_)) + 7) & ~7U;
+  }
+
   // Both compare the leading columns, and take NULL as equal to NULL.
   // Keeps each i of `candidates` whose keys equal those of stored[i], and appends the others to `mismatches`.
   void match(std::span<const Vector> keys, const Row* stored, Selection& candidates, Selection& mismatches) const;
@@ -66,6 +71,7 @@ class RowLayout {
   std::vector<Field> fields_;
   uint32_t null_bytes_;
   uint32_t fixed_size_;
+  uint32_t last_text_ = 0;  // the offset of the last text field, or 0
 };
 
 }  // namespace tenon::cache

@@ -78,7 +78,8 @@ cache::CacheRoom Environment::room(const plan::Node& node, std::string_view kind
       area.directories.push_back(options_.working_directory / name);
     }
     spill = std::make_shared<cache::SpillArea>(std::move(area));
-    spill->check_directories();
+    // A join is told before it has done any work. Other operators seldom spill, and find out when they do.
+    if (node.as<plan::Join>() != nullptr) spill->check_directories();
   }
   room.spill = spill;
   return room;

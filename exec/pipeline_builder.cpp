@@ -93,8 +93,8 @@ Pipeline& PipelineBuilder::append(const Node& node, std::unique_ptr<Operator> op
   return pipeline;
 }
 
-Pipeline& PipelineBuilder::break_pipeline(const Node& node, Breaker breaker) {
-  Pipeline& input = append(node, std::move(breaker.sink));
+Pipeline& PipelineBuilder::break_pipeline(const Node& node, Pipeline& input, Breaker breaker) {
+  input.parts.push_back({std::move(breaker.sink), &environment_.meter(node)});
   Pipeline& pipeline = start_pipeline(node, std::move(breaker.source));
   pipeline.dependencies.push_back(&input);
   return pipeline;
@@ -170,18 +170,30 @@ Pipeline& PipelineBuilder::build(const Node& node, const plan::Join& join) {
 }
 
 Pipeline& PipelineBuilder::build(const Node& node, const plan::Aggregate& aggregate) {
-  const ColumnIds& input = node.children[0]->output;
-  AggregatorSpec spec{.seeds = aggregate.seeds};
-  for (const plan::Definition& key : aggregate.keys) spec.keys.push_back(key.expr);
-  spec.keys = with_positions(spec.keys, input);
+  // The Aggregator takes the keys, and then the other columns that its calls read. It may have to spill them all.
+  constexpr plan::ColumnId kComputed = UINT32_MAX;
+  Exprs columns;
+  ColumnIds input;
+  for (const plan::Definition& key : aggregate.keys) {
+    columns.push_back(key.expr);
+    input.push_back(key.expr->is_column() ? key.expr->column : kComputed);
+  }
+  const plan::ColumnSet read = plan::free_columns(Node{plan::Aggregate{.calls = aggregate.calls}});
+  const plan::ColumnSet keys = plan::to_set(input);
+  for (const plan::ColumnId id : node.children[0]->output) {
+    if (read.contains(id) && !keys.contains(id))
+      columns.push_back(environment_.plan().columns.ref(input.emplace_back(id)));
+  }
+  AggregatorSpec spec{
+      .input = expression::types_of(columns), .key_count = aggregate.keys.size(), .seeds = aggregate.seeds};
   for (const plan::AggregateCall& call : aggregate.calls) {
     TENON_CHECK(!call.distinct);
     auto [order, directions] = split_keys(call.order, input);
     spec.calls.push_back({call.function.accumulator, with_positions(call.function.args, input),
                           with_positions(call.filter, input), std::move(order), std::move(directions)});
   }
-  Pipeline& pipeline =
-      break_pipeline(node, make_aggregator(std::move(spec), environment_.memory(node, "the Aggregator")));
+  Pipeline& pipeline = break_pipeline(node, build_projected(*node.children[0], columns),
+                                      make_aggregator(std::move(spec), environment_.room(node, "Aggregator")));
   return project(pipeline, plan::defined_columns(node), refs(node.output));
 }
 
@@ -189,7 +201,8 @@ Pipeline& PipelineBuilder::build(const Node& node, const plan::Sort& sort) {
   const ColumnIds& input = node.children[0]->output;
   auto [keys, directions] = split_keys(sort.keys, input);
   SorterSpec spec{std::move(keys), std::move(directions), with_positions(refs(node.output), input), sort.limit};
-  return break_pipeline(node, make_sorter(std::move(spec), environment_.memory(node, "the Sorter")));
+  return break_pipeline(node, build(*node.children[0]),
+                        make_sorter(std::move(spec), environment_.room(node, "Sorter")));
 }
 
 Pipeline& PipelineBuilder::build(const Node& node, const plan::Limit& limit) {

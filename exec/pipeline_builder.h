@@ -37,7 +37,7 @@ class PipelineBuilder {
   // The same, with batches of `columns`.
   Pipeline& build_projected(const plan::Node& node, const plan::Exprs& columns);
   Pipeline& start_pipeline(const plan::Node& node, std::unique_ptr<Source> source);
-  Pipeline& break_pipeline(const plan::Node& node, Breaker breaker);
+  Pipeline& break_pipeline(const plan::Node& node, Pipeline& input, Breaker breaker);
   Pipeline& append(const plan::Node& node, std::unique_ptr<Operator> op);
   Pipeline& project(Pipeline& pipeline, const plan::ColumnIds& layout, const plan::Exprs& columns);
   [[nodiscard]] plan::Exprs refs(const plan::ColumnIds& ids) const { return environment_.plan().columns.refs(ids); }

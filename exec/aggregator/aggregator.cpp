@@ -1,118 +1,26 @@
-// The hash Aggregator. Each worker aggregates its own rows; their groups are then merged, a range of hashes at a time.
+// The hash Aggregator.
+//
+// 1. Each worker aggregates its own rows. Once memory is short it adds no more groups: a row that would need one goes
+//    to a cache file, partitioned by hash.
+// 2. For each range of hashes, the workers' groups are merged, and then that partition's rows are added.
+// 3. If memory is short there too, the rows of new groups are partitioned again. Those groups are in no table, so each
+//    of these partitions is aggregated by itself.
 #include "exec/aggregator/aggregator.h"
 
-#include <atomic>
 #include <bit>
-#include <mutex>
+#include <utility>
 
-#include "exec/aggregator/group_table.h"
-#include "exec/aggregator/ordered_accumulator.h"
-#include "expression/evaluate.h"
+#include "cache/partition_reader.h"
+#include "exec/aggregator/groups.h"
 
 namespace tenon::exec {
 namespace {
 
-using expression::Accumulator;
-using expression::types_of;
-
-struct Setup {
-  Setup(AggregatorSpec given, std::shared_ptr<MemoryAccount> account)
-      : spec(std::move(given)), layout(types_of(spec.keys)), memory(std::move(account)) {}
-
-  AggregatorSpec spec;
-  cache::RowLayout layout;
-  std::shared_ptr<MemoryAccount> memory;
-};
-
-// Groups with their states.
-class Groups : public std::enable_shared_from_this<Groups> {
- public:
-  explicit Groups(std::shared_ptr<const Setup> setup)
-      : setup_(std::move(setup)), table_(setup_->layout, *setup_->memory), states_memory_(*setup_->memory) {
-    for (const AggregatorSpec::Call& call : setup_->spec.calls) {
-      std::vector<Type> types = types_of(call.args);
-      types.emplace_back(TypeId::kBytea);
-      states_.push_back(call.order.empty() ? call.accumulator()
-                                           : make_ordered_accumulator(call.accumulator, types, *setup_->memory));
-    }
-    if (setup_->spec.keys.empty()) number({.size = 1});
-  }
-
-  [[nodiscard]] size_t size() const { return table_.size(); }
-  [[nodiscard]] GroupTable& table() { return table_; }
-
-  Selection number(const Batch& keys) {
-    Selection groups(keys.size);
-    if (!keys.columns.empty() || size() == 0) table_.find_or_add(keys.columns, keys.size, groups.data());
-    for (const auto& state : states_) state->resize(size());
-    return groups;
-  }
-
-  void add_rows(const Batch& input) {
-    const Selection groups = number(expression::evaluate_all(setup_->spec.keys, input));
-    for (size_t i = 0; i < states_.size(); ++i) {
-      const AggregatorSpec::Call& call = setup_->spec.calls[i];
-      if (!call.filter) {
-        update(call, *states_[i], input, groups);
-        continue;
-      }
-      Selection rows = expression::select(*call.filter, input);
-      const Batch passed = input.take(rows);
-      for (uint32_t& row : rows) row = groups[row];
-      if (!rows.empty()) update(call, *states_[i], passed, rows);
-    }
-    account_for_states();
-  }
-
-  void merge(const Groups& other, Rows theirs) {
-    std::vector<cache::Row> rows;
-    std::vector<uint64_t> hashes;
-    for (const uint32_t group : theirs) {
-      rows.push_back(other.table_.rows()[group]);
-      hashes.push_back(other.table_.hashes()[group]);
-      __builtin_prefetch(rows.back());
-    }
-    Selection ours(theirs.size());
-    if (!setup_->spec.keys.empty()) {
-      table_.find_or_add(setup_->layout.gather_all(rows, nullptr).columns, hashes, ours.data());
-    }
-    for (size_t i = 0; i < states_.size(); ++i) {
-      states_[i]->resize(size());
-      states_[i]->merge(*other.states_[i], theirs, ours);
-    }
-    account_for_states();
-  }
-
-  [[nodiscard]] Batch finish(size_t first, size_t count) const {
-    Batch batch = setup_->layout.gather_all(table_.rows().subspan(first, count), shared_from_this());
-    for (const auto& state : states_) batch.columns.push_back(state->finish(first, count));
-    return batch;
-  }
-
- private:
-  static void update(const AggregatorSpec::Call& call, Accumulator& state, const Batch& input, Rows groups) {
-    Batch args = expression::evaluate_all(call.args, input);
-    if (!call.order.empty()) {
-      const Batch order = expression::evaluate_all(call.order, input);
-      args.columns.push_back(make_sort_keys(order.columns, call.directions, input.size));
-    }
-    state.update(args.columns, groups);
-  }
-
-  void account_for_states() {
-    size_t bytes = 0;
-    for (const auto& state : states_) bytes += state->byte_size();
-    states_memory_.resize(bytes);
-  }
-
-  std::shared_ptr<const Setup> setup_;
-  GroupTable table_;
-  std::vector<std::unique_ptr<Accumulator>> states_;
-  Reservation states_memory_;
-};
+using cache::RowCache;
 
 constexpr unsigned kRangeBits = 8;
 constexpr size_t kRanges = size_t{1} << kRangeBits;
+constexpr size_t kMostPartitions = 64;
 
 // One worker's groups, listed by range of hashes.
 struct Partial {
@@ -133,9 +41,26 @@ struct Partial {
 };
 
 struct Aggregation {
-  std::shared_ptr<const Setup> setup;
+  // A table's arrays double as it grows, so only a share of the room may be filled before one more batch.
+  [[nodiscard]] bool is_short_of_memory(double share) const {
+    const cache::CacheRoom& room = setup->room;
+    const auto wanted = static_cast<size_t>(static_cast<double>(room.memory->used() + 1) / share);
+    return setup->spec.key_count > 0 && (wanted > room.tightest() || !room.may_keep(0, wanted));
+  }
+
+  [[nodiscard]] std::unique_ptr<RowCache> make_overflow(size_t workers, unsigned level) const {
+    const cache::CacheRoom& room = setup->room;
+    const auto partitioning =
+        cache::Partitioning::to_fit(std::min(room.total_bytes, room.data_bytes), workers, kMostPartitions, level);
+    auto rows = std::make_unique<RowCache>(setup->input_layout, room, partitioning);
+    rows->spill_everything();
+    return rows;
+  }
+
+  std::shared_ptr<const AggregatorSetup> setup;
   std::mutex mutex;
   std::vector<Partial> partials;
+  std::unique_ptr<RowCache> overflow;
 };
 
 class AggregateStage final : public Stage {
@@ -143,19 +68,28 @@ class AggregateStage final : public Stage {
   explicit AggregateStage(Aggregation& aggregation)
       : aggregation_(aggregation), groups_(std::make_shared<Groups>(aggregation.setup)) {
     const AggregatorSpec& spec = aggregation.setup->spec;
-    for (const std::vector<Value>& seed : spec.seeds)
-      groups_->number(Batch::from_rows(types_of(spec.keys), {&seed, 1}));
+    for (const std::vector<Value>& seed : spec.seeds) {
+      groups_->add_empty_groups(Batch::from_rows(std::span(spec.input).first(spec.key_count), {&seed, 1}));
+    }
   }
 
-  Step push(Task& /*task*/, const Batch& input, Batch& /*output*/) override {
-    groups_->add_rows(input);
+  Step push(Task& task, const Batch& input, Batch& /*output*/) override {
+    // These groups stay until the end, so they leave room for the partitions' own.
+    constexpr double kShare = 0.35;
+    if (!overflow_ && aggregation_.is_short_of_memory(kShare)) {
+      const std::scoped_lock lock(aggregation_.mutex);
+      if (!aggregation_.overflow) aggregation_.overflow = aggregation_.make_overflow(task.worker_count, 0);
+      overflow_.emplace(*aggregation_.overflow);
+    }
+    groups_->add_rows(input, overflow_ ? &*overflow_ : nullptr);
     return Step::kNeedInput;
   }
 
   Step finish(Task& task, Batch& /*output*/) override {
+    if (overflow_) overflow_->finish();
     groups_->table().drop_index();
     Partial partial{std::move(groups_)};
-    if (task.worker_count > 1) partial.list_by_range(*aggregation_.setup->memory);
+    if (task.worker_count > 1 || overflow_) partial.list_by_range(*aggregation_.setup->room.memory);
     const std::scoped_lock lock(aggregation_.mutex);
     if (partial.groups->size() > 0) aggregation_.partials.push_back(std::move(partial));
     return Step::kDone;
@@ -164,74 +98,132 @@ class AggregateStage final : public Stage {
  private:
   Aggregation& aggregation_;
   std::shared_ptr<Groups> groups_;
+  std::optional<RowCache::Writer> overflow_;
 };
 
-// With one partial result, a morsel is a batch of its groups. With more, it is a run of ranges, merged.
-class GroupSource final : public Source {
- public:
-  explicit GroupSource(std::shared_ptr<Aggregation> aggregation) : aggregation_(std::move(aggregation)) {}
+// With one partial result and nothing spilled, a morsel is a batch of its groups. Otherwise it is a run of ranges.
+struct GroupSource final : Source {
+  explicit GroupSource(std::shared_ptr<Aggregation> given) : aggregation(std::move(given)) {}
 
   size_t start(size_t max_workers) override {
     constexpr size_t kMergedGroups = 8 * kBatchRows;
     size_t groups = 0;
-    for (const Partial& partial : aggregation_->partials) groups += partial.groups->size();
-    morsels_ =
-        merges() ? std::min(std::bit_ceil(groups / kMergedGroups), kRanges) : (groups + kBatchRows - 1) / kBatchRows;
-    return std::clamp<size_t>(morsels_, 1, max_workers);
+    for (const Partial& partial : aggregation->partials) groups += partial.groups->size();
+    merges = aggregation->partials.size() > 1 || aggregation->overflow;
+    morsels =
+        merges ? std::min(std::bit_ceil(groups / kMergedGroups), kRanges) : (groups + kBatchRows - 1) / kBatchRows;
+    if (aggregation->overflow) {
+      spilled = aggregation->overflow->take_partitions();
+      morsels = spilled.size();
+    }
+    return std::clamp<size_t>(morsels, 1, max_workers);
   }
+  std::unique_ptr<Reader> make_reader() override;
 
-  std::unique_ptr<Reader> make_reader() override { return std::make_unique<GroupReader>(*this); }
+  std::shared_ptr<Aggregation> aggregation;
+  bool merges = false;
+  size_t morsels = 0;
+  std::vector<cache::Partition> spilled;  // none, or one for each morsel
+  std::atomic<size_t> next_morsel = 0;
+};
+
+class GroupReader final : public Reader {
+ public:
+  explicit GroupReader(GroupSource& source) : source_(source), aggregation_(*source.aggregation) {}
+
+  Pull pull(Task& task, Batch& output) override {
+    if (!groups_ && waiting_.empty()) {
+      task.morsel = source_.next_morsel++;
+      if (task.morsel >= source_.morsels) return Pull::kDone;
+      start_morsel(task.morsel);
+    } else if (!groups_) {
+      groups_ = std::make_shared<Groups>(aggregation_.setup);
+      start_partition(std::move(waiting_.back()));
+      waiting_.pop_back();
+    }
+    if (rows_) {
+      add_spilled_rows(task);
+      return Pull::kRows;
+    }
+    const size_t count = std::min(kBatchRows, groups_->size() - next_group_);
+    if (count > 0) output = groups_->finish(next_group_, count);
+    next_group_ += count;
+    if (source_.merges && next_group_ < groups_->size()) return Pull::kRows;
+    groups_.reset();
+    next_group_ = 0;
+    return waiting_.empty() ? Pull::kLastRows : Pull::kRows;
+  }
 
  private:
-  class GroupReader final : public Reader {
-   public:
-    explicit GroupReader(GroupSource& source) : source_(source) {}
-
-    Pull pull(Task& task, Batch& output) override {
-      if (!groups_) {
-        task.morsel = source_.next_morsel_++;
-        if (task.morsel >= source_.morsels_) return Pull::kDone;
-        groups_ = source_.merges() ? source_.merge(task.morsel) : source_.aggregation_->partials[0].groups;
-        next_ = source_.merges() ? 0 : task.morsel * kBatchRows;
-      }
-      const size_t count = std::min(kBatchRows, groups_->size() - next_);
-      if (count > 0) output = groups_->finish(next_, count);
-      next_ += count;
-      if (source_.merges() && next_ < groups_->size()) return Pull::kRows;
-      groups_.reset();
-      return Pull::kLastRows;
-    }
-
-   private:
-    GroupSource& source_;
-    std::shared_ptr<Groups> groups_;
-    size_t next_ = 0;
+  struct Spilled {
+    cache::Partition rows;
+    unsigned level = 0;
   };
 
-  [[nodiscard]] bool merges() const { return aggregation_->partials.size() > 1; }
-
-  [[nodiscard]] std::shared_ptr<Groups> merge(size_t morsel) const {
-    const size_t width = kRanges / morsels_;
-    auto merged = std::make_shared<Groups>(aggregation_->setup);
-    for (const Partial& partial : aggregation_->partials) {
+  void start_morsel(size_t morsel) {
+    if (!source_.merges) {
+      groups_ = aggregation_.partials[0].groups;
+      next_group_ = morsel * kBatchRows;
+      return;
+    }
+    const size_t width = kRanges / source_.morsels;
+    groups_ = std::make_shared<Groups>(aggregation_.setup);
+    for (const Partial& partial : aggregation_.partials) {
       const size_t end = partial.range_starts[(morsel + 1) * width];
       for (size_t next = partial.range_starts[morsel * width]; next < end; next += kBatchRows) {
-        merged->merge(*partial.groups, Rows(partial.by_range).subspan(next, std::min(kBatchRows, end - next)));
+        groups_->merge(*partial.groups, Rows(partial.by_range).subspan(next, std::min(kBatchRows, end - next)));
       }
     }
-    return merged;
+    if (!source_.spilled.empty()) start_partition({std::move(source_.spilled[morsel])});
   }
 
-  std::shared_ptr<Aggregation> aggregation_;
-  size_t morsels_ = 0;
-  std::atomic<size_t> next_morsel_ = 0;
+  void start_partition(Spilled partition) {
+    partition_ = std::move(partition);
+    rows_.emplace(aggregation_.setup->input_layout, partition_.rows.spilled_pages, *aggregation_.setup->room.memory);
+    rows_added_ = 0;
+  }
+
+  void add_spilled_rows(const Task& task) {
+    constexpr double kShare = 0.75;
+    if (const Batch batch = rows_->next(); batch.size > 0) {
+      // Some rows are always taken in, so that every pass gets on.
+      if (!overflow_ && rows_added_ >= kBatchRows && aggregation_.is_short_of_memory(kShare)) {
+        overflow_ = aggregation_.make_overflow(task.worker_count, partition_.level + 1);
+        overflow_writer_.emplace(*overflow_);
+      }
+      groups_->add_rows(batch, overflow_ ? &*overflow_writer_ : nullptr);
+      rows_added_ += batch.size;
+      return;
+    }
+    rows_.reset();
+    if (!overflow_) return;
+    overflow_writer_->finish();
+    overflow_writer_.reset();
+    for (cache::Partition& rows : std::exchange(overflow_, nullptr)->take_partitions()) {
+      if (rows.rows > 0) waiting_.push_back({std::move(rows), partition_.level + 1});
+    }
+  }
+
+  GroupSource& source_;
+  Aggregation& aggregation_;
+  std::shared_ptr<Groups> groups_;
+  size_t next_group_ = 0;
+
+  Spilled partition_;
+  std::optional<cache::PartitionReader> rows_;  // while some are left to add
+  size_t rows_added_ = 0;
+  std::unique_ptr<RowCache> overflow_;
+  std::optional<RowCache::Writer> overflow_writer_;
+  std::vector<Spilled> waiting_;
 };
+
+std::unique_ptr<Reader> GroupSource::make_reader() { return std::make_unique<GroupReader>(*this); }
 
 }  // namespace
 
-Breaker make_aggregator(AggregatorSpec spec, std::shared_ptr<MemoryAccount> memory) {
+Breaker make_aggregator(AggregatorSpec spec, cache::CacheRoom room) {
   const auto aggregation = std::make_shared<Aggregation>();
-  aggregation->setup = std::make_shared<Setup>(std::move(spec), std::move(memory));
+  aggregation->setup = std::make_shared<AggregatorSetup>(std::move(spec), std::move(room));
   return {make_operator<AggregateStage>(aggregation), std::make_unique<GroupSource>(aggregation)};
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/memory.h"
+#include "cache/cache_room.h"
 #include "core/sort_key.h"
 #include "exec/pipeline/breaker.h"
 #include "expression/expression.h"
@@ -17,12 +17,13 @@ struct AggregatorSpec {
     std::vector<Direction> directions;
   };
 
-  expression::Exprs keys;
+  std::vector<Type> input;  // the keys come first
+  size_t key_count = 0;
   std::vector<Call> calls;
   std::vector<std::vector<Value>> seeds;
 };
 
 // Gives the keys and then the calls' results. With no key there is always one row.
-[[nodiscard]] Breaker make_aggregator(AggregatorSpec spec, std::shared_ptr<MemoryAccount> memory);
+[[nodiscard]] Breaker make_aggregator(AggregatorSpec spec, cache::CacheRoom room);
 
 }  // namespace tenon::exec

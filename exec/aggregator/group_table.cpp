@@ -40,6 +40,15 @@ void GroupTable::find_or_add(std::span<const Vector> keys, size_t size, uint32_t
 
 void GroupTable::find_or_add(std::span<const Vector> keys, std::span<const uint64_t> hashes, uint32_t* groups) {
   reserve(size() + hashes.size());
+  look_up(keys, hashes, groups, true);
+}
+
+void GroupTable::find(std::span<const Vector> keys, std::span<const uint64_t> hashes, uint32_t* groups) {
+  reserve(1);
+  look_up(keys, hashes, groups, false);
+}
+
+void GroupTable::look_up(std::span<const Vector> keys, std::span<const uint64_t> hashes, uint32_t* groups, bool add) {
   auto* slots = slots_.data<uint64_t>();
   const size_t mask = slot_mask_;
   std::array<size_t, kBatchRows> positions;
@@ -59,12 +68,12 @@ void GroupTable::find_or_add(std::span<const Vector> keys, std::span<const uint6
       const uint64_t tag = hashes[row] & kTagBits;
       size_t at = positions[row];
       while (slots[at] != 0 && (slots[at] & kTagBits) != tag) at = (at + 1) & mask;
-      if (slots[at] == 0) {
+      if (slots[at] != 0) {
+        candidates[candidate_count++] = row;
+      } else if (add) {
         hashes_.push_back(hashes[row]);
         slots[at] = tag | hashes_.size();
         fresh.push_back(row);
-      } else {
-        candidates[candidate_count++] = row;
       }
       groups[row] = static_cast<uint32_t>(slots[at]) - 1;
       positions[row] = (at + 1) & mask;

@@ -7,13 +7,16 @@ namespace tenon::exec {
 // Numbers the distinct keys from 0 in the order they come. NULL equals NULL. For one thread.
 class GroupTable {
  public:
+  static constexpr uint32_t kNoGroup = UINT32_MAX;
+
   GroupTable(const cache::RowLayout& layout, MemoryAccount& memory);
 
   // groups[i] becomes the number of row i's group.
   void find_or_add(std::span<const Vector> keys, size_t size, uint32_t* groups);
   // The same with the rows' hashes known.
   void find_or_add(std::span<const Vector> keys, std::span<const uint64_t> hashes, uint32_t* groups);
-  void reserve(size_t groups);
+  // The same, but gives kNoGroup for a key that is new.
+  void find(std::span<const Vector> keys, std::span<const uint64_t> hashes, uint32_t* groups);
   // No key can be looked up after this.
   void drop_index() { slots_ = {}; }
 
@@ -22,6 +25,9 @@ class GroupTable {
   [[nodiscard]] std::span<const uint64_t> hashes() const { return hashes_; }
 
  private:
+  void reserve(size_t groups);
+  void look_up(std::span<const Vector> keys, std::span<const uint64_t> hashes, uint32_t* groups, bool add);
+
   const cache::RowLayout& layout_;
   MemoryAccount& memory_;
   cache::RowArena arena_;

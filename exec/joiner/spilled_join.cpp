@@ -65,7 +65,7 @@ void SpilledJoin::start_splitting(size_t side) {
 }
 
 void SpilledJoin::split() {
-  if (read_batch()) return split_writer_->append(batch_.columns, hashes_.data(), all_rows(batch_.size));
+  if (read_batch()) return split_writer_->append(batch_.columns, reader_->hashes(), all_rows(batch_.size));
   split_writer_->finish();
   split_writer_.reset();
   std::vector<Partition> parts = split_cache_->take_partitions();
@@ -111,9 +111,9 @@ void SpilledJoin::read_detail() {
   if (!several_blocks_) std::memset(detail_states_.data(), 0, batch_.size);
   Selection keyed;
   for (uint32_t row = 0; row < batch_.size; ++row) {
-    if ((hashes_[row] & cache::kKeyless) == 0) keyed.push_back(row);
+    if ((reader_->hashes()[row] & cache::kKeyless) == 0) keyed.push_back(row);
   }
-  probe_.start(*table_, batch_, setup_.spec.key_count(), hashes_.data(), keyed);
+  probe_.start(*table_, batch_, setup_.spec.key_count(), reader_->hashes(), keyed);
   state_ = State::kProbing;
 }
 
@@ -140,32 +140,12 @@ Batch SpilledJoin::settle_master() {
 
 void SpilledJoin::start_reading(size_t side) {
   read_side_ = side;
-  read_page_ = 0;
-  page_.reset();
+  reader_.emplace(*setup_.layouts[side], pair_.sides[side].spilled_pages, *room_.memory);
 }
 
 bool SpilledJoin::read_batch() {
-  constexpr size_t kBatchBytes = 2 * Block::kPageSize;
-  const std::vector<cache::SpilledPage>& spilled = pair_.sides[read_side_].spilled_pages;
-  const auto owners = std::make_shared<std::vector<std::shared_ptr<cache::RowPage>>>();
-  std::vector<cache::Row> rows;
-  rows.reserve(kBatchRows);
-  batch_ = {};
-  for (size_t bytes = 0; rows.size() < kBatchRows && bytes < kBatchBytes; bytes += page_->capacity()) {
-    if (!page_ || read_row_ == page_->row_count()) {
-      if (read_page_ == spilled.size()) break;
-      page_ = std::make_shared<cache::RowPage>(cache::RowPage::read(spilled[read_page_++], *room_.memory));
-      read_row_ = 0;
-    }
-    owners->push_back(page_);
-    for (; read_row_ < page_->row_count() && rows.size() < kBatchRows; ++read_row_) {
-      hashes_[rows.size()] = page_->hash(read_row_);
-      rows.push_back(page_->row(read_row_));
-    }
-  }
-  if (rows.empty()) return false;
-  batch_ = setup_.layouts[read_side_]->gather_all(rows, owners);
-  return true;
+  batch_ = reader_->next();
+  return batch_.size > 0;
 }
 
 }  // namespace tenon::exec

@@ -4,6 +4,7 @@
 // does not shrink, because a single key fills it, is joined in blocks, with the other half read once for each.
 #pragma once
 
+#include "cache/partition_reader.h"
 #include "exec/joiner/hash_probe.h"
 
 namespace tenon::exec {
@@ -43,7 +44,7 @@ class SpilledJoin {
   Batch settle_master();
 
   void start_reading(size_t side);
-  // Fills batch_ and hashes_ from the pages of the side being read; false at their end.
+  // Fills batch_ from the pages of the side being read; false at their end.
   bool read_batch();
   [[nodiscard]] bool fits(size_t rows, size_t data_bytes) const;
   [[nodiscard]] bool in_last_block() const { return next_master_page_ == pair_.sides[master_].spilled_pages.size(); }
@@ -55,11 +56,8 @@ class SpilledJoin {
   PartitionPair pair_;
 
   size_t read_side_ = 0;
-  size_t read_page_ = 0;
-  size_t read_row_ = 0;
-  std::shared_ptr<cache::RowPage> page_;
+  std::optional<cache::PartitionReader> reader_;
   Batch batch_;
-  std::array<uint64_t, kBatchRows> hashes_;
 
   std::optional<cache::RowCache> split_cache_;
   std::optional<cache::RowCache::Writer> split_writer_;

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "core/memory.h"
+#include "cache/cache_room.h"
 #include "core/sort_key.h"
 #include "exec/pipeline/breaker.h"
 #include "expression/expression.h"
@@ -17,6 +17,6 @@ struct SorterSpec {
   std::optional<uint64_t> limit;  // only this many rows are kept
 };
 
-[[nodiscard]] Breaker make_sorter(SorterSpec spec, std::shared_ptr<MemoryAccount> memory);
+[[nodiscard]] Breaker make_sorter(SorterSpec spec, cache::CacheRoom room);
 
 }  // namespace tenon::exec

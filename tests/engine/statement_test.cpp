@@ -116,10 +116,20 @@ TEST_CASE("a result that is open does not see later writes", "[session tables]")
   CHECK(open->next()->columns[0].value(0) == Value::bigint(1));
 }
 
-TEST_CASE("large groupings and sorts give the same rows on one thread and on four", "[aggregator][sorter]") {
+TEST_CASE("large groupings and sorts give the same rows on any threads, in memory and spilled",
+          "[aggregator][sorter]") {
   TestSession session;
   session.write_file("a.csv", numbered_rows(120'000, 40'000));
   session.set("threads", GENERATE("1", "4"));
+  const std::string cache = GENERATE("auto", "2MB", "1kB");
+  session.set("data_cache_size", cache);
+  CAPTURE(cache);
+  for (const char* query : {"SELECT max(pad) FROM 'a.csv' GROUP BY k", "SELECT pad FROM 'a.csv' ORDER BY k"}) {
+    CHECK((session.plan_values(query, "spilled_bytes").at(0) == "0") == (cache == "auto"));
+  }
+  CHECK(session.run("SELECT count(*), max(s) FROM (SELECT string_agg(n::text, ',' ORDER BY n DESC) s FROM 'a.csv' "
+                    "GROUP BY ROLLUP (k) "
+                    "HAVING count(*) FILTER (WHERE n < 80000) = 2)") == Lines{"40000|99999,59999,19999"});
   CHECK(session.run("SELECT count(*), sum(c), min(s), max(s), min(p) FROM (SELECT count(*) c, sum(n) s, max(pad) p "
                     "FROM 'a.csv' GROUP BY k)") == Lines{"40000|120000|120000|239997|the text of row 60000"});
   CHECK(session.run("SELECT count(DISTINCT k), count(DISTINCT pad), sum(DISTINCT k), count(*) FROM 'a.csv'") ==
@@ -130,6 +140,7 @@ TEST_CASE("large groupings and sorts give the same rows on one thread and on fou
   CHECK(session.run("SELECT pad FROM 'a.csv' ORDER BY pad DESC LIMIT 2 OFFSET 5000") ==
         Lines{sorted[5000], sorted[5001]});
   CHECK(session.run("SELECT n FROM 'a.csv' LIMIT 2 OFFSET 100000") == Lines{"100000", "100001"});
+  CHECK(session.cache_files() == 0);
 }
 
 }  // namespace

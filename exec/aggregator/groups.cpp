@@ -1,0 +1,109 @@
+#include "exec/aggregator/groups.h"
+
+#include "core/hash.h"
+#include "exec/aggregator/ordered_accumulator.h"
+#include "expression/evaluate.h"
+
+namespace tenon::exec {
+namespace {
+
+void update(const AggregatorSpec::Call& call, expression::Accumulator& state, const Batch& input, Rows groups) {
+  if (groups.empty()) return;
+  Batch args = expression::evaluate_all(call.args, input);
+  if (!call.order.empty()) {
+    const Batch order = expression::evaluate_all(call.order, input);
+    args.columns.push_back(make_sort_keys(order.columns, call.directions, input.size));
+  }
+  state.update(args.columns, groups);
+}
+
+Selection groups_of(Selection rows, Rows groups) {
+  for (uint32_t& row : rows) row = groups[row];
+  return rows;
+}
+
+}  // namespace
+
+Groups::Groups(std::shared_ptr<const AggregatorSetup> setup)
+    : setup_(std::move(setup)), table_(setup_->key_layout, *setup_->room.memory), states_memory_(*setup_->room.memory) {
+  for (const AggregatorSpec::Call& call : setup_->spec.calls) {
+    std::vector<Type> types = expression::types_of(call.args);
+    types.emplace_back(TypeId::kBytea);
+    states_.push_back(call.order.empty() ? call.accumulator()
+                                         : make_ordered_accumulator(call.accumulator, types, *setup_->room.memory));
+  }
+  if (setup_->spec.key_count == 0) add_empty_groups({.size = 1});
+}
+
+void Groups::add_empty_groups(const Batch& keys) {
+  Selection groups(keys.size);
+  table_.find_or_add(keys.columns, keys.size, groups.data());
+  resize_states();
+}
+
+void Groups::add_rows(const Batch& input, cache::RowCache::Writer* overflow) {
+  const std::span<const Vector> keys = std::span(input.columns).first(setup_->spec.key_count);
+  Selection groups(input.size);
+  if (overflow == nullptr) {
+    if (!keys.empty()) table_.find_or_add(keys, input.size, groups.data());
+    resize_states();
+    return update_states(input, groups);
+  }
+  std::vector<uint64_t> hashes(input.size);
+  hash_rows(keys, input.size, hashes.data());
+  table_.find(keys, hashes, groups.data());
+  Selection found;
+  Selection missing;
+  for (uint32_t row = 0; row < input.size; ++row) {
+    (groups[row] == GroupTable::kNoGroup ? missing : found).push_back(row);
+    hashes[row] &= cache::kHashBits;
+  }
+  overflow->append(input.columns, hashes.data(), missing);
+  if (!found.empty()) update_states(input.take(found), groups_of(found, groups));
+}
+
+void Groups::update_states(const Batch& input, Rows groups) {
+  for (size_t i = 0; i < states_.size(); ++i) {
+    const AggregatorSpec::Call& call = setup_->spec.calls[i];
+    if (call.filter) {
+      const Selection rows = expression::select(*call.filter, input);
+      update(call, *states_[i], input.take(rows), groups_of(rows, groups));
+    } else {
+      update(call, *states_[i], input, groups);
+    }
+  }
+  account_for_states();
+}
+
+void Groups::merge(const Groups& other, Rows theirs) {
+  std::vector<cache::Row> rows;
+  std::vector<uint64_t> hashes;
+  for (const uint32_t group : theirs) {
+    rows.push_back(other.table_.rows()[group]);
+    hashes.push_back(other.table_.hashes()[group]);
+    __builtin_prefetch(rows.back());
+  }
+  Selection ours(theirs.size());
+  table_.find_or_add(setup_->key_layout.gather_all(rows, nullptr).columns, hashes, ours.data());
+  resize_states();
+  for (size_t i = 0; i < states_.size(); ++i) states_[i]->merge(*other.states_[i], theirs, ours);
+  account_for_states();
+}
+
+Batch Groups::finish(size_t first, size_t count) const {
+  Batch batch = setup_->key_layout.gather_all(table_.rows().subspan(first, count), shared_from_this());
+  for (const auto& state : states_) batch.columns.push_back(state->finish(first, count));
+  return batch;
+}
+
+void Groups::resize_states() {
+  for (const auto& state : states_) state->resize(size());
+}
+
+void Groups::account_for_states() {
+  size_t bytes = 0;
+  for (const auto& state : states_) bytes += state->byte_size();
+  states_memory_.resize(bytes);
+}
+
+}  // namespace tenon::exec
