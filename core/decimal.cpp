@@ -16,7 +16,7 @@ Wide wide_power_of_ten(int exponent) { return pow(Wide(10), static_cast<unsigned
 
 template <typename T>
 T divide_rounding(const T& dividend, const T& divisor) {
-  const T quotient = dividend / divisor;
+  T quotient = dividend / divisor;
   const T signed_rest = dividend - quotient * divisor;
   const T rest = signed_rest < 0 ? T(-signed_rest) : signed_rest;
   const T magnitude = divisor < 0 ? T(-divisor) : divisor;

@@ -154,7 +154,7 @@ Pipeline& PipelineBuilder::build(const Node& node, const plan::Join& join) {
     std::vector<bool> descending;
     for (const plan::JoinKey& key : join.keys) descending.push_back(key.descending);
     ChannelReader master_input = open_channel(master, master_columns);
-    return start_pipeline(node, make_merge_joiner(std::move(options), std::move(descending), std::move(master_input),
+    return start_pipeline(node, make_merge_joiner(std::move(options), descending, std::move(master_input),
                                                   open_channel(detail, detail_columns)));
   }
   JoinerParts parts = join.algorithm == JoinAlgorithm::kHash

@@ -95,7 +95,7 @@ Vector evaluate_coalesce(const Expr& expr, const Frame& frame) {
   Selection open = every_row(frame.size());
   for (const ExprPtr& arg : expr.args) {
     if (open.empty()) break;
-    const Vector values = evaluate_at(*arg, frame, open);
+    Vector values = evaluate_at(*arg, frame, open);
     if (values.nulls() == nullptr && open.size() == frame.size()) return values;
     result.scatter(values, open);
     keep_if(open, [&](size_t i) { return values.is_null(i); });

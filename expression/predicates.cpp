@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <unordered_map>
 
 #include "expression/kernels.h"
 
@@ -160,6 +161,26 @@ ExprPtr make_in(const ExprPtr& value, const Exprs& list, const ContextPtr& conte
     if (!values.empty()) tests.push_back(make_lookup(alike->front(), std::move(values)));
   }
   for (const ExprPtr& item : alike ? others : list) tests.push_back(make_comparison("=", value, item, context));
+  return make_or(tests);
+}
+
+ExprPtr make_any(const Exprs& conditions, const ContextPtr& context) {
+  const auto is_listed = [](const ExprPtr& test) {
+    return test->is_call("=") && test->args[1]->is_constant() && !test->is_volatile;
+  };
+  std::unordered_map<ExprPtr, Exprs, ExprHash, ExprEqual> lists;
+  for (const ExprPtr& test : conditions) {
+    if (is_listed(test)) lists[test->args[0]].push_back(test->args[1]);
+  }
+  Exprs tests;
+  for (const ExprPtr& test : conditions) {
+    Exprs* list = is_listed(test) ? &lists[test->args[0]] : nullptr;
+    if (list == nullptr || list->size() == 1) {
+      tests.push_back(test);
+    } else if (!list->empty()) {
+      tests.push_back(make_in(test->args[0], std::exchange(*list, {}), context));
+    }
+  }
   return make_or(tests);
 }
 

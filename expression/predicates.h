@@ -22,6 +22,9 @@ inline constexpr std::string_view kNotDistinct = "IS NOT DISTINCT FROM";
 // `value = a OR value = b …`, with the constants looked up in one step.
 [[nodiscard]] ExprPtr make_in(const ExprPtr& value, const Exprs& list, const ContextPtr& context);
 
+// The OR of `conditions`, with the equalities of one value to many constants as one IN.
+[[nodiscard]] ExprPtr make_any(const Exprs& conditions, const ContextPtr& context);
+
 // A context for expressions that depend on no setting.
 [[nodiscard]] const ContextPtr& neutral_context();
 [[nodiscard]] Error no_such_operator(std::string_view name, const Exprs& operands);

@@ -43,7 +43,7 @@ struct RangeColumns {
 [[nodiscard]] JoinerParts make_loop_joiner(JoinerOptions options, RangeColumns range);
 
 // Both inputs are ordered on the keys, apart from rows with a NULL key. An inner join keeps that order.
-[[nodiscard]] std::unique_ptr<Source> make_merge_joiner(JoinerOptions options, std::vector<bool> descending,
+[[nodiscard]] std::unique_ptr<Source> make_merge_joiner(JoinerOptions options, const std::vector<bool>& descending,
                                                         ChannelReader master, ChannelReader detail);
 
 }  // namespace tenon::exec

@@ -23,7 +23,7 @@ struct KeyedBatch {
 
 class MergeJoiner final : public SerialSource {
  public:
-  MergeJoiner(JoinerOptions options, std::vector<bool> descending, ChannelReader master, ChannelReader detail)
+  MergeJoiner(JoinerOptions options, const std::vector<bool>& descending, ChannelReader master, ChannelReader detail)
       : spec_(std::move(options.spec)),
         matcher_(spec_, options.master_side),
         master_input_(std::move(master)),
@@ -218,9 +218,9 @@ class MergeJoiner final : public SerialSource {
 
 }  // namespace
 
-std::unique_ptr<Source> make_merge_joiner(JoinerOptions options, std::vector<bool> descending, ChannelReader master,
-                                          ChannelReader detail) {
-  return std::make_unique<MergeJoiner>(std::move(options), std::move(descending), std::move(master), std::move(detail));
+std::unique_ptr<Source> make_merge_joiner(JoinerOptions options, const std::vector<bool>& descending,
+                                          ChannelReader master, ChannelReader detail) {
+  return std::make_unique<MergeJoiner>(std::move(options), descending, std::move(master), std::move(detail));
 }
 
 }  // namespace tenon::exec

@@ -81,6 +81,7 @@ struct Level {
   Level* outer = nullptr;
   const Scope* scope = nullptr;
   std::list<Cte> ctes;
+  NodeList later_ctes;  // of a WITH RECURSIVE that is being bound
   std::vector<Hint> hints;
 
   // Where expressions are being bound, if aggregates or window functions may not stand there: "WHERE".
@@ -89,6 +90,8 @@ struct Level {
   plan::ColumnSet from_columns;
   NodeList named_windows;
   std::vector<Prerequisite> prerequisites;
+  // The results that hold a subquery, which GROUP BY and ORDER BY can only name again by its text.
+  std::vector<std::pair<const Ast*, ExprPtr>> subquery_targets;
   std::vector<plan::AggregateCall> aggregates;
   std::vector<GroupingCall> groupings;
   std::vector<WindowUse> windows;
@@ -205,9 +208,9 @@ void rename_columns(Binder& binder, std::vector<std::string>& names, NodeList al
 // select.cpp
 [[nodiscard]] BoundQuery bind_query(Binder& binder, Level* outer, const PgQuery__SelectStmt& select);
 [[nodiscard]] const PgQuery__SelectStmt& as_select(const Ast& node);
-// The target that `node` names by position or by name, if it does.
-[[nodiscard]] ExprPtr find_target(Binder& binder, const Ast& node, const std::vector<NamedExpr>& targets,
-                                  std::string_view clause);
+// The target that `node` names by position, by name or by repeating it, if it does.
+[[nodiscard]] ExprPtr find_target(Binder& binder, const Level& level, const Ast& node,
+                                  const std::vector<NamedExpr>& targets, std::string_view clause);
 [[nodiscard]] BoundQuery make_distinct(Binder& binder, BoundQuery query);
 // set_operation.cpp
 [[nodiscard]] BoundQuery bind_set_operation(Binder& binder, Level& level, const PgQuery__SelectStmt& select);

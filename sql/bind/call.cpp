@@ -74,6 +74,15 @@ ExprPtr bind_aggregate(Binder& binder, Level& level, const PgQuery__FuncCall& ca
   return binder.ref(owner.aggregates.emplace_back(std::move(bound)).id);
 }
 
+// PostgreSQL's functions on what Tenon lacks, which deserve another answer than a misspelt name.
+bool is_missing_function(std::string_view name) {
+  constexpr std::array<std::string_view, 12> kParts{"array",        "json",    "xml",        "pg_",
+                                                    "tsvector",     "tsquery", "range",      "_to_table",
+                                                    "regexp_match", "unnest",  "_privilege", "nextval"};
+  return std::any_of(kParts.begin(), kParts.end(),
+                     [&](std::string_view part) { return name.find(part) != std::string_view::npos; });
+}
+
 ExprPtr bind_series_in_targets(Binder& binder, Level& level, Exprs args) {
   refuse(!level.no_windows_in.empty(), fmt::format("generate_series in {}", level.no_windows_in));
   refuse(std::exchange(level.has_series, true), "more than one generate_series in a select list");
@@ -97,6 +106,7 @@ ExprPtr bind_call(Binder& binder, Level& level, const PgQuery__FuncCall& call) {
   if (is_window_function(name))
     throw Error(SqlState::kWrongObjectType, "window function {} requires an OVER clause", name);
   const expression::Entry* entry = expression::Registry::instance().find(name);
+  refuse(entry == nullptr && is_missing_function(name), "function " + name);
   if (entry != nullptr && entry->kind != FunctionKind::kScalar)
     return bind_aggregate(binder, level, call, name, entry->kind);
 

@@ -113,9 +113,11 @@ std::vector<NamedExpr> bind_targets(Binder& binder, Level& level, NodeList targe
         outputs.insert(outputs.end(), columns.begin(), columns.end());
         return;
       }
+      const size_t prerequisites = level.prerequisites.size();
       outputs.push_back(value.node_case == PG_NODE(COLUMN_REF)
                             ? bind_column(binder, level, *value.column_ref)
                             : NamedExpr{label_of(binder, value).name, bind_expression(binder, level, value)});
+      if (level.prerequisites.size() > prerequisites) level.subquery_targets.emplace_back(&value, outputs.back().expr);
       if (*target.name != '\0') outputs.back().name = binder.name(target.name);
     });
   }

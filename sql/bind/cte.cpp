@@ -116,6 +116,7 @@ Table bind_again(Binder& binder, const Cte& cte) {
 void bind_with(Binder& binder, Level& level, const PgQuery__WithClause* with) {
   if (with == nullptr) return;
   for (const Ast* node : PG_LIST(*with, ctes)) {
+    if (with->recursive != 0) level.later_ctes = PG_LIST(*with, ctes).subspan(level.ctes.size() + 1);
     located(node->common_table_expr->location,
             [&] { bind_cte(binder, level, *node->common_table_expr, with->recursive != 0); });
   }
@@ -123,6 +124,10 @@ void bind_with(Binder& binder, Level& level, const PgQuery__WithClause* with) {
 
 std::optional<Table> read_cte(Binder& binder, Level& level, std::string_view name) {
   for (Level* at = &level; at != nullptr; at = at->outer) {
+    for (const Ast* later : at->later_ctes) {
+      refuse(binder.name(later->common_table_expr->ctename) == name,
+             "reading a query that comes later in WITH RECURSIVE");
+    }
     std::vector<Cte*> visible;
     for (Cte& cte : at->ctes) {
       if (!cte.is_hidden) visible.push_back(&cte);

@@ -1,4 +1,7 @@
 // Expressions, by the kind of their node.
+#include <pwd.h>
+#include <unistd.h>
+
 #include <charconv>
 
 #include "core/deep_thread.h"
@@ -55,7 +58,7 @@ ExprPtr bind_connective(Binder& binder, Level& level, const PgQuery__BoolExpr& e
   Exprs args = bind_expressions(binder, level, PG_LIST(expr, args));
   for (ExprPtr& arg : args) arg = as_condition(binder, arg, is_not ? "NOT" : (is_and ? "AND" : "OR"));
   if (is_not) return make_not(args[0]);
-  return is_and ? expression::make_and(args) : expression::make_or(args);
+  return is_and ? expression::make_and(args) : expression::make_any(args, binder.context);
 }
 
 ExprPtr bind_null_test(Binder& binder, Level& level, const PgQuery__NullTest& test) {
@@ -98,6 +101,15 @@ ExprPtr bind_case(Binder& binder, Level& level, const PgQuery__CaseExpr& expr) {
   return expression::make_case(args);
 }
 
+// The engine runs as its one user.
+std::string system_user() {
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 4096> strings{};
+  getpwuid_r(geteuid(), &entry, strings.data(), strings.size(), &found);
+  return found != nullptr ? entry.pw_name : std::to_string(geteuid());
+}
+
 ExprPtr bind_value_function(Binder& binder, const PgQuery__SQLValueFunction& function) {
 #define FUNCTION(name) PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_##name
   const auto now = [&](TypeId type) {
@@ -116,7 +128,7 @@ ExprPtr bind_value_function(Binder& binder, const PgQuery__SQLValueFunction& fun
     case FUNCTION(CURRENT_TIME_N): throw not_supported("time with time zone").hint("Use LOCALTIME.");
     case FUNCTION(CURRENT_CATALOG): return make_constant(Value::text(kCatalogName));
     case FUNCTION(CURRENT_SCHEMA): return make_constant(Value::text(binder.context->current_schema));
-    default: throw not_supported("CURRENT_USER");
+    default: return make_constant(Value::text(system_user()));
   }
 #undef FUNCTION
 }

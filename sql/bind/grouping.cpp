@@ -89,7 +89,7 @@ class Grouping {
     // Here, unlike in ORDER BY, a name means an input column before it means a result column.
     const bool is_input = node.node_case == PG_NODE(COLUMN_REF) &&
                           !matching(level_.scope->columns, binder_.names(PG_LIST(*node.column_ref, fields))[0]).empty();
-    ExprPtr key = is_input ? nullptr : find_target(binder_, node, targets_, "GROUP BY");
+    ExprPtr key = is_input ? nullptr : find_target(binder_, level_, node, targets_, "GROUP BY");
     if (!key) key = bind_expression(binder_, level_, node);
     for (const plan::AggregateCall& call : level_.aggregates) {
       if (plan::reads_any(key, {call.id}))

@@ -1,6 +1,7 @@
 // SELECT, clause by clause.
 #include "core/deep_thread.h"
 #include "sql/bind/binder.h"
+#include "sql/text/same_tree.h"
 
 namespace tenon::sql {
 namespace {
@@ -37,7 +38,7 @@ void resolve_hints(Binder& binder, const Level& level) {
 
 ExprPtr bind_key(Binder& binder, Level& level, const Ast& node, const std::vector<NamedExpr>& targets,
                  std::string_view clause) {
-  ExprPtr key = located(location_of(node), [&] { return find_target(binder, node, targets, clause); });
+  ExprPtr key = located(location_of(node), [&] { return find_target(binder, level, node, targets, clause); });
   return resolve_unknown(key ? key : bind_expression(binder, level, node), binder.context);
 }
 
@@ -195,7 +196,11 @@ const PgQuery__SelectStmt& as_select(const Ast& node) {
   return *node.select_stmt;
 }
 
-ExprPtr find_target(Binder& binder, const Ast& node, const std::vector<NamedExpr>& targets, std::string_view clause) {
+ExprPtr find_target(Binder& binder, const Level& level, const Ast& node, const std::vector<NamedExpr>& targets,
+                    std::string_view clause) {
+  for (const auto& [written, expr] : level.subquery_targets) {
+    if (same_tree(&written->base, &node.base)) return expr;
+  }
   if (node.node_case == PG_NODE(A_CONST)) {
     if (node.a_const->val_case != PG_QUERY__A__CONST__VAL_IVAL)
       throw Error(SqlState::kSyntaxError, "non-integer constant in {}", clause);
