@@ -2,8 +2,8 @@
 #include <cstring>
 
 #include "core/error.h"
-#include "core/names.h"
 #include "expression/families.h"
+#include "expression/functions/characters.h"
 #include "expression/kernels.h"
 
 namespace tenon::expression {
@@ -80,8 +80,8 @@ Overload like(bool ignore_case, bool negated) {
     std::optional<LikePattern> compiled;
     const bool one_pattern = call.args[1].is_constant();
     return map_rows<uint8_t, std::string_view, std::string_view>(call, [&](auto text, auto pattern) {
-      if (!compiled || !one_pattern) compiled.emplace(ignore_case ? ascii_lower(pattern) : std::string(pattern));
-      return (ignore_case ? compiled->matches(ascii_lower(text)) : compiled->matches(text)) != negated;
+      if (!compiled || !one_pattern) compiled.emplace(ignore_case ? to_lower(pattern) : std::string(pattern));
+      return (ignore_case ? compiled->matches(to_lower(text)) : compiled->matches(text)) != negated;
     });
   };
   // A char(n) is matched with its padding.
@@ -114,10 +114,11 @@ void add_like(Registry& registry) {
   using enum TypeId;
   registry.add("~~", "LIKE", {like(false, false)});
   registry.add("!~~", "NOT LIKE", {like(false, true)});
-  registry.add("~~*", "ILIKE", {like(true, false)});
+  registry.add("~~*", "ILIKE: LIKE on the `lower` of both", {like(true, false)});
   registry.add("!~~*", "NOT ILIKE", {like(true, true)});
-  registry.add("like_escape", "",
-               {{{kText, kText}, kText, row_kernel<std::string, std::string_view, std::string_view>(with_standard_escape)}});
+  registry.add(
+      "like_escape", "",
+      {{{kText, kText}, kText, row_kernel<std::string, std::string_view, std::string_view>(with_standard_escape)}});
 }
 
 }  // namespace tenon::expression

@@ -1,0 +1,136 @@
+// percentile_cont, percentile_disc and mode. Each group's rows arrive in order, so these only pick from them.
+#include <cmath>
+
+#include "core/error.h"
+#include "core/sort_key.h"
+#include "expression/families.h"
+#include "expression/functions/intervals.h"
+#include "expression/functions/overloads.h"
+
+namespace tenon::expression {
+namespace {
+
+using enum TypeId;
+
+enum class Pick : uint8_t { kInterpolated, kDiscrete, kMostFrequent };
+
+Value interpolate(const Value& low, const Value& high, double share) {
+  if (low.type().id == kDouble) {
+    return Value::double_precision(low.get<double>() + share * (high.get<double>() - low.get<double>()));
+  }
+  return Value::of(kInterval,
+                   add(multiply(subtract(high.get<Interval>(), low.get<Interval>()), share), low.get<Interval>()));
+}
+
+class OrderedSet final : public Accumulator {
+ public:
+  OrderedSet(Type result, Pick pick) : result_(result), pick_(pick) {}
+
+  void resize(size_t groups) override { groups_.resize(groups); }
+
+  void update(std::span<const Vector> args, Rows groups) override {
+    const auto part = static_cast<uint32_t>(parts_.size());
+    held_bytes_ += parts_.emplace_back(args.back().compacted()).byte_size() + groups.size() * sizeof(Place);
+    for (uint32_t row = 0; row < groups.size(); ++row) {
+      if (args.front().is_null(row) || args.back().is_null(row)) continue;
+      Group& group = groups_[groups[row]];
+      if (pick_ != Pick::kMostFrequent) group.fraction = args.front().data<double>()[row];
+      group.places.push_back({part, row});
+    }
+  }
+
+  void merge(const Accumulator& other, Rows from, Rows to) override {
+    const auto& theirs = static_cast<const OrderedSet&>(other);
+    const auto first_part = static_cast<uint32_t>(&theirs == this ? 0 : parts_.size());
+    if (&theirs != this) parts_.insert(parts_.end(), theirs.parts_.begin(), theirs.parts_.end());
+    for (size_t i = 0; i < from.size(); ++i) {
+      const Group& source = theirs.groups_[from[i]];
+      if (!source.places.empty()) groups_[to[i]].fraction = source.fraction;
+      for (const Place place : source.places) groups_[to[i]].places.push_back({first_part + place.part, place.row});
+      held_bytes_ += source.places.size() * (sizeof(Place) + result_.width());
+    }
+  }
+
+  [[nodiscard]] Vector finish(size_t first, size_t count) const override {
+    Vector result(result_, count);
+    for (size_t row = 0; row < count; ++row) {
+      const Group& group = groups_[first + row];
+      if (group.places.empty()) {
+        result.set_null(row);
+      } else {
+        result.set(row, pick_ == Pick::kMostFrequent ? most_frequent(group.places) : percentile(group));
+      }
+    }
+    return result;
+  }
+
+  [[nodiscard]] size_t byte_size() const override { return groups_.capacity() * sizeof(Group) + held_bytes_; }
+
+ private:
+  struct Place {
+    uint32_t part;
+    uint32_t row;
+  };
+  struct Group {
+    std::vector<Place> places;
+    double fraction = 0;
+  };
+
+  [[nodiscard]] Value value_at(Place place) const { return parts_[place.part].value(place.row); }
+
+  [[nodiscard]] Value percentile(const Group& group) const {
+    if (!(group.fraction >= 0 && group.fraction <= 1)) {
+      throw Error(SqlState::kNumericValueOutOfRange, "percentile value {} is not between 0 and 1", group.fraction);
+    }
+    const auto at = [&](double position) { return value_at(group.places[static_cast<size_t>(position)]); };
+    const auto count = static_cast<double>(group.places.size());
+    if (pick_ == Pick::kDiscrete) return at(std::max(std::ceil(group.fraction * count) - 1, 0.0));
+    const double position = group.fraction * (count - 1);
+    const double below = std::floor(position);
+    return below == position ? at(below) : interpolate(at(below), at(below + 1), position - below);
+  }
+
+  // The first, where several are as frequent.
+  [[nodiscard]] Value most_frequent(std::span<const Place> places) const {
+    std::span<const Place> best;
+    while (!places.empty()) {
+      const Place first = places.front();
+      const auto end = std::find_if(places.begin(), places.end(), [&](Place place) {
+        return compare_values(parts_[first.part], first.row, parts_[place.part], place.row) != 0;
+      });
+      if (end - places.begin() > std::ssize(best)) best = {places.begin(), end};
+      places = {end, places.end()};
+    }
+    return value_at(best.front());
+  }
+
+  Type result_;
+  Pick pick_;
+  std::vector<Vector> parts_;
+  std::vector<Group> groups_;
+  size_t held_bytes_ = 0;
+};
+
+Overload ordered_set(std::initializer_list<TypeId> parameters, Pick pick) {
+  return refined(parameters, *std::rbegin(parameters), [pick](Binding& binding) {
+    const Type result = binding.result = binding.types.back();
+    binding.accumulator = [result, pick] { return std::make_unique<OrderedSet>(result, pick); };
+  });
+}
+
+}  // namespace
+
+void add_ordered_sets(Registry& registry) {
+  constexpr FunctionKind kKind = FunctionKind::kOrderedSetAggregate;
+  registry.add(
+      "percentile_cont", "`percentile_cont(fraction) WITHIN GROUP (ORDER BY x)`: interpolates between two values",
+      {ordered_set({kDouble, kDouble}, Pick::kInterpolated), ordered_set({kDouble, kInterval}, Pick::kInterpolated)},
+      kKind);
+  registry.add("percentile_disc",
+               "`percentile_disc(fraction) WITHIN GROUP (ORDER BY x)`: the first value at or past the fraction",
+               {ordered_set({kDouble, kAny}, Pick::kDiscrete)}, kKind);
+  registry.add("mode", "`mode() WITHIN GROUP (ORDER BY x)`: the most frequent value",
+               {ordered_set({kAny}, Pick::kMostFrequent)}, kKind);
+}
+
+}  // namespace tenon::expression

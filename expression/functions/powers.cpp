@@ -1,0 +1,141 @@
+// Roots, powers and logarithms.
+//
+// The NUMERIC forms give 16 decimals. Except for a whole power that fits, they are computed in long double and keep
+// its 18 sure digits.
+#include <charconv>
+#include <cmath>
+
+#include "core/decimal.h"
+#include "core/error.h"
+#include "core/parse.h"
+#include "expression/families.h"
+#include "expression/functions/overloads.h"
+#include "expression/numeric_types.h"
+
+namespace tenon::expression {
+namespace {
+
+using enum TypeId;
+using Wide = long double;
+
+template <typename T>
+T square_root(T value) {
+  if (value < 0) throw Error(SqlState::kInvalidArgumentForPower, "cannot take square root of a negative number");
+  return std::sqrt(value);
+}
+
+template <typename T>
+T log_argument(T value) {
+  if (value <= 0) {
+    throw Error(SqlState::kInvalidArgumentForLog, "cannot take logarithm of {}",
+                value == 0 ? "zero" : "a negative number");
+  }
+  return value;
+}
+
+template <typename T>
+T power(T base, T exponent) {
+  if (base == 0 && exponent < 0)
+    throw Error(SqlState::kInvalidArgumentForPower, "zero raised to a negative power is undefined");
+  if (base < 0 && std::floor(exponent) < exponent) {
+    throw Error(SqlState::kInvalidArgumentForPower,
+                "a negative number raised to a non-integer power yields a complex result");
+  }
+  return std::pow(base, exponent);
+}
+
+// For a result that should be neither infinite nor zero.
+double in_range(double result) {
+  if (!std::isinf(result) && result != 0) return result;
+  throw Error(SqlState::kNumericValueOutOfRange, "value out of range: {}", result == 0 ? "underflow" : "overflow");
+}
+
+double double_power(double base, double exponent) {
+  const double result = power(base, exponent);
+  return base != 0 && std::isfinite(base) && std::isfinite(exponent) ? in_range(result) : result;
+}
+
+Wide logarithm(Wide base, Wide value) {
+  const Wide divisor = std::log(log_argument(base));
+  const Wide dividend = std::log(log_argument(value));
+  if (divisor == 0) throw Error(SqlState::kDivisionByZero, "division by zero");
+  return dividend / divisor;
+}
+
+Wide wide_at(const Vector& numbers, size_t row) {
+  return static_cast<Wide>(numbers.data<Int128>()[row]) / static_cast<Wide>(kPowersOfTen[numbers.type().scale]);
+}
+
+Int128 to_scaled(Wide value) {
+  constexpr int kSureDecimals = 17;
+  std::array<char, 40> text{};
+  const char* end = std::to_chars(text.begin(), text.end(), value, std::chars_format::scientific, kSureDecimals).ptr;
+  Int128 scaled = 0;
+  if (parse_numeric({text.data(), end}, widest_numeric(kDefaultScale), scaled) != Parsed::kOk) throw_numeric_overflow();
+  return scaled;
+}
+
+std::optional<Int128> exact_power(Int128 base, int scale, Wide exponent) {
+  constexpr int kLargestExponent = 126;
+  if (exponent < 0 || exponent > kLargestExponent || std::floor(exponent) != exponent) return std::nullopt;
+  for (; scale > 0 && base % 10 == 0; --scale) base /= 10;
+  const int count = static_cast<int>(exponent);
+  Int128 product = 1;
+  for (int i = 0; i < count; ++i) {
+    if (__builtin_mul_overflow(product, base, &product)) return std::nullopt;
+  }
+  if (scale * count > Type::kMaxPrecision) return std::nullopt;
+  return rescale(product, scale * count, kDefaultScale);
+}
+
+Vector numeric_power(const Call& call) {
+  const Vector& bases = call.args[0];
+  return map_row_numbers(call, [&](size_t row) {
+    const Wide exponent = wide_at(call.args[1], row);
+    const std::optional<Int128> exact = exact_power(bases.data<Int128>()[row], bases.type().scale, exponent);
+    return exact ? *exact : to_scaled(power(wide_at(bases, row), exponent));
+  });
+}
+
+Vector numeric_logarithm(const Call& call) {
+  return map_row_numbers(
+      call, [&](size_t row) { return to_scaled(logarithm(wide_at(call.args[0], row), wide_at(call.args[1], row))); });
+}
+
+Overload numeric_overload(std::initializer_list<TypeId> parameters, const Kernel& kernel) {
+  return {parameters, widest_numeric(kDefaultScale), kernel, nullptr, [](Binding& binding) {
+            for (Type& type : binding.types) type = widest_numeric(type.scale);
+          }};
+}
+
+std::vector<Overload> both_forms(double (*of_double)(double), Wide (*of_wide)(Wide)) {
+  return {overload({kDouble}, kDouble, of_double), numeric_overload({kNumeric}, [of_wide](const Call& call) {
+            return map_row_numbers(call, [&](size_t row) { return to_scaled(of_wide(wide_at(call.args[0], row))); });
+          })};
+}
+
+}  // namespace
+
+void add_powers(Registry& registry) {
+  const Overload cube_root = overload(
+      {kDouble}, kDouble, +[](double x) { return std::cbrt(x); }, kInfallible);
+  registry.add("sqrt", "square root", both_forms(square_root<double>, square_root<Wide>));
+  registry.add("|/", "square root", {overload({kDouble}, kDouble, square_root<double>)});
+  for (const char* name : {"cbrt", "||/"}) registry.add(name, "cube root", {cube_root});
+  for (const char* name : {"power", "pow", "^"}) {
+    registry.add(
+        name, "the first raised to the second",
+        {overload({kDouble, kDouble}, kDouble, double_power), numeric_overload({kNumeric, kNumeric}, numeric_power)});
+  }
+  registry.add("exp", "e raised to the argument",
+               both_forms([](double x) { return std::isfinite(x) ? in_range(std::exp(x)) : std::exp(x); },
+                          [](Wide x) { return std::exp(x); }));
+  const auto natural = [](auto x) { return std::log(log_argument(x)); };
+  const auto decimal = [](auto x) { return std::log10(log_argument(x)); };
+  registry.add("ln", "natural logarithm", both_forms(natural, natural));
+  registry.add("log10", "logarithm to base 10", both_forms(decimal, decimal));
+  registry.add("log", "logarithm to base 10, or of the second to the base of the first", both_forms(decimal, decimal));
+  registry.add("log", "", {numeric_overload({kNumeric, kNumeric}, numeric_logarithm)});
+}
+
+}  // namespace tenon::expression

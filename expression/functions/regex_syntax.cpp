@@ -1,0 +1,228 @@
+#include "expression/functions/regex_syntax.h"
+
+#include <cctype>
+
+#include "core/error.h"
+#include "core/parse.h"
+#include "expression/functions/characters.h"
+
+namespace tenon::expression {
+namespace {
+
+using std::string_view;
+
+bool is_one_of(char c, string_view set) { return set.find(c) != string_view::npos; }
+bool is_word_character(char c) { return is_letter(c) || is_digit(c) || c == '_'; }
+
+Error invalid_regex(string_view reason) {
+  return {SqlState::kInvalidRegularExpression, "invalid regular expression: {}", reason};
+}
+
+// Escaped where RE2 would give it a meaning.
+void append_literal(std::string& out, char c) {
+  if (std::ispunct(static_cast<unsigned char>(c)) != 0) out += '\\';
+  out += c;
+}
+
+class Translator {
+ public:
+  Translator(string_view pattern, RegexFlags flags) : rest_(pattern), flags_(flags) {}
+
+  Re2Pattern run() {
+    if (!flags_.literal) take_embedded_flags();
+    if (flags_.ignore_case) out_ += "(?i)";
+    if (!flags_.stops_at_newline) out_ += "(?s)";
+    if (flags_.anchors_at_newline) out_ += "(?m)";
+    while (!rest_.empty()) flags_.literal ? append_literal(out_, take()) : translate_next();
+    return {out_, prefers_longest_};
+  }
+
+ private:
+  char take() {
+    const char c = rest_.front();
+    rest_.remove_prefix(1);
+    return c;
+  }
+
+  void take_embedded_flags() {
+    if (!rest_.starts_with("(?") || rest_.size() < 3 || !is_letter(rest_[2])) return;
+    rest_.remove_prefix(2);
+    const string_view letters = take_while(rest_, is_letter);
+    if (!take_char(rest_, ')') || letters.find_first_not_of("bceimnpqstwx") != string_view::npos) {
+      throw invalid_regex("invalid embedded option");
+    }
+    flags_.apply(letters);
+  }
+
+  void translate_next() {
+    const char c = take();
+    if (flags_.expanded && (c == '#' || is_blank(c))) {
+      take_while(rest_, [c](char next) { return c == '#' && next != '\n'; });
+      return;
+    }
+    if (c == '\\') return translate_escape(false);
+    if (c == '[') return translate_bracket();
+    if (c == '(' && rest_.starts_with('?')) return translate_special_group();
+    out_ += c;
+    if (is_one_of(c, "*+?}") && rest_.starts_with('?')) prefers_longest_ = false;
+  }
+
+  void translate_special_group() {
+    if (rest_.starts_with("?=") || rest_.starts_with("?!") || rest_.starts_with("?<=") || rest_.starts_with("?<!")) {
+      throw not_supported("look-ahead or look-behind in a regular expression");
+    }
+    if (rest_.starts_with("?#")) {
+      take_while(rest_, [](char c) { return c != ')'; });
+      take_char(rest_, ')');
+      return;
+    }
+    if (!rest_.starts_with("?:")) throw invalid_regex("quantifier operand invalid");
+    rest_.remove_prefix(2);
+    out_ += "(?:";
+  }
+
+  void translate_bracket() {
+    out_ += '[';
+    const bool negated = take_char(rest_, '^');
+    if (negated) out_ += flags_.stops_at_newline ? "^\\n" : "^";
+    if (rest_.starts_with(']') || rest_.starts_with('-')) append_literal(out_, take());
+    while (!take_char(rest_, ']')) {
+      if (rest_.empty()) throw invalid_regex("brackets [] not balanced");
+      if (rest_.starts_with("[.") || rest_.starts_with("[=") || rest_.starts_with("[:<:]") ||
+          rest_.starts_with("[:>:]")) {
+        throw not_supported(fmt::format("\"{}\" in a regular expression's brackets", rest_.substr(0, 2)));
+      }
+      const size_t class_end = rest_.starts_with("[:") ? rest_.find(":]") : string_view::npos;
+      if (class_end != string_view::npos) {
+        out_ += rest_.substr(0, class_end + 2);
+        rest_.remove_prefix(class_end + 2);
+      } else {
+        take_char(rest_, '\\') ? translate_escape(true) : void(out_ += take());
+      }
+    }
+    out_ += ']';
+  }
+
+  void translate_escape(bool in_bracket) {
+    if (rest_.empty()) throw invalid_regex("invalid escape \\ sequence");
+    const char c = take();
+    if (!is_letter(c) && !is_digit(c)) return append_literal(out_, c);
+    if (is_digit(c) && c != '0') throw not_supported("a back-reference in a regular expression");
+    switch (c) {
+      case 'b': out_ += "\\x08"; break;
+      case 'B': out_ += "\\\\"; break;
+      case 'e': out_ += "\\x1b"; break;
+      case 's': out_ += in_bracket ? "[:space:]" : "[[:space:]]"; break;
+      case 'S': out_ += in_bracket ? "[:^space:]" : "[[:^space:]]"; break;
+      case 'u': return translate_code(4, 4);
+      case 'U': return translate_code(8, 8);
+      case 'x': return translate_code(1, string_view::npos);
+      case 'y': out_ += "\\b"; break;
+      case 'Y': out_ += "\\B"; break;
+      case 'Z': out_ += "\\z"; break;
+      case 'm':
+      case 'M': return translate_word_edge(c == 'm');
+      case 'c': throw not_supported("\\c in a regular expression");
+      default:
+        if (!is_one_of(c, "0aAdDfnrtvwW")) throw invalid_regex("invalid escape \\ sequence");
+        (out_ += '\\') += c;
+    }
+  }
+
+  void translate_code(size_t fewest, size_t most) {
+    const string_view digits = rest_.substr(0, std::min(most, rest_.find_first_not_of("0123456789abcdefABCDEF")));
+    if (digits.size() < fewest) throw invalid_regex("invalid escape \\ sequence");
+    rest_.remove_prefix(digits.size());
+    out_ += fmt::format("\\x{{{}}}", digits);
+  }
+
+  // RE2 has only "either edge of a word". That is the same where the pattern puts a word's character beside it.
+  void translate_word_edge(bool start) {
+    bool beside_word = false;
+    if (start) {
+      const size_t size = rest_.starts_with("\\w") || rest_.starts_with("\\d") ? 2 : 1;
+      beside_word = !rest_.empty() && (size == 2 || is_word_character(rest_[0])) &&
+                    (rest_.size() == size || !is_one_of(rest_[size], "*?{"));
+    } else {
+      string_view before = out_;
+      if (before.ends_with('+')) before.remove_suffix(1);
+      const bool escaped = before.size() > 1 && before[before.size() - 2] == '\\';
+      beside_word = !before.empty() && (escaped ? is_one_of(before.back(), "wd") : is_word_character(before.back()));
+    }
+    if (!beside_word) throw not_supported("\\m or \\M beside anything but a word's character").hint("Use \\y.");
+    out_ += "\\b";
+  }
+
+  string_view rest_;
+  RegexFlags flags_;
+  std::string out_;
+  bool prefers_longest_ = true;
+};
+
+// Where a SIMILAR TO pattern's bracket expression ends. `text` starts after its [.
+size_t bracket_size(string_view text) {
+  size_t at = text.starts_with('^') ? 1 : 0;
+  if (text.substr(at).starts_with(']')) ++at;
+  for (int depth = 1; at < text.size(); ++at) {
+    depth += text.substr(at).starts_with("[:") ? 1 : (text[at] == ']' ? -1 : 0);
+    if (depth == 0) break;
+  }
+  return at;
+}
+
+}  // namespace
+
+void RegexFlags::apply(string_view letters) {
+  for (const char letter : letters) {
+    if (letter == 'b' || letter == 'e') throw not_supported(fmt::format("the regular expression flag {}", letter));
+    if (!is_one_of(letter, "cgimnpqstwx")) {
+      throw Error(SqlState::kInvalidParameterValue, "invalid regular expression option among \"{}\"", letters);
+    }
+    global |= letter == 'g';
+    literal |= letter == 'q';
+    if (is_one_of(letter, "ci")) ignore_case = letter == 'i';
+    if (is_one_of(letter, "tx")) expanded = letter == 'x';
+    if (is_one_of(letter, "mnpsw")) {
+      stops_at_newline = is_one_of(letter, "mnp");
+      anchors_at_newline = is_one_of(letter, "mnw");
+    }
+  }
+}
+
+Re2Pattern to_re2(string_view pattern, RegexFlags flags) { return Translator(pattern, flags).run(); }
+
+// Two escaped double quotes cut the pattern in three. substring gives the middle, after the shortest first part.
+std::string similar_to_regex(string_view pattern, string_view escape) {
+  if (character_count(escape) > 1) {
+    throw Error(SqlState::kInvalidEscapeSequence, "invalid escape string").hint("Give one character, or none.");
+  }
+  std::string regex = "^(?:";
+  int separators = 0;
+  bool lazy = !escape.empty() && pattern.find(std::string(escape) + '"') != string_view::npos;
+  const char* bracket_end = pattern.data();
+  while (!pattern.empty()) {
+    const bool in_bracket = pattern.data() < bracket_end;
+    const string_view character = take_character(pattern);
+    if (character == escape) {
+      if (in_bracket || !take_char(pattern, '"')) {
+        if (!pattern.empty()) regex.append("\\").append(take_character(pattern));
+        continue;
+      }
+      if (++separators > 2) throw Error(SqlState("2200C"), "a SIMILAR TO pattern may have only two separators");
+      regex += separators == 1 ? ")(" : ")(?:";
+      lazy = false;
+    } else if (in_bracket) {
+      regex += character == "\\" ? "\\\\" : character;
+    } else if (character == "%" || character == "_") {
+      regex += character == "_" ? "." : (lazy ? ".*?" : ".*");
+    } else {
+      if (character == "[") bracket_end = pattern.data() + bracket_size(pattern);
+      if (is_one_of(character[0], "\\.^$")) regex += '\\';
+      regex += character == "(" ? "(?:" : character;
+      if (lazy && is_one_of(character[0], "*+?}")) regex += '?';
+    }
+  }
+  return regex + ")$";
+}
+
+}  // namespace tenon::expression

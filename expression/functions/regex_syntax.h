@@ -1,0 +1,31 @@
+// PostgreSQL's regular expressions and SIMILAR TO patterns, rewritten for RE2.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace tenon::expression {
+
+struct RegexFlags {
+  bool ignore_case = false;
+  bool global = false;
+  bool literal = false;
+  bool expanded = false;          // blanks and # comments are ignored
+  bool stops_at_newline = false;  // . and [^…] do not match one
+  bool anchors_at_newline = false;
+
+  // Throws 22023 for an unknown letter.
+  void apply(std::string_view letters);
+};
+
+struct Re2Pattern {
+  std::string text;
+  bool prefers_longest = true;  // false if it has a non-greedy quantifier
+};
+
+// Throws 0A000 for what RE2 lacks.
+[[nodiscard]] Re2Pattern to_re2(std::string_view pattern, RegexFlags flags);
+// The regular expression, in PostgreSQL's syntax, of a SIMILAR TO pattern.
+[[nodiscard]] std::string similar_to_regex(std::string_view pattern, std::string_view escape);
+
+}  // namespace tenon::expression

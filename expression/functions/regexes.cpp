@@ -1,0 +1,251 @@
+// The operators and functions on regular expressions. RE2 matches in linear time, whatever the pattern.
+#include <re2/re2.h>
+
+#include "core/error.h"
+#include "core/parse.h"
+#include "expression/families.h"
+#include "expression/functions/characters.h"
+#include "expression/functions/overloads.h"
+#include "expression/functions/regex_syntax.h"
+
+namespace tenon::expression {
+namespace {
+
+using enum TypeId;
+using std::string_view;
+
+// Thread-safe.
+class Regex {
+ public:
+  Regex(string_view pattern, string_view letters) : pattern_(pattern), letters_(letters) {
+    RegexFlags flags;
+    flags.apply(letters);
+    global_ = flags.global;
+    const Re2Pattern translated = to_re2(pattern, flags);
+    RE2::Options options(RE2::Quiet);
+    options.set_longest_match(translated.prefers_longest);
+    compiled_.emplace(translated.text, options);
+    if (!compiled_->ok()) {
+      throw Error(SqlState::kInvalidRegularExpression, "invalid regular expression: {}",
+                  compiled_->error().substr(0, compiled_->error().find(": ")));
+    }
+  }
+
+  [[nodiscard]] bool is(string_view pattern, string_view letters) const {
+    return pattern == pattern_ && letters == letters_;
+  }
+  [[nodiscard]] bool is_global() const { return global_; }
+  [[nodiscard]] int group_count() const { return compiled_->NumberOfCapturingGroups(); }
+  [[nodiscard]] bool search(string_view text, size_t from, std::span<re2::StringPiece> groups) const {
+    return compiled_->Match(text, from, text.size(), RE2::UNANCHORED, groups.data(), static_cast<int>(groups.size()));
+  }
+
+ private:
+  std::string pattern_;
+  std::string letters_;
+  bool global_ = false;
+  std::optional<RE2> compiled_;
+};
+
+// The matches in one text, from left to right.
+class Matches {
+ public:
+  // `start` counts characters from 1. Groups after `last_group` are not found, which is faster.
+  Matches(const Regex& regex, string_view text, int32_t start, int last_group)
+      : regex_(regex), text_(text), groups_(std::min(last_group, regex.group_count()) + 1) {
+    from_ = start == 1 || start - 1 <= character_count(text) ? prefix_size(text, start - 1) : text.size() + 1;
+  }
+
+  bool next() {
+    if (from_ > text_.size() || !regex_.search(text_, from_, groups_)) return false;
+    from_ = offset_of(*group(0)) + groups_[0].size();
+    if (groups_[0].empty()) from_ += std::max<size_t>(prefix_size(text_.substr(from_), 1), 1);
+    return true;
+  }
+  bool advance(int32_t count) {
+    while (count > 0 && next()) --count;
+    return count == 0;
+  }
+  // Group 0 is the whole match.
+  [[nodiscard]] std::optional<string_view> group(size_t number) const {
+    if (number >= groups_.size() || groups_[number].data() == nullptr) return std::nullopt;
+    return string_view(groups_[number].data(), groups_[number].size());
+  }
+  [[nodiscard]] size_t offset_of(string_view part) const { return part.data() - text_.data(); }
+
+ private:
+  const Regex& regex_;
+  string_view text_;
+  std::vector<re2::StringPiece> groups_;
+  size_t from_ = 0;
+};
+
+// The integer argument at `position`, which is `least` if left out.
+int32_t at_least(const Arguments& args, size_t position, int32_t least, string_view name) {
+  const int32_t value = args.integer(position, least);
+  if (value < least)
+    throw Error(SqlState::kInvalidParameterValue, "invalid value for parameter \"{}\": {}", name, value);
+  return value;
+}
+
+bool is_found(const Regex& regex, const Arguments& args) { return regex.search(args.text(0), 0, {}); }
+bool is_absent(const Regex& regex, const Arguments& args) { return !is_found(regex, args); }
+
+int32_t count(const Regex& regex, const Arguments& args) {
+  Matches matches(regex, args.text(0), at_least(args, 2, 1, "start"), 0);
+  int32_t found = 0;
+  while (matches.next()) ++found;
+  return found;
+}
+
+// The arguments 2 and 3 are the start and which match. In a pattern with no group, group 1 is the whole match.
+std::optional<string_view> find_part(const Regex& regex, const Arguments& args, int32_t group) {
+  if (group == 1 && regex.group_count() == 0) group = 0;
+  Matches matches(regex, args.text(0), at_least(args, 2, 1, "start"), group);
+  return matches.advance(at_least(args, 3, 1, "n")) ? matches.group(group) : std::nullopt;
+}
+
+std::optional<string_view> first_group(const Regex& regex, const Arguments& args) { return find_part(regex, args, 1); }
+
+std::optional<string_view> substr(const Regex& regex, const Arguments& args) {
+  return find_part(regex, args, at_least(args, 5, 0, "subexpr"));
+}
+
+int32_t instr(const Regex& regex, const Arguments& args) {
+  const int32_t after = at_least(args, 4, 0, "endoption");
+  if (after > 1) throw Error(SqlState::kInvalidParameterValue, "invalid value for parameter \"endoption\": {}", after);
+  const std::optional<string_view> part = find_part(regex, args, at_least(args, 6, 0, "subexpr"));
+  return part ? character_count({args.text(0).data(), part->data() + after * part->size()}) + 1 : 0;
+}
+
+void append_replacement(std::string& out, string_view replacement, const Matches& matches) {
+  while (!replacement.empty()) {
+    out += take_while(replacement, [](char c) { return c != '\\'; });
+    if (!take_char(replacement, '\\')) break;
+    const char next = replacement.empty() ? ' ' : replacement[0];
+    if (next == '&' || (next >= '1' && next <= '9')) {
+      out += matches.group(next == '&' ? 0 : next - '0').value_or("");
+      replacement.remove_prefix(1);
+    } else {
+      take_char(replacement, '\\');
+      out += '\\';
+    }
+    check_text_size(out.size());
+  }
+  check_text_size(out.size());
+}
+
+// `which` is the match to replace, or 0 for all.
+std::string replace(const Regex& regex, const Arguments& args, int32_t start, int32_t which) {
+  constexpr int kLastGroup = 9;
+  const string_view text = args.text(0);
+  Matches matches(regex, text, start, args.text(2).find('\\') == string_view::npos ? 0 : kLastGroup);
+  std::string result;
+  size_t copied = 0;
+  for (bool found = matches.advance(std::max(which, 1)); found; found = which == 0 && matches.next()) {
+    const string_view match = *matches.group(0);
+    result += text.substr(copied, matches.offset_of(match) - copied);
+    append_replacement(result, args.text(2), matches);
+    copied = matches.offset_of(match) + match.size();
+  }
+  return result.append(text.substr(copied));
+}
+
+std::string replace_by_flags(const Regex& regex, const Arguments& args) {
+  return replace(regex, args, 1, regex.is_global() ? 0 : 1);
+}
+
+std::string replace_by_position(const Regex& regex, const Arguments& args) {
+  return replace(regex, args, at_least(args, 3, 1, "start"), args.size() > 4 ? at_least(args, 4, 0, "n") : 1);
+}
+
+// Where a function's flags come from. Its pattern is always the second argument.
+struct FlagSource {
+  size_t position = SIZE_MAX;
+  string_view otherwise;
+  bool allows_global = false;
+
+  [[nodiscard]] std::shared_ptr<const Regex> compile(string_view pattern, string_view letters) const {
+    auto regex = std::make_shared<const Regex>(pattern, letters);
+    if (regex->is_global() && !allows_global) {
+      throw Error(SqlState::kInvalidParameterValue, "only regexp_replace takes the flag g");
+    }
+    return regex;
+  }
+
+  // Null unless the pattern and the flags are constants.
+  [[nodiscard]] std::shared_ptr<const Regex> compile_constant(const Binding& binding) const {
+    const std::optional<std::string> pattern = constant_text(binding, 1);
+    const auto letters = position < binding.args.size() ? constant_text(binding, position) : std::string(otherwise);
+    return pattern && letters ? compile(*pattern, *letters) : nullptr;
+  }
+};
+
+template <typename Out>
+Overload regex_overload(std::initializer_list<TypeId> parameters, TypeId result,
+                        Out (*apply)(const Regex&, const Arguments&), FlagSource flags = {}) {
+  return refined(parameters, result, [=](Binding& binding) {
+    // A char(n) is tested with its padding.
+    if (result == kBoolean && binding.args[0]->type.is_string()) binding.types[0] = binding.args[0]->type;
+    binding.kernel = [=, constant = flags.compile_constant(binding)](const Call& call) {
+      std::shared_ptr<const Regex> regex = constant;
+      return map_row_numbers(call, [&](size_t row) {
+        const Arguments args(call.args, row);
+        const string_view letters = args.text(flags.position, flags.otherwise);
+        if (!constant && !(regex && regex->is(args.text(1), letters))) regex = flags.compile(args.text(1), letters);
+        return apply(*regex, args);
+      });
+    };
+  });
+}
+
+Vector substring_similar(const Call& call) {
+  std::optional<Regex> regex;
+  return map_row_numbers(call, [&](size_t row) {
+    const Arguments args(call.args, row);
+    const std::string pattern = similar_to_regex(args.text(1), args.text(2));
+    if (!regex || !regex->is(pattern, "")) regex.emplace(pattern, "");
+    return first_group(*regex, {call.args.first(2), row});
+  });
+}
+
+}  // namespace
+
+void add_regexes(Registry& registry) {
+  const FlagSource any_case{.otherwise = "i"};
+  registry.add("~", "matches a regular expression; before an integer, bitwise NOT",
+               {regex_overload({kText, kText}, kBoolean, is_found)});
+  registry.add("~*", "matches, without regard to case", {regex_overload({kText, kText}, kBoolean, is_found, any_case)});
+  registry.add("!~", "does not match", {regex_overload({kText, kText}, kBoolean, is_absent)});
+  registry.add("!~*", "does not match, without regard to case",
+               {regex_overload({kText, kText}, kBoolean, is_absent, any_case)});
+  registry.add("similar_to_escape", "",
+               with_optional(1, overload(
+                                    {kText, kText}, kText, +[](const Arguments& args) {
+                                      return similar_to_regex(args.text(0), args.text(1, "\\"));
+                                    })));
+  registry.add("substring", "",
+               {regex_overload({kText, kText}, kText, first_group),
+                overload({kText, kText, kText}, kText, Kernel(substring_similar))});
+  registry.add("regexp_like", "`(text, pattern [, flags])`: whether it matches",
+               with_optional(2, regex_overload({kText, kText, kText}, kBoolean, is_found, {2})));
+  registry.add("regexp_count", "`(text, pattern [, start [, flags]])`: the number of matches",
+               with_optional(2, regex_overload({kText, kText, kInteger, kText}, kInteger, count, {3})));
+  registry.add(
+      "regexp_substr", "`(text, pattern [, start [, n [, flags [, group]]]])`: the nth match",
+      with_optional(2, regex_overload({kText, kText, kInteger, kInteger, kText, kInteger}, kText, substr, {4})));
+  registry.add("regexp_instr",
+               "`(text, pattern [, start [, n [, end [, flags [, group]]]]])`: where the nth match starts or ends",
+               with_optional(2, regex_overload({kText, kText, kInteger, kInteger, kInteger, kText, kInteger}, kInteger,
+                                               instr, {5})));
+  registry.add(
+      "regexp_replace",
+      "`(text, pattern, replacement [, start [, n]] [, flags])`: replaces the first match, the nth, or with the "
+      "flag `g` all; `\\1` stands for a group and `\\&` for the match",
+      with_optional(3, regex_overload({kText, kText, kText, kText}, kText, replace_by_flags, {3, "", true})));
+  registry.add("regexp_replace", "",
+               with_optional(4, regex_overload({kText, kText, kText, kInteger, kInteger, kText}, kText,
+                                               replace_by_position, {5, "", true})));
+}
+
+}  // namespace tenon::expression
