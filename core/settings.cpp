@@ -20,8 +20,7 @@ constexpr std::array<Unit, 5> kTimeUnits{
     {{"ms", 1}, {"s", 1000}, {"min", 60'000}, {"h", 3'600'000}, {"d", 86'400'000}}};
 // In the order of JoinAlgorithm.
 constexpr std::array<std::string_view, 5> kJoinAlgorithms{"auto", "hash", "merge", "nested_loop", "range"};
-constexpr std::array<std::string_view, 5> kUnsupported{"work_directory", "target_directory", "reject_directory",
-                                                       "max_buffer_rows", "tracing"};
+constexpr std::array<std::string_view, 3> kTracingLevels{"terse", "normal", "verbose"};
 constexpr std::string_view kSizeForm = "Give a size such as '256MB'. The units are B, kB, MB, GB and TB.";
 
 // A value on its way into a setting, with the readers of each kind of value.
@@ -73,6 +72,15 @@ struct Input {
     if (!is_one_of({"auto", "hash", "merge", "nested_loop"})) refuse("Give auto, hash, merge or nested_loop.");
     const auto* found = std::find(kJoinAlgorithms.begin(), kJoinAlgorithms.end(), ascii_lower(text));
     return static_cast<JoinAlgorithm>(found - kJoinAlgorithms.begin());
+  }
+  [[nodiscard]] Tracing tracing() const {
+    const auto* found = std::find(kTracingLevels.begin(), kTracingLevels.end(), ascii_lower(text));
+    if (found == kTracingLevels.end()) refuse("Give terse, normal or verbose.");
+    return static_cast<Tracing>(found - kTracingLevels.begin());
+  }
+  [[nodiscard]] std::string_view directories() const {
+    static_cast<void>(expand_directory_list(text));
+    return text;
   }
   // Names between commas. Those not in double quotes are put in lower case.
   [[nodiscard]] std::vector<std::string> names() const {
@@ -128,10 +136,7 @@ constexpr Entry kEntries[] = {
      [](Settings& settings, Input input) { settings.application_name = input.text; }},
     {{"cache_directory", "Where cache files go; a ; list is used in turn.", false},
      [](const Settings& settings) { return settings.cache_directory; },
-     [](Settings& settings, Input input) {
-       static_cast<void>(expand_directory_list(input.text));
-       settings.cache_directory = input.text;
-     }},
+     [](Settings& settings, Input input) { settings.cache_directory = input.directories(); }},
     {{"case_sensitive_joins", "Off compares text join keys without regard to letter case.", false},
      [](const Settings& settings) { return show_flag(settings.case_sensitive_joins); },
      [](Settings& settings, Input input) { settings.case_sensitive_joins = input.flag(); }},
@@ -164,6 +169,9 @@ constexpr Entry kEntries[] = {
        return std::string(kJoinAlgorithms[static_cast<size_t>(settings.join_algorithm)]);
      },
      [](Settings& settings, Input input) { settings.join_algorithm = input.join_algorithm(); }},
+    {{"max_buffer_rows", "The most rows in one cache file.", false},
+     [](const Settings& settings) { return std::to_string(settings.max_buffer_rows); },
+     [](Settings& settings, Input input) { settings.max_buffer_rows = input.integer(1, INT32_MAX); }},
     {{"max_cache_disk", "The most disk space for all cache files.", true},
      [](const Settings& settings) { return show_size(settings.max_cache_disk); },
      [](Settings& settings, Input input) { settings.max_cache_disk = input.size_or_auto(0); }},
@@ -173,6 +181,9 @@ constexpr Entry kEntries[] = {
     {{"pushdown", "Off evaluates everything in Tenon rather than in the sources.", false},
      [](const Settings& settings) { return show_flag(settings.pushdown); },
      [](Settings& settings, Input input) { settings.pushdown = input.flag(); }},
+    {{"reject_directory", "Where the files of rejected rows go.", false},
+     [](const Settings& settings) { return settings.reject_directory; },
+     [](Settings& settings, Input input) { settings.reject_directory = input.text; }},
     {{"search_path", "The schemas in which a bare table name is looked up.", false},
      [](const Settings& settings) { return show_names(settings.search_path); },
      [](Settings& settings, Input input) { settings.search_path = input.names(); }},
@@ -188,12 +199,21 @@ constexpr Entry kEntries[] = {
     {{"statement_timeout", "The longest a statement may run; 0 for no limit.", false},
      [](const Settings& settings) { return format_quantity(settings.statement_timeout.count(), kTimeUnits); },
      [](Settings& settings, Input input) { settings.statement_timeout = input.duration(); }},
+    {{"target_directory", "Where a target with a relative path goes.", false},
+     [](const Settings& settings) { return settings.target_directory; },
+     [](Settings& settings, Input input) { settings.target_directory = input.text; }},
     {{"threads", "The number of workers.", true},
      [](const Settings& settings) { return std::to_string(settings.threads); },
      [](Settings& settings, Input input) { settings.threads = input.integer(1, kMaxThreads); }},
     {{"TimeZone", "The zone in which a timestamp with time zone is read and written.", false},
      [](const Settings& settings) { return settings.timezone.name(); },
      [](Settings& settings, Input input) { settings.timezone = TimeZone::named(input.text); }},
+    {{"tracing", "How much is logged: terse, normal or verbose.", false},
+     [](const Settings& settings) { return std::string(kTracingLevels[static_cast<size_t>(settings.tracing)]); },
+     [](Settings& settings, Input input) { settings.tracing = input.tracing(); }},
+    {{"work_directory", "Where the Sorter's files go; a ; list is used in turn.", false},
+     [](const Settings& settings) { return settings.work_directory; },
+     [](Settings& settings, Input input) { settings.work_directory = input.directories(); }},
 };
 
 constexpr auto kInfos = [] {
@@ -204,10 +224,6 @@ constexpr auto kInfos = [] {
 
 const Entry& entry_named(std::string_view name) {
   if (const SettingInfo* info = Settings::find(name)) return kEntries[info - kInfos.data()];
-  const std::string lower = ascii_lower(name);
-  if (std::find(kUnsupported.begin(), kUnsupported.end(), lower) != kUnsupported.end()) {
-    throw not_supported(fmt::format("the setting {}", lower));
-  }
   std::vector<std::string> names;
   names.reserve(kInfos.size());
   for (const SettingInfo& info : kInfos) names.emplace_back(info.name);

@@ -13,6 +13,8 @@ namespace tenon {
 
 enum class JoinAlgorithm : uint8_t { kAuto, kHash, kMerge, kNestedLoop, kRange };
 
+enum class Tracing : uint8_t { kTerse, kNormal, kVerbose };
+
 struct SettingInfo {
   std::string_view name;
   std::string_view meaning;
@@ -24,9 +26,14 @@ struct Settings {
   size_t memory_limit = default_memory_limit();
   size_t threads = default_threads();
   std::string cache_directory;             // as typed; empty for the private default
+  std::string work_directory;              // as typed; empty for cache_directory
+  std::string target_directory;            // as typed; empty for the working directory
+  std::string reject_directory;            // the same
   std::optional<size_t> index_cache_size;  // nothing for auto
   std::optional<size_t> data_cache_size;   // nothing for auto
   std::optional<size_t> max_cache_disk;    // nothing for auto
+  size_t max_buffer_rows = 2'000'000;
+  Tracing tracing = Tracing::kNormal;
   JoinAlgorithm join_algorithm = JoinAlgorithm::kAuto;
   bool case_sensitive_joins = true;
   bool pushdown = true;

@@ -56,7 +56,8 @@ TEST_CASE("a setting shows its value in normal form, or refuses it", "[settings]
       {"extra_float_digits", "0", "0A000"},
       {"standard_conforming_strings", "off", "0A000"},
       {"server_version", "9", "55P02"},
-      {"tracing", "terse", "0A000"},
+      {"tracing", "loud", "22023"},
+      {"max_buffer_rows", "0", "22023"},
       {"no_such_thing", "1", "42704"},
   }));
   CAPTURE(name, value);
