@@ -1,1 +1,1 @@
-tenon_folder(cache USES core)
+tenon_folder(cache USES core LIBRARIES lz4)

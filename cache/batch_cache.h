@@ -4,15 +4,15 @@
 #include <mutex>
 
 #include "cache/cache_room.h"
-#include "core/vector.h"
+#include "cache/stored_batch.h"
 
 namespace tenon::cache {
 
 // Numbered batches. Those that do not fit go to cache files, and are read again each time they are asked for.
-// Thread-safe.
+// All that the operator holds counts against the room, so several of these can share one. Thread-safe.
 class BatchCache {
  public:
-  explicit BatchCache(CacheRoom room) : room_(std::move(room)), reservation_(*room_.memory) {}
+  explicit BatchCache(CacheRoom room) : room_(std::move(room)), writer_(room_.spill) {}
 
   // `batch` is compacted. Returns its number.
   size_t append(Batch batch);
@@ -23,18 +23,16 @@ class BatchCache {
 
  private:
   struct Entry {
-    Batch batch;  // a spilled one keeps its size, and columns of no rows for their types
-    size_t resident_bytes = 0;
-    std::shared_ptr<CacheFiles> files;
-    Extent extent;
+    StoredBatch batch;
+    size_t spilled_bytes;  // what it would take in memory
   };
 
   CacheRoom room_;
   mutable std::mutex mutex_;
+  BlockWriter writer_;
   std::deque<Entry> entries_;
   size_t first_ = 0;
-  Reservation reservation_;
-  std::weak_ptr<CacheFiles> files_;
+  size_t spilled_bytes_ = 0;
 };
 
 }  // namespace tenon::cache

@@ -1,14 +1,15 @@
 #pragma once
 
-#include "cache/row_page.h"
+#include "cache/row_cache.h"
 
 namespace tenon::cache {
 
-// Reads spilled pages back as batches, in order. The layout and the pages outlive it.
+// Reads a partition's rows back as batches. It takes the resident pages; the spilled ones can be read again.
+// The layout and the partition outlive it.
 class PartitionReader {
  public:
-  PartitionReader(const RowLayout& layout, std::span<const SpilledPage> pages, MemoryAccount& memory)
-      : layout_(layout), pages_(pages), memory_(memory) {}
+  PartitionReader(const RowLayout& layout, Partition& partition, MemoryAccount& memory)
+      : layout_(layout), resident_(partition.pages), spilled_(partition.spilled_pages), memory_(memory) {}
 
   // No rows at the end.
   [[nodiscard]] Batch next();
@@ -16,8 +17,10 @@ class PartitionReader {
   [[nodiscard]] const uint64_t* hashes() const { return hashes_.data(); }
 
  private:
+  bool next_page();
   const RowLayout& layout_;
-  std::span<const SpilledPage> pages_;  // not yet read
+  std::span<RowPage> resident_;            // not yet read
+  std::span<const SpilledBlock> spilled_;  // the same
   MemoryAccount& memory_;
   std::shared_ptr<RowPage> page_;
   size_t next_row_ = 0;

@@ -10,7 +10,7 @@ void RowArena::append(std::span<const Vector> columns, Rows rows, std::vector<Ro
     const size_t needed = size + RowLayout::kOverread;
     if (blocks_.empty() || used_ + needed > blocks_.back().size()) {
       const size_t usual = blocks_.size() < 3 ? kKilobyte << (2 * blocks_.size()) : Block::kPageSize;
-      blocks_.emplace_back(memory_, std::max(needed, usual));
+      byte_size_ += blocks_.emplace_back(memory_, std::max(needed, usual)).size();
       used_ = 0;
     }
     stored.push_back(blocks_.back().data<uint8_t>() + used_);

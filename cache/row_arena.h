@@ -13,11 +13,14 @@ class RowArena {
   // Copies `rows` of `columns`, and appends their addresses to `stored`.
   void append(std::span<const Vector> columns, Rows rows, std::vector<Row>& stored);
 
+  [[nodiscard]] size_t byte_size() const { return byte_size_; }
+
  private:
   const RowLayout& layout_;
   MemoryAccount& memory_;
   std::vector<Block> blocks_;
   size_t used_ = 0;  // of the last block
+  size_t byte_size_ = 0;
   std::vector<uint32_t> sizes_;
 };
 

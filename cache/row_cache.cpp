@@ -102,8 +102,7 @@ Row RowCache::Writer::open_page(size_t partition, size_t row_size, uint64_t hash
 void RowCache::Writer::hand_over() {
   cache_.exchange(full_);
   for (auto& [partition, page] : full_) {
-    if (!files_) files_ = std::make_shared<CacheFiles>(cache_.room_.spill);
-    SpilledPage spilled = page.write(files_);
+    SpilledBlock spilled = page.write(blocks_);
     page = {};
     const std::scoped_lock lock(cache_.mutex_);
     cache_.partitions_[partition].spilled_pages.push_back(std::move(spilled));
@@ -116,7 +115,6 @@ void RowCache::Writer::finish() {
     if (open_[partition].row_count() > 0) full_.emplace_back(partition, std::exchange(open_[partition], {}));
   }
   hand_over();
-  files_.reset();
 }
 
 }  // namespace tenon::cache

@@ -25,7 +25,7 @@ struct Partitioning {
 
 struct Partition {
   std::vector<RowPage> pages;
-  std::vector<SpilledPage> spilled_pages;
+  std::vector<SpilledBlock> spilled_pages;
   size_t rows = 0;
   size_t data_bytes = 0;
   bool spilled = false;
@@ -40,7 +40,7 @@ class RowCache {
   // One thread's way in. It keeps an open page for each partition, and its own files.
   class Writer {
    public:
-    explicit Writer(RowCache& cache) : cache_(cache), open_(cache.partitioning_.count()) {}
+    explicit Writer(RowCache& cache) : cache_(cache), open_(cache.partitioning_.count()), blocks_(cache.room_.spill) {}
     // `hashes` has one for every row of the columns, as RowPage keeps them.
     void append(std::span<const Vector> columns, const uint64_t* hashes, Rows rows);
     void finish();
@@ -52,7 +52,7 @@ class RowCache {
     RowCache& cache_;
     std::vector<RowPage> open_;
     std::vector<std::pair<size_t, RowPage>> full_;
-    std::shared_ptr<CacheFiles> files_;
+    BlockWriter blocks_;
     std::vector<uint32_t> sizes_;
     std::vector<Row> targets_;
   };

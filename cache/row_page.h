@@ -4,8 +4,8 @@
 // table is built from the entries alone, without reading the rows.
 #pragma once
 
-#include "cache/cache_file.h"
 #include "cache/row_layout.h"
+#include "cache/spilled_block.h"
 #include "core/memory.h"
 
 namespace tenon::cache {
@@ -13,11 +13,6 @@ namespace tenon::cache {
 // A row's hash as caches keep it: 48 bits, and a flag for a row that no key can match.
 inline constexpr uint64_t kHashBits = ~uint64_t{0xffff};
 inline constexpr uint64_t kKeyless = 0x8000;
-
-struct SpilledPage {
-  std::shared_ptr<CacheFiles> files;
-  Extent extent;
-};
 
 class RowPage {
  public:
@@ -43,17 +38,16 @@ class RowPage {
   [[nodiscard]] uint64_t hash(size_t i) const { return entry(i) & (kHashBits | kKeyless); }
   [[nodiscard]] Row row(size_t i) const { return block_.data<uint8_t>() + (entry(i) & (kKeyless - 1)) * 8; }
 
-  [[nodiscard]] SpilledPage write(const std::shared_ptr<CacheFiles>& files) const {
+  [[nodiscard]] SpilledBlock write(BlockWriter& writer) const {
     const std::span<const char> entries(reinterpret_cast<char*>(entries_end() - row_count_), row_count_ * kEntrySize);
-    return {files, files->write(entries, {block_.data(), data_size_})};
+    return writer.write(entries, {block_.data(), data_size_}, row_count_);
   }
-  static RowPage read(const SpilledPage& spilled, MemoryAccount& memory) {
-    const Extent& extent = spilled.extent;
-    const size_t size = extent.data_size + extent.index_size + kGap;
+  static RowPage read(const SpilledBlock& spilled, MemoryAccount& memory) {
+    const size_t size = spilled.data_size() + spilled.index_size() + kGap;
     RowPage page(memory, size > Block::kPageSize / 2 ? std::max(size, Block::kPageSize) : size, 0);
-    page.row_count_ = extent.index_size / kEntrySize;
-    page.data_size_ = extent.data_size;
-    spilled.files->read(extent, reinterpret_cast<char*>(page.entries_end() - page.row_count_), page.block_.data());
+    page.row_count_ = spilled.index_size() / kEntrySize;
+    page.data_size_ = spilled.data_size();
+    spilled.read(reinterpret_cast<char*>(page.entries_end() - page.row_count_), page.block_.data());
     return page;
   }
 

@@ -1,2 +1,2 @@
 find_package(SQLite3 REQUIRED)
-tenon_folder(connectors USES core LIBRARIES SQLite::SQLite3)
+tenon_folder(connectors USES cache LIBRARIES SQLite::SQLite3)

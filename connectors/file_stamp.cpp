@@ -23,7 +23,6 @@ FileStamp FileStamp::of(int descriptor) {
 }
 
 bool FileStamp::is_too_fresh() const {
-  constexpr std::chrono::milliseconds kLongestTick{20};
   return std::chrono::abs(std::chrono::system_clock::now().time_since_epoch() - changed) < kLongestTick;
 }
 

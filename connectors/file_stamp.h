@@ -8,6 +8,8 @@ namespace tenon::connectors {
 
 // Differs once a file has been written or replaced.
 struct FileStamp {
+  static constexpr std::chrono::milliseconds kLongestTick{20};
+
   uint64_t inode = 0;
   uint64_t size = 0;
   std::chrono::nanoseconds changed{0};  // since 1970

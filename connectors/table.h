@@ -77,6 +77,8 @@ class Scan {
 class Table {
  public:
   virtual ~Table() = default;
+  // The same, in any process, for the same definition on an unchanged source. Empty where that cannot be told.
+  std::string identity;
   [[nodiscard]] virtual const TableFacts& describe() const = 0;
   // Up to kBatchRows rows from all over the table, with every column, for estimates. A bad value is NULL here.
   [[nodiscard]] virtual const Batch& sample() const = 0;

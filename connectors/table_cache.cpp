@@ -1,6 +1,8 @@
 #include "connectors/table_cache.h"
 
 #include <algorithm>
+#include "cache/record.h"
+#include "connectors/remembered_tables.h"
 
 namespace tenon::connectors {
 namespace {
@@ -8,6 +10,18 @@ namespace {
 constexpr size_t kMaxEntries = 128;
 // The tables' samples lie outside the memory budget.
 constexpr size_t kMaxBytes = 4 * kMegabyte;
+
+std::string identity_of(const TableDefinition& definition, const std::vector<FileStamp>& stamps) {
+  std::vector<std::string> fields{definition.name};
+  for (const Options* options : {&definition.server_options, &definition.table_options}) {
+    for (const auto& [name, value] : *options) fields.push_back(name + "=" + value);
+  }
+  for (const Column& column : definition.columns)
+    fields.push_back(fmt::format("{} {} {}", column.name, column.type.name(), column.nullable));
+  for (const FileStamp& stamp : stamps)
+    fields.push_back(fmt::format("{} {} {}", stamp.inode, stamp.size, stamp.changed.count()));
+  return cache::make_record(fields);
+}
 
 }  // namespace
 
@@ -21,9 +35,13 @@ std::shared_ptr<const Table> TableCache::get(const TableDefinition& definition, 
     return found->table;
   }
   lock.unlock();
+  std::string identity = identity_of(definition, stamps);
+  if (auto table = RememberedTables::find(identity, [&owner = owner_, definition] { return owner.open(definition); }))
+    return table;
 
   const bool too_fresh = std::any_of(stamps.begin(), stamps.end(), std::mem_fn(&FileStamp::is_too_fresh));
   std::shared_ptr<const Table> table = open();
+  std::const_pointer_cast<Table>(table)->identity = std::move(identity);  // nobody else has it yet
   if (too_fresh) return table;
 
   lock.lock();

@@ -14,7 +14,9 @@ class TableCache {
  public:
   using Open = std::function<std::shared_ptr<const Table>()>;
 
-  // Calls `open` unless the same definition was opened on files with the same stamps.
+  explicit TableCache(const Wrapper& owner) : owner_(owner) {}
+
+  // Gives the table its identity. Calls `open` unless the same definition was opened on files with the same stamps.
   [[nodiscard]] std::shared_ptr<const Table> get(const TableDefinition& definition,
                                                  const std::vector<FileStamp>& stamps, const Open& open);
 
@@ -26,6 +28,7 @@ class TableCache {
     size_t bytes;
   };
 
+  const Wrapper& owner_;
   std::mutex mutex_;
   std::list<Entry> entries_;  // the last used comes first
 };

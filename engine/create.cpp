@@ -140,6 +140,7 @@ std::string define(NameLookup& names, const sql::CreateTable& create, const conn
   const RelationName name = names.place_for(create.name, create.temporary);
   if (!is_free(names, names.is_taken(name), name.name, create.if_not_exists)) return "CREATE TABLE";
   const auto table = std::make_shared<connectors::SessionTable>(name.name, create.columns, create.defaults);
+  table->use_settings(session.settings, session.working_directory);
   for (const sql::UniqueKey& key : create.keys) {
     connectors::SessionIndex index = make_index(key, name.name, create.columns);
     index.name = key.name.empty() ? index.name + (key.primary ? "_pkey" : "_key") : key.name;

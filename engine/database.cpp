@@ -6,6 +6,7 @@ namespace tenon::engine {
 
 Database::Database(const std::optional<std::filesystem::path>& file, const Settings& settings)
     : catalog_(file), initial_(settings), process_(settings) {
+  if (file) catalog_file_ = absolute(*file);
   MemoryBudget::set_limit(settings.memory_limit);
 }
 

@@ -11,6 +11,7 @@ class Database {
   Database(const std::optional<std::filesystem::path>& file, const Settings& settings);
 
   [[nodiscard]] catalog::Catalog& catalog() { return catalog_; }
+  [[nodiscard]] const std::optional<std::filesystem::path>& catalog_file() const { return catalog_file_; }
   [[nodiscard]] const Settings& initial_settings() const { return initial_; }
 
   // The settings that belong to the process: memory_limit, threads and max_cache_disk.
@@ -19,6 +20,7 @@ class Database {
 
  private:
   catalog::Catalog catalog_;
+  std::optional<std::filesystem::path> catalog_file_;
   const Settings initial_;
   std::mutex mutex_;
   Settings process_;

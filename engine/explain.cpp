@@ -29,7 +29,14 @@ class Describer {
     object["estimated_rows"] = static_cast<int64_t>(std::min(std::round(node.estimated_rows), 1e18));
     if (ran_ != nullptr) add_measurements(object, ran_->meter(node));
     Json& children = object["children"] = Json::array();
-    for (const plan::NodePtr& child : node.children) children.push_back(describe(*child));
+    for (const plan::NodePtr& child : node.children) {
+      const auto* table = child->as<plan::SharedRead>();
+      if (table == nullptr || table->shared->use != plan::SharedPlan::Use::kLookup) {
+        children.push_back(describe(*child));
+      } else if (shown_.insert(table->shared.get()).second) {
+        children.push_back(describe(*table->shared->plan));
+      }
+    }
     const auto* read = node.as<plan::SharedRead>();
     if (read != nullptr && shown_.insert(read->shared.get()).second) children.push_back(describe(*read->shared->plan));
     return object;
@@ -44,6 +51,11 @@ class Describer {
     if (object["operator"] == "Scan") return;
     object["spilled_bytes"] = meter.spill ? meter.spill->spilled_bytes() : 0;
     object["cache_files"] = meter.spill ? meter.spill->file_count() : 0;
+    const cache::SpillArea::Sizes sizes = meter.spill ? meter.spill->sizes() : cache::SpillArea::Sizes();
+    object["index_cache_bytes"] = sizes.index_bytes;
+    object["data_cache_bytes"] = sizes.data_bytes;
+    if (object["spilled_bytes"] != 0) object["bytes_to_avoid_spill"] = sizes.room_bytes;
+    if (object["operator"] == "Lookup") object["cache"] = meter.reused ? "reused" : "built";
   }
 
   [[nodiscard]] std::string text(const plan::ExprPtr& expr) const {
@@ -88,14 +100,21 @@ class Describer {
   }
 
   void add_details(Json& object, const Node& node, const plan::Join& join) const {
-    object["algorithm"] = kAlgorithms[static_cast<size_t>(join.algorithm)];
+    const bool swapped = ran_ != nullptr && ran_->meter(node).swapped;
+    const size_t master = swapped ? 1 - join.master : join.master;
+    if (join.lookup) {
+      object["operator"] = "Lookup";
+      if (!join.lookup->persistent.empty()) object["persistent"] = join.lookup->persistent;
+    } else {
+      object["algorithm"] = kAlgorithms[static_cast<size_t>(join.algorithm)];
+    }
     object["join_type"] = kJoinTypes[static_cast<size_t>(join.type)];
-    object["master"] = aliases(*node.children[join.master], *node.children[1 - join.master]);
-    object["detail"] = aliases(*node.children[1 - join.master], *node.children[join.master]);
+    object["master"] = aliases(*node.children[master], *node.children[1 - master]);
+    object["detail"] = aliases(*node.children[1 - master], *node.children[master]);
     add_list(object, "keys", join.keys);
     add_list(object, "conditions", join.conditions);
     if (join.mark_condition) object["mark"] = text(join.mark_condition);
-    object["reason"] = join.reason;
+    object["reason"] = swapped ? "the master is the input that ended first, against the estimates; hash" : join.reason;
   }
 
   void add_details(Json& object, const Node& node, const plan::Scan& scan) const {
@@ -119,12 +138,16 @@ class Describer {
     if constexpr (requires { op.conditions; }) add_list(object, "conditions", op.conditions);
     if constexpr (requires { op.columns; }) add_list(object, "columns", op.columns);
     if constexpr (requires { op.partition; }) add_list(object, "partition", op.partition);
-    if constexpr (requires { op.order; }) add_list(object, "order", op.order);
+    if constexpr (requires { op.order; })
+      add_list(
+          object, requires { op.seeds; } ? "streams_in_order" : "order", op.order);
     if constexpr (requires { op.keys; }) add_list(object, "keys", op.keys);
     if constexpr (requires { op.calls; }) add_list(object, "functions", op.calls);
     if constexpr (requires { op.shared; }) object["name"] = op.shared->name;
     if constexpr (std::is_same_v<Op, plan::Sort>) {
       if (op.limit) object["first"] = *op.limit;
+      if (op.rank) object["operator"] = "Rank";
+      if (op.rank) object["first_of_each_group"] = op.rank->count;
     }
     if constexpr (std::is_same_v<Op, plan::Limit>) {
       if (op.count) object["count"] = *op.count;

@@ -1,6 +1,7 @@
 #include "engine/name_lookup.h"
 
 #include "core/names.h"
+#include "engine/caches.h"
 #include "engine/information_schema.h"
 
 namespace tenon::engine {
@@ -64,7 +65,10 @@ Located NameLookup::locate(const sql::QualifiedName& name, const std::vector<std
 
 Located NameLookup::locate_session_table(const sql::QualifiedName& name, std::string_view action) {
   Located found = locate(name, session_.settings.search_path);
-  if (found.own != nullptr && found.own->table) return found;
+  if (found.own != nullptr && found.own->table) {
+    found.own->table->use_settings(session_.settings, session_.working_directory);
+    return found;
+  }
   throw not_supported(fmt::format("{} a {}", action, found.view() != nullptr ? "view" : "foreign table"));
 }
 
@@ -72,6 +76,10 @@ sql::FoundRelation NameLookup::find(const sql::QualifiedName& name, const std::v
   if (equal_ignoring_case(name.schema, kInformationSchema)) {
     return {{std::string(kInformationSchema), ascii_lower(name.name)},
             read_information_schema(*this, ascii_lower(name.name))};
+  }
+  if (auto view = equal_ignoring_case(name.schema, kSystemSchema) ? read_system_view(session_, ascii_lower(name.name))
+                                                                  : nullptr) {
+    return {{std::string(kSystemSchema), ascii_lower(name.name)}, std::move(view)};
   }
   if (name.schema == "pg_catalog") throw not_supported("pg_catalog").hint("Use information_schema.");
   const Located found = locate(name, search_path);
@@ -82,6 +90,10 @@ sql::FoundRelation NameLookup::find(const sql::QualifiedName& name, const std::v
 sql::FoundRelation NameLookup::find_to_write(const sql::QualifiedName& name) {
   const Located found = locate_session_table(name, "writing to");
   return {found.name, found.own->table->snapshot_with_row_ids(), std::nullopt, found.own->table->defaults()};
+}
+
+std::filesystem::path NameLookup::lookup_directory(const std::optional<std::string>& named) {
+  return engine::lookup_directory(session_, named, true);
 }
 
 catalog::RelationName NameLookup::place_for(const sql::QualifiedName& name, bool temporary) {

@@ -24,6 +24,7 @@ class NameLookup final : public sql::Relations {
   [[nodiscard]] sql::FoundRelation find(const sql::QualifiedName& name,
                                         const std::vector<std::string>& search_path) override;
   [[nodiscard]] sql::FoundRelation find_to_write(const sql::QualifiedName& name) override;
+  [[nodiscard]] std::filesystem::path lookup_directory(const std::optional<std::string>& named) override;
 
   [[nodiscard]] std::optional<Located> try_locate(const sql::QualifiedName& name,
                                                   const std::vector<std::string>& search_path);

@@ -40,20 +40,32 @@ RunningQuery::RunningQuery(plan::Plan plan, const SessionState& session,
                            std::shared_ptr<const Cancellation> cancellation, bool timed)
     : plan_(optimised(std::move(plan), session.settings)),
       columns_(plan_.result_columns()),
-      environment_(plan_, {session.settings, session.working_directory, std::move(cancellation), timed}),
-      execution_(std::in_place, environment_, *plan_.root, plan_.result) {}
+      environment_(plan_, {session.settings, session.working_directory, std::move(cancellation), timed, &session}),
+      execution_(std::in_place, environment_, *plan_.root, plan_.result) {
+  set_awaited(false);
+}
+
+void RunningQuery::set_awaited(bool awaited) {
+  if (cache::QueryShare* share = environment_.share()) share->set_awaited(awaited);
+}
+
+void RunningQuery::stop() {
+  execution_.reset();
+  environment_.give_back_share();
+}
 
 std::optional<Batch> RunningQuery::next() {
   // A failure must never pass for the end of the rows, however often they are asked for.
   if (failure_) throw Error(*failure_);
   try {
+    set_awaited(true);
     std::optional<Batch> batch = execution_ ? execution_->next() : std::nullopt;
-    if (!batch) execution_.reset();
+    batch ? set_awaited(false) : stop();
     row_count_ += batch ? batch->size : 0;
     return batch;
   } catch (...) {
     failure_ = current_error();
-    execution_.reset();
+    stop();
     throw Error(*failure_);
   }
 }

@@ -20,6 +20,9 @@ class RunningQuery final : public Result {
   [[nodiscard]] exec::Environment& environment() { return environment_; }
 
  private:
+  void set_awaited(bool awaited);
+  void stop();
+
   plan::Plan plan_;
   std::optional<std::vector<Column>> columns_;
   exec::Environment environment_;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/names.h"
+#include "engine/caches.h"
 #include "engine/definitions.h"
 #include "engine/explain.h"
 #include "engine/results.h"
@@ -25,6 +26,8 @@ void apply_setting(SessionState& session, std::string_view name, std::string_vie
   session.database->copy_process_settings(session.settings);
   session.settings.set(name, value);
   if (Settings::find(name)->process_wide) session.database->set_process_settings(session.settings);
+  if (Settings::find(name)->name == "cache_directory" || Settings::find(name)->name == "work_directory")
+    clean_directories(session);
 }
 
 // Carries out one Command.
@@ -105,6 +108,11 @@ class Runner {
     return ended("SHOW", show_columns(show), std::move(rows));
   }
 
+  ResultPtr operator()(sql::Call& call) const {
+    call_procedure(call, session_, cancellation_);
+    return ended("CALL");
+  }
+
   ResultPtr operator()(sql::Transaction& command) const {
     session_.in_transaction = command == sql::Transaction::kBegin;
     if (session_.in_transaction) return ended("BEGIN");
@@ -133,7 +141,9 @@ class Runner {
 
 }  // namespace
 
-Session::Session(std::shared_ptr<Database> database) : state_(std::make_unique<SessionState>(std::move(database))) {}
+Session::Session(std::shared_ptr<Database> database) : state_(std::make_unique<SessionState>(std::move(database))) {
+  clean_directories(*state_);
+}
 
 Session::~Session() = default;
 

@@ -16,10 +16,15 @@ class Environment {
     std::filesystem::path working_directory;
     std::shared_ptr<const Cancellation> cancellation;
     bool timed = false;
+    const void* session = nullptr;
   };
 
-  // `plan` has been through the planner, and outlives this.
+  // `plan` has been through the planner, and outlives this. Waits for the query's share of memory.
   Environment(const plan::Plan& plan, Options options);
+  // Call once nothing runs any more. The meters stay.
+  void give_back_share() { share_.reset(); }
+  // Null for a small query, which needs none.
+  [[nodiscard]] cache::QueryShare* share() { return share_ ? &*share_ : nullptr; }
 
   [[nodiscard]] const plan::Plan& plan() const { return plan_; }
   [[nodiscard]] const Options& options() const { return options_; }
@@ -27,20 +32,23 @@ class Environment {
 
   [[nodiscard]] Meter& meter(const plan::Node& node);
   [[nodiscard]] std::shared_ptr<MemoryAccount> memory(const plan::Node& node, std::string_view owner);
-  // The node's share of the memory for caches, within the caps of the settings and of `overrides`.
-  [[nodiscard]] cache::CacheRoom room(const plan::Node& node, std::string_view kind,
-                                      const plan::JoinerProperties& overrides = {});
+  // The node's share of the memory for caches, within the caps of the settings and of its hints.
+  [[nodiscard]] cache::CacheRoom room(const plan::Node& node, std::string_view kind);
 
  private:
   void survey(const plan::Node& root);
   [[nodiscard]] double estimated_cache_bytes(const plan::Node& node) const;
+  [[nodiscard]] std::shared_ptr<cache::SpillArea> make_spill_area(const plan::Node& node, std::string_view kind,
+                                                                  std::shared_ptr<MemoryAccount> memory);
 
   const plan::Plan& plan_;
   Options options_;
   uint64_t query_number_;
   size_t cache_count_ = 0;
   bool is_small_ = true;
-  std::unordered_map<const plan::Node*, double> cache_estimates_;
+  std::vector<const plan::Node*> caching_nodes_;
+  std::vector<double> cache_estimates_;  // for each of those
+  std::optional<cache::QueryShare> share_;
   std::mutex mutex_;  // a recursive query builds its rounds on a worker
   std::unordered_map<const plan::Node*, Meter> meters_;
 };

@@ -1,9 +1,9 @@
 #include "exec/pipeline_builder.h"
 
+#include <numeric>
 #include "core/deep_thread.h"
 #include "exec/aggregator/aggregator.h"
-#include "exec/joiner/join_layout.h"
-#include "exec/recursion.h"
+#include "exec/recursion/recursion.h"
 #include "exec/scan/table_scan.h"
 #include "exec/sorter/sorter.h"
 #include "exec/streaming/sources.h"
@@ -87,6 +87,14 @@ Pipeline& PipelineBuilder::start_pipeline(const Node& node, std::unique_ptr<Sour
   return pipeline;
 }
 
+Pipeline& PipelineBuilder::lone_pipeline(std::unique_ptr<Source> source, Meter* meter) {
+  Pipeline& pipeline = scheduler_.add_pipeline();
+  pipeline.source = std::move(source);
+  pipeline.source_meter = meter;
+  pipeline.parts.push_back({make_operator<NoSink>(std::make_shared<std::monostate>())});
+  return pipeline;
+}
+
 Pipeline& PipelineBuilder::append(const Node& node, std::unique_ptr<Operator> op) {
   Pipeline& pipeline = build(*node.children[0]);
   pipeline.parts.push_back({std::move(op), &environment_.meter(node)});
@@ -140,35 +148,6 @@ Pipeline& PipelineBuilder::build(const Node& node, const plan::Expand& expand) {
   return append(node, make_projection(std::move(variants)));
 }
 
-Pipeline& PipelineBuilder::build(const Node& node, const plan::Join& join) {
-  constexpr double kSmallMasterRows = 1000;
-  JoinLayout layout(node, environment_.plan().columns);
-  const Node& master = *node.children[join.master];
-  const Node& detail = *node.children[1 - join.master];
-  const Exprs& master_columns = layout.inputs[join.master];
-  const Exprs& detail_columns = layout.inputs[1 - join.master];
-  JoinerOptions options{std::move(layout.spec), join.master, environment_.room(node, "Joiner", join.properties),
-                        environment_.options().settings.threads,
-                        environment_.is_small() && master.estimated_rows < kSmallMasterRows};
-  if (join.algorithm == JoinAlgorithm::kMerge) {
-    std::vector<bool> descending;
-    for (const plan::JoinKey& key : join.keys) descending.push_back(key.descending);
-    ChannelReader master_input = open_channel(master, master_columns);
-    return start_pipeline(node, make_merge_joiner(std::move(options), descending, std::move(master_input),
-                                                  open_channel(detail, detail_columns)));
-  }
-  JoinerParts parts = join.algorithm == JoinAlgorithm::kHash
-                          ? make_hash_joiner(std::move(options))
-                          : make_loop_joiner(std::move(options), std::move(layout.range));
-  Meter* meter = &environment_.meter(node);
-  Pipeline& master_pipeline = build_projected(master, master_columns);
-  master_pipeline.parts.push_back({std::move(parts.master), meter});
-  Pipeline& pipeline = build_projected(detail, detail_columns);
-  pipeline.parts.push_back({std::move(parts.detail), meter});
-  pipeline.dependencies.push_back(&master_pipeline);
-  return pipeline;
-}
-
 Pipeline& PipelineBuilder::build(const Node& node, const plan::Aggregate& aggregate) {
   // The Aggregator takes the keys, and then the other columns that its calls read. It may have to spill them all.
   constexpr plan::ColumnId kComputed = UINT32_MAX;
@@ -189,20 +168,40 @@ Pipeline& PipelineBuilder::build(const Node& node, const plan::Aggregate& aggreg
   for (const plan::AggregateCall& call : aggregate.calls) {
     TENON_CHECK(!call.distinct);
     auto [order, directions] = split_keys(call.order, input);
+    const bool grows = !order.empty() || call.function.result.storage() == Storage::kText;
     spec.calls.push_back({call.function.accumulator, with_positions(call.function.args, input),
-                          with_positions(call.filter, input), std::move(order), std::move(directions)});
+                          with_positions(call.filter, input), std::move(order), std::move(directions), grows});
   }
-  Pipeline& pipeline = break_pipeline(node, build_projected(*node.children[0], columns),
-                                      make_aggregator(std::move(spec), environment_.room(node, "Aggregator")));
+  const cache::CacheRoom room = environment_.room(node, "Aggregator");
+  Pipeline& rows = build_projected(*node.children[0], columns);
+  const auto hashed = [&](Pipeline& from) -> Pipeline& {
+    return break_pipeline(node, from, make_aggregator(spec, room));
+  };
+  if (aggregate.order.empty()) return project(hashed(rows), plan::defined_columns(node), refs(node.output));
+
+  cache::CacheRoom quarter = room;
+  quarter.bytes_if_alone /= 4;
+  const auto null_keyed = std::make_shared<cache::BatchCache>(quarter);
+  std::vector<size_t> all(columns.size());
+  std::iota(all.begin(), all.end(), 0);
+  Pipeline& rest = scheduler_.add_pipeline();
+  rest.source = make_cache_reader(null_keyed, std::move(all));
+  std::vector<ChannelReader> groups;
+  groups.emplace_back(scheduler_,
+                      start_pipeline(node, make_streaming_aggregator(spec, room, {scheduler_, rows}, null_keyed)));
+  groups.emplace_back(scheduler_, hashed(rest));
+  Pipeline& pipeline = scheduler_.add_pipeline();
+  pipeline.source = make_concatenation(std::move(groups));
   return project(pipeline, plan::defined_columns(node), refs(node.output));
 }
 
 Pipeline& PipelineBuilder::build(const Node& node, const plan::Sort& sort) {
   const ColumnIds& input = node.children[0]->output;
   auto [keys, directions] = split_keys(sort.keys, input);
-  SorterSpec spec{std::move(keys), std::move(directions), with_positions(refs(node.output), input), sort.limit};
+  SorterSpec spec{std::move(keys), std::move(directions), with_positions(refs(node.output), input), sort.limit,
+                  sort.rank};
   return break_pipeline(node, build(*node.children[0]),
-                        make_sorter(std::move(spec), environment_.room(node, "Sorter")));
+                        make_sorter(std::move(spec), environment_.room(node, sort.rank ? "Rank" : "Sorter")));
 }
 
 Pipeline& PipelineBuilder::build(const Node& node, const plan::Limit& limit) {
@@ -228,23 +227,26 @@ Pipeline& PipelineBuilder::build(const Node& node, const plan::Window& window) {
   Node placed{window};
   plan::change_each_expr(placed, [&](plan::ExprPtr& expr) { expr = with_positions(expr, child.output); });
   auto source = make_window(std::move(*placed.as<plan::Window>()), open_channel(child, refs(child.output)),
-                            environment_.memory(node, "the Window"));
+                            environment_.room(node, "Window"));
   return project(start_pipeline(node, std::move(source)), input_and_own_columns(node), refs(node.output));
 }
 
 Pipeline& PipelineBuilder::build(const Node& node, const plan::SharedRead& read) {
   const Node& plan = *read.shared->plan;
-  if (!shared_.contains(read.shared.get())) {
-    auto batches = std::make_shared<cache::BatchCache>(environment_.room(node, "SharedRead"));
-    auto filler = make_cache_filler(batches, open_channel(plan, refs(plan.output)));
-    Pipeline& pipeline = scheduler_.add_pipeline();
-    pipeline.source = std::move(filler);
-    pipeline.parts.push_back({make_operator<NoSink>(std::make_shared<std::monostate>())});
-    shared_[read.shared.get()] = {&pipeline, std::move(batches)};
+  Shared& shared = shared_[read.shared.get()];
+  if (!shared.batches && !shared.fork) {
+    const cache::CacheRoom room = environment_.room(node, "SharedRead");
+    ChannelReader rows = open_channel(plan, refs(plan.output));
+    if (read.shared->use == plan::SharedPlan::Use::kStreamed) {
+      shared.fork = std::make_shared<Fork>(std::move(rows), room);
+    } else {
+      shared.batches = std::make_shared<cache::BatchCache>(room);
+      shared.filler = &lone_pipeline(make_cache_filler(shared.batches, std::move(rows)));
+    }
   }
   ColumnIds columns;
   for (const size_t position : positions_of(node.output, read.ids)) columns.push_back(read.shared->columns[position]);
-  const Shared& shared = shared_[read.shared.get()];
+  if (shared.fork) return start_pipeline(node, shared.fork->add_branch(positions_of(columns, plan.output)));
   Pipeline& pipeline = start_pipeline(node, make_cache_reader(shared.batches, positions_of(columns, plan.output)));
   pipeline.dependencies.push_back(shared.filler);
   return pipeline;

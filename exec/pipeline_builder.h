@@ -1,7 +1,10 @@
 #pragma once
 
 #include "exec/execution.h"
+#include "exec/joiner/join_layout.h"
+#include "exec/lookup/lookup_cache.h"
 #include "exec/pipeline/breaker.h"
+#include "exec/streaming/fork.h"
 
 namespace tenon::exec {
 
@@ -34,23 +37,38 @@ class PipelineBuilder {
   Pipeline& build(const plan::Node& node, const plan::Recursion& recursion);
   Pipeline& build(const plan::Node& node, const plan::WorkTable& table);
 
+  Pipeline& build_hash_joiner(const plan::Node& node, const JoinLayout& layout, JoinerOptions options);
+  Pipeline& build_lookup(const plan::Node& node, JoinLayout layout);
+  [[nodiscard]] std::shared_ptr<LookupCache> build_lookup_cache(const plan::Node& node, const plan::Exprs& columns);
+
   // The same, with batches of `columns`.
   Pipeline& build_projected(const plan::Node& node, const plan::Exprs& columns);
   Pipeline& start_pipeline(const plan::Node& node, std::unique_ptr<Source> source);
   Pipeline& break_pipeline(const plan::Node& node, Pipeline& input, Breaker breaker);
+  // One whose source does all the work.
+  Pipeline& lone_pipeline(std::unique_ptr<Source> source, Meter* meter = nullptr);
   Pipeline& append(const plan::Node& node, std::unique_ptr<Operator> op);
   Pipeline& project(Pipeline& pipeline, const plan::ColumnIds& layout, const plan::Exprs& columns);
   [[nodiscard]] plan::Exprs refs(const plan::ColumnIds& ids) const { return environment_.plan().columns.refs(ids); }
 
   struct Shared {
-    Pipeline* filler;
+    Pipeline* filler = nullptr;
     std::shared_ptr<cache::BatchCache> batches;
+    std::shared_ptr<Fork> fork;
+  };
+  struct SharedLookup {
+    const plan::Join* first;
+    const plan::SharedPlan* table;
+    plan::Exprs columns;
+    std::shared_ptr<LookupCache> cache;
   };
 
   Environment& environment_;
   Scheduler& scheduler_;
   const WorkTables& work_tables_;
   std::unordered_map<const plan::SharedPlan*, Shared> shared_;
+  std::vector<SharedLookup> lookups_;
+  size_t waiting_details_ = 0;  // that will have been started while the node being built runs
   bool verifies_order_ = false;
 };
 

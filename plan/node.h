@@ -4,6 +4,7 @@
 // Aggregate and Union pass on whatever their children give, and the planner then keeps only what is used.
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
@@ -98,6 +99,20 @@ struct JoinerProperties {
   std::optional<bool> case_sensitive;
 };
 
+enum class MultipleMatch : uint8_t { kAll, kFirst, kLast, kError };
+
+struct LookupProperties {
+  std::string hint;  // as written
+  MultipleMatch on_multiple_match = MultipleMatch::kAll;
+  bool store_on_disk = false;
+  std::optional<size_t> max_buffer_rows;
+
+  std::string persistent;  // its name; empty for a cache that goes with the statement
+  std::filesystem::path directory;
+  bool refresh = false;
+  std::string rebuild_query;  // which builds the same cache, and does nothing else
+};
+
 struct Join {
   JoinType type = JoinType::kInner;
   Exprs conditions;
@@ -114,6 +129,10 @@ struct Join {
   size_t master = 1;                   // which child
   std::string reason;
   JoinerProperties properties;
+  bool master_is_unsure = false;       // so the input that ends first may take its place
+  std::optional<size_t> ordered_side;  // of an outer merge: the child whose order its unmatched rows must keep
+  // Of a Lookup. Its right child is a SharedRead, which no pass looks into or moves.
+  std::optional<LookupProperties> lookup;
 };
 
 struct AggregateCall {
@@ -128,6 +147,8 @@ struct Aggregate {
   std::vector<Definition> keys;
   std::vector<AggregateCall> calls;
   std::vector<std::vector<Value>> seeds;  // groups that exist even with no row: the empty grouping sets
+  // If it streams: the input's order, in the keys' own ids. Groups leave in it, but for those with a NULL key.
+  std::vector<SortKey> order;
 };
 
 // Repeats each row once for each variant, adding that variant's columns.
@@ -136,9 +157,18 @@ struct Expand {
   std::vector<Exprs> variants;
 };
 
+// Of each group, only the rows whose number or rank is at most `count` will be read.
+struct GroupLimit {
+  enum class Kind : uint8_t { kRows, kRank, kDenseRank };
+  size_t group_keys = 0;  // the first of the Sort's keys
+  Kind kind = Kind::kRows;
+  uint64_t count = 0;
+};
+
 struct Sort {
   std::vector<SortKey> keys;
   std::optional<uint64_t> limit;  // rows after these will not be read
+  std::optional<GroupLimit> rank;
 };
 
 struct Limit {
@@ -206,6 +236,17 @@ struct SharedPlan {
   NodePtr plan;
   ColumnIds columns;
   std::string name;
+  // kStreamed: its readers go side by side, and only the rows between them are cached.
+  enum class Use : uint8_t { kCached, kStreamed, kLookup } use = Use::kCached;
+
+  // What a persistent Lookup's rows depend on. It holds every column.
+  struct Source {
+    std::string from_item;  // as SQL
+    std::filesystem::path working_directory;
+    std::string views;
+    std::string tables;  // as RememberedTables reads them
+  };
+  std::optional<Source> source;
 };
 
 struct SharedRead {

@@ -210,7 +210,8 @@ ColumnIds Domain::push_into_union(Node& node) {
 ColumnIds Domain::push_into_join(NodePtr& node) {
   Join& join = *node->as<Join>();
   std::vector<NodePtr>& sides = node->children;
-  if (join.type == JoinType::kRight || (join.type == JoinType::kInner && !join.lateral && !is_read_by(*sides[0]))) {
+  if (join.type == JoinType::kRight ||
+      (join.type == JoinType::kInner && !join.lateral && !join.lookup && !is_read_by(*sides[0]))) {
     std::swap(sides[0], sides[1]);
     if (join.type == JoinType::kRight) join.type = JoinType::kLeft;
   }

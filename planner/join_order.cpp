@@ -173,7 +173,11 @@ bool is_hinted_relation(const Node& node, const Node& root, const std::vector<Jo
   });
 }
 
-bool is_inner_join(const Node& node) { return node.as<Join>() != nullptr && node.as<Join>()->type == JoinType::kInner; }
+// A Lookup stays where it is written.
+bool is_inner_join(const Node& node) {
+  const auto* join = node.as<Join>();
+  return join != nullptr && join->type == JoinType::kInner && !join->lookup;
+}
 
 void flatten(Node& node, const Node& root, const std::vector<JoinHint>& hints, std::vector<NodePtr*>& inputs,
              Exprs& conditions) {

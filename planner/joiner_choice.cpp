@@ -3,6 +3,8 @@
 #include <utility>
 
 #include "core/hash.h"
+#include "core/memory.h"
+#include "planner/lookup.h"
 #include "planner/ordering.h"
 #include "planner/passes.h"
 
@@ -94,6 +96,20 @@ void sort_below(NodePtr& node, std::vector<SortKey> keys) {
   node = std::move(sorted);
 }
 
+void sort_for_merge(Node& node, size_t side) {
+  std::vector<SortKey> order;
+  for (const JoinKey& key : node.as<Join>()->keys)
+    order.push_back({side == 0 ? key.left : key.right, {key.descending}});
+  sort_below(node.children[side], std::move(order));
+}
+
+// Whether the estimate is a source's own figure, with no guess of selectivity in it.
+bool has_sure_size(const Node& node) {
+  if (node.as<Compute>() != nullptr || node.as<Sort>() != nullptr || node.as<Window>() != nullptr)
+    return has_sure_size(*node.children[0]);
+  return node.as<Values>() != nullptr || (node.as<Scan>() != nullptr && node.as<Scan>()->conditions.empty());
+}
+
 // The keys stay among the conditions: the index only narrows the pairs that those are tried on.
 void make_range_join(Node& node, std::vector<RangeBound> bounds) {
   Join& join = *node.as<Join>();
@@ -151,6 +167,27 @@ JoinerChooser::Wishes JoinerChooser::read_hints(Node& node) {
   return wishes;
 }
 
+double JoinerChooser::cached_bytes(const Node& node) {
+  double width = kRowOverheadBytes;
+  for (const ColumnId id : node.output) width += statistics_.width(id);
+  return width * node.estimated_rows;
+}
+
+// A hash join writes and reads the part of both sides that its master has no room for.
+bool JoinerChooser::sort_one_side_if_cheaper(Node& node) {
+  constexpr double kSortCostInSpills = 4;
+  const Join& join = *node.as<Join>();
+  const std::array bytes{cached_bytes(*node.children[0]), cached_bytes(*node.children[1])};
+  const size_t cap = join.properties.data_cache_size.value_or(settings_.data_cache_size.value_or(SIZE_MAX));
+  const double spilled_part = 1 - static_cast<double>(std::min(cap, MemoryBudget::cache_limit())) / bytes[join.master];
+  const size_t smaller = bytes[0] < bytes[1] ? 0 : 1;
+  if (kSortCostInSpills * bytes[smaller] >= spilled_part * (bytes[0] + bytes[1]) ||
+      !use_order_of_side(node, 1 - smaller))
+    return false;
+  sort_for_merge(node, smaller);
+  return true;
+}
+
 void JoinerChooser::choose_master(Node& node, const Wishes& wishes) {
   Join& join = *node.as<Join>();
   if (wishes.master) {
@@ -158,12 +195,8 @@ void JoinerChooser::choose_master(Node& node, const Wishes& wishes) {
     join.reason = fmt::format("the master is set by the hint {}", wishes.master_hint);
     return;
   }
-  std::array<double, 2> bytes{};
-  for (const size_t side : {0, 1}) {
-    double width = kRowOverheadBytes;
-    for (const ColumnId id : node.children[side]->output) width += statistics_.width(id);
-    bytes[side] = width * node.children[side]->estimated_rows;
-  }
+  const std::array bytes{cached_bytes(*node.children[0]), cached_bytes(*node.children[1])};
+  join.master_is_unsure = !join.null_aware && !(has_sure_size(*node.children[0]) && has_sure_size(*node.children[1]));
   join.master = bytes[0] < bytes[1] ? 0 : 1;
   const size_t other = 1 - join.master;
   join.reason = fmt::format("the master has fewer bytes to cache (about {} against {})", size_text(bytes[join.master]),
@@ -220,20 +253,32 @@ void JoinerChooser::choose_algorithm(Node& node, const Wishes& wishes) {
   if (wishes.algorithm == JoinAlgorithm::kHash) return decide(JoinAlgorithm::kHash, "hash", asked);
   if (mergeable && use_input_order(node))
     return decide(JoinAlgorithm::kMerge, "merge", "both inputs are ordered on the keys");
+  if (mergeable && wishes.algorithm == JoinAlgorithm::kAuto && sort_one_side_if_cheaper(node)) {
+    return decide(JoinAlgorithm::kMerge, "merge after sorting",
+                  "the larger input is ordered, and a hash would spill it");
+  }
   if (!mergeable || wishes.algorithm != JoinAlgorithm::kMerge) {
     return decide(JoinAlgorithm::kHash, "hash",
                   mergeable ? "the inputs are not both ordered on the keys" : "NULL keys matter");
   }
-  for (const size_t side : {0, 1}) {
-    std::vector<SortKey> order;
-    for (const ExprPtr& key : side_keys(join.keys, side)) order.push_back({key});
-    sort_below(node.children[side], std::move(order));
+  if (use_order_of_side(node, 1 - join.master)) {
+    sort_for_merge(node, join.master);
+  } else {
+    if (!use_order_of_side(node, join.master)) sort_for_merge(node, join.master);
+    sort_for_merge(node, 1 - join.master);
   }
   decide(JoinAlgorithm::kMerge, "merge after sorting", asked);
 }
 
 void JoinerChooser::choose(Node& node) {
   for (const NodePtr& child : node.children) choose(*child);
+  if (node.as<Aggregate>() != nullptr) use_order_to_stream(node);
+  if (node.as<Sort>() != nullptr && is_already_sorted(node)) {
+    const NodePtr input = std::move(node.children[0]);
+    input->output = std::move(node.output);
+    node = std::move(*input);
+    return;
+  }
   auto* join = node.as<Join>();
   if (join == nullptr) return;
   const std::array sides = side_columns(node);
@@ -246,6 +291,12 @@ void JoinerChooser::choose(Node& node) {
     if (join->null_aware) join->keys = {*key};
   }
   const Wishes wishes = read_hints(node);
+  if (join->lookup &&
+      (wishes.master == 0U || (!wishes.algorithm_hint.empty() && wishes.algorithm != JoinAlgorithm::kHash))) {
+    throw Error(SqlState::kSyntaxError, "hints {} and {} contradict each other", join->lookup->hint,
+                wishes.master == 0U ? wishes.master_hint : wishes.algorithm_hint);
+  }
+  if (join->lookup) return plan_lookup(node);
   choose_master(node, wishes);
   choose_algorithm(node, wishes);
 }

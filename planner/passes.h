@@ -13,6 +13,8 @@ using namespace plan;  // NOLINT(google-build-using-namespace)
 void inline_shared_plans(Plan& plan);
 // Rewrites lateral joins as plain ones.
 void decorrelate(NodePtr& node, ColumnTable& columns);
+// Puts Windows below percentiles and modes, so that those hold no more than two rows of a group.
+void narrow_ordered_sets(Node& node, ColumnTable& columns);
 // Rewrites DISTINCT aggregates as two Aggregates, and puts a Sort below each Window.
 void lower(NodePtr& node, ColumnTable& columns);
 // Moves each condition as far down as it can go.
@@ -21,7 +23,7 @@ void push_down_filters(NodePtr& node, const ColumnTable& columns);
 void prune_columns(Plan& plan);
 // Orders inner joins by cost, and sets every node's `estimated_rows`.
 void order_joins(NodePtr& node, Statistics& statistics, const std::vector<JoinHint>& hints);
-// Chooses each Joiner's algorithm and master.
+// Chooses each Joiner's algorithm and master, and uses the orders that come of them.
 class JoinerChooser {
  public:
   JoinerChooser(const Plan& plan, Statistics& statistics, const Settings& settings)
@@ -36,6 +38,8 @@ class JoinerChooser {
   Wishes read_hints(Node& node);
   void choose_master(Node& node, const Wishes& wishes);
   void choose_algorithm(Node& node, const Wishes& wishes);
+  bool sort_one_side_if_cheaper(Node& node);
+  [[nodiscard]] double cached_bytes(const Node& node);
 
   const Plan& plan_;
   Statistics& statistics_;
@@ -44,6 +48,8 @@ class JoinerChooser {
 };
 // Gives sources the conditions that they can apply.
 void push_into_sources(Node& node);
+void limit_sorts(Node& node);
+void share_scans(Node& node, ColumnTable& columns);
 
 // What an aggregate gives for no rows.
 [[nodiscard]] Value value_of_no_rows(const AggregateCall& call);

@@ -11,19 +11,13 @@ void for_each_root(Plan& plan, const std::function<void(NodePtr&)>& visit) {
   visit(plan.root);
 }
 
-void bound_sorts(Node& node) {
-  const auto* limit = node.as<Limit>();
-  Sort* sort = limit != nullptr && limit->count && limit->ties.empty() ? node.children[0]->as<Sort>() : nullptr;
-  if (sort != nullptr) sort->limit = *limit->count + limit->offset;
-  for (const NodePtr& child : node.children) bound_sorts(*child);
-}
-
 }  // namespace
 
 void optimise(Plan& plan, const Settings& settings) {
   inline_shared_plans(plan);
   for_each_root(plan, [&](NodePtr& root) { decorrelate(root, plan.columns); });
   for_each_root(plan, [&](NodePtr& root) {
+    narrow_ordered_sets(*root, plan.columns);
     lower(root, plan.columns);
     push_down_filters(root, plan.columns);
   });
@@ -34,8 +28,9 @@ void optimise(Plan& plan, const Settings& settings) {
   JoinerChooser chooser(plan, statistics, settings);
   for_each_root(plan, [&](NodePtr& root) {
     chooser.choose(*root);
-    bound_sorts(*root);
+    limit_sorts(*root);
     if (settings.pushdown) push_into_sources(*root);
+    share_scans(*root, plan.columns);
   });
   chooser.check_hints_applied();
 }

@@ -51,7 +51,8 @@ class Pruner {
     }
     if (const auto* shared = node.as<SharedRead>()) {
       for (size_t i = 0; i < shared->ids.size(); ++i) {
-        if (is_read(shared->ids[i])) shared_columns_[shared->shared.get()].push_back(shared->shared->columns[i]);
+        if (is_read(shared->ids[i]) || shared->shared->source)
+          shared_columns_[shared->shared.get()].push_back(shared->shared->columns[i]);
       }
     }
     return read;

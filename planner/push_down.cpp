@@ -140,13 +140,15 @@ class Pusher {
     const JoinType type = join.type;
     Exprs on;
     for (const ExprPtr& condition : join.conditions) add_conjuncts(condition, on);
-    if (type == JoinType::kInner) append(on, std::exchange(above, {}));
+    // Which match is the first must be judged by ON alone.
+    const bool picks_a_match = join.lookup && join.lookup->on_multiple_match != MultipleMatch::kAll;
+    if (type == JoinType::kInner && !picks_a_match) append(on, std::exchange(above, {}));
 
     // A condition above applies to a side that the join never fills with NULLs, and one of the join's own to a side
     // whose rows go when they have no match.
     const std::array never_padded{type != JoinType::kRight && type != JoinType::kFull, type == JoinType::kRight};
     const std::array dropped_unmatched{type == JoinType::kInner || type == JoinType::kRight || type == JoinType::kSemi,
-                                       type != JoinType::kRight && type != JoinType::kFull};
+                                       type != JoinType::kRight && type != JoinType::kFull && !join.lookup};
     std::array<Exprs, 2> below;
     for (const size_t side : {0, 1}) {
       if (never_padded[side])

@@ -13,7 +13,9 @@ void prepend_relations(Node& node, const std::vector<RelationId>& relations) {
 void inline_reads(NodePtr& node, const ReaderCounts& readers, const ColumnTable& columns) {
   for (NodePtr& child : node->children) inline_reads(child, readers, columns);
   const auto* read = node->as<SharedRead>();
-  if (read == nullptr || readers.at(read->shared.get()) > 1 || is_volatile(*read->shared->plan)) return;
+  if (read == nullptr || read->shared->use != SharedPlan::Use::kCached || readers.at(read->shared.get()) > 1 ||
+      is_volatile(*read->shared->plan))
+    return;
   std::vector<Definition> names;
   for (size_t i = 0; i < read->ids.size(); ++i) names.push_back({read->ids[i], columns.ref(read->shared->columns[i])});
   prepend_relations(*read->shared->plan, node->relations);

@@ -23,6 +23,8 @@ class Relations {
   [[nodiscard]] virtual FoundRelation find(const QualifiedName& name, const std::vector<std::string>& search_path) = 0;
   // The table has one more column than its own, the last: a bigint that names each row.
   [[nodiscard]] virtual FoundRelation find_to_write(const QualifiedName& name) = 0;
+  // Where persistent Lookups lie; `named` is a hint's cache_directory.
+  [[nodiscard]] virtual std::filesystem::path lookup_directory(const std::optional<std::string>& named) = 0;
 };
 
 struct BindOptions {

@@ -110,7 +110,13 @@ enum class Transaction : uint8_t { kBegin, kCommit, kRollback };
 
 struct DiscardAll {};
 
-using Command = std::variant<Query, Explain, Write, Truncate, CreateTable, CreateIndex, CreateView, CreateSchema,
-                             CreateServer, CreateForeignTable, ImportSchema, Drop, Set, Show, Transaction, DiscardAll>;
+struct Call {
+  QualifiedName name;
+  std::vector<std::string> arguments;
+};
+
+using Command =
+    std::variant<Query, Explain, Write, Truncate, CreateTable, CreateIndex, CreateView, CreateSchema, CreateServer,
+                 CreateForeignTable, ImportSchema, Drop, Set, Show, Call, Transaction, DiscardAll>;
 
 }  // namespace tenon::sql

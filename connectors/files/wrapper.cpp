@@ -117,7 +117,7 @@ class FilesWrapper final : public Wrapper {
   }
 
  private:
-  mutable TableCache cache_;
+  mutable TableCache cache_{*this};
 };
 
 }  // namespace

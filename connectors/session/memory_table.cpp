@@ -24,18 +24,20 @@ class MemoryTable::ChunkScan final : public Scan {
     std::optional<uint64_t> next_morsel() override {
       chunk_ = scan_.next_chunk_++;
       if (chunk_ >= scan_.table_.chunks_.size()) return std::nullopt;
-      unread_ = scan_.table_.chunks_[chunk_]->rows.size;
+      rows_ = scan_.table_.load(chunk_);
+      unread_ = rows_.size;
       return chunk_;
     }
     size_t next_rows() override { return std::exchange(unread_, 0); }
     Vector column(size_t position, std::optional<Rows> rows) override {
-      const Vector values = scan_.table_.column(chunk_, scan_.columns_[position]);
+      const Vector& values = rows_.columns[scan_.columns_[position]];
       return rows ? values.take(*rows) : values;
     }
 
    private:
     ChunkScan& scan_;
     size_t chunk_ = 0;
+    Batch rows_;
     size_t unread_ = 0;
   };
 
@@ -47,7 +49,7 @@ class MemoryTable::ChunkScan final : public Scan {
 
 MemoryTable::MemoryTable(TableFacts facts, Chunks chunks, bool row_ids)
     : facts_(std::move(facts)), chunks_(std::move(chunks)) {
-  for (const auto& chunk : chunks_) facts_.estimated_rows += static_cast<double>(chunk->rows.size);
+  for (const auto& chunk : chunks_) facts_.estimated_rows += static_cast<double>(chunk.size());
   if (row_ids) facts_.columns.push_back({"row id", TypeId::kBigint});
 }
 
@@ -60,33 +62,35 @@ std::shared_ptr<const Table> MemoryTable::from_rows(std::vector<Column> columns,
   Chunks chunks;
   for (size_t done = 0; done < rows.size(); done += kBatchRows) {
     const Batch batch = Batch::from_rows(types, rows.subspan(done, std::min(kBatchRows, rows.size() - done)));
-    chunks.push_back(std::make_shared<Chunk>(batch, *memory));
+    chunks.emplace_back(batch, *memory);
   }
   return std::make_shared<MemoryTable>(TableFacts{std::move(columns)}, std::move(chunks));
 }
 
-Vector MemoryTable::column(size_t chunk, size_t column) const {
-  const Batch& rows = chunks_[chunk]->rows;
-  if (column < rows.columns.size()) return rows.columns[column];
-  Vector ids(TypeId::kBigint, rows.size);
-  std::iota(ids.mutable_data<int64_t>(), ids.mutable_data<int64_t>() + rows.size, chunk * kBatchRows);
-  return ids;
+Batch MemoryTable::load(size_t chunk) const {
+  Batch rows = chunks_[chunk].load();
+  if (rows.columns.size() == facts_.columns.size()) return rows;
+  auto* ids = rows.columns.emplace_back(TypeId::kBigint, rows.size).mutable_data<int64_t>();
+  std::iota(ids, ids + rows.size, chunk * kBatchRows);
+  return rows;
 }
 
 const Batch& MemoryTable::sample() const {
-  std::call_once(sampled_, [this] {
-    const size_t step = static_cast<size_t>(facts_.estimated_rows) / (kBatchRows + 1) + 1;
-    std::vector<std::vector<Vector>> parts(facts_.columns.size());
-    for (size_t chunk = 0, next = 0; chunk < chunks_.size(); next -= chunks_[chunk++]->rows.size) {
-      Selection rows;
-      for (; next < chunks_[chunk]->rows.size && sample_.size < kBatchRows; next += step, ++sample_.size)
-        rows.push_back(next);
-      for (size_t i = 0; i < parts.size() && !rows.empty(); ++i) parts[i].push_back(column(chunk, i).take(rows));
-    }
-    for (size_t i = 0; i < parts.size(); ++i)
-      sample_.columns.push_back(Vector::concatenate(facts_.columns[i].type, parts[i]));
-  });
-  return sample_;
+  const std::scoped_lock lock(sample_mutex_);
+  if (sample_) return *sample_;
+  // Each chunk may have to be read from a file.
+  constexpr size_t kMostChunks = 128;
+  const size_t chunk_step = chunks_.size() / kMostChunks + 1;
+  const size_t step = static_cast<size_t>(facts_.estimated_rows) / chunk_step / (kBatchRows + 1) + 1;
+  std::vector<Batch> parts(1);
+  for (const Column& column : facts_.columns) parts[0].columns.emplace_back(column.type, 0);
+  for (size_t chunk = 0, next = 0, count = 0; chunk < chunks_.size(); chunk += chunk_step) {
+    Selection rows;
+    for (; next < chunks_[chunk].size() && count < kBatchRows; next += step, ++count) rows.push_back(next);
+    next -= std::min(next, chunks_[chunk].size());
+    if (!rows.empty()) parts.push_back(step == 1 ? load(chunk).take(rows) : load(chunk).take(rows).compacted());
+  }
+  return sample_.emplace(Batch::concatenate(parts));
 }
 
 std::unique_ptr<Scan> MemoryTable::scan(const ScanRequest& request, MemoryAccount& /*memory*/) const {

@@ -2,20 +2,15 @@
 
 #include <mutex>
 
+#include "cache/stored_batch.h"
 #include "connectors/table.h"
 
 namespace tenon::connectors {
 
-// Up to kBatchRows rows, counted against the memory budget.
-struct Chunk {
-  Chunk(const Batch& given, MemoryAccount& memory) : rows(given.compacted()), reservation(memory, rows.byte_size()) {}
+// Each has up to kBatchRows rows.
+using Chunks = std::vector<cache::StoredBatch>;
 
-  Batch rows;
-  Reservation reservation;
-};
-using Chunks = std::vector<std::shared_ptr<const Chunk>>;
-
-// Rows that are held in memory: a session table at one moment, or a system view.
+// Rows that Tenon holds itself, in memory or in cache files: a session table at one moment, or a system view.
 class MemoryTable final : public Table {
  public:
   // With `row_ids` there is one more column: the chunk's number times kBatchRows, plus the row's.
@@ -28,12 +23,13 @@ class MemoryTable final : public Table {
 
  private:
   class ChunkScan;
-  [[nodiscard]] Vector column(size_t chunk, size_t column) const;
+  // With the row ids last.
+  [[nodiscard]] Batch load(size_t chunk) const;
 
   TableFacts facts_;
   Chunks chunks_;
-  mutable std::once_flag sampled_;
-  mutable Batch sample_;
+  mutable std::mutex sample_mutex_;
+  mutable std::optional<Batch> sample_;
 };
 
 }  // namespace tenon::connectors

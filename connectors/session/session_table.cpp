@@ -1,14 +1,22 @@
 #include "connectors/session/session_table.h"
 
-#include "core/cast.h"
-#include "core/sort_key.h"
-
 namespace tenon::connectors {
 namespace {
 
-constexpr size_t kKeyOverhead = 64;
 // A single row is added by copying the last chunk, so that one is only grown while it is small.
 constexpr size_t kGrowingChunkBytes = 128 * kKilobyte;
+
+std::atomic<size_t> area_count = 0;
+
+// Tables last while queries come and go, so together they take only a part of the memory for caches.
+size_t memory_left_for_tables(const MemoryAccount& own) {
+  size_t left = MemoryBudget::cache_limit() / 4;
+  cache::SpillArea::for_each_live([&](const cache::SpillArea& area) {
+    const MemoryAccount* memory = area.options().memory.get();
+    if (area.options().query == 0 && memory != &own) left -= std::min(left, memory->used());
+  });
+  return left;
+}
 
 }  // namespace
 
@@ -16,13 +24,27 @@ SessionTable::SessionTable(std::string name, std::vector<Column> columns, std::v
     : name_(std::move(name)),
       facts_{std::move(columns)},
       defaults_(std::move(defaults)),
-      memory_(std::make_shared<MemoryAccount>(fmt::format("table \"{}\"", name_))),
-      key_memory_(*memory_) {}
+      room_{std::make_shared<MemoryAccount>(fmt::format("table \"{}\"", name_))} {}
+
+void SessionTable::use_settings(const Settings& settings, const std::filesystem::path& working_directory) {
+  room_.index_bytes = settings.index_cache_size.value_or(cache::CacheRoom::kUnlimited);
+  room_.data_bytes = settings.data_cache_size.value_or(cache::CacheRoom::kUnlimited);
+  room_.bytes_if_alone = memory_left_for_tables(*room_.memory);
+  cache::SpillArea::Options options = cache::SpillArea::Options::from(settings, working_directory);
+  const auto placing = [](const cache::SpillArea::Options& o) {
+    return std::tie(o.directories, o.max_disk_bytes, o.max_file_rows, o.log.tracing);
+  };
+  if (room_.spill && placing(room_.spill->options()) == placing(options)) return;
+  options.name = fmt::format("Table{}", ++area_count);
+  options.memory = room_.memory;
+  room_.spill = std::make_shared<cache::SpillArea>(std::move(options));
+  writer_.emplace(room_.spill);
+}
 
 std::vector<SessionIndex> SessionTable::indexes() const {
   std::vector<SessionIndex> definitions;
   definitions.reserve(indexes_.size());
-  for (const HeldIndex& index : indexes_) definitions.push_back(index.definition);
+  for (const UniqueKeys& keys : indexes_) definitions.push_back(keys.index());
   return definitions;
 }
 
@@ -35,35 +57,24 @@ std::shared_ptr<const Table> SessionTable::snapshot_with_row_ids() const {
   return std::make_shared<MemoryTable>(facts_, chunks_, true);
 }
 
+UniqueKeys SessionTable::index_rows(SessionIndex index, const Chunks& chunks) const {
+  UniqueKeys keys(std::move(index), facts_.columns, *room_.memory);
+  for (size_t i = 0; i < chunks.size() && keys.index().unique; ++i) keys.add(chunks[i].load(), nullptr, room_);
+  keys.check_forgotten(chunks, room_);
+  return keys;
+}
+
 void SessionTable::add_index(SessionIndex index) {
-  std::vector<HeldIndex> fresh{{std::move(index)}};
-  for (const auto& chunk : chunks_) add_keys(chunk->rows, fresh[0], {});
-  account_for_keys(fresh);
-  if (fresh[0].definition.primary) {
-    facts_.primary_key = fresh[0].definition.columns;
+  const SessionIndex& added = indexes_.emplace_back(index_rows(std::move(index), chunks_)).index();
+  if (added.primary) {
+    facts_.primary_key = added.columns;
     for (const size_t column : facts_.primary_key) facts_.columns[column].nullable = false;
   }
-  indexes_.push_back(std::move(fresh[0]));
   snapshot_.reset();
 }
 
 void SessionTable::drop_index(std::string_view name) {
-  std::erase_if(indexes_, [&](const HeldIndex& index) { return index.definition.name == name; });
-  account_for_keys({});
-}
-
-std::vector<SessionTable::HeldIndex> SessionTable::empty_indexes() const {
-  std::vector<HeldIndex> empty;
-  empty.reserve(indexes_.size());
-  for (const HeldIndex& index : indexes_) empty.push_back({index.definition});
-  return empty;
-}
-
-void SessionTable::account_for_keys(const std::vector<HeldIndex>& more) {
-  size_t bytes = 0;
-  for (const HeldIndex& index : indexes_) bytes += index.key_bytes;
-  for (const HeldIndex& index : more) bytes += index.key_bytes;
-  key_memory_.resize(bytes);
+  std::erase_if(indexes_, [&](const UniqueKeys& keys) { return keys.index().name == name; });
 }
 
 void SessionTable::check_not_null(const Batch& rows) const {
@@ -77,57 +88,41 @@ void SessionTable::check_not_null(const Batch& rows) const {
   }
 }
 
-void SessionTable::add_keys(const Batch& rows, HeldIndex& fresh, const Keys& held) const {
-  const SessionIndex& index = fresh.definition;
-  if (!index.unique) return;
-  const Batch columns = rows.select(index.columns);
-  const Vector keys = make_sort_keys(columns.columns, std::vector<Direction>(index.columns.size()), rows.size);
-  for (size_t row = 0; row < rows.size; ++row) {
-    if (std::any_of(columns.columns.begin(), columns.columns.end(), [&](const Vector& v) { return v.is_null(row); }))
-      continue;
-    const std::string key(keys.data<Text>()[row].view());
-    fresh.key_bytes += key.size() + kKeyOverhead;
-    if (!held.contains(key) && fresh.keys.insert(key).second) continue;
-    std::string names;
-    std::string values;
-    for (size_t i = 0; i < index.columns.size(); ++i) {
-      names.append(i == 0 ? "" : ", ").append(facts_.columns[index.columns[i]].name);
-      append_text(values.append(i == 0 ? "" : ", "), columns.columns[i], row);
-    }
-    throw Error(SqlState::kUniqueViolation, "duplicate key value violates unique constraint \"{}\"", index.name)
-        .detail("Key ({})=({}) already exists.", names, values);
-  }
+cache::StoredBatch SessionTable::store(const Batch& rows) {
+  if (room_.may_keep(0, room_.memory->used() + cache::StoredBatch::bytes_for(rows)))
+    return {rows.compacted(), *room_.memory};
+  return {rows, *writer_};
 }
 
-void SessionTable::append(Chunks& chunks, const Batch& rows) const {
-  const Chunk* last = chunks.empty() ? nullptr : chunks.back().get();
-  if (last != nullptr && last->rows.size + rows.size <= kBatchRows && last->reservation.size() < kGrowingChunkBytes) {
-    chunks.back() = std::make_shared<Chunk>(Batch::concatenate(std::array{last->rows, rows}), *memory_);
-  } else if (rows.size > 0) {
-    chunks.push_back(std::make_shared<Chunk>(rows, *memory_));
+// A chunk that is growing stays in memory, or each of its copies would be left in the file.
+void SessionTable::append(Chunks& chunks, const Batch& rows) {
+  if (rows.size == 0) return;
+  if (!chunks.empty() && chunks.back().size() + rows.size <= kBatchRows) {
+    const Batch both = Batch::concatenate(std::array{chunks.back().load(), rows});
+    if (both.byte_size() <= kGrowingChunkBytes) {
+      chunks.back() = {both.compacted(), *room_.memory};
+      return;
+    }
   }
+  if (!chunks.empty() && chunks.back().is_resident() && !room_.may_keep(0, room_.memory->used())) {
+    chunks.back() = {chunks.back().load(), *writer_};
+  }
+  chunks.push_back(store(rows));
 }
 
 size_t SessionTable::insert(const RowSource& rows) {
   Chunks chunks = chunks_;
-  std::vector<HeldIndex> fresh = empty_indexes();
+  std::vector<UniqueKeys> fresh;
+  for (const UniqueKeys& held : indexes_) fresh.emplace_back(held.index(), facts_.columns, *room_.memory);
   size_t count = 0;
-  try {
-    while (const std::optional<Batch> batch = rows()) {
-      check_not_null(*batch);
-      for (size_t i = 0; i < fresh.size(); ++i) add_keys(*batch, fresh[i], indexes_[i].keys);
-      account_for_keys(fresh);
-      append(chunks, *batch);
-      count += batch->size;
-    }
-  } catch (...) {
-    account_for_keys({});
-    throw;
+  while (const std::optional<Batch> batch = rows()) {
+    check_not_null(*batch);
+    for (size_t i = 0; i < fresh.size(); ++i) fresh[i].add(*batch, &indexes_[i], room_);
+    append(chunks, *batch);
+    count += batch->size;
   }
-  for (size_t i = 0; i < fresh.size(); ++i) {
-    indexes_[i].keys.merge(fresh[i].keys);
-    indexes_[i].key_bytes += fresh[i].key_bytes;
-  }
+  for (const UniqueKeys& keys : fresh) keys.check_forgotten(chunks, room_);
+  for (size_t i = 0; i < fresh.size(); ++i) indexes_[i].absorb(std::move(fresh[i]));
   chunks_ = std::move(chunks);
   snapshot_.reset();
   return count;
@@ -156,28 +151,26 @@ size_t SessionTable::replace(const RowSource& rows, bool with_new_values) {
   Chunks chunks;
   for (size_t chunk = 0; chunk < chunks_.size(); ++chunk) {
     Selection kept;
-    for (uint32_t row = 0; row < chunks_[chunk]->rows.size; ++row) {
+    for (uint32_t row = 0; row < chunks_[chunk].size(); ++row) {
       if (!gone[chunk * kBatchRows + row]) kept.push_back(row);
     }
-    if (kept.size() == chunks_[chunk]->rows.size) {
+    if (kept.size() == chunks_[chunk].size()) {
       chunks.push_back(chunks_[chunk]);
     } else {
-      append(chunks, chunks_[chunk]->rows.take(kept));
+      append(chunks, kept.empty() ? Batch() : chunks_[chunk].load().take(kept));
     }
   }
-  for (const auto& chunk : added) append(chunks, chunk->rows);
+  for (const cache::StoredBatch& chunk : added) {
+    chunk.size() > kBatchRows / 2 ? chunks.push_back(chunk) : append(chunks, chunk.load());
+  }
   adopt(std::move(chunks));
   return count;
 }
 
 void SessionTable::adopt(Chunks chunks) {
-  std::vector<HeldIndex> rebuilt = empty_indexes();
-  for (HeldIndex& index : rebuilt) {
-    for (const auto& chunk : chunks) add_keys(chunk->rows, index, {});
-  }
-  account_for_keys(rebuilt);
+  std::vector<UniqueKeys> rebuilt;
+  for (const UniqueKeys& held : indexes_) rebuilt.push_back(index_rows(held.index(), chunks));
   indexes_ = std::move(rebuilt);
-  account_for_keys({});
   chunks_ = std::move(chunks);
   snapshot_.reset();
 }

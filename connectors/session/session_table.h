@@ -1,19 +1,10 @@
 #pragma once
 
 #include <functional>
-#include <unordered_set>
 
-#include "connectors/session/memory_table.h"
+#include "connectors/session/unique_keys.h"
 
 namespace tenon::connectors {
-
-struct SessionIndex {
-  std::string name;
-  std::vector<size_t> columns;
-  bool unique = false;
-  bool primary = false;
-  bool is_constraint = false;  // made by CREATE TABLE, so DROP INDEX may not drop it
-};
 
 // A table that lives as long as its session. A change applies whole or not at all, and never touches a snapshot.
 class SessionTable {
@@ -22,6 +13,11 @@ class SessionTable {
   using RowSource = std::function<std::optional<Batch>()>;
 
   SessionTable(std::string name, std::vector<Column> columns, std::vector<Value> defaults);
+  SessionTable(const SessionTable&) = delete;
+  SessionTable& operator=(const SessionTable&) = delete;
+
+  // Call before each change: it says how much may stay in memory, and where the rest goes.
+  void use_settings(const Settings& settings, const std::filesystem::path& working_directory);
 
   [[nodiscard]] const std::vector<Column>& columns() const { return facts_.columns; }
   [[nodiscard]] const std::vector<Value>& defaults() const { return defaults_; }
@@ -39,29 +35,20 @@ class SessionTable {
   void truncate() { adopt({}); }
 
  private:
-  using Keys = std::unordered_set<std::string>;
-  struct HeldIndex {
-    SessionIndex definition;
-    Keys keys;
-    size_t key_bytes = 0;
-  };
-
   size_t replace(const RowSource& rows, bool with_new_values);
-  void append(Chunks& chunks, const Batch& rows) const;
+  void append(Chunks& chunks, const Batch& rows);
+  [[nodiscard]] cache::StoredBatch store(const Batch& rows);
   void check_not_null(const Batch& rows) const;
-  // Adds the rows' keys to `fresh`, and throws for one that it or `held` has already.
-  void add_keys(const Batch& rows, HeldIndex& fresh, const Keys& held) const;
+  [[nodiscard]] UniqueKeys index_rows(SessionIndex index, const Chunks& chunks) const;
   void adopt(Chunks chunks);
-  void account_for_keys(const std::vector<HeldIndex>& more);
-  [[nodiscard]] std::vector<HeldIndex> empty_indexes() const;
 
   std::string name_;
   TableFacts facts_;
   std::vector<Value> defaults_;
-  std::shared_ptr<MemoryAccount> memory_;
+  cache::CacheRoom room_;
+  std::optional<cache::BlockWriter> writer_;
   Chunks chunks_;
-  std::vector<HeldIndex> indexes_;
-  Reservation key_memory_;
+  std::vector<UniqueKeys> indexes_;
   std::shared_ptr<const Table> snapshot_;
 };
 

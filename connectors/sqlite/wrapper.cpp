@@ -82,7 +82,7 @@ class SqliteWrapper final : public Wrapper {
   }
 
  private:
-  mutable TableCache cache_;
+  mutable TableCache cache_{*this};
 };
 
 }  // namespace

@@ -5,6 +5,9 @@
 // 2. For each range of hashes, the workers' groups are merged, and then that partition's rows are added.
 // 3. If memory is short there too, the rows of new groups are partitioned again. Those groups are in no table, so each
 //    of these partitions is aggregated by itself.
+//
+// States that grow, such as string_agg's, would fill memory even with no new group. So for them step 1 spills every
+// row once memory is short, and a partition is split, before any of it is aggregated, until it is small or one group.
 #include "exec/aggregator/aggregator.h"
 
 #include <bit>
@@ -21,6 +24,8 @@ using cache::RowCache;
 constexpr unsigned kRangeBits = 8;
 constexpr size_t kRanges = size_t{1} << kRangeBits;
 constexpr size_t kMostPartitions = 64;
+// Of the room, for the workers' groups. Those stay until the end, so they leave the rest for the partitions' own.
+constexpr double kFirstShare = 0.35;
 
 // One worker's groups, listed by range of hashes.
 struct Partial {
@@ -50,14 +55,22 @@ struct Aggregation {
 
   [[nodiscard]] std::unique_ptr<RowCache> make_overflow(size_t workers, unsigned level) const {
     const cache::CacheRoom& room = setup->room;
-    const auto partitioning =
-        cache::Partitioning::to_fit(std::min(room.total_bytes, room.data_bytes), workers, kMostPartitions, level);
+    const auto partitioning = cache::Partitioning::to_fit(room.for_data(), workers, kMostPartitions, level);
     auto rows = std::make_unique<RowCache>(setup->input_layout, room, partitioning);
     rows->spill_everything();
     return rows;
   }
 
+  // Unspilled, each worker might have held every group, in arrays that had just doubled.
+  void note_size(const Groups& groups, size_t copies) const {
+    cache::SpillArea::Sizes sizes = groups.sizes();
+    sizes.room_bytes =
+        static_cast<size_t>(static_cast<double>((sizes.index_bytes + sizes.data_bytes) * copies) / kFirstShare);
+    setup->room.spill->add_sizes(sizes);
+  }
+
   std::shared_ptr<const AggregatorSetup> setup;
+  size_t workers = 1;
   std::mutex mutex;
   std::vector<Partial> partials;
   std::unique_ptr<RowCache> overflow;
@@ -74,9 +87,7 @@ class AggregateStage final : public Stage {
   }
 
   Step push(Task& task, const Batch& input, Batch& /*output*/) override {
-    // These groups stay until the end, so they leave room for the partitions' own.
-    constexpr double kShare = 0.35;
-    if (!overflow_ && aggregation_.is_short_of_memory(kShare)) {
+    if (!overflow_ && aggregation_.is_short_of_memory(kFirstShare)) {
       const std::scoped_lock lock(aggregation_.mutex);
       if (!aggregation_.overflow) aggregation_.overflow = aggregation_.make_overflow(task.worker_count, 0);
       overflow_.emplace(*aggregation_.overflow);
@@ -87,10 +98,12 @@ class AggregateStage final : public Stage {
 
   Step finish(Task& task, Batch& /*output*/) override {
     if (overflow_) overflow_->finish();
+    aggregation_.note_size(*groups_, 1);
     groups_->table().drop_index();
     Partial partial{std::move(groups_)};
     if (task.worker_count > 1 || overflow_) partial.list_by_range(*aggregation_.setup->room.memory);
     const std::scoped_lock lock(aggregation_.mutex);
+    aggregation_.workers = task.worker_count;
     if (partial.groups->size() > 0) aggregation_.partials.push_back(std::move(partial));
     return Step::kDone;
   }
@@ -136,11 +149,8 @@ class GroupReader final : public Reader {
       task.morsel = source_.next_morsel++;
       if (task.morsel >= source_.morsels) return Pull::kDone;
       start_morsel(task.morsel);
-    } else if (!groups_) {
-      groups_ = std::make_shared<Groups>(aggregation_.setup);
-      start_partition(std::move(waiting_.back()));
-      waiting_.pop_back();
     }
+    if (!groups_) start_piece(task);
     if (rows_) {
       add_spilled_rows(task);
       return Pull::kRows;
@@ -155,9 +165,12 @@ class GroupReader final : public Reader {
   }
 
  private:
-  struct Spilled {
+  // The rows and the workers' groups of some hashes.
+  struct Piece {
     cache::Partition rows;
+    std::vector<Selection> groups;  // for each Partial
     unsigned level = 0;
+    bool splittable = true;
   };
 
   void start_morsel(size_t morsel) {
@@ -167,40 +180,78 @@ class GroupReader final : public Reader {
       return;
     }
     const size_t width = kRanges / source_.morsels;
-    groups_ = std::make_shared<Groups>(aggregation_.setup);
+    Piece& piece = waiting_.emplace_back();
     for (const Partial& partial : aggregation_.partials) {
-      const size_t end = partial.range_starts[(morsel + 1) * width];
-      for (size_t next = partial.range_starts[morsel * width]; next < end; next += kBatchRows) {
-        groups_->merge(*partial.groups, Rows(partial.by_range).subspan(next, std::min(kBatchRows, end - next)));
-      }
+      const uint32_t* listed = partial.by_range.data();
+      piece.groups.emplace_back(listed + partial.range_starts[morsel * width],
+                                listed + partial.range_starts[(morsel + 1) * width]);
     }
-    if (!source_.spilled.empty()) start_partition({std::move(source_.spilled[morsel])});
+    if (!source_.spilled.empty()) piece.rows = std::move(source_.spilled[morsel]);
   }
 
-  void start_partition(Spilled partition) {
-    partition_ = std::move(partition);
-    rows_.emplace(aggregation_.setup->input_layout, partition_.rows.spilled_pages, *aggregation_.setup->room.memory);
+  void start_piece(const Task& task) {
+    // Growing states take several times their rows' bytes, and their results as much again.
+    constexpr size_t kGrowth = 12;
+    constexpr size_t kSmallestSplit = 64 * kKilobyte;
+    const AggregatorSetup& setup = *aggregation_.setup;
+    piece_ = std::move(waiting_.back());
+    waiting_.pop_back();
+    groups_ = std::make_shared<Groups>(aggregation_.setup);
+    rows_.emplace(setup.input_layout, piece_.rows, *setup.room.memory);
     rows_added_ = 0;
+    if (setup.states_grow() && piece_.splittable &&
+        piece_.rows.data_bytes > std::max(setup.room.tightest() / kGrowth / task.worker_count, kSmallestSplit)) {
+      return start_overflow(task);
+    }
+    for (size_t i = 0; i < piece_.groups.size(); ++i) {
+      for (Rows rest = piece_.groups[i]; !rest.empty(); rest = rest.subspan(std::min(kBatchRows, rest.size()))) {
+        groups_->merge(*aggregation_.partials[i].groups, rest.first(std::min(kBatchRows, rest.size())));
+      }
+    }
+    piece_.groups.clear();
+  }
+
+  void start_overflow(const Task& task) {
+    overflow_ = aggregation_.make_overflow(task.worker_count, piece_.level + 1);
+    overflow_writer_.emplace(*overflow_);
+    first_hash_.reset();
+    has_several_hashes_ = false;
   }
 
   void add_spilled_rows(const Task& task) {
     constexpr double kShare = 0.75;
-    if (const Batch batch = rows_->next(); batch.size > 0) {
-      // Some rows are always taken in, so that every pass gets on.
-      if (!overflow_ && rows_added_ >= kBatchRows && aggregation_.is_short_of_memory(kShare)) {
-        overflow_ = aggregation_.make_overflow(task.worker_count, partition_.level + 1);
-        overflow_writer_.emplace(*overflow_);
-      }
-      groups_->add_rows(batch, overflow_ ? &*overflow_writer_ : nullptr);
-      rows_added_ += batch.size;
-      return;
+    const Batch batch = rows_->next();
+    if (batch.size == 0) return end_rows();
+    // Some rows are always taken in, so that every pass gets on.
+    if (!overflow_ && !aggregation_.setup->states_grow() && rows_added_ >= kBatchRows &&
+        aggregation_.is_short_of_memory(kShare)) {
+      start_overflow(task);
     }
+    if (overflow_ && !has_several_hashes_) {
+      first_hash_ = first_hash_.value_or(rows_->hashes()[0]);
+      has_several_hashes_ =
+          std::count(rows_->hashes(), rows_->hashes() + batch.size, *first_hash_) < static_cast<ptrdiff_t>(batch.size);
+    }
+    groups_->add_rows(batch, overflow_ ? &*overflow_writer_ : nullptr);
+    rows_added_ += batch.size;
+  }
+
+  void end_rows() {
     rows_.reset();
+    if (rows_added_ > 0) aggregation_.note_size(*groups_, 2 * aggregation_.workers);
     if (!overflow_) return;
     overflow_writer_->finish();
     overflow_writer_.reset();
+    const cache::Partitioning partitioning = overflow_->partitioning();
+    const size_t first = waiting_.size();
     for (cache::Partition& rows : std::exchange(overflow_, nullptr)->take_partitions()) {
-      if (rows.rows > 0) waiting_.push_back({std::move(rows), partition_.level + 1});
+      waiting_.push_back(
+          {std::move(rows), std::vector<Selection>(piece_.groups.size()), piece_.level + 1, has_several_hashes_});
+    }
+    for (size_t i = 0; i < piece_.groups.size(); ++i) {
+      const std::span<const uint64_t> hashes = aggregation_.partials[i].groups->table().hashes();
+      for (const uint32_t group : piece_.groups[i])
+        waiting_[first + partitioning.of(hashes[group])].groups[i].push_back(group);
     }
   }
 
@@ -209,12 +260,14 @@ class GroupReader final : public Reader {
   std::shared_ptr<Groups> groups_;
   size_t next_group_ = 0;
 
-  Spilled partition_;
+  Piece piece_;
   std::optional<cache::PartitionReader> rows_;  // while some are left to add
   size_t rows_added_ = 0;
   std::unique_ptr<RowCache> overflow_;
   std::optional<RowCache::Writer> overflow_writer_;
-  std::vector<Spilled> waiting_;
+  std::optional<uint64_t> first_hash_;
+  bool has_several_hashes_ = false;
+  std::vector<Piece> waiting_;
 };
 
 std::unique_ptr<Reader> GroupSource::make_reader() { return std::make_unique<GroupReader>(*this); }

@@ -1,8 +1,9 @@
 #pragma once
 
-#include "cache/cache_room.h"
+#include "cache/batch_cache.h"
 #include "core/sort_key.h"
 #include "exec/pipeline/breaker.h"
+#include "exec/pipeline/channel.h"
 #include "expression/expression.h"
 
 namespace tenon::exec {
@@ -15,6 +16,7 @@ struct AggregatorSpec {
     expression::ExprPtr filter;
     expression::Exprs order;
     std::vector<Direction> directions;
+    bool grows = false;  // its state may hold more with each row
   };
 
   std::vector<Type> input;  // the keys come first
@@ -25,5 +27,11 @@ struct AggregatorSpec {
 
 // Gives the keys and then the calls' results. With no key there is always one row.
 [[nodiscard]] Breaker make_aggregator(AggregatorSpec spec, cache::CacheRoom room);
+
+// The same for an input that is ordered on the keys: it holds one batch's groups. Rows with a NULL key may lie anywhere
+// in such an input, so they are left in `null_keyed`, for the other Aggregator.
+[[nodiscard]] std::unique_ptr<Source> make_streaming_aggregator(AggregatorSpec spec, cache::CacheRoom room,
+                                                                ChannelReader input,
+                                                                std::shared_ptr<cache::BatchCache> null_keyed);
 
 }  // namespace tenon::exec

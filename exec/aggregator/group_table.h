@@ -21,6 +21,7 @@ class GroupTable {
   void drop_index() { slots_ = {}; }
 
   [[nodiscard]] size_t size() const { return rows_.size(); }
+  [[nodiscard]] size_t byte_size() const { return arena_.byte_size() + reservation_.size() + slots_.size(); }
   [[nodiscard]] cache::RowList rows() const { return rows_; }
   [[nodiscard]] std::span<const uint64_t> hashes() const { return hashes_; }
 

@@ -7,7 +7,7 @@
 namespace tenon::exec {
 namespace {
 
-void update(const AggregatorSpec::Call& call, expression::Accumulator& state, const Batch& input, Rows groups) {
+void update_call(const AggregatorSpec::Call& call, expression::Accumulator& state, const Batch& input, Rows groups) {
   if (groups.empty()) return;
   Batch args = expression::evaluate_all(call.args, input);
   if (!call.order.empty()) {
@@ -24,21 +24,59 @@ Selection groups_of(Selection rows, Rows groups) {
 
 }  // namespace
 
-Groups::Groups(std::shared_ptr<const AggregatorSetup> setup)
-    : setup_(std::move(setup)), table_(setup_->key_layout, *setup_->room.memory), states_memory_(*setup_->room.memory) {
-  for (const AggregatorSpec::Call& call : setup_->spec.calls) {
+bool AggregatorSetup::states_grow() const {
+  return std::any_of(spec.calls.begin(), spec.calls.end(), [](const AggregatorSpec::Call& call) { return call.grows; });
+}
+
+GroupStates::GroupStates(const AggregatorSetup& setup) : spec_(setup.spec), reservation_(*setup.room.memory) {
+  for (const AggregatorSpec::Call& call : spec_.calls) {
     std::vector<Type> types = expression::types_of(call.args);
     types.emplace_back(TypeId::kBytea);
-    states_.push_back(call.order.empty() ? call.accumulator()
-                                         : make_ordered_accumulator(call.accumulator, types, *setup_->room.memory));
+    states_.push_back(call.order.empty() ? call.accumulator() : make_ordered_accumulator(call.accumulator, types));
   }
+}
+
+void GroupStates::resize(size_t groups) {
+  for (const auto& state : states_) state->resize(groups);
+}
+
+void GroupStates::update(const Batch& input, Rows groups) {
+  for (size_t i = 0; i < states_.size(); ++i) {
+    const AggregatorSpec::Call& call = spec_.calls[i];
+    if (call.filter) {
+      const Selection rows = expression::select(*call.filter, input);
+      update_call(call, *states_[i], input.take(rows), groups_of(rows, groups));
+    } else {
+      update_call(call, *states_[i], input, groups);
+    }
+  }
+  account();
+}
+
+void GroupStates::merge(const GroupStates& other, Rows from, Rows to) {
+  for (size_t i = 0; i < states_.size(); ++i) states_[i]->merge(*other.states_[i], from, to);
+  account();
+}
+
+void GroupStates::finish(size_t first, Batch& output) const {
+  for (const auto& state : states_) output.columns.push_back(state->finish(first, output.size));
+}
+
+void GroupStates::account() {
+  size_t bytes = 0;
+  for (const auto& state : states_) bytes += state->byte_size();
+  reservation_.resize(bytes);
+}
+
+Groups::Groups(std::shared_ptr<const AggregatorSetup> setup)
+    : setup_(std::move(setup)), table_(setup_->key_layout, *setup_->room.memory), states_(*setup_) {
   if (setup_->spec.key_count == 0) add_empty_groups({.size = 1});
 }
 
 void Groups::add_empty_groups(const Batch& keys) {
   Selection groups(keys.size);
   table_.find_or_add(keys.columns, keys.size, groups.data());
-  resize_states();
+  states_.resize(size());
 }
 
 void Groups::add_rows(const Batch& input, cache::RowCache::Writer* overflow) {
@@ -46,12 +84,16 @@ void Groups::add_rows(const Batch& input, cache::RowCache::Writer* overflow) {
   Selection groups(input.size);
   if (overflow == nullptr) {
     if (!keys.empty()) table_.find_or_add(keys, input.size, groups.data());
-    resize_states();
-    return update_states(input, groups);
+    states_.resize(size());
+    return states_.update(input, groups);
   }
   std::vector<uint64_t> hashes(input.size);
   hash_rows(keys, input.size, hashes.data());
-  table_.find(keys, hashes, groups.data());
+  if (setup_->states_grow()) {
+    std::fill(groups.begin(), groups.end(), GroupTable::kNoGroup);
+  } else {
+    table_.find(keys, hashes, groups.data());
+  }
   Selection found;
   Selection missing;
   for (uint32_t row = 0; row < input.size; ++row) {
@@ -59,20 +101,7 @@ void Groups::add_rows(const Batch& input, cache::RowCache::Writer* overflow) {
     hashes[row] &= cache::kHashBits;
   }
   overflow->append(input.columns, hashes.data(), missing);
-  if (!found.empty()) update_states(input.take(found), groups_of(found, groups));
-}
-
-void Groups::update_states(const Batch& input, Rows groups) {
-  for (size_t i = 0; i < states_.size(); ++i) {
-    const AggregatorSpec::Call& call = setup_->spec.calls[i];
-    if (call.filter) {
-      const Selection rows = expression::select(*call.filter, input);
-      update(call, *states_[i], input.take(rows), groups_of(rows, groups));
-    } else {
-      update(call, *states_[i], input, groups);
-    }
-  }
-  account_for_states();
+  if (!found.empty()) states_.update(input.take(found), groups_of(found, groups));
 }
 
 void Groups::merge(const Groups& other, Rows theirs) {
@@ -85,25 +114,14 @@ void Groups::merge(const Groups& other, Rows theirs) {
   }
   Selection ours(theirs.size());
   table_.find_or_add(setup_->key_layout.gather_all(rows, nullptr).columns, hashes, ours.data());
-  resize_states();
-  for (size_t i = 0; i < states_.size(); ++i) states_[i]->merge(*other.states_[i], theirs, ours);
-  account_for_states();
+  states_.resize(size());
+  states_.merge(other.states_, theirs, ours);
 }
 
 Batch Groups::finish(size_t first, size_t count) const {
   Batch batch = setup_->key_layout.gather_all(table_.rows().subspan(first, count), shared_from_this());
-  for (const auto& state : states_) batch.columns.push_back(state->finish(first, count));
+  states_.finish(first, batch);
   return batch;
-}
-
-void Groups::resize_states() {
-  for (const auto& state : states_) state->resize(size());
-}
-
-void Groups::account_for_states() {
-  size_t bytes = 0;
-  for (const auto& state : states_) bytes += state->byte_size();
-  states_memory_.resize(bytes);
 }
 
 }  // namespace tenon::exec

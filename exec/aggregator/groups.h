@@ -13,13 +13,35 @@ struct AggregatorSetup {
         input_layout(spec.input),
         room(std::move(given_room)) {}
 
+  [[nodiscard]] bool states_grow() const;
+
   AggregatorSpec spec;
   cache::RowLayout key_layout;
   cache::RowLayout input_layout;
   cache::CacheRoom room;
 };
 
-// Groups with their states, for one thread.
+// The calls' states for groups that are numbered from 0, for one thread.
+class GroupStates {
+ public:
+  explicit GroupStates(const AggregatorSetup& setup);
+
+  void resize(size_t groups);
+  void update(const Batch& input, Rows groups);
+  void merge(const GroupStates& other, Rows from, Rows to);
+  // Appends a column for each call.
+  void finish(size_t first, Batch& output) const;
+  [[nodiscard]] size_t byte_size() const { return reservation_.size(); }
+
+ private:
+  void account();
+
+  const AggregatorSpec& spec_;
+  std::vector<std::unique_ptr<expression::Accumulator>> states_;
+  Reservation reservation_;
+};
+
+// Groups with their keys and states, for one thread.
 class Groups : public std::enable_shared_from_this<Groups> {
  public:
   explicit Groups(std::shared_ptr<const AggregatorSetup> setup);
@@ -28,20 +50,17 @@ class Groups : public std::enable_shared_from_this<Groups> {
   [[nodiscard]] GroupTable& table() { return table_; }
 
   void add_empty_groups(const Batch& keys);
-  // With `overflow`, no group is added: the rows that would need one go there.
+  // With `overflow`, no group is added: the rows that would need one go there. If states grow, all rows do.
   void add_rows(const Batch& input, cache::RowCache::Writer* overflow);
   void merge(const Groups& other, Rows theirs);
   [[nodiscard]] Batch finish(size_t first, size_t count) const;
 
- private:
-  void update_states(const Batch& input, Rows groups);
-  void resize_states();
-  void account_for_states();
+  [[nodiscard]] cache::SpillArea::Sizes sizes() const { return {table_.byte_size(), states_.byte_size()}; }
 
+ private:
   std::shared_ptr<const AggregatorSetup> setup_;
   GroupTable table_;
-  std::vector<std::unique_ptr<expression::Accumulator>> states_;
-  Reservation states_memory_;
+  GroupStates states_;
 };
 
 }  // namespace tenon::exec

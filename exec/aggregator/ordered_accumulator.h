@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/memory.h"
 #include "expression/function.h"
 
 namespace tenon::exec {
@@ -8,7 +7,6 @@ namespace tenon::exec {
 // For an aggregate with ORDER BY: keeps the rows, and gives them to `inner` in order when a group is finished.
 // Its arguments are those of `inner`, and then a sort key.
 [[nodiscard]] std::unique_ptr<expression::Accumulator> make_ordered_accumulator(expression::AccumulatorFactory inner,
-                                                                                std::span<const Type> argument_types,
-                                                                                MemoryAccount& memory);
+                                                                                std::span<const Type> argument_types);
 
 }  // namespace tenon::exec

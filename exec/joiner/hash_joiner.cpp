@@ -6,9 +6,10 @@
 // 4. When the detail has ended, they give the master rows that the join type wants alone, and drop the table.
 // 5. Each takes spilled pairs of partitions and joins them by itself.
 #include "core/hash.h"
-#include "exec/joiner/joiners.h"
+#include "exec/joiner/hash_join.h"
 #include "exec/joiner/spilled_join.h"
 #include "exec/pipeline/rendezvous.h"
+#include "exec/pipeline/wait_list.h"
 
 namespace tenon::exec {
 namespace {
@@ -17,13 +18,36 @@ using cache::RowCache;
 
 constexpr size_t kMostPartitions = 64;
 
-struct HashJoin : HashJoinSetup {
-  explicit HashJoin(JoinerOptions options) : master_side(options.master_side), room(std::move(options.room)) {
+struct SharedJoin final : HashJoin, HashJoinSetup {
+  explicit SharedJoin(JoinerOptions options)
+      : master_side(options.master_side),
+        room(std::move(options.room)),
+        start_master(std::move(options.start_master)),
+        starts_with_detail(options.starts_with_detail) {
     spec = std::move(options.spec);
     for (size_t side = 0; side < 2; ++side) layouts[side] = std::make_shared<cache::RowLayout>(spec.sides[side].types);
-    const size_t bytes = std::min({room.total_bytes, room.data_bytes, MemoryBudget::cache_limit()});
-    partitioning = cache::Partitioning::to_fit(bytes, options.threads, options.is_small ? 2 : kMostPartitions, 0);
+    partitioning =
+        cache::Partitioning::to_fit(room.for_data(), options.threads, options.is_small ? 2 : kMostPartitions, 0);
     master_cache.emplace(*layouts[master_side], room, partitioning);
+  }
+
+  std::unique_ptr<Stage> make_master_stage() override;
+  std::unique_ptr<Stage> make_detail_stage() override;
+  void give_up() override { is_given_up = true; }
+  std::vector<cache::Partition> take_master_rows() override { return master_cache->take_partitions(); }
+
+  void end_builder(size_t count) {
+    std::unique_lock lock(mutex);
+    if (++ended_builders < count) return;
+    is_built = true;
+    probers.wake_all(lock);
+  }
+
+  bool await_table(Task& task) {
+    start_master();
+    const std::scoped_lock lock(mutex);
+    if (!is_built) probers.add(task);
+    return is_built;
   }
 
   void index_master() {
@@ -32,6 +56,7 @@ struct HashJoin : HashJoinSetup {
     for (cache::Partition& partition : master_partitions) {
       pages.push_back(std::move(partition.pages));
       master_rows += partition.rows;
+      room.spill->add_sizes({partition.rows * RowCache::kIndexBytesPerRow, partition.data_bytes});
       resident_partitions += partition.spilled ? 0 : 1;
     }
     table = std::make_shared<HashTable>(layouts[master_side], spec.key_count(), partitioning, std::move(pages),
@@ -50,13 +75,19 @@ struct HashJoin : HashJoinSetup {
       pair.sides[1 - master_side] = std::move(detail_partitions[i]);
     }
     const size_t free = MemoryBudget::cache_limit() - std::min(MemoryBudget::used(), MemoryBudget::cache_limit());
-    room.total_bytes = std::min(room.total_bytes, free) / workers;
+    // With less, every pair would be joined a few pages at a time.
+    constexpr size_t kLeastForWorker = kMegabyte;
+    room.bytes_if_alone = std::min(room.total_bytes() / workers, std::max(free / workers, kLeastForWorker));
+    room.share = nullptr;
     room.index_bytes /= workers;
     room.data_bytes /= workers;
   }
 
   size_t master_side;
   cache::CacheRoom room;
+  std::function<void()> start_master;
+  bool starts_with_detail;
+  std::atomic<bool> is_given_up = false;
   cache::Partitioning partitioning;
   std::optional<RowCache> master_cache;
   std::optional<RowCache> detail_cache;  // only if something has spilled
@@ -69,12 +100,17 @@ struct HashJoin : HashJoinSetup {
   Rendezvous master_read;
   Rendezvous detail_read;
   Rendezvous table_used;
+
+  std::mutex mutex;
+  size_t ended_builders = 0;
+  bool is_built = false;
+  WaitList probers;
 };
 
 // The hashes of one batch, and which of its rows have no NULL key.
 class KeyedRows {
  public:
-  void read(HashJoin& join, size_t side, const Batch& batch) {
+  void read(SharedJoin& join, size_t side, const Batch& batch) {
     const std::span<const Vector> keys = std::span(batch.columns).first(join.spec.key_count());
     hash_rows(keys, batch.size, hashes_.data());
     for (size_t row = 0; row < batch.size; ++row) hashes_[row] &= cache::kHashBits;
@@ -110,7 +146,7 @@ class KeyedRows {
 
 class MasterStage final : public Stage {
  public:
-  explicit MasterStage(HashJoin& join) : join_(join), writer_(*join.master_cache) {}
+  explicit MasterStage(SharedJoin& join) : join_(join), writer_(*join.master_cache) {}
 
   Step push(Task& /*task*/, const Batch& input, Batch& /*output*/) override {
     rows_.read(join_, join_.master_side, input);
@@ -121,12 +157,15 @@ class MasterStage final : public Stage {
 
   Step finish(Task& task, Batch& /*output*/) override {
     if (!std::exchange(flushed_, true)) writer_.finish();
+    if (join_.is_given_up) return Step::kDone;
     if (!join_.master_read.pass(task, [&] { join_.index_master(); })) return Step::kBlocked;
-    return join_.table->build_next_partition() ? Step::kMoreOutput : Step::kDone;
+    if (join_.table->build_next_partition()) return Step::kMoreOutput;
+    join_.end_builder(task.worker_count);
+    return Step::kDone;
   }
 
  private:
-  HashJoin& join_;
+  SharedJoin& join_;
   RowCache::Writer writer_;
   KeyedRows rows_;
   bool flushed_ = false;
@@ -134,11 +173,12 @@ class MasterStage final : public Stage {
 
 class DetailStage final : public Stage {
  public:
-  explicit DetailStage(HashJoin& join) : join_(join), matcher_(join.spec, join.master_side, &join.right_keys) {
-    if (join.detail_cache) writer_.emplace(*join.detail_cache);
+  explicit DetailStage(SharedJoin& join) : join_(join), matcher_(join.spec, join.master_side, &join.right_keys) {
+    if (join.starts_with_detail) join.start_master();
   }
 
-  Step push(Task& /*task*/, const Batch& input, Batch& output) override {
+  Step push(Task& task, const Batch& input, Batch& output) override {
+    if (!has_table(task)) return Step::kBlocked;
     if (join_.master_rows == 0 && !matcher_.detail().keeps_unmatched()) return Step::kDone;
     if (!std::exchange(probing_, true)) start_batch(input);
     const bool settles = matcher_.detail().emit != Emit::kNone;
@@ -153,6 +193,7 @@ class DetailStage final : public Stage {
   }
 
   Step finish(Task& task, Batch& output) override {
+    if (!has_table(task)) return Step::kBlocked;
     if (spilled_join_) return join_spilled(output);
     if (writer_) writer_->finish();
     writer_.reset();
@@ -171,6 +212,13 @@ class DetailStage final : public Stage {
   }
 
  private:
+  bool has_table(Task& task) {
+    if (has_table_) return true;
+    has_table_ = join_.await_table(task);
+    if (has_table_ && join_.detail_cache) writer_.emplace(*join_.detail_cache);
+    return has_table_;
+  }
+
   void start_batch(const Batch& input) {
     rows_.read(join_, 1 - join_.master_side, input);
     std::fill_n(states_.begin(), input.size, 0);
@@ -208,11 +256,12 @@ class DetailStage final : public Stage {
     return Step::kMoreOutput;
   }
 
-  HashJoin& join_;
+  SharedJoin& join_;
   Matcher matcher_;
   KeyedRows rows_;
   HashProbe probe_;
   std::array<uint8_t, kBatchRows> states_;
+  bool has_table_ = false;
   bool probing_ = false;
   bool master_settled_ = false;
   std::optional<RowCache::Writer> writer_;
@@ -221,10 +270,18 @@ class DetailStage final : public Stage {
   std::unique_ptr<SpilledJoin> spilled_join_;
 };
 
+std::unique_ptr<Stage> SharedJoin::make_master_stage() { return std::make_unique<MasterStage>(*this); }
+
+std::unique_ptr<Stage> SharedJoin::make_detail_stage() { return std::make_unique<DetailStage>(*this); }
+
 }  // namespace
 
+std::shared_ptr<HashJoin> HashJoin::make(JoinerOptions options) {
+  return std::make_shared<SharedJoin>(std::move(options));
+}
+
 JoinerParts make_hash_joiner(JoinerOptions options) {
-  const auto join = std::make_shared<HashJoin>(std::move(options));
+  const auto join = std::make_shared<SharedJoin>(std::move(options));
   return {make_operator<MasterStage>(join), make_operator<DetailStage>(join)};
 }
 

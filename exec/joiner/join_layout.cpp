@@ -16,6 +16,16 @@ size_t position_in(plan::Exprs& input, const plan::ExprPtr& expr) {
   return position;
 }
 
+plan::ColumnIds cached_columns(const plan::Node& reference) {
+  const plan::SharedRead& read = *reference.as<plan::SharedRead>();
+  const plan::ColumnSet given = plan::to_set(read.shared->plan->output);
+  plan::ColumnIds ids;
+  for (size_t i = 0; i < read.ids.size(); ++i) {
+    if (given.contains(read.shared->columns[i])) ids.push_back(read.ids[i]);
+  }
+  return ids;
+}
+
 void set_join_type(JoinSpec& spec, JoinType type) {
   if (type == JoinType::kLeft || type == JoinType::kFull || type == JoinType::kSingle || type == JoinType::kAnti) {
     spec.sides[0].emit = Emit::kUnmatched;
@@ -37,6 +47,10 @@ JoinLayout::JoinLayout(const plan::Node& node, const plan::ColumnTable& columns)
     inputs[1].push_back(key.right);
     spec.null_safe.push_back(key.null_safe);
   }
+
+  // A Lookup's cache holds the same, whichever join reads it.
+  for (const plan::ColumnId id : join.lookup ? cached_columns(*node.children[1]) : plan::ColumnIds())
+    position_in(inputs[1], columns.ref(id));
 
   const plan::ColumnSet left = plan::to_set(node.children[0]->output);
   const auto locate = [&](plan::ColumnId id) -> JoinColumn {

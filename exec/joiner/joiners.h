@@ -1,7 +1,7 @@
 // The Joiner's algorithms. The master is cached, and the detail streams past it.
 #pragma once
 
-#include <utility>
+#include <functional>
 
 #include "cache/cache_room.h"
 #include "exec/joiner/join_spec.h"
@@ -15,9 +15,12 @@ struct JoinerOptions {
   cache::CacheRoom room;
   size_t threads = 1;
   bool is_small = false;  // the master is expected to be, so many partitions would only cost time
+  // Starts the master's pipeline, where the detail's does not depend on it. It may be called again.
+  std::function<void()> start_master = [] {};
+  bool starts_with_detail = false;  // rather than when the first detail row arrives
 };
 
-// `master` ends the master's pipeline, on which the pipeline that holds `detail` depends.
+// `master` ends the master's pipeline, and `detail` is a part of the detail's.
 struct JoinerParts {
   std::unique_ptr<Operator> master;
   std::unique_ptr<Operator> detail;
@@ -25,6 +28,10 @@ struct JoinerParts {
 
 // Hybrid hash: only the partitions that do not fit go to cache files. It promises no order.
 [[nodiscard]] JoinerParts make_hash_joiner(JoinerOptions options);
+// The same where the sizes are in doubt. If the detail ends first and is much the smaller, it becomes the master, and
+// `swapped` is set. Not for a null-aware join.
+[[nodiscard]] JoinerParts make_racing_joiner(JoinerOptions options, double expected_master_rows,
+                                             std::atomic<bool>& swapped);
 
 // Where a range join finds its comparisons, as positions in each side's batches.
 struct RangeColumns {
@@ -39,11 +46,18 @@ struct RangeColumns {
   std::optional<std::array<size_t, 2>> group;  // a bigint of the master and one of the detail
 };
 
+// The detail's pipeline depends on the master's.
 // Block nested loop. With bounds it is a range join: a detail row meets only the master rows that lie within them.
 [[nodiscard]] JoinerParts make_loop_joiner(JoinerOptions options, RangeColumns range);
 
-// Both inputs are ordered on the keys, apart from rows with a NULL key. An inner join keeps that order.
-[[nodiscard]] std::unique_ptr<Source> make_merge_joiner(JoinerOptions options, const std::vector<bool>& descending,
+struct MergeOrder {
+  std::vector<bool> descending;     // for each key
+  std::optional<size_t> kept_side;  // of a left or right join whose unmatched rows must lie in order too
+};
+
+// Both inputs are ordered on the keys, apart from rows with a NULL key. Pairs keep that order, and so do the rows of a
+// join that gives no pairs.
+[[nodiscard]] std::unique_ptr<Source> make_merge_joiner(JoinerOptions options, const MergeOrder& order,
                                                         ChannelReader master, ChannelReader detail);
 
 }  // namespace tenon::exec

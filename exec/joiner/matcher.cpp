@@ -64,9 +64,17 @@ void Matcher::record(const Pairs& pairs, Rows positions, uint8_t state, uint8_t*
 }
 
 Batch Matcher::accept(Pairs& pairs, const Batch& detail, uint8_t* detail_states, const MasterRows& master) const {
+  filter(pairs, detail, master);
+  return take(pairs, detail, detail_states, master);
+}
+
+void Matcher::filter(Pairs& pairs, const Batch& detail, const MasterRows& master) const {
   if (pairs.size() > 0 && spec_.condition) {
     pairs.keep(expression::select(*spec_.condition, gather(spec_.condition_columns, pairs, detail, master)));
   }
+}
+
+Batch Matcher::take(Pairs& pairs, const Batch& detail, uint8_t* detail_states, const MasterRows& master) const {
   if (pairs.size() == 0) return {};
   Batch output;
   if (spec_.mark_condition) {

@@ -75,7 +75,11 @@ class Matcher {
   // Whether a detail row needs no more pairs once it has one match.
   [[nodiscard]] bool first_match_suffices() const { return !spec_.emits_pairs && master().emit == Emit::kNone; }
 
-  // Uses up `pairs`.
+  // Drops the pairs that fail the join's condition.
+  void filter(Pairs& pairs, const Batch& detail, const MasterRows& master) const;
+  // Uses up pairs that have been filtered.
+  [[nodiscard]] Batch take(Pairs& pairs, const Batch& detail, uint8_t* detail_states, const MasterRows& master) const;
+  // The two in one.
   [[nodiscard]] Batch accept(Pairs& pairs, const Batch& detail, uint8_t* detail_states, const MasterRows& master) const;
   // Each is called once for a row, when it has met all that it could match.
   [[nodiscard]] Batch settle_detail(const Batch& detail, Rows rows, const uint8_t* states) const;

@@ -2,7 +2,9 @@
 //
 // A master batch leaves the window once its last key lies before the detail batch's last, since no later detail row
 // can match it. So the window holds one batch, and more only while one key fills them; those can spill.
+// Unmatched rows that must keep their order are given as soon as the merge has passed their key, between the pairs.
 // Both inputs are read to their ends: a false declared order may show only there.
+#include <numeric>
 #include "cache/batch_cache.h"
 #include "core/sort_key.h"
 #include "exec/joiner/joiners.h"
@@ -21,15 +23,24 @@ struct KeyedBatch {
   [[nodiscard]] bool has_keys() const { return !rows.empty(); }
 };
 
+// With the keys of `side` after the output.
+JoinSpec with_keys_of(std::optional<size_t> side, JoinSpec spec) {
+  for (size_t key = 0; side && key < spec.key_count(); ++key) spec.output.push_back({*side, key});
+  return spec;
+}
+
 class MergeJoiner final : public SerialSource {
  public:
-  MergeJoiner(JoinerOptions options, const std::vector<bool>& descending, ChannelReader master, ChannelReader detail)
-      : spec_(std::move(options.spec)),
+  MergeJoiner(JoinerOptions options, const MergeOrder& order, ChannelReader master, ChannelReader detail)
+      : output_width_(options.spec.output.size()),
+        orders_master_(order.kept_side == options.master_side),
+        orders_detail_(order.kept_side == 1 - options.master_side),
+        spec_(with_keys_of(order.kept_side, std::move(options.spec))),
         matcher_(spec_, options.master_side),
         master_input_(std::move(master)),
         detail_input_(std::move(detail)),
         window_(std::move(options.room)) {
-    for (const bool down : descending) directions_.push_back({.descending = down});
+    for (const bool down : order.descending) directions_.push_back({.descending = down});
   }
 
   size_t start(size_t max_workers) override {
@@ -44,9 +55,11 @@ class MergeJoiner final : public SerialSource {
   Pull next(Task& task, Batch& output) override {
     // A few steps at most, so that a long run without matches can still be cancelled.
     constexpr int kSteps = 8;
+    output = std::exchange(overflow_, {});
     for (int step = 0; step < kSteps && output.size == 0; ++step) {
       if (const Pull pull = advance(task, output); pull != Pull::kRows) return pull;
     }
+    if (output.size > 0) output.columns.resize(output_width_);
     return Pull::kRows;
   }
 
@@ -130,13 +143,49 @@ class MergeJoiner final : public SerialSource {
     uint8_t* states = master_states_[position_].data();
     const bool exhausted = visit_storage(detail_.key.type(), [&]<typename T>() { return find_pairs<T>(states); });
     if (pairs_.size() > 0 || !exhausted) {
-      return matcher_.accept(pairs_, detail_.batch, detail_states_.data(), MasterBatch(master_->batch, states));
+      const uint32_t last = pairs_.detail().back();
+      Batch pairs = matcher_.accept(pairs_, detail_.batch, detail_states_.data(), MasterBatch(master_->batch, states));
+      return interleave(std::move(pairs), settle_before(detail_.key, last));
     }
     const int order = compare_values(master_->key, master_->rows.back(), detail_.key, detail_.rows.back());
+    const KeyedBatch& ended = order > 0 ? detail_ : *master_;
+    if (Batch passed = settle_before(ended.key, ended.rows.back()); passed.size > 0) return passed;
     state_ = order > 0 ? State::kSettlingDetail : State::kNeedMaster;
     if (order < 0) return retire_oldest();
     ++position_;
     return {};
+  }
+
+  // The unmatched rows of the ordered side whose keys come before that of `row`. They then count as matched, so that
+  // they are not given again.
+  Batch settle_before(const Vector& key, uint32_t row) {
+    if (!orders_master_ && !orders_detail_) return {};
+    const KeyedBatch& side = orders_master_ ? *master_ : detail_;
+    uint8_t* states = orders_master_ ? master_states_[position_].data() : detail_states_.data();
+    const auto end = std::partition_point(side.rows.begin(), side.rows.end(),
+                                          [&](uint32_t own) { return compare_values(side.key, own, key, row) < 0; });
+    Selection passed;
+    std::copy_if(side.rows.begin(), end, std::back_inserter(passed), [&](uint32_t own) { return states[own] == 0; });
+    std::vector<MasterRef> masters;
+    for (const uint32_t own : passed) masters.push_back(states + own);
+    Batch output = orders_master_ ? matcher_.settle_master(masters, MasterBatch(side.batch, states))
+                                  : matcher_.settle_detail(side.batch, passed, states);
+    for (MasterRef state : masters) *state = kMatched;
+    return output;
+  }
+
+  Batch interleave(Batch pairs, Batch unmatched) {
+    if (pairs.size == 0 || unmatched.size == 0) return pairs.size == 0 ? unmatched : pairs;
+    const auto middle = static_cast<ptrdiff_t>(pairs.size);
+    const Batch both = Batch::concatenate(std::array{std::move(pairs), std::move(unmatched)});
+    const Vector keys = make_sort_keys(std::span(both.columns).subspan(output_width_), directions_, both.size);
+    Selection order(both.size);
+    std::iota(order.begin(), order.end(), 0);
+    std::inplace_merge(order.begin(), order.begin() + middle, order.end(),
+                       [&](uint32_t a, uint32_t b) { return keys.data<Text>()[a] < keys.data<Text>()[b]; });
+    const size_t first = std::min(both.size, kBatchRows);
+    overflow_ = both.take(Rows(order).subspan(first));
+    return both.take(Rows(order).first(first));
   }
 
   // True when the two batches have no more pairs.
@@ -191,6 +240,9 @@ class MergeJoiner final : public SerialSource {
     return pull;
   }
 
+  size_t output_width_;
+  bool orders_master_;
+  bool orders_detail_;
   JoinSpec spec_;
   Matcher matcher_;
   std::vector<Direction> directions_;
@@ -214,13 +266,14 @@ class MergeJoiner final : public SerialSource {
   size_t detail_at_ = 0;
   size_t run_at_ = 0;
   Pairs pairs_;
+  Batch overflow_;  // the rows that did not fit the last output
 };
 
 }  // namespace
 
-std::unique_ptr<Source> make_merge_joiner(JoinerOptions options, const std::vector<bool>& descending,
-                                          ChannelReader master, ChannelReader detail) {
-  return std::make_unique<MergeJoiner>(std::move(options), descending, std::move(master), std::move(detail));
+std::unique_ptr<Source> make_merge_joiner(JoinerOptions options, const MergeOrder& order, ChannelReader master,
+                                          ChannelReader detail) {
+  return std::make_unique<MergeJoiner>(std::move(options), order, std::move(master), std::move(detail));
 }
 
 }  // namespace tenon::exec

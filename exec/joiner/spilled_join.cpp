@@ -55,7 +55,7 @@ void SpilledJoin::start_splitting(size_t side) {
   const size_t bytes = cached_bytes(pair_.sides[master_]);
   const size_t wanted = std::bit_ceil(2 * bytes / std::max(room_.tightest(), kSmallestSplit) + 2);
   const auto partitioning =
-      cache::Partitioning::to_fit(room_.total_bytes, 1, std::min(wanted, kMostPartitions), pair_.level + 1);
+      cache::Partitioning::to_fit(room_.total_bytes(), 1, std::min(wanted, kMostPartitions), pair_.level + 1);
   split_cache_.emplace(*setup_.layouts[side], room_, partitioning);
   split_cache_->spill_everything();
   split_writer_.emplace(*split_cache_);
@@ -81,13 +81,12 @@ void SpilledJoin::split() {
 }
 
 void SpilledJoin::load_block() {
-  const std::vector<cache::SpilledPage>& spilled = pair_.sides[master_].spilled_pages;
+  const std::vector<cache::SpilledBlock>& spilled = pair_.sides[master_].spilled_pages;
   const bool first_block = next_master_page_ == 0;
   std::vector<std::vector<cache::RowPage>> pages(1);
   for (size_t rows = 0, bytes = 0; next_master_page_ < spilled.size(); ++next_master_page_) {
-    const cache::Extent& extent = spilled[next_master_page_].extent;
-    rows += extent.index_size / cache::RowPage::kEntrySize;
-    bytes += extent.data_size;
+    rows += spilled[next_master_page_].index_size() / cache::RowPage::kEntrySize;
+    bytes += spilled[next_master_page_].data_size();
     if (!pages[0].empty() && bytes > Block::kPageSize && !fits(rows, bytes)) break;
     pages[0].push_back(cache::RowPage::read(spilled[next_master_page_], *room_.memory));
   }
@@ -140,7 +139,7 @@ Batch SpilledJoin::settle_master() {
 
 void SpilledJoin::start_reading(size_t side) {
   read_side_ = side;
-  reader_.emplace(*setup_.layouts[side], pair_.sides[side].spilled_pages, *room_.memory);
+  reader_.emplace(*setup_.layouts[side], pair_.sides[side], *room_.memory);
 }
 
 bool SpilledJoin::read_batch() {

@@ -34,6 +34,12 @@ class Channel {
     return Step::kNeedInput;
   }
 
+  bool needs_rows(Task& task) {
+    const std::scoped_lock lock(mutex_);
+    if (!ready_.empty()) writers_.push_back(&task);
+    return ready_.empty();
+  }
+
   void end_morsel(uint64_t morsel) {
     std::unique_lock lock(mutex_);
     ahead_[morsel].ended = true;
@@ -143,6 +149,7 @@ class ChannelWriter final : public Stage {
     done_ = (done_ + count) % input.size;
     return done_ == 0 ? Step::kNeedInput : Step::kMoreOutput;
   }
+  bool needs_rows(Task& task) override { return channel_.needs_rows(task); }
   void end_morsel(Task& task) override { channel_.end_morsel(task.morsel); }
   Step finish(Task& task, Batch& /*output*/) override {
     channel_.end_writer(task.worker_count);

@@ -65,6 +65,7 @@ Driver::Progress Driver::push(Task& task) {
 }
 
 Driver::Progress Driver::pull(Task& task) {
+  if (reader_->is_far_ahead() && !stages_.back()->needs_rows(task)) return Progress::kBlocked;
   const Pull pull = produce(0, pipeline_.source_meter, [&](Batch& output) { return reader_->pull(task, output); });
   morsel_ends_ = pull == Pull::kLastRows;
   if (pull == Pull::kDone) reader_.reset();

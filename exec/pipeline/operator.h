@@ -39,6 +39,8 @@ class Stage {
   [[nodiscard]] virtual Step push(Task& task, const Batch& input, Batch& output) = 0;
   // Called on the last stage when every row of task.morsel has passed.
   virtual void end_morsel(Task& /*task*/) {}
+  // Called on the last stage. False if it has rows in hand that nobody has asked for yet; it then keeps the task.
+  [[nodiscard]] virtual bool needs_rows(Task& /*task*/) { return true; }
   // Called after the last push until kDone. Unmatched master rows come here, once all workers have probed.
   [[nodiscard]] virtual Step finish(Task& /*task*/, Batch& /*output*/) { return Step::kDone; }
 };
@@ -61,6 +63,8 @@ class Reader {
  public:
   virtual ~Reader() = default;
   [[nodiscard]] virtual Pull pull(Task& task, Batch& output) = 0;
+  // Whether reading on has a cost, so that it should happen only when the rows are needed.
+  [[nodiscard]] virtual bool is_far_ahead() const { return false; }
 };
 
 class Source {

@@ -12,6 +12,8 @@ namespace tenon::exec {
 struct Meter {
   std::atomic<uint64_t> rows = 0;
   std::atomic<uint64_t> nanoseconds = 0;  // summed over workers
+  std::atomic<bool> swapped = false;      // a Joiner's detail became its master
+  std::atomic<bool> reused = false;       // a Lookup's cache was there already
   std::shared_ptr<MemoryAccount> memory;
   std::shared_ptr<cache::SpillArea> spill;
 };
@@ -28,6 +30,7 @@ struct Pipeline {
   std::vector<Part> parts;
   // These run to their end first, one after another.
   std::vector<Pipeline*> dependencies;
+  bool has_master_beside = false;  // one master is read at the same time as the source; any others come in turn
 };
 
 }  // namespace tenon::exec

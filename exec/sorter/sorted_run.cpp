@@ -47,8 +47,7 @@ void RunWriter::append(cache::Row row) {
 
 void RunWriter::write_page() {
   if (page_.row_count() == 0) return;
-  if (!files_) files_ = std::make_shared<cache::CacheFiles>(room_.spill);
-  run_.pages.push_back(page_.write(files_));
+  run_.pages.push_back(page_.write(blocks_));
   page_ = {};
 }
 

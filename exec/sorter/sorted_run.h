@@ -32,6 +32,8 @@ class MemoryRun {
 
   void append(const Batch& batch, Rows rows);
   void sort();
+  [[nodiscard]] size_t index_bytes() const { return entries_.size() * sizeof(SortEntry); }
+  [[nodiscard]] size_t data_bytes() const { return arena_.byte_size(); }
   [[nodiscard]] const std::vector<SortEntry>& entries() const { return entries_; }
 
  private:
@@ -45,16 +47,17 @@ class MemoryRun {
 // One of the two.
 struct SortedRun {
   std::shared_ptr<const MemoryRun> resident;
-  std::vector<cache::SpilledPage> pages;
+  std::vector<cache::SpilledBlock> pages;
 };
 
 // Writes rows to cache files in the order they are given.
 class RunWriter {
  public:
-  RunWriter(const cache::RowLayout& layout, const cache::CacheRoom& room) : layout_(layout), room_(room) {}
+  RunWriter(const cache::RowLayout& layout, const cache::CacheRoom& room)
+      : layout_(layout), room_(room), blocks_(room.spill) {}
 
   void append(cache::Row row);
-  // Ends the run. The next one goes to the same files.
+  // Ends the run. The next one follows it in the files.
   [[nodiscard]] SortedRun finish();
 
  private:
@@ -62,7 +65,7 @@ class RunWriter {
 
   const cache::RowLayout& layout_;
   const cache::CacheRoom& room_;
-  std::shared_ptr<cache::CacheFiles> files_;
+  cache::BlockWriter blocks_;
   cache::RowPage page_;
   SortedRun run_;
 };

@@ -2,8 +2,10 @@
 // short. The source merges the runs, in several passes if there are more than it can hold a page of each.
 #include "exec/sorter/sorter.h"
 
+#include <utility>
 #include "core/error.h"
 #include "exec/pipeline/serial_source.h"
+#include "exec/rank/rank_filter.h"
 #include "exec/sorter/sorted_run.h"
 #include "expression/evaluate.h"
 
@@ -14,6 +16,7 @@ struct Sorting {
   static std::vector<Type> row_types(const SorterSpec& spec) {
     std::vector<Type> types = expression::types_of(spec.output);
     types.insert(types.begin(), TypeId::kBytea);
+    if (spec.rank) types.emplace_back(TypeId::kInteger);
     return types;
   }
   Sorting(SorterSpec given, cache::CacheRoom given_room)
@@ -30,24 +33,23 @@ struct Sorting {
 class SortStage final : public Stage {
  public:
   explicit SortStage(Sorting& sorting)
-      : sorting_(sorting), spec_(sorting.spec), run_(new_run()), writer_(sorting.layout, sorting.room) {}
+      : sorting_(sorting), spec_(sorting.spec), run_(new_run()), writer_(sorting.layout, sorting.room) {
+    if (spec_.rank) rank_.emplace(*spec_.rank, sorting.layout);
+  }
 
   Step push(Task& /*task*/, const Batch& input, Batch& /*output*/) override {
     // A run is sorted in one step, which must be short enough to cancel.
     constexpr size_t kRunRows = size_t{1} << 19;
-    const Vector keys =
-        make_sort_keys(expression::evaluate_all(spec_.keys, input).columns, spec_.directions, input.size);
-    Selection rows;
-    for (uint32_t row = 0; row < input.size; ++row) {
-      if (!cutoff_ || keys.data<Text>()[row].view() < *cutoff_) rows.push_back(row);
-    }
-    Batch batch = expression::evaluate_all(spec_.output, input);
-    batch.columns.insert(batch.columns.begin(), keys);
-    run_->append(batch, rows);
+    add_rows(input);
     const size_t held = run_->entries().size();
     if (spec_.limit && *spec_.limit > 0 && held > kBatchRows && held / 2 >= *spec_.limit) keep_first(*spec_.limit);
-    const bool full = !sorting_.room.may_keep(0, sorting_.room.memory->used());
-    if (full || run_->entries().size() >= kRunRows) end_run();
+    const cache::CacheRoom& room = sorting_.room;
+    const bool full = !room.may_keep(0, room.memory->used());
+    // Rank looks for rows to forget each time they have doubled, unless there is no room for a copy of them.
+    const bool prunes = rank_ && !full && resident_rows_ + held >= std::max(2 * ranking_rows_, 2 * kBatchRows) &&
+                        room.may_keep(0, 2 * room.memory->used());
+    if (full || prunes || run_->entries().size() >= kRunRows) end_run();
+    if (prunes) prune_runs();
     if (full) spill_runs();
     return Step::kNeedInput;
   }
@@ -56,9 +58,12 @@ class SortStage final : public Stage {
     end_run();
     // The merge needs the room for its pages.
     if (sorting_.room.spill->spilled_bytes() > 0) spill_runs();
+    // A run's entries are kept in an array that doubles, and Rank may copy its rows.
+    peak_.room_bytes = (2 * peak_.index_bytes + peak_.data_bytes) * (rank_ ? 4 : 1);
+    sorting_.room.spill->add_sizes(peak_);
     const std::scoped_lock lock(sorting_.mutex);
     for (auto* runs : {&resident_, &spilled_}) std::move(runs->begin(), runs->end(), std::back_inserter(sorting_.runs));
-    sorting_.row_count += row_count_;
+    sorting_.row_count += resident_rows_ + spilled_rows_;
     return Step::kDone;
   }
 
@@ -67,8 +72,25 @@ class SortStage final : public Stage {
     return std::make_shared<MemoryRun>(sorting_.layout, *sorting_.room.memory);
   }
 
+  void add_rows(const Batch& input) {
+    const Batch key_columns = expression::evaluate_all(spec_.keys, input);
+    const Vector keys = make_sort_keys(key_columns.columns, spec_.directions, input.size);
+    Batch batch = expression::evaluate_all(spec_.output, input);
+    batch.columns.insert(batch.columns.begin(), keys);
+    if (rank_) batch.columns.push_back(rank_->group_lengths(key_columns, spec_.directions));
+    Selection rows;
+    for (uint32_t row = 0; row < input.size; ++row) {
+      const std::string_view key = keys.data<Text>()[row].view();
+      if (rank_ ? rank_->may_rank(key, batch.columns.back().data<uint32_t>()[row]) : !cutoff_ || key < *cutoff_) {
+        rows.push_back(row);
+      }
+    }
+    run_->append(batch, rows);
+  }
+
   void keep_first(size_t count) {
     run_->sort();
+    note_size();
     const std::shared_ptr<MemoryRun> all = std::exchange(run_, new_run());
     for (size_t done = 0; done < count; done += kBatchRows) {
       std::vector<cache::Row> rows;
@@ -78,19 +100,51 @@ class SortStage final : public Stage {
     cutoff_ = sorting_.layout.text(run_->entries().back().row, 0);
   }
 
+  void note_size() {
+    peak_ = {std::max(peak_.index_bytes, ended_.index_bytes + run_->index_bytes()),
+             std::max(peak_.data_bytes, ended_.data_bytes + run_->data_bytes())};
+  }
+
   void end_run() {
-    if (run_->entries().empty()) return;
     run_->sort();
-    row_count_ += run_->entries().size();
+    keep_run();
+  }
+
+  void keep_run() {
+    if (run_->entries().empty()) return;
+    note_size();
+    ended_ = {ended_.index_bytes + run_->index_bytes(), ended_.data_bytes + run_->data_bytes()};
+    resident_rows_ += run_->entries().size();
     resident_.push_back({std::exchange(run_, new_run())});
+  }
+
+  // Gives the rows of the resident runs in order, but for those that cannot rank.
+  void merge_resident(const std::function<void(cache::RowList)>& take) {
+    RunMerger merger(sorting_.layout, std::exchange(resident_, {}), *sorting_.room.memory);
+    resident_rows_ = 0;
+    if (rank_) rank_->start_pass();
+    for (RunMerger::Rows next; !(next = merger.next(kBatchRows)).rows.empty();) {
+      if (rank_) rank_->keep_ranking(next.rows);
+      take(next.rows);
+    }
+  }
+
+  void prune_runs() {
+    for (const SortedRun& run : resident_) {
+      ended_ = {ended_.index_bytes - run.resident->index_bytes(), ended_.data_bytes - run.resident->data_bytes()};
+    }
+    merge_resident(
+        [&](cache::RowList rows) { run_->append(sorting_.layout.gather_all(rows, nullptr), all_rows(rows.size())); });
+    keep_run();
+    ranking_rows_ = resident_rows_;
   }
 
   void spill_runs() {
     if (resident_.empty()) return;
-    RunMerger merger(sorting_.layout, std::exchange(resident_, {}), *sorting_.room.memory);
-    for (RunMerger::Rows next; !(next = merger.next(kBatchRows)).rows.empty();) {
-      for (cache::Row row : next.rows) writer_.append(row);
-    }
+    merge_resident([&](cache::RowList rows) {
+      for (cache::Row row : rows) writer_.append(row);
+      spilled_rows_ += rows.size();
+    });
     spilled_.push_back(writer_.finish());
   }
 
@@ -98,10 +152,15 @@ class SortStage final : public Stage {
   const SorterSpec& spec_;
   std::shared_ptr<MemoryRun> run_;
   std::optional<std::string> cutoff_;  // no row at or after this key can be among the first
+  std::optional<RankFilter> rank_;
+  size_t ranking_rows_ = 0;  // that were left when they were last pruned
   RunWriter writer_;
   std::vector<SortedRun> resident_;
   std::vector<SortedRun> spilled_;
-  uint64_t row_count_ = 0;
+  uint64_t resident_rows_ = 0;
+  uint64_t spilled_rows_ = 0;
+  cache::SpillArea::Sizes ended_;  // of both kinds of run
+  cache::SpillArea::Sizes peak_;
 };
 
 class SortedSource final : public SerialSource {
@@ -112,8 +171,7 @@ class SortedSource final : public SerialSource {
     constexpr size_t kFewestMergedRuns = 8;
     constexpr size_t kPagesForEachRun = 4;  // its page and entries, and a page that an output batch still holds
     const cache::CacheRoom& room = sorting_->room;
-    const size_t most = std::max(std::min(room.total_bytes, room.data_bytes) / (kPagesForEachRun * Block::kPageSize),
-                                 kFewestMergedRuns);
+    const size_t most = std::max(room.for_data() / (kPagesForEachRun * Block::kPageSize), kFewestMergedRuns);
     most_merged_ = room.spill->spilled_bytes() > 0 ? most : sorting_->runs.size();
     left_ = std::min(sorting_->row_count, sorting_->spec.limit.value_or(UINT64_MAX));
     return left_ > kBatchRows ? max_workers : 1;
@@ -134,7 +192,7 @@ class SortedSource final : public SerialSource {
     }
     TENON_CHECK(!next.rows.empty());
     left_ -= output.size = next.rows.size();
-    for (size_t column = 1; column < sorting_->layout.column_count(); ++column) {
+    for (size_t column = 1; column <= sorting_->spec.output.size(); ++column) {
       output.columns.push_back(sorting_->layout.gather(column, next.rows, next.owner));
     }
     return Pull::kRows;

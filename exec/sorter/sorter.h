@@ -5,7 +5,7 @@
 #include "cache/cache_room.h"
 #include "core/sort_key.h"
 #include "exec/pipeline/breaker.h"
-#include "expression/expression.h"
+#include "plan/node.h"
 
 namespace tenon::exec {
 
@@ -15,6 +15,7 @@ struct SorterSpec {
   std::vector<Direction> directions;
   expression::Exprs output;
   std::optional<uint64_t> limit;  // only this many rows are kept
+  std::optional<plan::GroupLimit> rank;
 };
 
 [[nodiscard]] Breaker make_sorter(SorterSpec spec, cache::CacheRoom room);

@@ -25,9 +25,9 @@ void mark_changes(const Vector& key, Boundary boundary, Boundaries& boundaries) 
 
 }  // namespace
 
-BoundaryFinder::BoundaryFinder(const plan::Window& window)
-    : keys_(window.partition), partition_key_count_(window.partition.size()) {
-  for (const plan::SortKey& key : window.order) keys_.push_back(key.expr);
+BoundaryFinder::BoundaryFinder(plan::Exprs partition, const std::vector<plan::SortKey>& order)
+    : keys_(std::move(partition)), partition_key_count_(keys_.size()) {
+  for (const plan::SortKey& key : order) keys_.push_back(key.expr);
 }
 
 Boundaries BoundaryFinder::find(const Batch& batch) {

@@ -11,7 +11,7 @@ using Boundaries = std::vector<Boundary>;
 
 class BoundaryFinder {
  public:
-  explicit BoundaryFinder(const plan::Window& window);
+  BoundaryFinder(plan::Exprs partition, const std::vector<plan::SortKey>& order);
 
   // Batches come in order, and none is empty.
   [[nodiscard]] Boundaries find(const Batch& batch);

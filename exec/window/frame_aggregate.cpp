@@ -4,7 +4,6 @@
 #include "exec/window/frame_aggregate.h"
 
 #include <bit>
-#include <numeric>
 
 #include "exec/window/frames.h"
 
@@ -21,12 +20,12 @@ constexpr uint32_t kDiscardGroup = 0;
 
 // Adds the rows from `first` on to `groups`.
 void add_rows(const CallInputs& inputs, uint32_t first, Selection& groups, Accumulator& states) {
-  if (inputs.filter.size() > 0) {
-    const uint8_t* passes = inputs.filter.data<uint8_t>() + first;
-    for (size_t i = 0; i < groups.size(); ++i) groups[i] = passes[i] != 0 ? groups[i] : kDiscardGroup;
+  if (inputs.filter != nullptr) {
+    const Vector passes = inputs.filter->slice(first, groups.size());
+    for (size_t i = 0; i < groups.size(); ++i) groups[i] = passes.data<uint8_t>()[i] != 0 ? groups[i] : kDiscardGroup;
   }
   std::vector<Vector> args;
-  for (const Vector& arg : inputs.args) args.push_back(arg.slice(first, groups.size()));
+  for (const PagedColumn* arg : inputs.args) args.push_back(arg->slice(first, groups.size()));
   states.update(args, groups);
 }
 
@@ -120,95 +119,168 @@ class GrowingFrames final : public Evaluator {
   RowRange carried_frame_;
 };
 
-uint32_t widest_frame(const CallOnRun& target) {
-  const Division& partitions = target.run.partitions;
-  uint64_t widest = 0;
-  for (uint32_t i = 0; i < partitions.count(); ++i) {
-    widest = std::max<uint64_t>(widest, partitions.start(i + 1) - partitions.start(i));
+// A segment tree over the states of some leaves. Node i of level k holds the 2^k leaves from i * 2^k.
+class StateTree {
+ public:
+  // No range that is asked for has more than `widest` leaves.
+  StateTree(const CallOnRun& target, uint32_t leaves, uint32_t widest)
+      : states_(target.call.function.accumulator()), reservation_(target.memory) {
+    const uint32_t levels = widest <= kNarrowRange ? 1 : std::bit_width(widest);
+    for (uint32_t level = 0; level < levels; ++level) level_starts_.push_back(level_starts_.back() + (leaves >> level));
+    states_->resize(level_starts_.back());
   }
-  const plan::Frame& frame = target.call.frame;
-  if (frame.unit != plan::Frame::Unit::kRows) return widest;
-  uint64_t reach = 1;
-  for (const plan::FrameBound* bound : {&frame.start, &frame.end}) {
-    if (bound->kind == Kind::kCurrentRow) continue;
-    if (!bound->offset || !bound->offset->is_constant()) return widest;
-    reach += bound->offset->value.get<int64_t>();
-  }
-  return std::min(widest, reach);
-}
 
-// For any frames: a segment tree. Node i of level k holds the 2^k rows from i * 2^k.
+  [[nodiscard]] static uint32_t group_of(uint32_t leaf) { return kDiscardGroup + 1 + leaf; }
+  [[nodiscard]] Accumulator& states() const { return *states_; }
+
+  // Call once the leaves have their rows.
+  void build() {
+    Merges merges;
+    for (size_t level = 1; level + 1 < level_starts_.size(); ++level) {
+      for (uint32_t child = 0; child < 2 * (level_starts_[level + 1] - level_starts_[level]); ++child) {
+        merges.add(level_starts_[level - 1] + child, level_starts_[level] + child / 2);
+      }
+      merges.apply(*states_, *states_);
+      account();
+    }
+  }
+  void account() { reservation_.resize(states_->byte_size()); }
+
+  void cover(RowRange leaves, uint32_t result, Merges& merges) const {
+    const bool narrow = leaves.size() <= kNarrowRange;
+    while (leaves.begin < leaves.end) {
+      const int level = narrow ? 0 : std::countr_zero(leaves.begin | std::bit_floor(leaves.size()));
+      merges.add(level_starts_[level] + (leaves.begin >> level), result);
+      leaves.begin += 1U << level;
+    }
+  }
+
+ private:
+  // Such a range is added up leaf by leaf, which is as fast and rounds floats as a plain loop does.
+  static constexpr uint32_t kNarrowRange = 8;
+
+  std::unique_ptr<Accumulator> states_;
+  Reservation reservation_;
+  std::vector<uint32_t> level_starts_{group_of(0)};
+};
+
+// For any frames. The ends of one batch's frames cut the rows into segments, which are the leaves of that batch's tree.
+// A long segment takes its whole pages from a second tree. Frames only move forward, so a row is read a few times.
 class SlidingFrames final : public Evaluator {
  public:
-  explicit SlidingFrames(const CallOnRun& target)
-      : target_(target), finder_(target), reservation_(target.memory), tree_(target.call.function.accumulator()) {
-    const uint32_t widest = widest_frame(target);
-    const uint32_t levels = widest <= kNarrowFrame ? 1 : std::bit_width(widest);
-    for (uint32_t level = 0; level < levels; ++level) {
-      level_starts_.push_back(level_starts_.back() + (target.run.size() >> level));
-    }
-    // One state shows what they all will take, before they are allocated.
-    tree_->resize(1);
-    reservation_.resize(tree_->byte_size() * level_starts_.back());
-    tree_->resize(level_starts_.back());
-  }
+  explicit SlidingFrames(const CallOnRun& target) : target_(target), finder_(target) {}
 
   std::optional<Vector> compute(RowRange rows, const Batch& batch) override {
-    if (!build()) return std::nullopt;
-    const std::vector<RowRange> frames = finder_.find(rows, batch);
+    if (parts_.empty()) find_cuts(rows, batch);
+    const auto is_long = [](uint32_t begin, uint32_t end) { return whole_pages({begin, end}).size() > 0; };
+    if (std::adjacent_find(cuts_.begin(), cuts_.end(), is_long) != cuts_.end() && !build_pages()) return std::nullopt;
+
+    uint32_t widest = 0;
+    std::array<uint32_t, 2 * std::tuple_size_v<FrameParts>> found{};
+    for (FrameParts& frame : parts_) {
+      for (size_t i = 0; i < frame.size(); ++i) {
+        if (frame[i].size() > 0) frame[i] = {seek(found[2 * i], frame[i].begin), seek(found[2 * i + 1], frame[i].end)};
+        widest = std::max(widest, frame[i].size());
+      }
+    }
+    StateTree segments(target_, std::max<size_t>(cuts_.size(), 1) - 1, widest);
+    fill(segments);
+    segments.build();
+    Merges merges;
+    for (uint32_t i = 0; i < rows.size(); ++i) {
+      for (const RowRange part : parts_[i]) segments.cover(part, i, merges);
+    }
+    parts_.clear();
     const std::unique_ptr<Accumulator> results = target_.call.function.accumulator();
     results->resize(rows.size());
-    for (uint32_t i = 0; i < rows.size(); ++i) {
-      for (const RowRange part : finder_.after_exclusion(frames[i], rows.begin + i)) cover(part, i);
-    }
-    merges_.apply(*tree_, *results);
+    merges.apply(segments.states(), *results);
     const Reservation held(target_.memory, results->byte_size());
     return results->finish(0, rows.size());
   }
 
  private:
-  // Such a frame is added up row by row, which is as fast and rounds floats as a plain loop does.
-  static constexpr uint32_t kNarrowFrame = 8;
-
-  // False if nodes are left.
-  bool build() {
-    const uint32_t step_end = std::min<uint64_t>(level_starts_.back(), uint64_t{next_node_} + kRowsInStep);
-    while (next_node_ < step_end) {
-      while (next_node_ >= level_starts_[level_ + 1]) ++level_;
-      const uint32_t first = next_node_ - level_starts_[level_];
-      const uint32_t count = std::min<size_t>(kBatchRows, level_starts_[level_ + 1] - next_node_);
-      if (level_ == 0) {
-        Selection groups(count);
-        std::iota(groups.begin(), groups.end(), next_node_);
-        add_rows(target_.inputs, first, groups, *tree_);
-      } else {
-        const uint32_t first_child = level_starts_[level_ - 1] + 2 * first;
-        for (uint32_t i = 0; i < 2 * count; ++i) merges_.add(first_child + i, next_node_ + i / 2);
-        merges_.apply(*tree_, *tree_);
-      }
-      next_node_ += count;
-      reservation_.resize(tree_->byte_size());
-    }
-    return next_node_ == level_starts_.back();
+  // None for a short segment, whose rows are as soon read.
+  static RowRange whole_pages(RowRange rows) {
+    if (rows.size() < 2 * kBatchRows) return {};
+    return {static_cast<uint32_t>((rows.begin + kBatchRows - 1) / kBatchRows),
+            static_cast<uint32_t>(rows.end / kBatchRows)};
   }
 
-  void cover(RowRange rows, uint32_t result) {
-    const bool narrow = rows.size() <= kNarrowFrame;
-    while (rows.begin < rows.end) {
-      const int level = narrow ? 0 : std::countr_zero(rows.begin | std::bit_floor(rows.size()));
-      merges_.add(level_starts_[level] + (rows.begin >> level), result);
-      rows.begin += 1U << level;
+  void find_cuts(RowRange rows, const Batch& batch) {
+    for (const RowRange frame : finder_.find(rows, batch)) {
+      parts_.push_back(finder_.after_exclusion(frame, rows.begin + parts_.size()));
     }
+    cuts_.clear();
+    for (size_t part = 0; part < std::tuple_size_v<FrameParts>; ++part) {
+      for (const auto edge : {&RowRange::begin, &RowRange::end}) {
+        const auto merged = std::ssize(cuts_);
+        for (const FrameParts& frame : parts_) {
+          if (frame[part].size() > 0) cuts_.push_back(frame[part].*edge);
+        }
+        if (!std::is_sorted(cuts_.begin() + merged, cuts_.end())) std::sort(cuts_.begin() + merged, cuts_.end());
+        std::inplace_merge(cuts_.begin(), cuts_.begin() + merged, cuts_.end());
+      }
+    }
+    cuts_.erase(std::unique(cuts_.begin(), cuts_.end()), cuts_.end());
+  }
+
+  // The number of the cut at `row`, which is near the one that was found last.
+  uint32_t seek(uint32_t& last, uint32_t row) const {
+    while (cuts_[last] < row) ++last;
+    while (cuts_[last] > row) --last;
+    return last;
+  }
+
+  // False if pages are left.
+  bool build_pages() {
+    const uint32_t count = target_.run.size() / kBatchRows;
+    if (next_page_ == count) return true;
+    if (!pages_) pages_.emplace(target_, count, count);
+    for (const uint32_t end = std::min<uint32_t>(count, next_page_ + kRowsInStep / kBatchRows); next_page_ < end;
+         ++next_page_) {
+      Selection groups(kBatchRows, StateTree::group_of(next_page_));
+      add_rows(target_.inputs, next_page_ * kBatchRows, groups, pages_->states());
+    }
+    pages_->account();
+    if (next_page_ == count) pages_->build();
+    return next_page_ == count;
+  }
+
+  void fill(StateTree& segments) const {
+    Selection groups;  // of the rows just before `row`
+    uint32_t row = cuts_.empty() ? 0 : cuts_[0];
+    const auto flush = [&] {
+      if (!groups.empty()) add_rows(target_.inputs, row - groups.size(), groups, segments.states());
+      groups.clear();
+      segments.account();
+    };
+    const auto read_to = [&](uint32_t end, uint32_t group) {
+      for (; row < end; ++row) {
+        if (groups.size() == kBatchRows) flush();
+        groups.push_back(group);
+      }
+    };
+    for (uint32_t segment = 0; segment + 1 < cuts_.size(); ++segment) {
+      const uint32_t group = StateTree::group_of(segment);
+      if (const RowRange pages = whole_pages({row, cuts_[segment + 1]}); pages.size() > 0) {
+        read_to(pages.begin * kBatchRows, group);
+        flush();
+        Merges merges;
+        pages_->cover(pages, group, merges);
+        merges.apply(pages_->states(), segments.states());
+        row = pages.end * kBatchRows;
+      }
+      read_to(cuts_[segment + 1], group);
+    }
+    flush();
   }
 
   CallOnRun target_;
   FrameFinder finder_;
-  Reservation reservation_;
-  std::unique_ptr<Accumulator> tree_;
-  std::vector<uint32_t> level_starts_{kDiscardGroup + 1};
-  uint32_t next_node_ = kDiscardGroup + 1;
-  uint32_t level_ = 0;
-  Merges merges_;
+  std::vector<FrameParts> parts_;  // of the batch's frames: in rows at first, and then in segments
+  Selection cuts_;
+  std::optional<StateTree> pages_;
+  uint32_t next_page_ = 0;
 };
 
 }  // namespace

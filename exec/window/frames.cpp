@@ -65,7 +65,7 @@ Selection FrameFinder::positions(const Edge& edge, RowRange rows, const Batch& b
 
 // The cursor only moves forward, so a partition costs one pass. A NULL key moves to NULL, which lies among its peers.
 Selection FrameFinder::range_positions(const Edge& edge, RowRange rows, const Batch& batch) const {
-  const Vector& keys = target_.inputs.range_key;
+  const PagedColumn& keys = *target_.inputs.range_key;
   const Vector limits = expression::evaluate(*edge.bound.offset, batch);
   const Direction direction = target_.window.order[0].direction;
   const auto compare = [&](uint32_t row, uint32_t limit) {
@@ -73,7 +73,7 @@ Selection FrameFinder::range_positions(const Edge& edge, RowRange rows, const Ba
       const int order = (keys.is_null(row) ? 1 : 0) - (limits.is_null(limit) ? 1 : 0);
       return direction.nulls_first ? -order : order;
     }
-    const int order = compare_values(keys, row, limits, limit);
+    const int order = compare_values(keys.page_of(row), row % kBatchRows, limits, limit);
     return direction.descending ? -order : order;
   };
   return for_each_row(rows, [&](uint32_t row) {

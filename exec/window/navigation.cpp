@@ -17,7 +17,7 @@ struct Picks {
     rows.push_back(row);
     places.push_back(place);
   }
-  void copy(const Vector& column, Vector& result) const { result.scatter(column.take(rows), places); }
+  void copy(const PagedColumn* column, Vector& result) const { column->copy(rows, places, result); }
 };
 
 Vector with_nulls_at(Rows places, Type type, size_t size) {
@@ -31,15 +31,15 @@ class NeighbourValue final : public Evaluator {
   explicit NeighbourValue(const CallOnRun& target) : target_(target) {}
 
   std::optional<Vector> compute(RowRange rows, const Batch& /*batch*/) override {
-    const std::vector<Vector>& args = target_.inputs.args;
+    const std::vector<const PagedColumn*>& args = target_.inputs.args;
     const int64_t sign = target_.call.kind == WindowFunction::kLag ? -1 : 1;
     Picks values;
     Picks defaults;
     Selection nulls;
     for (uint32_t row = rows.begin; row < rows.end; ++row) {
       const RowRange partition = target_.run.partitions.around(row);
-      const int64_t neighbour = row + sign * args[1].data<int32_t>()[row];
-      if (args[1].is_null(row)) {
+      const int64_t neighbour = row + sign * args[1]->at<int32_t>(row);
+      if (args[1]->is_null(row)) {
         nulls.push_back(row - rows.begin);
       } else if (neighbour >= partition.begin && neighbour < partition.end) {
         values.add(neighbour, row - rows.begin);
@@ -47,7 +47,7 @@ class NeighbourValue final : public Evaluator {
         defaults.add(row, row - rows.begin);
       }
     }
-    Vector result = with_nulls_at(nulls, args[0].type(), rows.size());
+    Vector result = with_nulls_at(nulls, args[0]->type(), rows.size());
     values.copy(args[0], result);
     defaults.copy(args[2], result);
     return result;
@@ -73,7 +73,7 @@ class FrameValue final : public Evaluator {
         nulls.push_back(i);
       }
     }
-    Vector result = with_nulls_at(nulls, target_.inputs.args[0].type(), rows.size());
+    Vector result = with_nulls_at(nulls, target_.inputs.args[0]->type(), rows.size());
     values.copy(target_.inputs.args[0], result);
     return result;
   }
@@ -84,12 +84,12 @@ class FrameValue final : public Evaluator {
     if (target_.call.kind == WindowFunction::kLastValue) {
       skipped = std::max(parts[0].size() + parts[1].size() + parts[2].size(), 1U) - 1;
     } else if (target_.call.kind == WindowFunction::kNthValue) {
-      const Vector& ordinals = target_.inputs.args[1];
+      const PagedColumn& ordinals = *target_.inputs.args[1];
       if (ordinals.is_null(row)) return std::nullopt;
-      if (ordinals.data<int32_t>()[row] <= 0) {
+      if (ordinals.at<int32_t>(row) <= 0) {
         throw Error(SqlState::kInvalidArgumentForNthValue, "argument of nth_value must be greater than zero");
       }
-      skipped = ordinals.data<int32_t>()[row] - 1;
+      skipped = ordinals.at<int32_t>(row) - 1;
     }
     for (const RowRange part : parts) {
       if (skipped < part.size()) return part.begin + skipped;

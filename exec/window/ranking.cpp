@@ -26,7 +26,7 @@ class Distribution final : public Evaluator {
 
  private:
   [[nodiscard]] Vector buckets(RowRange rows) const {
-    const Vector& counts = target_.inputs.args[0];
+    const PagedColumn& counts = *target_.inputs.args[0];
     Vector result(TypeId::kInteger, rows.size());
     for (uint32_t row = rows.begin; row < rows.end; ++row) {
       const RowRange partition = target_.run.partitions.around(row);
@@ -34,7 +34,7 @@ class Distribution final : public Evaluator {
         result.set_null(row - rows.begin);
       } else {
         result.mutable_data<int32_t>()[row - rows.begin] =
-            bucket_of(row - partition.begin, partition.size(), counts.data<int32_t>()[partition.begin]);
+            bucket_of(row - partition.begin, partition.size(), counts.at<int32_t>(partition.begin));
       }
     }
     return result;

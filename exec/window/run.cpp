@@ -5,22 +5,30 @@
 namespace tenon::exec::window {
 
 void Division::extend(std::span<const Boundary> boundaries, Boundary least) {
-  // A segment tree numbers two nodes for each row in 32 bits.
   constexpr size_t kMostRows = INT32_MAX - kBatchRows;
-  size_t row = numbers_.size();
-  if (row + boundaries.size() > kMostRows) {
+  if (row_count_ + boundaries.size() > kMostRows) {
     throw Error(SqlState::kProgramLimitExceeded, "a window partition has more than {} rows", kMostRows);
   }
-  size_t count = starts_.size() - 1;
-  numbers_.resize(row + boundaries.size());
-  starts_.resize(count + boundaries.size() + 1);
+  Vector starts(TypeId::kInteger, boundaries.size());
+  Vector numbers(TypeId::kInteger, boundaries.size());
+  size_t fresh = 0;
+  size_t numbered = 0;
   for (const Boundary boundary : boundaries) {
-    starts_[count] = row;
-    count += boundary >= least ? 1 : 0;
-    numbers_[row++] = count - 1;
+    starts.mutable_data<uint32_t>()[fresh] = row_count_++;
+    fresh += boundary >= least ? 1 : 0;
+    const uint32_t number = starts_.size() + fresh - 1;
+    numbers.mutable_data<uint32_t>()[numbered] = number;
+    numbered += number > 0 ? 1 : 0;
   }
-  starts_[count] = row;
-  starts_.resize(count + 1);
+  first_size_ += boundaries.size() - numbered;
+  starts_.append(starts.slice(0, fresh).compacted());
+  numbers_.append(numbers.slice(0, numbered));
+}
+
+void Division::close() {
+  starts_.append(Vector::constant(Value::integer(static_cast<int32_t>(row_count_)), 1));
+  starts_.close();
+  numbers_.close();
 }
 
 }  // namespace tenon::exec::window

@@ -2,8 +2,8 @@
 // setting up a call is paid once a batch rather than once a partition.
 #pragma once
 
-#include "core/memory.h"
 #include "exec/window/boundaries.h"
+#include "exec/window/paged_column.h"
 
 namespace tenon::exec::window {
 
@@ -16,23 +16,36 @@ struct RowRange {
   bool operator==(const RowRange&) const = default;
 };
 
-// Cuts rows into numbered ranges: partitions, or groups of peers.
+// Cuts rows into numbered ranges: partitions, or groups of peers. Extend it, close it, and then read it.
 class Division {
  public:
+  explicit Division(const cache::CacheRoom& room) : starts_(TypeId::kInteger, room), numbers_(TypeId::kInteger, room) {}
+
   // Adds rows. A range begins at each boundary that is `least` or more.
   void extend(std::span<const Boundary> boundaries, Boundary least);
+  void close();
 
-  [[nodiscard]] uint32_t row_count() const { return starts_.back(); }
+  [[nodiscard]] uint32_t row_count() const { return row_count_; }
   [[nodiscard]] uint32_t count() const { return starts_.size() - 1; }
-  [[nodiscard]] uint32_t number_of(size_t row) const { return numbers_[row]; }
+  [[nodiscard]] uint32_t number_of(size_t row) const {
+    return row < first_size_ ? 0 : numbers_.at<uint32_t>(row - first_size_);
+  }
   // Range count() starts after the last row.
-  [[nodiscard]] uint32_t start(size_t number) const { return starts_[number]; }
-  [[nodiscard]] RowRange around(size_t row) const { return {starts_[numbers_[row]], starts_[numbers_[row] + 1]}; }
-  [[nodiscard]] size_t byte_size() const { return (starts_.capacity() + numbers_.capacity()) * sizeof(uint32_t); }
+  [[nodiscard]] uint32_t start(size_t number) const { return starts_.at<uint32_t>(number); }
+  [[nodiscard]] RowRange around(size_t row) const {
+    if (row < last_found_.begin || row >= last_found_.end) {
+      const uint32_t number = number_of(row);
+      last_found_ = {start(number), start(number + 1)};
+    }
+    return last_found_;
+  }
 
  private:
-  std::vector<uint32_t> starts_{0};
-  std::vector<uint32_t> numbers_;
+  uint32_t row_count_ = 0;
+  uint32_t first_size_ = 0;  // a long partition is its run's first, and its rows need no numbers
+  PagedColumn starts_;
+  PagedColumn numbers_;
+  mutable RowRange last_found_;
 };
 
 struct Run {
@@ -44,9 +57,9 @@ struct Run {
 
 // What a call reads, for every row of a run.
 struct CallInputs {
-  std::vector<Vector> args;
-  Vector filter;     // of size 0 without FILTER
-  Vector range_key;  // of size 0 without a RANGE offset
+  std::vector<const PagedColumn*> args;
+  const PagedColumn* filter = nullptr;
+  const PagedColumn* range_key = nullptr;
 };
 
 // One call on one run.

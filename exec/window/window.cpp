@@ -2,6 +2,7 @@
 #include "exec/window/window.h"
 
 #include <deque>
+#include <utility>
 
 #include "exec/pipeline/serial_source.h"
 #include "exec/window/frame_aggregate.h"
@@ -44,91 +45,120 @@ plan::Exprs input_expressions(const plan::Window& window) {
   return exprs;
 }
 
-std::vector<CallInputs> split_inputs(const plan::Window& window, const Batch& evaluated) {
+std::vector<CallInputs> split_inputs(const plan::Window& window, const std::deque<PagedColumn>& columns) {
   std::vector<CallInputs> all;
-  auto next = evaluated.columns.begin();
+  auto next = columns.begin();
   for (const plan::WindowCall& call : window.calls) {
     CallInputs& inputs = all.emplace_back();
-    while (inputs.args.size() < call.function.args.size()) inputs.args.push_back(*next++);
-    if (call.filter) inputs.filter = *next++;
-    if (call.frame.range_key) inputs.range_key = *next++;
+    while (inputs.args.size() < call.function.args.size()) inputs.args.push_back(&*next++);
+    if (call.filter) inputs.filter = &*next++;
+    if (call.frame.range_key) inputs.range_key = &*next++;
   }
   return all;
+}
+
+bool reads_peers(const plan::WindowCall& call) {
+  using Kind = plan::FrameBound::Kind;
+  const plan::Frame& frame = call.frame;
+  if (call.kind == WindowFunction::kPercentRank || call.kind == WindowFunction::kCumeDist) return true;
+  if (call.kind < WindowFunction::kFirstValue) return false;
+  const bool unbounded = frame.start.kind == Kind::kUnboundedPreceding && frame.end.kind == Kind::kUnboundedFollowing;
+  return frame.exclude != plan::Frame::Exclude::kNone || (frame.unit != plan::Frame::Unit::kRows && !unbounded);
 }
 
 // One run: it takes rows until it is closed, and then gives them back with their results.
 class HeldRun {
  public:
-  HeldRun(const plan::Window& window, MemoryAccount& memory) : window_(window), memory_(memory), reservation_(memory) {}
+  HeldRun(const plan::Window& window, const plan::Exprs& input_exprs, const cache::CacheRoom& room)
+      : window_(window),
+        memory_(*room.memory),
+        has_peers_(std::any_of(window.calls.begin(), window.calls.end(), reads_peers)),
+        run_{Division(room), Division(room)},
+        batches_(room) {
+    for (const plan::ExprPtr& expr : input_exprs) columns_.emplace_back(expr->type, room);
+  }
 
-  [[nodiscard]] bool empty() const { return batches_.empty(); }
+  [[nodiscard]] bool empty() const { return given_ == run_.size(); }
 
-  // `rows` has a column for each call, after the input's: filled for a rank, else empty.
-  void append(Batch rows, Batch inputs, std::span<const Boundary> boundaries) {
+  void append(Batch rows, const Batch& inputs, std::span<const Boundary> boundaries) {
     run_.partitions.extend(boundaries, Boundary::kPartition);
-    run_.peers.extend(boundaries, Boundary::kPeers);
-    row_bytes_ += rows.byte_size();
-    input_bytes_ += inputs.byte_size();
-    reserve(1);
-    batches_.push_back(std::move(rows));
-    input_parts_.push_back(std::move(inputs));
+    if (has_peers_) run_.peers.extend(boundaries, Boundary::kPeers);
+    for (size_t i = 0; i < columns_.size(); ++i) columns_[i].append(inputs.columns[i]);
+    // Most runs are the end of one batch and the start of the next, and need no cache.
+    if (recent_.size() == 2) {
+      batches_.append(recent_.front().compacted());
+      recent_.pop_front();
+    }
+    recent_.push_back(std::move(rows));
   }
 
   void close() {
-    reserve(2);
-    inputs_ = split_inputs(window_, Batch::concatenate(std::exchange(input_parts_, {})));
-    reserve(1);
+    run_.partitions.close();
+    run_.peers.close();
+    for (PagedColumn& column : columns_) column.close();
+    inputs_ = split_inputs(window_, columns_);
     for (size_t i = 0; i < inputs_.size(); ++i) {
       const CallOnRun target{window_, window_.calls[i], run_, inputs_[i], memory_};
       evaluators_.push_back(RankCounter::handles(target.call.kind) ? nullptr : make_evaluator(target));
     }
   }
 
-  // Leaves `output` empty if its results need more work.
+  // Leaves `output` empty if its results need more work. The rows came with a column for each rank.
   void give(Batch& output) {
-    Batch& batch = batches_.front();
-    const RowRange rows{given_, static_cast<uint32_t>(given_ + batch.size)};
-    const size_t first_result = batch.columns.size() - evaluators_.size();
-    for (size_t i = 0; i < evaluators_.size(); ++i) {
-      Vector& column = batch.columns[first_result + i];
-      if (column.size() > 0) continue;
-      std::optional<Vector> results = evaluators_[i]->compute(rows, batch);
-      if (!results) return;
-      column = std::move(*results);
+    if (current_.size == 0) current_ = take_oldest();
+    const RowRange rows{given_, static_cast<uint32_t>(given_ + current_.size)};
+    const auto ranks = current_.columns.end() - std::count(evaluators_.begin(), evaluators_.end(), nullptr);
+    while (results_.size() < evaluators_.size()) {
+      const auto evaluator = evaluators_.begin() + std::ssize(results_);
+      std::optional<Vector> result = *evaluator ? (*evaluator)->compute(rows, current_)
+                                                : ranks[std::count(evaluators_.begin(), evaluator, nullptr)];
+      if (!result) return;
+      results_.push_back(std::move(*result));
     }
+    current_.columns.erase(ranks, current_.columns.end());
+    for (Vector& result : std::exchange(results_, {})) current_.columns.push_back(std::move(result));
     given_ = rows.end;
-    output = std::move(batch);
-    batches_.pop_front();
+    output = std::exchange(current_, {});
   }
 
  private:
-  void reserve(size_t input_copies) {
-    reservation_.resize(row_bytes_ + input_copies * input_bytes_ + run_.partitions.byte_size() +
-                        run_.peers.byte_size());
+  Batch take_oldest() {
+    Batch batch;
+    if (next_cached_ < batches_.end()) {
+      batch = batches_.get(next_cached_++);
+      batches_.pop_front();
+    } else {
+      batch = std::move(recent_.front());
+      recent_.pop_front();
+    }
+    return batch;
   }
 
   const plan::Window& window_;
   MemoryAccount& memory_;
-  Reservation reservation_;
-  size_t row_bytes_ = 0;
-  size_t input_bytes_ = 0;
+  bool has_peers_;
   Run run_;
-  std::deque<Batch> batches_;
-  std::vector<Batch> input_parts_;
+  cache::BatchCache batches_;
+  std::deque<Batch> recent_;  // after those
+  std::deque<PagedColumn> columns_;
   std::vector<CallInputs> inputs_;
   std::vector<std::unique_ptr<Evaluator>> evaluators_;
+
+  size_t next_cached_ = 0;
   uint32_t given_ = 0;
+  Batch current_;
+  std::vector<Vector> results_;  // for current_, so far
 };
 
 class WindowSource final : public SerialSource {
  public:
-  WindowSource(plan::Window window, ChannelReader input, std::shared_ptr<MemoryAccount> memory)
+  WindowSource(plan::Window window, ChannelReader input, cache::CacheRoom room)
       : window_(std::move(window)),
         input_(std::move(input)),
-        memory_(std::move(memory)),
-        boundary_finder_(window_),
+        room_(std::move(room)),
+        boundary_finder_(window_.partition, window_.order),
         input_exprs_(input_expressions(window_)),
-        open_(std::make_unique<HeldRun>(window_, *memory_)) {
+        open_(std::make_unique<HeldRun>(window_, input_exprs_, room_)) {
     for (const plan::WindowCall& call : window_.calls) {
       counters_.emplace_back(call.kind);
       needs_runs_ |= !RankCounter::handles(call.kind);
@@ -155,7 +185,7 @@ class WindowSource final : public SerialSource {
 
   Batch with_ranks(Batch batch, std::span<const Boundary> boundaries) {
     for (size_t i = 0; i < counters_.size(); ++i) {
-      batch.columns.push_back(RankCounter::handles(window_.calls[i].kind) ? counters_[i].count(boundaries) : Vector());
+      if (RankCounter::handles(window_.calls[i].kind)) batch.columns.push_back(counters_[i].count(boundaries));
     }
     return batch;
   }
@@ -178,13 +208,13 @@ class WindowSource final : public SerialSource {
 
   void close_run() {
     if (open_->empty()) return;
-    closed_ = std::exchange(open_, std::make_unique<HeldRun>(window_, *memory_));
+    closed_ = std::exchange(open_, std::make_unique<HeldRun>(window_, input_exprs_, room_));
     closed_->close();
   }
 
   plan::Window window_;
   ChannelReader input_;
-  std::shared_ptr<MemoryAccount> memory_;
+  cache::CacheRoom room_;
   BoundaryFinder boundary_finder_;
   plan::Exprs input_exprs_;
   std::vector<RankCounter> counters_;  // one for each call; only those of ranks are used
@@ -196,8 +226,8 @@ class WindowSource final : public SerialSource {
 }  // namespace
 }  // namespace window
 
-std::unique_ptr<Source> make_window(plan::Window window, ChannelReader input, std::shared_ptr<MemoryAccount> memory) {
-  return std::make_unique<window::WindowSource>(std::move(window), std::move(input), std::move(memory));
+std::unique_ptr<Source> make_window(plan::Window window, ChannelReader input, cache::CacheRoom room) {
+  return std::make_unique<window::WindowSource>(std::move(window), std::move(input), std::move(room));
 }
 
 }  // namespace tenon::exec

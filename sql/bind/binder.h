@@ -40,6 +40,17 @@ struct Table {
 struct FromItem {
   NodePtr node;
   Scope scope;
+  // Of a table, view or file: how another statement could name it, and how a message does.
+  std::string sql;
+  std::string source_name;
+  std::optional<plan::LookupProperties> lookup;  // until a join takes it
+};
+
+// What the rows of a table that may be a persistent Lookup depend on.
+struct LookupSource {
+  std::string views;
+  std::string tables;
+  bool can_change_unseen = false;
 };
 
 // What must run before an expression that reads `ids`: the join to a subquery, a series, or a value that is computed
@@ -128,6 +139,8 @@ struct Binder {
   std::vector<std::shared_ptr<Type>> parameter_types;
   std::vector<plan::RelationId> enclosing_relations;
   uint32_t work_tables = 0;
+  std::map<std::string, std::shared_ptr<plan::SharedPlan>> lookup_tables;
+  LookupSource* lookup_source = nullptr;
 
   // These change while a view's text is bound.
   const GrammarText* text;
@@ -201,6 +214,13 @@ void rename_columns(Binder& binder, std::vector<std::string>& names, NodeList al
 [[nodiscard]] FromItem bind_right_of(Binder& binder, Level& level, const Scope& left, const Ast& node, bool& lateral);
 // Makes equalities between two tables' texts ignore case, where a hint or the setting says so.
 [[nodiscard]] ExprPtr fold_text_keys(Binder& binder, const Level& level, const Scope& scope, const ExprPtr& condition);
+// lookup.cpp
+// `bind` binds `node`, an item of FROM that is no join.
+[[nodiscard]] FromItem bind_maybe_looked_up(Binder& binder, Level& level, const Ast& node,
+                                            const std::function<FromItem()>& bind);
+void note_for_lookup(Binder& binder, const FoundRelation& relation);
+// Makes `join` a Lookup if one side is to be looked up, with that side's node on the right.
+void place_lookup(plan::Join& join, FromItem& left, FromItem& right);
 // grouping.cpp
 // Puts the Aggregate on `node` if the query has one, and rewrites `later` to read its columns.
 [[nodiscard]] NodePtr bind_grouping(Binder& binder, Level& level, const PgQuery__SelectStmt& select, NodePtr node,

@@ -83,6 +83,27 @@ bool is_missing_function(std::string_view name) {
                      [&](std::string_view part) { return name.find(part) != std::string_view::npos; });
 }
 
+// The one function that is usually called with named arguments.
+Exprs bind_interval_parts(Binder& binder, Level& level, const PgQuery__FuncCall& call) {
+  constexpr std::array<std::string_view, 7> kNames{"years", "months", "weeks", "days", "hours", "mins", "secs"};
+  Exprs parts;
+  bool after_named = false;
+  for (const Ast* arg : PG_LIST(call, args)) {
+    const bool named = arg->node_case == PG_NODE(NAMED_ARG_EXPR);
+    if (std::exchange(after_named, named) && !named)
+      throw Error(SqlState::kSyntaxError, "positional argument cannot follow named argument");
+    const std::string name = named ? binder.name(arg->named_arg_expr->name) : "";
+    const size_t position = named ? std::find(kNames.begin(), kNames.end(), name) - kNames.begin() : parts.size();
+    parts.resize(std::max(parts.size(), position + 1));
+    if (named && position == kNames.size())
+      throw Error(SqlState::kUndefinedFunction, "make_interval has no argument \"{}\"", name);
+    if (parts[position]) throw Error(SqlState::kSyntaxError, "argument name \"{}\" used more than once", name);
+    parts[position] = bind_expression(binder, level, named ? *arg->named_arg_expr->arg : *arg);
+  }
+  std::replace(parts.begin(), parts.end(), ExprPtr(), expression::make_constant(Value::integer(0)));
+  return parts;
+}
+
 ExprPtr bind_series_in_targets(Binder& binder, Level& level, Exprs args) {
   refuse(!level.no_windows_in.empty(), fmt::format("generate_series in {}", level.no_windows_in));
   refuse(std::exchange(level.has_series, true), "more than one generate_series in a select list");
@@ -110,7 +131,8 @@ ExprPtr bind_call(Binder& binder, Level& level, const PgQuery__FuncCall& call) {
   if (entry != nullptr && entry->kind != FunctionKind::kScalar)
     return bind_aggregate(binder, level, call, name, entry->kind);
 
-  Exprs args = bind_expressions(binder, level, PG_LIST(call, args));
+  Exprs args = name == "make_interval" ? bind_interval_parts(binder, level, call)
+                                       : bind_expressions(binder, level, PG_LIST(call, args));
   const bool as_aggregate =
       call.agg_star != 0 || call.agg_distinct != 0 || call.n_agg_order > 0 || call.agg_filter != nullptr;
   const std::optional<Type> type = entry == nullptr && args.size() == 1 ? type_from_name(name) : std::nullopt;

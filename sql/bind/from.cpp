@@ -69,9 +69,17 @@ FromItem bind_named(Binder& binder, Level& level, const PgQuery__RangeVar& range
   }
   const FoundRelation relation = binder.options.relations.find(name, *binder.search_path);
   if (binder.reads != nullptr) binder.reads->push_back(relation.name);
-  if (relation.table) return scan_table(binder, relation, range.alias);
-  const RelationGuard guard(binder, range.alias, relation.name.name);
-  return guard.expose(bind_view(binder, relation), relation.name.schema);
+  if (relation.view) note_for_lookup(binder, relation);
+  FromItem item;
+  if (relation.table) {
+    item = scan_table(binder, relation, range.alias);
+  } else {
+    const RelationGuard guard(binder, range.alias, relation.name.name);
+    item = guard.expose(bind_view(binder, relation), relation.name.schema);
+  }
+  item.sql = enquote(relation.name.schema, '"') + "." + enquote(relation.name.name, '"');
+  item.source_name = relation.name.name;
+  return item;
 }
 
 std::string option_text(Binder& binder, const Ast& node) {
@@ -99,7 +107,11 @@ FromItem bind_file(Binder& binder, const PgQuery__FuncCall& call, const PgQuery_
   const FoundRelation relation{{"", std::filesystem::path(path).stem()},
                                connectors::find_wrapper(connectors::kFilesWrapper).open(definition)};
   FromItem item = scan_table(binder, relation, alias);
-  item.node->as<plan::Scan>()->name = path;
+  item.node->as<plan::Scan>()->name = item.source_name = path;
+  for (const auto& [option, value] : options) {
+    item.sql += fmt::format("{}{} => {}", item.sql.empty() ? "" : ", ", enquote(option, '"'), enquote(value, '\''));
+  }
+  item.sql = fmt::format("{}({})", enquote(kPathFunction, '"'), item.sql);
   return item;
 }
 
@@ -133,6 +145,19 @@ FromItem bind_function(Binder& binder, Level& level, const PgQuery__RangeFunctio
   return guard.expose(binder.materialise(std::move(query)));
 }
 
+FromItem bind_table(Binder& binder, Level& level, const Ast& node) {
+  switch (node.node_case) {
+    case PG_NODE(RANGE_VAR):
+      return located(node.range_var->location, [&] { return bind_named(binder, level, *node.range_var); });
+    case PG_NODE(RANGE_FUNCTION): return bind_function(binder, level, *node.range_function);
+    case PG_NODE(RANGE_SUBSELECT): {
+      const RelationGuard guard(binder, node.range_subselect->alias, "");
+      return guard.expose(binder.materialise(bind_query(binder, &level, as_select(*node.range_subselect->subquery))));
+    }
+    default: throw unsupported_node(node);
+  }
+}
+
 }  // namespace
 
 void rename_columns(Binder& binder, std::vector<std::string>& names, NodeList aliases, std::string_view table) {
@@ -146,6 +171,7 @@ void rename_columns(Binder& binder, std::vector<std::string>& names, NodeList al
 
 FromItem scan_table(Binder& binder, const FoundRelation& relation, const PgQuery__Alias* alias) {
   const RelationGuard guard(binder, alias, relation.name.name);
+  note_for_lookup(binder, relation);
   const connectors::TableFacts& facts = relation.table->describe();
   Table table;
   for (const Column& column : facts.columns) {
@@ -161,17 +187,8 @@ FromItem scan_table(Binder& binder, const FoundRelation& relation, const PgQuery
 
 FromItem bind_from_item(Binder& binder, Level& level, const Ast& node) {
   check_stack_depth();
-  switch (node.node_case) {
-    case PG_NODE(RANGE_VAR):
-      return located(node.range_var->location, [&] { return bind_named(binder, level, *node.range_var); });
-    case PG_NODE(JOIN_EXPR): return bind_join(binder, level, *node.join_expr);
-    case PG_NODE(RANGE_FUNCTION): return bind_function(binder, level, *node.range_function);
-    case PG_NODE(RANGE_SUBSELECT): {
-      const RelationGuard guard(binder, node.range_subselect->alias, "");
-      return guard.expose(binder.materialise(bind_query(binder, &level, as_select(*node.range_subselect->subquery))));
-    }
-    default: throw unsupported_node(node);
-  }
+  if (node.node_case == PG_NODE(JOIN_EXPR)) return bind_join(binder, level, *node.join_expr);
+  return bind_maybe_looked_up(binder, level, node, [&] { return bind_table(binder, level, node); });
 }
 
 FromItem bind_from(Binder& binder, Level& level, NodeList items) {
@@ -180,9 +197,11 @@ FromItem bind_from(Binder& binder, Level& level, NodeList items) {
   for (const Ast* item : items.subspan(1)) {
     plan::Join join;
     FromItem right = bind_right_of(binder, level, all.scope, *item, join.lateral);
+    place_lookup(join, all, right);
     all.node = plan::make_node(std::move(join), std::move(all.node), std::move(right.node));
     located(location_of(*item), [&] { all.scope.append(std::move(right.scope)); });
   }
+  if (all.lookup) throw Error(SqlState::kSyntaxError, "hint {} fits no join of the query", all.lookup->hint);
   return all;
 }
 

@@ -164,6 +164,7 @@ FromItem bind_join(Binder& binder, Level& level, const PgQuery__JoinExpr& join) 
   if (op.lateral && op.type != JoinType::kInner && op.type != JoinType::kLeft) {
     throw Error(SqlState::kInvalidColumnReference, "the join type must be INNER or LEFT for a LATERAL reference");
   }
+  place_lookup(op, left, right);
   Exprs conditions;
   const std::vector<NamedExpr> merged = bind_using(binder, join, left.scope, right.scope, conditions);
   Scope scope = std::move(left.scope);
@@ -183,6 +184,7 @@ FromItem bind_join(Binder& binder, Level& level, const PgQuery__JoinExpr& join) 
     op.conditions = expression::conjuncts(condition);
     node = plan::make_node(std::move(op), std::move(left.node), std::move(right.node));
   } else {
+    refuse(op.lookup.has_value(), "a subquery in the ON of a Lookup");
     node = join_with_subqueries(on, std::move(op), std::move(left.node), std::move(right.node), condition);
   }
   if (join.alias != nullptr) apply_alias(binder, *join.alias, scope);

@@ -60,6 +60,19 @@ Transaction bind_transaction(const PgQuery__TransactionStmt& statement) {
   }
 }
 
+Call bind_procedure_call(Binder& binder, const PgQuery__FuncCall& written) {
+  refuse(written.agg_star != 0 || written.agg_distinct != 0 || written.n_agg_order > 0 || written.func_variadic != 0,
+         "this form of CALL");
+  Call call{binder.qualified(binder.names(PG_LIST(written, funcname)))};
+  call.name = {ascii_lower(call.name.schema), ascii_lower(call.name.name)};
+  for (const Ast* node : PG_LIST(written, args)) {
+    const Value value = bind_constant(binder, *node, TypeId::kText, "CALL").value_or(Value::text(""));
+    if (value.is_null()) throw Error(SqlState::kNullValueNotAllowed, "an argument of CALL must not be NULL");
+    call.arguments.push_back(value.string());
+  }
+  return call;
+}
+
 Command bind_command(Binder& binder, const Statement& statement) {
   if (std::optional<Command> definition = bind_definition(binder, statement)) return std::move(*definition);
   const Ast& node = statement.tree();
@@ -71,6 +84,7 @@ Command bind_command(Binder& binder, const Statement& statement) {
     case PG_NODE(DELETE_STMT): return bind_delete(binder, *node.delete_stmt);
     case PG_NODE(VARIABLE_SET_STMT): return bind_set(binder, *node.variable_set_stmt);
     case PG_NODE(VARIABLE_SHOW_STMT): return Show{binder.name(node.variable_show_stmt->name)};
+    case PG_NODE(CALL_STMT): return bind_procedure_call(binder, *node.call_stmt->funccall);
     case PG_NODE(TRANSACTION_STMT): return bind_transaction(*node.transaction_stmt);
     case PG_NODE(TRUNCATE_STMT): {
       Truncate truncate;

@@ -84,8 +84,11 @@ FrameBound::Kind bound_kind(int options) {
 void check_offset(Binder& binder, const ExprPtr& offset) {
   if (!offset->is_constant()) return;
   if (offset->value.is_null()) throw Error(SqlState::kNullValueNotAllowed, "frame offset must not be null");
-  if (binder.call("<", {offset, expression::make_constant(Value::text("0", TypeId::kUnknown))})->is_true()) {
-    throw Error(SqlState::kInvalidFrameOffset, "frame offset must not be negative");
+  const auto is = [&](std::string_view op, std::string_view text) {
+    return binder.call(op, {offset, expression::make_constant(Value::text(text, TypeId::kUnknown))})->is_true();
+  };
+  if (is("<", "0") || (offset->type.is_float() && is("=", "NaN"))) {
+    throw Error(SqlState::kInvalidFrameOffset, "frame offset must not be negative or NaN");
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <boost/spirit/home/x3.hpp>
 
+#include "cache/persistent_cache.h"
 #include "core/names.h"
 
 namespace tenon::sql {
@@ -45,8 +46,8 @@ Error unknown(std::string_view kind, const std::string& name, const std::vector<
   return nearest ? std::move(error).hint("Perhaps you meant {}.", *nearest) : error;
 }
 
-void set_property(plan::JoinHint& hint, const std::string& name, const std::string& value) {
-  plan::JoinerProperties& properties = hint.properties;
+void set_property(Hint& hint, const std::string& name, const std::string& value) {
+  plan::JoinerProperties& properties = hint.join.properties;
   Settings parsed;
   if (name == "index_cache_size" || name == "data_cache_size") {
     parsed.set("data_cache_size", value);
@@ -58,9 +59,40 @@ void set_property(plan::JoinHint& hint, const std::string& name, const std::stri
     parsed.set("case_sensitive_joins", value);
     properties.case_sensitive = parsed.case_sensitive_joins;
   } else {
-    throw unknown("Joiner property", name,
-                  {"index_cache_size", "data_cache_size", "cache_directory", "case_sensitive"});
+    std::vector<std::string> known{"index_cache_size", "data_cache_size", "cache_directory", "case_sensitive"};
+    if (!hint.lookup) throw unknown("Joiner property", name, known);
+    known.insert(known.end(), {"persistent", "store_on_disk", "max_buffer_rows", "on_multiple_match", "refresh"});
+    throw unknown("Lookup property", name, known)
+        .detail("The properties are {}. on_multiple_match is all, first, last or error.", fmt::join(known, ", "));
   }
+}
+
+// False for a property that Joiners have too.
+bool set_lookup_property(plan::LookupProperties& lookup, const std::string& name, const std::string& value) {
+  const auto refusal = [&](std::string_view choices) {
+    return Error(SqlState::kInvalidParameterValue, "invalid value for Lookup property \"{}\": \"{}\"", name, value)
+        .hint("Give {}.", choices);
+  };
+  const std::string word = ascii_lower(value);
+  if (name == "persistent") {
+    cache::PersistentCache::check_name(value);
+    lookup.persistent = value;
+  } else if (name == "store_on_disk" || name == "refresh") {
+    if (word != "on" && word != "true" && word != "off" && word != "false") throw refusal("on or off");
+    (name == "refresh" ? lookup.refresh : lookup.store_on_disk) = word == "on" || word == "true";
+  } else if (name == "max_buffer_rows") {
+    Settings parsed;
+    parsed.set(name, value);
+    lookup.max_buffer_rows = parsed.max_buffer_rows;
+  } else if (name == "on_multiple_match") {
+    constexpr std::array<std::string_view, 4> kPolicies{"all", "first", "last", "error"};  // as in MultipleMatch
+    const auto* found = std::find(kPolicies.begin(), kPolicies.end(), word);
+    if (found == kPolicies.end()) throw refusal("all, first, last or error");
+    lookup.on_multiple_match = static_cast<plan::MultipleMatch>(found - kPolicies.begin());
+  } else {
+    return false;
+  }
+  return true;
 }
 
 Hint interpret(Written written) {
@@ -73,12 +105,16 @@ Hint interpret(Written written) {
     parsed.set("join_algorithm", name);
     hint.join.algorithm = parsed.join_algorithm;
   } else if (name == "lookup") {
-    throw not_supported("the LOOKUP hint");
+    if (hint.aliases.size() > 1) throw Error(SqlState::kSyntaxError, "hint {} must name one table", hint.join.text);
+    hint.lookup = {.hint = hint.join.text};
   } else if (name != "joiner") {
-    throw unknown("hint", written.name, {"MASTER", "HASH", "MERGE", "NESTED_LOOP", "JOINER"});
+    throw unknown("hint", written.name, {"MASTER", "HASH", "MERGE", "NESTED_LOOP", "JOINER", "LOOKUP"});
   }
   if (hint.aliases.empty()) throw Error(SqlState::kSyntaxError, "hint {} names no table", written.name);
-  for (const auto& [property, value] : written.properties) set_property(hint.join, ascii_lower(property), value);
+  for (const auto& [property, value] : written.properties) {
+    if (!hint.lookup || !set_lookup_property(*hint.lookup, ascii_lower(property), value))
+      set_property(hint, ascii_lower(property), value);
+  }
   return hint;
 }
 

@@ -10,6 +10,7 @@ namespace tenon::sql {
 struct Hint {
   plan::JoinHint join;  // its relations are not yet known
   std::vector<std::string> aliases;
+  std::optional<plan::LookupProperties> lookup;
 };
 
 // The text of a /*+ … */ comment. `offset` is where it starts, for errors.

@@ -35,6 +35,7 @@ Statement::Statement(std::string_view text) : text_(checked(text)), grammar_text
     const bool refused =
         message.find("not supported") != std::string::npos || message.find("implemented") != std::string::npos;
     const bool made_here = message.find('\x01') != std::string::npos;
+    if (message.starts_with("frame ")) throw Error(SqlState::kWindowingError, "{}", message).at(offset);
     throw Error(refused && !message.starts_with("syntax") ? SqlState::kFeatureNotSupported : SqlState::kSyntaxError,
                 "{}", made_here ? "syntax error" : message)
         .hint("{}", grammar_text_.dialect_advice)

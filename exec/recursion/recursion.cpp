@@ -1,7 +1,7 @@
-#include "exec/recursion.h"
+#include "exec/recursion/recursion.h"
 
-#include "exec/aggregator/group_table.h"
 #include "exec/pipeline/serial_source.h"
+#include "exec/recursion/seen_rows.h"
 
 namespace tenon::exec {
 namespace {
@@ -13,9 +13,12 @@ class RecursionSource final : public SerialSource {
         node_(node),
         recursion_(*node.as<plan::Recursion>()),
         work_tables_(std::move(work_tables)),
-        room_(environment.room(node, "Recursion")),
-        layout_(environment.plan().columns.types(recursion_.ids)),
-        seen_(layout_, *room_.memory) {}
+        room_(environment.room(node, "Recursion")) {
+    if (recursion_.distinct) {
+      seen_.emplace(environment.plan().columns.types(recursion_.ids), room_);
+      room_.bytes_if_alone /= 2;
+    }
+  }
 
   size_t start(size_t /*max_workers*/) override {
     start_round(0);
@@ -30,8 +33,10 @@ class RecursionSource final : public SerialSource {
 
   Pull next(Task& /*task*/, Batch& output) override {
     if (!round_) return Pull::kDone;
-    if (std::optional<Batch> batch = round_->next()) {
-      output = recursion_.distinct ? unseen(*batch) : std::move(*batch);
+    std::optional<Batch> batch = round_->next();
+    if (seen_) batch = batch ? seen_->add(*batch) : seen_->settle();
+    if (batch) {
+      output = std::move(*batch);
       if (output.size > 0) found_->append(output);
       return Pull::kRows;
     }
@@ -41,20 +46,12 @@ class RecursionSource final : public SerialSource {
     return Pull::kRows;
   }
 
-  Batch unseen(const Batch& batch) {
-    const size_t known = seen_.size();
-    Selection groups(batch.size);
-    seen_.find_or_add(batch.columns, batch.size, groups.data());
-    return layout_.gather_all(seen_.rows().subspan(known), nullptr).compacted();
-  }
-
   Environment& environment_;
   const plan::Node& node_;
   const plan::Recursion& recursion_;
   WorkTables work_tables_;
   cache::CacheRoom room_;
-  cache::RowLayout layout_;
-  GroupTable seen_;
+  std::optional<SeenRows> seen_;
   std::shared_ptr<cache::BatchCache> found_;
   std::optional<Execution> round_;
 };

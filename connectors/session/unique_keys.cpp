@@ -1,0 +1,100 @@
+#include "connectors/session/unique_keys.h"
+
+#include "cache/partition_reader.h"
+#include "core/cast.h"
+#include "core/hash.h"
+#include "core/sort_key.h"
+
+namespace tenon::connectors {
+namespace {
+
+constexpr size_t kKeyOverhead = 80;
+
+Batch without_nulls(const Batch& keys) {
+  Selection rows;
+  for (uint32_t row = 0; row < keys.size; ++row) {
+    if (std::none_of(keys.columns.begin(), keys.columns.end(), [&](const Vector& key) { return key.is_null(row); }))
+      rows.push_back(row);
+  }
+  return keys.take(rows);
+}
+
+}  // namespace
+
+void UniqueKeys::add(const Batch& rows, const UniqueKeys* held, const cache::CacheRoom& room) {
+  forgotten_ |= held != nullptr && held->forgotten_;
+  if (!index_.unique || forgotten_) return;
+  add_keys(without_nulls(rows.select(index_.columns)), held);
+  if (!room.may_keep(reservation_.size() + (held != nullptr ? held->reservation_.size() : 0), 0)) forget();
+}
+
+void UniqueKeys::forget() {
+  forgotten_ = true;
+  keys_ = decltype(keys_)();
+  reservation_.resize(0);
+}
+
+void UniqueKeys::add_keys(const Batch& keys, const UniqueKeys* held) {
+  const Vector bytes = make_sort_keys(keys.columns, std::vector<Direction>(keys.columns.size()), keys.size);
+  reservation_.resize(reservation_.size() + bytes.byte_size() + keys.size * kKeyOverhead);
+  for (size_t row = 0; row < keys.size; ++row) {
+    const std::string key(bytes.data<Text>()[row].view());
+    if ((held == nullptr || !held->keys_.contains(key)) && keys_.insert(key).second) continue;
+    std::string names;
+    std::string values;
+    for (size_t i = 0; i < keys.columns.size(); ++i) {
+      names.append(i == 0 ? "" : ", ").append((*columns_)[index_.columns[i]].name);
+      append_text(values.append(i == 0 ? "" : ", "), keys.columns[i], row);
+    }
+    throw Error(SqlState::kUniqueViolation, "duplicate key value violates unique constraint \"{}\"", index_.name)
+        .detail("Key ({})=({}) already exists.", names, values);
+  }
+}
+
+void UniqueKeys::check_forgotten(const Chunks& chunks, const cache::CacheRoom& room) const {
+  constexpr size_t kMostPartitions = 256;
+  if (!forgotten_) return;
+  std::vector<Type> types;
+  for (const size_t column : index_.columns) types.push_back((*columns_)[column].type);
+  const cache::RowLayout layout(types);
+  cache::RowCache partitioned(layout, room, cache::Partitioning::to_fit(4 * room.for_data(), 1, kMostPartitions, 0));
+  partitioned.spill_everything();
+  cache::RowCache::Writer writer(partitioned);
+  std::vector<uint64_t> hashes(kBatchRows);
+  for (const cache::StoredBatch& chunk : chunks) {
+    const Batch keys = without_nulls(chunk.load().select(index_.columns));
+    hash_rows(keys.columns, keys.size, hashes.data());
+    for (uint64_t& hash : hashes) hash &= cache::kHashBits;
+    writer.append(keys.columns, hashes.data(), all_rows(keys.size));
+  }
+  writer.finish();
+  for (cache::Partition& partition : partitioned.take_partitions()) {
+    const size_t passes =
+        1 + (partition.data_bytes + partition.rows * kKeyOverhead) / std::max(room.tightest(), kMegabyte);
+    for (size_t pass = 0; pass < passes; ++pass) {
+      UniqueKeys part(index_, *columns_, *room.memory);
+      cache::PartitionReader reader(layout, partition, *room.memory);
+      for (Batch keys; (keys = reader.next()).size > 0;) {
+        Selection rows;
+        for (uint32_t row = 0; row < keys.size; ++row) {
+          if ((reader.hashes()[row] >> 16) % passes == pass) rows.push_back(row);
+        }
+        part.add_keys(keys.take(rows), nullptr);
+      }
+    }
+  }
+}
+
+void UniqueKeys::absorb(UniqueKeys added) {
+  if (forgotten_ || added.forgotten_) return forget();
+  keys_.merge(added.keys_);
+  const size_t bytes = reservation_.size() + added.reservation_.size();
+  added.reservation_.resize(0);
+  try {
+    reservation_.resize(bytes);
+  } catch (const Error&) {
+    forget();  // another query took the memory in between
+  }
+}
+
+}  // namespace tenon::connectors

@@ -1,0 +1,50 @@
+// Tells each Sort which of its rows will be read: the first of all, or the first of each group.
+#include "planner/passes.h"
+
+namespace tenon::planner {
+namespace {
+
+// The largest value of `column`, a bigint, that the condition lets pass; at least 1.
+std::optional<int64_t> upper_bound(const ExprPtr& condition, ColumnId column) {
+  if (!condition->function || !expression::is_comparison(condition->function->name)) return std::nullopt;
+  const size_t own = condition->args[0]->is_constant() ? 1 : 0;
+  const ExprPtr& value = condition->args[own];
+  const ExprPtr& bound = condition->args[1 - own];
+  if (!value->is_column() || value->column != column || !bound->is_constant() || bound->value.is_null())
+    return std::nullopt;
+  const std::string_view op =
+      own == 0 ? std::string_view(condition->function->name) : expression::mirrored(condition->function->name);
+  if (op == "<") return std::max<int64_t>(bound->value.get<int64_t>(), 2) - 1;
+  return op == "=" || op == "<=" ? std::optional(std::max<int64_t>(bound->value.get<int64_t>(), 1)) : std::nullopt;
+}
+
+// Numbers and ranks depend on no later row, so those rows can go before the Window sees them.
+void limit_groups(const Filter& filter, Node& below) {
+  const auto* window = below.as<Window>();
+  Sort* sort = window != nullptr ? below.children[0]->as<Sort>() : nullptr;
+  if (sort == nullptr || sort->keys.size() != window->partition.size() + window->order.size()) return;
+  for (const WindowCall& call : window->calls) {
+    if (call.kind > WindowFunction::kDenseRank) return;
+  }
+  for (const WindowCall& call : window->calls) {
+    const auto kind = call.kind == WindowFunction::kRowNumber ? GroupLimit::Kind::kRows
+                      : call.kind == WindowFunction::kRank    ? GroupLimit::Kind::kRank
+                                                              : GroupLimit::Kind::kDenseRank;
+    for (const ExprPtr& condition : filter.conditions) {
+      const std::optional<uint64_t> count = upper_bound(condition, call.id);
+      if (count && (!sort->rank || *count < sort->rank->count)) sort->rank = {window->partition.size(), kind, *count};
+    }
+  }
+}
+
+}  // namespace
+
+void limit_sorts(Node& node) {
+  const auto* limit = node.as<Limit>();
+  Sort* sort = limit != nullptr && limit->count && limit->ties.empty() ? node.children[0]->as<Sort>() : nullptr;
+  if (sort != nullptr) sort->limit = *limit->count + limit->offset;
+  if (const auto* filter = node.as<Filter>()) limit_groups(*filter, *node.children[0]);
+  for (const NodePtr& child : node.children) limit_sorts(*child);
+}
+
+}  // namespace tenon::planner
