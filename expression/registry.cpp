@@ -60,8 +60,16 @@ std::optional<Fit> fit_of(const Overload& overload, const Exprs& args, bool bina
   return fit;
 }
 
+// PostgreSQL has these, on types that Tenon has. Each lies between two spaces.
+constexpr std::string_view kMissingFunctions =
+    " convert current_query current_schemas current_setting format_type min_scale parse_ident scale set_config setseed"
+    " sha224 sha256 sha384 sha512 timeofday to_ascii trim_scale txid_current unistr ";
+
 Error no_such_function(std::string_view name, const Exprs& args) {
   if (is_operator(name)) return no_such_operator(name, args);
+  if (kMissingFunctions.find(fmt::format(" {} ", name)) != std::string_view::npos) {
+    return not_supported(fmt::format("function {}", name));
+  }
   std::string types;
   for (const ExprPtr& arg : args) types.append(types.empty() ? "" : ", ").append(arg->type.base_name());
   Error error(SqlState::kUndefinedFunction, "function {}({}) does not exist", name, types);
@@ -131,12 +139,18 @@ Registry::Registry() {
   add_family("Text", add_text_changes);
   add_family("Text", add_text_formatting);
   add_family("Text", add_encodings);
+  add_family("Text", add_unicode);
+  add_family("Text", add_bytes);
   add_family("Patterns", add_regexes);
   add_family("Mathematics", add_powers);
   add_family("Mathematics", add_trigonometry);
   add_family("Mathematics", add_divisions);
   add_family("Mathematics", add_bits);
   add_family("Mathematics", add_random);
+  add_family("Formatting", add_time_printing);
+  add_family("Formatting", add_time_from_text);
+  add_family("Formatting", add_number_printing);
+  add_family("Formatting", add_number_reading);
   add_family("Information", add_information);
   add_family("Aggregates", add_folds);
   add_family("Aggregates", add_string_agg);

@@ -110,7 +110,8 @@ struct Extreme {
   Pick pick;
 
   void add(State& state, const T& value) const {
-    if (!state || (pick == Pick::kLeast ? sql_less(value, *state) : pick == Pick::kGreatest && sql_less(*state, value))) {
+    if (!state ||
+        (pick == Pick::kLeast ? sql_less(value, *state) : pick == Pick::kGreatest && sql_less(*state, value))) {
       state = value;
     }
   }

@@ -33,7 +33,8 @@ class StateAccumulator final : public Accumulator {
       } else {
         add_rows([](size_t) { return false; }, args[I].template data<internal::Stored<In>>()...);
       }
-    }(std::index_sequence_for<In...>());
+    }
+    (std::index_sequence_for<In...>());
   }
 
   void merge(const Accumulator& other, Rows from, Rows to) override {

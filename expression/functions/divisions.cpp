@@ -1,4 +1,4 @@
-// sign, div, gcd, lcm and width_bucket.
+// sign, div, gcd, lcm, factorial and width_bucket.
 #include <cmath>
 
 #include "core/decimal.h"
@@ -24,6 +24,13 @@ Int128 lcm(Int128 a, Int128 b) { return a == 0 || b == 0 ? 0 : magnitude(multipl
 Int128 whole_quotient(Int128 a, Int128 b) {
   if (b == 0) throw Error(SqlState::kDivisionByZero, "division by zero");
   return a / b;
+}
+
+Int128 factorial(int64_t number) {
+  if (number < 0) throw Error(SqlState::kNumericValueOutOfRange, "factorial of a negative number is undefined");
+  Int128 product = 1;
+  for (int64_t factor = 2; factor <= number; ++factor) product = multiply_scaled(product, factor, 0);
+  return product;
 }
 
 template <typename T>
@@ -91,6 +98,8 @@ void add_divisions(Registry& registry) {
        {{kNumeric}, Type::numeric(1, 0), kernel_of(sign_of<int64_t, Int128>), nullptr, align_scales, kInfallible}});
   registry.add("div", "the quotient, cut towards zero to a whole number",
                {{{kNumeric, kNumeric}, widest_numeric(0), kernel_of(whole_quotient), nullptr, align_scales}});
+  registry.add("factorial", "the product of 1 to n, for n up to 33",
+               {{{kBigint}, widest_numeric(0), kernel_of(factorial)}});
   registry.add("gcd", "greatest common divisor", exact_overloads<gcd>());
   registry.add("lcm", "least common multiple", exact_overloads<lcm>());
   registry.add(

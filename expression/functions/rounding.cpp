@@ -73,9 +73,9 @@ void refine_numeric(Binding& binding, Mode mode) {
     const auto round = [&](Int128 value, int32_t digits = 0) {
       return round_scaled(value, scale, digits, result_scale, mode);
     };
-    return cast(call.args.size() == 1 ? map_rows<Int128, Int128>(wide, round)
-                                      : map_rows<Int128, Int128, int32_t>(wide, round),
-                call.result);
+    return cast(
+        call.args.size() == 1 ? map_rows<Int128, Int128>(wide, round) : map_rows<Int128, Int128, int32_t>(wide, round),
+        call.result);
   };
 }
 

@@ -111,7 +111,7 @@ void add_time_construction(Registry& registry) {
   registry.add("make_interval", "from years, months, weeks, days, hours, minutes and seconds, given by position",
                with_optional(0, overload({kInteger, kInteger, kInteger, kInteger, kInteger, kInteger, kDouble},
                                          kInterval, make_interval)));
-  registry.add("to_timestamp", "from seconds since 1970, or from text and a `to_char` pattern",
+  registry.add("to_timestamp", "from seconds since 1970, or from text by a [template](sql.md#templates)",
                {overload({kDouble}, kTimestampTz, from_epoch)});
   registry.add("timezone", "`value AT TIME ZONE zone`",
                {refined({kText, kTimestampTz}, kTimestamp, refine_zone_change),
