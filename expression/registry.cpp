@@ -62,10 +62,11 @@ std::optional<Fit> fit_of(const Overload& overload, const Exprs& args, bool bina
 
 // PostgreSQL has these, on types that Tenon has. Each lies between two spaces.
 constexpr std::string_view kMissingFunctions =
-    " convert current_query current_schemas current_setting format_type min_scale parse_ident scale set_config setseed"
-    " sha224 sha256 sha384 sha512 timeofday to_ascii trim_scale txid_current unistr ";
+    " convert current_query current_schemas format_type min_scale parse_ident scale set_config setseed"
+    " timeofday to_ascii trim_scale txid_current unistr ";
 
 Error no_such_function(std::string_view name, const Exprs& args) {
+  if ((name == "~~" || name == "!~~") && args[0]->type.id == TypeId::kBytea) return not_supported("LIKE on bytea");
   if (is_operator(name)) return no_such_operator(name, args);
   if (kMissingFunctions.find(fmt::format(" {} ", name)) != std::string_view::npos) {
     return not_supported(fmt::format("function {}", name));
@@ -141,6 +142,7 @@ Registry::Registry() {
   add_family("Text", add_encodings);
   add_family("Text", add_unicode);
   add_family("Text", add_bytes);
+  add_family("Text", add_sha2);
   add_family("Patterns", add_regexes);
   add_family("Mathematics", add_powers);
   add_family("Mathematics", add_trigonometry);

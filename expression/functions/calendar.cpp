@@ -5,16 +5,16 @@
 namespace tenon::expression {
 namespace {
 
-// Each name lies between two spaces.
+// Each name lies between two spaces. As in PostgreSQL, only its first ten letters count.
 constexpr std::pair<Unit, std::string_view> kUnitNames[] = {
     {Unit::kYear, " year years y yr yrs "},
     {Unit::kMonth, " month months mon mons "},
     {Unit::kDay, " day days d "},
     {Unit::kHour, " hour hours h hr hrs "},
-    {Unit::kMinute, " minute minutes m min mins "},
+    {Unit::kMinute, " minute minutes m mm min mins "},
     {Unit::kSecond, " second seconds s sec secs "},
-    {Unit::kMillisecond, " millisecond milliseconds ms msec msecs msecond mseconds "},
-    {Unit::kMicrosecond, " microsecond microseconds us usec usecs usecond useconds "},
+    {Unit::kMillisecond, " millisecon ms msec msecs msecond mseconds "},
+    {Unit::kMicrosecond, " microsecon us usec usecs usecond useconds "},
     {Unit::kWeek, " week weeks w "},
     {Unit::kQuarter, " quarter qtr "},
     {Unit::kDecade, " decade decades dec decs "},
@@ -27,14 +27,14 @@ constexpr std::pair<Unit, std::string_view> kUnitNames[] = {
     {Unit::kJulian, " julian j jd "},
     {Unit::kEpoch, " epoch "},
     {Unit::kZone, " timezone "},
-    {Unit::kZoneHour, " timezone_hour timezone_h "},
-    {Unit::kZoneMinute, " timezone_minute timezone_m "},
+    {Unit::kZoneHour, " timezone_h "},
+    {Unit::kZoneMinute, " timezone_m "},
 };
 
 }  // namespace
 
 Unit unit_named(std::string_view name, TypeId type) {
-  const std::string word = " " + ascii_lower(name) + " ";
+  const std::string word = " " + ascii_lower(name.substr(0, 10)) + " ";
   for (const auto& [unit, names] : kUnitNames) {
     if (names.find(word) != std::string_view::npos && name.find(' ') == std::string_view::npos) return unit;
   }

@@ -26,7 +26,11 @@ class LikePattern {
       }
       const bool any = pattern[i] == '_';
       if (pattern[i] == '\\' && ++i == pattern.size()) {
-        throw Error(SqlState::kInvalidEscapeSequence, "LIKE pattern must not end with escape character");
+        // It is an error only for a text that gets this far and has a character left.
+        ends_in_escape_ = true;
+        pieces_.back() = {pieces_.back().bytes + kAnyCharacter, true};
+        pieces_.emplace_back();
+        return;
       }
       pieces_.back().bytes += any ? kAnyCharacter : pattern[i];
       pieces_.back().has_wildcard |= any;
@@ -34,14 +38,11 @@ class LikePattern {
   }
 
   [[nodiscard]] bool matches(std::string_view text) const {
-    size_t at = match_at(pieces_.front(), text, 0);
-    if (pieces_.size() == 1 || at == kNoMatch) return at == text.size();
-    for (size_t i = 1; i + 1 < pieces_.size(); ++i) {
-      at = find(pieces_[i], text, at, false);
-      if (at == kNoMatch) return false;
+    const bool found = matches_pieces(text);
+    if (found && ends_in_escape_) {
+      throw Error(SqlState::kInvalidEscapeSequence, "LIKE pattern must not end with escape character");
     }
-    const Piece& last = pieces_.back();
-    return last.has_wildcard ? find(last, text, at, true) != kNoMatch : text.substr(at).ends_with(last.bytes);
+    return found;
   }
 
  private:
@@ -51,6 +52,17 @@ class LikePattern {
     std::string bytes;
     bool has_wildcard = false;
   };
+
+  [[nodiscard]] bool matches_pieces(std::string_view text) const {
+    size_t at = match_at(pieces_.front(), text, 0);
+    if (pieces_.size() == 1 || at == kNoMatch) return at == text.size();
+    for (size_t i = 1; i + 1 < pieces_.size(); ++i) {
+      at = find(pieces_[i], text, at, false);
+      if (at == kNoMatch) return false;
+    }
+    const Piece& last = pieces_.back();
+    return last.has_wildcard ? find(last, text, at, true) != kNoMatch : text.substr(at).ends_with(last.bytes);
+  }
 
   // Both return where the match ends.
   static size_t match_at(const Piece& piece, std::string_view text, size_t at) {
@@ -73,6 +85,7 @@ class LikePattern {
   }
 
   std::vector<Piece> pieces_;
+  bool ends_in_escape_ = false;
 };
 
 Overload like(bool ignore_case, bool negated) {

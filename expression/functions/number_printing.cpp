@@ -76,8 +76,8 @@ class Printer {
  public:
   Printer(const NumberTemplate& layout, Digits digits) : layout_(layout), digits_(std::move(digits)) {
     if (std::ssize(digits_.whole) > layout.whole_digits) {
+      digits_.fraction.assign(is_digit(digits_.whole[0]) ? digits_.fraction.size() : layout.decimals, '#');
       digits_.whole.assign(layout.whole_digits, '#');
-      digits_.fraction.assign(layout.decimals, '#');
       has_point_ = layout.has(kPoint);
     }
     if (unpadded_) {

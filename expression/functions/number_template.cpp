@@ -36,6 +36,7 @@ NumberTemplate::NumberTemplate(std::string_view text) {
     count(part.symbol);
     seen_ |= 1U << static_cast<int>(part.symbol);
   }
+  sign_leads |= shift > 0;
 }
 
 bool NumberTemplate::has_placed_sign() const { return has(kMinus) || has(kPlus) || has(kSign); }

@@ -1,7 +1,8 @@
 // Roots, powers and logarithms.
 //
-// The NUMERIC forms give 16 decimals. Except for a whole power that fits, they are computed in long double and keep
-// its 18 sure digits.
+// The NUMERIC forms give 16 decimals. A long double's 18 sure digits do for a result below 100; a larger one is
+// computed again with 50 digits, which is far slower.
+#include <boost/multiprecision/cpp_bin_float.hpp>
 #include <charconv>
 #include <cmath>
 
@@ -17,15 +18,18 @@ namespace {
 
 using enum TypeId;
 using Wide = long double;
+using Precise = boost::multiprecision::cpp_bin_float_50;
+// These join Boost's own for Precise.
+using std::exp, std::floor, std::log, std::log10, std::pow, std::sqrt;
 
 template <typename T>
-T square_root(T value) {
+T square_root(const T& value) {
   if (value < 0) throw Error(SqlState::kInvalidArgumentForPower, "cannot take square root of a negative number");
-  return std::sqrt(value);
+  return sqrt(value);
 }
 
 template <typename T>
-T log_argument(T value) {
+T log_argument(const T& value) {
   if (value <= 0) {
     throw Error(SqlState::kInvalidArgumentForLog, "cannot take logarithm of {}",
                 value == 0 ? "zero" : "a negative number");
@@ -34,14 +38,14 @@ T log_argument(T value) {
 }
 
 template <typename T>
-T power(T base, T exponent) {
+T power(const T& base, const T& exponent) {
   if (base == 0 && exponent < 0)
     throw Error(SqlState::kInvalidArgumentForPower, "zero raised to a negative power is undefined");
-  if (base < 0 && std::floor(exponent) < exponent) {
+  if (base < 0 && floor(exponent) < exponent) {
     throw Error(SqlState::kInvalidArgumentForPower,
                 "a negative number raised to a non-integer power yields a complex result");
   }
-  return std::pow(base, exponent);
+  return pow(base, exponent);
 }
 
 // For a result that should be neither infinite nor zero.
@@ -55,15 +59,17 @@ double double_power(double base, double exponent) {
   return base != 0 && std::isfinite(base) && std::isfinite(exponent) ? in_range(result) : result;
 }
 
-Wide logarithm(Wide base, Wide value) {
-  const Wide divisor = std::log(log_argument(base));
-  const Wide dividend = std::log(log_argument(value));
+template <typename T>
+T logarithm(const T& base, const T& value) {
+  const T divisor = log(log_argument(base));
+  const T dividend = log(log_argument(value));
   if (divisor == 0) throw Error(SqlState::kDivisionByZero, "division by zero");
   return dividend / divisor;
 }
 
-Wide wide_at(const Vector& numbers, size_t row) {
-  return static_cast<Wide>(numbers.data<Int128>()[row]) / static_cast<Wide>(kPowersOfTen[numbers.type().scale]);
+template <typename T>
+T number_at(const Vector& numbers, size_t row) {
+  return static_cast<T>(numbers.data<Int128>()[row]) / static_cast<T>(kPowersOfTen[numbers.type().scale]);
 }
 
 Int128 to_scaled(Wide value) {
@@ -73,6 +79,16 @@ Int128 to_scaled(Wide value) {
   Int128 scaled = 0;
   if (parse_numeric({text.data(), end}, widest_numeric(kDefaultScale), scaled) != Parsed::kOk) throw_numeric_overflow();
   return scaled;
+}
+
+// `formula` takes a number of either type for each of `args`.
+template <typename Formula, typename... Args>
+Int128 compute(Formula formula, size_t row, const Args&... args) {
+  const Wide quick = formula(number_at<Wide>(args, row)...);
+  if (std::abs(quick) < 100) return to_scaled(quick);
+  if (!(std::abs(quick) < 1e22L)) throw_numeric_overflow();
+  const Precise scaled = formula(number_at<Precise>(args, row)...) * static_cast<Precise>(kPowersOfTen[kDefaultScale]);
+  return static_cast<Int128>(static_cast<boost::multiprecision::int128_t>(round(scaled)));
 }
 
 std::optional<Int128> exact_power(Int128 base, int scale, Wide exponent) {
@@ -91,15 +107,16 @@ std::optional<Int128> exact_power(Int128 base, int scale, Wide exponent) {
 Vector numeric_power(const Call& call) {
   const Vector& bases = call.args[0];
   return map_row_numbers(call, [&](size_t row) {
-    const Wide exponent = wide_at(call.args[1], row);
+    const Wide exponent = number_at<Wide>(call.args[1], row);
     const std::optional<Int128> exact = exact_power(bases.data<Int128>()[row], bases.type().scale, exponent);
-    return exact ? *exact : to_scaled(power(wide_at(bases, row), exponent));
+    return exact ? *exact : compute([](const auto& a, const auto& b) { return power(a, b); }, row, bases, call.args[1]);
   });
 }
 
 Vector numeric_logarithm(const Call& call) {
-  return map_row_numbers(
-      call, [&](size_t row) { return to_scaled(logarithm(wide_at(call.args[0], row), wide_at(call.args[1], row))); });
+  return map_row_numbers(call, [&](size_t row) {
+    return compute([](const auto& a, const auto& b) { return logarithm(a, b); }, row, call.args[0], call.args[1]);
+  });
 }
 
 Overload numeric_overload(std::initializer_list<TypeId> parameters, const Kernel& kernel) {
@@ -108,9 +125,10 @@ Overload numeric_overload(std::initializer_list<TypeId> parameters, const Kernel
           }};
 }
 
-std::vector<Overload> both_forms(double (*of_double)(double), Wide (*of_wide)(Wide)) {
-  return {overload({kDouble}, kDouble, of_double), numeric_overload({kNumeric}, [of_wide](const Call& call) {
-            return map_row_numbers(call, [&](size_t row) { return to_scaled(of_wide(wide_at(call.args[0], row))); });
+template <typename Formula>
+std::vector<Overload> both_forms(double (*of_double)(double), Formula formula) {
+  return {overload({kDouble}, kDouble, of_double), numeric_overload({kNumeric}, [formula](const Call& call) {
+            return map_row_numbers(call, [&](size_t row) { return compute(formula, row, call.args[0]); });
           })};
 }
 
@@ -119,8 +137,9 @@ std::vector<Overload> both_forms(double (*of_double)(double), Wide (*of_wide)(Wi
 void add_powers(Registry& registry) {
   const Overload cube_root = overload(
       {kDouble}, kDouble, +[](double x) { return std::cbrt(x); }, kInfallible);
-  registry.add("sqrt", "square root", both_forms(square_root<double>, square_root<Wide>));
-  registry.add("|/", "square root", {overload({kDouble}, kDouble, square_root<double>)});
+  const auto double_root = +[](double x) { return square_root(x); };
+  registry.add("sqrt", "square root", both_forms(double_root, [](const auto& x) { return square_root(x); }));
+  registry.add("|/", "square root", {overload({kDouble}, kDouble, double_root)});
   for (const char* name : {"cbrt", "||/"}) registry.add(name, "cube root", {cube_root});
   for (const char* name : {"power", "pow", "^"}) {
     registry.add(
@@ -129,12 +148,14 @@ void add_powers(Registry& registry) {
   }
   registry.add("exp", "e raised to the argument",
                both_forms([](double x) { return std::isfinite(x) ? in_range(std::exp(x)) : std::exp(x); },
-                          [](Wide x) { return std::exp(x); }));
-  const auto natural = [](auto x) { return std::log(log_argument(x)); };
-  const auto decimal = [](auto x) { return std::log10(log_argument(x)); };
-  registry.add("ln", "natural logarithm", both_forms(natural, natural));
-  registry.add("log10", "logarithm to base 10", both_forms(decimal, decimal));
-  registry.add("log", "logarithm to base 10, or of the second to the base of the first", both_forms(decimal, decimal));
+                          [](const auto& x) { return exp(x); }));
+  const std::vector<Overload> decimal =
+      both_forms([](double x) { return log10(log_argument(x)); }, [](const auto& x) { return log10(log_argument(x)); });
+  registry.add(
+      "ln", "natural logarithm",
+      both_forms([](double x) { return log(log_argument(x)); }, [](const auto& x) { return log(log_argument(x)); }));
+  registry.add("log10", "logarithm to base 10", decimal);
+  registry.add("log", "logarithm to base 10, or of the second to the base of the first", decimal);
   registry.add("log", "", {numeric_overload({kNumeric, kNumeric}, numeric_logarithm)});
 }
 

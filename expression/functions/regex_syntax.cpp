@@ -1,6 +1,8 @@
 #include "expression/functions/regex_syntax.h"
 
 #include <cctype>
+#include <utility>
+#include <vector>
 
 #include "core/error.h"
 #include "core/parse.h"
@@ -24,17 +26,56 @@ void append_literal(std::string& out, char c) {
   out += c;
 }
 
+// In PostgreSQL a whole pattern matches as much or as little as it can. Its first part that has a preference decides.
+class Greed {
+ public:
+  void add_atom() { groups_.back() = {groups_.back().overall(), Preference::kNone}; }
+  // A count such as {3} is no quantifier here: it leaves its atom's preference.
+  void quantify(bool greedy) { groups_.back().last_atom = greedy ? Preference::kLongest : Preference::kShortest; }
+  void add_alternative() { groups_.back().earlier = Preference::kLongest; }
+  void open_group() { groups_.emplace_back(); }
+  void close_group() {
+    if (groups_.size() == 1) return;
+    const Preference inner = groups_.back().overall();
+    groups_.pop_back();
+    groups_.back().last_atom = inner;
+  }
+  [[nodiscard]] bool prefers_shortest() const { return groups_.front().overall() == Preference::kShortest; }
+
+ private:
+  enum class Preference : uint8_t { kNone, kLongest, kShortest };
+  struct Group {
+    Preference earlier = Preference::kNone;
+    Preference last_atom = Preference::kNone;
+
+    [[nodiscard]] Preference overall() const { return earlier != Preference::kNone ? earlier : last_atom; }
+  };
+
+  std::vector<Group> groups_{1};
+};
+
 class Translator {
  public:
   Translator(string_view pattern, RegexFlags flags) : rest_(pattern), flags_(flags) {}
 
   Re2Pattern run() {
+    if (!flags_.literal && (rest_.starts_with("***=") || rest_.starts_with("***:"))) {
+      flags_.literal = rest_[3] == '=';
+      rest_.remove_prefix(4);
+    }
     if (!flags_.literal) take_embedded_flags();
     if (flags_.ignore_case) out_ += "(?i)";
     if (!flags_.stops_at_newline) out_ += "(?s)";
     if (flags_.anchors_at_newline) out_ += "(?m)";
     while (!rest_.empty()) flags_.literal ? append_literal(out_, take()) : translate_next();
-    return {out_, prefers_longest_};
+    if (!greed_.prefers_shortest()) return {out_};
+    std::string shortest;
+    size_t copied = 0;
+    for (const size_t end : greedy_ends_) {
+      shortest.append(out_, copied, end - copied) += '?';
+      copied = end;
+    }
+    return {out_, shortest.append(out_, copied)};
   }
 
  private:
@@ -60,21 +101,45 @@ class Translator {
       take_while(rest_, [c](char next) { return c == '#' && next != '\n'; });
       return;
     }
+    if (is_one_of(c, "*+?") || (c == '{' && !rest_.empty() && is_digit(rest_[0]))) return translate_quantifier(c);
+    if (c == '(' && rest_.starts_with("?#")) {
+      take_while(rest_, [](char next) { return next != ')'; });
+      take_char(rest_, ')');
+      return;
+    }
+    can_repeat_ = !is_one_of(c, "^$(|") && !(c == '\\' && !rest_.empty() && is_one_of(rest_[0], "AZmMyY"));
+    c == ')' ? greed_.close_group() : greed_.add_atom();
+    if (c == '|') greed_.add_alternative();
+    if (c == '(') greed_.open_group();
     if (c == '\\') return translate_escape(false);
     if (c == '[') return translate_bracket();
     if (c == '(' && rest_.starts_with('?')) return translate_special_group();
     out_ += c;
-    if (is_one_of(c, "*+?}") && rest_.starts_with('?')) prefers_longest_ = false;
+  }
+
+  void translate_quantifier(char first) {
+    constexpr int32_t kMostRepeats = 255;
+    if (!std::exchange(can_repeat_, false)) throw invalid_regex("quantifier operand invalid");
+    out_ += first;
+    bool is_count = false;
+    if (first == '{') {
+      const int32_t fewest = small_number(take_while(rest_, is_digit));
+      is_count = !take_char(rest_, ',');
+      const string_view most = take_while(rest_, is_digit);
+      if (!take_char(rest_, '}') || std::max(fewest, small_number(most)) > kMostRepeats) {
+        throw invalid_regex("invalid repetition count(s)");
+      }
+      out_ +=
+          fmt::format("{}{}{}}}", fewest, is_count ? "" : ",", most.empty() ? "" : std::to_string(small_number(most)));
+    }
+    const bool greedy = !take_char(rest_, '?');
+    greedy ? greedy_ends_.push_back(out_.size()) : void(out_ += '?');
+    if (!is_count) greed_.quantify(greedy);
   }
 
   void translate_special_group() {
     if (rest_.starts_with("?=") || rest_.starts_with("?!") || rest_.starts_with("?<=") || rest_.starts_with("?<!")) {
       throw not_supported("look-ahead or look-behind in a regular expression");
-    }
-    if (rest_.starts_with("?#")) {
-      take_while(rest_, [](char c) { return c != ')'; });
-      take_char(rest_, ')');
-      return;
     }
     if (!rest_.starts_with("?:")) throw invalid_regex("quantifier operand invalid");
     rest_.remove_prefix(2);
@@ -156,7 +221,9 @@ class Translator {
   string_view rest_;
   RegexFlags flags_;
   std::string out_;
-  bool prefers_longest_ = true;
+  bool can_repeat_ = false;
+  Greed greed_;
+  std::vector<size_t> greedy_ends_;  // where in out_ each greedy quantifier ends
 };
 
 // Where a SIMILAR TO pattern's bracket expression ends. `text` starts after its [.

@@ -1,6 +1,7 @@
 // PostgreSQL's regular expressions and SIMILAR TO patterns, rewritten for RE2.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -20,7 +21,8 @@ struct RegexFlags {
 
 struct Re2Pattern {
   std::string text;
-  bool prefers_longest = true;  // false if it has a non-greedy quantifier
+  // Only where the whole should match as little as it can: the same, with every quantifier non-greedy.
+  std::optional<std::string> shortest;
 };
 
 // Throws 0A000 for what RE2 lacks.

@@ -23,12 +23,13 @@ class Regex {
     global_ = flags.global;
     const Re2Pattern translated = to_re2(pattern, flags);
     RE2::Options options(RE2::Quiet);
-    options.set_longest_match(translated.prefers_longest);
+    options.set_longest_match(!translated.shortest);
     compiled_.emplace(translated.text, options);
     if (!compiled_->ok()) {
       throw Error(SqlState::kInvalidRegularExpression, "invalid regular expression: {}",
                   compiled_->error().substr(0, compiled_->error().find(": ")));
     }
+    if (translated.shortest) shortest_.emplace(*translated.shortest, options);
   }
 
   [[nodiscard]] bool is(string_view pattern, string_view letters) const {
@@ -37,7 +38,14 @@ class Regex {
   [[nodiscard]] bool is_global() const { return global_; }
   [[nodiscard]] int group_count() const { return compiled_->NumberOfCapturingGroups(); }
   [[nodiscard]] bool search(string_view text, size_t from, std::span<re2::StringPiece> groups) const {
-    return compiled_->Match(text, from, text.size(), RE2::UNANCHORED, groups.data(), static_cast<int>(groups.size()));
+    const auto count = static_cast<int>(groups.size());
+    if (!shortest_ || count == 0)
+      return compiled_->Match(text, from, text.size(), RE2::UNANCHORED, groups.data(), count);
+    // First the extent of the match, and then each group takes its share of that by its own preference.
+    if (!shortest_->Match(text, from, text.size(), RE2::UNANCHORED, groups.data(), 1)) return false;
+    const size_t start = groups[0].data() - text.data();
+    return count == 1 ||
+           compiled_->Match(text, start, start + groups[0].size(), RE2::ANCHOR_BOTH, groups.data(), count);
   }
 
  private:
@@ -45,6 +53,7 @@ class Regex {
   std::string letters_;
   bool global_ = false;
   std::optional<RE2> compiled_;
+  std::optional<RE2> shortest_;
 };
 
 // The matches in one text, from left to right.

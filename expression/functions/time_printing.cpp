@@ -86,7 +86,7 @@ void append_number(std::string& out, const TimePart& part, const Moment& moment)
   if (number < 0) {
     out += '-';
     // In these the sign takes the place of a digit.
-    if (is_fraction || part.field == kDayOfMonth || part.field == kDayOfYear || part.field == kWeekOfYear) --width;
+    if (is_fraction || part.field == kIsoYear || part.field >= kWeekOfYear) --width;
   }
   if (part.field == kYearWithComma) {
     append_integer(out, std::abs(number) / 1000);

@@ -83,7 +83,7 @@ class Reader {
   [[nodiscard]] bool has_fixed_width() const {
     if (part().unpadded || part().ordinal != Ordinal::kNone || at_ + 1 == parts_.size()) return false;
     const TimePart& next = parts_[at_ + 1];
-    return next.is_pattern() ? next.is_number() && next.field != kFraction : is_digit(next.text[0]);
+    return next.is_pattern() ? next.is_number() : is_digit(next.text[0]);
   }
 
   int32_t take_integer(size_t most) {
@@ -197,7 +197,8 @@ class Reader {
     }
     fields_.twelve_hour_clock |= part().field == kHour12 || part().field == kMeridiem;
     read_value();
-    if (part().is_number() && part().ordinal != Ordinal::kNone) rest_.remove_prefix(prefix_size(rest_, 2));
+    if (part().is_number() && part().field != kZoneMinute && part().ordinal != Ordinal::kNone)
+      rest_.remove_prefix(prefix_size(rest_, 2));
   }
 
   void read_value() {

@@ -11,20 +11,46 @@ namespace {
 
 constexpr double kRadiansPerDegree = std::numbers::pi / 180;
 
-// The functions of degrees work in long double and round once, which makes sind(30) and asind(0.5) exact.
-using Wide = long double;
-constexpr Wide kWideRadiansPerDegree = std::numbers::pi_v<Wide> / 180;
-
-// Folds the angle into -90 to 90 first, which is exact, so that whole half turns give 0.
-Wide sine_of_degrees(Wide degrees) {
-  Wide angle = std::remainder(degrees, Wide{360});
-  if (std::abs(angle) > 90) angle = std::copysign(Wide{180}, angle) - angle;
-  return angle == 0 ? 0 : std::sin(angle * kWideRadiansPerDegree);
+// The functions of degrees are scaled to pass exactly through 30, 45 and 60 degrees. Each range has the scale that
+// PostgreSQL gives it, so that the last digits agree too.
+double small_sine(double degrees) {
+  return std::sin(degrees * kRadiansPerDegree) / std::sin(30 * kRadiansPerDegree) / 2;
 }
-Wide cosine_of_degrees(Wide degrees) { return sine_of_degrees(90 - std::remainder(degrees, Wide{360})); }
+double small_cosine(double degrees) {
+  return 1 - (1 - std::cos(degrees * kRadiansPerDegree)) / (1 - std::cos(60 * kRadiansPerDegree)) / 2;
+}
+
+struct Direction {
+  double sine;
+  double cosine;
+};
+
+Direction direction_of(double degrees) {
+  const double turned = std::abs(std::fmod(degrees, 360));
+  const double half_turned = turned > 180 ? 360 - turned : turned;
+  const bool backward = half_turned > 90;
+  const double acute = backward ? 180 - half_turned : half_turned;
+  const double sine = acute <= 30 ? small_sine(acute) : small_cosine(90 - acute);
+  const double cosine = acute <= 60 ? small_cosine(acute) : small_sine(90 - acute);
+  return {std::signbit(degrees) != (turned > 180) ? -sine : sine, backward ? -cosine : cosine};
+}
+
 // Adding 0 turns -0 into 0.
-double ratio(Wide a, Wide b) { return static_cast<double>(a / b) + 0.0; }
-double in_degrees(Wide radians) { return static_cast<double>(radians / kWideRadiansPerDegree); }
+double tangent_of_degrees(double degrees) {
+  const Direction direction = direction_of(degrees);
+  return direction.sine / direction.cosine + 0.0;
+}
+double cotangent_of_degrees(double degrees) {
+  const Direction direction = direction_of(degrees);
+  return direction.cosine / direction.sine + 0.0;
+}
+
+double small_arccosine(double x) { return std::acos(x) / std::acos(0.5) * 60; }
+double arcsine_in_degrees(double x) {
+  return std::abs(x) <= 0.5 ? std::asin(x) / std::asin(0.5) * 30 : std::copysign(90 - small_arccosine(std::abs(x)), x);
+}
+double arccosine_in_degrees(double x) { return x > 0.5 ? small_arccosine(x) : 90 - arcsine_in_degrees(x); }
+double in_degrees(double radians) { return radians / std::atan(1.0) * 45; }
 
 struct Formula {
   const char* name;
@@ -41,13 +67,13 @@ constexpr Formula kFormulas[] = {
     {"asin", "inverse sine", std::asin},
     {"acos", "inverse cosine", std::acos},
     {"atan", "inverse tangent", std::atan},
-    {"sind", "sine of degrees", [](double x) { return static_cast<double>(sine_of_degrees(x)); }},
-    {"cosd", "cosine of degrees", [](double x) { return static_cast<double>(cosine_of_degrees(x)); }},
-    {"tand", "tangent of degrees", [](double x) { return ratio(sine_of_degrees(x), cosine_of_degrees(x)); }},
-    {"cotd", "cotangent of degrees", [](double x) { return ratio(cosine_of_degrees(x), sine_of_degrees(x)); }},
-    {"asind", "inverse sine, in degrees", [](double x) { return in_degrees(std::asin(Wide{x})); }},
-    {"acosd", "inverse cosine, in degrees", [](double x) { return in_degrees(std::acos(Wide{x})); }},
-    {"atand", "inverse tangent, in degrees", [](double x) { return in_degrees(std::atan(Wide{x})); }},
+    {"sind", "sine of degrees", [](double x) { return direction_of(x).sine; }},
+    {"cosd", "cosine of degrees", [](double x) { return direction_of(x).cosine; }},
+    {"tand", "tangent of degrees", tangent_of_degrees},
+    {"cotd", "cotangent of degrees", cotangent_of_degrees},
+    {"asind", "inverse sine, in degrees", arcsine_in_degrees},
+    {"acosd", "inverse cosine, in degrees", arccosine_in_degrees},
+    {"atand", "inverse tangent, in degrees", [](double x) { return in_degrees(std::atan(x)); }},
     {"sinh", "hyperbolic sine", std::sinh},
     {"cosh", "hyperbolic cosine", std::cosh},
     {"tanh", "hyperbolic tangent", std::tanh},
@@ -61,6 +87,12 @@ double to_degrees(double radians) {
   if (std::isinf(degrees) && !std::isinf(radians))
     throw Error(SqlState::kNumericValueOutOfRange, "value out of range: overflow");
   return degrees;
+}
+
+double to_radians(double degrees) {
+  const double radians = degrees * kRadiansPerDegree;
+  if (radians == 0 && degrees != 0) throw Error(SqlState::kNumericValueOutOfRange, "value out of range: underflow");
+  return radians;
 }
 
 }  // namespace
@@ -78,15 +110,13 @@ void add_trigonometry(Registry& registry) {
   registry.add("atan2", "inverse tangent of the first over the second",
                {overload(
                    {kDouble, kDouble}, kDouble, +[](double y, double x) { return std::atan2(y, x); }, kInfallible)});
-  const auto atan2d = +[](double y, double x) { return in_degrees(std::atan2(Wide{y}, Wide{x})); };
+  const auto atan2d = +[](double y, double x) { return in_degrees(std::atan2(y, x)); };
   registry.add("atan2d", "`atan2` in degrees", {overload({kDouble, kDouble}, kDouble, atan2d, kInfallible)});
   registry.add("pi", "3.141592653589793",
                {overload(
                    {}, kDouble, +[] { return std::numbers::pi; }, kInfallible)});
   registry.add("degrees", "radians as degrees", {overload({kDouble}, kDouble, to_degrees)});
-  registry.add("radians", "degrees as radians",
-               {overload(
-                   {kDouble}, kDouble, +[](double x) { return x * kRadiansPerDegree; }, kInfallible)});
+  registry.add("radians", "degrees as radians", {overload({kDouble}, kDouble, to_radians)});
 }
 
 }  // namespace tenon::expression

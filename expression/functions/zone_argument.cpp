@@ -8,17 +8,47 @@ namespace tenon::expression {
 namespace {
 
 // An abbreviation stands for fixed hours east of UTC, even where a zone with summer time has the same name.
+// Each lies between two spaces.
 constexpr std::pair<std::string_view, std::string_view> kAbbreviations[] = {
-    {"z", "0"},    {"wet", "0"},   {"bst", "1"},   {"cet", "1"},   {"met", "1"},   {"cest", "2"}, {"eet", "2"},
-    {"sast", "2"}, {"eest", "3"},  {"msk", "3"},   {"hkt", "8"},   {"sgt", "8"},   {"awst", "8"}, {"jst", "9"},
-    {"kst", "9"},  {"aest", "10"}, {"aedt", "11"}, {"nzst", "12"}, {"nzdt", "13"}, {"adt", "-3"}, {"ast", "-4"},
-    {"edt", "-4"}, {"est", "-5"},  {"cdt", "-5"},  {"cst", "-6"},  {"mdt", "-6"},  {"mst", "-7"}, {"pdt", "-7"},
-    {"pst", "-8"}, {"akdt", "-8"}, {"akst", "-9"}, {"hst", "-10"},
+    {"-10", " hst taht "},
+    {"-9", " akst "},
+    {"-8", " akdt pst "},
+    {"-7", " mst pdt "},
+    {"-6", " cst mdt "},
+    {"-5", " cdt cot est pet "},
+    {"-4", " amt ast bot edt "},
+    {"-3.5", " nst "},
+    {"-3", " adt brt clst pyst uyt wgt "},
+    {"-2.5", " ndt "},
+    {"-2", " brst fnt wgst "},
+    {"-1", " azot "},
+    {"0", " azost ut wet z zulu "},
+    {"1", " bst cet met mez wat "},
+    {"2", " cest eet ist mest mesz sast "},
+    {"3", " eat eest idt msk "},
+    {"3.5", " irt "},
+    {"4", " msd mut "},
+    {"4.5", " aft "},
+    {"5", " mvt pkt tjt uzt "},
+    {"5.75", " npt "},
+    {"6", " bdt btt "},
+    {"6.5", " mmt "},
+    {"7", " ict "},
+    {"8", " awst bnt hkt myt pht sgt "},
+    {"9", " jst kst "},
+    {"9.5", " acst "},
+    {"10", " aest pgt "},
+    {"10.5", " acdt "},
+    {"11", " aedt "},
+    {"12", " fjt nzst nzt "},
+    {"13", " nzdt tot "},
 };
 
 TimeZone look_up(std::string_view name) {
-  for (const auto& [abbreviation, hours] : kAbbreviations) {
-    if (equal_ignoring_case(name, abbreviation)) return TimeZone::named(hours);
+  const std::string word = " " + ascii_lower(name) + " ";
+  for (const auto& [hours, names] : kAbbreviations) {
+    if (names.find(word) != std::string_view::npos && name.find(' ') == std::string_view::npos)
+      return TimeZone::named(hours);
   }
   // TimeZone reads a bare number as SET does, in hours to the east.
   double hours = 0;
