@@ -81,11 +81,11 @@ Int128 to_scaled(Wide value) {
   return scaled;
 }
 
-// `formula` takes a number of either type for each of `args`.
+// `formula` takes a number of either type for each of `args`. It magnifies their rounding errors by `gain`.
 template <typename Formula, typename... Args>
-Int128 compute(Formula formula, size_t row, const Args&... args) {
+Int128 compute(Formula formula, Wide gain, size_t row, const Args&... args) {
   const Wide quick = formula(number_at<Wide>(args, row)...);
-  if (std::abs(quick) < 100) return to_scaled(quick);
+  if (std::abs(quick) * std::max<Wide>(gain, 1) < 100) return to_scaled(quick);
   if (!(std::abs(quick) < 1e22L)) throw_numeric_overflow();
   const Precise scaled = formula(number_at<Precise>(args, row)...) * static_cast<Precise>(kPowersOfTen[kDefaultScale]);
   return static_cast<Int128>(static_cast<boost::multiprecision::int128_t>(round(scaled)));
@@ -109,13 +109,15 @@ Vector numeric_power(const Call& call) {
   return map_row_numbers(call, [&](size_t row) {
     const Wide exponent = number_at<Wide>(call.args[1], row);
     const std::optional<Int128> exact = exact_power(bases.data<Int128>()[row], bases.type().scale, exponent);
-    return exact ? *exact : compute([](const auto& a, const auto& b) { return power(a, b); }, row, bases, call.args[1]);
+    return exact ? *exact
+                 : compute([](const auto& a, const auto& b) { return power(a, b); }, std::abs(exponent), row, bases,
+                           call.args[1]);
   });
 }
 
 Vector numeric_logarithm(const Call& call) {
   return map_row_numbers(call, [&](size_t row) {
-    return compute([](const auto& a, const auto& b) { return logarithm(a, b); }, row, call.args[0], call.args[1]);
+    return compute([](const auto& a, const auto& b) { return logarithm(a, b); }, 1, row, call.args[0], call.args[1]);
   });
 }
 
@@ -128,7 +130,7 @@ Overload numeric_overload(std::initializer_list<TypeId> parameters, const Kernel
 template <typename Formula>
 std::vector<Overload> both_forms(double (*of_double)(double), Formula formula) {
   return {overload({kDouble}, kDouble, of_double), numeric_overload({kNumeric}, [formula](const Call& call) {
-            return map_row_numbers(call, [&](size_t row) { return compute(formula, row, call.args[0]); });
+            return map_row_numbers(call, [&](size_t row) { return compute(formula, 1, row, call.args[0]); });
           })};
 }
 

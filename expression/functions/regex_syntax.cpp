@@ -155,7 +155,8 @@ class Translator {
       if (rest_.empty()) throw invalid_regex("brackets [] not balanced");
       if (rest_.starts_with("[.") || rest_.starts_with("[=") || rest_.starts_with("[:<:]") ||
           rest_.starts_with("[:>:]")) {
-        throw not_supported(fmt::format("\"{}\" in a regular expression's brackets", rest_.substr(0, 2)));
+        throw not_supported(
+            fmt::format("\"{}\" in a regular expression's brackets", rest_.substr(0, rest_.find(']') + 1)));
       }
       const size_t class_end = rest_.starts_with("[:") ? rest_.find(":]") : string_view::npos;
       if (class_end != string_view::npos) {
