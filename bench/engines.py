@@ -11,6 +11,8 @@ from typing import Any
 
 from workloads import Workload
 
+Operator = dict[str, Any]
+
 
 @dataclass(frozen=True)
 class Run:
@@ -70,11 +72,12 @@ class Tenon(Engine):
             options += f", types => '{types}'"
         return f"read_csv('{file.name}'{options})"
 
-    def spilled_bytes(self, workload: Workload, data: Path) -> int:
+    def operators(self, workload: Workload, data: Path) -> list[Operator]:
+        """Every operator of the analysed plan."""
         run = self.run(workload, data, "EXPLAIN (ANALYZE, FORMAT JSON) ")
         if run.error:
             raise SystemExit(f"{workload.name}: EXPLAIN failed: {run.error}")
-        return sum_spilled(json.loads(run.rows()[0][0]))
+        return flatten(json.loads(run.rows()[0][0]))
 
 
 class DuckDB(Engine):
@@ -95,5 +98,9 @@ def decimal_columns(file: Path, workload: Workload) -> list[str]:
     return (workload.decimal_columns or {}).get(file.stem, [])
 
 
-def sum_spilled(operator: dict[str, Any]) -> int:
-    return int(operator.get("spilled_bytes", 0)) + sum(sum_spilled(child) for child in operator.get("children", []))
+def flatten(operator: Operator) -> list[Operator]:
+    return [operator, *(each for child in operator["children"] for each in flatten(child))]
+
+
+def spilled_bytes(operators: list[Operator]) -> int:
+    return sum(operator.get("spilled_bytes", 0) for operator in operators)

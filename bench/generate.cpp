@@ -94,6 +94,20 @@ void write_large(double scale, bool sorted) {
              });
 }
 
+// The large join's files, a ledger of over 2 GB that refers to both, and a few accounts to look up.
+void write_large_with_ledger(double scale) {
+  write_large(scale, false);
+  const uint64_t accounts = scaled(10e6, scale);
+  const uint64_t payments = scaled(20e6, scale);
+  write_file("ledger.csv", "entry_id,account_id,payment_id,refund_id,amount,memo", payments,
+             [&](fmt::ostream& file, uint64_t row) {
+               file.print("{},{},{},{},{},{}\n", row + 1, sparse_key(draw(row, 7, accounts)), 1 + draw(row, 8, payments),
+                          1 + draw(row, 9, payments), draw(row, 10, 100'000), letters(row, 11, 50, 90));
+             });
+  write_file("requests.csv", "account_id", scaled(100'000, scale),
+             [&](fmt::ostream& file, uint64_t row) { file.print("{}\n", sparse_key(draw(row, 12, accounts))); });
+}
+
 // Events, bands of time that overlap their neighbours or leave gaps, and each sensor's changing rates.
 void write_events(double scale) {
   constexpr uint64_t kSensors = 100;
@@ -118,7 +132,7 @@ void write_events(double scale) {
 
 int main(int argc, char** argv) {
   const std::map<std::string_view, void (*)(double)> writers{{"star", write_star},
-                                                             {"large", [](double scale) { write_large(scale, false); }},
+                                                             {"large", write_large_with_ledger},
                                                              {"sorted", [](double scale) { write_large(scale, true); }},
                                                              {"events", write_events},
                                                              {"tpch", tenon::bench::write_tpch}};

@@ -1,12 +1,26 @@
 #include "engine/database.h"
 
+#include <sys/resource.h>
+
 #include "engine/session.h"
 
 namespace tenon::engine {
+namespace {
+
+// Cache files stay open, and the usual soft limit of 1,024 is there only for programs that call select().
+void allow_many_open_files() {
+  rlimit files{};
+  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+}
+
+}  // namespace
 
 Database::Database(const std::optional<std::filesystem::path>& file, const Settings& settings)
     : catalog_(file), initial_(settings), process_(settings) {
   if (file) catalog_file_ = absolute(*file);
+ allow_many_open_files();
   MemoryBudget::set_limit(settings.memory_limit);
 }
 

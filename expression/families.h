@@ -30,7 +30,7 @@ void add_time_from_text(Registry& registry);
 void add_number_printing(Registry& registry);
 void add_number_reading(Registry& registry);
 void add_bytes(Registry& registry);
-void add_sha2(Registry& registry);
+void add_digests(Registry& registry);
 void add_unicode(Registry& registry);
 void add_information(Registry& registry);
 void add_folds(Registry& registry);

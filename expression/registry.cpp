@@ -142,7 +142,7 @@ Registry::Registry() {
   add_family("Text", add_encodings);
   add_family("Text", add_unicode);
   add_family("Text", add_bytes);
-  add_family("Text", add_sha2);
+  add_family("Text", add_digests);
   add_family("Patterns", add_regexes);
   add_family("Mathematics", add_powers);
   add_family("Mathematics", add_trigonometry);

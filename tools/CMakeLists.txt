@@ -1,4 +1,3 @@
-# Each shared library adds to the program's start-up, so these two are linked in, and unixODBC is loaded on demand.
-find_library(TENON_MD libmd.a REQUIRED)
+# Each shared library adds to the program's start-up, so zlib is linked in, and unixODBC is loaded on demand.
 find_library(TENON_ZLIB libz.a REQUIRED)
-tenon_folder(tools USES engine LIBRARIES re2 utf8proc ${TENON_MD} ${TENON_ZLIB} ${CMAKE_DL_LIBS})
+tenon_folder(tools USES engine LIBRARIES re2 utf8proc ${TENON_ZLIB} ${CMAKE_DL_LIBS})

@@ -1,6 +1,6 @@
-// Bytes as text and back: encode, decode, md5 and to_hex.
+// Bytes as text and back: encode, decode and to_hex.
 #include <boost/beast/core/detail/base64.hpp>
-#include <boost/uuid/detail/md5.hpp>
+
 
 #include "core/error.h"
 #include "core/names.h"
@@ -83,14 +83,6 @@ std::string decode(string_view text, string_view name) {
   throw Error(SqlState::kInvalidTextRepresentation, "invalid input syntax for type bytea");
 }
 
-std::string md5(string_view bytes) {
-  boost::uuids::detail::md5 hash;
-  boost::uuids::detail::md5::digest_type words;
-  hash.process_bytes(bytes.data(), bytes.size());
-  hash.get_digest(words);
-  return fmt::format("{:08x}{:08x}{:08x}{:08x}", words[0], words[1], words[2], words[3]);
-}
-
 template <typename T>
 std::string to_hex(T number) {
   return fmt::format("{:x}", static_cast<std::make_unsigned_t<T>>(number));
@@ -101,8 +93,6 @@ std::string to_hex(T number) {
 void add_encodings(Registry& registry) {
   registry.add("encode", "bytes as text, in `hex`, `base64` or `escape`", {overload({kBytea, kText}, kText, encode)});
   registry.add("decode", "the reverse of `encode`", {overload({kText, kText}, kBytea, decode)});
-  registry.add("md5", "the MD5 hash, in hexadecimal",
-               {overload({kText}, kText, md5, kInfallible), overload({kBytea}, kText, md5, kInfallible)});
   registry.add("to_hex", "an integer in hexadecimal",
                {overload({kInteger}, kText, to_hex<int32_t>, kInfallible),
                 overload({kBigint}, kText, to_hex<int64_t>, kInfallible)});

@@ -108,7 +108,7 @@ void add_time_construction(Registry& registry) {
   registry.add("make_timestamptz", "as `make_timestamp`, in the session's time zone or a named one",
                with_optional(6, refined({kInteger, kInteger, kInteger, kInteger, kInteger, kDouble, kText},
                                         kTimestampTz, refine_make_instant)));
-  registry.add("make_interval", "from years, months, weeks, days, hours, minutes and seconds, given by position",
+  registry.add("make_interval", "from years, months, weeks, days, hours, minutes and seconds",
                with_optional(0, overload({kInteger, kInteger, kInteger, kInteger, kInteger, kInteger, kDouble},
                                          kInterval, make_interval)));
   registry.add("to_timestamp", "from seconds since 1970, or from text by a [template](sql.md#templates)",

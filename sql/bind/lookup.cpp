@@ -2,6 +2,8 @@
 //
 // Such a table becomes a shared plan, so that no condition of the query narrows its cache, and it is joined just where
 // it is written, so that its first or last match means the same whatever the planner does with the rest.
+#include <fmt/format.h>
+
 #include <utility>
 
 #include "cache/persistent_cache.h"

@@ -36,7 +36,8 @@ int last_key(int keys, bool descending) { return descending ? 0 : keys - 1; }
 std::vector<Row> random_rows(std::mt19937& random, size_t count, int keys, int percent_on_one_key, bool descending) {
   std::vector<Row> rows;
   for (size_t id = 0; id < count; ++id) {
-    int key = static_cast<int>(random() % 100) < percent_on_one_key ? last_key(keys, descending) : static_cast<int>(random() % keys);
+    int key = static_cast<int>(random() % 100) < percent_on_one_key ? last_key(keys, descending)
+                                                                    : static_cast<int>(random() % keys);
     if (random() % 12 == 0) key = kNull;
     rows.push_back({key, static_cast<int>(random() % 10), fmt::format("{}|p{}", id, std::string(random() % 60, 'x'))});
   }

@@ -1,11 +1,13 @@
 #include "tools/suite/logic_answer.h"
 
-#include <md5.h>
+
 #include <re2/re2.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
+
+#include "expression/functions/digests.h"
 
 namespace tenon::tools {
 namespace {
@@ -74,9 +76,7 @@ Lines render_answer(const Answer& answer, const LogicRecord& record, AnswerStyle
 
 std::string hash_line(const Lines& values) {
   const std::string text = join(values, "\n") + (values.empty() ? "" : "\n");
-  std::array<char, MD5_DIGEST_STRING_LENGTH> digest{};
-  MD5Data(reinterpret_cast<const uint8_t*>(text.data()), text.size(), digest.data());
-  return fmt::format("{} values hashing to {}", values.size(), digest.data());
+  return fmt::format("{} values hashing to {}", values.size(), expression::md5_in_hex(text));
 }
 
 bool is_hashed(const Lines& answer) {
