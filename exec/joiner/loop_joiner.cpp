@@ -1,4 +1,5 @@
 // The block nested loop and the range join: each detail batch meets every master batch in turn.
+#include <utility>
 #include "cache/batch_cache.h"
 #include "exec/joiner/range_index.h"
 #include "exec/pipeline/rendezvous.h"
