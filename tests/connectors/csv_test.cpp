@@ -145,7 +145,7 @@ TEST_CASE_METHOD(CsvFixture, "what is misspelt or not built is refused by name",
 }
 
 TEST_CASE_METHOD(CsvFixture, "a table is remembered until its file changes", "[csv]") {
-  connectors::TableCache cache;
+  connectors::TableCache cache(connectors::find_wrapper("files"));
   const auto get = [&](uint64_t size) {
     return cache.get({"t"}, {{.size = size}}, [&] { return open("a\n1\n", {{"nulls", std::to_string(size)}}); });
   };
