@@ -101,8 +101,9 @@ void write_large_with_ledger(double scale) {
   const uint64_t payments = scaled(20e6, scale);
   write_file("ledger.csv", "entry_id,account_id,payment_id,refund_id,amount,memo", payments,
              [&](fmt::ostream& file, uint64_t row) {
-               file.print("{},{},{},{},{},{}\n", row + 1, sparse_key(draw(row, 7, accounts)), 1 + draw(row, 8, payments),
-                          1 + draw(row, 9, payments), draw(row, 10, 100'000), letters(row, 11, 50, 90));
+               file.print("{},{},{},{},{},{}\n", row + 1, sparse_key(draw(row, 7, accounts)),
+                          1 + draw(row, 8, payments), 1 + draw(row, 9, payments), draw(row, 10, 100'000),
+                          letters(row, 11, 50, 90));
              });
   write_file("requests.csv", "account_id", scaled(100'000, scale),
              [&](fmt::ostream& file, uint64_t row) { file.print("{}\n", sparse_key(draw(row, 12, accounts))); });

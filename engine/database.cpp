@@ -20,7 +20,7 @@ void allow_many_open_files() {
 Database::Database(const std::optional<std::filesystem::path>& file, const Settings& settings)
     : catalog_(file), initial_(settings), process_(settings) {
   if (file) catalog_file_ = absolute(*file);
- allow_many_open_files();
+  allow_many_open_files();
   MemoryBudget::set_limit(settings.memory_limit);
 }
 

@@ -47,11 +47,6 @@ int32_t parse_text_size(std::string_view text) {
 // Tools add keys of their own, so an unknown one only warns. Many never show a warning, though, so a key that was
 // surely meant for Tenon fails.
 void refuse_or_warn(const std::string& key, Diagnostics& diagnostics) {
-  try {
-    static_cast<void>(Settings().get(key));
-  } catch (const Error& error) {
-    if (error.state() == SqlState::kFeatureNotSupported) throw Error(kNotImplemented, "{}", error.message());
-  }
   std::vector<std::string> known{"Catalog", "TextSize"};
   for (const SettingInfo& setting : Settings::all()) known.emplace_back(setting.name);
   if (const std::optional<std::string> nearest = nearest_name(key, known)) {

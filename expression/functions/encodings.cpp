@@ -1,7 +1,6 @@
 // Bytes as text and back: encode, decode and to_hex.
 #include <boost/beast/core/detail/base64.hpp>
 
-
 #include "core/error.h"
 #include "core/names.h"
 #include "core/parse.h"

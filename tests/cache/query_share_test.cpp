@@ -32,8 +32,9 @@ TEST_CASE("a query waits for its minimum, until it is free or the query is cance
   std::optional<QueryShare> first;
   first.emplace(QueryShare::Request{&kOneSession, kLimit, 1e12}, never);
   Cancellation cancellation;
-  auto second = std::async(std::launch::async,
-                           [&] { return QueryShare({&kOtherSession, kMegabyte, 1e12}, cancellation).fraction(); });
+  auto second = std::async(std::launch::async, [&] {
+    return QueryShare({&kOtherSession, kMegabyte, 1e12}, cancellation).fraction();
+  });
   CHECK(second.wait_for(std::chrono::milliseconds(50)) == std::future_status::timeout);
   SECTION("free") {
     first.reset();

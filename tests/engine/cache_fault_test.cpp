@@ -70,7 +70,8 @@ struct FaultySession : TestSession {
       calls_before_fault = call;
       planned_fault = fault;
       try {
-        REQUIRE(sorted(script) == answer);
+        const Lines rows = sorted(script);
+        REQUIRE(rows == answer);
       } catch (const Error& error) {
         ++failures;
         REQUIRE_THAT(error.message(), Contains((path() / "cache").string()));
@@ -117,8 +118,8 @@ TEST_CASE("a fault at any write or read of a cache file is an error that names i
 TEST_CASE("a persistent Lookup outlasts a failed refresh, and is rebuilt whichever read finds damage", "[fault]") {
   FaultySession session;
   const auto query = [](std::string_view properties) {
-    return fmt::format(
-        "SELECT /*+ LOOKUP(y, persistent='p'{}) */ x.n, y.pad FROM a x JOIN a y USING (k) WHERE x.n < 3", properties);
+    return fmt::format("SELECT /*+ LOOKUP(y, persistent='p'{}) */ x.n, y.pad FROM a x JOIN a y USING (k) WHERE x.n < 3",
+                       properties);
   };
   const Lines answer = session.sorted(query(""));
   REQUIRE(answer.size() == 6);

@@ -43,7 +43,8 @@ TEST_CASE("a Lookup gives all matches, the first, the last or an error", "[looku
   CHECK(session.sorted(query("first")) == Lines{"Ada|Sales", "Bo|NULL", "Cy|Research", "Di|NULL"});
   CHECK(session.sorted(query("last")) == Lines{"Ada|Sales", "Bo|NULL", "Cy|Development", "Di|NULL"});
   CHECK_THROWS_WITH(session.run(query("error")), Contains("more than one match"));
-  CHECK(session.sorted(query("first") + " AND dname < 'R'") == Lines{"Ada|NULL", "Bo|NULL", "Cy|Development", "Di|NULL"});
+  CHECK(session.sorted(query("first") + " AND dname < 'R'") ==
+        Lines{"Ada|NULL", "Bo|NULL", "Cy|Development", "Di|NULL"});
   CHECK(session.sorted(query("first") + " WHERE dname < 'R'").empty());
 }
 
@@ -74,7 +75,8 @@ TEST_CASE("two Lookups of one table in a query share a cache", "[lookup]") {
   CHECK(session.plan_values(query, "table").size() == 2);
 }
 
-TEST_CASE("a persistent Lookup is reused without reading its source, until that or its definition changes", "[lookup]") {
+TEST_CASE("a persistent Lookup is reused without reading its source, until that or its definition changes",
+          "[lookup]") {
   LookupSession session;
   CHECK(session.state() == "built");
   CHECK(session.state() == "reused");
@@ -140,15 +142,15 @@ TEST_CASE("version 1 of a persistent Lookup's data keeps its bytes", "[lookup]")
   std::ifstream file(session.stored(".dat"));
   const std::string bytes(std::istreambuf_iterator<char>(file), {});
   CHECK(bytes.starts_with("TENON CACHE 1\n"));
-  CHECK(cache::checksum(bytes) == 0U);
+  CHECK(cache::checksum(bytes) == 0x8eeef5d6d8200e42U);
 }
 
 TEST_CASE("a Lookup that cannot be had is refused by name", "[lookup]") {
   LookupSession session;
   session.run("CREATE TABLE t AS SELECT * FROM 'dept.csv'");
-  for (const std::string& query : {session.query("", "FULL JOIN 'dept.csv' d"),
-                                   session.query(", persistent='p'", "JOIN t d"),
-                                   session.query("") + " OR d.deptno > e.deptno"}) {
+  for (const std::string& query :
+       {session.query("", "FULL JOIN 'dept.csv' d"), session.query(", persistent='p'", "JOIN t d"),
+        session.query("") + " OR d.deptno > e.deptno"}) {
     const Error error = session.error(query);
     CHECK(error.state() == SqlState::kFeatureNotSupported);
     CHECK_THAT(error.message(), Contains("lookup", Catch::CaseSensitive::No));

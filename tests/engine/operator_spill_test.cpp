@@ -28,7 +28,8 @@ struct LargeSession : TestSession {
 // Each row counts, but not their order.
 std::string digest_of(std::string_view query) {
   return fmt::format(
-      "SELECT count(*), sum(ascii(md5(c::text)) * ascii(reverse(md5(concat(c, '|', d))))) FROM ({}) AS q (c, d)", query);
+      "SELECT count(*), sum(ascii(md5(c::text)) * ascii(reverse(md5(concat(c, '|', d))))) FROM ({}) AS q (c, d)",
+      query);
 }
 
 TEST_CASE("an operator that spills gives the rows that it gives in memory", "[spill]") {
@@ -88,9 +89,8 @@ TEST_CASE("a session table spills, keeps its keys unique, and takes its files wi
 }
 
 TEST_CASE("the plan gives a size with which a cache does not spill", "[spill]") {
-  const std::string query =
-      GENERATE("SELECT max(x.pad), max(y.pad) FROM a x JOIN a y USING (n)", "SELECT * FROM a ORDER BY pad",
-               "SELECT n, max(pad) FROM a GROUP BY n");
+  const std::string query = GENERATE("SELECT max(x.pad), max(y.pad) FROM a x JOIN a y USING (n)",
+                                     "SELECT * FROM a ORDER BY pad", "SELECT n, max(pad) FROM a GROUP BY n");
   CAPTURE(query);
   LargeSession session(100'000);
   session.set("threads", "2");

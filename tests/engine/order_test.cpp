@@ -33,9 +33,9 @@ struct OrderedSession : TestSession {
 TEST_CASE("a self-join scans its table once, however far one branch runs ahead", "[order]") {
   OrderedSession session;
   session.set("data_cache_size", GENERATE("auto", "1kB"));
-  const std::string query = fmt::format(
-      "SELECT count(*), sum(x.n), sum(y.n) FROM s x LEFT JOIN (SELECT * FROM s WHERE {}) y USING (k)",
-      GENERATE("n % 2 = 0", "n + 0 > 59990", "n + 0 < 10"));
+  const std::string query =
+      fmt::format("SELECT count(*), sum(x.n), sum(y.n) FROM s x LEFT JOIN (SELECT * FROM s WHERE {}) y USING (k)",
+                  GENERATE("n % 2 = 0", "n + 0 > 59990", "n + 0 < 10"));
   CHECK(session.count(query, "Scan") == 1);
   CHECK(session.run(query) == session.by_hashing(query));
 }
@@ -81,7 +81,8 @@ TEST_CASE("the input that ends first becomes master when the estimates were wron
   // The planner takes each equality to keep few rows.
   const std::string rest = fmt::format(
       "count(*), count(l.n), count(s.n), sum(l.n), sum(s.n) FROM 'small.csv' s {} JOIN "
-      "(SELECT * FROM (SELECT * FROM 'large.csv' LIMIT 1000000) WHERE n - n = 0 AND k - k = 0 AND n * 0 = 0) l ON l.k = s.k + 35000",
+      "(SELECT * FROM (SELECT * FROM 'large.csv' LIMIT 1000000) WHERE n - n = 0 AND k - k = 0 AND n * 0 = 0) l ON l.k "
+      "= s.k + 35000",
       GENERATE("INNER", "FULL"));
   CHECK(session.plan_values("SELECT " + rest, "master") == Lines{"[s]"});
   CHECK_THAT(session.plan_values("SELECT " + rest, "reason").at(0), Catch::Contains("ended first"));

@@ -1,6 +1,5 @@
 #include "tools/suite/logic_answer.h"
 
-
 #include <re2/re2.h>
 
 #include <algorithm>
