@@ -8,14 +8,14 @@
 namespace tenon {
 namespace {
 
-struct Unit {
+struct IntervalUnit {
   std::string_view spellings;  // each between spaces
   int64_t months = 0;
   int64_t days = 0;
   int64_t micros = 0;
 };
 
-constexpr std::array<Unit, 12> kUnits{{
+constexpr std::array<IntervalUnit, 12> kUnits{{
     {.spellings = " millennium millennia mil mils ", .months = 12'000},
     {.spellings = " century centuries c cent ", .months = 1'200},
     {.spellings = " decade decades dec decs ", .months = 120},
@@ -63,7 +63,7 @@ class IntervalParser {
   // A fraction of a year becomes whole months; that of a smaller unit goes on down to microseconds.
   Parsed add(Quantity quantity, std::string_view unit_name) {
     const std::string padded = ' ' + std::string(unit_name) + ' ';
-    const auto* unit = std::find_if(kUnits.begin(), kUnits.end(), [&](const Unit& candidate) {
+    const auto* unit = std::find_if(kUnits.begin(), kUnits.end(), [&](const IntervalUnit& candidate) {
       return candidate.spellings.find(padded) != std::string_view::npos;
     });
     if (unit == kUnits.end()) return Parsed::kBadSyntax;

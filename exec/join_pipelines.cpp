@@ -112,7 +112,7 @@ std::shared_ptr<LookupCache> PipelineBuilder::build_lookup_cache(const Node& nod
     options.persistent_files = std::make_shared<cache::SpillArea>(std::move(files));
   }
   Meter* meter = options.meter;
-  const auto cache = std::make_shared<LookupCache>(std::move(options));
+  auto cache = std::make_shared<LookupCache>(std::move(options));
   Breaker sorter = cache->make_sorter();
   Pipeline& rows = build_projected(*table.plan, columns);
   rows.parts.push_back({cache->make_hasher()});

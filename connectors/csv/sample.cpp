@@ -6,7 +6,7 @@ namespace tenon::connectors::csv {
 namespace {
 
 constexpr size_t kLargestWholeFile = kMegabyte;
-constexpr size_t kHeadBytes = 64 * kKilobyte;
+constexpr size_t kSampledHeadBytes = 64 * kKilobyte;
 constexpr size_t kPieceBytes = 8 * kKilobyte;
 constexpr size_t kPieceCount = 40;
 
@@ -34,7 +34,8 @@ Sample::Sample(const File& file, const Layout& layout, MemoryAccount& memory)
     piece.chunk.read(begin, end);
     return piece;
   };
-  Piece& head = read_piece(layout.data_start, layout.data_start + (is_whole_file_ ? kLargestWholeFile : kHeadBytes));
+  Piece& head =
+      read_piece(layout.data_start, layout.data_start + (is_whole_file_ ? kLargestWholeFile : kSampledHeadBytes));
   head.chunk.index_from(layout.data_start);
   head.chunk.finish_last_record();
   collect_records(head.chunk, layout.width(), head.records);

@@ -41,9 +41,9 @@ struct LoopJoin {
 };
 
 // Small batches are put together, since each block costs every detail batch a step.
-class MasterStage final : public Stage {
+class LoopMaster final : public Stage {
  public:
-  explicit MasterStage(LoopJoin& join) : join_(join) {}
+  explicit LoopMaster(LoopJoin& join) : join_(join) {}
 
   Step push(Task& /*task*/, const Batch& input, Batch& /*output*/) override {
     if (rows_ + input.size > kBatchRows || bytes_ > kMegabyte) flush();
@@ -71,9 +71,9 @@ class MasterStage final : public Stage {
   size_t bytes_ = 0;
 };
 
-class DetailStage final : public Stage {
+class LoopDetail final : public Stage {
  public:
-  explicit DetailStage(LoopJoin& join) : join_(join), matcher_(join.spec, join.master_side) {}
+  explicit LoopDetail(LoopJoin& join) : join_(join), matcher_(join.spec, join.master_side) {}
 
   Step push(Task& /*task*/, const Batch& input, Batch& output) override {
     if (join_.blocks.empty() && !matcher_.detail().keeps_unmatched()) return Step::kDone;
@@ -149,7 +149,7 @@ class DetailStage final : public Stage {
 
 JoinerParts make_loop_joiner(JoinerOptions options, RangeColumns range) {
   const auto join = std::make_shared<LoopJoin>(std::move(options), std::move(range));
-  return {make_operator<MasterStage>(join), make_operator<DetailStage>(join)};
+  return {make_operator<LoopMaster>(join), make_operator<LoopDetail>(join)};
 }
 
 }  // namespace tenon::exec

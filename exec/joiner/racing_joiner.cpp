@@ -167,9 +167,9 @@ class Race {
   size_t next_partition_ = 0;
 };
 
-class MasterStage final : public Stage {
+class RacingMaster final : public Stage {
  public:
-  explicit MasterStage(Race& race) : race_(race), planned_(race.planned().make_master_stage()) {}
+  explicit RacingMaster(Race& race) : race_(race), planned_(race.planned().make_master_stage()) {}
 
   Step push(Task& task, const Batch& input, Batch& output) override {
     if (race_.outcome() == Outcome::kSwapped) return race_.hand_over(task, input);
@@ -189,9 +189,9 @@ class MasterStage final : public Stage {
   std::unique_ptr<Stage> planned_;
 };
 
-class DetailStage final : public Stage {
+class RacingDetail final : public Stage {
  public:
-  explicit DetailStage(Race& race)
+  explicit RacingDetail(Race& race)
       : race_(race), room_(race.options().room), prober_(race.planned().make_detail_stage()), writer_(room_.spill) {}
 
   Step push(Task& task, const Batch& input, Batch& output) override {
@@ -295,7 +295,7 @@ class DetailOperator final : public Operator {
   DetailOperator(const DetailOperator&) = delete;
   DetailOperator& operator=(const DetailOperator&) = delete;
 
-  std::unique_ptr<Stage> make_stage() override { return std::make_unique<DetailStage>(*race_); }
+  std::unique_ptr<Stage> make_stage() override { return std::make_unique<RacingDetail>(*race_); }
 
  private:
   std::shared_ptr<Race> race_;
@@ -305,7 +305,7 @@ class DetailOperator final : public Operator {
 
 JoinerParts make_racing_joiner(JoinerOptions options, double expected_master_rows, std::atomic<bool>& swapped) {
   const auto race = std::make_shared<Race>(std::move(options), expected_master_rows, swapped);
-  return {make_operator<MasterStage>(race), std::make_unique<DetailOperator>(race)};
+  return {make_operator<RacingMaster>(race), std::make_unique<DetailOperator>(race)};
 }
 
 }  // namespace tenon::exec

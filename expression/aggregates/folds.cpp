@@ -1,7 +1,7 @@
 // The aggregates that combine values two at a time: those on booleans, bits and intervals.
 #include "expression/aggregates/state_accumulator.h"
 #include "expression/families.h"
-#include "expression/functions/intervals.h"
+#include "expression/time/intervals.h"
 
 namespace tenon::expression {
 namespace {

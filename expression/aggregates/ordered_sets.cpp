@@ -4,15 +4,15 @@
 #include "core/error.h"
 #include "core/sort_key.h"
 #include "expression/families.h"
-#include "expression/functions/intervals.h"
 #include "expression/functions/overloads.h"
+#include "expression/time/intervals.h"
 
 namespace tenon::expression {
 namespace {
 
 using enum TypeId;
 
-enum class Pick : uint8_t { kInterpolated, kDiscrete, kMostFrequent };
+enum class SetPick : uint8_t { kInterpolated, kDiscrete, kMostFrequent };
 
 Value interpolate(const Value& low, const Value& high, double share) {
   if (low.type().id == kDouble) {
@@ -24,7 +24,7 @@ Value interpolate(const Value& low, const Value& high, double share) {
 
 class OrderedSet final : public Accumulator {
  public:
-  OrderedSet(Type result, Pick pick) : result_(result), pick_(pick) {}
+  OrderedSet(Type result, SetPick pick) : result_(result), pick_(pick) {}
 
   void resize(size_t groups) override { groups_.resize(groups); }
 
@@ -34,7 +34,7 @@ class OrderedSet final : public Accumulator {
     for (uint32_t row = 0; row < groups.size(); ++row) {
       if (args.front().is_null(row) || args.back().is_null(row)) continue;
       Group& group = groups_[groups[row]];
-      if (pick_ != Pick::kMostFrequent) group.fraction = args.front().data<double>()[row];
+      if (pick_ != SetPick::kMostFrequent) group.fraction = args.front().data<double>()[row];
       group.places.push_back({part, row});
     }
   }
@@ -58,7 +58,7 @@ class OrderedSet final : public Accumulator {
       if (group.places.empty()) {
         result.set_null(row);
       } else {
-        result.set(row, pick_ == Pick::kMostFrequent ? most_frequent(group.places) : percentile(group));
+        result.set(row, pick_ == SetPick::kMostFrequent ? most_frequent(group.places) : percentile(group));
       }
     }
     return result;
@@ -84,7 +84,7 @@ class OrderedSet final : public Accumulator {
     }
     const auto at = [&](double position) { return value_at(group.places[static_cast<size_t>(position)]); };
     const auto count = static_cast<double>(group.places.size());
-    if (pick_ == Pick::kDiscrete) return at(std::max(std::ceil(group.fraction * count) - 1, 0.0));
+    if (pick_ == SetPick::kDiscrete) return at(std::max(std::ceil(group.fraction * count) - 1, 0.0));
     const double position = group.fraction * (count - 1);
     const double below = std::floor(position);
     return below == position ? at(below) : interpolate(at(below), at(below + 1), position - below);
@@ -105,13 +105,13 @@ class OrderedSet final : public Accumulator {
   }
 
   Type result_;
-  Pick pick_;
+  SetPick pick_;
   std::vector<Vector> parts_;
   std::vector<Group> groups_;
   size_t held_bytes_ = 0;
 };
 
-Overload ordered_set(std::initializer_list<TypeId> parameters, Pick pick) {
+Overload ordered_set(std::initializer_list<TypeId> parameters, SetPick pick) {
   return refined(parameters, *std::rbegin(parameters), [pick](Binding& binding) {
     const Type result = binding.result = binding.types.back();
     binding.accumulator = [result, pick] { return std::make_unique<OrderedSet>(result, pick); };
@@ -122,15 +122,16 @@ Overload ordered_set(std::initializer_list<TypeId> parameters, Pick pick) {
 
 void add_ordered_sets(Registry& registry) {
   constexpr FunctionKind kKind = FunctionKind::kOrderedSetAggregate;
-  registry.add(
-      "percentile_cont", "`percentile_cont(fraction) WITHIN GROUP (ORDER BY x)`: interpolates between two values",
-      {ordered_set({kDouble, kDouble}, Pick::kInterpolated), ordered_set({kDouble, kInterval}, Pick::kInterpolated)},
-      kKind);
+  registry.add("percentile_cont",
+               "`percentile_cont(fraction) WITHIN GROUP (ORDER BY x)`: interpolates between two values",
+               {ordered_set({kDouble, kDouble}, SetPick::kInterpolated),
+                ordered_set({kDouble, kInterval}, SetPick::kInterpolated)},
+               kKind);
   registry.add("percentile_disc",
                "`percentile_disc(fraction) WITHIN GROUP (ORDER BY x)`: the first value at or past the fraction",
-               {ordered_set({kDouble, kAny}, Pick::kDiscrete)}, kKind);
+               {ordered_set({kDouble, kAny}, SetPick::kDiscrete)}, kKind);
   registry.add("mode", "`mode() WITHIN GROUP (ORDER BY x)`: the most frequent value",
-               {ordered_set({kAny}, Pick::kMostFrequent)}, kKind);
+               {ordered_set({kAny}, SetPick::kMostFrequent)}, kKind);
 }
 
 }  // namespace tenon::expression

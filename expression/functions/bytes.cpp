@@ -47,11 +47,13 @@ int64_t bit_count(string_view bytes) {
   return count;
 }
 
-string_view trim_start(string_view bytes, string_view set) {
+string_view trim_first_bytes(string_view bytes, string_view set) {
   return bytes.substr(std::min(bytes.find_first_not_of(set), bytes.size()));
 }
-string_view trim_end(string_view bytes, string_view set) { return bytes.substr(0, bytes.find_last_not_of(set) + 1); }
-string_view trim_both(string_view bytes, string_view set) { return trim_end(trim_start(bytes, set), set); }
+string_view trim_last_bytes(string_view bytes, string_view set) {
+  return bytes.substr(0, bytes.find_last_not_of(set) + 1);
+}
+string_view trim_both(string_view bytes, string_view set) { return trim_last_bytes(trim_first_bytes(bytes, set), set); }
 
 // False for UTF8.
 bool is_latin1(string_view encoding) {
@@ -101,8 +103,8 @@ void add_bytes(Registry& registry) {
   registry.add("set_bit", "with the bit at a position replaced",
                {overload({kBytea, kBigint, kInteger}, kBytea, set_bit)});
   registry.add("bit_count", "the number of bits that are 1", {overload({kBytea}, kBigint, bit_count, kInfallible)});
-  registry.add("ltrim", "", {overload({kBytea, kBytea}, kBytea, trim_start, kInfallible)});
-  registry.add("rtrim", "", {overload({kBytea, kBytea}, kBytea, trim_end, kInfallible)});
+  registry.add("ltrim", "", {overload({kBytea, kBytea}, kBytea, trim_first_bytes, kInfallible)});
+  registry.add("rtrim", "", {overload({kBytea, kBytea}, kBytea, trim_last_bytes, kInfallible)});
   registry.add("btrim", "", {overload({kBytea, kBytea}, kBytea, trim_both, kInfallible)});
   registry.add("convert_to", "a text's bytes in `UTF8` or `LATIN1`", {overload({kText, kText}, kBytea, convert_to)});
   registry.add("convert_from", "the reverse of `convert_to`", {overload({kBytea, kText}, kText, convert_from)});

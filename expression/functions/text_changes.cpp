@@ -34,7 +34,7 @@ std::string pad(const Arguments& args, bool at_start) {
   return result;
 }
 
-std::string replace(string_view text, string_view from, string_view to) {
+std::string replace_text(string_view text, string_view from, string_view to) {
   std::string result;
   for (size_t found = 0; !from.empty() && (found = text.find(from)) != string_view::npos;) {
     check_text_size(result.size() + found + to.size());
@@ -99,7 +99,7 @@ void add_text_changes(Registry& registry) {
                            {kText, kInteger, kText}, kText, +[](const Arguments& args) { return pad(args, false); })));
   registry.add("repeat", "the text so many times", {overload({kText, kInteger}, kText, repeat)});
   registry.add("replace", "replaces each occurrence of the second text by the third",
-               {overload({kText, kText, kText}, kText, replace)});
+               {overload({kText, kText, kText}, kText, replace_text)});
   registry.add("translate", "replaces each character of the second text by the one at its place in the third",
                {overload({kText, kText, kText}, kText, translate, kInfallible)});
   registry.add("ascii", "the code point of the first character",

@@ -54,7 +54,7 @@ std::shared_ptr<plan::SharedPlan> share(Binder& binder, FromItem& item, const pl
                                         LookupSource source) {
   ColumnIds columns;
   for (const NamedExpr& column : item.scope.columns) columns.push_back(column.expr->column);
-  const auto shared = std::make_shared<plan::SharedPlan>(
+  auto shared = std::make_shared<plan::SharedPlan>(
       plan::SharedPlan{std::move(item.node), columns, item.source_name, plan::SharedPlan::Use::kLookup});
   if (properties.persistent.empty()) return shared;
   if (item.sql.empty() || source.can_change_unseen) {

@@ -116,7 +116,10 @@ Exprs bind_subquery(Binder& binder, Level& level, const PgQuery__SubLink& link) 
   plan::Join join{.type = JoinType::kMark, .mark = binder.add_column(TypeId::kBoolean, "subquery")};
   const ExprPtr mark = binder.ref(join.mark);
   const bool all = link.sub_link_type == PG_QUERY__SUB_LINK_TYPE__ALL_SUBLINK;
-  if (link.testexpr != nullptr) {
+  NodePtr rows;
+  if (link.testexpr == nullptr) {
+    rows = std::move(query.node);
+  } else {
     Table table = binder.materialise(std::move(query));
     Exprs once;
     for (const ExprPtr& field : left) once.push_back(evaluated_once(binder, level, field));
@@ -124,9 +127,9 @@ Exprs bind_subquery(Binder& binder, Level& level, const PgQuery__SubLink& link) 
     const ExprPtr test =
         as_condition(binder, compare_rows(binder, op, once, binder.plan.columns.refs(table.ids)), "ANY");
     join.mark_condition = all ? expression::make_not(test) : test;
-    query.node = std::move(table.node);
+    rows = std::move(table.node);
   }
-  add_join(level, {mark->column}, std::move(join), std::move(query.node));
+  add_join(level, {mark->column}, std::move(join), std::move(rows));
   return {all ? expression::make_not(mark) : mark};
 }
 

@@ -1,3 +1,4 @@
+#include "core/memory.h"
 #include "tests/engine/test_session.h"
 
 namespace tenon::test {
@@ -53,7 +54,7 @@ TEST_CASE("what is too deep or too large is refused, and what BI tools send runs
     CAPTURE(text.substr(0, 40));
     CHECK(session.error(text).state() == SqlState::kStatementTooComplex);
   }
-  CHECK(session.error("SELECT '" + std::string(9'000'000, 'x') + "'").state() == SqlState::kProgramLimitExceeded);
+  CHECK(session.error("SELECT '" + std::string(8 * kMegabyte, 'x') + "'").state() == SqlState::kProgramLimitExceeded);
 
   CHECK(session.run("SELECT x" + repeated("+1", 9000) + " FROM (VALUES (1)) t (x)") == Lines{"9001"});
   CHECK(session.run("SELECT count(*) FROM generate_series(1, 200000) x WHERE x IN (" + repeated("{}", 100'000, ",") +

@@ -52,7 +52,7 @@ TEST_CASE("keys are sorted into the engine's, the session's and the unknown", "[
   };
   CHECK(refusal("memory_limt=1GB") == "08001");
   CHECK(refusal("Server=elsewhere") == "HYC00");
-  
+
   CHECK(refusal("TextSize=0") == "22023");
 }
 

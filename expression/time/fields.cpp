@@ -1,8 +1,8 @@
 // extract and date_part.
 #include "core/decimal.h"
 #include "expression/families.h"
-#include "expression/functions/calendar.h"
 #include "expression/functions/overloads.h"
+#include "expression/time/calendar.h"
 
 namespace tenon::expression {
 namespace {

@@ -1,8 +1,8 @@
-#include "expression/functions/intervals.h"
+#include "expression/time/intervals.h"
 
 #include <cmath>
 
-#include "expression/functions/calendar.h"
+#include "expression/time/calendar.h"
 
 namespace tenon::expression {
 namespace {

@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "expression/families.h"
-#include "expression/functions/calendar.h"
 #include "expression/functions/overloads.h"
-#include "expression/functions/zone_argument.h"
+#include "expression/time/calendar.h"
+#include "expression/time/zone_argument.h"
 
 namespace tenon::expression {
 namespace {

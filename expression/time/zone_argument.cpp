@@ -1,4 +1,4 @@
-#include "expression/functions/zone_argument.h"
+#include "expression/time/zone_argument.h"
 
 #include "core/names.h"
 #include "core/parse.h"

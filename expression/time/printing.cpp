@@ -3,10 +3,10 @@
 #include "core/print.h"
 #include "core/zone_abbreviations.h"
 #include "expression/families.h"
-#include "expression/functions/calendar.h"
-#include "expression/functions/intervals.h"
 #include "expression/functions/template_text.h"
-#include "expression/functions/time_template.h"
+#include "expression/time/calendar.h"
+#include "expression/time/intervals.h"
+#include "expression/time/template.h"
 
 namespace tenon::expression {
 namespace {

@@ -1,4 +1,4 @@
-#include "expression/functions/time_reading.h"
+#include "expression/time/reading.h"
 
 #include <charconv>
 

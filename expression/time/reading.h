@@ -1,7 +1,7 @@
 // Reads the fields of a date and time from text, by a template. time_from_text.cpp puts them together.
 #pragma once
 
-#include "expression/functions/time_template.h"
+#include "expression/time/template.h"
 
 namespace tenon::expression {
 

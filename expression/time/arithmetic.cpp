@@ -1,8 +1,8 @@
 // The operators on dates, times and intervals, and the functions that measure between them.
 #include "expression/families.h"
-#include "expression/functions/calendar.h"
-#include "expression/functions/intervals.h"
 #include "expression/functions/overloads.h"
+#include "expression/time/calendar.h"
+#include "expression/time/intervals.h"
 
 namespace tenon::expression {
 namespace {

@@ -1,4 +1,4 @@
-#include "expression/functions/calendar.h"
+#include "expression/time/calendar.h"
 
 #include "core/names.h"
 

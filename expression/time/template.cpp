@@ -1,4 +1,4 @@
-#include "expression/functions/time_template.h"
+#include "expression/time/template.h"
 
 #include "core/error.h"
 #include "expression/functions/template_text.h"
