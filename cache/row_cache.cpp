@@ -15,6 +15,20 @@ Partitioning Partitioning::to_fit(size_t room, size_t writers, size_t most, unsi
   return {static_cast<unsigned>(std::countr_zero(count)), level, page_size};
 }
 
+// Hardly a partition will stay in memory then, so the open pages may take a third of it.
+Partitioning Partitioning::widened(double expected_bytes, size_t room, size_t writers) const {
+  constexpr size_t kSmallestPage = 16 * kKilobyte;
+  const size_t for_writer = room / writers;
+  Partitioning wider = *this;
+  while (wider.bits < kMostBits &&
+         expected_bytes / static_cast<double>(wider.count()) > static_cast<double>(for_writer) &&
+         2 * wider.count() * kSmallestPage <= for_writer / 3) {
+    ++wider.bits;
+    wider.page_size = std::min(std::bit_floor(for_writer / 3 / wider.count()), Block::kPageSize);
+  }
+  return wider;
+}
+
 RowCache::RowCache(const RowLayout& layout, CacheRoom room, Partitioning partitioning)
     : layout_(layout),
       room_(std::move(room)),

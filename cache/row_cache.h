@@ -9,12 +9,16 @@
 namespace tenon::cache {
 
 struct Partitioning {
+  static constexpr unsigned kMostBits = 8;
+
   unsigned bits = 1;
   unsigned level = 0;  // a partition that is split again needs a function unrelated to its own
   size_t page_size = Block::kPageSize;
 
   // As many partitions, up to `most`, and as large pages as leave most of `room` for full pages.
   static Partitioning to_fit(size_t room, size_t writers, size_t most, unsigned level);
+  // For rows that will far outgrow `room`: more partitions, so that each writer can later hold one whole.
+  [[nodiscard]] Partitioning widened(double expected_bytes, size_t room, size_t writers) const;
 
   [[nodiscard]] size_t count() const { return size_t{1} << bits; }
   [[nodiscard]] size_t of(uint64_t hash) const {

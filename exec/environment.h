@@ -30,6 +30,7 @@ class Environment {
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] bool is_small() const { return is_small_; }
 
+  [[nodiscard]] double estimated_cache_bytes(const plan::Node& node) const;
   [[nodiscard]] Meter& meter(const plan::Node& node);
   [[nodiscard]] std::shared_ptr<MemoryAccount> memory(const plan::Node& node, std::string_view owner);
   // The node's share of the memory for caches, within the caps of the settings and of its hints.
@@ -37,7 +38,7 @@ class Environment {
 
  private:
   void survey(const plan::Node& root);
-  [[nodiscard]] double estimated_cache_bytes(const plan::Node& node) const;
+
   [[nodiscard]] std::shared_ptr<cache::SpillArea> make_spill_area(const plan::Node& node, std::string_view kind,
                                                                   std::shared_ptr<MemoryAccount> memory);
 

@@ -16,9 +16,12 @@ Pipeline& PipelineBuilder::build(const Node& node, const plan::Join& join) {
   const Node& detail = *node.children[1 - join.master];
   const Exprs& master_columns = layout.inputs[join.master];
   const Exprs& detail_columns = layout.inputs[1 - join.master];
-  JoinerOptions options{layout.spec, join.master, environment_.room(node, "Joiner"),
+  JoinerOptions options{layout.spec,
+                        join.master,
+                        environment_.room(node, "Joiner"),
                         environment_.options().settings.threads,
-                        environment_.is_small() && master.estimated_rows < kSmallMasterRows};
+                        environment_.is_small() && master.estimated_rows < kSmallMasterRows,
+                        environment_.estimated_cache_bytes(node)};
   if (join.algorithm == JoinAlgorithm::kHash) return build_hash_joiner(node, layout, std::move(options));
   if (join.algorithm == JoinAlgorithm::kMerge) {
     MergeOrder order{.kept_side = join.ordered_side};

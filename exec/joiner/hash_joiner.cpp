@@ -27,7 +27,8 @@ struct SharedJoin final : HashJoin, HashJoinSetup {
     spec = std::move(options.spec);
     for (size_t side = 0; side < 2; ++side) layouts[side] = std::make_shared<cache::RowLayout>(spec.sides[side].types);
     partitioning =
-        cache::Partitioning::to_fit(room.for_data(), options.threads, options.is_small ? 2 : kMostPartitions, 0);
+        cache::Partitioning::to_fit(room.for_data(), options.threads, options.is_small ? 2 : kMostPartitions, 0)
+            .widened(options.expected_bytes, room.for_data(), options.threads);
     master_cache.emplace(*layouts[master_side], room, partitioning);
   }
 

@@ -40,7 +40,10 @@ class HashTable final : public MasterRows, public std::enable_shared_from_this<H
     uint64_t* slots = nullptr;
     uint64_t size = 0;
 
-    [[nodiscard]] uint64_t* home(uint64_t hash) const { return slots + ((hash >> 26 & 0xffffffff) * size >> 32); }
+    // The rows of a partition share their hashes' top bits.
+    [[nodiscard]] uint64_t* home(uint64_t hash) const {
+      return slots + ((hash << cache::Partitioning::kMostBits >> 32) * size >> 32);
+    }
     [[nodiscard]] uint64_t* after(uint64_t* slot) const { return slot + 1 == slots + size ? slots : slot + 1; }
   };
 

@@ -14,7 +14,8 @@ struct JoinerOptions {
   size_t master_side = 1;
   cache::CacheRoom room;
   size_t threads = 1;
-  bool is_small = false;  // the master is expected to be, so many partitions would only cost time
+  bool is_small = false;      // the master is expected to be, so many partitions would only cost time
+  double expected_bytes = 0;  // of the master, when cached
   // Starts the master's pipeline, where the detail's does not depend on it. It may be called again.
   std::function<void()> start_master = [] {};
   bool starts_with_detail = false;  // rather than when the first detail row arrives
