@@ -69,12 +69,15 @@ const Server& Snapshot::server(std::string_view name) const {
   throw missing(SqlState::kUndefinedObject, "server", name, names);
 }
 
-std::shared_ptr<const connectors::Table> Snapshot::open_table(const Relation& relation) const {
+std::shared_ptr<const connectors::Table> Snapshot::open_table(const Relation& relation,
+                                                              connectors::StatementFiles* statement) const {
   const ForeignTable* table = relation.table();
   TENON_CHECK(table != nullptr);
   const Server& source = server(table->server);
-  return connectors::find_wrapper(source.wrapper)
-      .open({relation.name.name, source.options, table->options, table->columns, directory_});
+  const connectors::TableDefinition definition{relation.name.name, source.options, table->options, table->columns,
+                                               directory_};
+  const connectors::Wrapper& wrapper = connectors::find_wrapper(source.wrapper);
+  return statement != nullptr ? wrapper.open_for(definition, *statement) : wrapper.open(definition);
 }
 
 std::vector<connectors::RemoteTable> Snapshot::list_remote_tables(const Server& server,

@@ -82,7 +82,8 @@ class Snapshot {
   [[nodiscard]] const Server& server(std::string_view name) const;
 
   // `relation` is a foreign table.
-  [[nodiscard]] std::shared_ptr<const connectors::Table> open_table(const Relation& relation) const;
+  [[nodiscard]] std::shared_ptr<const connectors::Table> open_table(
+      const Relation& relation, connectors::StatementFiles* statement = nullptr) const;
   // For IMPORT FOREIGN SCHEMA. Each can go to Change::add_table as it is.
   [[nodiscard]] std::vector<connectors::RemoteTable> list_remote_tables(const Server& server,
                                                                         std::string_view remote_schema) const;

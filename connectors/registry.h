@@ -28,6 +28,8 @@ struct RemoteTable {
   Options options;
 };
 
+class StatementFiles;
+
 // Thread-safe.
 class Wrapper {
  public:
@@ -40,6 +42,11 @@ class Wrapper {
                                                              const std::filesystem::path& base_directory) const = 0;
   // Checks the options too. Cheap when repeated: the same Table comes back until its source changes.
   [[nodiscard]] virtual std::shared_ptr<const Table> open(const TableDefinition& definition) const = 0;
+  // The same for one statement, which can then be cancelled, be started again with wider types, or reject rows.
+  [[nodiscard]] virtual std::shared_ptr<const Table> open_for(const TableDefinition& definition,
+                                                              StatementFiles& /*statement*/) const {
+    return open(definition);
+  }
 };
 
 // The wrapper of paths in FROM and of read_csv, whose table option `path` names the file.

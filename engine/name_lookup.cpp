@@ -79,6 +79,10 @@ sql::FoundRelation NameLookup::find(const sql::QualifiedName& name, const std::v
   return {found.name, found.own != nullptr ? found.own->table->snapshot() : catalog().open_table(*found.stored)};
 }
 
+std::shared_ptr<const connectors::Table> NameLookup::open_file(const connectors::TableDefinition& definition) {
+  return connectors::find_wrapper(connectors::kFilesWrapper).open(definition);
+}
+
 sql::FoundRelation NameLookup::find_to_write(const sql::QualifiedName& name) {
   const Located found = locate_session_table(name, "writing to");
   return {found.name, found.own->table->snapshot_with_row_ids(), std::nullopt, found.own->table->defaults()};

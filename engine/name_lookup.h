@@ -23,6 +23,8 @@ class NameLookup final : public sql::Relations {
 
   [[nodiscard]] sql::FoundRelation find(const sql::QualifiedName& name,
                                         const std::vector<std::string>& search_path) override;
+  [[nodiscard]] std::shared_ptr<const connectors::Table> open_file(
+      const connectors::TableDefinition& definition) override;
   [[nodiscard]] sql::FoundRelation find_to_write(const sql::QualifiedName& name) override;
 
   [[nodiscard]] std::optional<Located> try_locate(const sql::QualifiedName& name,

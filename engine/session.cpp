@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/names.h"
+#include "engine/copy.h"
 #include "engine/definitions.h"
 #include "engine/explain.h"
 #include "engine/results.h"
@@ -62,6 +63,8 @@ class Runner {
     if (write.kind == sql::Write::Kind::kUpdate) return wrote(fmt::format("UPDATE {}", table.update(rows)));
     return wrote(fmt::format("DELETE {}", table.remove(rows)));
   }
+
+  ResultPtr operator()(sql::Copy& copy) const { return wrote(copy_to_file(copy, session_, cancellation_)); }
 
   ResultPtr operator()(sql::Truncate& truncate) const {
     std::vector<Located> tables;

@@ -21,6 +21,9 @@ class Relations {
  public:
   virtual ~Relations() = default;
   [[nodiscard]] virtual FoundRelation find(const QualifiedName& name, const std::vector<std::string>& search_path) = 0;
+  // A path in FROM, or read_csv.
+  [[nodiscard]] virtual std::shared_ptr<const connectors::Table> open_file(
+      const connectors::TableDefinition& definition) = 0;
   // The table has one more column than its own, the last: a bigint that names each row.
   [[nodiscard]] virtual FoundRelation find_to_write(const QualifiedName& name) = 0;
 };

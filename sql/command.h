@@ -31,6 +31,13 @@ struct Write {
   plan::Plan plan;
 };
 
+// COPY … TO a file.
+struct Copy {
+  plan::Plan plan;
+  std::string path;
+  connectors::Options options;
+};
+
 struct Truncate {
   std::vector<QualifiedName> tables;
 };
@@ -110,7 +117,7 @@ enum class Transaction : uint8_t { kBegin, kCommit, kRollback };
 
 struct DiscardAll {};
 
-using Command = std::variant<Query, Explain, Write, Truncate, CreateTable, CreateIndex, CreateView, CreateSchema,
+using Command = std::variant<Query, Explain, Write, Copy, Truncate, CreateTable, CreateIndex, CreateView, CreateSchema,
                              CreateServer, CreateForeignTable, ImportSchema, Drop, Set, Show, Transaction, DiscardAll>;
 
 }  // namespace tenon::sql

@@ -226,6 +226,8 @@ void bind_with(Binder& binder, Level& level, const PgQuery__WithClause* with);
 [[nodiscard]] Write bind_update(Binder& binder, const PgQuery__UpdateStmt& update);
 [[nodiscard]] Write bind_delete(Binder& binder, const PgQuery__DeleteStmt& remove);
 [[nodiscard]] ExprPtr assigned(Binder& binder, const ExprPtr& value, const Column& column);
+// copy.cpp
+[[nodiscard]] Copy bind_copy(Binder& binder, const PgQuery__CopyStmt& copy);
 // definition.cpp: nothing if `node` defines or drops nothing.
 [[nodiscard]] std::optional<Command> bind_definition(Binder& binder, const Statement& statement);
 

@@ -1,12 +1,16 @@
 // The items of a FROM clause.
 #include <utility>
 
+#include "connectors/files/format.h"
 #include "connectors/registry.h"
 #include "core/deep_thread.h"
 #include "sql/bind/binder.h"
 
 namespace tenon::sql {
 namespace {
+
+constexpr std::string_view kFileFunctions[] = {"read_file",  "read_csv",     "read_fixed", "read_json",
+                                               "read_jsonl", "read_parquet", "read_xlsx"};
 
 // Marks the leaves that are made while it lives as lying in one FROM item.
 class RelationGuard {
@@ -83,7 +87,8 @@ std::string option_text(Binder& binder, const Ast& node) {
   return value->string();
 }
 
-FromItem bind_file(Binder& binder, const PgQuery__FuncCall& call, const PgQuery__Alias* alias, bool is_csv) {
+FromItem bind_file(Binder& binder, const PgQuery__FuncCall& call, const PgQuery__Alias* alias,
+                   std::string_view function) {
   connectors::Options options;
   for (const Ast* arg : PG_LIST(call, args)) {
     const bool named = arg->node_case == PG_NODE(NAMED_ARG_EXPR);
@@ -93,11 +98,11 @@ FromItem bind_file(Binder& binder, const PgQuery__FuncCall& call, const PgQuery_
           .hint("After the path, write each option as name => 'value'.");
     }
   }
-  if (is_csv) options.emplace("format", "csv");
-  const std::string path = connectors::required_option(options, connectors::kPathOption, "read_csv");
-  const connectors::TableDefinition definition{path, {}, options, {}, *binder.base_directory};
-  const FoundRelation relation{{"", std::filesystem::path(path).stem()},
-                               connectors::find_wrapper(connectors::kFilesWrapper).open(definition)};
+  if (function != kPathFunction && function != "read_file") options.emplace("format", function.substr(sizeof("read")));
+  const std::string path = connectors::required_option(options, connectors::kPathOption, "a file");
+  const connectors::TableDefinition definition{
+      connectors::files::stem_of(path), {}, options, {}, *binder.base_directory};
+  const FoundRelation relation{{"", definition.name}, binder.options.relations.open_file(definition)};
   FromItem item = scan_table(binder, relation, alias);
   item.node->as<plan::Scan>()->name = path;
   return item;
@@ -109,10 +114,9 @@ FromItem bind_function(Binder& binder, Level& level, const PgQuery__RangeFunctio
   const Ast& function = *range.functions[0]->list->items[0];
   const bool is_call = function.node_case == PG_NODE(FUNC_CALL);
   const std::string name = is_call ? binder.names(PG_LIST(*function.func_call, funcname)).back() : "value";
-  if (name == kPathFunction || name == "read_csv") {
+  if (name == kPathFunction || std::count(std::begin(kFileFunctions), std::end(kFileFunctions), name) > 0) {
     refuse(range.ordinality != 0, "WITH ORDINALITY on a file");
-    return located(location_of(function),
-                   [&] { return bind_file(binder, *function.func_call, range.alias, name == "read_csv"); });
+    return located(location_of(function), [&] { return bind_file(binder, *function.func_call, range.alias, name); });
   }
   refuse(name.starts_with("read_") || name == "unnest", fmt::format("the table function {}", name));
   const RelationGuard guard(binder, range.alias, name);

@@ -69,6 +69,7 @@ Command bind_command(Binder& binder, const Statement& statement) {
     case PG_NODE(INSERT_STMT): return bind_insert(binder, *node.insert_stmt);
     case PG_NODE(UPDATE_STMT): return bind_update(binder, *node.update_stmt);
     case PG_NODE(DELETE_STMT): return bind_delete(binder, *node.delete_stmt);
+    case PG_NODE(COPY_STMT): return bind_copy(binder, *node.copy_stmt);
     case PG_NODE(VARIABLE_SET_STMT): return bind_set(binder, *node.variable_set_stmt);
     case PG_NODE(VARIABLE_SHOW_STMT): return Show{binder.name(node.variable_show_stmt->name)};
     case PG_NODE(TRANSACTION_STMT): return bind_transaction(*node.transaction_stmt);

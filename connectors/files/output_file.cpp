@@ -1,0 +1,97 @@
+#include "connectors/files/output_file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <random>
+#include <utility>
+
+#include "connectors/files/compression.h"
+#include "core/memory.h"
+
+namespace tenon::connectors {
+namespace {
+
+constexpr size_t kBufferBytes = 512 * kKilobyte;
+
+}  // namespace
+
+int write_fully(int descriptor, std::string_view bytes, std::optional<uint64_t> offset) {
+  while (!bytes.empty()) {
+    const ssize_t count = offset ? pwrite(descriptor, bytes.data(), bytes.size(), static_cast<off_t>(*offset))
+                                 : write(descriptor, bytes.data(), bytes.size());
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) return errno;
+    bytes.remove_prefix(count);
+    if (offset) *offset += count;
+  }
+  return 0;
+}
+
+OutputFile::OutputFile(const std::filesystem::path& path, std::string shown, files::Packing packing)
+    : path_(path), shown_(std::move(shown)), packing_(packing) {
+  struct stat old {};
+  const bool exists = stat(path.c_str(), &old) == 0;
+  if (exists && !S_ISREG(old.st_mode)) {
+    descriptor_ = open(path.c_str(), O_WRONLY | O_CLOEXEC);
+    check(descriptor_ < 0 ? errno : 0);
+    return;
+  }
+  if (exists) {
+    // A link stays a link, and a rename must not get round a file's protection.
+    path_ = std::filesystem::canonical(path);
+    check(access(path_.c_str(), W_OK) != 0 ? errno : 0);
+  }
+  hidden_path_ = path_.parent_path() / fmt::format(".tenon-{}-{:x}.tmp", getpid(), std::random_device()());
+  descriptor_ = open(hidden_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666);
+  check(descriptor_ < 0 ? errno : 0);
+  if (exists) fchmod(descriptor_, old.st_mode & 0777);
+}
+
+OutputFile::~OutputFile() {
+  if (descriptor_ >= 0) close(descriptor_);
+  if (!hidden_path_.empty()) unlink(hidden_path_.c_str());
+}
+
+void OutputFile::check(int error) const {
+  if (error != 0) throw system_error(fmt::format("write file \"{}\"", shown_), error);
+}
+
+void OutputFile::append(std::string_view bytes) {
+  while (buffer_.size() + bytes.size() >= kBufferBytes) {
+    const size_t room = kBufferBytes - buffer_.size();
+    buffer_ += bytes.substr(0, room);
+    bytes.remove_prefix(room);
+    flush();
+  }
+  buffer_ += bytes;
+}
+
+void OutputFile::overwrite(uint64_t offset, std::string_view bytes) {
+  TENON_CHECK(packing_ == files::Packing::kNone && offset + bytes.size() <= size());
+  flush();
+  check(write_fully(descriptor_, bytes, offset));
+}
+
+void OutputFile::flush() {
+  if (packing_ == files::Packing::kNone) {
+    check(write_fully(descriptor_, buffer_));
+  } else {
+    // Both formats allow a file to be several packed pieces, end to end.
+    check(write_fully(descriptor_, compress(packing_ == files::Packing::kGzip ? Codec::kGzip : Codec::kZstd, buffer_)));
+  }
+  flushed_ += buffer_.size();
+  buffer_.clear();
+}
+
+void OutputFile::commit() {
+  flush();
+  if (!hidden_path_.empty()) check(fdatasync(descriptor_) != 0 ? errno : 0);
+  check(close(std::exchange(descriptor_, -1)) != 0 ? errno : 0);
+  if (!hidden_path_.empty()) check(rename(hidden_path_.c_str(), path_.c_str()) != 0 ? errno : 0);
+  hidden_path_.clear();
+}
+
+}  // namespace tenon::connectors

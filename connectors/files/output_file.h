@@ -1,0 +1,43 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "connectors/files/format.h"
+
+namespace tenon::connectors {
+
+// Writes all of `bytes`. Returns errno, or 0.
+[[nodiscard]] int write_fully(int descriptor, std::string_view bytes, std::optional<uint64_t> offset = std::nullopt);
+
+// A file that takes its name only when it is whole. Until commit it has a hidden name in the same folder, and goes
+// with this object. A device or a pipe is written directly.
+class OutputFile {
+ public:
+  OutputFile(const std::filesystem::path& path, std::string shown, files::Packing packing = files::Packing::kNone);
+  ~OutputFile();
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+
+  [[nodiscard]] const std::string& name() const { return shown_; }
+  // Bytes appended so far.
+  [[nodiscard]] uint64_t size() const { return flushed_ + buffer_.size(); }
+  void append(std::string_view bytes);
+  // Replaces bytes that were appended to a file without packing.
+  void overwrite(uint64_t offset, std::string_view bytes);
+  void commit();
+
+ private:
+  void flush();
+  void check(int error) const;
+
+  std::filesystem::path path_;
+  std::filesystem::path hidden_path_;  // empty when there is none
+  std::string shown_;
+  files::Packing packing_;
+  int descriptor_ = -1;
+  std::string buffer_;
+  uint64_t flushed_ = 0;
+};
+
+}  // namespace tenon::connectors

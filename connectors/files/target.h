@@ -1,0 +1,24 @@
+// Files as the targets of COPY.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+
+#include "connectors/options.h"
+#include "core/time_zone.h"
+#include "core/vector.h"
+
+namespace tenon::connectors::files {
+
+struct Target {
+  std::filesystem::path path;
+  std::string shown;  // in messages
+  Options options;
+  std::vector<Column> columns;
+  TimeZone zone;
+};
+
+// Writes what `next` gives, and counts the rows. A file of that name is replaced only once all is written.
+uint64_t write_target(const Target& target, const std::function<std::optional<Batch>()>& next);
+
+}  // namespace tenon::connectors::files

@@ -1,0 +1,25 @@
+// What a format implements so that COPY can write it.
+#pragma once
+
+#include "connectors/files/output_file.h"
+#include "core/time_zone.h"
+#include "core/vector.h"
+
+namespace tenon::connectors {
+
+struct WriterSetup {
+  OutputFile& file;
+  std::vector<Column> columns;  // no two have one name
+  Options options;
+  TimeZone zone;
+};
+
+class Writer {
+ public:
+  virtual ~Writer() = default;
+  virtual void write(const Batch& batch) = 0;
+  // After the last rows. The caller then commits the file.
+  virtual void finish() {}
+};
+
+}  // namespace tenon::connectors

@@ -1,0 +1,15 @@
+// Values as JSON text.
+#pragma once
+
+#include <string>
+
+#include "core/time_zone.h"
+#include "core/vector.h"
+
+namespace tenon::connectors::json {
+
+void append_string(std::string& out, std::string_view text);
+// Numbers and booleans are bare. All else, NaN and Infinity too, is a string as PostgreSQL prints it.
+void append_value(std::string& out, const Vector& vector, size_t row, const TimeZone& zone = {});
+
+}  // namespace tenon::connectors::json
