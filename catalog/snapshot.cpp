@@ -69,17 +69,15 @@ const Server& Snapshot::server(std::string_view name) const {
   throw missing(SqlState::kUndefinedObject, "server", name, names);
 }
 
-std::shared_ptr<const connectors::Table> Snapshot::open_table(const Relation& relation) const {
+connectors::TableDefinition Snapshot::definition_of(const Relation& relation) const {
   const ForeignTable* table = relation.table();
   TENON_CHECK(table != nullptr);
   const Server& source = server(table->server);
-  return connectors::find_wrapper(source.wrapper)
-      .open({relation.name.name, source.options, table->options, table->columns, directory_});
+  return {relation.name.name, source.options, table->options, table->columns, directory_, source.name};
 }
 
-std::vector<connectors::RemoteTable> Snapshot::list_remote_tables(const Server& server,
-                                                                  std::string_view remote_schema) const {
-  return connectors::find_wrapper(server.wrapper).list_tables(server.options, remote_schema, directory_);
+std::vector<connectors::RemoteTable> Snapshot::list_remote_tables(const Server& server, std::string_view remote_schema, const connectors::Caller& caller) const {
+  return connectors::find_wrapper(server.wrapper).list_tables({"", server.options, {}, {}, directory_, server.name}, remote_schema, caller);
 }
 
 }  // namespace tenon::catalog

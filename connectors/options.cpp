@@ -20,7 +20,7 @@ std::string required_option(const Options& options, std::string_view name, std::
       .hint("Add OPTIONS ({} '...').", name);
 }
 
-void check_option_names(const Options& options, std::initializer_list<std::string_view> known, std::string_view owner) {
+void check_option_names(const Options& options, const std::vector<std::string_view>& known, std::string_view owner) {
   for (const auto& [name, value] : options) {
     if (std::find(known.begin(), known.end(), name) != known.end()) continue;
     const std::vector<std::string> names(known.begin(), known.end());

@@ -1,7 +1,7 @@
 // The OPTIONS of a server or a table, which are also the named arguments of read_csv.
 #pragma once
 
-#include <initializer_list>
+#include <vector>
 #include <map>
 #include <optional>
 #include <string>
@@ -19,7 +19,7 @@ inline constexpr std::string_view kPathOption = "path";
 // `owner` completes "… needs the option": "a SQLite server".
 [[nodiscard]] std::string required_option(const Options& options, std::string_view name, std::string_view owner);
 // Throws HV00D for an option that is not `known`, and names the nearest.
-void check_option_names(const Options& options, std::initializer_list<std::string_view> known, std::string_view owner);
+void check_option_names(const Options& options, const std::vector<std::string_view>& known, std::string_view owner);
 // SQLSTATE 22023. `expected` completes "It must be …".
 [[nodiscard]] Error bad_option(std::string_view name, std::string_view value, std::string_view expected);
 

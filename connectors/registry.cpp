@@ -3,6 +3,9 @@
 #include "connectors/files/wrapper.h"
 #include "connectors/sqlite/wrapper.h"
 #include "core/names.h"
+#include "connectors/mysql/wrapper.h"
+#include "connectors/odbc/wrapper.h"
+#include "connectors/postgres/wrapper.h"
 
 namespace tenon::connectors {
 namespace {
@@ -14,10 +17,14 @@ struct Registration {
 
 constexpr Registration kWrappers[] = {
     {kFilesWrapper, files::wrapper},  //
-    {"sqlite", sqlite::wrapper},     {"postgres"}, {"mysql"}, {"odbc"}, {"trino"},
+    {"sqlite", sqlite::wrapper},     {"postgres", postgres::wrapper}, {"mysql", mysql::wrapper}, {"odbc", odbc::wrapper}, {"trino"},
 };
 
 }  // namespace
+
+uint64_t Wrapper::write(const TableDefinition& /*definition*/, const WriteRequest& /*request*/, const Caller& /*caller*/) const {
+  throw not_supported("writing to a table on a file").hint("Use COPY (query) TO 'file'.");
+}
 
 const Wrapper& find_wrapper(std::string_view name) {
   std::vector<std::string> names;

@@ -8,6 +8,8 @@
 
 #include "connectors/options.h"
 #include "connectors/table.h"
+#include "connectors/caller.h"
+#include "connectors/target.h"
 
 namespace tenon::connectors {
 
@@ -19,6 +21,8 @@ struct TableDefinition {
   std::vector<Column> columns;           // empty means infer
   std::filesystem::path base_directory;  // of relative paths; empty means the process's working directory
 
+  std::string server_name;
+
   bool operator==(const TableDefinition&) const = default;
 };
 
@@ -28,6 +32,8 @@ struct RemoteTable {
   Options options;
 };
 
+
+
 // Thread-safe.
 class Wrapper {
  public:
@@ -35,12 +41,17 @@ class Wrapper {
   // These two look at names and values, not at the source.
   virtual void check_server_options(const Options& options) const = 0;
   virtual void check_table_options(const Options& options) const = 0;
-  // In the order of their names.
-  [[nodiscard]] virtual std::vector<RemoteTable> list_tables(const Options& server_options, std::string_view schema,
-                                                             const std::filesystem::path& base_directory) const = 0;
-  // Checks the options too. Cheap when repeated: the same Table comes back until its source changes.
-  [[nodiscard]] virtual std::shared_ptr<const Table> open(const TableDefinition& definition) const = 0;
+  // In the order of their names. `server` defines no table.
+  [[nodiscard]] virtual std::vector<RemoteTable> list_tables(const TableDefinition& server, std::string_view schema,
+                                                             const Caller& caller) const = 0;
+  // Checks the options too. For a file, the same Table comes back until that changes.
+  [[nodiscard]] virtual std::shared_ptr<const Table> open(const TableDefinition& definition, const Caller& caller) const = 0;
+  // Writes all the rows or none, and counts them. Throws 0A000 unless the source is a database.
+  virtual uint64_t write(const TableDefinition& definition, const WriteRequest& request, const Caller& caller) const;
 };
+
+inline constexpr std::string_view kSchemaNameOption = "schema_name";
+inline constexpr std::string_view kTableNameOption = "table_name";
 
 // The wrapper of paths in FROM and of read_csv, whose table option `path` names the file.
 inline constexpr std::string_view kFilesWrapper = "files";

@@ -9,8 +9,14 @@
 #include "core/cancellation.h"
 #include "core/memory.h"
 #include "core/vector.h"
+#include <functional>
 
 namespace tenon::connectors {
+
+class Rejects;
+namespace remote {
+class SqlTable;
+}
 
 struct OrderedColumn {
   size_t column;
@@ -30,14 +36,21 @@ struct TableFacts {
   std::vector<Ordering> orderings;
 };
 
-enum class Comparison : uint8_t { kEqual, kNotEqual, kLess, kLessEqual, kGreater, kGreaterEqual, kIsNull, kIsNotNull };
+enum class Comparison : uint8_t { kEqual, kNotEqual, kLess, kLessEqual, kGreater, kGreaterEqual, kIsNull, kIsNotNull, kIn };
 
 // `column comparison value`. The value has the column's type and is not NULL; the two NULL tests ignore it.
 struct Filter {
   size_t column;
   Comparison comparison;
   Value value;
+std::vector<Value> values;  // of kIn, in place of `value`; never none
+
+  [[nodiscard]] std::span<const Value> operands() const {
+    return comparison == Comparison::kIn ? values : std::span(&value, comparison < Comparison::kIsNull ? 1 : 0);
+  }
 };
+
+inline constexpr size_t kMostListedValues = 10'000;
 
 // kLoose: the source may return extra rows, never too few, so Tenon applies the filter again.
 enum class Support : uint8_t { kNone, kLoose, kExact };
@@ -48,13 +61,19 @@ struct ScanRequest {
   Ordering ordering;            // empty, or one that describe() offered, or the start of one
   size_t max_readers = 1;
   std::shared_ptr<const Cancellation> cancellation;
+Rejects* rejects = nullptr;  // without it, a bad row is always an error
 };
 
 // One worker's view of a Scan. Calls may come from different threads, but one at a time, and a Reader may be left
 // between calls for any length of time: it must never wait for what another Reader does in a later call.
 class Reader {
  public:
+  // Puts the calling worker to sleep until the result is dropped.
+  using Sleep = std::function<std::shared_ptr<void>()>;
+
   virtual ~Reader() = default;
+  // False if next_morsel would have to wait for the source. It has then called `sleep`, and keeps the result till then.
+  [[nodiscard]] virtual bool is_ready(const Sleep& /*sleep*/) { return true; }
   // Claims the Scan's next morsel. Their numbers run from 0 without a gap, in the order of the rows.
   // Nothing only at the true end of the data; a lost source throws.
   [[nodiscard]] virtual std::optional<uint64_t> next_morsel() = 0;
@@ -71,6 +90,7 @@ class Scan {
   // How many Readers can work at once; from 1 to request.max_readers.
   [[nodiscard]] virtual size_t useful_readers() const = 0;
   [[nodiscard]] virtual std::unique_ptr<Reader> make_reader() = 0;
+[[nodiscard]] virtual std::optional<uint64_t> morsel_count() const { return std::nullopt; }
 };
 
 // Thread-safe, and unchanging: a source that has changed is opened as a new Table.
@@ -79,12 +99,32 @@ class Table {
   virtual ~Table() = default;
   // The same, in any process, for the same definition on an unchanged source. Empty where that cannot be told.
   std::string identity;
+  uint64_t scratch_bytes = 0;  // on disk, in copies of its files
   [[nodiscard]] virtual const TableFacts& describe() const = 0;
   // Up to kBatchRows rows from all over the table, with every column, for estimates. A bad value is NULL here.
   [[nodiscard]] virtual const Batch& sample() const = 0;
   [[nodiscard]] virtual Support support(const Filter& /*filter*/) const { return Support::kNone; }
+  // Whether filters on the column spare it reading rows, so that a join's keys are worth waiting for.
+  [[nodiscard]] virtual bool can_skip_by(size_t /*column*/) const { return false; }
   // The Table outlives the Scan, and the Scan its Readers.
   [[nodiscard]] virtual std::unique_ptr<Scan> scan(const ScanRequest& request, MemoryAccount& memory) const = 0;
+  // Of a table on a server that speaks SQL.
+  [[nodiscard]] virtual const remote::SqlTable* remote() const { return nullptr; }
+
+  // Where types come from a sample: how much check_types would have to read to be sure of these columns.
+  [[nodiscard]] virtual uint64_t unchecked_bytes(std::span<const size_t> /*columns*/) const { return 0; }
+  virtual void check_types(std::span<const size_t> /*columns*/, const Cancellation& /*cancellation*/) const {}
+  // Null unless check_types has found that other types fit.
+  [[nodiscard]] virtual std::shared_ptr<const Table> corrected() const { return nullptr; }
 };
+
+// The detail of the error for a value that check_types would make room for.
+inline constexpr std::string_view kTypeWasInferred = "The type was inferred from a sample of the file.";
+
+// After every correction so far.
+[[nodiscard]] inline std::shared_ptr<const Table> newest(std::shared_ptr<const Table> table) {
+  while (std::shared_ptr<const Table> next = table->corrected()) table = std::move(next);
+  return table;
+}
 
 }  // namespace tenon::connectors

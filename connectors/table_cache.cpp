@@ -10,6 +10,7 @@ namespace {
 constexpr size_t kMaxEntries = 128;
 // The tables' samples lie outside the memory budget.
 constexpr size_t kMaxBytes = 4 * kMegabyte;
+constexpr size_t kMaxScratchBytes = 1024 * kMegabyte;
 
 std::string identity_of(const TableDefinition& definition, const std::vector<FileStamp>& stamps) {
   std::vector<std::string> fields{definition.name};
@@ -32,11 +33,11 @@ std::shared_ptr<const Table> TableCache::get(const TableDefinition& definition, 
   if (const auto found = std::find_if(entries_.begin(), entries_.end(), is_same);
       found != entries_.end() && found->stamps == stamps) {
     entries_.splice(entries_.begin(), entries_, found);
-    return found->table;
+    return found->table = newest(found->table);
   }
   lock.unlock();
   std::string identity = identity_of(definition, stamps);
-  if (auto table = RememberedTables::find(identity, [&owner = owner_, definition] { return owner.open(definition); }))
+  if (auto table = RememberedTables::find(identity, [&owner = owner_, definition] { return owner.open(definition, {}); }))
     return table;
 
   const bool too_fresh = std::any_of(stamps.begin(), stamps.end(), std::mem_fn(&FileStamp::is_too_fresh));
@@ -49,9 +50,11 @@ std::shared_ptr<const Table> TableCache::get(const TableDefinition& definition, 
   entries_.push_front({definition, stamps, table, table->sample().byte_size()});
   size_t bytes = 0;
   size_t count = 0;
+uint64_t scratch_bytes = 0;
   entries_.remove_if([&](const Entry& entry) {
     bytes += entry.bytes;
-    return ++count > 1 && (count > kMaxEntries || bytes > kMaxBytes);
+    scratch_bytes += entry.table->scratch_bytes;
+return ++count > 1 && (count > kMaxEntries || bytes > kMaxBytes || scratch_bytes > kMaxScratchBytes);
   });
   return table;
 }

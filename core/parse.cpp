@@ -144,6 +144,10 @@ size_t find_invalid_utf8(std::string_view bytes) {
         continue;
       }
     }
+    if (static_cast<signed char>(bytes[offset]) > 0) {
+      ++offset;
+      continue;
+    }
     utf8proc_int32_t code_point = 0;
     const utf8proc_ssize_t size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(bytes.data()) + offset,
                                                    static_cast<utf8proc_ssize_t>(bytes.size() - offset), &code_point);

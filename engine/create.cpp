@@ -88,7 +88,7 @@ std::string define(NameLookup& names, const sql::CreateForeignTable& create) {
 std::string define(NameLookup& names, const sql::ImportSchema& import) {
   const catalog::Server& server = names.catalog().server(import.server);
   const std::string& schema = names.catalog().schema(import.local_schema);
-  const std::vector<connectors::RemoteTable> tables = names.catalog().list_remote_tables(server, import.remote_schema);
+  const std::vector<connectors::RemoteTable> tables = names.catalog().list_remote_tables(server, import.remote_schema, names.caller());
   std::vector<bool> listed(tables.size());
   for (const std::string& name : import.listed) {
     const std::vector<size_t> found = sql::matching(tables, name);
@@ -135,7 +135,7 @@ std::string define(NameLookup& names, const sql::CreateView& create) {
   return "CREATE VIEW";
 }
 
-std::string define(NameLookup& names, const sql::CreateTable& create, const connectors::SessionTable::RowSource& rows) {
+std::string define(NameLookup& names, const sql::CreateTable& create, const connectors::RowSource& rows) {
   SessionState& session = names.session();
   const RelationName name = names.place_for(create.name, create.temporary);
   if (!is_free(names, names.is_taken(name), name.name, create.if_not_exists)) return "CREATE TABLE";

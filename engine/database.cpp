@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "engine/session.h"
+#include "connectors/remote/server.h"
 
 namespace tenon::engine {
 namespace {
@@ -23,6 +24,8 @@ Database::Database(const std::optional<std::filesystem::path>& file, const Setti
   allow_many_open_files();
   MemoryBudget::set_limit(settings.memory_limit);
 }
+
+Database::~Database() { connectors::remote::close_idle_connections(); }
 
 void Database::set_process_settings(const Settings& settings) {
   const std::scoped_lock lock(mutex_);

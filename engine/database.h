@@ -10,7 +10,11 @@ class Database {
  public:
   Database(const std::optional<std::filesystem::path>& file, const Settings& settings);
 
-  [[nodiscard]] catalog::Catalog& catalog() { return catalog_; }
+  ~Database();
+Database(const Database&) = delete;
+Database& operator=(const Database&) = delete;
+
+[[nodiscard]] catalog::Catalog& catalog() { return catalog_; }
   [[nodiscard]] const std::optional<std::filesystem::path>& catalog_file() const { return catalog_file_; }
   [[nodiscard]] const Settings& initial_settings() const { return initial_; }
 

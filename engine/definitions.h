@@ -13,7 +13,7 @@ std::string define(NameLookup& names, const sql::ImportSchema& import);
 // In the catalog, or in the session if it is temporary or reads what lives there.
 std::string define(NameLookup& names, const sql::CreateView& create);
 // In the session. `rows` is null without AS.
-std::string define(NameLookup& names, const sql::CreateTable& create, const connectors::SessionTable::RowSource& rows);
+std::string define(NameLookup& names, const sql::CreateTable& create, const connectors::RowSource& rows);
 std::string define(NameLookup& names, const sql::CreateIndex& create);
 
 std::string drop(NameLookup& names, const sql::Drop& request);

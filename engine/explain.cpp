@@ -5,6 +5,7 @@
 #include <set>
 
 #include "plan/tree.h"
+#include "connectors/remote/sql_table.h"
 
 namespace tenon::engine {
 namespace {
@@ -48,7 +49,7 @@ class Describer {
     object["seconds"] = std::round(static_cast<double>(meter.nanoseconds) / 1e3) / 1e6;
     if (!meter.memory) return;
     object["peak_memory_bytes"] = meter.memory->peak();
-    if (object["operator"] == "Scan") return;
+    if (object["operator"] == "Scan" || object["operator"] == "RemoteQuery") return;
     object["spilled_bytes"] = meter.spill ? meter.spill->spilled_bytes() : 0;
     object["cache_files"] = meter.spill ? meter.spill->file_count() : 0;
     const cache::SpillArea::Sizes sizes = meter.spill ? meter.spill->sizes() : cache::SpillArea::Sizes();
@@ -94,7 +95,11 @@ class Describer {
       const auto named = std::find_if(node.relations.begin(), node.relations.end(), [&](plan::RelationId id) {
         return !skipped.contains(id) && !plan_.relation_names[id].empty();
       });
-      if (named != node.relations.end() && listed.insert(*named).second) names.push_back(plan_.relation_names[*named]);
+      // A query that a server joins stands for all its tables.
+      const bool is_sent = node.as<plan::Scan>() != nullptr && node.as<plan::Scan>()->table->remote() != nullptr && node.as<plan::Scan>()->table->remote()->table_count() > 1;
+      for (auto id = named; id != node.relations.end() && (is_sent || id == named); ++id) {
+        if (!skipped.contains(*id) && listed.insert(*id).second) names.push_back(plan_.relation_names[*id]);
+      }
     });
     return names;
   }
@@ -113,14 +118,21 @@ class Describer {
     object["detail"] = aliases(*node.children[1 - master], *node.children[master]);
     add_list(object, "keys", join.keys);
     add_list(object, "conditions", join.conditions);
-    if (join.mark_condition) object["mark"] = text(join.mark_condition);
+    for (const plan::KeyFilter& filter : join.key_filters) object["sends_keys_to"].push_back(plan_.columns.name(filter.column));
+if (join.mark_condition) object["mark"] = text(join.mark_condition);
     object["reason"] = swapped ? "the master is the input that ended first, against the estimates; hash" : join.reason;
   }
 
   void add_details(Json& object, const Node& node, const plan::Scan& scan) const {
     const std::vector<Column>& columns = scan.table->describe().columns;
-    object["table"] = scan.name;
-    object["alias"] = plan_.relation_names[node.relations.back()];
+    if (const auto* remote = scan.table->remote()) {
+      const std::string sent = ran_ != nullptr ? ran_->meter(node).sql : "";
+      object["operator"] = "RemoteQuery";
+      object["server"] = remote->server().name();
+      object["sql"] = !sent.empty() ? sent : remote->statement({plan::scanned_columns(node).positions, scan.pushed, scan.ordering});
+      return add_list(object, "conditions", scan.conditions);
+    }
+    object["table"] = scan.name; object["alias"] = plan_.relation_names[node.relations.back()];
     for (size_t i = 0; i < scan.ids.size(); ++i) {
       if (std::count(node.output.begin(), node.output.end(), scan.ids[i]) > 0)
         object["columns"].push_back(columns[i].name);
@@ -168,7 +180,7 @@ std::string plain(const Json& value) {
 }
 
 void add_lines(const Json& node, const std::string& first, const std::string& indent, std::vector<std::string>& lines) {
-  const std::set<std::string> in_heading{"operator", "algorithm", "join_type", "table", "name"};
+  const std::set<std::string> in_heading{"operator", "algorithm", "join_type", "table", "name", "server"};
   const Json& children = node["children"];
   std::string heading;
   std::string figures;

@@ -3,6 +3,7 @@
 #include "core/names.h"
 #include "engine/caches.h"
 #include "engine/information_schema.h"
+#include "connectors/files/format.h"
 
 namespace tenon::engine {
 
@@ -59,7 +60,7 @@ Located NameLookup::locate(const sql::QualifiedName& name, const std::vector<std
                                 sql::QualifiedName{bare ? "" : meant.schema, meant.name}.to_string());
   }
   const bool like_file =
-      std::filesystem::path(name.to_string()).has_extension() && ascii_lower(name.to_string()).ends_with("sv");
+      std::filesystem::path(name.to_string()).has_extension() && connectors::files::format_by_extension(name.to_string());
   throw like_file ? std::move(error).hint("Write a file's path in single quotes.") : error;
 }
 
@@ -84,11 +85,22 @@ sql::FoundRelation NameLookup::find(const sql::QualifiedName& name, const std::v
   if (name.schema == "pg_catalog") throw not_supported("pg_catalog").hint("Use information_schema.");
   const Located found = locate(name, search_path);
   if (const catalog::View* view = found.view()) return {found.name, nullptr, *view};
-  return {found.name, found.own != nullptr ? found.own->table->snapshot() : catalog().open_table(*found.stored)};
+  return {found.name, found.own != nullptr ? found.own->table->snapshot() : open(*found.stored)};
 }
 
-sql::FoundRelation NameLookup::find_to_write(const sql::QualifiedName& name) {
-  const Located found = locate_session_table(name, "writing to");
+std::shared_ptr<const connectors::Table> NameLookup::open(const catalog::Relation& table) {
+  return opened_.open(catalog().server(table.table()->server).wrapper, catalog().definition_of(table));
+}
+
+std::shared_ptr<const connectors::Table> NameLookup::open_file(const connectors::TableDefinition& definition) {
+  return opened_.open(connectors::kFilesWrapper, definition);
+}
+
+sql::FoundRelation NameLookup::find_to_write(const sql::QualifiedName& name, bool inserts) {
+  if (const Located target = locate(name, session_.settings.search_path); inserts && target.stored != nullptr && target.view() == nullptr) {
+    return {.name = target.name, .table = open(*target.stored), .is_foreign_target = true};
+  }
+  const Located found = locate_session_table(name, inserts ? "writing to" : "UPDATE or DELETE on");
   return {found.name, found.own->table->snapshot_with_row_ids(), std::nullopt, found.own->table->defaults()};
 }
 

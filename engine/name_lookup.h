@@ -2,6 +2,7 @@
 
 #include "engine/session_state.h"
 #include "sql/bind.h"
+#include "engine/opened_tables.h"
 
 namespace tenon::engine {
 
@@ -19,11 +20,13 @@ struct Located {
 // What one statement can name: the session's relations, the catalog's as they were when first asked, and system views.
 class NameLookup final : public sql::Relations {
  public:
-  explicit NameLookup(SessionState& session) : session_(session) {}
+  NameLookup(SessionState& session, OpenedTables& opened) : session_(session), opened_(opened) {}
 
   [[nodiscard]] sql::FoundRelation find(const sql::QualifiedName& name,
                                         const std::vector<std::string>& search_path) override;
-  [[nodiscard]] sql::FoundRelation find_to_write(const sql::QualifiedName& name) override;
+  [[nodiscard]] std::shared_ptr<const connectors::Table> open_file(
+      const connectors::TableDefinition& definition) override;
+  [[nodiscard]] sql::FoundRelation find_to_write(const sql::QualifiedName& name, bool inserts) override;
   [[nodiscard]] std::filesystem::path lookup_directory(const std::optional<std::string>& named) override;
 
   [[nodiscard]] std::optional<Located> try_locate(const sql::QualifiedName& name,
@@ -38,13 +41,18 @@ class NameLookup final : public sql::Relations {
   [[nodiscard]] bool is_taken(const catalog::RelationName& name);
 
   [[nodiscard]] SessionState& session() { return session_; }
-  [[nodiscard]] const catalog::Snapshot& catalog();
+  [[nodiscard]] OpenedTables& opened() { return opened_; }
+[[nodiscard]] const connectors::Caller& caller() const { return opened_.caller(); }
+[[nodiscard]] const catalog::Snapshot& catalog();
   [[nodiscard]] sql::BindOptions bind_options(std::span<const Value> parameters = {});
 
  private:
   [[nodiscard]] std::optional<Located> find_in(std::string_view schema, std::string_view name);
 
-  SessionState& session_;
+  [[nodiscard]] std::shared_ptr<const connectors::Table> open(const catalog::Relation& table);
+
+SessionState& session_;
+OpenedTables& opened_;
   std::shared_ptr<const catalog::Snapshot> catalog_;
 };
 

@@ -1,6 +1,8 @@
 #include "engine/results.h"
 
 #include "planner/planner.h"
+#include "engine/opened_tables.h"
+#include "plan/tree.h"
 
 namespace tenon::engine {
 namespace {
@@ -36,11 +38,13 @@ class EndedResult final : public Result {
 
 }  // namespace
 
-RunningQuery::RunningQuery(plan::Plan plan, const SessionState& session,
-                           std::shared_ptr<const Cancellation> cancellation, bool timed)
-    : plan_(optimised(std::move(plan), session.settings)),
+RunningQuery::RunningQuery(plan::Plan plan, SessionState& session, std::shared_ptr<const Cancellation> cancellation, const Options& options)
+    : session_(session),
+      rejects_(options.rejects ? options.rejects : make_rejects(session)),
+      reports_rejects_(!options.rejects),
+      plan_(optimised(std::move(plan), session.settings)),
       columns_(plan_.result_columns()),
-      environment_(plan_, {session.settings, session.working_directory, std::move(cancellation), timed, &session}),
+      environment_(plan_, {session.settings, session.working_directory, std::move(cancellation), options.timed, &session, rejects_.get()}),
       execution_(std::in_place, environment_, *plan_.root, plan_.result) {
   set_awaited(false);
 }
@@ -54,20 +58,62 @@ void RunningQuery::stop() {
   environment_.give_back_share();
 }
 
+std::vector<const plan::Node*> RunningQuery::scans_in_doubt() {
+  std::vector<const plan::Node*> scans;
+  const auto visit = [&](const plan::Node& node) {
+    const auto* scan = node.as<plan::Scan>();
+    if (scan != nullptr && !environment_.meter(node).ended && scan->table->unchecked_bytes(plan::scanned_columns(node).positions) > 0) scans.push_back(&node);
+  };
+  plan::for_each_node(*plan_.root, visit);
+  for (const auto& shared : plan::shared_plans(*plan_.root)) plan::for_each_node(*shared->plan, visit);
+  return scans;
+}
+
+void RunningQuery::settle_types() {
+  constexpr size_t kMostHeldBytes = 512 * kKilobyte;
+  for (size_t bytes = 0; execution_ && bytes < kMostHeldBytes && !scans_in_doubt().empty();) {
+    if (const std::optional<Batch> batch = pull()) bytes += held_.emplace_back(batch->compacted()).byte_size() + kKilobyte;
+  }
+  if (!execution_) return;
+  for (const plan::Node* node : scans_in_doubt()) {
+    const connectors::Table& table = *node->as<plan::Scan>()->table;
+    const std::vector<size_t> columns = plan::scanned_columns(*node).positions;
+    if (table.unchecked_bytes(columns) > kMostCheckedBytes) continue;
+    table.check_types(columns, *environment_.options().cancellation);
+    if (table.corrected()) throw Error(SqlState::kDatatypeMismatch, "\"{}\" needs wider types than its sample showed", node->as<plan::Scan>()->name);
+  }
+}
+
 std::optional<Batch> RunningQuery::next() {
+  if (held_.empty()) return pull();
+  Batch batch = std::move(held_.front());
+  held_.pop_front();
+  return batch;
+}
+
+std::optional<Batch> RunningQuery::pull() {
   // A failure must never pass for the end of the rows, however often they are asked for.
   if (failure_) throw Error(*failure_);
   try {
     set_awaited(true);
     std::optional<Batch> batch = execution_ ? execution_->next() : std::nullopt;
     batch ? set_awaited(false) : stop();
-    row_count_ += batch ? batch->size : 0;
+    if (!batch && reports_rejects_) report_rejects(*rejects_, session_);
+row_count_ += batch ? batch->size : 0;
     return batch;
   } catch (...) {
     failure_ = current_error();
     stop();
     throw Error(*failure_);
   }
+}
+
+std::shared_ptr<connectors::Rejects> make_rejects(const SessionState& session) {
+  return std::make_shared<connectors::Rejects>(session.working_directory, session.settings.reject_directory);
+}
+
+void report_rejects(connectors::Rejects& rejects, SessionState& session) {
+  for (std::string& notice : rejects.finish()) session.notices.push_back(std::move(notice));
 }
 
 std::unique_ptr<Result> ended(std::string tag) {

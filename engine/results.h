@@ -3,14 +3,24 @@
 #include "engine/session.h"
 #include "engine/session_state.h"
 #include "exec/execution.h"
+#include <deque>
 
 namespace tenon::engine {
 
 // Plans a query, and runs it as its rows are read.
 class RunningQuery final : public Result {
  public:
-  RunningQuery(plan::Plan plan, const SessionState& session, std::shared_ptr<const Cancellation> cancellation,
-               bool timed = false);
+  struct Options {
+    bool timed = false;
+    // Of a statement that goes on after the query, and reports them itself.
+    std::shared_ptr<connectors::Rejects> rejects;
+  };
+
+  RunningQuery(plan::Plan plan, SessionState& session, std::shared_ptr<const Cancellation> cancellation, const Options& options = {false, nullptr});
+
+  // Call before rows that cannot be taken back. Runs the query a little way, and if that does not end its scans, checks
+  // the types that those have inferred. Throws if a table needs wider ones.
+  void settle_types();
 
   [[nodiscard]] const std::optional<std::vector<Column>>& columns() const override { return columns_; }
   [[nodiscard]] std::optional<Batch> next() override;
@@ -22,14 +32,24 @@ class RunningQuery final : public Result {
  private:
   void set_awaited(bool awaited);
   void stop();
+[[nodiscard]] std::optional<Batch> pull();
+[[nodiscard]] std::vector<const plan::Node*> scans_in_doubt();
 
-  plan::Plan plan_;
+  SessionState& session_;
+std::shared_ptr<connectors::Rejects> rejects_;
+bool reports_rejects_;
+plan::Plan plan_;
   std::optional<std::vector<Column>> columns_;
   exec::Environment environment_;
   std::optional<exec::Execution> execution_;
-  std::optional<Error> failure_;
+  std::deque<Batch> held_;
+std::optional<Error> failure_;
   uint64_t row_count_ = 0;
 };
+
+[[nodiscard]] std::shared_ptr<connectors::Rejects> make_rejects(const SessionState& session);
+// Puts the files in place, and leaves a notice for each.
+void report_rejects(connectors::Rejects& rejects, SessionState& session);
 
 // A statement that has already ended.
 [[nodiscard]] std::unique_ptr<Result> ended(std::string tag);

@@ -4,6 +4,7 @@
 
 #include "core/names.h"
 #include "engine/caches.h"
+#include "engine/targets.h"
 #include "engine/definitions.h"
 #include "engine/explain.h"
 #include "engine/results.h"
@@ -33,17 +34,18 @@ void apply_setting(SessionState& session, std::string_view name, std::string_vie
 // Carries out one Command.
 class Runner {
  public:
-  Runner(NameLookup& names, std::shared_ptr<const Cancellation> cancellation)
-      : names_(names), session_(names.session()), cancellation_(std::move(cancellation)) {}
+  explicit Runner(NameLookup& names) : names_(names), session_(names.session()), cancellation_(names.caller().cancellation) {}
 
   ResultPtr operator()(sql::Query& query) const {
-    return std::make_unique<RunningQuery>(std::move(query.plan), session_, cancellation_);
+    auto running = std::make_unique<RunningQuery>(std::move(query.plan), session_, cancellation_);
+running->settle_types();
+return running;
   }
 
   ResultPtr operator()(sql::Explain& request) const {
     std::vector<std::string> lines;
     if (request.analyze) {
-      RunningQuery query(std::move(request.plan), session_, cancellation_, true);
+      RunningQuery query(std::move(request.plan), session_, cancellation_, {.timed = true});
       while (query.next()) {
       }
       lines = explain(query.plan(), &query.environment(), request.json);
@@ -58,13 +60,16 @@ class Runner {
   }
 
   ResultPtr operator()(sql::Write& write) const {
-    connectors::SessionTable& table = *session_.relations.at(write.table).table;
+    if (write.foreign) return wrote(insert_into_foreign_table(names_, write));
+connectors::SessionTable& table = *session_.relations.at(write.table).table;
     RunningQuery query(std::move(write.plan), session_, cancellation_);
     const auto rows = [&] { return query.next(); };
     if (write.kind == sql::Write::Kind::kInsert) return wrote(fmt::format("INSERT 0 {}", table.insert(rows)));
     if (write.kind == sql::Write::Kind::kUpdate) return wrote(fmt::format("UPDATE {}", table.update(rows)));
     return wrote(fmt::format("DELETE {}", table.remove(rows)));
   }
+
+  ResultPtr operator()(sql::Copy& copy) const { return wrote(copy_to_file(names_, copy)); }
 
   ResultPtr operator()(sql::Truncate& truncate) const {
     std::vector<Located> tables;
@@ -76,7 +81,8 @@ class Runner {
   }
 
   ResultPtr operator()(sql::CreateTable& create) const {
-    if (!create.rows) return wrote(define(names_, create, nullptr));
+    if (std::optional<std::string> tag = create_on_server(names_, create)) return wrote(*std::move(tag));
+if (!create.rows) return wrote(define(names_, create, nullptr));
     RunningQuery query(std::move(*create.rows), session_, cancellation_);
     return wrote(define(names_, create, [&] { return query.next(); }));
   }
@@ -149,10 +155,11 @@ Session::~Session() = default;
 
 Description Session::describe(const Statement& statement, std::span<const Type> parameter_types) {
   Description description{{parameter_types.begin(), parameter_types.end()}};
-  NameLookup names(*state_);
-  sql::BindOptions options = names.bind_options();
+  OpenedTables opened(*state_, std::make_shared<Cancellation>());
+NameLookup names(*state_, opened);
+sql::BindOptions options = names.bind_options();
   options.parameter_types = &description.parameters;
-  const sql::Command command = sql::bind(*statement, options);
+  const sql::Command command = opened.with_fitting_types([&] { return sql::bind(*statement, options); });
   if (const auto* query = std::get_if<sql::Query>(&command)) description.columns = query->plan.result_columns();
   if (const auto* show = std::get_if<sql::Show>(&command)) description.columns = show_columns(*show);
   if (std::holds_alternative<sql::Explain>(command)) description.columns = explain_columns();
@@ -167,9 +174,12 @@ std::unique_ptr<Result> Session::execute(const Statement& statement, std::span<c
     cancellation->set_deadline(Cancellation::Clock::now() + state_->settings.statement_timeout);
   }
   try {
-    NameLookup names(*state_);
-    sql::Command command = sql::bind(*statement, names.bind_options(parameters));
-    return std::visit(Runner(names, std::move(cancellation)), command);
+    OpenedTables opened(*state_, std::move(cancellation));
+    NameLookup names(*state_, opened);
+    return opened.with_fitting_types([&] {
+      sql::Command command = sql::bind(*statement, names.bind_options(parameters));
+      return std::visit(Runner(names), command);
+    });
   } catch (...) {
     throw current_error();
   }

@@ -45,9 +45,14 @@ Pipeline& PipelineBuilder::build_hash_joiner(const Node& node, const JoinLayout&
   constexpr size_t kMostWaitingDetails = 3;
   const plan::Join& join = *node.as<plan::Join>();
   const Node& master = *node.children[join.master];
-  const bool side_by_side = !environment_.is_small() && waiting_details_++ < kMostWaitingDetails;
+  const bool side_by_side = !environment_.is_small() && waiting_details_++ < kMostWaitingDetails && join.key_filters.empty();
   Pipeline& master_pipeline = build_projected(master, layout.inputs[join.master]);
   waiting_details_ -= environment_.is_small() ? 0 : 1;
+  for (const plan::KeyFilter& filter : join.key_filters) {
+    const auto keys = std::make_shared<MasterKeys>(filter.key);
+    master_pipeline.parts.push_back({make_key_collector(keys)});
+    sent_keys_.emplace(filter.column, SentKeys{&master_pipeline, keys});
+  }
   Pipeline& pipeline = build_projected(*node.children[1 - join.master], layout.inputs[1 - join.master]);
   if (side_by_side) {
     options.start_master = [&scheduler = scheduler_, &master_pipeline] { scheduler.request(master_pipeline); };

@@ -110,9 +110,18 @@ Pipeline& PipelineBuilder::break_pipeline(const Node& node, Pipeline& input, Bre
 
 Pipeline& PipelineBuilder::build(const Node& node, const plan::Scan& scan) {
   verifies_order_ |= !scan.ordering.empty();
-  auto memory = environment_.memory(node, fmt::format("reading \"{}\"", scan.name));
-  return start_pipeline(node,
-                        make_table_scan(scan, node.output, std::move(memory), environment_.options().cancellation));
+  static_cast<void>(environment_.memory(node, fmt::format("reading \"{}\"", scan.name)));
+  ScanOptions options{environment_.meter(node), environment_.options().cancellation, environment_.options().rejects};
+  std::vector<Pipeline*> masters;
+  for (size_t column = 0; column < scan.ids.size(); ++column) {
+    while (const auto sent = sent_keys_.extract(scan.ids[column])) {
+      options.master_keys.emplace_back(column, sent.mapped().keys);
+      masters.push_back(sent.mapped().master);
+    }
+  }
+  Pipeline& pipeline = start_pipeline(node, make_table_scan(node, std::move(options)));
+  pipeline.dependencies = std::move(masters);
+  return pipeline;
 }
 
 Pipeline& PipelineBuilder::build(const Node& node, const plan::Values& values) {

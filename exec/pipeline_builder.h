@@ -5,6 +5,7 @@
 #include "exec/lookup/lookup_cache.h"
 #include "exec/pipeline/breaker.h"
 #include "exec/streaming/fork.h"
+#include "exec/scan/master_keys.h"
 
 namespace tenon::exec {
 
@@ -63,11 +64,17 @@ class PipelineBuilder {
     std::shared_ptr<LookupCache> cache;
   };
 
-  Environment& environment_;
+  struct SentKeys {
+Pipeline* master;
+std::shared_ptr<const MasterKeys> keys;
+};
+
+Environment& environment_;
   Scheduler& scheduler_;
   const WorkTables& work_tables_;
   std::unordered_map<const plan::SharedPlan*, Shared> shared_;
   std::vector<SharedLookup> lookups_;
+std::unordered_multimap<plan::ColumnId, SentKeys> sent_keys_;
   size_t waiting_details_ = 0;  // that will have been started while the node being built runs
   bool verifies_order_ = false;
 };

@@ -92,6 +92,12 @@ struct RangeBound {
   bool detail_is_open = false;
 };
 
+// The master's values of one key go to the Scan that gives `column`, which skips rows by them.
+struct KeyFilter {
+  size_t key;
+  ColumnId column;
+};
+
 struct JoinerProperties {
   std::optional<size_t> index_cache_size;
   std::optional<size_t> data_cache_size;
@@ -131,7 +137,8 @@ struct Join {
   JoinerProperties properties;
   bool master_is_unsure = false;       // so the input that ends first may take its place
   std::optional<size_t> ordered_side;  // of an outer merge: the child whose order its unmatched rows must keep
-  // Of a Lookup. Its right child is a SharedRead, which no pass looks into or moves.
+  std::vector<KeyFilter> key_filters;
+// Of a Lookup. Its right child is a SharedRead, which no pass looks into or moves.
   std::optional<LookupProperties> lookup;
 };
 

@@ -6,6 +6,7 @@
 
 #include "core/deep_thread.h"
 #include "planner/conditions.h"
+#include "connectors/remote/sql_table.h"
 
 namespace tenon::planner {
 namespace {
@@ -191,19 +192,67 @@ void flatten(Node& node, const Node& root, const std::vector<JoinHint>& hints, s
   conditions.insert(conditions.end(), node.as<Join>()->conditions.begin(), node.as<Join>()->conditions.end());
 }
 
+// Null unless the tree is joins and filters of the tables of one server that runs queries.
+const std::string* server_of(const Node& node) {
+  if (const auto* scan = node.as<Scan>()) {
+    const connectors::remote::SqlTable* table = scan->table->remote();
+    return table != nullptr && table->dialect().traits.runs_queries ? &table->server().name() : nullptr;
+  }
+  const std::string* server = node.as<Filter>() != nullptr || node.as<Join>() != nullptr ? server_of(*node.children[0]) : nullptr;
+  const std::string* other = server != nullptr && node.children.size() > 1 ? server_of(*node.children[1]) : server;
+  return other != nullptr && *other == *server ? server : nullptr;
+}
+
+// Joins two inputs of one server whose join is no larger than the larger. False if there are none.
+bool join_on_a_server(std::vector<NodePtr>& inputs, Exprs& conditions, Statistics& statistics) {
+  std::vector<std::pair<size_t, ColumnSet>> remote;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (server_of(*inputs[i]) != nullptr) remote.emplace_back(i, to_set(available_columns(*inputs[i])));
+  }
+  for (auto first = remote.begin(); first != remote.end(); ++first) {
+    for (auto second = first + 1; second != remote.end(); ++second) {
+      NodePtr& left = inputs[first->first];
+      NodePtr& right = inputs[second->first];
+      if (*server_of(*left) != *server_of(*right)) continue;
+      std::vector<JoinKey> keys;
+      for (const ExprPtr& condition : conditions) {
+        if (std::optional<JoinKey> key = as_key(condition, first->second, second->second)) keys.push_back(*std::move(key));
+      }
+      const double fewer = std::min(left->estimated_rows, right->estimated_rows);
+      if (keys.empty() || fewer * statistics.key_selectivity(keys, left->estimated_rows, right->estimated_rows) > 1.5) continue;
+      first->second.merge(second->second);
+      Join join;
+      std::erase_if(conditions, [&](const ExprPtr& condition) {
+        const bool belongs = !condition->is_volatile && reads_only(condition, first->second);
+        if (belongs) join.conditions.push_back(condition);
+        return belongs;
+      });
+      tidy(join.conditions);
+      left = make_node(std::move(join), std::move(left), std::move(right));
+      statistics.estimate(*left);
+      inputs.erase(inputs.begin() + second->first);
+      return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
-void order_joins(NodePtr& node, Statistics& statistics, const std::vector<JoinHint>& hints) {
+void order_joins(NodePtr& node, Statistics& statistics, const std::vector<JoinHint>& hints, bool by_server) {
   check_stack_depth();
   if (!is_inner_join(*node)) {
-    for (NodePtr& child : node->children) order_joins(child, statistics, hints);
+    for (NodePtr& child : node->children) order_joins(child, statistics, hints, by_server);
     return statistics.estimate(*node);
   }
   std::vector<NodePtr*> places;
   Exprs conditions;
   flatten(*node, *node, hints, places, conditions);
   std::vector<NodePtr> inputs;
-  for (NodePtr* place : places) order_joins(inputs.emplace_back(std::move(*place)), statistics, hints);
+  for (NodePtr* place : places) order_joins(inputs.emplace_back(std::move(*place)), statistics, hints, by_server);
+constexpr size_t kMostInputsByServer = 64;
+while (by_server && inputs.size() > 2 && inputs.size() <= kMostInputsByServer && join_on_a_server(inputs, conditions, statistics)) {
+}
   node = JoinGraph(std::move(inputs), conditions, statistics).order();
 }
 

@@ -7,6 +7,7 @@
 #include "planner/lookup.h"
 #include "planner/ordering.h"
 #include "planner/passes.h"
+#include "planner/source_filters.h"
 
 namespace tenon::planner {
 namespace {
@@ -107,7 +108,8 @@ void sort_for_merge(Node& node, size_t side) {
 bool has_sure_size(const Node& node) {
   if (node.as<Compute>() != nullptr || node.as<Sort>() != nullptr || node.as<Window>() != nullptr)
     return has_sure_size(*node.children[0]);
-  return node.as<Values>() != nullptr || (node.as<Scan>() != nullptr && node.as<Scan>()->conditions.empty());
+  const auto* scan = node.as<Scan>();
+return node.as<Values>() != nullptr || (scan != nullptr && scan->conditions.empty() && scan->table->remote() == nullptr);
 }
 
 // The keys stay among the conditions: the index only narrows the pairs that those are tried on.
@@ -251,6 +253,12 @@ void JoinerChooser::choose_algorithm(Node& node, const Wishes& wishes) {
                 [&](const ExprPtr& condition) { return as_key(condition, sides[0], sides[1]).has_value(); });
   if (join.null_aware) join.mark_condition = nullptr;
   if (wishes.algorithm == JoinAlgorithm::kHash) return decide(JoinAlgorithm::kHash, "hash", asked);
+  // A merge would read all of the detail.
+  constexpr double kRowsPerSentKey = 100;
+  if (wishes.algorithm == JoinAlgorithm::kAuto && settings_.pushdown && rows <= connectors::kMostListedValues &&
+      rows * kRowsPerSentKey <= node.children[1 - join.master]->estimated_rows && !find_key_filters(node).empty()) {
+    return decide(JoinAlgorithm::kHash, "hash", "the detail's source can skip rows by the master's few keys");
+  }
   if (mergeable && use_input_order(node))
     return decide(JoinAlgorithm::kMerge, "merge", "both inputs are ordered on the keys");
   if (mergeable && wishes.algorithm == JoinAlgorithm::kAuto && sort_one_side_if_cheaper(node)) {

@@ -29,20 +29,6 @@ struct Offer {
   }
 };
 
-// Casts that keep values apart and in order.
-ExprPtr without_widening(const ExprPtr& expr) {
-  if (!expr->is_call("cast")) return expr;
-  const Type from = expr->args[0]->type;
-  const Type to = expr->type;
-  const bool exact = from.is_integer() || from.id == TypeId::kNumeric;
-  const bool widens =
-      (exact && (to.is_integer() || to.id == TypeId::kNumeric) && to.scale >= from.scale) ||
-      (to.id == TypeId::kDouble && (from.id == TypeId::kReal || (from.is_integer() && from.id != TypeId::kBigint))) ||
-      (from.id == TypeId::kDate && to.id == TypeId::kTimestamp) ||
-      (from.id == TypeId::kVarchar && to.id == TypeId::kText);
-  return widens ? without_widening(expr->args[0]) : expr;
-}
-
 // The start of `order`, if it is made of the keys and has them all.
 std::optional<std::vector<OrderedKey>> match(const std::vector<SortKey>& order, const Exprs& keys) {
   if (order.size() < keys.size()) return std::nullopt;
@@ -146,6 +132,19 @@ void order_keys(Join& join, const Offer& offer) {
 }
 
 }  // namespace
+
+ExprPtr without_widening(const ExprPtr& expr) {
+  if (!expr->is_call("cast")) return expr;
+  const Type from = expr->args[0]->type;
+  const Type to = expr->type;
+  const bool exact = from.is_integer() || from.id == TypeId::kNumeric;
+  const bool widens =
+      (exact && (to.is_integer() || to.id == TypeId::kNumeric) && to.scale >= from.scale) ||
+      (to.id == TypeId::kDouble && (from.id == TypeId::kReal || (from.is_integer() && from.id != TypeId::kBigint))) ||
+      (from.id == TypeId::kDate && to.id == TypeId::kTimestamp) ||
+      (from.id == TypeId::kVarchar && to.id == TypeId::kText);
+  return widens ? without_widening(expr->args[0]) : expr;
+}
 
 bool use_input_order(Node& join_node) {
   for (const Offer& left : offers_of_side(join_node, 0)) {

@@ -6,6 +6,9 @@
 
 namespace tenon::planner {
 
+// Without the casts around it that keep values apart and in order.
+[[nodiscard]] plan::ExprPtr without_widening(const plan::ExprPtr& expr);
+
 // Both inputs of a join. Puts its keys in that order.
 bool use_input_order(plan::Node& join_node);
 // One input of a join; the other is then to be sorted on the keys as they are left.

@@ -22,7 +22,10 @@ void push_down_filters(NodePtr& node, const ColumnTable& columns);
 // Sets every node's `output`, and drops what nothing reads.
 void prune_columns(Plan& plan);
 // Orders inner joins by cost, and sets every node's `estimated_rows`.
-void order_joins(NodePtr& node, Statistics& statistics, const std::vector<JoinHint>& hints);
+// With `by_server`, tables that one server can join are joined first.
+void order_joins(NodePtr& node, Statistics& statistics, const std::vector<JoinHint>& hints, bool by_server);
+// Makes a Scan of each largest subtree that one server answers as Tenon would.
+void send_to_servers(Node& root, bool sends_joins);
 // Chooses each Joiner's algorithm and master, and uses the orders that come of them.
 class JoinerChooser {
  public:
@@ -46,7 +49,7 @@ class JoinerChooser {
   const Settings& settings_;
   std::vector<bool> applied_;
 };
-// Gives sources the conditions that they can apply.
+// Gives sources the conditions that they can apply, and masters' keys.
 void push_into_sources(Node& node);
 void limit_sorts(Node& node);
 void share_scans(Node& node, ColumnTable& columns);

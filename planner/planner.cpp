@@ -22,15 +22,18 @@ void optimise(Plan& plan, const Settings& settings) {
     push_down_filters(root, plan.columns);
   });
   Statistics statistics(plan.columns);
-  for_each_root(plan, [&](NodePtr& root) { order_joins(root, statistics, plan.hints); });
+  // A hint or join_algorithm asks for Tenon's own Joiners.
+  const bool sends_joins = settings.pushdown && plan.hints.empty() && settings.join_algorithm == JoinAlgorithm::kAuto;
+  for_each_root(plan, [&](NodePtr& root) { order_joins(root, statistics, plan.hints, sends_joins); });
   // A master is chosen by the bytes that it would cache, so what it need not hold must be known first.
   prune_columns(plan);
   JoinerChooser chooser(plan, statistics, settings);
   for_each_root(plan, [&](NodePtr& root) {
-    chooser.choose(*root);
+    if (settings.pushdown) send_to_servers(*root, sends_joins);
+chooser.choose(*root);
     limit_sorts(*root);
     if (settings.pushdown) push_into_sources(*root);
-    share_scans(*root, plan.columns);
+share_scans(*root, plan.columns);
   });
   chooser.check_hints_applied();
 }

@@ -7,6 +7,7 @@
 #include "core/cast.h"
 #include "shell/delimited_printer.h"
 #include "shell/table_printer.h"
+#include "connectors/json/text.h"
 
 namespace tenon::shell {
 namespace {
@@ -26,9 +27,9 @@ class JsonPrinter : public Printer {
       out += std::exchange(empty_, false) ? "\n{" : ",\n{";
       for (size_t i = 0; i < keys_.size(); ++i) {
         if (i > 0) out += ',';
-        append_string(keys_[i], out);
+        connectors::json::append_string(out, keys_[i]);
         out += ':';
-        append_value(batch.columns[i], row, out);
+        connectors::json::append_value(out, batch.columns[i], row, zone_);
       }
       out += '}';
     }
@@ -37,39 +38,8 @@ class JsonPrinter : public Printer {
   void end(std::string& out) override { out += empty_ ? "]\n" : "\n]\n"; }
 
  private:
-  static void append_string(std::string_view text, std::string& out) {
-    out += '"';
-    for (const char byte : text) {
-      if (byte == '"' || byte == '\\') out += '\\';
-      if (static_cast<unsigned char>(byte) >= 0x20) {
-        out += byte;
-      } else {
-        out += byte == '\n' ? "\\n" : byte == '\t' ? "\\t" : fmt::format("\\u{:04x}", static_cast<int>(byte));
-      }
-    }
-    out += '"';
-  }
-
-  void append_value(const Vector& column, size_t row, std::string& out) {
-    if (column.is_null(row)) {
-      out += "null";
-    } else if (column.type().id == TypeId::kBoolean) {
-      out += column.data<uint8_t>()[row] != 0 ? "true" : "false";
-    } else {
-      text_.clear();
-      append_text(text_, column, row, zone_);
-      // JSON has no number for NaN or Infinity.
-      if (column.type().is_number() && text_.back() >= '0' && text_.back() <= '9') {
-        out += text_;
-      } else {
-        append_string(text_, out);
-      }
-    }
-  }
-
   TimeZone zone_;
   std::vector<std::string> keys_;
-  std::string text_;
   bool empty_ = true;
 };
 

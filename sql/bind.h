@@ -13,7 +13,8 @@ struct FoundRelation {
   catalog::RelationName name;
   std::shared_ptr<const connectors::Table> table;  // null for a view
   std::optional<catalog::View> view;
-  std::vector<Value> defaults;  // of a table that is to be written
+  std::vector<Value> defaults;  // of a session table that is to be written
+bool is_foreign_target = false;
 };
 
 // The tables and views that a session can name. Both lookups throw where there is none.
@@ -21,8 +22,11 @@ class Relations {
  public:
   virtual ~Relations() = default;
   [[nodiscard]] virtual FoundRelation find(const QualifiedName& name, const std::vector<std::string>& search_path) = 0;
-  // The table has one more column than its own, the last: a bigint that names each row.
-  [[nodiscard]] virtual FoundRelation find_to_write(const QualifiedName& name) = 0;
+  // A path in FROM, or read_csv.
+  [[nodiscard]] virtual std::shared_ptr<const connectors::Table> open_file(
+      const connectors::TableDefinition& definition) = 0;
+  // A session table has one more column than its own, the last: a bigint that names each row. Only INSERT takes others.
+  [[nodiscard]] virtual FoundRelation find_to_write(const QualifiedName& name, bool inserts) = 0;
   // Where persistent Lookups lie; `named` is a hint's cache_directory.
   [[nodiscard]] virtual std::filesystem::path lookup_directory(const std::optional<std::string>& named) = 0;
 };

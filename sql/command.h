@@ -23,12 +23,34 @@ struct Explain {
   bool json = false;
 };
 
+// ON CONFLICT. Columns are the table's, by position.
+struct Conflict {
+  std::vector<size_t> key;
+  std::vector<std::pair<size_t, plan::ExprPtr>> assignments;  // none for DO NOTHING
+  plan::ExprPtr condition;
+  // What those expressions read.
+  plan::ColumnIds old_row;
+  plan::ColumnIds new_row;
+};
+
 // The plan's result is every column of the table for kInsert, a row id for kDelete, and both for kUpdate, the id last.
 struct Write {
   enum class Kind : uint8_t { kInsert, kUpdate, kDelete };
   Kind kind;
   catalog::RelationName table;
   plan::Plan plan;
+
+  // Of an INSERT into a foreign table. The plan then gives only `columns`.
+  std::shared_ptr<const connectors::Table> foreign;
+  std::vector<size_t> columns;
+  std::optional<Conflict> conflict;
+};
+
+// COPY … TO a file.
+struct Copy {
+  plan::Plan plan;
+  std::string path;
+  connectors::Options options;
 };
 
 struct Truncate {
@@ -49,6 +71,7 @@ struct CreateTable {
   std::vector<Value> defaults;
   std::vector<UniqueKey> keys;
   std::optional<plan::Plan> rows;  // of CREATE TABLE AS
+connectors::Options options;  // of WITH (server = …)
 };
 
 struct CreateIndex {
@@ -116,7 +139,7 @@ struct Call {
 };
 
 using Command =
-    std::variant<Query, Explain, Write, Truncate, CreateTable, CreateIndex, CreateView, CreateSchema, CreateServer,
-                 CreateForeignTable, ImportSchema, Drop, Set, Show, Call, Transaction, DiscardAll>;
+    std::variant<Query, Explain, Write, Copy, Truncate, CreateTable, CreateIndex, CreateView, CreateSchema,
+                 CreateServer, CreateForeignTable, ImportSchema, Drop, Set, Show, Call, Transaction, DiscardAll>;
 
 }  // namespace tenon::sql

@@ -7,7 +7,7 @@
 #include <memory>
 #include <string>
 
-#include "connectors/csv/file.h"
+#include "connectors/files/input_file.h"
 #include "connectors/csv/separators.h"
 #include "core/memory.h"
 
@@ -49,12 +49,15 @@ class Chunk {
   [[nodiscard]] bool is_blank(Record record) const;
   // The first field in which text follows the closing quote.
   [[nodiscard]] std::optional<uint32_t> find_text_after_quote(Record record) const;
-  void check_encoding() const;
+  // Of the indexed records, or of one.
+void check_encoding(std::optional<Record> record = std::nullopt) const;
+// As it is written, without its line break.
+[[nodiscard]] std::string_view text_of(Record record) const;
 
   // A field's value. It lies in `scratch` if it has doubled quotes.
   [[nodiscard]] Cell cell(uint32_t field, std::string& scratch) const;
   [[nodiscard]] uint64_t offset_of(uint32_t field) const { return file_offset(separators()[field] + 1); }
-  [[nodiscard]] std::string place(uint32_t field) const { return file_.place(offset_of(field)); }
+  [[nodiscard]] std::string place(uint32_t field) const { return place_of(offset_of(field)); }
 
   // Field i lies between data()[separators()[i]] and data()[separators()[i + 1]]. kPadding bytes around it can be read.
   [[nodiscard]] const char* data() const { return buffer_->data(); }
@@ -67,6 +70,7 @@ class Chunk {
   class BufferPool;
 
   void load(size_t overlap);
+[[nodiscard]] std::string place_of(uint64_t offset) const;
   [[nodiscard]] uint32_t position(uint64_t offset) const {
     return static_cast<uint32_t>(offset - loaded_from_ + kPadding);
   }

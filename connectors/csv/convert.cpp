@@ -7,6 +7,7 @@
 #include "core/decimal.h"
 #include "core/error.h"
 #include "core/names.h"
+#include "connectors/table.h"
 
 namespace tenon::connectors::csv {
 namespace {
@@ -41,8 +42,8 @@ template <bool kIsLast, typename Quick, typename T>
 
 class Converter {
  public:
-  Converter(const Chunk& chunk, Rows records, const ColumnFormat& format, OnBadValue on_bad_value)
-      : chunk_(chunk), records_(records), format_(format), type_(format.column.type), on_bad_value_(on_bad_value) {}
+  Converter(const Chunk& chunk, Rows records, const ColumnFormat& format, Selection* bad_records)
+      : chunk_(chunk), records_(records), format_(format), type_(format.column.type), bad_records_(bad_records) {}
 
   Vector convert() {
     switch (type_.id) {
@@ -229,14 +230,15 @@ class Converter {
   }
 
   void set_null(Vector& result, uint32_t row) {
-    if (!format_.column.nullable && on_bad_value_ == OnBadValue::kThrow) {
-      throw Error(SqlState::kNotNullViolation, "{}: a value is missing in a NOT NULL column", place(row));
-    }
+    if (!format_.column.nullable && bad_records_ == nullptr) {
+      throw Error(SqlState::kNotNullViolation, "{}: a value is missing in a NOT NULL column", place(row)); }
+if (!format_.column.nullable) bad_records_->push_back(records_[row]);
     result.set_null(row);
   }
 
   void refuse(Vector& result, uint32_t row) {
-    if (on_bad_value_ == OnBadValue::kThrow) throw bad_value(row);
+    if (bad_records_ == nullptr) throw bad_value(row);
+bad_records_->push_back(records_[row]);
     result.set_null(row);
   }
 
@@ -261,7 +263,7 @@ class Converter {
     const bool has_time = type_.id == TypeId::kDate && read_moment(text, format_).either();
     const std::string wider = is_fraction ? "double" : has_time ? "timestamp" : "text";
     return std::move(error)
-        .detail("The type was inferred from a sample of the file.")
+        .detail("{}", kTypeWasInferred)
         .hint("Set the option types to {}.", enquote(enquote(format_.column.name, '"') + ' ' + wider, '\''));
   }
 
@@ -269,17 +271,17 @@ class Converter {
   Rows records_;
   const ColumnFormat& format_;
   Type type_;
-  OnBadValue on_bad_value_;
+  Selection* bad_records_;
   std::string scratch_;
   std::string number_scratch_;
 };
 
 }  // namespace
 
-Vector convert_column(const Chunk& chunk, Rows records, const ColumnFormat& format, OnBadValue on_bad_value) {
+Vector convert_column(const Chunk& chunk, Rows records, const ColumnFormat& format, Selection* bad_records) {
   TENON_CHECK(records.size() <= kBatchRows);
   if (records.empty()) return {format.column.type, 0};
-  return Converter(chunk, records, format, on_bad_value).convert();
+  return Converter(chunk, records, format, bad_records).convert();
 }
 
 }  // namespace tenon::connectors::csv

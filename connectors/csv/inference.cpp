@@ -2,6 +2,7 @@
 #include "connectors/csv/inference.h"
 
 #include <cmath>
+#include "connectors/csv/convert.h"
 
 namespace tenon::connectors::csv {
 namespace {
@@ -94,7 +95,8 @@ Candidates candidates_for(const ColumnFormat& format, const Layout& layout, cons
   } else if (options.decimal_mark == '.' || layout.dialect.delimiter == ',') {
     floats = kPoint | kGroupedPoint;
   }
-  if (format.inferred) return kBoolean | kInteger | floats | kDates;
+  if (format.inferred && !layout.only_strings.empty() && layout.only_strings[format.field - layout.first_field]) return kDates;
+if (format.inferred) return kBoolean | kInteger | floats | kDates;
   const Type type = format.column.type;
   if (type.is_number()) return floats;
   return type.id == TypeId::kDate || type.id == TypeId::kTimestamp || type.id == TypeId::kTimestampTz ? kDates : 0;
@@ -149,6 +151,28 @@ std::optional<T> undisputed(std::span<const Evidence> columns, T one, T other, S
   return is_shown(one) ? one : other;
 }
 
+// Calls `visit(chunk, records)` with the well-formed records until it returns false.
+template <typename Visit>
+void for_each_chunk(const FilePass& pass, Visit visit) {
+  constexpr size_t kStepBytes = 256 * kKilobyte;
+  const auto memory = std::make_shared<MemoryAccount>(fmt::format("checking file \"{}\"", pass.file.name()));
+  Chunk chunk(pass.file, pass.layout.dialect, *memory);
+  Selection records;
+  for (uint64_t start = pass.layout.data_start; start < pass.file.size(); start = chunk.next_start()) {
+    if (pass.cancellation != nullptr) pass.cancellation->check();
+    chunk.read(start, start + kStepBytes);
+    chunk.index_from(start);
+    if (!chunk.finish_last_record()) chunk.throw_unfinished();
+    records.clear();
+    if (const uint32_t width = pass.layout.width(); chunk.is_regular(width)) {
+      for (uint32_t field = 0; field < chunk.field_count(); field += width) records.push_back(field);
+    } else {
+      collect_records(chunk, width, records);
+    }
+    if (!visit(chunk, Rows(records))) return;
+  }
+}
+
 }  // namespace
 
 void infer_formats(const Sample& sample, const Layout& layout, const CsvOptions& options,
@@ -183,24 +207,31 @@ bool has_no_value(const Sample& sample, uint32_t field) {
   return true;
 }
 
-std::optional<DateOrder> search_date_order(Chunk& chunk, const File& file, const Layout& layout,
-                                           const ColumnFormat& format, const Cancellation* cancellation) {
-  constexpr size_t kStepBytes = 256 * kKilobyte;
-  Selection records;
+std::optional<DateOrder> search_date_order(const FilePass& pass, const ColumnFormat& format) {
+  std::optional<DateOrder> order;
   std::string scratch;
-  for (uint64_t start = layout.data_start; start < file.size(); start = chunk.next_start()) {
-    if (cancellation != nullptr) cancellation->check();
-    chunk.read(start, start + kStepBytes);
-    chunk.index_from(start);
-    if (!chunk.finish_last_record()) chunk.throw_unfinished();
-    records.clear();
-    collect_records(chunk, layout.width(), records);
-    for (const uint32_t record : records) {
-      if (const auto order = read_moment(chunk.cell(record + format.field, scratch).text, format).only_order())
-        return order;
+  for_each_chunk(pass, [&](const Chunk& chunk, Rows records) {
+    for (size_t i = 0; i < records.size() && !order; ++i)
+      order = read_moment(chunk.cell(records[i] + format.field, scratch).text, format).only_order();
+    return !order;
+  });
+  return order;
+}
+
+std::vector<std::optional<uint64_t>> search_odd_records(const FilePass& pass, std::span<const ColumnFormat> formats) {
+  std::vector<std::optional<uint64_t>> offsets(formats.size());
+  for_each_chunk(pass, [&](const Chunk& chunk, Rows records) {
+    for (size_t first = 0; first < records.size(); first += kBatchRows) {
+      for (size_t i = 0; i < formats.size(); ++i) {
+        if (offsets[i]) continue;
+        Selection bad;
+        static_cast<void>(convert_column(chunk, records.subspan(first, std::min(kBatchRows, records.size() - first)), formats[i], &bad));
+        if (!bad.empty()) offsets[i] = chunk.offset_of(bad[0]);
+      }
     }
-  }
-  return std::nullopt;
+    return std::count(offsets.begin(), offsets.end(), std::nullopt) > 0;
+  });
+  return offsets;
 }
 
 }  // namespace tenon::connectors::csv

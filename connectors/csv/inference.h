@@ -12,8 +12,15 @@ void infer_formats(const Sample& sample, const Layout& layout, const CsvOptions&
 
 [[nodiscard]] bool has_no_value(const Sample& sample, uint32_t field);
 
-// Reads the file until a date in the column can be read in only one order.
-[[nodiscard]] std::optional<DateOrder> search_date_order(Chunk& chunk, const File& file, const Layout& layout,
-                                                         const ColumnFormat& format, const Cancellation* cancellation);
+// These two pass over the whole file, or as much of it as they need.
+struct FilePass {
+  const File& file;
+  const Layout& layout;
+  const Cancellation* cancellation;
+};
+// Until a date in the column can be read in only one order.
+[[nodiscard]] std::optional<DateOrder> search_date_order(const FilePass& pass, const ColumnFormat& format);
+// For each of `formats`, the offset of the first record whose value does not fit.
+[[nodiscard]] std::vector<std::optional<uint64_t>> search_odd_records(const FilePass& pass, std::span<const ColumnFormat> formats);
 
 }  // namespace tenon::connectors::csv

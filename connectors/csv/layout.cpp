@@ -171,9 +171,6 @@ bool starts_with_data(const Reading& reading) {
 uint64_t pass_preamble(const File& file, CsvOptions& options) {
   const std::string first_bytes = file.read_text(0, 16);
   std::string_view head = first_bytes;
-  if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) {
-    throw not_supported(fmt::format("the UTF-16 encoding of file \"{}\"", file.name())).hint("Save the file as UTF-8.");
-  }
   if (head.starts_with("\xEF\xBB\xBF")) head.remove_prefix(3);
   const uint64_t start = first_bytes.size() - head.size();
   const bool names_delimiter = head.size() > 5 && ascii_lower(head.substr(0, 4)) == "sep=" &&
@@ -193,7 +190,27 @@ void check_header(const File& file, const Line& header, const Dialect& dialect, 
       .hint("Set the option delimiter, or set quote to '' if quotes are plain characters in this file.");
 }
 
+size_t first_line(const Reading& reading, const CsvOptions& options) {
+  return options.header.value_or(true) && !options.skip ? find_header(reading) : 0;
+}
+
+void check_starts_with_header(const Reading& reading, std::string_view place) {
+  if (!starts_with_data(reading)) return;
+  throw Error(SqlState::kBadFileFormat, "{}: the first row looks like data, not like a header", place)
+      .hint("Set the option header to false, or to true if the row holds the names of the columns.");
+}
+
 }  // namespace
+
+size_t find_header_row(const std::vector<HeadRow>& rows, const CsvOptions& options, std::string_view place) {
+  Reading reading{.width = rows[0].cells.size()};
+  for (size_t i = 0; i < rows.size(); ++i) {
+    reading.lines.push_back({.cells = rows[i].cells, .follows_blank = i > 0 && rows[i].number > rows[i - 1].number + 1});
+  }
+  const size_t index = first_line(reading, options);
+  if (!options.header && index == 0) check_starts_with_header(reading, place);
+  return index;
+}
 
 Layout detect_layout(const File& file, const CsvOptions& given, MemoryAccount& memory) {
   CsvOptions options = given;
@@ -202,18 +219,14 @@ Layout detect_layout(const File& file, const CsvOptions& given, MemoryAccount& m
   if (reading.lines.empty()) return {.dialect = reading.dialect, .data_start = file.size()};
 
   const bool has_header = options.header.value_or(true);
-  const size_t index = has_header && !options.skip ? find_header(reading) : 0;
+  const size_t index = first_line(reading, options);
   const Line& first = reading.lines[index];
   if (first.cells.size() > kMaxColumns) {
     throw Error(SqlState::kTooManyColumns, "file \"{}\" has more than {} columns", file.name(), kMaxColumns);
   }
   if (has_header) check_header(file, first, reading.dialect, memory);
-  if (!options.header && index == 0 && starts_with_data(reading)) {
-    throw Error(SqlState::kBadFileFormat, "{}: the first row looks like data, not like a header",
-                file.place(first.begin))
-        .hint("Set the option header to false, or to true if the row holds the names of the columns.");
-  }
-  Layout layout{reading.dialect, has_header ? first.end : first.begin, has_header};
+  if (!options.header && index == 0) check_starts_with_header(reading, file.place(first.begin));
+Layout layout{reading.dialect, has_header ? first.end : first.begin, has_header};
   for (const std::string& cell : first.cells) layout.names.emplace_back(has_header ? trim_blanks(cell) : "");
   return layout;
 }

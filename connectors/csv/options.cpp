@@ -1,6 +1,7 @@
 #include "connectors/csv/options.h"
 
 #include "core/names.h"
+#include "connectors/transcoder.h"
 
 namespace tenon::connectors::csv {
 namespace {
@@ -106,12 +107,11 @@ void apply(std::string_view name, const std::string& value, CsvOptions& options)
   } else if (name == "sorted_by") {
     for (const std::string_view item : split_list(value)) options.sorted_by.push_back(parse_sort_key(item));
   } else if (name == "encoding") {
-    if (word != "utf-8" && word != "utf8") {
-      throw not_supported(fmt::format("encoding \"{}\"", value)).hint("Save the file as UTF-8.");
-    }
-  } else if (name == "on_error") {
-    if (word == "reject") throw not_supported("on_error 'reject'");
-    if (word != "stop") throw bad_option(name, value, "stop");
+    if (word == "utf-8" || word == "utf8") return;
+    // iconv takes what follows a slash for leave to drop characters.
+    if (word.empty() || word.find('/') != std::string::npos) throw bad_option(name, value, "the name of an encoding");
+    const Transcoder known(value, "UTF-8");
+    options.encoding = value;
   }
 }
 

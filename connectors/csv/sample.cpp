@@ -27,7 +27,7 @@ bool collect_records(const Chunk& chunk, uint32_t width, Selection& records) {
   return well_formed;
 }
 
-Sample::Sample(const File& file, const Layout& layout, MemoryAccount& memory)
+Sample::Sample(const File& file, const Layout& layout, std::span<const uint64_t> odd_records, MemoryAccount& memory)
     : is_whole_file_(file.size() - layout.data_start <= kLargestWholeFile) {
   const auto read_piece = [&](uint64_t begin, uint64_t end) -> Piece& {
     Piece& piece = pieces_.emplace_back(Piece{Chunk(file, layout.dialect, memory)});
@@ -39,6 +39,12 @@ Sample::Sample(const File& file, const Layout& layout, MemoryAccount& memory)
   head.chunk.index_from(layout.data_start);
   head.chunk.finish_last_record();
   collect_records(head.chunk, layout.width(), head.records);
+  for (const uint64_t offset : odd_records) {
+    Piece& piece = read_piece(offset, offset + 1);
+    piece.chunk.index_from(offset);
+    piece.chunk.finish_last_record();
+    collect_records(piece.chunk, layout.width(), piece.records);
+  }
   const uint64_t rest = head.chunk.next_start();
   estimated_rows_ = static_cast<double>(head.records.size());
   if (is_whole_file_ || rest + kPieceBytes > file.size()) return;
@@ -72,7 +78,8 @@ Batch Sample::to_batch(std::span<const ColumnFormat> formats) const {
     for (size_t i = 0; i < chosen.size(); ++i) chosen[i] = piece.records[i * piece.records.size() / chosen.size()];
     Batch& part = parts.emplace_back(Batch{.size = chosen.size()});
     for (const ColumnFormat& format : formats) {
-      part.columns.push_back(convert_column(piece.chunk, chosen, format, OnBadValue::kMakeNull));
+      Selection ignored;
+part.columns.push_back(convert_column(piece.chunk, chosen, format, &ignored));
     }
   }
   return Batch::concatenate(parts).compacted();

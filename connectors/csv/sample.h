@@ -16,7 +16,8 @@ class Sample {
     Selection records;  // their first fields
   };
 
-  Sample(const File& file, const Layout& layout, MemoryAccount& memory);
+  // `odd_records` are the offsets of further ones.
+Sample(const File& file, const Layout& layout, std::span<const uint64_t> odd_records, MemoryAccount& memory);
 
   [[nodiscard]] const std::deque<Piece>& pieces() const { return pieces_; }
   [[nodiscard]] bool is_whole_file() const { return is_whole_file_; }

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "connectors/csv/convert.h"
+#include "connectors/rejects.h"
 
 namespace tenon::connectors::csv {
 namespace {
@@ -71,15 +72,14 @@ class CsvScan final : public Scan {
   }
   [[nodiscard]] std::unique_ptr<Reader> make_reader() override;
 
-  [[nodiscard]] const ScanPlan& plan() const { return plan_; }
+  [[nodiscard]] std::optional<uint64_t> morsel_count() const override { return morsel_count_; }
+
+[[nodiscard]] const ScanPlan& plan() const { return plan_; }
 
   std::optional<uint64_t> load_next_morsel(Chunk& chunk) {
     if (plan_.cancellation) plan_.cancellation->check();
     const uint64_t morsel = next_morsel_++;
-    if (morsel >= morsel_count_) {
-      plan_.file->check_unchanged_since(plan_.file->stamp());
-      return std::nullopt;
-    }
+    if (morsel >= morsel_count_) return std::nullopt;
     try {
       const uint64_t begin = plan_.layout.data_start + morsel * plan_.morsel_bytes;
       chunk.read(begin, begin + plan_.morsel_bytes);
@@ -88,7 +88,9 @@ class CsvScan final : public Scan {
       chunk.index_from(assumed);
       if (const uint64_t start = relay_.wait(morsel); start != assumed) chunk.index_from(start);
       if (!chunk.finish_last_record()) chunk.throw_unfinished();
-      relay_.pass_on(chunk.next_start());
+      // Every earlier morsel has been read by now.
+if (morsel + 1 == morsel_count_) plan_.file->check_unchanged_since(plan_.file->stamp());
+relay_.pass_on(chunk.next_start());
     } catch (...) {
       relay_.fail(current_error());
       throw;
@@ -107,21 +109,28 @@ class CsvScan final : public Scan {
 class CsvReader final : public Reader {
  public:
   CsvReader(CsvScan& scan, MemoryAccount& memory)
-      : scan_(scan),
-        width_(scan.plan().layout.width()),
+      : scan_(scan), plan_(scan.plan()), width_(scan.plan().layout.width()),
         chunk_(*scan.plan().file, scan.plan().layout.dialect, memory) {}
 
   [[nodiscard]] std::optional<uint64_t> next_morsel() override {
     const std::optional<uint64_t> morsel = scan_.load_next_morsel(chunk_);
     if (!morsel) return std::nullopt;
-    chunk_.check_encoding();
-    is_regular_ = chunk_.is_regular(width_);
+    is_regular_ = plan_.rejects == nullptr && chunk_.is_regular(width_);
+    if (is_regular_) chunk_.check_encoding();
+    owns_rejects_.reset();
     next_field_ = 0;
     return morsel;
   }
 
   [[nodiscard]] size_t next_rows() override {
-    is_regular_ ? take_regular_records() : take_checked_records();
+    if (is_regular_) {
+      take_regular_records();
+      return records_.size();
+    }
+    do {
+      take_checked_records();
+      if (plan_.rejects != nullptr) reject_bad_values();
+    } while (records_.empty() && next_field_ < chunk_.field_count());
     return records_.size();
   }
 
@@ -130,7 +139,7 @@ class CsvReader final : public Reader {
       chosen_.resize(rows->size());
       for (size_t i = 0; i < rows->size(); ++i) chosen_[i] = records_[(*rows)[i]];
     }
-    return convert_column(chunk_, rows ? chosen_ : records_, scan_.plan().formats[position], OnBadValue::kThrow);
+    return convert_column(chunk_, rows ? chosen_ : records_, plan_.formats[position]);
   }
 
  private:
@@ -148,12 +157,48 @@ class CsvReader final : public Reader {
       const Record record = chunk_.record_at(next_field_);
       next_field_ += record.size;
       if (chunk_.is_blank(record)) continue;
-      check(record);
-      records_.push_back(record.first);
+      try {
+        check(record);
+        records_.push_back(record.first);
+      } catch (const Error& error) {
+        if (plan_.rejects == nullptr) throw;
+        reject(record, error);
+      }
     }
   }
 
+  void reject_bad_values() {
+    for (const ColumnFormat& format : plan_.declared) {
+      Selection bad;
+      static_cast<void>(convert_column(chunk_, records_, format, &bad));
+      std::sort(bad.begin(), bad.end());
+      for (const uint32_t& record : bad) {
+        try {
+          static_cast<void>(convert_column(chunk_, {&record, 1}, format));
+        } catch (const Error& error) {
+          reject({record, width_}, error);
+        }
+      }
+      std::erase_if(records_, [&](uint32_t record) { return std::binary_search(bad.begin(), bad.end(), record); });
+    }
+  }
+
+  [[nodiscard]] bool is_staged_fault(Record record) const { return plan_.layout.first_field > 0 && record.size > width_; }
+
+  void reject(Record record, const Error& error) {
+    if (!owns_rejects_) owns_rejects_ = plan_.rejects->claim(plan_.table + '/' + plan_.file->name(), chunk_.offset_of(0));
+    if (!*owns_rejects_) return;
+    std::string scratch;
+    const uint32_t first = plan_.layout.first_field;
+    plan_.rejects->add(plan_.table, error.message(),
+                       is_staged_fault(record) ? chunk_.cell(record.first + 2, scratch).text : chunk_.text_of({record.first + first, record.size - first}));
+  }
+
   void check(Record record) const {
+    if (std::string scratch; is_staged_fault(record)) {
+      throw Error(SqlState::kBadFileFormat, "{}: {}", chunk_.place(record.first), chunk_.cell(record.first + 1, scratch).text);
+    }
+    chunk_.check_encoding(record);
     if (const std::optional<uint32_t> field = chunk_.find_text_after_quote(record)) {
       throw Error(SqlState::kBadFileFormat, "{}: text follows the closing quote of a field", chunk_.place(*field))
           .hint(
@@ -168,7 +213,9 @@ class CsvReader final : public Reader {
   }
 
   CsvScan& scan_;
-  uint32_t width_;
+const ScanPlan& plan_;
+std::optional<bool> owns_rejects_;  // of this morsel; another scan of the file may have reported them
+uint32_t width_;
   Chunk chunk_;
   bool is_regular_ = false;
   uint32_t next_field_ = 0;

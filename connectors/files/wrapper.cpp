@@ -1,12 +1,19 @@
-// Files as tables: finds the file and its format, and hands it to that format's reader.
+// Files as tables: finds the files and their formats, and hands each to its format's reader.
 #include "connectors/files/wrapper.h"
 
 #include <algorithm>
 
-#include "connectors/csv/options.h"
+#include "cache/file.h"
 #include "connectors/csv/table.h"
+#include "connectors/files/format.h"
+#include "connectors/files/plain_copy.h"
+#include "connectors/files/united_table.h"
+#include "connectors/fixed/reader.h"
+#include "connectors/json/reader.h"
+#include "connectors/parquet/table.h"
 #include "connectors/source_names.h"
 #include "connectors/table_cache.h"
+#include "connectors/xlsx/reader.h"
 #include "core/names.h"
 
 namespace tenon::connectors::files {
@@ -14,58 +21,72 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::find(words.begin(), words.end(), word) != words.end();
+// No option is ever ignored.
+void check_options_of_format(const Options& options, Format format) {
+  const auto only_for = [&](std::initializer_list<std::string_view> names, bool applies, std::string_view formats) {
+    for (const std::string_view name : names) {
+      if (applies || !options.contains(name)) continue;
+      throw Error(SqlState::kInvalidOptionName, "the option \"{}\" applies only to {}", name, formats)
+          .hint("Remove it, or set the option format.");
+    }
+  };
+  const bool is_csv = format == Format::kCsv || format == Format::kTsv;
+  const bool is_json = format == Format::kJson || format == Format::kJsonLines;
+  const bool is_parquet = format == Format::kParquet;
+  only_for({"delimiter", "quote"}, is_csv, "CSV");
+  only_for({"sheet", "range"}, format == Format::kXlsx, "workbooks");
+  only_for({"widths"}, format == Format::kFixedWidth, "fixed-width text");
+  only_for({"header", "skip", "decimal_mark"}, !is_json && !is_parquet, "CSV, fixed-width text and workbooks");
+  only_for({"encoding"}, format != Format::kXlsx && !is_parquet, "text files");
+  only_for({"nulls", "date_order", "on_error"}, !is_parquet, "text files and workbooks");
 }
 
-std::string extension_of(const fs::path& path) {
-  const std::string extension = ascii_lower(path.extension().native());
-  return extension.empty() ? extension : extension.substr(1);
+std::shared_ptr<const FileTable> open_file(const FileName& given, const Options& options, csv::CsvOptions parsed,
+                                           const std::vector<Column>& declared, const Caller& caller) {
+  caller.cancellation->check();
+  const Format format = format_of(given.path, options);
+  check_options_of_format(options, format);
+  const FileName plain = unpacked(given, caller);
+  if (format == Format::kParquet) return parquet::open_table(plain, parsed.keeps_sample);
+  const FileName text = format == Format::kXlsx ? plain : in_utf8(plain, parsed.encoding, caller);
+  if (format == Format::kCsv || format == Format::kTsv) return csv::open_table(text, parsed, declared);
+  const csv::Staged staged = format == Format::kXlsx         ? xlsx::stage(text, options, parsed, caller)
+                             : format == Format::kFixedWidth ? fixed::stage(text, options, parsed, caller)
+                                                             : json::stage(text, format == Format::kJsonLines, declared, caller);
+  return csv::open_table(staged.name, parsed, declared, staged.layout);
 }
 
-void check_format(const Options& options, const fs::path& path) {
-  const std::string extension = extension_of(path);
-  if (is_among(extension, {"gz", "zst", "bz2", "xz", "zip", "lz4"})) {
-    throw not_supported(fmt::format("reading the compressed file \"{}\"", path.native())).hint("Unpack it first.");
+std::shared_ptr<const Table> open_files(const FileList& list, const TableDefinition& definition, const Caller& caller) {
+  constexpr size_t kSampledFiles = 8;
+  const Options& options = definition.table_options;
+  csv::CsvOptions parsed = csv::parse_options(options);
+  if (rejects_bad_rows(options)) parsed.rejects_as = definition.name;
+  const Shape shape{fmt::format("file \"{}\"", options.find(kPathOption)->second), definition.columns, parsed.types, parsed.sorted_by};
+  const bool has_shape = !shape.declared.empty() || !shape.types.empty() || !shape.sorted_by.empty();
+  if (!list.is_many) {
+    const FileName& name = list.files[0].name;
+    auto table = open_file(list.is_stream ? copy_of_stream(name, caller) : name, options, parsed, shape.declared, caller);
+    if (!has_shape || format_of(name.path, options) != Format::kParquet) return table;
+    return unite({{list.files[0], std::move(table)}}, shape);
   }
-  const std::optional<std::string> given = find_option(options, "format");
-  const std::string format = given ? ascii_lower(*given) : extension;
-  if (is_among(format, {"parquet", "json", "jsonl", "ndjson", "xlsx", "xls", "ods"})) {
-    throw not_supported(fmt::format("the {} format of file \"{}\"", format, path.native())).hint("Save it as CSV.");
+  parsed.is_one_of_many = true;
+  parsed.sorted_by.clear();
+  std::vector<Member> members;
+  for (const FoundFile& file : list.files) {
+    // Jobs that write a file for each worker leave empty ones.
+    if (std::error_code ignored; fs::file_size(file.name.path, ignored) == 0 && format_of(file.name.path, options) != Format::kParquet) continue;
+    std::vector<Column> declared = shape.declared;
+    for (const auto& folder : file.partition)
+      std::erase_if(declared, [&](const Column& column) { return equal_ignoring_case(column.name, folder.first); });
+    parsed.keeps_sample = members.size() % ((list.files.size() + kSampledFiles - 1) / kSampledFiles) == 0;
+    members.push_back({file, open_file(file.name, options, parsed, declared, caller)});
   }
-  if (given && !is_among(format, {"csv", "tsv"})) throw bad_option("format", *given, "csv or tsv");
-  if (!given && is_among(extension, {"db", "sqlite", "sqlite3"})) {
-    throw Error(SqlState::kWrongObjectType, "\"{}\" names a database, not a table", path.native())
-        .hint("Use CREATE SERVER name FOREIGN DATA WRAPPER sqlite OPTIONS (path {}).", enquote(path.native(), '\''));
-  }
+  if (members.empty()) throw Error(SqlState::kBadFileFormat, "{} is empty", shape.source);
+  return unite(std::move(members), shape);
 }
 
-// Empty where the folder cannot be read.
-std::vector<std::string> file_names(const fs::path& folder, std::error_code& error) {
-  std::vector<std::string> names;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder.empty() ? "." : folder, error)) {
-    if (std::error_code ignored; entry.is_regular_file(ignored)) names.push_back(entry.path().filename());
-  }
-  std::sort(names.begin(), names.end());
-  return names;
-}
-
-void check_is_plain_file(const fs::path& path, const std::string& shown) {
-  std::error_code error;
-  const fs::file_status status = fs::status(path, error);
-  if (fs::is_regular_file(status)) return;
-  if (fs::is_directory(status)) throw not_supported(fmt::format("reading the folder \"{}\" as a table", shown));
-  if (fs::exists(status) || shown == "-") throw not_supported(fmt::format("reading the pipe or device \"{}\"", shown));
-  if (shown.find_first_of("*?[") != std::string::npos) throw not_supported(fmt::format("the glob \"{}\"", shown));
-  Error missing = system_error(fmt::format("open file \"{}\"", shown), error.value())
-                      .detail("Its full path is \"{}\".", fs::absolute(path).lexically_normal().native());
-  const auto nearest = nearest_name(path.filename().native(), file_names(path.parent_path(), error));
-  if (nearest) throw std::move(missing).hint("Perhaps you meant \"{}\".", *nearest);
-  throw missing;
-}
-
-fs::path folder_of(const Options& server_options, const fs::path& base_directory) {
-  return base_directory / find_option(server_options, kPathOption).value_or("");
+fs::path folder_of(const TableDefinition& definition) {
+  return definition.base_directory / find_option(definition.server_options, kPathOption).value_or("");
 }
 
 class FilesWrapper final : public Wrapper {
@@ -77,46 +98,54 @@ class FilesWrapper final : public Wrapper {
   void check_table_options(const Options& options) const override {
     check_option_names(options,
                        {kPathOption, "format", "delimiter", "quote", "header", "skip", "encoding", "nulls",
-                        "decimal_mark", "date_order", "types", "sorted_by", "on_error", "sheet", "range"},
+                        "decimal_mark", "date_order", "types", "sorted_by", "on_error", "sheet", "range", "widths"},
                        "a file");
-    check_format(options, required_option(options, kPathOption, "a table on a file"));
-    for (const std::string_view name : {"sheet", "range"}) {
-      if (options.contains(name)) throw not_supported(fmt::format("the workbook option \"{}\"", name));
-    }
+    const std::string path = required_option(options, kPathOption, "a table on a file");
+    const Format format = format_of(path, options);
+    if (format_by_extension(path) || options.contains("format")) check_options_of_format(options, format);
     static_cast<void>(csv::parse_options(options));
+    static_cast<void>(rejects_bad_rows(options));
   }
 
-  [[nodiscard]] std::vector<RemoteTable> list_tables(const Options& server_options, std::string_view schema,
-                                                     const fs::path& base_directory) const override {
+  [[nodiscard]] std::vector<RemoteTable> list_tables(const TableDefinition& server, std::string_view schema,
+                                                     const Caller& /*caller*/) const override {
     check_main_schema(schema);
-    static_cast<void>(required_option(server_options, kPathOption, "a server to import files from"));
-    const fs::path folder = folder_of(server_options, base_directory);
-    std::error_code error;
-    std::vector<std::string> files = file_names(folder, error);
-    if (error) throw system_error(fmt::format("read folder \"{}\"", folder.native()), error.value());
-    std::erase_if(files, [](const std::string& file) {
-      return file.starts_with('.') || !is_among(extension_of(file), {"csv", "tsv"});
-    });
-    std::vector<std::string> names;
-    for (const std::string& file : files) names.push_back(fs::path(file).stem());
-    make_names_unique(names);
+    static_cast<void>(required_option(server.server_options, kPathOption, "a server to import files from"));
     std::vector<RemoteTable> tables;
-    for (size_t i = 0; i < files.size(); ++i) tables.push_back({names[i], {{std::string(kPathOption), files[i]}}});
+    std::vector<std::string> names;
+    for (const fs::directory_entry& entry : visible_entries(folder_of(server))) {
+      if (!(entry.is_directory() ? is_partitioned(entry.path()) : format_by_extension(entry.path()).has_value())) continue;
+      names.push_back(stem_of(entry.path()));
+      tables.push_back({"", {{std::string(kPathOption), entry.path().filename()}}});
+    }
+    make_names_unique(names);
+    for (size_t i = 0; i < tables.size(); ++i) tables[i].name = names[i];
     return tables;
   }
 
-  [[nodiscard]] std::shared_ptr<const Table> open(const TableDefinition& definition) const override {
+  [[nodiscard]] std::shared_ptr<const Table> open(const TableDefinition& definition, const Caller& caller) const override {
     check_server_options(definition.server_options);
     check_table_options(definition.table_options);
-    const std::string& given = definition.table_options.find(kPathOption)->second;
-    const fs::path path = fs::absolute(folder_of(definition.server_options, definition.base_directory) / given);
-    check_is_plain_file(path, given);
-    return cache_.get(definition, {FileStamp::of(path)}, [&] {
-      return csv::open_table({path, given}, csv::parse_options(definition.table_options), definition.columns);
-    });
+    const FileList list = find_files(folder_of(definition), definition.table_options.find(kPathOption)->second,
+                                     definition.table_options);
+    if (list.is_stream) return open_files(list, definition, caller);
+    std::vector<FileStamp> stamps;
+    for (const FoundFile& file : list.files) {
+      stamps.push_back(FileStamp::of(file.name.path));
+      // A folder that is renamed gives its files other values.
+      if (list.is_many) stamps.back().inode ^= cache::checksum(file.name.shown);
+    }
+    return cache_.get(definition, stamps, [&] { return open_files(list, definition, caller); });
   }
 
  private:
+  static bool is_partitioned(const fs::path& folder) {
+    std::error_code ignored;
+    return std::any_of(fs::directory_iterator(folder, ignored), {}, [](const fs::directory_entry& entry) {
+      return entry.is_directory() && entry.path().filename().native().find('=') != std::string::npos;
+    });
+  }
+
   mutable TableCache cache_{*this};
 };
 

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "connectors/session/unique_keys.h"
+#include "connectors/target.h"
 
 namespace tenon::connectors {
 
@@ -10,7 +11,7 @@ namespace tenon::connectors {
 class SessionTable {
  public:
   // Gives the rows of a change, a batch at a time.
-  using RowSource = std::function<std::optional<Batch>()>;
+  
 
   SessionTable(std::string name, std::vector<Column> columns, std::vector<Value> defaults);
   SessionTable(const SessionTable&) = delete;

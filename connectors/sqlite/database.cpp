@@ -54,6 +54,12 @@ Error Database::last_error() const {
     case SQLITE_CORRUPT: return error(SqlState::kDataCorrupted);
     case SQLITE_FULL: return error(SqlState::kDiskFull);
     case SQLITE_READONLY: return error(SqlState::kInsufficientPrivilege);
+    case SQLITE_MISMATCH: return error(SqlState::kDataException);
+    case SQLITE_CONSTRAINT: {
+      const int code = sqlite3_extended_errcode(handle_);
+      if (code == SQLITE_CONSTRAINT_UNIQUE || code == SQLITE_CONSTRAINT_PRIMARYKEY) return error(SqlState::kUniqueViolation);
+      return error(code == SQLITE_CONSTRAINT_NOTNULL ? SqlState::kNotNullViolation : SqlState("23000"));
+    }
     case SQLITE_BUSY:
       return error(SqlState::kObjectNotInPrerequisiteState).hint("Try again once the other program has committed.");
     default: return error(SqlState::kSourceError);
@@ -80,6 +86,19 @@ void Statement::bind(std::string_view text) {
   // A null pointer would bind NULL.
   check(sqlite3_bind_text64(handle_.get(), ++bound_, text.empty() ? "" : text.data(), text.size(), SQLITE_TRANSIENT,
                             SQLITE_UTF8));
+}
+
+void Statement::bind_blob(std::string_view bytes) {
+  check(sqlite3_bind_blob64(handle_.get(), ++bound_, bytes.empty() ? "" : bytes.data(), bytes.size(), SQLITE_TRANSIENT));
+}
+
+void Statement::bind_null() { check(sqlite3_bind_null(handle_.get(), ++bound_)); }
+
+uint64_t Statement::change_rows() {
+  step();
+  check(sqlite3_reset(handle_.get()));
+  bound_ = 0;
+  return sqlite3_changes64(database_.handle_);
 }
 
 bool Statement::step() {

@@ -6,6 +6,7 @@
 
 #include "connectors/source_names.h"
 #include "connectors/sqlite/values.h"
+#include "connectors/batch_reader.h"
 
 namespace tenon::connectors::sqlite {
 namespace {
@@ -13,14 +14,10 @@ namespace {
 constexpr size_t kBatchTextBytes = kMegabyte;
 constexpr size_t kPageCacheBytes = 2 * kMegabyte;  // SQLite's default
 
-bool is_null_test(const Filter& filter) {
-  return filter.comparison == Comparison::kIsNull || filter.comparison == Comparison::kIsNotNull;
-}
-
-std::string condition(const std::string& column, Comparison comparison) {
+std::string condition(const std::string& column, const Filter& filter) {
   // BINARY overrides a collation that the column declares.
   const auto compared = [&](std::string_view symbol) { return fmt::format("{} {} ? COLLATE BINARY", column, symbol); };
-  switch (comparison) {
+  switch (filter.comparison) {
     case Comparison::kEqual: return compared("=");
     case Comparison::kNotEqual: return compared("<>");
     case Comparison::kLess: return compared("<");
@@ -28,6 +25,11 @@ std::string condition(const std::string& column, Comparison comparison) {
     case Comparison::kGreater: return compared(">");
     case Comparison::kGreaterEqual: return compared(">=");
     case Comparison::kIsNull: return fmt::format("({0} IS NULL OR {0} = '')", column);
+    case Comparison::kIn: {
+      std::string list = "?";
+      for (size_t i = 1; i < filter.values.size(); ++i) list += ",?";
+      return fmt::format("{} COLLATE BINARY IN ({})", column, list);
+    }
     case Comparison::kIsNotNull: break;
   }
   return column + " IS NOT NULL";
@@ -40,7 +42,7 @@ std::string select_statement(const Schema& schema, const ScanRequest& request) {
   sql += (schema.has_rowid ? "t._rowid_" : "NULL") + schema.from_clause();
   for (const Filter& filter : request.filters) {
     sql += &filter == request.filters.data() ? " WHERE " : " AND ";
-    sql += condition(schema.columns[filter.column].sql, filter.comparison);
+    sql += condition(schema.columns[filter.column].sql, filter);
   }
   for (const OrderedColumn& key : request.ordering) {
     sql += &key == request.ordering.data() ? " ORDER BY " : ", ";
@@ -79,14 +81,15 @@ class SqliteScan final : public Scan {
   void start() {
     statement_.emplace(*database_, select_statement(schema_, request_));
     for (const Filter& filter : request_.filters) {
-      if (is_null_test(filter)) continue;
-      switch (filter.value.type().id) {
-        case TypeId::kBigint: statement_->bind(filter.value.get<int64_t>()); break;
-        case TypeId::kDouble: statement_->bind(filter.value.get<double>()); break;
-        default: statement_->bind(filter.value.string());
+      for (const Value& value : filter.operands()) {
+        switch (value.type().id) {
+          case TypeId::kBigint: statement_->bind(value.get<int64_t>()); break;
+          case TypeId::kDouble: statement_->bind(value.get<double>()); break;
+          default: statement_->bind(value.string());
+        }
       }
     }
-  }
+}
 
   Batch read_batch() {
     if (!statement_) start();
@@ -135,24 +138,17 @@ class SqliteScan final : public Scan {
   bool ended_ = false;
 };
 
-class SqliteReader final : public Reader {
+class SqliteReader final : public BatchReader {
  public:
   explicit SqliteReader(SqliteScan& scan) : scan_(scan) {}
 
-  [[nodiscard]] std::optional<uint64_t> next_morsel() override {
-    batch_ = scan_.next_batch();
-    unread_ = batch_.size;
-    return batch_.size > 0 ? std::optional(morsels_++) : std::nullopt;
-  }
-  [[nodiscard]] size_t next_rows() override { return std::exchange(unread_, 0); }
-  [[nodiscard]] Vector column(size_t position, std::optional<Rows> rows) override {
-    return rows ? batch_.columns[position].take(*rows) : batch_.columns[position];
+ private:
+  uint64_t next_batch(Batch& batch) override {
+    batch = scan_.next_batch();
+    return morsels_++;
   }
 
- private:
   SqliteScan& scan_;
-  Batch batch_;
-  size_t unread_ = 0;
   uint64_t morsels_ = 0;
 };
 
@@ -162,12 +158,13 @@ std::unique_ptr<Reader> SqliteScan::make_reader() { return std::make_unique<Sqli
 
 Support filter_support(const Schema& schema, const Filter& filter) {
   // Never exact, because '' is NULL to Tenon and greater than every number to SQLite.
-  if (is_null_test(filter)) return Support::kLoose;
   const SourceColumn& source = schema.columns[filter.column];
-  if (!source.compares_alike || filter.value.type() != source.column.type) return Support::kNone;
-  // SQLite binds NaN as NULL.
-  const bool is_nan = source.column.type.id == TypeId::kDouble && std::isnan(filter.value.get<double>());
-  return is_nan ? Support::kNone : Support::kLoose;
+  const auto is_comparable = [&](const Value& value) {
+    // SQLite binds NaN as NULL.
+    return source.compares_alike && value.type() == source.column.type && !(value.type().id == TypeId::kDouble && std::isnan(value.get<double>()));
+  };
+  const std::span<const Value> operands = filter.operands();
+  return std::all_of(operands.begin(), operands.end(), is_comparable) ? Support::kLoose : Support::kNone;
 }
 
 std::unique_ptr<Scan> make_scan(std::unique_ptr<Database> database, const Schema& schema, const ScanRequest& request,

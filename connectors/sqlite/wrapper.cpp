@@ -5,18 +5,19 @@
 #include "connectors/sqlite/sample.h"
 #include "connectors/sqlite/scan.h"
 #include "connectors/table_cache.h"
+#include "connectors/remote/sql_target.h"
+#include "connectors/sqlite/target.h"
 
 namespace tenon::connectors::sqlite {
 namespace {
 
-constexpr std::string_view kTableNameOption = "table_name";
+
 
 struct Location {
   std::filesystem::path path;
   std::string description;
 
-  [[nodiscard]] std::unique_ptr<Database> connect() const {
-    return std::make_unique<Database>(path, Database::Access::kRead, description);
+  [[nodiscard]] std::unique_ptr<Database> connect(Database::Access access = Database::Access::kRead) const { return std::make_unique<Database>(path, access, description);
   }
 };
 
@@ -40,6 +41,9 @@ class SqliteTable final : public Table {
   [[nodiscard]] const TableFacts& describe() const override { return facts_; }
   [[nodiscard]] const Batch& sample() const override { return sample_; }
   [[nodiscard]] Support support(const Filter& filter) const override { return filter_support(schema_, filter); }
+  [[nodiscard]] bool can_skip_by(size_t column) const override {
+    return std::any_of(facts_.orderings.begin(), facts_.orderings.end(), [&](const Ordering& index) { return index[0].column == column; });
+  }
   [[nodiscard]] std::unique_ptr<Scan> scan(const ScanRequest& request, MemoryAccount& memory) const override {
     return make_scan(location_.connect(), schema_, request, memory);
   }
@@ -59,26 +63,35 @@ class SqliteWrapper final : public Wrapper {
   }
 
   void check_table_options(const Options& options) const override {
-    check_option_names(options, {kTableNameOption}, "a SQLite table");
+    check_option_names(options, {kTableNameOption, "on_error"}, "a SQLite table");
+static_cast<void>(rejects_bad_rows(options));
   }
 
-  [[nodiscard]] std::vector<RemoteTable> list_tables(const Options& server_options, std::string_view schema,
-                                                     const std::filesystem::path& base_directory) const override {
+  [[nodiscard]] std::vector<RemoteTable> list_tables(const TableDefinition& server, std::string_view schema, const Caller& /*caller*/) const override {
     check_main_schema(schema);
     std::vector<RemoteTable> tables;
-    for (const std::string& name : list_relations(*locate(server_options, base_directory).connect())) {
+    for (const std::string& name : list_relations(*locate(server.server_options, server.base_directory).connect())) {
       tables.push_back({name, {{std::string(kTableNameOption), name}}});
     }
     return tables;
   }
 
-  [[nodiscard]] std::shared_ptr<const Table> open(const TableDefinition& definition) const override {
+  [[nodiscard]] std::shared_ptr<const Table> open(const TableDefinition& definition, const Caller& /*caller*/) const override {
     check_server_options(definition.server_options);
     check_table_options(definition.table_options);
     const Location location = locate(definition.server_options, definition.base_directory);
     // With a write-ahead log, a commit leaves the main file as it is.
     const std::vector stamps{FileStamp::of(location.path), FileStamp::of(location.path.native() + "-wal")};
     return cache_.get(definition, stamps, [&] { return std::make_shared<SqliteTable>(location, definition); });
+  }
+
+ uint64_t write(const TableDefinition& definition, const WriteRequest& request, const Caller& caller) const override {
+    check_table_options(definition.table_options);
+    std::unique_ptr<Database> database = locate(definition.server_options, definition.base_directory).connect(Database::Access::kWrite);
+    database->stop_when([&] { return caller.cancellation->is_due(); });
+    const std::unique_ptr<remote::TargetConnection> target = make_target(std::move(database));
+    const remote::Place place{.table = find_option(definition.table_options, kTableNameOption).value_or(definition.name)};
+    return remote::write_rows({[&](const auto& work) { work(*target); }}, place, definition, request);
   }
 
  private:

@@ -20,7 +20,10 @@ class Task : public Waker {
  public:
   static constexpr uint64_t kNoMorsel = ~uint64_t{0};
 
-  size_t worker_count = 1;
+  // For a wait on something outside the query. The task is woken when the result is dropped.
+[[nodiscard]] virtual std::shared_ptr<void> sleep() = 0;
+
+size_t worker_count = 1;
   // Set by the Reader. Morsels are numbered from 0 without a gap; rows from finish() belong to none.
   uint64_t morsel = kNoMorsel;
 };

@@ -29,6 +29,17 @@ class Scheduler::Worker final : public Task, public Job {
     wake_locked();
   }
 
+  std::shared_ptr<void> sleep() override {
+    const std::scoped_lock lock(scheduler_.mutex_);
+    ++scheduler_.outside_waits_;
+    return {this, [](Worker* worker) {
+              const std::scoped_lock relock(worker->scheduler_.mutex_);
+              --worker->scheduler_.outside_waits_;
+              worker->wake_locked();
+              worker->scheduler_.changed_.notify_all();
+            }};
+  }
+
   void wake_locked() {
     if (state_ == State::kActive) state_ = State::kWokenWhileActive;
     if (state_ != State::kBlocked || scheduler_.stopping_) return;
@@ -137,6 +148,7 @@ void Scheduler::start_workers(Run& run) {
 
 void Scheduler::end_run(Run& run) {
   run.source.reset();
+if (run.source_meter != nullptr) run.source_meter->ended = true;
   run.parts.clear();
   const std::scoped_lock lock(mutex_);
   run.state = Run::State::kEnded;
@@ -168,7 +180,7 @@ void Scheduler::wait_until(const std::function<bool()>& ready) {
   std::unique_lock lock(mutex_);
   while (!error_ && !ready()) {
     // With no worker active, nothing could ever end the wait.
-    TENON_CHECK(active_workers_ > 0);
+    TENON_CHECK(active_workers_ + outside_waits_ > 0);
     if (caller_queue_.empty()) {
       changed_.wait(lock);
       continue;
@@ -187,7 +199,7 @@ void Scheduler::wait_for_wake() {
 }
 
 void Scheduler::wait_for_end() {
-  wait_until([&] { return active_workers_ == 0; });
+  wait_until([&] { return active_workers_ + outside_waits_ == 0; });
 }
 
 }  // namespace tenon::exec

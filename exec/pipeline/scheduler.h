@@ -54,7 +54,8 @@ class Scheduler final : public Waker {
   std::deque<std::unique_ptr<Run>> runs_;
   std::deque<Worker*> caller_queue_;
   size_t active_workers_ = 0;  // queued or running
-  bool woken_ = false;
+  size_t outside_waits_ = 0;
+bool woken_ = false;
   std::atomic<bool> stopping_ = false;
   std::optional<Error> error_;
 };

@@ -4,6 +4,8 @@
 
 #include "exec/scan/order_check.h"
 #include "expression/evaluate.h"
+#include "connectors/remote/sql_table.h"
+#include "plan/tree.h"
 
 namespace tenon::exec {
 namespace {
@@ -12,10 +14,12 @@ namespace {
 // row. The others are converted only for the rows that pass.
 class TableScan final : public Source {
  public:
-  TableScan(const plan::Scan& scan, const plan::ColumnIds& output, std::shared_ptr<MemoryAccount> memory,
-            std::shared_ptr<const Cancellation> cancellation)
-      : scan_(scan), memory_(std::move(memory)) {
-    request_ = {.filters = scan.pushed, .ordering = scan.ordering, .cancellation = std::move(cancellation)};
+  TableScan(const plan::Node& node, ScanOptions options) : scan_(*node.as<plan::Scan>()), options_(std::move(options)) {
+    const plan::Scan& scan = scan_;
+    const plan::ScannedColumns columns = plan::scanned_columns(node);
+    request_ = {.columns = columns.positions, .filters = scan.pushed, .ordering = scan.ordering, .cancellation = options_.cancellation, .rejects = options_.rejects};
+    for (const size_t column : request_.columns) ids_.push_back(scan.ids[column]);
+    early_columns_ = columns.early_count;
     std::string order_text;
     std::vector<bool> descending;
     for (const connectors::OrderedColumn& key : scan.ordering) {
@@ -25,18 +29,19 @@ class TableScan final : public Source {
                                 scan.table->describe().columns[key.column].name, key.descending ? " DESC" : "");
     }
     if (!descending.empty()) order_check_.emplace(scan.name, order_text, descending);
-    if (!scan.conditions.empty()) {
-      const plan::ExprPtr condition = expression::make_and(scan.conditions);
-      expression::for_each_column(*condition, [&](const expression::Expr& column) { position_of(column.column); });
-      condition_ = expression::with_positions(condition, ids_);
-    }
-    early_columns_ = ids_.size();
-    for (const plan::ColumnId id : output) output_positions_.push_back(position_of(id));
+    if (!scan.conditions.empty()) condition_ = expression::with_positions(expression::make_and(scan.conditions), ids_);
+    for (const plan::ColumnId id : node.output) output_positions_.push_back(position_of(id));
   }
 
   size_t start(size_t max_workers) override {
     request_.max_readers = max_workers;
-    table_scan_ = scan_.table->scan(request_, *memory_);
+    for (const auto& [column, keys] : options_.master_keys) {
+      const std::optional<std::vector<connectors::Filter>> filters = keys->filters(*scan_.table, column);
+      if (!filters) return 1;
+      request_.filters.insert(request_.filters.end(), filters->begin(), filters->end());
+    }
+    if (const auto* remote = scan_.table->remote()) options_.meter.sql = remote->statement(request_);
+    table_scan_ = scan_.table->scan(request_, *options_.meter.memory);
     return table_scan_->useful_readers();
   }
   std::unique_ptr<Reader> make_reader() override { return std::make_unique<TableReader>(*this); }
@@ -45,10 +50,12 @@ class TableScan final : public Source {
  private:
   class TableReader final : public Reader {
    public:
-    explicit TableReader(TableScan& scan) : scan_(scan), reader_(scan.table_scan_->make_reader()) {}
+    explicit TableReader(TableScan& scan) : scan_(scan), reader_(scan.table_scan_ ? scan.table_scan_->make_reader() : nullptr) {}
 
     Pull pull(Task& task, Batch& output) override {
-      if (!in_morsel_) {
+      if (!reader_) return Pull::kDone;
+if (!in_morsel_) {
+if (!reader_->is_ready([&] { return task.sleep(); })) return Pull::kBlocked;
         const std::optional<uint64_t> morsel = reader_->next_morsel();
         if (!morsel) return Pull::kDone;
         task.morsel = *morsel;
@@ -89,17 +96,10 @@ class TableScan final : public Source {
     std::optional<OrderCheck::Span> keys_;
   };
 
-  size_t position_of(plan::ColumnId id) {
-    const size_t position = std::find(ids_.begin(), ids_.end(), id) - ids_.begin();
-    if (position == ids_.size()) {
-      ids_.push_back(id);
-      request_.columns.push_back(std::find(scan_.ids.begin(), scan_.ids.end(), id) - scan_.ids.begin());
-    }
-    return position;
-  }
+  [[nodiscard]] size_t position_of(plan::ColumnId id) const { return std::find(ids_.begin(), ids_.end(), id) - ids_.begin(); }
 
   const plan::Scan& scan_;
-  std::shared_ptr<MemoryAccount> memory_;
+  ScanOptions options_;
   connectors::ScanRequest request_;
   plan::ColumnIds ids_;  // of the request's columns
   size_t early_columns_ = 0;
@@ -107,15 +107,13 @@ class TableScan final : public Source {
   std::vector<size_t> output_positions_;
   plan::ExprPtr condition_;
   std::optional<OrderCheck> order_check_;
-  std::unique_ptr<connectors::Scan> table_scan_;
+  std::unique_ptr<connectors::Scan> table_scan_;  // null where a master has no key that could match
 };
 
 }  // namespace
 
-std::unique_ptr<Source> make_table_scan(const plan::Scan& scan, const plan::ColumnIds& output,
-                                        std::shared_ptr<MemoryAccount> memory,
-                                        std::shared_ptr<const Cancellation> cancellation) {
-  return std::make_unique<TableScan>(scan, output, std::move(memory), std::move(cancellation));
+std::unique_ptr<Source> make_table_scan(const plan::Node& node, ScanOptions options) {
+  return std::make_unique<TableScan>(node, std::move(options));
 }
 
 }  // namespace tenon::exec

@@ -1,13 +1,20 @@
 #pragma once
 
-#include "exec/pipeline/operator.h"
+#include "exec/pipeline/pipeline.h"
+#include "exec/scan/master_keys.h"
 #include "plan/node.h"
 
 namespace tenon::exec {
 
-// Reads `output` from the table, keeping the rows that meet the scan's conditions. `scan` outlives the Source.
-[[nodiscard]] std::unique_ptr<Source> make_table_scan(const plan::Scan& scan, const plan::ColumnIds& output,
-                                                      std::shared_ptr<MemoryAccount> memory,
-                                                      std::shared_ptr<const Cancellation> cancellation);
+struct ScanOptions {
+  Meter& meter;  // with a memory account
+  std::shared_ptr<const Cancellation> cancellation;
+  connectors::Rejects* rejects = nullptr;
+  // Of masters that end before the scan starts, each with the table's column that it is joined to.
+  std::vector<std::pair<size_t, std::shared_ptr<const MasterKeys>>> master_keys;
+};
+
+// Reads the node's output from its table, keeping the rows that meet its conditions. `node` outlives the Source.
+[[nodiscard]] std::unique_ptr<Source> make_table_scan(const plan::Node& node, ScanOptions options);
 
 }  // namespace tenon::exec

@@ -17,18 +17,6 @@ std::string enum_words(const ProtobufCEnumDescriptor& descriptor, int value) {
 
 bool is_temporary(const PgQuery__RangeVar& range) { return *range.relpersistence == 't'; }
 
-connectors::Options bind_options(Binder& binder, NodeList nodes) {
-  connectors::Options options;
-  for (const Ast* node : nodes) {
-    const PgQuery__DefElem& option = *node->def_elem;
-    if (!options.emplace(binder.name(option.defname), option.arg->string->sval).second) {
-      throw Error(SqlState::kDuplicateObject, "option \"{}\" provided more than once", option.defname)
-          .at(option.location);
-    }
-  }
-  return options;
-}
-
 void add_key(Binder& binder, CreateTable& table, const PgQuery__Constraint& constraint,
              std::vector<std::string> columns) {
   const bool primary = constraint.contype == CONSTRAINT(PRIMARY);
@@ -77,9 +65,10 @@ void add_column(Binder& binder, CreateTable& table, const PgQuery__ColumnDef& de
   table.defaults.push_back(std::move(default_value));
 }
 
-void check_storage_clauses(size_t options, const char* tablespace, const char* method,
+void check_storage_clauses(const connectors::Options& options, const char* tablespace, const char* method,
                            PgQuery__OnCommitAction on_commit) {
-  refuse(options > 0 || *tablespace != '\0' || *method != '\0', "WITH (…), TABLESPACE or USING on a table");
+  refuse(!options.empty() && !options.contains("server"), "WITH (…) on a table, without the option server,");
+refuse(*tablespace != '\0' || *method != '\0', "TABLESPACE or USING on a table");
   refuse(on_commit == PG_QUERY__ON_COMMIT_ACTION__ONCOMMIT_DELETE_ROWS ||
              on_commit == PG_QUERY__ON_COMMIT_ACTION__ONCOMMIT_DROP,
          "ON COMMIT DELETE ROWS or DROP");
@@ -88,8 +77,9 @@ void check_storage_clauses(size_t options, const char* tablespace, const char* m
 CreateTable bind_create_table(Binder& binder, const PgQuery__CreateStmt& create) {
   refuse(create.n_inh_relations > 0 || create.partspec != nullptr || create.of_typename != nullptr,
          "INHERITS, PARTITION or OF");
-  check_storage_clauses(create.n_options, create.tablespacename, create.access_method, create.oncommit);
   CreateTable table{binder.qualified(*create.relation), create.if_not_exists != 0, is_temporary(*create.relation)};
+  table.options = bind_plain_options(binder, PG_LIST(create, options));
+  check_storage_clauses(table.options, create.tablespacename, create.access_method, create.oncommit);
   for (const Ast* element : PG_LIST(create, table_elts)) {
     located(location_of(*element), [&] {
       if (element->node_case == PG_NODE(COLUMN_DEF)) return add_column(binder, table, *element->column_def);
@@ -102,8 +92,9 @@ CreateTable bind_create_table(Binder& binder, const PgQuery__CreateStmt& create)
 
 CreateTable bind_create_table_as(Binder& binder, const PgQuery__IntoClause& into, const PgQuery__SelectStmt& select,
                                  bool if_not_exists) {
-  check_storage_clauses(into.n_options, into.table_space_name, into.access_method, into.on_commit);
   CreateTable table{binder.qualified(*into.rel), if_not_exists, is_temporary(*into.rel)};
+  table.options = bind_plain_options(binder, PG_LIST(into, options));
+  check_storage_clauses(table.options, into.table_space_name, into.access_method, into.on_commit);
   Table rows = binder.materialise(bind_query(binder, nullptr, select));
   rename_columns(binder, rows.names, PG_LIST(into, col_names), table.name.name);
   make_names_unique(rows.names);
@@ -122,7 +113,7 @@ CreateForeignTable bind_create_foreign_table(Binder& binder, const PgQuery__Crea
   refuse(std::any_of(base.defaults.begin(), base.defaults.end(), [](const Value& value) { return !value.is_null(); }),
          "DEFAULT on a foreign table");
   return {base.name,
-          {binder.name(create.servername), bind_options(binder, PG_LIST(create, options)), base.columns},
+          {binder.name(create.servername), bind_plain_options(binder, PG_LIST(create, options)), base.columns},
           base.if_not_exists};
 }
 
@@ -219,7 +210,7 @@ std::optional<Command> bind_definition(Binder& binder, const Statement& statemen
       const PgQuery__CreateForeignServerStmt& create = *node.create_foreign_server_stmt;
       refuse(*create.servertype != '\0' || *create.version != '\0', "TYPE or VERSION on a server");
       return CreateServer{
-          {binder.name(create.servername), binder.name(create.fdwname), bind_options(binder, PG_LIST(create, options))},
+          {binder.name(create.servername), binder.name(create.fdwname), bind_plain_options(binder, PG_LIST(create, options))},
           create.if_not_exists != 0};
     }
     default: return std::nullopt;

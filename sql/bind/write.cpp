@@ -6,13 +6,23 @@ namespace {
 
 using expression::make_constant;
 
-FoundRelation find_target_table(Binder& binder, const PgQuery__RangeVar& range) {
-  return located(range.location, [&] { return binder.options.relations.find_to_write(binder.qualified(range)); });
+FoundRelation find_target_table(Binder& binder, const PgQuery__RangeVar& range, bool inserts = false) { return located(range.location, [&] { return binder.options.relations.find_to_write(binder.qualified(range), inserts); });
 }
 
 std::span<const Column> own_columns(const FoundRelation& table) {
   const std::vector<Column>& columns = table.table->describe().columns;
-  return std::span(columns).first(columns.size() - 1);
+  return std::span(columns).first(columns.size() - (table.is_foreign_target ? 0 : 1));
+}
+
+// A server checks lengths and ranges itself, so that it can refuse a single row.
+ExprPtr inserted(Binder& binder, const ExprPtr& value, const FoundRelation& table, size_t position) {
+  Column column = own_columns(table)[position];
+  if (table.table->remote() != nullptr) {
+    if (column.type.is_string()) column.type = TypeId::kText;
+    if (column.type.is_integer()) column.type = TypeId::kBigint;
+    if (column.type.id == TypeId::kNumeric) column.type.precision = Type::kMaxPrecision;
+  }
+  return assigned(binder, value, column);
 }
 
 size_t find_target_column(Binder& binder, const FoundRelation& table, const PgQuery__ResTarget& target,
@@ -56,11 +66,12 @@ BoundQuery bind_inserted_rows(Binder& binder, Level& level, const FoundRelation&
   }
   check_width(select.values_lists[0]->list->n_items, columns, insert.n_cols > 0);
   const auto default_value = [&](size_t i) {
-    return make_constant(i < columns.size() ? table.defaults[columns[i]] : Value());
+    refuse(table.is_foreign_target, "DEFAULT among the values for a foreign table");
+return make_constant(i < columns.size() ? table.defaults[columns[i]] : Value());
   };
   std::vector<Exprs> rows = bind_value_rows(binder, level, PG_LIST(select, values_lists), default_value);
   for (Exprs& row : rows) {
-    for (size_t i = 0; i < row.size(); ++i) row[i] = assigned(binder, row[i], own_columns(table)[columns[i]]);
+    for (size_t i = 0; i < row.size(); ++i) row[i] = inserted(binder, row[i], table, columns[i]);
   }
   const std::vector<Type> types = expression::types_of(rows[0]);
   return values_query(binder, level, std::move(rows), types);
@@ -86,6 +97,44 @@ BoundQuery bind_affected_rows(Binder& binder, Level& level, Scope& scope, FromIt
   return query;
 }
 
+Conflict bind_conflict(Binder& binder, const FoundRelation& table, const PgQuery__InsertStmt& insert) {
+  const PgQuery__OnConflictClause& clause = *insert.on_conflict_clause;
+  Conflict conflict;
+  if (const PgQuery__InferClause* key = clause.infer) {
+    refuse(*key->conname != '\0' || key->where_clause != nullptr, "ON CONFLICT with ON CONSTRAINT or an index's condition");
+    for (const Ast* item : PG_LIST(*key, index_elems)) {
+      const PgQuery__IndexElem& part = *item->index_elem;
+      refuse(part.expr != nullptr || part.n_collation + part.n_opclass > 0, "ON CONFLICT on anything but columns");
+      PgQuery__ResTarget named = PG_QUERY__RES_TARGET__INIT;
+      named.name = part.name;
+      named.location = key->location;
+      find_target_column(binder, table, named, conflict.key);
+    }
+  }
+  if (clause.action != PG_QUERY__ON_CONFLICT_ACTION__ONCONFLICT_UPDATE) return conflict;
+  if (conflict.key.empty()) throw Error(SqlState::kSyntaxError, "ON CONFLICT DO UPDATE needs the columns of a key").at(clause.location);
+
+  PgQuery__Alias excluded = PG_QUERY__ALIAS__INIT;
+  excluded.aliasname = const_cast<char*>("excluded");
+  FromItem old_row = scan_table(binder, table, insert.relation->alias);
+  FromItem new_row = scan_table(binder, table, &excluded);
+  conflict.old_row = old_row.node->as<plan::Scan>()->ids;
+  conflict.new_row = new_row.node->as<plan::Scan>()->ids;
+  old_row.scope.append(std::move(new_row.scope));
+  Level level{.scope = &old_row.scope};
+  level.enter_clause("ON CONFLICT");
+  std::vector<size_t> taken;
+  for (const Ast* item : PG_LIST(clause, target_list)) {
+    const size_t column = find_target_column(binder, table, *item->res_target, taken);
+    const ExprPtr value = bind_expression(binder, level, *item->res_target->val);
+    const Column& target = own_columns(table)[column];
+    const bool is_alike = (value->type.is_string() && target.type.is_string()) || (value->type.is_number() && target.type.is_number() && !target.type.is_integer()) || (value->type.is_integer() && target.type.is_integer());
+    conflict.assignments.emplace_back(column, is_alike ? value : assigned(binder, value, target));
+  }
+  if (clause.where_clause != nullptr) conflict.condition = as_condition(binder, bind_expression(binder, level, *clause.where_clause), "WHERE");
+  return conflict;
+}
+
 }  // namespace
 
 ExprPtr assigned(Binder& binder, const ExprPtr& value, const Column& column) {
@@ -98,10 +147,11 @@ ExprPtr assigned(Binder& binder, const ExprPtr& value, const Column& column) {
 }
 
 Write bind_insert(Binder& binder, const PgQuery__InsertStmt& insert) {
-  refuse(insert.on_conflict_clause != nullptr, "ON CONFLICT");
+  
   refuse(insert.n_returning_list > 0, "RETURNING");
   refuse(insert.override != PG_QUERY__OVERRIDING_KIND__OVERRIDING_NOT_SET, "OVERRIDING");
-  const FoundRelation table = find_target_table(binder, *insert.relation);
+  const FoundRelation table = find_target_table(binder, *insert.relation, true);
+refuse(insert.on_conflict_clause != nullptr && !table.is_foreign_target, "ON CONFLICT on a session table");
   const std::span<const Column> all = own_columns(table);
   std::vector<size_t> columns;
   for (const Ast* target : PG_LIST(insert, cols)) find_target_column(binder, table, *target->res_target, columns);
@@ -111,6 +161,13 @@ Write bind_insert(Binder& binder, const PgQuery__InsertStmt& insert) {
   bind_with(binder, level, insert.with_clause);
   BoundQuery given = bind_inserted_rows(binder, level, table, insert, columns);
   BoundQuery rows{std::move(given.node)};
+  if (table.is_foreign_target) {
+    refuse(columns.empty(), "DEFAULT VALUES for a foreign table");
+    for (size_t i = 0; i < columns.size(); ++i) rows.outputs.push_back({all[columns[i]].name, inserted(binder, given.outputs[i].expr, table, columns[i])});
+    std::optional<Conflict> conflict;
+    if (insert.on_conflict_clause != nullptr) conflict = bind_conflict(binder, table, insert);
+    return {Write::Kind::kInsert, table.name, binder.finish(binder.materialise(std::move(rows))), table.table, columns, conflict};
+  }
   for (size_t i = 0; i < all.size(); ++i) rows.outputs.push_back({all[i].name, make_constant(table.defaults[i])});
   for (size_t i = 0; i < columns.size(); ++i)
     rows.outputs[columns[i]].expr = assigned(binder, given.outputs[i].expr, all[columns[i]]);

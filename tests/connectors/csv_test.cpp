@@ -18,7 +18,7 @@ struct CsvFixture {
                                                 std::vector<Column> columns = {}) {
     folder.write_file("t.csv", content);
     options.emplace("path", "t.csv");
-    return connectors::find_wrapper("files").open({"t", {}, options, std::move(columns), folder.path()});
+    return connectors::find_wrapper("files").open({"t", {}, options, std::move(columns), folder.path()}, {});
   }
   Lines rows(std::string_view content, Options options = {}) { return read_rows(*open(content, std::move(options))); }
   std::string columns(std::string_view content) { return describe_columns(*open(content)); }
@@ -133,15 +133,10 @@ TEST_CASE_METHOD(CsvFixture, "only the chosen rows are converted", "[csv]") {
 TEST_CASE_METHOD(CsvFixture, "what is misspelt or not built is refused by name", "[csv]") {
   CHECK_THAT(error("a\n", {{"delimeter", ";"}}), StartsWith("HV00D") && Contains("\"delimiter\""));
   CHECK_THAT(error("a\n", {{"path", "u.csv"}}), StartsWith("58P01") && Contains("\"t.csv\""));
-  for (const Options& options : std::vector<Options>{{{"encoding", "latin1"}},
-                                                     {{"on_error", "reject"}},
-                                                     {{"sheet", "1"}},
-                                                     {{"path", "t.parquet"}},
-                                                     {{"path", "t.csv.gz"}},
-                                                     {{"path", "*.csv"}}}) {
-    CHECK_THAT(error("a\n", options), StartsWith("0A000"));
-  }
-  CHECK_THAT(error_of([] { static_cast<void>(connectors::find_wrapper("postgres")); }), StartsWith("0A000"));
+  CHECK_THAT(error("a\n", {{"sheet", "1"}}), StartsWith("HV00D") && Contains("workbooks"));
+  CHECK_THAT(error("a\n", {{"encoding", "klingon"}}), StartsWith("22023"));
+  for (const char* path : {"t.xls", "t.csv.bz2"}) CHECK_THAT(error("a\n", {{"path", path}}), StartsWith("0A000"));
+  CHECK_THAT(error_of([] { static_cast<void>(connectors::find_wrapper("trino")); }), StartsWith("0A000"));
 }
 
 TEST_CASE_METHOD(CsvFixture, "a table is remembered until its file changes", "[csv]") {

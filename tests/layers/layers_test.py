@@ -29,6 +29,13 @@ CONFINED = {
     "pg_query": ("sql",),
     "protobuf-c": ("sql",),
     "sqlite3": ("catalog", "connectors/sqlite"),
+    "postgresql/": ("connectors/postgres",),
+    "mariadb/": ("connectors/mysql",),
+    "thrift/": ("connectors/parquet",),
+    "simdjson": ("connectors/json",),
+    "xlsxwriter": ("connectors/xlsx",),
+    "minizip/": ("connectors/xlsx",),
+    "expat": ("connectors/xlsx",),
 }
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 

@@ -1,77 +1,16 @@
-#include <dlfcn.h>
-#include <sql.h>
-#include <sqlext.h>
-
 #include <array>
 
+#include "connectors/odbc/handle.h"
 #include "core/names.h"
 #include "tools/suite/connection.h"
-#include "tools/suite/secrets.h"
+#include "connectors/remote/secrets.h"
 
 namespace tenon::tools {
 namespace {
 
-void* manager_function(const char* name) {
-  static void* const manager = dlopen("libodbc.so.2", RTLD_NOW);
-  void* function = manager != nullptr ? dlsym(manager, name) : nullptr;
-  if (function == nullptr) {
-    throw Error(SqlState::kUnableToConnect, "cannot load {} from libodbc.so.2", name).hint("Install unixODBC.");
-  }
-  return function;
-}
-
-// One of the driver manager's functions, looked up on first use.
-#define TENON_ODBC(name)                                                                     \
-  [] {                                                                                       \
-    static const auto function = reinterpret_cast<decltype(&name)>(manager_function(#name)); \
-    return function;                                                                         \
-  }()
+using connectors::odbc::Handle;
 
 SQLCHAR* odbc_text(const char* text) { return reinterpret_cast<SQLCHAR*>(const_cast<char*>(text)); }
-
-class Handle {
- public:
-  Handle(SQLSMALLINT type, SQLHANDLE parent) : type_(type) {
-    if (!SQL_SUCCEEDED(TENON_ODBC(SQLAllocHandle)(type, parent, &handle_))) {
-      throw Error(SqlState::kConnectionFailure, "the ODBC driver refused a new handle");
-    }
-    if (type == SQL_HANDLE_ENV) {
-      check(TENON_ODBC(SQLSetEnvAttr)(handle_, SQL_ATTR_ODBC_VERSION, reinterpret_cast<SQLPOINTER>(SQL_OV_ODBC3), 0));
-    }
-  }
-  ~Handle() {
-    if (type_ == SQL_HANDLE_DBC) TENON_ODBC(SQLDisconnect)(handle_);
-    TENON_ODBC(SQLFreeHandle)(type_, handle_);
-  }
-  Handle(const Handle&) = delete;
-  Handle& operator=(const Handle&) = delete;
-
-  [[nodiscard]] SQLHANDLE get() const { return handle_; }
-
-  // False for SQL_NO_DATA; throws the first diagnostic of a failed call.
-  bool check(SQLRETURN status) const {
-    if (SQL_SUCCEEDED(status) || status == SQL_NO_DATA) return status != SQL_NO_DATA;
-    std::array<char, 6> state{"XX000"};
-    std::array<char, 4096> message{"the ODBC call failed without a diagnostic"};
-    SQLINTEGER native = 0;
-    SQLSMALLINT length = 0;
-    TENON_ODBC(SQLGetDiagRec)
-    (type_, handle_, 1, odbc_text(state.data()), &native, odbc_text(message.data()), message.size(), &length);
-    throw Error(SqlState(state.data()), "{}", without_vendors(message.data()));
-  }
-
- private:
-  // ODBC puts the names of the components before a message, as in "[unixODBC][Tenon]".
-  static std::string_view without_vendors(std::string_view message) {
-    while (message.starts_with('[') && message.find(']') != std::string_view::npos) {
-      message.remove_prefix(message.find(']') + 1);
-    }
-    return message.substr(message.starts_with(' ') ? 1 : 0);
-  }
-
-  SQLSMALLINT type_;
-  SQLHANDLE handle_ = SQL_NULL_HANDLE;
-};
 
 ValueKind kind_of(SQLSMALLINT type) {
   switch (type) {
@@ -99,17 +38,8 @@ AnswerColumn describe(const Handle& statement, SQLUSMALLINT number) {
 }
 
 Cell read_cell(const Handle& statement, SQLUSMALLINT number, ValueKind kind) {
-  std::string text;
-  std::array<char, 4096> piece;
-  SQLLEN length = 0;
-  while (statement.check(
-      TENON_ODBC(SQLGetData)(statement.get(), number, SQL_C_CHAR, piece.data(), piece.size(), &length))) {
-    if (length == SQL_NULL_DATA) return std::nullopt;
-    const bool is_last = length != SQL_NO_TOTAL && length < std::ssize(piece);
-    text.append(piece.data(), is_last ? length : piece.size() - 1);
-    if (is_last) break;
-  }
-  if (kind == ValueKind::kBoolean && (text == "0" || text == "1")) return text == "1" ? "t" : "f";
+  Cell text = statement.get_data(number - 1, SQL_C_CHAR);
+if (kind == ValueKind::kBoolean && (text == "0" || text == "1")) return text == "1" ? "t" : "f";
   return text;
 }
 
@@ -136,7 +66,7 @@ class OdbcConnection final : public Connection {
                                                      SQL_NTS, nullptr, 0, nullptr, SQL_DRIVER_NOPROMPT));
       connection_.check(TENON_ODBC(SQLGetInfo)(connection_.get(), SQL_DBMS_NAME, name.data(), name.size(), nullptr));
     } catch (const Error& error) {
-      throw Error(SqlState::kUnableToConnect, "{}", mask_secrets(error.message(), connection_string_))
+      throw Error(SqlState::kUnableToConnect, "{}", connectors::mask_secrets(error.message(), connection_string_))
           .hint("Check the connection string; `odbcinst -q -d` lists the installed drivers.");
     }
     product_ = ascii_lower(name.data());
@@ -154,7 +84,7 @@ class OdbcConnection final : public Connection {
       // Other messages are about the suite's own text, and must stay as they are to be compared.
       const std::string state(error.state().code().substr(0, 2));
       if (state != "08" && state != "28") return {.error = error};
-      return {.error = Error(error.state(), "{}", mask_secrets(error.message(), connection_string_))};
+      return {.error = Error(error.state(), "{}", connectors::mask_secrets(error.message(), connection_string_))};
     }
   }
 

@@ -1,8 +1,8 @@
-#include "tools/suite/secrets.h"
+#include "connectors/remote/secrets.h"
 
 #include <re2/re2.h>
 
-namespace tenon::tools {
+namespace tenon::connectors {
 
 std::string mask_secrets(std::string message, std::string_view connection_string) {
   const RE2 assignment(R"((?is)(?:pwd|pass|secret|token|key|credential)\w*\s*=\s*(?:\{((?:[^}]|\}\})*)|([^;]*)))",
@@ -19,4 +19,4 @@ std::string mask_secrets(std::string message, std::string_view connection_string
   return message;
 }
 
-}  // namespace tenon::tools
+}  // namespace tenon::connectors

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "core/cancellation.h"
+
+namespace tenon::connectors {
+
+// What a statement lends the sources that it opens.
+struct Caller {
+  std::shared_ptr<const Cancellation> cancellation = std::make_shared<Cancellation>();
+  // For unpacked and converted copies of files. Empty means $TMPDIR.
+  std::filesystem::path scratch_directory;
+  std::optional<size_t> max_scratch_bytes;
+};
+
+}  // namespace tenon::connectors

@@ -1,0 +1,123 @@
+#include "connectors/mysql/describe.h"
+
+#include "connectors/mysql/dialect.h"
+
+namespace tenon::connectors::mysql {
+namespace {
+
+using remote::SqlColumn;
+
+SqlColumn exact(Type type, const char* sql = "@") { return {.column = {"", type}, .sql = sql, .key = sql}; }
+
+SqlColumn passed_on(Type type, const char* sql = "@") { return {.column = {"", type}, .sql = sql}; }
+
+// A date with a zero in it is NULL.
+SqlColumn moment(Type type) {
+  SqlColumn column = exact(type, "IF(YEAR(@) * MONTH(@) * DAYOFMONTH(@) > 0, @, NULL)");
+  column.indexed = "@";
+  column.indexed_has_order = true;
+  column.whole_text = "@";
+  return column;
+}
+
+SqlColumn text_column(const MYSQL_FIELD& field) {
+  constexpr unsigned kBinary = 63;
+  constexpr unsigned long kBytesInCharacter = 4;
+  constexpr unsigned long kSortedBytes = 1020;  // within max_sort_length
+  if (field.charsetnr == kBinary && field.type != MYSQL_TYPE_JSON) return passed_on(TypeId::kBytea);
+  const bool is_listed = (field.flags & (ENUM_FLAG | SET_FLAG)) != 0;
+  const bool is_varchar = field.type == MYSQL_TYPE_VAR_STRING && !is_listed && field.length > 0 && *field.org_table != '\0';
+  return {.column = {"", is_varchar ? Type::sized(TypeId::kVarchar, field.length / kBytesInCharacter) : TypeId::kText},
+          .sql = "@",
+          .key = dialect()->text_key("@"),
+          .key_sorts = field.length <= kSortedBytes,
+          .indexed = is_listed || field.type == MYSQL_TYPE_JSON ? "" : "@"};
+}
+
+SqlColumn column_of(const MYSQL_FIELD& field) {
+  using enum TypeId;
+  const bool is_unsigned = (field.flags & UNSIGNED_FLAG) != 0;
+  switch (field.type) {
+    case MYSQL_TYPE_TINY:
+      if (field.length > 1) return exact(kSmallint);
+      return {.column = {"", kBoolean}, .sql = "@", .whole_text = "@"};
+    case MYSQL_TYPE_YEAR: return exact(kSmallint, "(@ + 0)");
+    case MYSQL_TYPE_SHORT: return exact(is_unsigned ? kInteger : kSmallint);
+    case MYSQL_TYPE_INT24: return exact(kInteger);
+    case MYSQL_TYPE_LONG: return exact(is_unsigned ? kBigint : kInteger);
+    case MYSQL_TYPE_LONGLONG: return exact(is_unsigned ? Type::numeric(20, 0) : kBigint);
+    case MYSQL_TYPE_BIT: return passed_on(field.length == 1 ? kBoolean : Type::numeric(20, 0), "CAST(@ AS UNSIGNED)");
+    // As themselves, these two can be sent with too few digits, and compared to only as many.
+    case MYSQL_TYPE_FLOAT: return passed_on(kReal, "(@ + 0e0)");
+    case MYSQL_TYPE_DOUBLE: return exact(kDouble, field.decimals > 30 ? "@" : "(@ + 0e0)");
+    case MYSQL_TYPE_DECIMAL:
+    case MYSQL_TYPE_NEWDECIMAL: {
+      const auto precision = static_cast<int>(field.length) - (field.decimals > 0 ? 1 : 0) - (is_unsigned ? 0 : 1);
+      return precision > Type::kMaxPrecision ? passed_on(kText) : exact(Type::numeric(std::max<int>({precision, static_cast<int>(field.decimals), 1}), field.decimals));
+    }
+    case MYSQL_TYPE_DATE:
+    case MYSQL_TYPE_NEWDATE: return moment(kDate);
+    case MYSQL_TYPE_DATETIME: return moment(kTimestamp);
+    case MYSQL_TYPE_TIMESTAMP: return moment(kTimestampTz);
+    case MYSQL_TYPE_TIME: return {.column = {"", kInterval}, .sql = "@", .whole_text = "@"};
+    case MYSQL_TYPE_GEOMETRY: return passed_on(kText, "ST_AsText(@)");
+    case MYSQL_TYPE_NULL: return passed_on(kText);
+    default: return text_column(field);
+  }
+}
+
+// A view needs a further right to be explained.
+std::optional<double> planned_rows(Client& client, const std::string& source, bool& is_one_table) {
+  try {
+    double most = 0;
+    size_t steps = 0;
+    for (Rows plan(client, fmt::format("EXPLAIN SELECT * FROM {} t", source)); plan.next(); ++steps) {
+      most = std::max(most, std::strtod(plan.text_of("rows").c_str(), nullptr));
+      is_one_table = steps == 0 && plan.text_of("table") == "t";
+    }
+    return most;
+  } catch (const Error& error) {
+    if (error.state() == SqlState::kConnectionFailure) throw;
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+std::vector<TableIndex> read_indexes(Client& client, const remote::Place& place) {
+  std::vector<TableIndex> indexes;
+  for (Rows rows(client, "SHOW INDEX FROM " + place.sql(*dialect())); rows.next();) {
+    if (indexes.empty() || rows.text_of("Seq_in_index") == "1") indexes.emplace_back();
+    TableIndex& index = indexes.back();
+    index.is_primary = rows.text_of("Key_name") == "PRIMARY";
+    index.is_unique = rows.text_of("Non_unique") == "0";
+    index.is_ordered = rows.text_of("Index_type") == "BTREE";
+    index.columns.emplace_back(rows.text_of("Column_name"), rows.text_of("Collation") == "D");
+  }
+  return indexes;
+}
+
+remote::Relation describe(Client& client, const remote::Place& place) {
+  constexpr double kUnknownRows = 100'000;
+  const std::string source = place.sql(*dialect());
+  remote::Relation relation;
+  bool is_one_table = false;
+  relation.estimated_rows = planned_rows(client, source, is_one_table).value_or(kUnknownRows);
+  {
+    Rows none(client, fmt::format("SELECT * FROM {} t LIMIT 0", source));
+    for (const MYSQL_FIELD& field : none.fields()) {
+      SqlColumn& column = relation.columns.emplace_back(column_of(field));
+      column.column.name = field.name;
+      column.column.nullable = (field.flags & NOT_NULL_FLAG) == 0 || column.indexed_has_order || !is_one_table;
+    }
+    TENON_CHECK(!none.next());
+  }
+  if (!is_one_table || !place.query.empty()) return relation;
+  relation.sampling = "";
+  for (const TableIndex& index : read_indexes(client, place)) {
+    if (index.is_ordered) relation.indexes.push_back(static_cast<const remote::Index&>(index));
+  }
+  return relation;
+}
+
+}  // namespace tenon::connectors::mysql

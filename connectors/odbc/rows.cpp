@@ -1,0 +1,201 @@
+#include "connectors/odbc/rows.h"
+
+#include "core/cast.h"
+
+namespace tenon::connectors::odbc {
+namespace {
+
+// One column of a block of rows.
+struct Buffer {
+  SQLSMALLINT c_type = SQL_C_CHAR;
+  size_t width = 0;
+  std::vector<char> bytes;
+  std::vector<SQLLEN> lengths;
+
+  void make_room(size_t rows) {
+    width = (width + 7) / 8 * 8;
+    bytes.resize(rows * width);
+    lengths.resize(rows);
+  }
+  [[nodiscard]] bool is_fixed() const { return c_type == SQL_C_SBIGINT || c_type == SQL_C_DOUBLE; }
+};
+
+// Drivers print exact numbers and times faithfully, but not floats.
+SQLSMALLINT c_type_of(Type type) {
+  if (type.is_integer()) return SQL_C_SBIGINT;
+  if (type.is_float()) return SQL_C_DOUBLE;
+  return type.id == TypeId::kBytea ? SQL_C_BINARY : type.is_string() ? SQL_C_WCHAR : SQL_C_CHAR;
+}
+
+class BlockReader {
+ public:
+  BlockReader(const Handle& statement, const std::vector<Column>& columns, bool revisits_blocks) : statement_(statement) {
+    constexpr size_t kUsualTextBytes = 256;
+    constexpr size_t kLongestOtherBytes = 80;
+    size_t row_bytes = 1;
+    for (const Column& column : columns) {
+      Buffer& buffer = buffers_.emplace_back(Buffer{c_type_of(column.type)});
+      buffer.width = buffer.is_fixed() ? 8 : buffer.c_type == SQL_C_CHAR ? kLongestOtherBytes : kUsualTextBytes;
+      is_bound_ &= revisits_blocks || column.type.storage() != Storage::kText;
+      row_bytes += buffer.width;
+    }
+    if (!is_bound_) return;
+    statuses_.resize(std::clamp<size_t>(remote::kBatchTextBytes / row_bytes, 1, kBatchRows));
+    statement.set_attribute(SQL_ATTR_ROW_ARRAY_SIZE, statuses_.size());
+    statement.set_attribute(SQL_ATTR_ROW_STATUS_PTR, reinterpret_cast<uintptr_t>(statuses_.data()));
+    statement.set_attribute(SQL_ATTR_ROWS_FETCHED_PTR, reinterpret_cast<uintptr_t>(&fetched_));
+    for (size_t i = 0; i < buffers_.size(); ++i) {
+      Buffer& buffer = buffers_[i];
+      buffer.make_room(statuses_.size());
+      statement.check(TENON_ODBC(SQLBindCol)(statement.get(), i + 1, buffer.c_type, buffer.bytes.data(), buffer.width, buffer.lengths.data()));
+    }
+  }
+
+  Batch next() {
+    Batch batch;
+    for (const Buffer& buffer : buffers_) {
+      const SQLSMALLINT c_type = buffer.c_type;
+      batch.columns.emplace_back(c_type == SQL_C_SBIGINT ? TypeId::kBigint : c_type == SQL_C_DOUBLE ? TypeId::kDouble
+                                 : c_type == SQL_C_BINARY ? TypeId::kBytea : TypeId::kText, kBatchRows);
+    }
+    for (bytes_ = 0; batch.size < kBatchRows && bytes_ < remote::kBatchTextBytes && next_row(); ++batch.size) {
+      for (size_t i = 0; i < buffers_.size(); ++i) read_value(i, batch.columns[i], batch.size);
+    }
+    for (Vector& column : batch.columns) column.truncate(batch.size);
+    return batch;
+  }
+
+ private:
+  bool next_row() {
+    if (is_bound_ && ++row_ < fetched_) return true;
+    has_ended_ = has_ended_ || !statement_.fetch();
+    if (has_ended_) fetched_ = 0;
+    row_ = 0;
+    if (std::count(statuses_.begin(), statuses_.begin() + fetched_, SQL_ROW_ERROR) > 0) throw statement_.last_error();
+    return !has_ended_;
+  }
+
+  void read_value(size_t position, Vector& values, size_t row) {
+    const Buffer& buffer = buffers_[position];
+    if (is_bound_) {
+      const SQLLEN length = buffer.lengths[row_];
+      if (length == SQL_NULL_DATA) return values.set_null(row);
+      if (buffer.is_fixed() || (length >= 0 && static_cast<size_t>(length) + 2 <= buffer.width)) {
+        return store({&buffer.bytes[row_ * buffer.width], buffer.is_fixed() ? 8 : static_cast<size_t>(length)}, position, values, row);
+      }
+      statement_.check(TENON_ODBC(SQLSetPos)(statement_.get(), row_ + 1, SQL_POSITION, SQL_LOCK_NO_CHANGE));
+    }
+    const std::optional<std::string> whole = statement_.get_data(position, buffer.c_type);
+    whole ? store(*whole, position, values, row) : values.set_null(row);
+  }
+
+  void store(std::string_view bytes, size_t position, Vector& values, size_t row) {
+    const Buffer& buffer = buffers_[position];
+    bytes_ += bytes.size();
+    if (buffer.is_fixed()) {
+      TENON_CHECK(bytes.size() == 8);
+      std::memcpy(values.mutable_data<int64_t>() + row, bytes.data(), bytes.size());
+      return;
+    }
+    if (buffer.c_type == SQL_C_CHAR && bytes.starts_with("0000-00-00")) return values.set_null(row);
+    if (buffer.c_type == SQL_C_WCHAR) {
+      utf8_.clear();
+      append_utf8(utf8_, bytes);
+      bytes = utf8_;
+    }
+    values.mutable_data<Text>()[row] = values.store(bytes);
+  }
+
+  const Handle& statement_;
+  
+  std::vector<Buffer> buffers_;
+  bool is_bound_ = true;  // or else rows come one by one
+  std::vector<SQLUSMALLINT> statuses_;
+  SQLULEN fetched_ = 0;
+  size_t row_ = 0;
+  bool has_ended_ = false;
+  size_t bytes_ = 0;
+  std::string utf8_;
+};
+
+std::string parameter_bytes(const Vector& column, size_t row) {
+  Value value = column.value(row);
+  const Type type = value.type();
+  if (type.is_string()) return std::string(WideText(value.string()).bytes());
+  if (type.id == TypeId::kBytea) return value.string();
+  if (type.id == TypeId::kBoolean) return value.get<uint8_t>() != 0 ? "1" : "0";
+  if (type.id == TypeId::kTimestampTz) value = Value::of(TypeId::kTimestamp, value.get<int64_t>());
+  if (!type.is_integer() && !type.is_float()) return to_text(value);
+  const auto bits = cast(value, type.is_float() ? TypeId::kDouble : TypeId::kBigint).get<uint64_t>();
+  return {reinterpret_cast<const char*>(&bits), sizeof(bits)};
+}
+
+}  // namespace
+
+SQLSMALLINT sql_type_of(Type type) {
+  switch (type.id) {
+    case TypeId::kBoolean: return SQL_BIT;
+    case TypeId::kSmallint: return SQL_SMALLINT;
+    case TypeId::kInteger: return SQL_INTEGER;
+    case TypeId::kBigint: return SQL_BIGINT;
+    case TypeId::kNumeric: return SQL_DECIMAL;
+    case TypeId::kReal:
+    case TypeId::kDouble: return SQL_DOUBLE;
+    case TypeId::kBytea: return SQL_LONGVARBINARY;
+    case TypeId::kDate: return SQL_TYPE_DATE;
+    case TypeId::kTimestamp:
+    case TypeId::kTimestampTz: return SQL_TYPE_TIMESTAMP;
+    default: return SQL_WVARCHAR;  // ODBC's own time has no fraction
+  }
+}
+
+remote::Cursor read_rows(const Handle& statement, const std::vector<Column>& columns, bool revisits_blocks) {
+  return [reader = std::make_shared<BlockReader>(statement, columns, revisits_blocks)] { return reader->next(); };
+}
+
+void send_rows(const Handle& statement, const Batch& rows) {
+  constexpr size_t kLongestShortText = 4000;
+  std::vector<std::vector<std::string>> values;
+  std::vector<Buffer> buffers;
+  size_t row_bytes = 0;
+  for (const Vector& column : rows.columns) {
+    Buffer& buffer = buffers.emplace_back(Buffer{c_type_of(column.type()), 8});
+    for (std::string& value : values.emplace_back(rows.size)) {
+      const size_t row = &value - values.back().data();
+      if (!column.is_null(row)) value = parameter_bytes(column, row);
+      if (!buffer.is_fixed()) buffer.width = std::max(buffer.width, value.size() + 2);
+    }
+    row_bytes += buffer.width;
+  }
+  // Every row takes the room of the longest.
+  if (rows.size > 1 && row_bytes * rows.size > 4 * kMegabyte) {
+    send_rows(statement, rows.slice(0, rows.size / 2));
+    return send_rows(statement, rows.slice(rows.size / 2, rows.size - rows.size / 2));
+  }
+  for (size_t i = 0; i < buffers.size(); ++i) {
+    Buffer& buffer = buffers[i];
+    const Type type = rows.columns[i].type();
+    buffer.make_room(rows.size);
+    for (size_t row = 0; row < rows.size; ++row) {
+      buffer.lengths[row] = rows.columns[i].is_null(row) ? SQL_NULL_DATA : values[i][row].copy(&buffer.bytes[row * buffer.width], buffer.width);
+    }
+    SQLSMALLINT sql_type = sql_type_of(type);
+    size_t size = type.id == TypeId::kNumeric ? type.precision : sql_type == SQL_TYPE_TIMESTAMP ? 26 : buffer.width / (buffer.c_type == SQL_C_WCHAR ? 2 : 1);
+    if (sql_type == SQL_WVARCHAR && size > kLongestShortText) sql_type = SQL_WLONGVARCHAR;
+    const auto bind = TENON_ODBC(SQLBindParameter);
+    statement.check(bind(statement.get(), i + 1, SQL_PARAM_INPUT, buffer.c_type, sql_type, size, sql_type == SQL_TYPE_TIMESTAMP ? 6 : type.scale,
+                         buffer.bytes.data(), buffer.width, buffer.lengths.data()));
+  }
+  std::vector<SQLUSMALLINT> statuses(rows.size, SQL_PARAM_SUCCESS);
+  statement.set_attribute(SQL_ATTR_PARAMSET_SIZE, rows.size);
+  statement.set_attribute(SQL_ATTR_PARAM_STATUS_PTR, reinterpret_cast<uintptr_t>(statuses.data()));
+  statement.check(TENON_ODBC(SQLExecute)(statement.get()));
+  // A driver may go on after a row that fails, and only warn.
+  if (std::count(statuses.begin(), statuses.end(), SQL_PARAM_ERROR) > 0) throw statement.last_error();
+  while (statement.check(TENON_ODBC(SQLMoreResults)(statement.get()))) {
+  }
+  statement.set_attribute(SQL_ATTR_PARAM_STATUS_PTR, 0);
+  statement.check(TENON_ODBC(SQLFreeStmt)(statement.get(), SQL_RESET_PARAMS));
+}
+
+}  // namespace tenon::connectors::odbc

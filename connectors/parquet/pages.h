@@ -1,0 +1,33 @@
+// The pages of one column chunk, read and unpacked one at a time.
+#pragma once
+
+#include "connectors/parquet/metadata.h"
+#include "core/memory.h"
+
+namespace tenon::connectors::parquet {
+
+class Pages {
+ public:
+  Pages(const File& file, const ColumnChunk& chunk, MemoryAccount& memory)
+      : file_(file), compression_(chunk.compression), next_offset_(chunk.offset), memory_(memory) {}
+
+  const PageHeader& next_header();
+  // That page's bytes, with kPagePadding after them. They live as long as `owner`.
+  struct Content {
+    std::string_view bytes;
+    std::shared_ptr<const void> owner;
+  };
+  [[nodiscard]] Content read_content();
+
+ private:
+  void unpack(std::string_view packed, std::span<char> into) const;
+  [[nodiscard]] std::shared_ptr<Block> take_buffer(size_t bytes);
+
+  const File& file_;
+  Compression compression_;
+  uint64_t next_offset_;
+  MemoryAccount& memory_;
+  PageHeader header_;
+};
+
+}  // namespace tenon::connectors::parquet

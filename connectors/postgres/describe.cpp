@@ -1,0 +1,112 @@
+#include "connectors/postgres/describe.h"
+
+#include "connectors/postgres/dialect.h"
+
+namespace tenon::connectors::postgres {
+namespace {
+
+using remote::SqlColumn;
+
+// Each takes the table's name as a literal.
+constexpr std::string_view kCatalogQueries = R"(
+SELECT relkind IN ('r', 'm', 'p'), relkind IN ('r', 'm') AND NOT relhassubclass,
+       pg_relation_size(oid) / current_setting('block_size')::int
+FROM pg_class WHERE oid = {0}::regclass;
+SELECT attname, attnotnull, collname = 'C' OR collname = 'default' AND
+       (SELECT datcollate IN ('C', 'POSIX') AND coalesce(to_jsonb(d) ->> 'datlocprovider', 'c') = 'c'
+        FROM pg_database d WHERE datname = current_database())
+FROM pg_attribute LEFT JOIN pg_collation c ON c.oid = attcollation
+WHERE attrelid = {0}::regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum;
+SELECT n, attname, indoption[n] & 1 = 1, indisprimary
+FROM pg_index JOIN pg_class c ON c.oid = indexrelid JOIN pg_am m ON m.oid = relam
+CROSS JOIN generate_series(0, indnkeyatts - 1) n LEFT JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[n]
+WHERE indrelid = {0}::regclass AND amname = 'btree' AND indisvalid AND indpred IS NULL ORDER BY indexrelid, n)";
+
+SqlColumn numeric_column(int modifier) {
+  const int precision = modifier >> 16;
+  const int scale = ((modifier & 0x7FF) ^ 0x400) - 0x400;  // it may be negative
+  if (modifier < 0) {
+    const std::string rounded = fmt::format("round(@, {})", kDefaultScale);
+    return {.column = {"", Type::numeric(Type::kMaxPrecision, kDefaultScale)}, .sql = rounded, .key = rounded};
+  }
+  const int digits = std::max(precision - scale, 0) + std::max(scale, 0);
+  if (digits > Type::kMaxPrecision) return {};
+  return {.column = {"", Type::numeric(digits, std::max(scale, 0))}, .sql = "@", .key = "@"};
+}
+
+// The numbers are those of pg_type.
+SqlColumn column_of(uint32_t type, int modifier, bool has_utf8, bool sorts_by_bytes) {
+  using enum TypeId;
+  static const std::map<uint32_t, TypeId> kExact{{16, kBoolean}, {17, kBytea},  {20, kBigint},     {21, kSmallint},      {23, kInteger}, {700, kReal},
+      {701, kDouble}, {1082, kDate}, {1083, kTime}, {1114, kTimestamp}, {1184, kTimestampTz}, {2950, kUuid}};
+  constexpr int kLengthHeader = 4;
+  modifier = modifier < kLengthHeader ? -1 : modifier - kLengthHeader;
+  SqlColumn column = type == 1700 ? numeric_column(modifier) : SqlColumn();
+  if (kExact.contains(type)) column = {.column = {"", kExact.at(type)}, .sql = "@", .key = "@"};
+  if (type == 1186) column = {.column = {"", kInterval}, .sql = "@"};
+  if (type == 1042 && modifier > 0) return {.column = {"", Type::sized(kChar, modifier)}, .sql = "@"};
+  if (!column.sql.empty()) {
+    // Text can hold NaN, infinity and every digit.
+    if (type == 1700 || type == 1082 || type == 1114 || type == 1184) column.whole_text = "@";
+    return column;
+  }
+  const bool is_text = type == 25 || type == 1043;
+  column = {.column = {"", type == 1043 && modifier > 0 ? Type::sized(kVarchar, modifier) : kText}, .sql = is_text ? "@" : "@::text"};
+  // In another encoding the bytes have another order, and a literal may have no form at all.
+  if (!has_utf8) return column;
+  column.key = is_text && sorts_by_bytes ? "@" : dialect()->text_key(column.sql);
+  if (is_text && !sorts_by_bytes) column.indexed = "@";
+  return column;
+}
+
+double planned_rows(const Result& plan) {
+  const std::string line = plan.text(0, 0);
+  const size_t at = line.rfind(" rows=");
+  return at == std::string::npos ? 0 : std::strtod(&line[at + 6], nullptr);
+}
+
+void read_storage(const Result& table, int version, remote::Relation& relation) {
+  constexpr double kSampledRows = 1000;
+  constexpr int kFirstWithRanges = 140'000;
+  if (!table.is_true(0, 0)) return;
+  const double percent = 100 * kSampledRows / std::max(relation.estimated_rows, 1.0);
+  relation.sampling = percent >= 100 ? "" : fmt::format(" TABLESAMPLE SYSTEM ({:.9f}) REPEATABLE (1)", percent);
+  if (!table.is_true(0, 1) || version < kFirstWithRanges) return;
+  // The last part has no end, as the table may have grown.
+  relation.split = [pages = std::stoull(table.text(0, 2))](const std::string& alias, size_t count) {
+    std::vector<std::string> parts;
+    for (size_t i = 0; i < count; ++i) {
+      parts.push_back(fmt::format("{}.ctid >= '({},0)'", alias, pages * i / count));
+      if (i + 1 < count) parts.back() += fmt::format(" AND {}.ctid < '({},0)'", alias, pages * (i + 1) / count);
+    }
+    return parts;
+  };
+}
+
+}  // namespace
+
+remote::Relation describe(Client& client, const remote::Place& place) {
+  const std::string source = place.sql(*dialect());
+  const bool is_table = place.query.empty();
+  const std::vector<Result> results =
+      client.execute(fmt::format("SELECT * FROM {0} t LIMIT 0; EXPLAIN SELECT FROM {0} t;", source) +
+                     (is_table ? fmt::format(kCatalogQueries, dialect()->quoted(source)) : ""));
+  const Result& shape = results.at(0);
+  remote::Relation relation{.estimated_rows = planned_rows(results.at(1))};
+  const bool has_utf8 = client.parameter("server_encoding") == "UTF8";
+  for (int i = 0; i < shape.columns(); ++i) {
+    SqlColumn& column = relation.columns.emplace_back(column_of(shape.column_type(i), shape.column_modifier(i), has_utf8, is_table && results[3].is_true(i, 2)));
+    column.column.name = shape.column_name(i);
+    column.column.nullable = !is_table || !results[2].is_true(0, 0) || !results[3].is_true(i, 1);
+  }
+  if (!is_table) return relation;
+  read_storage(results[2], client.server_version(), relation);
+  const Result& indexes = results[4];
+  for (int row = 0; row < indexes.rows(); ++row) {
+    if (indexes.text(row, 0) == "0") relation.indexes.push_back({.is_primary = indexes.is_true(row, 3)});
+    relation.indexes.back().columns.emplace_back(indexes.text(row, 1), indexes.is_true(row, 2));
+  }
+  return relation;
+}
+
+}  // namespace tenon::connectors::postgres

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "connectors/postgres/client.h"
+
+namespace tenon::connectors::postgres {
+
+// In one round trip.
+[[nodiscard]] remote::Relation describe(Client& client, const remote::Place& place);
+
+}  // namespace tenon::connectors::postgres

@@ -1,0 +1,57 @@
+#include "connectors/postgres/dialect.h"
+
+#include "core/cast.h"
+#include "core/names.h"
+
+namespace tenon::connectors::postgres {
+namespace {
+
+class PostgresDialect final : public remote::Dialect {
+ public:
+  PostgresDialect() : Dialect({.runs_queries = true}) {}
+
+  // It means the same whatever standard_conforming_strings says.
+  [[nodiscard]] std::string quoted(std::string_view text) const override {
+    if (text.find('\\') == std::string_view::npos) return enquote(text, '\'');
+    const std::string doubled = enquote(text, '\\');
+    return "E" + enquote(std::string_view(doubled).substr(1, doubled.size() - 2), '\'');
+  }
+
+  [[nodiscard]] std::optional<std::string> literal(const Value& value) const override {
+    const Type type = value.type();
+    if (type.id == TypeId::kChar || type.id == TypeId::kUnknown) return std::nullopt;
+    if (!value.is_null() && (type.is_integer() || type.id == TypeId::kNumeric || type.id == TypeId::kBoolean || type.is_string())) {
+      return Dialect::literal(value);
+    }
+    return selected(value.is_null() ? "NULL" : quoted(to_text(value)), type);
+  }
+
+  [[nodiscard]] std::optional<std::string> widened(const std::string& sql, Type to) const override { return selected(sql, to); }
+
+  [[nodiscard]] std::optional<std::string> like(const std::string& text, const std::string& pattern) const override {
+    return fmt::format("({} LIKE {})", text_key(text), pattern);
+  }
+
+  // Its own avg has another scale. With 40 decimals before it, the rounding is that of the exact quotient.
+  [[nodiscard]] std::optional<std::string> average(const std::string& sql, Type /*argument*/, Type result) const override {
+    if (result.id == TypeId::kDouble) return fmt::format("(sum(CAST({0} AS float8)) / count({0}))", sql);
+    return fmt::format("round(round(CAST(sum({0}) AS numeric), 40) / count({0}), {1})", sql, result.scale);
+  }
+
+  [[nodiscard]] bool computes(Type result) const override { return result.is_number() && result.id != TypeId::kReal; }
+  [[nodiscard]] std::string text_key(const std::string& sql) const override { return fmt::format("({} COLLATE \"C\")", sql); }
+
+  // Binary COPY does not say what types it sends, so the statement does.
+  [[nodiscard]] std::string selected(const std::string& sql, Type type) const override {
+    return fmt::format("{}::{}", sql, type.id == TypeId::kUnknown ? "text" : type.internal_name());
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<const remote::Dialect> dialect() {
+  static const auto kDialect = std::make_shared<const PostgresDialect>();
+  return kDialect;
+}
+
+}  // namespace tenon::connectors::postgres

@@ -1,0 +1,88 @@
+#include "connectors/postgres/wrapper.h"
+
+#include "connectors/postgres/binary_copy.h"
+#include "connectors/postgres/describe.h"
+#include "connectors/postgres/dialect.h"
+#include "connectors/remote/sql_target.h"
+#include "connectors/remote/sql_wrapper.h"
+#include "core/cast.h"
+
+namespace tenon::connectors::postgres {
+namespace {
+
+// As text, so that the server reads each value as its column's type, be that JSON, an array or an enum.
+std::string copy_text(const Batch& rows) {
+  std::string data;
+  std::string text;
+  for (size_t row = 0; row < rows.size; ++row) {
+    for (const Vector& column : rows.columns) {
+      text.clear();
+      column.is_null(row) ? void(data += "\\N") : append_text(text, column, row);
+      for (const char c : text) {
+        if (c == '\\' || c == '\t' || c == '\n' || c == '\r') data += '\\';
+        data += c == '\n' ? 'n' : c == '\r' ? 'r' : c;
+      }
+      data += '\t';
+    }
+    data.back() = '\n';
+  }
+  return data;
+}
+
+class PostgresConnection final : public remote::Connection {
+ public:
+  explicit PostgresConnection(const remote::Login& login) : client_(login) {}
+
+  [[nodiscard]] std::shared_ptr<const remote::Dialect> dialect() const override { return postgres::dialect(); }
+  void execute(const std::string& sql) override { client_.execute(sql); }
+  void interrupt() noexcept override { client_.interrupt(); }
+  [[nodiscard]] remote::Relation describe(const remote::Place& place) override { return postgres::describe(client_, place); }
+
+  [[nodiscard]] std::optional<std::vector<std::string>> list_tables(const std::string& schema) override {
+    const Result rows = client_.execute("SELECT relname FROM pg_namespace n LEFT JOIN pg_class ON relnamespace = n.oid AND NOT relispartition "
+        "AND relkind IN ('r', 'p', 'v', 'm', 'f') WHERE nspname = " + dialect()->quoted(schema) + " ORDER BY 1")[0];
+    if (rows.rows() == 0) return std::nullopt;
+    std::vector<std::string> names;
+    for (int row = 0; row < rows.rows(); ++row) names.push_back(rows.text(row, 0));
+    std::erase(names, "");
+    return names;
+  }
+
+  [[nodiscard]] remote::Cursor query(const std::string& sql, const std::vector<Column>& columns) override {
+    client_.execute(fmt::format("COPY ({}) TO STDOUT (FORMAT binary)", sql));
+    return read_binary_copy(client_, columns);
+  }
+
+  [[nodiscard]] std::string share_snapshot() override {
+    return client_.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT pg_export_snapshot()").back().text(0, 0);
+  }
+
+  void join_snapshot(const std::string& snapshot) override {
+    client_.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SET TRANSACTION SNAPSHOT " + dialect()->quoted(snapshot));
+  }
+
+  uint64_t insert(const remote::Insert& insert, const Batch& rows) override {
+    const remote::Dialect& sql = *dialect();
+    if (!insert.upsert) {
+      client_.execute(fmt::format("COPY {} {} FROM STDIN", insert.place.sql(sql), column_list(sql, insert.columns)));
+      return client_.finish_copy(copy_text(rows)).affected_rows();
+    }
+    const auto append = [&](std::string& out, const Vector& column, size_t row) { out += sql.quoted(to_text(column.value(row))); };
+    return client_.execute(insert_head(sql, insert, true) + remote::values_list(rows, append) + conflict_clause(sql, insert))[0].affected_rows();
+  }
+
+ private:
+  Client client_;
+};
+
+}  // namespace
+
+const Wrapper& wrapper() {
+  static const remote::SqlWrapper kWrapper({"a PostgreSQL",
+                                            {"host", "port", "dbname", "sslmode", "sslrootcert", "sslcert", "sslkey", "connections"},
+                                            remote::tls_mode,
+                                            [](const remote::Login& login) { return std::make_unique<PostgresConnection>(login); }});
+  return kWrapper;
+}
+
+}  // namespace tenon::connectors::postgres

@@ -1,0 +1,75 @@
+// What a database's client library is wrapped in. One thread uses a connection at a time, and every call may wait.
+// Errors need not name the server. After one, the connection is dropped, unless a savepoint is rolled back to.
+#pragma once
+
+#include "connectors/remote/dialect.h"
+#include "connectors/table.h"
+
+namespace tenon::connectors::remote {
+
+// A table, or a query that stands for one.
+struct Place {
+  std::string schema;  // empty for the connection's own
+  std::string table;
+  std::string query;
+
+  // As in FROM, without an alias.
+  [[nodiscard]] std::string sql(const Dialect& dialect) const {
+    if (!query.empty()) return "(" + query + "\n)";
+    return (schema.empty() ? "" : dialect.name(schema) + ".") + dialect.name(table);
+  }
+};
+
+struct Index {
+  std::vector<std::pair<std::string, bool>> columns;  // each name, and whether it descends
+  bool is_primary = false;
+};
+
+struct Relation {
+  std::vector<SqlColumn> columns;
+  double estimated_rows = 0;
+  std::vector<Index> indexes;  // B-trees, up to their first part that is no whole column
+  // What follows the alias in FROM to give a sample. Nothing where that would be dear.
+  std::optional<std::string> sampling;
+  // Gives conditions that cut the table into so many parts. Null where it cannot be read in parallel.
+  std::function<std::vector<std::string>(const std::string& alias, size_t count)> split;
+};
+
+// A batch ends once its texts have this many bytes.
+inline constexpr size_t kBatchTextBytes = 512 * kKilobyte;
+
+// Gives a query's next rows, and none at its end. A column may come as text, or in any type that casts to the one asked for.
+using Cursor = std::function<Batch()>;
+
+struct Insert {
+  Place place;
+  std::vector<Column> columns;
+  std::optional<Upsert> upsert;
+};
+
+class TargetConnection {
+ public:
+  virtual ~TargetConnection() = default;
+  [[nodiscard]] virtual std::shared_ptr<const Dialect> dialect() const = 0;
+  virtual void execute(const std::string& sql) = 0;
+  virtual void begin() { execute("BEGIN"); }
+  virtual void commit() { execute("COMMIT"); }
+  // Counts the rows that were inserted or updated. A row's fault has a SQLSTATE of class 22 or 23.
+  virtual uint64_t insert(const Insert& insert, const Batch& rows) = 0;
+};
+
+class Connection : public TargetConnection {
+ public:
+  // Sorted. Nothing if there is no such schema.
+  [[nodiscard]] virtual std::optional<std::vector<std::string>> list_tables(const std::string& schema) = 0;
+  [[nodiscard]] virtual Relation describe(const Place& place) = 0;
+  // The Cursor must go before the next call.
+  [[nodiscard]] virtual Cursor query(const std::string& sql, const std::vector<Column>& columns) = 0;
+  // For Relation::split. Both begin a transaction; the second sees the rows that the first does.
+  [[nodiscard]] virtual std::string share_snapshot() { return {}; }
+  virtual void join_snapshot(const std::string& /*snapshot*/) {}
+  // From any thread: makes the call that is waiting fail, and has the server stop its work.
+  virtual void interrupt() noexcept = 0;
+};
+
+}  // namespace tenon::connectors::remote

@@ -1,0 +1,185 @@
+#include "connectors/remote/server.h"
+
+#include <utility>
+
+#include "cache/record.h"
+#include "connectors/remote/secrets.h"
+#include "core/parse.h"
+
+namespace tenon::connectors::remote {
+namespace {
+
+class Pool {
+ public:
+  // Never destroyed: a client library may have shut down before the program's own statics.
+  static Pool& instance() {
+    static auto* const kPool = new Pool;
+    return *kPool;
+  }
+
+  std::unique_ptr<Connection> take(const std::string& key) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = idle_.find(key);
+    return found == idle_.end() ? nullptr : std::move(idle_.extract(found).mapped());
+  }
+
+  void keep(const std::string& key, std::unique_ptr<Connection> connection) {
+    constexpr size_t kMostIdle = 8;
+    const std::scoped_lock lock(mutex_);
+    if (idle_.count(key) < kMostIdle) idle_.emplace(key, std::move(connection));
+  }
+
+  void close(const std::optional<std::string>& key) {
+    const std::scoped_lock lock(mutex_);
+    std::erase_if(idle_, [&](const auto& entry) { return !key || entry.first == *key; });
+  }
+
+ private:
+  std::mutex mutex_;
+  std::multimap<std::string, std::unique_ptr<Connection>> idle_;
+};
+
+int64_t number_option(const Options& options, std::string_view name, int64_t least, int64_t most, int64_t otherwise) {
+  const std::optional<std::string> text = find_option(options, name);
+  int64_t number = otherwise;
+  if (!text || (parse_integer(*text, number) == Parsed::kOk && number >= least && number <= most)) return number;
+  throw bad_option(name, *text, fmt::format("a whole number from {} to {}", least, most));
+}
+
+}  // namespace
+
+Login Login::from(const Options& options, bool fetches_password) {
+  constexpr int64_t kDay = 86'400;
+  Login login{options, find_option(options, "password")};
+  login.connect_timeout = std::chrono::seconds(number_option(options, "connect_timeout", 1, kDay, login.connect_timeout.count()));
+  login.query_timeout = std::chrono::seconds(number_option(options, "query_timeout", 0, kDay, 0));
+  login.parallel_connections = number_option(options, "connections", 1, 64, login.parallel_connections);
+  static_cast<void>(number_option(options, "port", 1, UINT16_MAX, 1));
+  const std::optional<std::string> variable = find_option(options, "password_env");
+  if (variable && login.password) {
+    throw Error(SqlState::kInvalidParameterValue, "give either the option \"password\" or \"password_env\"");
+  }
+  if (!variable || !fetches_password) return login;
+  const char* password = std::getenv(variable->c_str());
+  // The name is not shown, as people put the password itself there.
+  if (password == nullptr) {
+    throw Error(SqlState::kUnableToConnect, "the environment variable that the option password_env names is not set")
+        .hint("Set it before Tenon, or the program that loads its driver, starts.");
+  }
+  login.password = password;
+  return login;
+}
+
+Server::Server(const TableDefinition& definition, std::string_view kind, Connect connect)
+    : name_(definition.server_name), connect_(std::move(connect)) {
+  try {
+    login_ = Login::from(definition.server_options, true);
+  } catch (const Error& error) {
+    throw named(error);
+  }
+  std::vector<std::string> fields{std::string(kind), login_.password.value_or("")};
+  for (const auto& [option, value] : login_.options) fields.push_back(option + "=" + value);
+  pool_key_ = cache::make_record(fields);
+}
+
+std::string Server::without_secrets(std::string text) const {
+  text = mask_secrets(std::move(text), find_option(login_.options, "connection").value_or(""));
+  const std::string password = login_.password.value_or("");
+  // A user named as the password is no secret, and masking it would tell.
+  if (password.empty() || password == find_option(login_.options, "user")) return text;
+  for (size_t at = 0; (at = text.find(password, at)) != std::string::npos; at += 3) text.replace(at, password.size(), "***");
+  return text;
+}
+
+Error Server::named(const Error& error) const {
+  const auto cleaned = [&](const std::string& text) {
+    std::string valid(trim_blanks(text));
+    for (size_t at = 0; (at = find_invalid_utf8(valid)) != std::string::npos;) valid[at] = '?';
+    return without_secrets(std::move(valid));
+  };
+  return Error(error.state(), "server \"{}\": {}", name_, cleaned(error.message()))
+      .detail("{}", cleaned(error.detail()))
+      .hint("{}", cleaned(error.hint()));
+}
+
+void close_idle_connections() { Pool::instance().close(std::nullopt); }
+
+Lease::Lease(std::shared_ptr<const Server> server, std::shared_ptr<const Cancellation> cancellation)
+    : server_(std::move(server)), cancellation_(std::move(cancellation)), watcher_([this] { watch(); }) {}
+
+Lease::~Lease() {
+  {
+    const std::scoped_lock lock(mutex_);
+    is_ending_ = true;
+  }
+  ended_.notify_all();
+  watcher_.join();
+}
+
+void Lease::watch() {
+  constexpr std::chrono::milliseconds kGlance{20};
+  const std::chrono::seconds timeout = server_->login().query_timeout;
+  for (std::unique_lock lock(mutex_); !ended_.wait_for(lock, kGlance, [&] { return is_ending_; });) {
+    if (!call_start_ || is_interrupted_) continue;
+    is_timed_out_ = timeout.count() > 0 && Clock::now() - *call_start_ > timeout;
+    is_interrupted_ = is_timed_out_ || cancellation_->is_due();
+    if (is_interrupted_) connection_->interrupt();
+  }
+}
+
+void Lease::interrupt() {
+  const std::scoped_lock lock(mutex_);
+  if (!std::exchange(is_interrupted_, true) && connection_) connection_->interrupt();
+}
+
+void Lease::release() {
+  const std::scoped_lock lock(mutex_);
+  if (connection_ && !is_interrupted_) Pool::instance().keep(server_->pool_key(), std::move(connection_));
+}
+
+void Lease::run_watched(const Work& work) {
+  std::unique_lock lock(mutex_);
+  if (is_interrupted_) throw Error(SqlState::kQueryCanceled, "the query was stopped");
+  call_start_ = Clock::now();
+  lock.unlock();
+  std::exception_ptr failure;
+  try {
+    work(*connection_);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  lock.lock();
+  call_start_.reset();
+  if (is_timed_out_) {
+    throw Error(SqlState::kQueryCanceled, "no answer within query_timeout ({} s)", server_->login().query_timeout.count());
+  }
+  if (failure) std::rethrow_exception(failure);
+  // An interrupted query may seem to have ended well.
+  if (is_interrupted_) throw Error(SqlState::kQueryCanceled, "the query was stopped");
+}
+
+void Lease::run(const Work& work) {
+  const auto use = [&](std::unique_ptr<Connection> connection) {
+    const std::scoped_lock lock(mutex_);
+    std::swap(connection_, connection);
+    return connection_ != nullptr;
+  };
+  try {
+    cancellation_->check();
+    if (connection_) return run_watched(work);
+    try {
+      if (use(Pool::instance().take(server_->pool_key()))) return run_watched(work);
+    } catch (const Error& error) {
+      // Drivers do not agree on how they report a lost connection, so any failure gets a second try.
+      if (error.state() == SqlState::kQueryCanceled || cancellation_->is_due()) throw;
+      Pool::instance().close(server_->pool_key());
+    }
+    use(server_->connect_(server_->login()));
+    run_watched(work);
+  } catch (const Error& error) {
+    cancellation_->check();
+    throw server_->named(error);
+  }
+}
+
+}  // namespace tenon::connectors::remote

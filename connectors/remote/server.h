@@ -1,0 +1,85 @@
+// A database server: its pool of connections, and the loan of one.
+#pragma once
+
+#include <condition_variable>
+#include <thread>
+
+#include "connectors/registry.h"
+#include "connectors/remote/connection.h"
+
+namespace tenon::connectors::remote {
+
+// The options that every kind of server has, read.
+struct Login {
+  Options options;
+  std::optional<std::string> password;
+  std::chrono::seconds connect_timeout{10};
+  std::chrono::seconds query_timeout{0};
+  size_t parallel_connections = 4;
+
+  // Without `fetches_password`, the environment is not looked at.
+  static Login from(const Options& options, bool fetches_password);
+};
+
+using Connect = std::function<std::unique_ptr<Connection>(const Login&)>;
+
+// Thread-safe, and cheap to make: servers with the same options share one pool.
+class Server {
+ public:
+  Server(const TableDefinition& definition, std::string_view kind, Connect connect);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const Login& login() const { return login_; }
+  [[nodiscard]] const std::string& pool_key() const { return pool_key_; }
+  [[nodiscard]] std::string without_secrets(std::string text) const;
+  // With the server's name.
+  [[nodiscard]] Error named(const Error& error) const;
+
+ private:
+  friend class Lease;
+
+  std::string name_;
+  Login login_;
+  std::string pool_key_;
+  Connect connect_;
+};
+
+// Says goodbye to every server.
+void close_idle_connections();
+
+// One connection, watched: a call that outlasts the statement's cancellation or query_timeout is interrupted.
+class Lease {
+ public:
+  using Work = std::function<void(Connection&)>;
+
+  Lease(std::shared_ptr<const Server> server, std::shared_ptr<const Cancellation> cancellation);
+  ~Lease();
+  Lease(const Lease&) = delete;
+  Lease& operator=(const Lease&) = delete;
+
+  // The first call's work must be safe to repeat: if a pooled connection turns out dead, a new one does it again.
+  void run(const Work& work);
+  // Gives the connection back to the pool. Without this it is closed.
+  void release();
+  // From any thread. The call that is running fails, and so do later ones.
+  void interrupt();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void run_watched(const Work& work);
+  void watch();
+
+  std::shared_ptr<const Server> server_;
+  std::shared_ptr<const Cancellation> cancellation_;
+  std::mutex mutex_;
+  std::condition_variable ended_;
+  std::unique_ptr<Connection> connection_;
+  std::optional<Clock::time_point> call_start_;
+  bool is_interrupted_ = false;
+  bool is_timed_out_ = false;
+  bool is_ending_ = false;
+  std::thread watcher_;
+};
+
+}  // namespace tenon::connectors::remote

@@ -1,0 +1,244 @@
+#include "connectors/remote/sql_table.h"
+
+#include <fmt/format.h>
+
+#include <list>
+#include <numeric>
+
+#include "connectors/remote/sql_scan.h"
+#include "connectors/source_names.h"
+#include "core/parse.h"
+
+namespace tenon::connectors::remote {
+namespace {
+
+std::string with_reference(std::string_view form, const std::string& reference) {
+  std::string sql;
+  for (const char c : form) c == '@' ? sql += reference : sql += c;
+  return sql;
+}
+
+// The samples of the last minute. They only guide estimates, so a stale one does no harm.
+class RecentSamples {
+ public:
+  Batch get(const std::string& key, const std::function<Batch()>& fetch) {
+    constexpr size_t kMostSamples = 16;
+    const auto now = std::chrono::steady_clock::now();
+    std::unique_lock lock(mutex_);
+    entries_.remove_if([&](const Entry& entry) { return now - entry.taken > std::chrono::minutes(1); });
+    for (const Entry& entry : entries_) {
+      if (entry.key == key) return entry.rows;
+    }
+    lock.unlock();
+    Batch rows = fetch();
+    lock.lock();
+    entries_.push_front({key, now, rows});
+    if (entries_.size() > kMostSamples) entries_.pop_back();
+    return rows;
+  }
+
+ private:
+  struct Entry {
+    std::string key;
+    std::chrono::steady_clock::time_point taken;
+    Batch rows;
+  };
+  std::mutex mutex_;
+  std::list<Entry> entries_;
+};
+
+}  // namespace
+
+std::string Select::sql(const Dialect& dialect, std::span<const size_t> wanted) const {
+  std::vector<std::string> items;
+  for (const size_t i : wanted) items.push_back(dialect.selected(columns[i].sql, columns[i].fetched.value_or(columns[i].column.type)));
+  if (items.empty()) items.emplace_back("1");
+  return fmt::format("SELECT {} FROM {}{}{}{}", fmt::join(items, ", "), from, where.empty() ? "" : " WHERE ", fmt::join(where, " AND "), tail);
+}
+
+Condition condition_for(const Dialect& dialect, const SqlColumn& column, const Filter& filter) {
+  constexpr std::array kSymbols{"=", "<>", "<", "<=", ">", ">=", "IS NULL", "IS NOT NULL", "IN"};
+  constexpr size_t kLongestCondition = 512 * kKilobyte;
+  const Comparison comparison = filter.comparison;
+  std::string test = kSymbols[static_cast<size_t>(comparison)];
+  if (comparison == Comparison::kIsNull || comparison == Comparison::kIsNotNull) {
+    return column.key.empty() ? Condition{} : Condition{column.sql + " " + test, Support::kExact};
+  }
+  const bool is_list = comparison == Comparison::kIn;
+  bool uses_index = !column.indexed.empty() && (is_list || comparison == Comparison::kEqual || column.indexed_has_order);
+  std::vector<std::string> literals;
+  for (const Value& value : filter.operands()) {
+    std::optional<std::string> literal = dialect.literal(value);
+    if (!literal) return {};
+    literals.push_back(*std::move(literal));
+    uses_index = uses_index && dialect.meets_index(value);
+  }
+  test += is_list ? fmt::format(" ({})", fmt::join(literals, ", ")) : " " + literals[0];
+  if (test.size() > kLongestCondition || (column.key.empty() && !uses_index)) return {};
+  if (column.key.empty()) return {column.indexed + " " + test, Support::kLoose};
+  return {(uses_index ? column.indexed + " " + test + " AND " : "") + column.key + " " + test, Support::kExact};
+}
+
+SqlTable::SqlTable(std::shared_ptr<const Server> server, const Place& place, const std::vector<Column>& declared, const Caller& caller)
+    : server_(std::move(server)), cancellation_(caller.cancellation), place_(place) {
+  Lease lease(server_, cancellation_);
+  lease.run([&](Connection& connection) {
+    dialect_ = connection.dialect();
+    relation_ = connection.describe(place);
+  });
+  lease.release();
+  for (const SqlColumn& source : relation_.columns) source_names_.push_back(source.column.name);
+  std::vector<std::string> distinct = source_names_;
+  make_names_unique(distinct);
+  if (distinct != source_names_) {
+    throw server_->named(Error(SqlState::kDuplicateColumn, "the query gives two columns of one name").hint("Give each an alias."));
+  }
+  if (!declared.empty()) keep_declared(declared, source_names_);
+  note_indexes();
+  select_ = under_alias("t");
+  for (const SqlColumn& source : relation_.columns) facts_.columns.push_back(source.column);
+  facts_.estimated_rows = relation_.estimated_rows;
+}
+
+SqlTable::SqlTable(std::vector<std::shared_ptr<const Table>> sources, Select select, double estimated_rows)
+    : sources_(std::move(sources)), select_(std::move(select)) {
+  const SqlTable& first = *sources_[0]->remote();
+  server_ = first.server_;
+  cancellation_ = first.cancellation_;
+  dialect_ = first.dialect_;
+  if (!select_.alias.empty()) {
+    facts_ = first.facts_;
+    relation_.split = first.relation_.split;
+  } else {
+    for (const SqlColumn& source : select_.columns) facts_.columns.push_back(source.column);
+  }
+  facts_.estimated_rows = estimated_rows;
+}
+
+void SqlTable::keep_declared(const std::vector<Column>& declared, std::vector<std::string>& names) {
+  const std::string source = fmt::format("{} of server \"{}\"", place_.query.empty() ? "table \"" + place_.table + '"' : "the query", server_->name());
+  std::vector<SqlColumn> kept;
+  std::vector<std::string> kept_names;
+  for (const Column& column : declared) {
+    const size_t position = find_column(column.name, names, source);
+    SqlColumn& found = kept.emplace_back(relation_.columns[position]);
+    kept_names.push_back(names[position]);
+    const Type own = found.column.type;
+    if (own != column.type && !(own.id == TypeId::kVarchar && column.type.id == TypeId::kText)) {
+      found = found.whole_text.empty() ? SqlColumn{.sql = found.sql, .fetched = own} : SqlColumn{.sql = found.whole_text, .fetched = TypeId::kText};
+    }
+    found.column = column;
+  }
+  relation_.columns = std::move(kept);
+  names = std::move(kept_names);
+}
+
+void SqlTable::note_indexes() {
+  for (const Index& index : relation_.indexes) {
+    Ordering ordering;
+    std::vector<size_t> key;
+    bool is_ordered = true;
+    for (const auto& [name, descending] : index.columns) {
+      const size_t position = std::find(source_names_.begin(), source_names_.end(), name) - source_names_.begin();
+      if (position == source_names_.size() || relation_.columns[position].fetched) break;
+      SqlColumn& column = relation_.columns[position];
+      column.leads_index |= key.empty();
+      key.push_back(position);
+      // Only then is the index's order Tenon's.
+      is_ordered = is_ordered && column.key_sorts && (column.key == "@" || (!column.key.empty() && column.indexed_has_order));
+      if (is_ordered) ordering.push_back({position, descending});
+    }
+    if (index.is_primary && key.size() == index.columns.size()) facts_.primary_key = key;
+    for (int direction = 0; direction < 2 && !ordering.empty(); ++direction) {
+      facts_.orderings.push_back(ordering);
+      for (OrderedColumn& column : ordering) column.descending = !column.descending;
+    }
+  }
+}
+
+Select SqlTable::under_alias(const std::string& alias) const {
+  Select select{.from = place_.sql(*dialect_) + " " + alias, .columns = relation_.columns, .alias = alias};
+  for (size_t i = 0; i < select.columns.size(); ++i) {
+    SqlColumn& column = select.columns[i];
+    for (std::string* form : {&column.sql, &column.key, &column.indexed})
+      *form = with_reference(*form, alias + "." + dialect_->name(source_names_[i]));
+  }
+  return select;
+}
+
+Support SqlTable::support(const Filter& filter) const {
+  return select_.tail.empty() ? condition_for(*dialect_, select_.columns[filter.column], filter).support : Support::kNone;
+}
+
+bool SqlTable::can_skip_by(size_t column) const {
+  return select_.tail.empty() && !(select_.columns[column].key.empty() && select_.columns[column].indexed.empty());
+}
+
+Select SqlTable::narrowed(const ScanRequest& request) const {
+  Select select = select_;
+  for (const Filter& filter : request.filters) select.where.push_back(condition_for(*dialect_, select.columns[filter.column], filter).sql);
+  for (const auto& [position, descending] : request.ordering) {
+    const SqlColumn& column = select.columns[position];
+    select.tail += (select.tail.empty() ? " ORDER BY " : ", ") + (column.indexed_has_order ? column.indexed : column.key) + (descending ? " DESC" : "");
+  }
+  return select;
+}
+
+std::string SqlTable::statement(const ScanRequest& request) const { return narrowed(request).sql(*dialect_, request.columns); }
+
+std::unique_ptr<Scan> SqlTable::scan(const ScanRequest& request, MemoryAccount& memory) const {
+  constexpr double kRowsForConnection = 100'000;
+  const Select select = narrowed(request);
+  ScanJob job{server_, request.cancellation ? request.cancellation : cancellation_, {}, request.max_readers};
+  for (const size_t column : request.columns) job.columns.push_back(select.columns[column]);
+  // Each part would search an index for the same keys.
+  const bool looks_up = std::any_of(request.filters.begin(), request.filters.end(), [](const Filter& filter) { return filter.comparison == Comparison::kIn; });
+  if (relation_.split && select.tail.empty() && !looks_up) {
+    job.most_connections = static_cast<size_t>(std::clamp(facts_.estimated_rows / kRowsForConnection, 1.0,
+                                      static_cast<double>(std::min(request.max_readers, server_->login().parallel_connections))));
+  }
+  job.statements = [this, select, columns = request.columns](size_t count) {
+    if (count == 1) return std::vector{select.sql(*dialect_, columns)};
+    std::vector<std::string> statements;
+    for (const std::string& range : relation_.split(select.alias, count)) {
+      Select part = select;
+      part.where.push_back(range);
+      statements.push_back(part.sql(*dialect_, columns));
+    }
+    return statements;
+  };
+  return make_scan(std::move(job), memory);
+}
+
+const Batch& SqlTable::sample() const {
+  std::call_once(sampled_, [&] {
+    if (relation_.sampling) sample_ = fetch_sample();
+  });
+  return sample_;
+}
+
+Batch SqlTable::fetch_sample() const {
+  static RecentSamples recent;
+  Select select = select_;
+  select.from += *relation_.sampling;
+  select.tail = " LIMIT 1000";
+  std::string types;
+  for (SqlColumn& column : select.columns) {
+    if (column.fetched.value_or(column.column.type).storage() == Storage::kText) column.sql = fmt::format("substr({}, 1, 100)", column.sql);
+    types += column.column.type.name();
+  }
+  std::vector<size_t> all(select.columns.size());
+  std::iota(all.begin(), all.end(), 0);
+  const std::string sql = select.sql(*dialect_, all);
+  return recent.get(server_->pool_key() + types + sql, [&] {
+    try {
+      return fetch_first_rows({server_, cancellation_, select.columns}, sql);
+    } catch (const Error& error) {
+      // The user may have no right to some column, or it may hold a bad value. The statement may not need it.
+      if (error.state() == SqlState::kQueryCanceled) throw;
+      return Batch();
+    }
+  });
+}
+
+}  // namespace tenon::connectors::remote

@@ -1,0 +1,173 @@
+#include "connectors/remote/sql_target.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "core/cast.h"
+#include "core/names.h"
+
+namespace tenon::connectors::remote {
+namespace {
+
+std::string name_list(const Dialect& dialect, std::vector<std::string> names) {
+  for (std::string& name : names) name = dialect.name(name);
+  return fmt::format("({})", fmt::join(names, ", "));
+}
+
+std::string create_statement(const Dialect& dialect, const Insert& insert, const std::vector<NewKey>& keys) {
+  std::vector<std::string> parts;
+  for (const Column& column : insert.columns) {
+    parts.push_back(fmt::format("{} {}{}", dialect.name(column.name), dialect.type_name(column.type), column.nullable ? "" : " NOT NULL"));
+  }
+  for (const NewKey& key : keys) parts.push_back((key.primary ? "PRIMARY KEY " : "UNIQUE ") + name_list(dialect, key.columns));
+  return fmt::format("CREATE TABLE {} ({})", insert.place.sql(dialect), fmt::join(parts, ", "));
+}
+
+// Bad data, a broken constraint, a view's check option, or a trigger's own error.
+bool is_fault_of_row(const Error& error) {
+  const std::string_view kind = error.state().code().substr(0, 2);
+  return kind == "22" || kind == "23" || kind == "44" || kind == "45" || kind == "P0";
+}
+
+class Loader {
+ public:
+  Loader(const TargetAccess& access, const Insert& insert, std::string table, Rejects* rejects)
+      : access_(access), insert_(insert), table_(std::move(table)), rejects_(rejects) {}
+
+  uint64_t load(const RowSource& source) {
+    constexpr size_t kChunkBytes = 256 * kKilobyte;
+    std::vector<Batch> parts;
+    size_t bytes = 0;
+    const auto flush = [&] {
+      if (!parts.empty()) send(Batch::concatenate(std::exchange(parts, {})));
+      bytes = 0;
+    };
+    while (std::optional<Batch> batch = source()) {
+      for (size_t i = 0; i < batch->columns.size(); ++i) {
+        if (batch->columns[i].type() != insert_.columns[i].type) batch->columns[i] = cast(batch->columns[i], insert_.columns[i].type);
+      }
+      bytes += batch->byte_size();
+      parts.push_back(*std::move(batch));
+      if (bytes >= kChunkBytes) flush();
+    }
+    flush();
+    return count_;
+  }
+
+ private:
+  void execute(const char* sql) const {
+    access_.run([&](TargetConnection& connection) { connection.execute(sql); });
+  }
+
+  void send_halves(const Batch& rows) {
+    send(rows.slice(0, rows.size / 2));
+    send(rows.slice(rows.size / 2, rows.size - rows.size / 2));
+  }
+
+  // A chunk that fails is halved until the rows at fault stand alone.
+  void send(const Batch& rows) {
+    if (rows.size > 1 && rows.byte_size() > kMegabyte) return send_halves(rows);
+    const bool may_retry = rejects_ != nullptr || insert_.upsert;
+    if (may_retry) execute("SAVEPOINT tenon_rows");
+    try {
+      access_.run([&](TargetConnection& connection) { count_ += connection.insert(insert_, rows); });
+    } catch (const Error& error) {
+      // PostgreSQL updates no row twice in one statement, where the others let the later row win.
+      const bool repeats_key = insert_.upsert && error.state() == SqlState::kCardinalityViolation && rows.size > 1;
+      if (!repeats_key && !(rejects_ != nullptr && is_fault_of_row(error))) throw;
+      execute("ROLLBACK TO SAVEPOINT tenon_rows");
+      execute("RELEASE SAVEPOINT tenon_rows");
+      return rows.size > 1 ? send_halves(rows) : reject(rows, error);
+    }
+    if (may_retry) execute("RELEASE SAVEPOINT tenon_rows");
+  }
+
+  void reject(const Batch& row, const Error& error) const {
+    std::vector<std::string> cells;
+    for (const Vector& column : row.columns) {
+      const std::string text = column.is_null(0) ? "" : to_text(column.value(0));
+      const bool is_plain = column.is_null(0) || (!text.empty() && text.find_first_of(",\"\r\n") == std::string::npos);
+      cells.push_back(is_plain ? text : enquote(text, '"'));
+    }
+    rejects_->add(table_, error.message(), fmt::format("{}", fmt::join(cells, ",")));
+  }
+
+  const TargetAccess& access_;
+  const Insert& insert_;
+  std::string table_;
+  Rejects* rejects_;
+  uint64_t count_ = 0;
+};
+
+}  // namespace
+
+uint64_t write_rows(const TargetAccess& access, const Place& place, const TableDefinition& definition, const WriteRequest& request) {
+  Rejects* rejects = rejects_bad_rows(definition.table_options) ? request.rejects : nullptr;
+  if (rejects != nullptr) rejects->expect(definition.name);
+  std::shared_ptr<const Dialect> dialect;
+  access.run([&](TargetConnection& connection) {
+    dialect = connection.dialect();
+    connection.begin();
+  });
+  Insert insert{place, request.columns};
+  if (request.upsert) insert.upsert = request.upsert(*dialect);
+  if (request.creates) {
+    for (Column& column : insert.columns) column.type = dialect->stored_as(column.type);
+    access.run([&](TargetConnection& connection) {
+      connection.execute(create_statement(*dialect, insert, request.keys));
+      if (dialect->traits.rolls_back_ddl) return;
+      connection.commit();
+      connection.begin();
+    });
+  }
+  try {
+    const uint64_t count = Loader(access, insert, definition.name, rejects).load(request.rows);
+    access.run([](TargetConnection& connection) { connection.commit(); });
+    return count;
+  } catch (Error& error) {
+    if (!request.creates || dialect->traits.rolls_back_ddl) throw;
+    try {
+      access.abandon();
+      access.run([&](TargetConnection& connection) { connection.execute("DROP TABLE " + place.sql(*dialect)); });
+    } catch (const Error&) {
+      throw std::move(error).hint("The new table could not be dropped again.");
+    }
+    throw;
+  }
+}
+
+std::string column_list(const Dialect& dialect, const std::vector<Column>& columns) {
+  std::vector<std::string> names;
+  for (const Column& column : columns) names.push_back(column.name);
+  return name_list(dialect, std::move(names));
+}
+
+std::string insert_head(const Dialect& dialect, const Insert& insert, bool has_alias) {
+  return fmt::format("INSERT INTO {}{} {} VALUES ", insert.place.sql(dialect), has_alias ? " AS t" : "", column_list(dialect, insert.columns));
+}
+
+std::string conflict_clause(const Dialect& dialect, const Insert& insert) {
+  if (!insert.upsert) return "";
+  const Upsert& upsert = *insert.upsert;
+  std::string clause = " ON CONFLICT " + (upsert.key.empty() ? "" : name_list(dialect, upsert.key));
+  if (upsert.assignments.empty()) return clause + " DO NOTHING";
+  std::vector<std::string> items;
+  for (const auto& [column, value] : upsert.assignments) items.push_back(dialect.name(column) + " = " + value);
+  return fmt::format("{} DO UPDATE SET {}{}{}", clause, fmt::join(items, ", "), upsert.condition.empty() ? "" : " WHERE ", upsert.condition);
+}
+
+std::string values_list(const Batch& rows, const std::function<void(std::string&, const Vector&, size_t row)>& append) {
+  std::string sql;
+  for (size_t row = 0; row < rows.size; ++row) {
+    sql += row == 0 ? "(" : ",(";
+    for (const Vector& column : rows.columns) {
+      column.is_null(row) ? void(sql += "NULL") : append(sql, column, row);
+      sql += ',';
+    }
+    sql.back() = ')';
+  }
+  return sql;
+}
+
+}  // namespace tenon::connectors::remote

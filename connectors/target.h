@@ -1,0 +1,39 @@
+// A table of a database as the target of INSERT or CREATE TABLE.
+#pragma once
+
+#include <functional>
+
+#include "connectors/rejects.h"
+#include "core/vector.h"
+
+namespace tenon::connectors {
+
+namespace remote {
+class Dialect;
+}
+
+// Gives the next rows, and nothing after the last.
+using RowSource = std::function<std::optional<Batch>()>;
+
+// ON CONFLICT, with its expressions in the target's SQL.
+struct Upsert {
+  std::vector<std::string> key;                                  // empty for any
+  std::vector<std::pair<std::string, std::string>> assignments;  // none for DO NOTHING
+  std::string condition;
+};
+
+struct NewKey {
+  std::vector<std::string> columns;
+  bool primary = false;
+};
+
+struct WriteRequest {
+  std::vector<Column> columns;  // of the rows; the table's others take their defaults
+  RowSource rows;
+  bool creates = false;
+  std::vector<NewKey> keys;                                // of a table that is created
+  std::function<Upsert(const remote::Dialect&)> upsert;  // null for a plain INSERT
+  Rejects* rejects = nullptr;
+};
+
+}  // namespace tenon::connectors

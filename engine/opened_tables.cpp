@@ -1,0 +1,54 @@
+#include "engine/opened_tables.h"
+
+#include <numeric>
+
+#include "cache/spill_area.h"
+
+namespace tenon::engine {
+
+OpenedTables::OpenedTables(const SessionState& session, std::shared_ptr<const Cancellation> cancellation)
+    : caller_{std::move(cancellation), {}, session.settings.max_cache_disk} {
+  try {
+    const auto directories = cache::resolve_directories(session.settings.cache_directory, session.working_directory);
+    if (!directories.empty()) caller_.scratch_directory = directories[0];
+  } catch (const Error&) {
+    // A variable in it is no longer set. SET must still run, and a copy then fails by this name.
+    caller_.scratch_directory = session.settings.cache_directory;
+  }
+}
+
+std::shared_ptr<const connectors::Table> OpenedTables::open(std::string_view wrapper, const connectors::TableDefinition& definition) {
+  for (const auto& [known, table] : tables_) {
+    if (known == definition) return table;
+  }
+  return tables_.emplace_back(definition, connectors::find_wrapper(wrapper).open(definition, caller_)).second;
+}
+
+bool OpenedTables::widen_after(const Error& error) {
+  if (!may_restart_) return false;
+  const bool met_misfit = error.detail() == connectors::kTypeWasInferred;
+  // As in ref = 'R-77', where the sample showed only numbers.
+  const bool may_be_misfit = error.offset() && (error.state() == SqlState::kInvalidTextRepresentation || error.state() == SqlState::kInvalidDatetimeFormat ||
+                              error.state() == SqlState::kUndefinedFunction || error.state() == SqlState::kDatatypeMismatch);
+  bool changed = false;
+  for (auto& [definition, table] : tables_) {
+    std::vector<size_t> all(table->describe().columns.size());
+    std::iota(all.begin(), all.end(), 0);
+    if (met_misfit || (may_be_misfit && table->unchecked_bytes(all) <= kMostCheckedBytes)) table->check_types(all, *caller_.cancellation);
+    changed |= table->corrected() != nullptr;
+    table = connectors::newest(table);
+  }
+  return changed;
+}
+
+Error OpenedTables::with_servers(Error error) const {
+  if (error.state() != SqlState::kUndefinedColumn || !error.detail().empty()) return error;
+  std::string detail;
+  for (const auto& [definition, table] : tables_) {
+    if (table->remote() == nullptr || !definition.columns.empty()) continue;
+    detail += fmt::format("{}Table \"{}\" has the columns that server \"{}\" gives now.", detail.empty() ? "" : " ", definition.name, definition.server_name);
+  }
+  return std::move(error).detail("{}", detail);
+}
+
+}  // namespace tenon::engine

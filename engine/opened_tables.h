@@ -1,0 +1,42 @@
+#pragma once
+
+#include "connectors/registry.h"
+#include "engine/session_state.h"
+
+namespace tenon::engine {
+
+// The most that is read of a table to be sure of its types, unless a value is known not to fit.
+inline constexpr uint64_t kMostCheckedBytes = uint64_t{4} << 30;
+
+// The sources' tables that one statement has opened. Each is opened once, though the statement may start again.
+class OpenedTables {
+ public:
+  OpenedTables(const SessionState& session, std::shared_ptr<const Cancellation> cancellation);
+
+  [[nodiscard]] const connectors::Caller& caller() const { return caller_; }
+  [[nodiscard]] std::shared_ptr<const connectors::Table> open(std::string_view wrapper, const connectors::TableDefinition& definition);
+
+  // Runs `attempt` again as long as it fails for want of wider types, and the tables then get them.
+  template <typename Attempt>
+  auto with_fitting_types(Attempt attempt) {
+    while (true) {
+      try {
+        return attempt();
+      } catch (const Error& error) {
+        if (!widen_after(error)) throw with_servers(error);
+      }
+    }
+  }
+  // Call once something has left the statement that cannot be taken back.
+  void forbid_restart() { may_restart_ = false; }
+
+ private:
+  bool widen_after(const Error& error);
+  [[nodiscard]] Error with_servers(Error error) const;
+
+  connectors::Caller caller_;
+  std::vector<std::pair<connectors::TableDefinition, std::shared_ptr<const connectors::Table>>> tables_;
+  bool may_restart_ = true;
+};
+
+}  // namespace tenon::engine
