@@ -44,6 +44,8 @@ class Engine:
 
     def run(self, workload: Workload, data: Path, prefix: str = "") -> Run:
         tables = {file.stem: self.table(file, workload) for file in data.glob("*.csv")}
+        if workload.from_parquet:
+            tables = {name: f"'{name}.parquet'" for name in tables}
         sql = (workload.setup + prefix + self.query(workload)).format(**tables)
         with tempfile.TemporaryDirectory(dir=data.parent) as scratch:
             cache, usage = Path(scratch, "cache"), Path(scratch, "usage")

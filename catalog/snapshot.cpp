@@ -76,8 +76,10 @@ connectors::TableDefinition Snapshot::definition_of(const Relation& relation) co
   return {relation.name.name, source.options, table->options, table->columns, directory_, source.name};
 }
 
-std::vector<connectors::RemoteTable> Snapshot::list_remote_tables(const Server& server, std::string_view remote_schema, const connectors::Caller& caller) const {
-  return connectors::find_wrapper(server.wrapper).list_tables({"", server.options, {}, {}, directory_, server.name}, remote_schema, caller);
+std::vector<connectors::RemoteTable> Snapshot::list_remote_tables(const Server& server, std::string_view remote_schema,
+                                                                  const connectors::Caller& caller) const {
+  return connectors::find_wrapper(server.wrapper)
+      .list_tables({"", server.options, {}, {}, directory_, server.name}, remote_schema, caller);
 }
 
 }  // namespace tenon::catalog

@@ -83,9 +83,10 @@ class Snapshot {
 
   // `relation` is a foreign table.
   [[nodiscard]] connectors::TableDefinition definition_of(const Relation& relation) const;
-// For IMPORT FOREIGN SCHEMA. Each can go to Change::add_table as it is.
+  // For IMPORT FOREIGN SCHEMA. Each can go to Change::add_table as it is.
   [[nodiscard]] std::vector<connectors::RemoteTable> list_remote_tables(const Server& server,
-                                                                        std::string_view remote_schema, const connectors::Caller& caller = {}) const;
+                                                                        std::string_view remote_schema,
+                                                                        const connectors::Caller& caller = {}) const;
 
  protected:
   Contents contents_;

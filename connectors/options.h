@@ -1,10 +1,10 @@
 // The OPTIONS of a server or a table, which are also the named arguments of read_csv.
 #pragma once
 
-#include <vector>
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/error.h"
 

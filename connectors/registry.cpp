@@ -1,11 +1,11 @@
 #include "connectors/registry.h"
 
 #include "connectors/files/wrapper.h"
-#include "connectors/sqlite/wrapper.h"
-#include "core/names.h"
 #include "connectors/mysql/wrapper.h"
 #include "connectors/odbc/wrapper.h"
 #include "connectors/postgres/wrapper.h"
+#include "connectors/sqlite/wrapper.h"
+#include "core/names.h"
 
 namespace tenon::connectors {
 namespace {
@@ -17,12 +17,17 @@ struct Registration {
 
 constexpr Registration kWrappers[] = {
     {kFilesWrapper, files::wrapper},  //
-    {"sqlite", sqlite::wrapper},     {"postgres", postgres::wrapper}, {"mysql", mysql::wrapper}, {"odbc", odbc::wrapper}, {"trino"},
+    {"sqlite", sqlite::wrapper},
+    {"postgres", postgres::wrapper},
+    {"mysql", mysql::wrapper},
+    {"odbc", odbc::wrapper},
+    {"trino"},
 };
 
 }  // namespace
 
-uint64_t Wrapper::write(const TableDefinition& /*definition*/, const WriteRequest& /*request*/, const Caller& /*caller*/) const {
+uint64_t Wrapper::write(const TableDefinition& /*definition*/, const WriteRequest& /*request*/,
+                        const Caller& /*caller*/) const {
   throw not_supported("writing to a table on a file").hint("Use COPY (query) TO 'file'.");
 }
 

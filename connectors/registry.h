@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "connectors/caller.h"
 #include "connectors/options.h"
 #include "connectors/table.h"
-#include "connectors/caller.h"
 #include "connectors/target.h"
 
 namespace tenon::connectors {
@@ -32,8 +32,6 @@ struct RemoteTable {
   Options options;
 };
 
-
-
 // Thread-safe.
 class Wrapper {
  public:
@@ -45,7 +43,8 @@ class Wrapper {
   [[nodiscard]] virtual std::vector<RemoteTable> list_tables(const TableDefinition& server, std::string_view schema,
                                                              const Caller& caller) const = 0;
   // Checks the options too. For a file, the same Table comes back until that changes.
-  [[nodiscard]] virtual std::shared_ptr<const Table> open(const TableDefinition& definition, const Caller& caller) const = 0;
+  [[nodiscard]] virtual std::shared_ptr<const Table> open(const TableDefinition& definition,
+                                                          const Caller& caller) const = 0;
   // Writes all the rows or none, and counts them. Throws 0A000 unless the source is a database.
   virtual uint64_t write(const TableDefinition& definition, const WriteRequest& request, const Caller& caller) const;
 };

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include <algorithm>
 #include "connectors/files/input_file.h"
 #include "core/names.h"
 
@@ -16,7 +17,8 @@ constexpr std::string_view kRejectsHeader = "reason,row\n";
 
 bool rejects_bad_rows(const Options& options) {
   const std::string value = find_option(options, "on_error").value_or("stop");
-  if (ascii_lower(value) != "stop" && ascii_lower(value) != "reject") throw bad_option("on_error", value, "stop or reject");
+  if (ascii_lower(value) != "stop" && ascii_lower(value) != "reject")
+    throw bad_option("on_error", value, "stop or reject");
   return ascii_lower(value) == "reject";
 }
 
@@ -56,8 +58,8 @@ std::vector<std::string> Rejects::finish() {
     const FileName name{working_directory_ / shown_path(table), shown_path(table)};
     if (pile.file) {
       pile.file->commit();
-      notices.push_back(fmt::format("{} {} of \"{}\" rejected; see \"{}\"", pile.rows,
-                                    pile.rows == 1 ? "row" : "rows", table, name.shown));
+      notices.push_back(fmt::format("{} {} of \"{}\" rejected; see \"{}\"", pile.rows, pile.rows == 1 ? "row" : "rows",
+                                    table, name.shown));
     } else if (std::error_code ignored; is_regular_file(name.path, ignored) &&
                                         File(name).read_text(0, kRejectsHeader.size()) == kRejectsHeader) {
       remove(name.path, ignored);

@@ -3,8 +3,8 @@
 #include <mutex>
 #include <utility>
 
-#include "cache/record.h"
 #include <numeric>
+#include "cache/record.h"
 
 namespace tenon::connectors {
 namespace {

@@ -8,8 +8,9 @@ namespace tenon::connectors {
 }  // namespace tenon::connectors
 
 // A function of a shared library that the program is not linked with, looked up on first use.
-#define TENON_LOADED(library, name)                                                                                 \
-  [] {                                                                                                              \
-    static const auto function = reinterpret_cast<decltype(&name)>(::tenon::connectors::library_function(library, #name)); \
-    return function;                                                                                                \
+#define TENON_LOADED(library, name)                                                               \
+  [] {                                                                                            \
+    static const auto function =                                                                  \
+        reinterpret_cast<decltype(&name)>(::tenon::connectors::library_function(library, #name)); \
+    return function;                                                                              \
   }()

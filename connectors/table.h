@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
+#include <functional>
 #include "core/cancellation.h"
 #include "core/memory.h"
 #include "core/vector.h"
-#include <functional>
 
 namespace tenon::connectors {
 
@@ -36,14 +36,24 @@ struct TableFacts {
   std::vector<Ordering> orderings;
 };
 
-enum class Comparison : uint8_t { kEqual, kNotEqual, kLess, kLessEqual, kGreater, kGreaterEqual, kIsNull, kIsNotNull, kIn };
+enum class Comparison : uint8_t {
+  kEqual,
+  kNotEqual,
+  kLess,
+  kLessEqual,
+  kGreater,
+  kGreaterEqual,
+  kIsNull,
+  kIsNotNull,
+  kIn
+};
 
 // `column comparison value`. The value has the column's type and is not NULL; the two NULL tests ignore it.
 struct Filter {
   size_t column;
   Comparison comparison;
   Value value;
-std::vector<Value> values;  // of kIn, in place of `value`; never none
+  std::vector<Value> values;  // of kIn, in place of `value`; never none
 
   [[nodiscard]] std::span<const Value> operands() const {
     return comparison == Comparison::kIn ? values : std::span(&value, comparison < Comparison::kIsNull ? 1 : 0);
@@ -61,7 +71,7 @@ struct ScanRequest {
   Ordering ordering;            // empty, or one that describe() offered, or the start of one
   size_t max_readers = 1;
   std::shared_ptr<const Cancellation> cancellation;
-Rejects* rejects = nullptr;  // without it, a bad row is always an error
+  Rejects* rejects = nullptr;  // without it, a bad row is always an error
 };
 
 // One worker's view of a Scan. Calls may come from different threads, but one at a time, and a Reader may be left
@@ -90,7 +100,7 @@ class Scan {
   // How many Readers can work at once; from 1 to request.max_readers.
   [[nodiscard]] virtual size_t useful_readers() const = 0;
   [[nodiscard]] virtual std::unique_ptr<Reader> make_reader() = 0;
-[[nodiscard]] virtual std::optional<uint64_t> morsel_count() const { return std::nullopt; }
+  [[nodiscard]] virtual std::optional<uint64_t> morsel_count() const { return std::nullopt; }
 };
 
 // Thread-safe, and unchanging: a source that has changed is opened as a new Table.

@@ -37,7 +37,8 @@ std::shared_ptr<const Table> TableCache::get(const TableDefinition& definition, 
   }
   lock.unlock();
   std::string identity = identity_of(definition, stamps);
-  if (auto table = RememberedTables::find(identity, [&owner = owner_, definition] { return owner.open(definition, {}); }))
+  if (auto table =
+          RememberedTables::find(identity, [&owner = owner_, definition] { return owner.open(definition, {}); }))
     return table;
 
   const bool too_fresh = std::any_of(stamps.begin(), stamps.end(), std::mem_fn(&FileStamp::is_too_fresh));
@@ -50,11 +51,11 @@ std::shared_ptr<const Table> TableCache::get(const TableDefinition& definition, 
   entries_.push_front({definition, stamps, table, table->sample().byte_size()});
   size_t bytes = 0;
   size_t count = 0;
-uint64_t scratch_bytes = 0;
+  uint64_t scratch_bytes = 0;
   entries_.remove_if([&](const Entry& entry) {
     bytes += entry.bytes;
     scratch_bytes += entry.table->scratch_bytes;
-return ++count > 1 && (count > kMaxEntries || bytes > kMaxBytes || scratch_bytes > kMaxScratchBytes);
+    return ++count > 1 && (count > kMaxEntries || bytes > kMaxBytes || scratch_bytes > kMaxScratchBytes);
   });
   return table;
 }

@@ -31,7 +31,7 @@ struct WriteRequest {
   std::vector<Column> columns;  // of the rows; the table's others take their defaults
   RowSource rows;
   bool creates = false;
-  std::vector<NewKey> keys;                                // of a table that is created
+  std::vector<NewKey> keys;                              // of a table that is created
   std::function<Upsert(const remote::Dialect&)> upsert;  // null for a plain INSERT
   Rejects* rejects = nullptr;
 };

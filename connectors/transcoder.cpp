@@ -6,7 +6,8 @@
 
 namespace tenon::connectors {
 
-Transcoder::Transcoder(const std::string& from, const std::string& to) : converter_(iconv_open(to.c_str(), from.c_str())) {
+Transcoder::Transcoder(const std::string& from, const std::string& to)
+    : converter_(iconv_open(to.c_str(), from.c_str())) {
   if (reinterpret_cast<intptr_t>(converter_) == -1) {
     throw bad_option("encoding", from, "one that iconv -l lists, such as windows-1252, latin1 or utf-16le");
   }

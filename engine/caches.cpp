@@ -87,16 +87,16 @@ bool refresh(const fs::path& directory, const std::string& name, const SessionSt
   session.settings.set("timezone", cache.property("timezone"));
   session.settings.case_sensitive_joins = true;
   OpenedTables opened(session, cancellation);
-NameLookup names(session, opened);
+  NameLookup names(session, opened);
   const sql::BindOptions own = names.bind_options();
   const fs::path base_directory = cache.property("working_directory");
   const Statement statement = parse(
       fmt::format("SELECT /*+ LOOKUP(d, persistent='{}', refresh=on) */ {}", name, cache.property("rebuild_query")));
   try {
     opened.with_fitting_types([&] {
-    sql::Command command = sql::bind(*statement, {names, session.settings, base_directory, own.context});
-    for (RunningQuery query(std::move(std::get<sql::Query>(command).plan), session, cancellation); query.next();) {
-    }
+      sql::Command command = sql::bind(*statement, {names, session.settings, base_directory, own.context});
+      for (RunningQuery query(std::move(std::get<sql::Query>(command).plan), session, cancellation); query.next();) {
+      }
     });
   } catch (Error& error) {
     error.set_offset(-1);

@@ -88,7 +88,8 @@ std::string define(NameLookup& names, const sql::CreateForeignTable& create) {
 std::string define(NameLookup& names, const sql::ImportSchema& import) {
   const catalog::Server& server = names.catalog().server(import.server);
   const std::string& schema = names.catalog().schema(import.local_schema);
-  const std::vector<connectors::RemoteTable> tables = names.catalog().list_remote_tables(server, import.remote_schema, names.caller());
+  const std::vector<connectors::RemoteTable> tables =
+      names.catalog().list_remote_tables(server, import.remote_schema, names.caller());
   std::vector<bool> listed(tables.size());
   for (const std::string& name : import.listed) {
     const std::vector<size_t> found = sql::matching(tables, name);

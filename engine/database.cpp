@@ -2,8 +2,8 @@
 
 #include <sys/resource.h>
 
-#include "engine/session.h"
 #include "connectors/remote/server.h"
+#include "engine/session.h"
 
 namespace tenon::engine {
 namespace {

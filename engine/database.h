@@ -11,10 +11,10 @@ class Database {
   Database(const std::optional<std::filesystem::path>& file, const Settings& settings);
 
   ~Database();
-Database(const Database&) = delete;
-Database& operator=(const Database&) = delete;
+  Database(const Database&) = delete;
+  Database& operator=(const Database&) = delete;
 
-[[nodiscard]] catalog::Catalog& catalog() { return catalog_; }
+  [[nodiscard]] catalog::Catalog& catalog() { return catalog_; }
   [[nodiscard]] const std::optional<std::filesystem::path>& catalog_file() const { return catalog_file_; }
   [[nodiscard]] const Settings& initial_settings() const { return initial_; }
 

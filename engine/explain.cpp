@@ -4,8 +4,8 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "plan/tree.h"
 #include "connectors/remote/sql_table.h"
+#include "plan/tree.h"
 
 namespace tenon::engine {
 namespace {
@@ -96,7 +96,8 @@ class Describer {
         return !skipped.contains(id) && !plan_.relation_names[id].empty();
       });
       // A query that a server joins stands for all its tables.
-      const bool is_sent = node.as<plan::Scan>() != nullptr && node.as<plan::Scan>()->table->remote() != nullptr && node.as<plan::Scan>()->table->remote()->table_count() > 1;
+      const bool is_sent = node.as<plan::Scan>() != nullptr && node.as<plan::Scan>()->table->remote() != nullptr &&
+                           node.as<plan::Scan>()->table->remote()->table_count() > 1;
       for (auto id = named; id != node.relations.end() && (is_sent || id == named); ++id) {
         if (!skipped.contains(*id) && listed.insert(*id).second) names.push_back(plan_.relation_names[*id]);
       }
@@ -118,8 +119,9 @@ class Describer {
     object["detail"] = aliases(*node.children[1 - master], *node.children[master]);
     add_list(object, "keys", join.keys);
     add_list(object, "conditions", join.conditions);
-    for (const plan::KeyFilter& filter : join.key_filters) object["sends_keys_to"].push_back(plan_.columns.name(filter.column));
-if (join.mark_condition) object["mark"] = text(join.mark_condition);
+    for (const plan::KeyFilter& filter : join.key_filters)
+      object["sends_keys_to"].push_back(plan_.columns.name(filter.column));
+    if (join.mark_condition) object["mark"] = text(join.mark_condition);
     object["reason"] = swapped ? "the master is the input that ended first, against the estimates; hash" : join.reason;
   }
 
@@ -129,10 +131,12 @@ if (join.mark_condition) object["mark"] = text(join.mark_condition);
       const std::string sent = ran_ != nullptr ? ran_->meter(node).sql : "";
       object["operator"] = "RemoteQuery";
       object["server"] = remote->server().name();
-      object["sql"] = !sent.empty() ? sent : remote->statement({plan::scanned_columns(node).positions, scan.pushed, scan.ordering});
+      object["sql"] =
+          !sent.empty() ? sent : remote->statement({plan::scanned_columns(node).positions, scan.pushed, scan.ordering});
       return add_list(object, "conditions", scan.conditions);
     }
-    object["table"] = scan.name; object["alias"] = plan_.relation_names[node.relations.back()];
+    object["table"] = scan.name;
+    object["alias"] = plan_.relation_names[node.relations.back()];
     for (size_t i = 0; i < scan.ids.size(); ++i) {
       if (std::count(node.output.begin(), node.output.end(), scan.ids[i]) > 0)
         object["columns"].push_back(columns[i].name);

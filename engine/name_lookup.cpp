@@ -1,9 +1,9 @@
 #include "engine/name_lookup.h"
 
+#include "connectors/files/format.h"
 #include "core/names.h"
 #include "engine/caches.h"
 #include "engine/information_schema.h"
-#include "connectors/files/format.h"
 
 namespace tenon::engine {
 
@@ -59,8 +59,8 @@ Located NameLookup::locate(const sql::QualifiedName& name, const std::vector<std
     throw std::move(error).hint("Perhaps you meant \"{}\".",
                                 sql::QualifiedName{bare ? "" : meant.schema, meant.name}.to_string());
   }
-  const bool like_file =
-      std::filesystem::path(name.to_string()).has_extension() && connectors::files::format_by_extension(name.to_string());
+  const bool like_file = std::filesystem::path(name.to_string()).has_extension() &&
+                         connectors::files::format_by_extension(name.to_string());
   throw like_file ? std::move(error).hint("Write a file's path in single quotes.") : error;
 }
 
@@ -97,7 +97,8 @@ std::shared_ptr<const connectors::Table> NameLookup::open_file(const connectors:
 }
 
 sql::FoundRelation NameLookup::find_to_write(const sql::QualifiedName& name, bool inserts) {
-  if (const Located target = locate(name, session_.settings.search_path); inserts && target.stored != nullptr && target.view() == nullptr) {
+  if (const Located target = locate(name, session_.settings.search_path);
+      inserts && target.stored != nullptr && target.view() == nullptr) {
     return {.name = target.name, .table = open(*target.stored), .is_foreign_target = true};
   }
   const Located found = locate_session_table(name, inserts ? "writing to" : "UPDATE or DELETE on");

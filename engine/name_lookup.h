@@ -1,8 +1,8 @@
 #pragma once
 
+#include "engine/opened_tables.h"
 #include "engine/session_state.h"
 #include "sql/bind.h"
-#include "engine/opened_tables.h"
 
 namespace tenon::engine {
 
@@ -42,8 +42,8 @@ class NameLookup final : public sql::Relations {
 
   [[nodiscard]] SessionState& session() { return session_; }
   [[nodiscard]] OpenedTables& opened() { return opened_; }
-[[nodiscard]] const connectors::Caller& caller() const { return opened_.caller(); }
-[[nodiscard]] const catalog::Snapshot& catalog();
+  [[nodiscard]] const connectors::Caller& caller() const { return opened_.caller(); }
+  [[nodiscard]] const catalog::Snapshot& catalog();
   [[nodiscard]] sql::BindOptions bind_options(std::span<const Value> parameters = {});
 
  private:
@@ -51,8 +51,8 @@ class NameLookup final : public sql::Relations {
 
   [[nodiscard]] std::shared_ptr<const connectors::Table> open(const catalog::Relation& table);
 
-SessionState& session_;
-OpenedTables& opened_;
+  SessionState& session_;
+  OpenedTables& opened_;
   std::shared_ptr<const catalog::Snapshot> catalog_;
 };
 

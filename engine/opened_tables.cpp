@@ -17,7 +17,8 @@ OpenedTables::OpenedTables(const SessionState& session, std::shared_ptr<const Ca
   }
 }
 
-std::shared_ptr<const connectors::Table> OpenedTables::open(std::string_view wrapper, const connectors::TableDefinition& definition) {
+std::shared_ptr<const connectors::Table> OpenedTables::open(std::string_view wrapper,
+                                                            const connectors::TableDefinition& definition) {
   for (const auto& [known, table] : tables_) {
     if (known == definition) return table;
   }
@@ -28,13 +29,16 @@ bool OpenedTables::widen_after(const Error& error) {
   if (!may_restart_) return false;
   const bool met_misfit = error.detail() == connectors::kTypeWasInferred;
   // As in ref = 'R-77', where the sample showed only numbers.
-  const bool may_be_misfit = error.offset() && (error.state() == SqlState::kInvalidTextRepresentation || error.state() == SqlState::kInvalidDatetimeFormat ||
-                              error.state() == SqlState::kUndefinedFunction || error.state() == SqlState::kDatatypeMismatch);
+  const bool may_be_misfit =
+      error.offset() &&
+      (error.state() == SqlState::kInvalidTextRepresentation || error.state() == SqlState::kInvalidDatetimeFormat ||
+       error.state() == SqlState::kUndefinedFunction || error.state() == SqlState::kDatatypeMismatch);
   bool changed = false;
   for (auto& [definition, table] : tables_) {
     std::vector<size_t> all(table->describe().columns.size());
     std::iota(all.begin(), all.end(), 0);
-    if (met_misfit || (may_be_misfit && table->unchecked_bytes(all) <= kMostCheckedBytes)) table->check_types(all, *caller_.cancellation);
+    if (met_misfit || (may_be_misfit && table->unchecked_bytes(all) <= kMostCheckedBytes))
+      table->check_types(all, *caller_.cancellation);
     changed |= table->corrected() != nullptr;
     table = connectors::newest(table);
   }
@@ -46,7 +50,8 @@ Error OpenedTables::with_servers(Error error) const {
   std::string detail;
   for (const auto& [definition, table] : tables_) {
     if (table->remote() == nullptr || !definition.columns.empty()) continue;
-    detail += fmt::format("{}Table \"{}\" has the columns that server \"{}\" gives now.", detail.empty() ? "" : " ", definition.name, definition.server_name);
+    detail += fmt::format("{}Table \"{}\" has the columns that server \"{}\" gives now.", detail.empty() ? "" : " ",
+                          definition.name, definition.server_name);
   }
   return std::move(error).detail("{}", detail);
 }

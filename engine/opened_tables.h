@@ -14,7 +14,8 @@ class OpenedTables {
   OpenedTables(const SessionState& session, std::shared_ptr<const Cancellation> cancellation);
 
   [[nodiscard]] const connectors::Caller& caller() const { return caller_; }
-  [[nodiscard]] std::shared_ptr<const connectors::Table> open(std::string_view wrapper, const connectors::TableDefinition& definition);
+  [[nodiscard]] std::shared_ptr<const connectors::Table> open(std::string_view wrapper,
+                                                              const connectors::TableDefinition& definition);
 
   // Runs `attempt` again as long as it fails for want of wider types, and the tables then get them.
   template <typename Attempt>

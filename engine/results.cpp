@@ -1,8 +1,8 @@
 #include "engine/results.h"
 
-#include "planner/planner.h"
 #include "engine/opened_tables.h"
 #include "plan/tree.h"
+#include "planner/planner.h"
 
 namespace tenon::engine {
 namespace {
@@ -38,13 +38,15 @@ class EndedResult final : public Result {
 
 }  // namespace
 
-RunningQuery::RunningQuery(plan::Plan plan, SessionState& session, std::shared_ptr<const Cancellation> cancellation, const Options& options)
+RunningQuery::RunningQuery(plan::Plan plan, SessionState& session, std::shared_ptr<const Cancellation> cancellation,
+                           const Options& options)
     : session_(session),
       rejects_(options.rejects ? options.rejects : make_rejects(session)),
       reports_rejects_(!options.rejects),
       plan_(optimised(std::move(plan), session.settings)),
       columns_(plan_.result_columns()),
-      environment_(plan_, {session.settings, session.working_directory, std::move(cancellation), options.timed, &session, rejects_.get()}),
+      environment_(plan_, {session.settings, session.working_directory, std::move(cancellation), options.timed,
+                           &session, rejects_.get()}),
       execution_(std::in_place, environment_, *plan_.root, plan_.result) {
   set_awaited(false);
 }
@@ -62,7 +64,9 @@ std::vector<const plan::Node*> RunningQuery::scans_in_doubt() {
   std::vector<const plan::Node*> scans;
   const auto visit = [&](const plan::Node& node) {
     const auto* scan = node.as<plan::Scan>();
-    if (scan != nullptr && !environment_.meter(node).ended && scan->table->unchecked_bytes(plan::scanned_columns(node).positions) > 0) scans.push_back(&node);
+    if (scan != nullptr && !environment_.meter(node).ended &&
+        scan->table->unchecked_bytes(plan::scanned_columns(node).positions) > 0)
+      scans.push_back(&node);
   };
   plan::for_each_node(*plan_.root, visit);
   for (const auto& shared : plan::shared_plans(*plan_.root)) plan::for_each_node(*shared->plan, visit);
@@ -72,7 +76,8 @@ std::vector<const plan::Node*> RunningQuery::scans_in_doubt() {
 void RunningQuery::settle_types() {
   constexpr size_t kMostHeldBytes = 512 * kKilobyte;
   for (size_t bytes = 0; execution_ && bytes < kMostHeldBytes && !scans_in_doubt().empty();) {
-    if (const std::optional<Batch> batch = pull()) bytes += held_.emplace_back(batch->compacted()).byte_size() + kKilobyte;
+    if (const std::optional<Batch> batch = pull())
+      bytes += held_.emplace_back(batch->compacted()).byte_size() + kKilobyte;
   }
   if (!execution_) return;
   for (const plan::Node* node : scans_in_doubt()) {
@@ -80,7 +85,9 @@ void RunningQuery::settle_types() {
     const std::vector<size_t> columns = plan::scanned_columns(*node).positions;
     if (table.unchecked_bytes(columns) > kMostCheckedBytes) continue;
     table.check_types(columns, *environment_.options().cancellation);
-    if (table.corrected()) throw Error(SqlState::kDatatypeMismatch, "\"{}\" needs wider types than its sample showed", node->as<plan::Scan>()->name);
+    if (table.corrected())
+      throw Error(SqlState::kDatatypeMismatch, "\"{}\" needs wider types than its sample showed",
+                  node->as<plan::Scan>()->name);
   }
 }
 
@@ -99,7 +106,7 @@ std::optional<Batch> RunningQuery::pull() {
     std::optional<Batch> batch = execution_ ? execution_->next() : std::nullopt;
     batch ? set_awaited(false) : stop();
     if (!batch && reports_rejects_) report_rejects(*rejects_, session_);
-row_count_ += batch ? batch->size : 0;
+    row_count_ += batch ? batch->size : 0;
     return batch;
   } catch (...) {
     failure_ = current_error();

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <deque>
 #include "engine/session.h"
 #include "engine/session_state.h"
 #include "exec/execution.h"
-#include <deque>
 
 namespace tenon::engine {
 
@@ -16,7 +16,8 @@ class RunningQuery final : public Result {
     std::shared_ptr<connectors::Rejects> rejects;
   };
 
-  RunningQuery(plan::Plan plan, SessionState& session, std::shared_ptr<const Cancellation> cancellation, const Options& options = {false, nullptr});
+  RunningQuery(plan::Plan plan, SessionState& session, std::shared_ptr<const Cancellation> cancellation,
+               const Options& options = {false, nullptr});
 
   // Call before rows that cannot be taken back. Runs the query a little way, and if that does not end its scans, checks
   // the types that those have inferred. Throws if a table needs wider ones.
@@ -32,18 +33,18 @@ class RunningQuery final : public Result {
  private:
   void set_awaited(bool awaited);
   void stop();
-[[nodiscard]] std::optional<Batch> pull();
-[[nodiscard]] std::vector<const plan::Node*> scans_in_doubt();
+  [[nodiscard]] std::optional<Batch> pull();
+  [[nodiscard]] std::vector<const plan::Node*> scans_in_doubt();
 
   SessionState& session_;
-std::shared_ptr<connectors::Rejects> rejects_;
-bool reports_rejects_;
-plan::Plan plan_;
+  std::shared_ptr<connectors::Rejects> rejects_;
+  bool reports_rejects_;
+  plan::Plan plan_;
   std::optional<std::vector<Column>> columns_;
   exec::Environment environment_;
   std::optional<exec::Execution> execution_;
   std::deque<Batch> held_;
-std::optional<Error> failure_;
+  std::optional<Error> failure_;
   uint64_t row_count_ = 0;
 };
 

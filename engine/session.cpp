@@ -4,10 +4,10 @@
 
 #include "core/names.h"
 #include "engine/caches.h"
-#include "engine/targets.h"
 #include "engine/definitions.h"
 #include "engine/explain.h"
 #include "engine/results.h"
+#include "engine/targets.h"
 #include "planner/planner.h"
 
 namespace tenon::engine {
@@ -34,12 +34,13 @@ void apply_setting(SessionState& session, std::string_view name, std::string_vie
 // Carries out one Command.
 class Runner {
  public:
-  explicit Runner(NameLookup& names) : names_(names), session_(names.session()), cancellation_(names.caller().cancellation) {}
+  explicit Runner(NameLookup& names)
+      : names_(names), session_(names.session()), cancellation_(names.caller().cancellation) {}
 
   ResultPtr operator()(sql::Query& query) const {
     auto running = std::make_unique<RunningQuery>(std::move(query.plan), session_, cancellation_);
-running->settle_types();
-return running;
+    running->settle_types();
+    return running;
   }
 
   ResultPtr operator()(sql::Explain& request) const {
@@ -61,7 +62,7 @@ return running;
 
   ResultPtr operator()(sql::Write& write) const {
     if (write.foreign) return wrote(insert_into_foreign_table(names_, write));
-connectors::SessionTable& table = *session_.relations.at(write.table).table;
+    connectors::SessionTable& table = *session_.relations.at(write.table).table;
     RunningQuery query(std::move(write.plan), session_, cancellation_);
     const auto rows = [&] { return query.next(); };
     if (write.kind == sql::Write::Kind::kInsert) return wrote(fmt::format("INSERT 0 {}", table.insert(rows)));
@@ -82,7 +83,7 @@ connectors::SessionTable& table = *session_.relations.at(write.table).table;
 
   ResultPtr operator()(sql::CreateTable& create) const {
     if (std::optional<std::string> tag = create_on_server(names_, create)) return wrote(*std::move(tag));
-if (!create.rows) return wrote(define(names_, create, nullptr));
+    if (!create.rows) return wrote(define(names_, create, nullptr));
     RunningQuery query(std::move(*create.rows), session_, cancellation_);
     return wrote(define(names_, create, [&] { return query.next(); }));
   }
@@ -156,8 +157,8 @@ Session::~Session() = default;
 Description Session::describe(const Statement& statement, std::span<const Type> parameter_types) {
   Description description{{parameter_types.begin(), parameter_types.end()}};
   OpenedTables opened(*state_, std::make_shared<Cancellation>());
-NameLookup names(*state_, opened);
-sql::BindOptions options = names.bind_options();
+  NameLookup names(*state_, opened);
+  sql::BindOptions options = names.bind_options();
   options.parameter_types = &description.parameters;
   const sql::Command command = opened.with_fitting_types([&] { return sql::bind(*statement, options); });
   if (const auto* query = std::get_if<sql::Query>(&command)) description.columns = query->plan.result_columns();

@@ -20,30 +20,37 @@ connectors::RowSource read_ahead(const connectors::RowSource& rows, const Sessio
   room.spill = std::make_shared<cache::SpillArea>(std::move(files));
   const auto held = std::make_shared<cache::BatchCache>(std::move(room));
   while (const std::optional<Batch> batch = rows()) held->append(batch->compacted());
-  return [held, next = size_t{0}]() mutable { return next < held->end() ? std::optional(held->get(next++)) : std::nullopt; };
+  return [held, next = size_t{0}]() mutable {
+    return next < held->end() ? std::optional(held->get(next++)) : std::nullopt;
+  };
 }
 
-uint64_t write_to_server(NameLookup& names, const catalog::Relation& relation, connectors::WriteRequest request, plan::Plan* rows) {
+uint64_t write_to_server(NameLookup& names, const catalog::Relation& relation, connectors::WriteRequest request,
+                         plan::Plan* rows) {
   SessionState& session = names.session();
   const std::string& wrapper = names.catalog().server(relation.table()->server).wrapper;
   const std::shared_ptr<connectors::Rejects> rejects = make_rejects(session);
   std::optional<RunningQuery> query;
-  if (rows != nullptr) query.emplace(std::move(*rows), session, names.caller().cancellation, RunningQuery::Options{.rejects = rejects});
+  if (rows != nullptr)
+    query.emplace(std::move(*rows), session, names.caller().cancellation, RunningQuery::Options{.rejects = rejects});
   request.rows = [&] { return query ? query->next() : std::nullopt; };
   if (wrapper == "sqlite") request.rows = read_ahead(request.rows, session);
   request.rejects = rejects.get();
-  const uint64_t count = connectors::find_wrapper(wrapper).write(names.catalog().definition_of(relation), request, names.caller());
+  const uint64_t count =
+      connectors::find_wrapper(wrapper).write(names.catalog().definition_of(relation), request, names.caller());
   names.opened().forbid_restart();
   report_rejects(*rejects, session);
   return count;
 }
 
-connectors::Upsert spell_conflict(const sql::Conflict& conflict, const std::vector<Column>& columns, const connectors::remote::Dialect& dialect) {
+connectors::Upsert spell_conflict(const sql::Conflict& conflict, const std::vector<Column>& columns,
+                                  const connectors::remote::Dialect& dialect) {
   planner::RemoteValues values;
   for (size_t i = 0; i < conflict.old_row.size(); ++i) {
     for (const bool is_new : {false, true}) {
       const std::string sql = dialect.upsert_reference(columns[i].name, is_new);
-      values[(is_new ? conflict.new_row : conflict.old_row)[i]] = {{columns[i], sql, columns[i].type.is_string() ? dialect.text_key(sql) : sql}};
+      values[(is_new ? conflict.new_row : conflict.old_row)[i]] = {
+          {columns[i], sql, columns[i].type.is_string() ? dialect.text_key(sql) : sql}};
     }
   }
   const auto spell = [&](const plan::ExprPtr& expr) {
@@ -53,18 +60,21 @@ connectors::Upsert spell_conflict(const sql::Conflict& conflict, const std::vect
   };
   connectors::Upsert upsert{.condition = conflict.condition ? spell(conflict.condition) : ""};
   for (const size_t column : conflict.key) upsert.key.push_back(columns[column].name);
-  for (const auto& [column, value] : conflict.assignments) upsert.assignments.emplace_back(columns[column].name, spell(value));
+  for (const auto& [column, value] : conflict.assignments)
+    upsert.assignments.emplace_back(columns[column].name, spell(value));
   return upsert;
 }
 
-// A schema stands for a database's own if all its foreign tables are from there, or, with none, if a server has its name.
+// A schema stands for a database's own if all its foreign tables are from there, or, with none, if a server has its
+// name.
 std::optional<catalog::ForeignTable> home_of_schema(const catalog::Snapshot& catalog, const std::string& schema) {
   std::optional<catalog::ForeignTable> home;
   for (const auto& [name, relation] : catalog.contents().relations) {
     const catalog::ForeignTable* table = relation->table();
     if (name.schema != schema || table == nullptr || table->options.contains("query")) continue;
     catalog::ForeignTable own{table->server};
-    if (const auto remote = connectors::find_option(table->options, connectors::kSchemaNameOption)) own.options.emplace(connectors::kSchemaNameOption, *remote);
+    if (const auto remote = connectors::find_option(table->options, connectors::kSchemaNameOption))
+      own.options.emplace(connectors::kSchemaNameOption, *remote);
     if (home && (home->server != own.server || home->options != own.options)) return std::nullopt;
     home = std::move(own);
   }
@@ -78,7 +88,9 @@ std::string copy_to_file(NameLookup& names, sql::Copy& copy) {
   SessionState& session = names.session();
   const std::filesystem::path given = std::filesystem::path(session.settings.target_directory) / copy.path;
   RunningQuery query(std::move(copy.plan), session, names.caller().cancellation);
-  const connectors::files::Target target{session.working_directory / given, given, copy.options, *query.columns(), session.settings.timezone, names.caller()};
+  const connectors::files::Target target{
+      session.working_directory / given, given,         copy.options, *query.columns(),
+      session.settings.timezone,         names.caller()};
   if (std::error_code ignored; is_other(target.path, ignored)) {
     query.settle_types();
     names.opened().forbid_restart();
@@ -88,10 +100,12 @@ std::string copy_to_file(NameLookup& names, sql::Copy& copy) {
 
 std::string insert_into_foreign_table(NameLookup& names, sql::Write& insert) {
   std::vector<Column> columns = insert.foreign->describe().columns;
-  for (size_t i = 0; i < columns.size() && insert.foreign->remote() != nullptr; ++i) columns[i].name = insert.foreign->remote()->source_name(i);
+  for (size_t i = 0; i < columns.size() && insert.foreign->remote() != nullptr; ++i)
+    columns[i].name = insert.foreign->remote()->source_name(i);
   connectors::WriteRequest request{insert.plan.result_columns()};
   for (size_t i = 0; i < insert.columns.size(); ++i) request.columns[i].name = columns[insert.columns[i]].name;
-  if (insert.conflict) request.upsert = [&](const auto& dialect) { return spell_conflict(*insert.conflict, columns, dialect); };
+  if (insert.conflict)
+    request.upsert = [&](const auto& dialect) { return spell_conflict(*insert.conflict, columns, dialect); };
   const catalog::Relation& relation = *names.catalog().contents().relations.at(insert.table);
   return fmt::format("INSERT 0 {}", write_to_server(names, relation, std::move(request), &insert.plan));
 }
@@ -107,13 +121,15 @@ std::optional<std::string> create_on_server(NameLookup& names, sql::CreateTable&
   if (!table || names.is_taken(name)) return std::nullopt;
   if (name.schema == kTempSchema) throw not_supported("a temporary table on a server");
   if (create.columns.empty()) throw not_supported("a table without columns on a server");
-  if (std::any_of(create.defaults.begin(), create.defaults.end(), [](const Value& value) { return !value.is_null(); })) {
+  if (std::any_of(create.defaults.begin(), create.defaults.end(),
+                  [](const Value& value) { return !value.is_null(); })) {
     throw not_supported("DEFAULT in a table on a server");
   }
   table->options.emplace(connectors::kTableNameOption, name.name);
   connectors::WriteRequest request{.columns = create.columns, .creates = true};
   for (const sql::UniqueKey& key : create.keys) request.keys.push_back({key.columns, key.primary});
-  const uint64_t count = write_to_server(names, {name, *table}, std::move(request), create.rows ? &*create.rows : nullptr);
+  const uint64_t count =
+      write_to_server(names, {name, *table}, std::move(request), create.rows ? &*create.rows : nullptr);
   define(names, sql::CreateForeignTable{{name.schema, name.name}, *table});
   names.session().notices.push_back(fmt::format("table \"{}\" was created on server \"{}\"", name.name, table->server));
   return create.rows ? fmt::format("SELECT {}", count) : "CREATE TABLE";

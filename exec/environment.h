@@ -17,7 +17,7 @@ class Environment {
     std::shared_ptr<const Cancellation> cancellation;
     bool timed = false;
     const void* session = nullptr;
-connectors::Rejects* rejects = nullptr;
+    connectors::Rejects* rejects = nullptr;
   };
 
   // `plan` has been through the planner, and outlives this. Waits for the query's share of memory.

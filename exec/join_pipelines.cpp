@@ -45,7 +45,8 @@ Pipeline& PipelineBuilder::build_hash_joiner(const Node& node, const JoinLayout&
   constexpr size_t kMostWaitingDetails = 3;
   const plan::Join& join = *node.as<plan::Join>();
   const Node& master = *node.children[join.master];
-  const bool side_by_side = !environment_.is_small() && waiting_details_++ < kMostWaitingDetails && join.key_filters.empty();
+  const bool side_by_side =
+      !environment_.is_small() && waiting_details_++ < kMostWaitingDetails && join.key_filters.empty();
   Pipeline& master_pipeline = build_projected(master, layout.inputs[join.master]);
   waiting_details_ -= environment_.is_small() ? 0 : 1;
   for (const plan::KeyFilter& filter : join.key_filters) {

@@ -4,8 +4,8 @@
 #include "exec/joiner/join_layout.h"
 #include "exec/lookup/lookup_cache.h"
 #include "exec/pipeline/breaker.h"
-#include "exec/streaming/fork.h"
 #include "exec/scan/master_keys.h"
+#include "exec/streaming/fork.h"
 
 namespace tenon::exec {
 
@@ -65,16 +65,16 @@ class PipelineBuilder {
   };
 
   struct SentKeys {
-Pipeline* master;
-std::shared_ptr<const MasterKeys> keys;
-};
+    Pipeline* master;
+    std::shared_ptr<const MasterKeys> keys;
+  };
 
-Environment& environment_;
+  Environment& environment_;
   Scheduler& scheduler_;
   const WorkTables& work_tables_;
   std::unordered_map<const plan::SharedPlan*, Shared> shared_;
   std::vector<SharedLookup> lookups_;
-std::unordered_multimap<plan::ColumnId, SentKeys> sent_keys_;
+  std::unordered_multimap<plan::ColumnId, SentKeys> sent_keys_;
   size_t waiting_details_ = 0;  // that will have been started while the node being built runs
   bool verifies_order_ = false;
 };

@@ -138,7 +138,7 @@ struct Join {
   bool master_is_unsure = false;       // so the input that ends first may take its place
   std::optional<size_t> ordered_side;  // of an outer merge: the child whose order its unmatched rows must keep
   std::vector<KeyFilter> key_filters;
-// Of a Lookup. Its right child is a SharedRead, which no pass looks into or moves.
+  // Of a Lookup. Its right child is a SharedRead, which no pass looks into or moves.
   std::optional<LookupProperties> lookup;
 };
 

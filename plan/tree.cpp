@@ -162,7 +162,8 @@ ScannedColumns scanned_columns(const Node& node) {
     if (const auto found = unread.extract(id)) columns.positions.push_back(found.mapped());
   };
   for (const connectors::OrderedColumn& key : scan.ordering) add(scan.ids[key.column]);
-  for (const ExprPtr& condition : scan.conditions) expression::for_each_column(*condition, [&](const expression::Expr& column) { add(column.column); });
+  for (const ExprPtr& condition : scan.conditions)
+    expression::for_each_column(*condition, [&](const expression::Expr& column) { add(column.column); });
   columns.early_count = columns.positions.size();
   for (const ColumnId id : node.output) add(id);
   return columns;

@@ -46,8 +46,8 @@ void change_all_exprs(Node& node, const std::function<void(ExprPtr&)>& change);
 [[nodiscard]] bool is_volatile(const Node& node);
 // Of a Scan: the table's columns that its order and conditions need, and then the others that it gives.
 struct ScannedColumns {
-std::vector<size_t> positions;
-size_t early_count = 0;
+  std::vector<size_t> positions;
+  size_t early_count = 0;
 };
 [[nodiscard]] ScannedColumns scanned_columns(const Node& node);
 

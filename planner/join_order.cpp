@@ -4,9 +4,9 @@
 #include <numeric>
 #include <set>
 
+#include "connectors/remote/sql_table.h"
 #include "core/deep_thread.h"
 #include "planner/conditions.h"
-#include "connectors/remote/sql_table.h"
 
 namespace tenon::planner {
 namespace {
@@ -198,7 +198,8 @@ const std::string* server_of(const Node& node) {
     const connectors::remote::SqlTable* table = scan->table->remote();
     return table != nullptr && table->dialect().traits.runs_queries ? &table->server().name() : nullptr;
   }
-  const std::string* server = node.as<Filter>() != nullptr || node.as<Join>() != nullptr ? server_of(*node.children[0]) : nullptr;
+  const std::string* server =
+      node.as<Filter>() != nullptr || node.as<Join>() != nullptr ? server_of(*node.children[0]) : nullptr;
   const std::string* other = server != nullptr && node.children.size() > 1 ? server_of(*node.children[1]) : server;
   return other != nullptr && *other == *server ? server : nullptr;
 }
@@ -216,10 +217,12 @@ bool join_on_a_server(std::vector<NodePtr>& inputs, Exprs& conditions, Statistic
       if (*server_of(*left) != *server_of(*right)) continue;
       std::vector<JoinKey> keys;
       for (const ExprPtr& condition : conditions) {
-        if (std::optional<JoinKey> key = as_key(condition, first->second, second->second)) keys.push_back(*std::move(key));
+        if (std::optional<JoinKey> key = as_key(condition, first->second, second->second))
+          keys.push_back(*std::move(key));
       }
       const double fewer = std::min(left->estimated_rows, right->estimated_rows);
-      if (keys.empty() || fewer * statistics.key_selectivity(keys, left->estimated_rows, right->estimated_rows) > 1.5) continue;
+      if (keys.empty() || fewer * statistics.key_selectivity(keys, left->estimated_rows, right->estimated_rows) > 1.5)
+        continue;
       first->second.merge(second->second);
       Join join;
       std::erase_if(conditions, [&](const ExprPtr& condition) {
@@ -250,9 +253,10 @@ void order_joins(NodePtr& node, Statistics& statistics, const std::vector<JoinHi
   flatten(*node, *node, hints, places, conditions);
   std::vector<NodePtr> inputs;
   for (NodePtr* place : places) order_joins(inputs.emplace_back(std::move(*place)), statistics, hints, by_server);
-constexpr size_t kMostInputsByServer = 64;
-while (by_server && inputs.size() > 2 && inputs.size() <= kMostInputsByServer && join_on_a_server(inputs, conditions, statistics)) {
-}
+  constexpr size_t kMostInputsByServer = 64;
+  while (by_server && inputs.size() > 2 && inputs.size() <= kMostInputsByServer &&
+         join_on_a_server(inputs, conditions, statistics)) {
+  }
   node = JoinGraph(std::move(inputs), conditions, statistics).order();
 }
 

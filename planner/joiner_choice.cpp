@@ -109,7 +109,8 @@ bool has_sure_size(const Node& node) {
   if (node.as<Compute>() != nullptr || node.as<Sort>() != nullptr || node.as<Window>() != nullptr)
     return has_sure_size(*node.children[0]);
   const auto* scan = node.as<Scan>();
-return node.as<Values>() != nullptr || (scan != nullptr && scan->conditions.empty() && scan->table->remote() == nullptr);
+  return node.as<Values>() != nullptr ||
+         (scan != nullptr && scan->conditions.empty() && scan->table->remote() == nullptr);
 }
 
 // The keys stay among the conditions: the index only narrows the pairs that those are tried on.

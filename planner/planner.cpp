@@ -30,10 +30,10 @@ void optimise(Plan& plan, const Settings& settings) {
   JoinerChooser chooser(plan, statistics, settings);
   for_each_root(plan, [&](NodePtr& root) {
     if (settings.pushdown) send_to_servers(*root, sends_joins);
-chooser.choose(*root);
+    chooser.choose(*root);
     limit_sorts(*root);
     if (settings.pushdown) push_into_sources(*root);
-share_scans(*root, plan.columns);
+    share_scans(*root, plan.columns);
   });
   chooser.check_hints_applied();
 }

@@ -45,7 +45,10 @@ bool reads_a_column(const Expr& expr) {
 
 RemoteValue Translator::from_key(const std::string& key, Type type) const {
   if (!type.is_string()) return {{.column = {"", type}, .sql = key, .key = key}};
-  return {{.column = {"", type}, .sql = dialect_.text_of_key(key), .key = dialect_.text_key(key), .key_sorts = dialect_.traits.sorts_long_text}};
+  return {{.column = {"", type},
+           .sql = dialect_.text_of_key(key),
+           .key = dialect_.text_key(key),
+           .key_sorts = dialect_.traits.sorts_long_text}};
 }
 
 std::optional<RemoteValue> Translator::value(const plan::ExprPtr& expr) const {
@@ -53,7 +56,8 @@ std::optional<RemoteValue> Translator::value(const plan::ExprPtr& expr) const {
   constexpr size_t kMostParts = 200;
   constexpr size_t kLongestSql = 1024 * kKilobyte;
   if (expr->node_count > kMostParts || expr->is_volatile) return std::nullopt;
-  if (expr->is_column()) return columns_.contains(expr->column) ? std::optional(columns_.at(expr->column)) : std::nullopt;
+  if (expr->is_column())
+    return columns_.contains(expr->column) ? std::optional(columns_.at(expr->column)) : std::nullopt;
   if (expr->is_constant()) {
     const std::optional<std::string> literal = dialect_.literal(expr->value);
     if (!literal) return std::nullopt;
@@ -65,7 +69,8 @@ std::optional<RemoteValue> Translator::value(const plan::ExprPtr& expr) const {
     if (!translated) return std::nullopt;
     args.push_back(*std::move(translated));
   }
-  if (expr->is_call("cast") && expr->type.id == TypeId::kText && is_plain_text(expr->args[0]->type) && !args[0].fetched) {
+  if (expr->is_call("cast") && expr->type.id == TypeId::kText && is_plain_text(expr->args[0]->type) &&
+      !args[0].fetched) {
     args[0].column.type = expr->type;
     return args[0];
   }
@@ -77,13 +82,15 @@ std::optional<RemoteValue> Translator::value(const plan::ExprPtr& expr) const {
 }
 
 std::optional<std::string> Translator::combine(const Expr& expr, const std::vector<RemoteValue>& args) const {
-  if (expr.is_call("IS NULL") || expr.is_call("IS NOT NULL")) return fmt::format("({} {})", args[0].sql, expr.function->name);
+  if (expr.is_call("IS NULL") || expr.is_call("IS NOT NULL"))
+    return fmt::format("({} {})", args[0].sql, expr.function->name);
   std::vector<std::string> keys;
   for (const RemoteValue& arg : args) {
     if (arg.key.empty()) return std::nullopt;
     keys.push_back(arg.key);
   }
-  if (expr.kind == Kind::kAnd || expr.kind == Kind::kOr) return fmt::format("({})", fmt::join(keys, expr.kind == Kind::kAnd ? " AND " : " OR "));
+  if (expr.kind == Kind::kAnd || expr.kind == Kind::kOr)
+    return fmt::format("({})", fmt::join(keys, expr.kind == Kind::kAnd ? " AND " : " OR "));
   if (expr.kind == Kind::kCoalesce) return fmt::format("COALESCE({})", fmt::join(keys, ", "));
   if (expr.kind == Kind::kCall) return call(expr, keys);
   if (expr.kind != Kind::kCase) return std::nullopt;
@@ -97,8 +104,10 @@ std::optional<std::string> Translator::call(const Expr& expr, const std::vector<
   if (expression::is_comparison(name)) return fmt::format("({} {} {})", keys[0], name, keys[1]);
   if (name == expression::kNotDistinct) return dialect_.not_distinct(keys[0], keys[1]);
   if (name == "NOT") return fmt::format("(NOT {})", keys[0]);
-  if (name == "cast") return widens(expr.args[0]->type, expr.type) ? dialect_.widened(keys[0], expr.type) : std::nullopt;
-  if (is_arithmetic(expr) && (trusts_arithmetic_ || dialect_.computes(expr.type))) return fmt::format("({} {} {})", keys[0], name, keys[1]);
+  if (name == "cast")
+    return widens(expr.args[0]->type, expr.type) ? dialect_.widened(keys[0], expr.type) : std::nullopt;
+  if (is_arithmetic(expr) && (trusts_arithmetic_ || dialect_.computes(expr.type)))
+    return fmt::format("({} {} {})", keys[0], name, keys[1]);
   if (name == "in") {
     std::vector<std::string> literals;
     for (const Value& listed : expr.function->constants) {
@@ -108,7 +117,8 @@ std::optional<std::string> Translator::call(const Expr& expr, const std::vector<
     }
     return fmt::format("({} IN ({}))", keys[0], fmt::join(literals, ", "));
   }
-  const bool is_like = (name == "~~" || name == "!~~") && is_plain_text(expr.args[0]->type) && expr.args[1]->is_constant();
+  const bool is_like =
+      (name == "~~" || name == "!~~") && is_plain_text(expr.args[0]->type) && expr.args[1]->is_constant();
   if (!is_like || expr.args[1]->value.string().find('\\') != std::string::npos) return std::nullopt;
   const std::optional<std::string> like = dialect_.like(keys[0], keys[1]);
   return like && name[0] == '!' ? fmt::format("(NOT {})", *like) : like;
@@ -116,13 +126,15 @@ std::optional<std::string> Translator::call(const Expr& expr, const std::vector<
 
 std::optional<std::string> Translator::condition(const plan::ExprPtr& expr) const {
   const std::optional<RemoteValue> translated = value(expr);
-  return translated && !translated->can_fail && !translated->key.empty() ? std::optional(translated->key) : std::nullopt;
+  return translated && !translated->can_fail && !translated->key.empty() ? std::optional(translated->key)
+                                                                         : std::nullopt;
 }
 
 // A constant there would be taken for a column's number.
 std::optional<RemoteValue> Translator::sortable(const plan::ExprPtr& expr) const {
   const std::optional<RemoteValue> translated = value(expr);
-  return translated && !translated->key.empty() && translated->key_sorts && reads_a_column(*expr) ? translated : std::nullopt;
+  return translated && !translated->key.empty() && translated->key_sorts && reads_a_column(*expr) ? translated
+                                                                                                  : std::nullopt;
 }
 
 std::optional<RemoteValue> Translator::aggregate(const plan::AggregateCall& call) const {
@@ -130,15 +142,18 @@ std::optional<RemoteValue> Translator::aggregate(const plan::AggregateCall& call
   const Type result = call.function.result;
   if (call.distinct || !call.order.empty() || call.function.args.size() > 1) return std::nullopt;
   if (name == "count" && call.function.args.empty() && !call.filter) return from_key("count(*)", result);
-  const std::optional<RemoteValue> arg = call.function.args.empty() ? from_key("1", TypeId::kInteger) : value(call.function.args[0]);
+  const std::optional<RemoteValue> arg =
+      call.function.args.empty() ? from_key("1", TypeId::kInteger) : value(call.function.args[0]);
   const std::optional<std::string> filter = call.filter ? condition(call.filter) : "";
   if (!arg || !filter || (name != "count" && arg->key.empty())) return std::nullopt;
   std::string sql = name == "count" ? arg->sql : arg->key;
   if (call.filter) sql = fmt::format("CASE WHEN {} THEN {} END", *filter, sql);
   const Type type = arg->column.type;
   const bool adds = is_exact_number(type) || type.id == TypeId::kDouble;
-  const bool has_order = type.is_number() || (type.id >= TypeId::kDate && type.id <= TypeId::kTimestampTz) || (is_plain_text(type) && arg->key_sorts);
-  if (name == "count" || (name == "sum" && adds) || ((name == "min" || name == "max") && has_order)) return from_key(fmt::format("{}({})", name, sql), result);
+  const bool has_order = type.is_number() || (type.id >= TypeId::kDate && type.id <= TypeId::kTimestampTz) ||
+                         (is_plain_text(type) && arg->key_sorts);
+  if (name == "count" || (name == "sum" && adds) || ((name == "min" || name == "max") && has_order))
+    return from_key(fmt::format("{}({})", name, sql), result);
   const std::optional<std::string> average = name == "avg" && adds ? dialect_.average(sql, type, result) : std::nullopt;
   return average ? std::optional(from_key(*average, result)) : std::nullopt;
 }

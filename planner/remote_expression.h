@@ -30,8 +30,10 @@ class Translator {
   [[nodiscard]] RemoteValue from_key(const std::string& key, Type type) const;
 
  private:
-  [[nodiscard]] std::optional<std::string> combine(const expression::Expr& expr, const std::vector<RemoteValue>& args) const;
-  [[nodiscard]] std::optional<std::string> call(const expression::Expr& expr, const std::vector<std::string>& keys) const;
+  [[nodiscard]] std::optional<std::string> combine(const expression::Expr& expr,
+                                                   const std::vector<RemoteValue>& args) const;
+  [[nodiscard]] std::optional<std::string> call(const expression::Expr& expr,
+                                                const std::vector<std::string>& keys) const;
 
   const connectors::remote::Dialect& dialect_;
   const RemoteValues& columns_;

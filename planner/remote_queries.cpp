@@ -1,7 +1,7 @@
 // Sends each largest subtree whose tables lie on one server to that server, as one SELECT.
 //
-// A Fragment is that SELECT as far as the subtree has been climbed. It takes its clauses in SQL's own order, so it never
-// needs a subquery in FROM. Where the next node does not fit, the subtree becomes a Scan of the Fragment.
+// A Fragment is that SELECT as far as the subtree has been climbed. It takes its clauses in SQL's own order, so it
+// never needs a subquery in FROM. Where the next node does not fit, the subtree becomes a Scan of the Fragment.
 #include <fmt/format.h>
 
 #include <utility>
@@ -61,7 +61,9 @@ class Sender {
     std::vector<std::optional<Fragment>> below;
     for (const NodePtr& child : node.children) below.push_back(climb(*child));
     if (below.size() == 1 && below[0] && extend(node, *below[0])) return std::move(below[0]);
-    if (std::optional<Fragment> both = node.as<Join>() != nullptr && below[0] && below[1] ? join(node, *below[0], *below[1]) : std::nullopt) return both;
+    if (std::optional<Fragment> both =
+            node.as<Join>() != nullptr && below[0] && below[1] ? join(node, *below[0], *below[1]) : std::nullopt)
+      return both;
     for (size_t i = 0; i < below.size(); ++i) {
       if (below[i]) replace(*node.children[i], *std::move(below[i]));
     }
@@ -73,10 +75,12 @@ class Sender {
     const SqlTable* table = scan.table->remote();
     if (table == nullptr || !table->dialect().traits.runs_queries) return std::nullopt;
     Fragment fragment{{scan.table}, table->under_alias(fmt::format("t{}", ++alias_count_))};
-    for (size_t i = 0; i < scan.ids.size(); ++i) fragment.values.emplace(scan.ids[i], RemoteValue{fragment.select.columns[i]});
+    for (size_t i = 0; i < scan.ids.size(); ++i)
+      fragment.values.emplace(scan.ids[i], RemoteValue{fragment.select.columns[i]});
     std::erase_if(scan.conditions, [&](const ExprPtr& condition) {
       const std::optional<connectors::Filter> filter = as_source_filter(condition, scan);
-      const auto indexed = filter ? condition_for(table->dialect(), fragment.select.columns[filter->column], *filter) : connectors::remote::Condition();
+      const auto indexed = filter ? condition_for(table->dialect(), fragment.select.columns[filter->column], *filter)
+                                  : connectors::remote::Condition();
       if (indexed.support != connectors::Support::kExact) return fragment.translate({condition}, fragment.select.where);
       fragment.select.where.push_back(indexed.sql);
       return true;
@@ -88,14 +92,17 @@ class Sender {
 
   // Leaves the fragment as it is if it returns false.
   static bool extend(const Node& node, Fragment& fragment) {
-    if (const auto* filter = node.as<Filter>()) return fragment.stage <= Stage::kComputed && fragment.translate(filter->conditions, fragment.select.where);
-    if (const auto* compute = node.as<Compute>()) return fragment.stage < Stage::kClosed && add_columns(*compute, fragment);
+    if (const auto* filter = node.as<Filter>())
+      return fragment.stage <= Stage::kComputed && fragment.translate(filter->conditions, fragment.select.where);
+    if (const auto* compute = node.as<Compute>())
+      return fragment.stage < Stage::kClosed && add_columns(*compute, fragment);
     if (node.as<Aggregate>() != nullptr) return fragment.stage <= Stage::kComputed && group(node, fragment);
     if (const auto* sort = node.as<Sort>()) return fragment.stage <= Stage::kGrouped && order(*sort, fragment);
     const auto* limit = node.as<Limit>();
     if (limit == nullptr || fragment.stage == Stage::kClosed || !limit->ties.empty()) return false;
-    fragment.select.tail += fmt::format("{} LIMIT {}{}", std::exchange(fragment.order_by, {}), limit->count.value_or(INT64_MAX),
-                                        limit->offset > 0 ? fmt::format(" OFFSET {}", limit->offset) : "");
+    fragment.select.tail +=
+        fmt::format("{} LIMIT {}{}", std::exchange(fragment.order_by, {}), limit->count.value_or(INT64_MAX),
+                    limit->offset > 0 ? fmt::format(" OFFSET {}", limit->offset) : "");
     fragment.stage = Stage::kClosed;
     return true;
   }
@@ -115,14 +122,16 @@ class Sender {
   static bool group(const Node& node, Fragment& fragment) {
     const Aggregate& aggregate = *node.as<Aggregate>();
     const Translator translator = fragment.translator();
-    const bool shrinks = aggregate.keys.empty() ? !aggregate.calls.empty() : 2 * node.estimated_rows <= node.children[0]->estimated_rows;
+    const bool shrinks =
+        aggregate.keys.empty() ? !aggregate.calls.empty() : 2 * node.estimated_rows <= node.children[0]->estimated_rows;
     if (!shrinks || !aggregate.seeds.empty()) return false;
     RemoteValues values;
     std::vector<std::string> keys;
     for (const Definition& key : aggregate.keys) {
       const std::optional<RemoteValue> value = translator.sortable(key.expr);
       if (!value) return false;
-      values.emplace(key.id, translator.from_key(keys.emplace_back(value->key), key.expr->type)).first->second.key_sorts = true;
+      values.emplace(key.id, translator.from_key(keys.emplace_back(value->key), key.expr->type))
+          .first->second.key_sorts = true;
     }
     for (const AggregateCall& call : aggregate.calls) {
       std::optional<RemoteValue> value = translator.aggregate(call);
@@ -164,7 +173,9 @@ class Sender {
     const auto is_quick = [&](const ExprPtr& condition) {
       const std::optional<JoinKey> key = as_key(condition, sides[0], sides[1]);
       if (!key || left * right <= kCheapPairs) return key.has_value();
-      return !key->null_safe && (!both.first().dialect().traits.joins_need_index || (inner_side != 1U && has_index(key->left)) || (inner_side != 0U && has_index(key->right)));
+      return !key->null_safe &&
+             (!both.first().dialect().traits.joins_need_index || (inner_side != 1U && has_index(key->left)) ||
+              (inner_side != 0U && has_index(key->right)));
     };
     const Exprs& conditions = node.as<Join>()->conditions;
     return node.estimated_rows <= 2 * (left + right) && std::any_of(conditions.begin(), conditions.end(), is_quick);
@@ -175,8 +186,9 @@ class Sender {
     const Join& op = *node.as<Join>();
     const bool exists = op.type == JoinType::kSemi || op.type == JoinType::kAnti;
     const bool is_outer = op.type == JoinType::kLeft || op.type == JoinType::kRight;
-    if (!sends_joins_ || op.lookup || op.mark_condition || !(exists || is_outer || op.type == JoinType::kInner) || first.stage != Stage::kRows ||
-        second.stage != Stage::kRows || first.first().server().name() != second.first().server().name() ||
+    if (!sends_joins_ || op.lookup || op.mark_condition || !(exists || is_outer || op.type == JoinType::kInner) ||
+        first.stage != Stage::kRows || second.stage != Stage::kRows ||
+        first.first().server().name() != second.first().server().name() ||
         first.tables.size() + second.tables.size() > kMostTables) {
       return std::nullopt;
     }
@@ -189,17 +201,24 @@ class Sender {
       both.values.emplace(id, std::move(value));
     }
     std::vector<std::string> on = inner.select.where;
-    if (!join_pays(node, both, op.type == JoinType::kInner ? std::nullopt : std::optional<size_t>(is_turned ? 0 : 1)) || !both.translate(op.conditions, on)) return std::nullopt;
+    if (!join_pays(node, both, op.type == JoinType::kInner ? std::nullopt : std::optional<size_t>(is_turned ? 0 : 1)) ||
+        !both.translate(op.conditions, on))
+      return std::nullopt;
     if (exists) {
-      both.select.where.push_back(fmt::format("{}EXISTS (SELECT 1 FROM {} WHERE {})", op.type == JoinType::kAnti ? "NOT " : "", inner.select.from, fmt::join(on, " AND ")));
+      both.select.where.push_back(fmt::format("{}EXISTS (SELECT 1 FROM {} WHERE {})",
+                                              op.type == JoinType::kAnti ? "NOT " : "", inner.select.from,
+                                              fmt::join(on, " AND ")));
     } else {
-      both.select.from += fmt::format("{} JOIN {} ON {}", is_outer ? " LEFT" : "", inner.has_join ? "(" + inner.select.from + ")" : inner.select.from, fmt::join(on, " AND "));
+      both.select.from +=
+          fmt::format("{} JOIN {} ON {}", is_outer ? " LEFT" : "",
+                      inner.has_join ? "(" + inner.select.from + ")" : inner.select.from, fmt::join(on, " AND "));
       both.has_join = true;
     }
     return both;
   }
 
-  // What only adds to the work or the bytes of the source stays in Tenon: computed columns, and sorting without an index.
+  // What only adds to the work or the bytes of the source stays in Tenon: computed columns, and sorting without an
+  // index.
   static void replace(Node& node, Fragment fragment) {
     const bool sorts_here = node.as<Sort>() != nullptr && !fragment.order_has_index;
     if (sorts_here) fragment.order_by.clear();
@@ -209,12 +228,16 @@ class Sender {
       scan->table = std::make_shared<SqlTable>(std::move(fragment.tables), std::move(fragment.select), rows);
       return;
     }
-    Select select{.from = fragment.select.from, .where = fragment.select.where, .tail = fragment.select.tail + fragment.order_by};
+    Select select{
+        .from = fragment.select.from, .where = fragment.select.where, .tail = fragment.select.tail + fragment.order_by};
     for (const ColumnId id : node.output) select.columns.push_back(fragment.values.at(id));
     std::vector<RelationId> relations;
-    for_each_node(node, [&](const Node& part) { relations.insert(relations.end(), part.relations.begin(), part.relations.end()); });
+    for_each_node(node, [&](const Node& part) {
+      relations.insert(relations.end(), part.relations.begin(), part.relations.end());
+    });
     const std::string server = fragment.first().server().name();
-    node.op = Scan{std::make_shared<SqlTable>(std::move(fragment.tables), std::move(select), node.estimated_rows), server, node.output};
+    node.op = Scan{std::make_shared<SqlTable>(std::move(fragment.tables), std::move(select), node.estimated_rows),
+                   server, node.output};
     node.children.clear();
     node.relations = std::move(relations);
   }

@@ -24,7 +24,8 @@ std::optional<Value> as_value_of(Type column, const Value& value) {
 // The Scan whose rows can be dropped for their value of `id`, if the node's rows with that value can.
 const Node* find_origin(const Node& node, ColumnId& id) {
   const auto follow = [&](const std::vector<Definition>& definitions) {
-    const auto found = std::find_if(definitions.begin(), definitions.end(), [&](const Definition& each) { return each.id == id; });
+    const auto found =
+        std::find_if(definitions.begin(), definitions.end(), [&](const Definition& each) { return each.id == id; });
     if (found == definitions.end()) return node.as<Compute>() != nullptr;
     const ExprPtr source = without_widening(found->expr);
     id = source->column;
@@ -33,7 +34,8 @@ const Node* find_origin(const Node& node, ColumnId& id) {
   if (const auto* scan = node.as<Scan>()) return scan->ordering.empty() ? &node : nullptr;
   if (const auto* join = node.as<Join>()) {
     const size_t side = std::count(node.children[0]->output.begin(), node.children[0]->output.end(), id) > 0 ? 0 : 1;
-    const bool passes = join->type == JoinType::kInner || (join->type != JoinType::kFull && side == (join->type == JoinType::kRight ? 1 : 0));
+    const bool passes = join->type == JoinType::kInner ||
+                        (join->type != JoinType::kFull && side == (join->type == JoinType::kRight ? 1 : 0));
     return passes ? find_origin(*node.children[side], id) : nullptr;
   }
   const auto* compute = node.as<Compute>();
@@ -51,18 +53,21 @@ std::optional<connectors::Filter> as_source_filter(const ExprPtr& condition, con
       {"=", Comparison::kEqual},        {"<>", Comparison::kNotEqual},
       {"<", Comparison::kLess},         {"<=", Comparison::kLessEqual},
       {">", Comparison::kGreater},      {">=", Comparison::kGreaterEqual},
-      {"IS NULL", Comparison::kIsNull}, {"IS NOT NULL", Comparison::kIsNotNull}, {"in", Comparison::kIn}};
+      {"IS NULL", Comparison::kIsNull}, {"IS NOT NULL", Comparison::kIsNotNull},
+      {"in", Comparison::kIn}};
   if (!condition->function || !kComparisons.contains(condition->function->name)) return std::nullopt;
   const Exprs& args = condition->args;
   const bool swapped = args.size() == 2 && args[0]->is_constant();
   const ExprPtr column = without_widening(args[swapped ? 1 : 0]);
   if (!column->is_column()) return std::nullopt;
-  const std::string_view name = swapped ? expression::mirrored(condition->function->name) : std::string_view(condition->function->name);
+  const std::string_view name =
+      swapped ? expression::mirrored(condition->function->name) : std::string_view(condition->function->name);
   const size_t position = std::find(scan.ids.begin(), scan.ids.end(), column->column) - scan.ids.begin();
   connectors::Filter filter{position, kComparisons.at(name)};
   if (args.size() == 2) {
     const ExprPtr& constant = args[swapped ? 0 : 1];
-    const std::optional<Value> value = constant->is_constant() ? as_value_of(column->type, constant->value) : std::nullopt;
+    const std::optional<Value> value =
+        constant->is_constant() ? as_value_of(column->type, constant->value) : std::nullopt;
     if (!value) return std::nullopt;
     filter.value = *value;
   }
@@ -86,8 +91,10 @@ std::vector<KeyFilter> find_key_filters(const Node& node) {
   for (size_t key = 0; key < join.keys.size(); ++key) {
     const ExprPtr own = without_widening(join.master == 0 ? join.keys[key].right : join.keys[key].left);
     ColumnId id = own->column;
-    const Node* origin = own->is_column() && !join.keys[key].null_safe ? find_origin(*node.children[1 - join.master], id) : nullptr;
-    if (origin == nullptr || kLeastRatio * node.children[join.master]->estimated_rows > origin->estimated_rows) continue;
+    const Node* origin =
+        own->is_column() && !join.keys[key].null_safe ? find_origin(*node.children[1 - join.master], id) : nullptr;
+    if (origin == nullptr || kLeastRatio * node.children[join.master]->estimated_rows > origin->estimated_rows)
+      continue;
     const Scan& scan = *origin->as<Scan>();
     const size_t column = std::find(scan.ids.begin(), scan.ids.end(), id) - scan.ids.begin();
     if (column < scan.ids.size() && scan.table->can_skip_by(column)) filters.push_back({key, id});
@@ -97,7 +104,8 @@ std::vector<KeyFilter> find_key_filters(const Node& node) {
 
 void push_into_sources(Node& node) {
   for (const NodePtr& child : node.children) push_into_sources(*child);
-  if (auto* join = node.as<Join>(); join != nullptr && join->algorithm == JoinAlgorithm::kHash) join->key_filters = find_key_filters(node);
+  if (auto* join = node.as<Join>(); join != nullptr && join->algorithm == JoinAlgorithm::kHash)
+    join->key_filters = find_key_filters(node);
   auto* scan = node.as<Scan>();
   if (scan == nullptr) return;
   std::erase_if(scan->conditions, [&](const ExprPtr& condition) {

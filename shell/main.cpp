@@ -1,10 +1,10 @@
 #include <unistd.h>
 
+#include "connectors/files/plain_copy.h"
 #include "core/deep_thread.h"
 #include "shell/interrupts.h"
 #include "shell/private_engine.h"
 #include "shell/prompt.h"
-#include "connectors/files/plain_copy.h"
 
 namespace tenon::shell {
 namespace {
@@ -15,8 +15,11 @@ bool run_statements(const Options& options) {
     engine::Session session(engine::open_database(options.catalog, options.settings));
     Runner runner(session, options.layout);
     if (options.scripts.empty()) return isatty(STDIN_FILENO) != 0 ? run_prompt(runner) : runner.run_file("-");
-    const auto reads_input = [](const Script& script) { return script.kind == Script::Kind::kFile && script.value == "-"; };
-    if (std::none_of(options.scripts.begin(), options.scripts.end(), reads_input)) connectors::files::offer_standard_input();
+    const auto reads_input = [](const Script& script) {
+      return script.kind == Script::Kind::kFile && script.value == "-";
+    };
+    if (std::none_of(options.scripts.begin(), options.scripts.end(), reads_input))
+      connectors::files::offer_standard_input();
     for (const Script& script : options.scripts) {
       const bool is_file = script.kind == Script::Kind::kFile;
       if (!(is_file ? runner.run_file(script.value) : runner.run_all({.text = script.value}))) return false;

@@ -3,9 +3,9 @@
 #include <CLI/CLI.hpp>
 #include <map>
 
+#include "connectors/remote/secrets.h"
 #include "core/error.h"
 #include "shell/report.h"
-#include "connectors/remote/secrets.h"
 
 namespace tenon::shell {
 namespace {
@@ -47,7 +47,7 @@ std::variant<Options, ExitStatus> parse_test_options(int argc, const char* const
 
   // A connection string that lacked its quotes arrives in pieces, which a message would repeat.
   const auto refuse = [&](SqlState state, std::string message, const std::string& hint) {
-    for (int i = 1; i < argc; ++i) message = tools::connectors::mask_secrets(std::move(message), argv[i]);
+    for (int i = 1; i < argc; ++i) message = connectors::mask_secrets(std::move(message), argv[i]);
     report(Error(state, "{}", message).hint("{}", hint));
     return ExitStatus::kBadUsage;
   };

@@ -4,10 +4,10 @@
 
 #include <utility>
 
+#include "connectors/json/text.h"
 #include "core/cast.h"
 #include "shell/delimited_printer.h"
 #include "shell/table_printer.h"
-#include "connectors/json/text.h"
 
 namespace tenon::shell {
 namespace {

@@ -14,7 +14,7 @@ struct FoundRelation {
   std::shared_ptr<const connectors::Table> table;  // null for a view
   std::optional<catalog::View> view;
   std::vector<Value> defaults;  // of a session table that is to be written
-bool is_foreign_target = false;
+  bool is_foreign_target = false;
 };
 
 // The tables and views that a session can name. Both lookups throw where there is none.

@@ -71,7 +71,7 @@ struct CreateTable {
   std::vector<Value> defaults;
   std::vector<UniqueKey> keys;
   std::optional<plan::Plan> rows;  // of CREATE TABLE AS
-connectors::Options options;  // of WITH (server = …)
+  connectors::Options options;     // of WITH (server = …)
 };
 
 struct CreateIndex {

@@ -177,7 +177,8 @@ std::optional<uint32_t> Chunk::find_text_after_quote(Record record) const {
 
 std::string Chunk::place_of(uint64_t offset) const {
   if (file_.numbered_by().empty()) return file_.place(offset);
-  auto field = static_cast<uint32_t>(std::lower_bound(separators() + 1, separators() + 1 + field_count_, position(offset)) - separators() - 1);
+  auto field = static_cast<uint32_t>(
+      std::lower_bound(separators() + 1, separators() + 1 + field_count_, position(offset)) - separators() - 1);
   while (field > 0 && !ends_record(field - 1)) --field;
   std::string_view rest(data() + separators()[field] + 1, kPadding / 2);
   return fmt::format("file \"{}\", {} {}", file_.name(), file_.numbered_by(), take_while(rest, is_digit));
@@ -191,13 +192,15 @@ std::string_view Chunk::text_of(Record record) const {
 
 void Chunk::check_encoding(std::optional<Record> record) const {
   if (summary_.only_ascii) return;
-  const std::string_view text = record ? text_of(*record) : std::string_view(data() + position(start_), next_start_ - start_);
+  const std::string_view text =
+      record ? text_of(*record) : std::string_view(data() + position(start_), next_start_ - start_);
   const size_t bad = find_invalid_utf8(text);
   if (bad == std::string_view::npos) return;
   throw Error(SqlState::kCharacterNotInRepertoire, "{}: invalid byte sequence for encoding \"UTF8\": 0x{:02x}",
               place_of((record ? offset_of(record->first) : start_) + bad), static_cast<uint8_t>(text[bad]))
-      .hint("{}", text[bad] == 0 ? "Text cannot hold a NUL byte. Remove it, or set the option encoding if this is UTF-16."
-                                 : "Set the option encoding to the one that the file was saved in, such as windows-1252.");
+      .hint("{}", text[bad] == 0
+                      ? "Text cannot hold a NUL byte. Remove it, or set the option encoding if this is UTF-16."
+                      : "Set the option encoding to the one that the file was saved in, such as windows-1252.");
 }
 
 Cell Chunk::cell(uint32_t field, std::string& scratch) const {

@@ -7,8 +7,8 @@
 #include <memory>
 #include <string>
 
-#include "connectors/files/input_file.h"
 #include "connectors/csv/separators.h"
+#include "connectors/files/input_file.h"
 #include "core/memory.h"
 
 namespace tenon::connectors::csv {
@@ -50,9 +50,9 @@ class Chunk {
   // The first field in which text follows the closing quote.
   [[nodiscard]] std::optional<uint32_t> find_text_after_quote(Record record) const;
   // Of the indexed records, or of one.
-void check_encoding(std::optional<Record> record = std::nullopt) const;
-// As it is written, without its line break.
-[[nodiscard]] std::string_view text_of(Record record) const;
+  void check_encoding(std::optional<Record> record = std::nullopt) const;
+  // As it is written, without its line break.
+  [[nodiscard]] std::string_view text_of(Record record) const;
 
   // A field's value. It lies in `scratch` if it has doubled quotes.
   [[nodiscard]] Cell cell(uint32_t field, std::string& scratch) const;
@@ -70,7 +70,7 @@ void check_encoding(std::optional<Record> record = std::nullopt) const;
   class BufferPool;
 
   void load(size_t overlap);
-[[nodiscard]] std::string place_of(uint64_t offset) const;
+  [[nodiscard]] std::string place_of(uint64_t offset) const;
   [[nodiscard]] uint32_t position(uint64_t offset) const {
     return static_cast<uint32_t>(offset - loaded_from_ + kPadding);
   }

@@ -3,11 +3,11 @@
 
 #include "connectors/csv/fast_values.h"
 #include "connectors/source_names.h"
+#include "connectors/table.h"
 #include "core/cast.h"
 #include "core/decimal.h"
 #include "core/error.h"
 #include "core/names.h"
-#include "connectors/table.h"
 
 namespace tenon::connectors::csv {
 namespace {
@@ -231,14 +231,15 @@ class Converter {
 
   void set_null(Vector& result, uint32_t row) {
     if (!format_.column.nullable && bad_records_ == nullptr) {
-      throw Error(SqlState::kNotNullViolation, "{}: a value is missing in a NOT NULL column", place(row)); }
-if (!format_.column.nullable) bad_records_->push_back(records_[row]);
+      throw Error(SqlState::kNotNullViolation, "{}: a value is missing in a NOT NULL column", place(row));
+    }
+    if (!format_.column.nullable) bad_records_->push_back(records_[row]);
     result.set_null(row);
   }
 
   void refuse(Vector& result, uint32_t row) {
     if (bad_records_ == nullptr) throw bad_value(row);
-bad_records_->push_back(records_[row]);
+    bad_records_->push_back(records_[row]);
     result.set_null(row);
   }
 

@@ -95,8 +95,9 @@ Candidates candidates_for(const ColumnFormat& format, const Layout& layout, cons
   } else if (options.decimal_mark == '.' || layout.dialect.delimiter == ',') {
     floats = kPoint | kGroupedPoint;
   }
-  if (format.inferred && !layout.only_strings.empty() && layout.only_strings[format.field - layout.first_field]) return kDates;
-if (format.inferred) return kBoolean | kInteger | floats | kDates;
+  if (format.inferred && !layout.only_strings.empty() && layout.only_strings[format.field - layout.first_field])
+    return kDates;
+  if (format.inferred) return kBoolean | kInteger | floats | kDates;
   const Type type = format.column.type;
   if (type.is_number()) return floats;
   return type.id == TypeId::kDate || type.id == TypeId::kTimestamp || type.id == TypeId::kTimestampTz ? kDates : 0;
@@ -225,7 +226,8 @@ std::vector<std::optional<uint64_t>> search_odd_records(const FilePass& pass, st
       for (size_t i = 0; i < formats.size(); ++i) {
         if (offsets[i]) continue;
         Selection bad;
-        static_cast<void>(convert_column(chunk, records.subspan(first, std::min(kBatchRows, records.size() - first)), formats[i], &bad));
+        static_cast<void>(convert_column(chunk, records.subspan(first, std::min(kBatchRows, records.size() - first)),
+                                         formats[i], &bad));
         if (!bad.empty()) offsets[i] = chunk.offset_of(bad[0]);
       }
     }

@@ -21,6 +21,7 @@ struct FilePass {
 // Until a date in the column can be read in only one order.
 [[nodiscard]] std::optional<DateOrder> search_date_order(const FilePass& pass, const ColumnFormat& format);
 // For each of `formats`, the offset of the first record whose value does not fit.
-[[nodiscard]] std::vector<std::optional<uint64_t>> search_odd_records(const FilePass& pass, std::span<const ColumnFormat> formats);
+[[nodiscard]] std::vector<std::optional<uint64_t>> search_odd_records(const FilePass& pass,
+                                                                      std::span<const ColumnFormat> formats);
 
 }  // namespace tenon::connectors::csv

@@ -205,7 +205,8 @@ void check_starts_with_header(const Reading& reading, std::string_view place) {
 size_t find_header_row(const std::vector<HeadRow>& rows, const CsvOptions& options, std::string_view place) {
   Reading reading{.width = rows[0].cells.size()};
   for (size_t i = 0; i < rows.size(); ++i) {
-    reading.lines.push_back({.cells = rows[i].cells, .follows_blank = i > 0 && rows[i].number > rows[i - 1].number + 1});
+    reading.lines.push_back(
+        {.cells = rows[i].cells, .follows_blank = i > 0 && rows[i].number > rows[i - 1].number + 1});
   }
   const size_t index = first_line(reading, options);
   if (!options.header && index == 0) check_starts_with_header(reading, place);
@@ -226,7 +227,7 @@ Layout detect_layout(const File& file, const CsvOptions& given, MemoryAccount& m
   }
   if (has_header) check_header(file, first, reading.dialect, memory);
   if (!options.header && index == 0) check_starts_with_header(reading, file.place(first.begin));
-Layout layout{reading.dialect, has_header ? first.end : first.begin, has_header};
+  Layout layout{reading.dialect, has_header ? first.end : first.begin, has_header};
   for (const std::string& cell : first.cells) layout.names.emplace_back(has_header ? trim_blanks(cell) : "");
   return layout;
 }

@@ -18,7 +18,7 @@ struct Layout {
   std::vector<std::string> names;
 
   // Of a staged file.
-  uint32_t first_field = 0;  // that `names` describe
+  uint32_t first_field = 0;        // that `names` describe
   std::vector<bool> only_strings;  // by name: its values were not numbers, whatever they spell
 
   [[nodiscard]] uint32_t width() const { return first_field + static_cast<uint32_t>(names.size()); }
@@ -32,6 +32,7 @@ struct HeadRow {
   std::vector<std::string> cells;
 };
 // Which of them is the header, or the first row of data where there is none. `place` is that of the first.
-[[nodiscard]] size_t find_header_row(const std::vector<HeadRow>& rows, const CsvOptions& options, std::string_view place);
+[[nodiscard]] size_t find_header_row(const std::vector<HeadRow>& rows, const CsvOptions& options,
+                                     std::string_view place);
 
 }  // namespace tenon::connectors::csv

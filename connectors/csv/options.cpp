@@ -1,7 +1,7 @@
 #include "connectors/csv/options.h"
 
-#include "core/names.h"
 #include "connectors/transcoder.h"
+#include "core/names.h"
 
 namespace tenon::connectors::csv {
 namespace {

@@ -23,9 +23,9 @@ struct CsvOptions {
   std::optional<DateOrder> date_order;
   std::vector<Column> types;
   std::vector<SortKey> sorted_by;
-  std::optional<std::string> encoding;  // nothing for UTF-8
+  std::optional<std::string> encoding;    // nothing for UTF-8
   std::optional<std::string> rejects_as;  // the table's name, under on_error 'reject'
-  bool is_one_of_many = false;  // so `types` may name columns that it lacks
+  bool is_one_of_many = false;            // so `types` may name columns that it lacks
   bool keeps_sample = true;
   // The most bytes in a morsel. A morsel and its index should stay in a core's L2 cache.
   size_t morsel_bytes = size_t{256} << 10;

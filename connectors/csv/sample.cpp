@@ -79,7 +79,7 @@ Batch Sample::to_batch(std::span<const ColumnFormat> formats) const {
     Batch& part = parts.emplace_back(Batch{.size = chosen.size()});
     for (const ColumnFormat& format : formats) {
       Selection ignored;
-part.columns.push_back(convert_column(piece.chunk, chosen, format, &ignored));
+      part.columns.push_back(convert_column(piece.chunk, chosen, format, &ignored));
     }
   }
   return Batch::concatenate(parts).compacted();

@@ -17,7 +17,7 @@ class Sample {
   };
 
   // `odd_records` are the offsets of further ones.
-Sample(const File& file, const Layout& layout, std::span<const uint64_t> odd_records, MemoryAccount& memory);
+  Sample(const File& file, const Layout& layout, std::span<const uint64_t> odd_records, MemoryAccount& memory);
 
   [[nodiscard]] const std::deque<Piece>& pieces() const { return pieces_; }
   [[nodiscard]] bool is_whole_file() const { return is_whole_file_; }

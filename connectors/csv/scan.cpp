@@ -74,7 +74,7 @@ class CsvScan final : public Scan {
 
   [[nodiscard]] std::optional<uint64_t> morsel_count() const override { return morsel_count_; }
 
-[[nodiscard]] const ScanPlan& plan() const { return plan_; }
+  [[nodiscard]] const ScanPlan& plan() const { return plan_; }
 
   std::optional<uint64_t> load_next_morsel(Chunk& chunk) {
     if (plan_.cancellation) plan_.cancellation->check();
@@ -89,8 +89,8 @@ class CsvScan final : public Scan {
       if (const uint64_t start = relay_.wait(morsel); start != assumed) chunk.index_from(start);
       if (!chunk.finish_last_record()) chunk.throw_unfinished();
       // Every earlier morsel has been read by now.
-if (morsel + 1 == morsel_count_) plan_.file->check_unchanged_since(plan_.file->stamp());
-relay_.pass_on(chunk.next_start());
+      if (morsel + 1 == morsel_count_) plan_.file->check_unchanged_since(plan_.file->stamp());
+      relay_.pass_on(chunk.next_start());
     } catch (...) {
       relay_.fail(current_error());
       throw;
@@ -109,7 +109,9 @@ relay_.pass_on(chunk.next_start());
 class CsvReader final : public Reader {
  public:
   CsvReader(CsvScan& scan, MemoryAccount& memory)
-      : scan_(scan), plan_(scan.plan()), width_(scan.plan().layout.width()),
+      : scan_(scan),
+        plan_(scan.plan()),
+        width_(scan.plan().layout.width()),
         chunk_(*scan.plan().file, scan.plan().layout.dialect, memory) {}
 
   [[nodiscard]] std::optional<uint64_t> next_morsel() override {
@@ -183,20 +185,25 @@ class CsvReader final : public Reader {
     }
   }
 
-  [[nodiscard]] bool is_staged_fault(Record record) const { return plan_.layout.first_field > 0 && record.size > width_; }
+  [[nodiscard]] bool is_staged_fault(Record record) const {
+    return plan_.layout.first_field > 0 && record.size > width_;
+  }
 
   void reject(Record record, const Error& error) {
-    if (!owns_rejects_) owns_rejects_ = plan_.rejects->claim(plan_.table + '/' + plan_.file->name(), chunk_.offset_of(0));
+    if (!owns_rejects_)
+      owns_rejects_ = plan_.rejects->claim(plan_.table + '/' + plan_.file->name(), chunk_.offset_of(0));
     if (!*owns_rejects_) return;
     std::string scratch;
     const uint32_t first = plan_.layout.first_field;
     plan_.rejects->add(plan_.table, error.message(),
-                       is_staged_fault(record) ? chunk_.cell(record.first + 2, scratch).text : chunk_.text_of({record.first + first, record.size - first}));
+                       is_staged_fault(record) ? chunk_.cell(record.first + 2, scratch).text
+                                               : chunk_.text_of({record.first + first, record.size - first}));
   }
 
   void check(Record record) const {
     if (std::string scratch; is_staged_fault(record)) {
-      throw Error(SqlState::kBadFileFormat, "{}: {}", chunk_.place(record.first), chunk_.cell(record.first + 1, scratch).text);
+      throw Error(SqlState::kBadFileFormat, "{}: {}", chunk_.place(record.first),
+                  chunk_.cell(record.first + 1, scratch).text);
     }
     chunk_.check_encoding(record);
     if (const std::optional<uint32_t> field = chunk_.find_text_after_quote(record)) {
@@ -213,9 +220,9 @@ class CsvReader final : public Reader {
   }
 
   CsvScan& scan_;
-const ScanPlan& plan_;
-std::optional<bool> owns_rejects_;  // of this morsel; another scan of the file may have reported them
-uint32_t width_;
+  const ScanPlan& plan_;
+  std::optional<bool> owns_rejects_;  // of this morsel; another scan of the file may have reported them
+  uint32_t width_;
   Chunk chunk_;
   bool is_regular_ = false;
   uint32_t next_field_ = 0;

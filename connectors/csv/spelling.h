@@ -12,7 +12,7 @@ struct NumberStyle {
   char decimal_mark = '.';
   bool grouped = false;  // thousands may be set apart, by the other mark or by a space
 
-bool operator==(const NumberStyle&) const = default;
+  bool operator==(const NumberStyle&) const = default;
 };
 
 // All that it takes to convert one column.
@@ -28,7 +28,7 @@ struct ColumnFormat {
   bool order_in_doubt = false;  // the sample has dates that can be read both ways, and none that cannot
 
   bool operator==(const ColumnFormat&) const = default;
-// An empty unquoted cell, one that `nulls` lists, or with `typed` a blank one, NA and its like.
+  // An empty unquoted cell, one that `nulls` lists, or with `typed` a blank one, NA and its like.
   [[nodiscard]] bool is_null(const Cell& cell, bool typed) const;
 };
 

@@ -6,7 +6,10 @@
 namespace tenon::connectors::csv {
 
 Stager::Stager(const FileName& original, std::string_view unit, std::vector<std::string> names, const Caller& caller)
-    : file_(std::make_shared<ScratchFile>(original, caller)), unit_(unit), names_(std::move(names)), cells_(names_.size()) {}
+    : file_(std::make_shared<ScratchFile>(original, caller)),
+      unit_(unit),
+      names_(std::move(names)),
+      cells_(names_.size()) {}
 
 void Stager::set(size_t column, std::string_view text) {
   const auto is_special = [](char c) { return c == ',' || c == '"' || c == '\n' || c == '\r'; };
@@ -29,7 +32,8 @@ void Stager::end_record(uint64_t number) {
 
 void Stager::add_fault(uint64_t number, std::string_view fault, std::string_view original) {
   for (std::string& cell : cells_) cell.clear();
-  file_->append(fmt::format("{},{},{}{}\n", number, enquote(fault, '"'), enquote(original, '"'), std::string(cells_.size(), ',')));
+  file_->append(fmt::format("{},{},{}{}\n", number, enquote(fault, '"'), enquote(original, '"'),
+                            std::string(cells_.size(), ',')));
 }
 
 Staged Stager::finish() {
@@ -59,7 +63,8 @@ Staged stage_grid(const FileName& original, std::string_view unit, const std::fu
   if (head.empty()) return Stager(original, unit, {}, caller).finish();
 
   const bool has_header = options.header.value_or(true);
-  const HeadRow& first = head[find_header_row(head, options, fmt::format("file \"{}\", {} {}", original.shown, unit, head[0].number))];
+  const HeadRow& first =
+      head[find_header_row(head, options, fmt::format("file \"{}\", {} {}", original.shown, unit, head[0].number))];
   std::vector<std::string> names;
   std::vector<size_t> positions(last_rows.size());
   for (size_t column = 0; column < last_rows.size(); ++column) {
@@ -68,7 +73,8 @@ Staged stage_grid(const FileName& original, std::string_view unit, const std::fu
   }
   for (const std::string& name : names) {
     if (find_invalid_utf8(name) == std::string_view::npos) continue;
-    throw Error(SqlState::kCharacterNotInRepertoire, "file \"{}\", {} {}: the header is not UTF-8", original.shown, unit, first.number)
+    throw Error(SqlState::kCharacterNotInRepertoire, "file \"{}\", {} {}: the header is not UTF-8", original.shown,
+                unit, first.number)
         .hint("Set the option encoding to the one that the file was saved in.");
   }
   Stager stager(original, unit, names, caller);

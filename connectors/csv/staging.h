@@ -43,8 +43,8 @@ struct GridCell {
 };
 using GridVisitor = std::function<void(uint64_t row, std::span<const GridCell> cells)>;
 
-// For cells in rows and columns, among which the header must be found. `read` gives each row that has a value, in order,
-// and is called twice. Columns with neither a name nor a value are left out.
+// For cells in rows and columns, among which the header must be found. `read` gives each row that has a value, in
+// order, and is called twice. Columns with neither a name nor a value are left out.
 [[nodiscard]] Staged stage_grid(const FileName& original, std::string_view unit,
                                 const std::function<void(const GridVisitor&)>& read, const CsvOptions& options,
                                 const Caller& caller);

@@ -5,9 +5,9 @@
 
 #include "connectors/csv/inference.h"
 #include "connectors/csv/scan.h"
-#include "connectors/source_names.h"
 #include "connectors/files/scratch_file.h"
 #include "connectors/rejects.h"
+#include "connectors/source_names.h"
 
 namespace tenon::connectors::csv {
 namespace {
@@ -52,7 +52,8 @@ std::vector<ColumnFormat> declared_columns(const Layout& layout, const std::vect
   std::vector<ColumnFormat> formats;
   for (const Column& column : declared) {
     const size_t field = in_place && !all_named ? formats.size() : find_column(column.name, names, source);
-    formats.push_back({.column = column, .field = layout.first_field + static_cast<uint32_t>(field), .inferred = false});
+    formats.push_back(
+        {.column = column, .field = layout.first_field + static_cast<uint32_t>(field), .inferred = false});
   }
   return formats;
 }
@@ -77,7 +78,8 @@ class CsvTable final : public FileTable {
     if (recipe_.stamp) file.check_unchanged_since(*recipe_.stamp);
     recipe_.stamp = file.stamp();
     scratch_bytes = recipe_.name.copy ? file.size() : 0;
-    Layout& layout = recipe_.layout ? *recipe_.layout : recipe_.layout.emplace(detect_layout(file, recipe_.options, *memory));
+    Layout& layout =
+        recipe_.layout ? *recipe_.layout : recipe_.layout.emplace(detect_layout(file, recipe_.options, *memory));
     if (layout.names.empty()) {
       if (recipe_.declared.empty()) {
         throw Error(SqlState::kBadFileFormat, "{} is empty", source).hint("It needs a header, or declared columns.");
@@ -85,7 +87,8 @@ class CsvTable final : public FileTable {
       layout.names.resize(recipe_.declared.size());
     }
     const Sample sample(file, layout, recipe_.odd_records, *memory);
-    formats_ = recipe_.declared.empty() ? own_columns(layout, sample) : declared_columns(layout, recipe_.declared, source);
+    formats_ =
+        recipe_.declared.empty() ? own_columns(layout, sample) : declared_columns(layout, recipe_.declared, source);
     std::vector<std::string> names;
     for (const ColumnFormat& format : formats_) names.push_back(format.column.name);
     settle_types(sample, names, source);
@@ -182,7 +185,8 @@ class CsvTable final : public FileTable {
       format.inferred = false;
     }
     infer_formats(sample, *recipe_.layout, recipe_.options, formats_);
-    for (const ColumnFormat& format : formats_) is_untyped_.push_back(format.inferred && has_no_value(sample, format.field));
+    for (const ColumnFormat& format : formats_)
+      is_untyped_.push_back(format.inferred && has_no_value(sample, format.field));
     for (const Column& typed : recipe_.retyped) {
       const size_t column = find_column(typed.name, names, source);
       if (typed.type.id == TypeId::kText || is_untyped_[column]) formats_[column].column.type = typed.type;
@@ -197,7 +201,8 @@ class CsvTable final : public FileTable {
 
   [[nodiscard]] std::vector<size_t> unchecked(std::span<const size_t> columns) const {
     std::vector<size_t> left;
-    std::copy_if(columns.begin(), columns.end(), std::back_inserter(left), [&](size_t column) { return !is_checked_[column]; });
+    std::copy_if(columns.begin(), columns.end(), std::back_inserter(left),
+                 [&](size_t column) { return !is_checked_[column]; });
     return left;
   }
 
@@ -224,7 +229,8 @@ class CsvTable final : public FileTable {
 }  // namespace
 
 std::shared_ptr<const FileTable> open_table(const FileName& name, const CsvOptions& options,
-                                            const std::vector<Column>& declared, const std::optional<Layout>& known_layout) {
+                                            const std::vector<Column>& declared,
+                                            const std::optional<Layout>& known_layout) {
   return std::make_shared<CsvTable>(Recipe{name, options, declared, known_layout});
 }
 

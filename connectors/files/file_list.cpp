@@ -4,6 +4,7 @@
 
 #include <charconv>
 
+#include <algorithm>
 #include "connectors/files/format.h"
 #include "connectors/files/plain_copy.h"
 #include "core/names.h"
@@ -70,7 +71,8 @@ class Search {
     for (const fs::directory_entry& entry : visible_entries(folder_ / at)) {
       const fs::path path = at / entry.path().filename();
       if (entry.is_directory() && !entry.is_symlink()) add_all_below(path);
-      if (entry.is_regular_file() && (format_by_extension(path) || (takes_any_name_ && !path.has_extension()))) add(path);
+      if (entry.is_regular_file() && (format_by_extension(path) || (takes_any_name_ && !path.has_extension())))
+        add(path);
     }
   }
 
@@ -84,7 +86,8 @@ Error missing_file(const fs::path& path, const std::string& shown, int number) {
                       .detail("Its full path is \"{}\".", path.lexically_normal().native());
   std::vector<std::string> names;
   std::error_code ignored;
-  for (const auto& entry : fs::directory_iterator(path.parent_path(), ignored)) names.push_back(entry.path().filename());
+  for (const auto& entry : fs::directory_iterator(path.parent_path(), ignored))
+    names.push_back(entry.path().filename());
   std::sort(names.begin(), names.end());
   const auto nearest = nearest_name(path.filename().native(), names);
   return nearest ? std::move(missing).hint("Perhaps you meant \"{}\".", *nearest) : missing;
@@ -107,7 +110,7 @@ std::vector<fs::directory_entry> visible_entries(const fs::path& folder) {
 }
 
 FileList find_files(const fs::path& folder, const std::string& given, const Options& options) {
-  const fs::path base = absolute(folder / "." ).parent_path();
+  const fs::path base = absolute(folder / ".").parent_path();
   const fs::path path = base / given;
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
@@ -136,7 +139,8 @@ FileList find_files(const fs::path& folder, const std::string& given, const Opti
       if (equals == std::string::npos || equals == 0) continue;
       const std::string value = percent_decoded(text.substr(equals + 1));
       const bool is_null = value.empty() || value == "__HIVE_DEFAULT_PARTITION__" || value == "NULL";
-      file.partition.emplace_back(percent_decoded(text.substr(0, equals)), is_null ? std::nullopt : std::optional(value));
+      file.partition.emplace_back(percent_decoded(text.substr(0, equals)),
+                                  is_null ? std::nullopt : std::optional(value));
     }
   }
   if (!list.files.empty()) return list;

@@ -19,7 +19,8 @@ struct FileList {
 };
 
 // Throws 58P01 where there is none.
-[[nodiscard]] FileList find_files(const std::filesystem::path& folder, const std::string& given, const Options& options);
+[[nodiscard]] FileList find_files(const std::filesystem::path& folder, const std::string& given,
+                                  const Options& options);
 // The folder's entries, sorted, without hidden ones and those like _SUCCESS.
 [[nodiscard]] std::vector<std::filesystem::directory_entry> visible_entries(const std::filesystem::path& folder);
 

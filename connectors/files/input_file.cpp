@@ -5,8 +5,8 @@
 
 #include <cerrno>
 
-#include "core/error.h"
 #include "connectors/files/scratch_file.h"
+#include "core/error.h"
 
 namespace tenon::connectors {
 namespace {
@@ -15,7 +15,10 @@ constexpr size_t kLineStep = 8192;
 
 }  // namespace
 
-File::File(const FileName& name) : name_(name), descriptor_(name.copy ? fcntl(name.copy->descriptor(), F_DUPFD_CLOEXEC, 0) : open(name.path.c_str(), O_RDONLY | O_CLOEXEC)) {
+File::File(const FileName& name)
+    : name_(name),
+      descriptor_(name.copy ? fcntl(name.copy->descriptor(), F_DUPFD_CLOEXEC, 0)
+                            : open(name.path.c_str(), O_RDONLY | O_CLOEXEC)) {
   if (const int error = errno; descriptor_ < 0) throw system_error(fmt::format("open file \"{}\"", name_.shown), error);
   stamp_ = FileStamp::of(descriptor_);
 }

@@ -25,7 +25,8 @@ void for_each_line(const File& file, const Cancellation& cancellation,
     }
     offset += start;
     if (start == 0 && (step *= 2) > csv::kMaxRecordBytes) {
-      throw Error(SqlState::kProgramLimitExceeded, "{}: a line is longer than {} MB", file.place(offset), csv::kMaxRecordBytes / kMegabyte);
+      throw Error(SqlState::kProgramLimitExceeded, "{}: a line is longer than {} MB", file.place(offset),
+                  csv::kMaxRecordBytes / kMegabyte);
     }
   }
   file.check_unchanged_since(file.stamp());

@@ -23,8 +23,7 @@ class OutputFile {
   // Bytes appended so far.
   [[nodiscard]] uint64_t size() const { return flushed_ + buffer_.size(); }
   void append(std::string_view bytes);
-  
-  
+
   void commit();
 
  private:
@@ -36,7 +35,7 @@ class OutputFile {
   std::string shown_;
   files::Packing packing_;
   int descriptor_ = -1;
-bool is_unnamed_ = false;
+  bool is_unnamed_ = false;
   std::string buffer_;
   uint64_t flushed_ = 0;
 };

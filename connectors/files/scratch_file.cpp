@@ -9,7 +9,8 @@
 
 namespace tenon::connectors {
 
-ScratchFile::ScratchFile(FileName original, Caller caller) : original_(std::move(original)), caller_(std::move(caller)) {
+ScratchFile::ScratchFile(FileName original, Caller caller)
+    : original_(std::move(original)), caller_(std::move(caller)) {
   original_.copy.reset();
   if (caller_.scratch_directory.empty()) caller_.scratch_directory = std::filesystem::temp_directory_path();
   std::string path = caller_.scratch_directory / ".tenon-XXXXXX";
@@ -21,7 +22,9 @@ ScratchFile::ScratchFile(FileName original, Caller caller) : original_(std::move
 ScratchFile::~ScratchFile() { close(descriptor_); }
 
 Error ScratchFile::failure(int number) const {
-  return system_error(fmt::format("write a copy of file \"{}\" in \"{}\"", original_.shown, caller_.scratch_directory.native()), number)
+  return system_error(
+             fmt::format("write a copy of file \"{}\" in \"{}\"", original_.shown, caller_.scratch_directory.native()),
+             number)
       .hint("Set cache_directory to a writable folder with room.");
 }
 

@@ -4,11 +4,11 @@
 #include <filesystem>
 #include <functional>
 
+#include "connectors/caller.h"
 #include "connectors/options.h"
+#include "connectors/target.h"
 #include "core/time_zone.h"
 #include "core/vector.h"
-#include "connectors/caller.h"
-#include "connectors/target.h"
 
 namespace tenon::connectors::files {
 
@@ -18,7 +18,7 @@ struct Target {
   Options options;
   std::vector<Column> columns;
   TimeZone zone;
-Caller caller;
+  Caller caller;
 };
 
 // Writes what `next` gives, and counts the rows. A file of that name is replaced only once all is written.

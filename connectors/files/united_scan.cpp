@@ -90,7 +90,8 @@ class UnitedReader final : public Reader {
     if (const std::optional<size_t> own = open_->positions[position]) {
       return open_->part.converted(reader_->column(*own, rows), scan_.column(position));
     }
-    const Vector constant = Vector::constant(open_->part.constants[scan_.column_at(position)], rows ? rows->size() : size_);
+    const Vector constant =
+        Vector::constant(open_->part.constants[scan_.column_at(position)], rows ? rows->size() : size_);
     return open_->part.converted(constant, scan_.column(position));
   }
 
@@ -116,7 +117,8 @@ void check_exact_in_double(const Vector& integers) {
 
 Vector Part::converted(const Vector& values, const Column& united) const {
   try {
-    if (!united.nullable && values.nulls() != nullptr && std::count(values.nulls(), values.nulls() + values.size(), 1) > 0) {
+    if (!united.nullable && values.nulls() != nullptr &&
+        std::count(values.nulls(), values.nulls() + values.size(), 1) > 0) {
       throw Error(SqlState::kNotNullViolation, "a value is missing in a NOT NULL column");
     }
     if (values.type() == united.type) return values;

@@ -130,7 +130,8 @@ class UnitedTable final : public Table {
     for (const Member& member : members_) {
       const std::vector<Column>& own = member.table->describe().columns;
       const std::vector<std::string> own_names = column_names(own);
-      for (size_t i = 0; i < own.size(); ++i) add(own[i].name, member.table->is_untyped(i) ? Type() : own[i].type, own_names);
+      for (size_t i = 0; i < own.size(); ++i)
+        add(own[i].name, member.table->is_untyped(i) ? Type() : own[i].type, own_names);
     }
     for (const Member& member : members_) {
       const std::vector<std::string> own_names = column_names(member.table->describe().columns);
@@ -158,7 +159,8 @@ class UnitedTable final : public Table {
       if (position && match_name(own_names[*position], names) != part.positions.size()) position.reset();
       part.positions.push_back(position);
       part.constants.push_back(folder_value(member.file, column));
-      if (position && own[*position].type != column.type && (column.type.id == TypeId::kText || member.table->is_untyped(*position))) {
+      if (position && own[*position].type != column.type &&
+          (column.type.id == TypeId::kText || member.table->is_untyped(*position))) {
         to_retype.push_back({own[*position].name, column.type});
       }
     }
@@ -181,7 +183,8 @@ class UnitedTable final : public Table {
     for (size_t i = 0; i < facts_.columns.size(); ++i) {
       batch.columns.push_back(Vector::constant(part.constants[i], own.size));
       try {
-        if (part.positions[i]) batch.columns.back() = part.converted(own.columns[*part.positions[i]], facts_.columns[i]);
+        if (part.positions[i])
+          batch.columns.back() = part.converted(own.columns[*part.positions[i]], facts_.columns[i]);
       } catch (const Error&) {
         // A statement that reads the column reports it.
       }

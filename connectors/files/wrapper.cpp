@@ -50,9 +50,10 @@ std::shared_ptr<const FileTable> open_file(const FileName& given, const Options&
   if (format == Format::kParquet) return parquet::open_table(plain, parsed.keeps_sample);
   const FileName text = format == Format::kXlsx ? plain : in_utf8(plain, parsed.encoding, caller);
   if (format == Format::kCsv || format == Format::kTsv) return csv::open_table(text, parsed, declared);
-  const csv::Staged staged = format == Format::kXlsx         ? xlsx::stage(text, options, parsed, caller)
-                             : format == Format::kFixedWidth ? fixed::stage(text, options, parsed, caller)
-                                                             : json::stage(text, format == Format::kJsonLines, declared, caller);
+  const csv::Staged staged = format == Format::kXlsx ? xlsx::stage(text, options, parsed, caller)
+                             : format == Format::kFixedWidth
+                                 ? fixed::stage(text, options, parsed, caller)
+                                 : json::stage(text, format == Format::kJsonLines, declared, caller);
   return csv::open_table(staged.name, parsed, declared, staged.layout);
 }
 
@@ -61,11 +62,13 @@ std::shared_ptr<const Table> open_files(const FileList& list, const TableDefinit
   const Options& options = definition.table_options;
   csv::CsvOptions parsed = csv::parse_options(options);
   if (rejects_bad_rows(options)) parsed.rejects_as = definition.name;
-  const Shape shape{fmt::format("file \"{}\"", options.find(kPathOption)->second), definition.columns, parsed.types, parsed.sorted_by};
+  const Shape shape{fmt::format("file \"{}\"", options.find(kPathOption)->second), definition.columns, parsed.types,
+                    parsed.sorted_by};
   const bool has_shape = !shape.declared.empty() || !shape.types.empty() || !shape.sorted_by.empty();
   if (!list.is_many) {
     const FileName& name = list.files[0].name;
-    auto table = open_file(list.is_stream ? copy_of_stream(name, caller) : name, options, parsed, shape.declared, caller);
+    auto table =
+        open_file(list.is_stream ? copy_of_stream(name, caller) : name, options, parsed, shape.declared, caller);
     if (!has_shape || format_of(name.path, options) != Format::kParquet) return table;
     return unite({{list.files[0], std::move(table)}}, shape);
   }
@@ -74,7 +77,9 @@ std::shared_ptr<const Table> open_files(const FileList& list, const TableDefinit
   std::vector<Member> members;
   for (const FoundFile& file : list.files) {
     // Jobs that write a file for each worker leave empty ones.
-    if (std::error_code ignored; fs::file_size(file.name.path, ignored) == 0 && format_of(file.name.path, options) != Format::kParquet) continue;
+    if (std::error_code ignored;
+        fs::file_size(file.name.path, ignored) == 0 && format_of(file.name.path, options) != Format::kParquet)
+      continue;
     std::vector<Column> declared = shape.declared;
     for (const auto& folder : file.partition)
       std::erase_if(declared, [&](const Column& column) { return equal_ignoring_case(column.name, folder.first); });
@@ -114,7 +119,8 @@ class FilesWrapper final : public Wrapper {
     std::vector<RemoteTable> tables;
     std::vector<std::string> names;
     for (const fs::directory_entry& entry : visible_entries(folder_of(server))) {
-      if (!(entry.is_directory() ? is_partitioned(entry.path()) : format_by_extension(entry.path()).has_value())) continue;
+      if (!(entry.is_directory() ? is_partitioned(entry.path()) : format_by_extension(entry.path()).has_value()))
+        continue;
       names.push_back(stem_of(entry.path()));
       tables.push_back({"", {{std::string(kPathOption), entry.path().filename()}}});
     }
@@ -123,11 +129,12 @@ class FilesWrapper final : public Wrapper {
     return tables;
   }
 
-  [[nodiscard]] std::shared_ptr<const Table> open(const TableDefinition& definition, const Caller& caller) const override {
+  [[nodiscard]] std::shared_ptr<const Table> open(const TableDefinition& definition,
+                                                  const Caller& caller) const override {
     check_server_options(definition.server_options);
     check_table_options(definition.table_options);
-    const FileList list = find_files(folder_of(definition), definition.table_options.find(kPathOption)->second,
-                                     definition.table_options);
+    const FileList list =
+        find_files(folder_of(definition), definition.table_options.find(kPathOption)->second, definition.table_options);
     if (list.is_stream) return open_files(list, definition, caller);
     std::vector<FileStamp> stamps;
     for (const FoundFile& file : list.files) {

@@ -1,10 +1,10 @@
 // What a format implements so that COPY can write it.
 #pragma once
 
+#include "connectors/caller.h"
 #include "connectors/files/output_file.h"
 #include "core/time_zone.h"
 #include "core/vector.h"
-#include "connectors/caller.h"
 
 namespace tenon::connectors {
 
@@ -13,7 +13,7 @@ struct WriterSetup {
   std::vector<Column> columns;  // no two have one name
   Options options;
   TimeZone zone;
-Caller caller;
+  Caller caller;
 };
 
 class Writer {

@@ -26,7 +26,8 @@ std::string_view take_characters(std::string_view& text, size_t count) {
 
 // Reports draw one under the header.
 bool is_rule(std::string_view line) {
-  return line.find_first_not_of("-=+ ") == std::string_view::npos && (line.find("--") != line.npos || line.find("==") != line.npos);
+  return line.find_first_not_of("-=+ ") == std::string_view::npos &&
+         (line.find("--") != line.npos || line.find("==") != line.npos);
 }
 
 }  // namespace
@@ -44,7 +45,8 @@ csv::Staged stage(const FileName& name, const Options& options, const csv::CsvOp
         if (!text.empty()) cells.push_back({column, std::string(text)});
       }
       if (!trim_blanks(line).empty()) {
-        throw Error(SqlState::kBadFileFormat, "file \"{}\", line {}: text lies past the last column", name.shown, number)
+        throw Error(SqlState::kBadFileFormat, "file \"{}\", line {}: text lies past the last column", name.shown,
+                    number)
             .hint("Correct the option widths, or set skip if this line is a title.");
       }
       if (!cells.empty()) visit(number, cells);

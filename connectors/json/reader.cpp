@@ -108,12 +108,14 @@ csv::Staged stage(const FileName& name, bool by_lines, const std::vector<Column>
   std::optional<Error> first_fault;
   for_each_record(file, by_lines, *caller.cancellation, [&](uint64_t line, std::string_view record) {
     keys.start_record();
-    const std::string fault = parser.parse(record, [&](std::string_view key, json_type type, std::string_view /*text*/) {
-      const size_t column = keys.position(key);
-      only_strings.resize(keys.names.size(), true);
-      if (type == json_type::number || type == json_type::boolean) only_strings[column] = false;
-    });
-    if (!fault.empty() && !first_fault) first_fault.emplace(SqlState::kBadFileFormat, "file \"{}\", line {}: {}", name.shown, line, fault);
+    const std::string fault =
+        parser.parse(record, [&](std::string_view key, json_type type, std::string_view /*text*/) {
+          const size_t column = keys.position(key);
+          only_strings.resize(keys.names.size(), true);
+          if (type == json_type::number || type == json_type::boolean) only_strings[column] = false;
+        });
+    if (!fault.empty() && !first_fault)
+      first_fault = Error(SqlState::kBadFileFormat, "file \"{}\", line {}: {}", name.shown, line, fault);
   });
   if (keys.names.empty() && first_fault) throw Error(*first_fault);
   for (const Column& column : declared) {

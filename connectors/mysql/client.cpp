@@ -24,7 +24,9 @@ MYSQL* new_handle() {
 }
 
 void set_options(MYSQL* handle, const remote::Login& login) {
-  const auto set = [&](mysql_option option, const void* value) { TENON_CHECK(MARIADB(mysql_options)(handle, option, value) == 0); };
+  const auto set = [&](mysql_option option, const void* value) {
+    TENON_CHECK(MARIADB(mysql_options)(handle, option, value) == 0);
+  };
   const unsigned timeout = login.connect_timeout.count();
   const unsigned off = 0;
   const my_bool on = 1;
@@ -40,7 +42,8 @@ void set_options(MYSQL* handle, const remote::Login& login) {
   if (mode == "disable" || mode == "allow") return;
   set(MYSQL_OPT_SSL_ENFORCE, &on);
   if (mode.starts_with("verify")) set(MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &on);
-  for (const auto& [name, option] : {std::pair("sslrootcert", MYSQL_OPT_SSL_CA), {"sslcert", MYSQL_OPT_SSL_CERT}, {"sslkey", MYSQL_OPT_SSL_KEY}}) {
+  for (const auto& [name, option] :
+       {std::pair("sslrootcert", MYSQL_OPT_SSL_CA), {"sslcert", MYSQL_OPT_SSL_CERT}, {"sslkey", MYSQL_OPT_SSL_KEY}}) {
     if (const std::optional<std::string> path = find_option(login.options, name)) set(option, path->c_str());
   }
 }
@@ -55,8 +58,9 @@ Client::Client(remote::Login login) : login_(std::move(login)), connection_(new_
     return found == login_.options.end() ? nullptr : found->second.c_str();
   };
   const unsigned port = std::stoi(find_option(login_.options, "port").value_or("0"));
-  if (MARIADB(mysql_real_connect)(handle, option("host"), option("user"), login_.password ? login_.password->c_str() : nullptr,
-                                  option("dbname"), port, option("socket"), 0) == nullptr) {
+  if (MARIADB(mysql_real_connect)(handle, option("host"), option("user"),
+                                  login_.password ? login_.password->c_str() : nullptr, option("dbname"), port,
+                                  option("socket"), 0) == nullptr) {
     throw Error(SqlState::kUnableToConnect, "{}", MARIADB(mysql_error)(handle));
   }
   // Despite its option's name, the library goes on without TLS where the server has none.
@@ -65,7 +69,9 @@ Client::Client(remote::Login login) : login_(std::move(login)), connection_(new_
     throw Error(SqlState::kUnableToConnect, "it does not offer TLS, which sslmode '{}' needs", mode);
   }
   // The server must wait for a slow reader, refuse what it would have to change, and read literals as they are written.
-  execute("SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = 'STRICT_ALL_TABLES', autocommit = 1, sql_select_limit = 18446744073709551615, "
+  execute(
+      "SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = 'STRICT_ALL_TABLES', autocommit = 1, sql_select_limit = "
+      "18446744073709551615, "
       "sql_auto_is_null = 0, max_sort_length = 1024, net_write_timeout = 86400");
   thread_id_ = MARIADB(mysql_thread_id)(handle);
   socket_ = fcntl(MARIADB(mysql_get_socket)(handle), F_DUPFD_CLOEXEC, 0);
@@ -77,7 +83,9 @@ Error Client::last_error() const {
   const unsigned number = MARIADB(mysql_errno)(connection_.get());
   SqlState state(MARIADB(mysql_sqlstate)(connection_.get()));
   if (state.code() == "HY000" || state.code() == "01000") state = SqlState::kSourceError;
-  if (number == ER_NO_DEFAULT_FOR_FIELD || number == ER_TRUNCATED_WRONG_VALUE_FOR_FIELD || number == WARN_DATA_TRUNCATED) state = SqlState::kDataException;
+  if (number == ER_NO_DEFAULT_FOR_FIELD || number == ER_TRUNCATED_WRONG_VALUE_FOR_FIELD ||
+      number == WARN_DATA_TRUNCATED)
+    state = SqlState::kDataException;
   if (number == ER_NO_SUCH_TABLE) state = SqlState::kUndefinedTable;
   if (number == ER_BAD_FIELD_ERROR) state = SqlState::kUndefinedColumn;
   if (number == ER_TABLE_EXISTS_ERROR) state = SqlState::kDuplicateTable;

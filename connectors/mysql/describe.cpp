@@ -26,7 +26,8 @@ SqlColumn text_column(const MYSQL_FIELD& field) {
   constexpr unsigned long kSortedBytes = 1020;  // within max_sort_length
   if (field.charsetnr == kBinary && field.type != MYSQL_TYPE_JSON) return passed_on(TypeId::kBytea);
   const bool is_listed = (field.flags & (ENUM_FLAG | SET_FLAG)) != 0;
-  const bool is_varchar = field.type == MYSQL_TYPE_VAR_STRING && !is_listed && field.length > 0 && *field.org_table != '\0';
+  const bool is_varchar =
+      field.type == MYSQL_TYPE_VAR_STRING && !is_listed && field.length > 0 && *field.org_table != '\0';
   return {.column = {"", is_varchar ? Type::sized(TypeId::kVarchar, field.length / kBytesInCharacter) : TypeId::kText},
           .sql = "@",
           .key = dialect()->text_key("@"),
@@ -53,7 +54,10 @@ SqlColumn column_of(const MYSQL_FIELD& field) {
     case MYSQL_TYPE_DECIMAL:
     case MYSQL_TYPE_NEWDECIMAL: {
       const auto precision = static_cast<int>(field.length) - (field.decimals > 0 ? 1 : 0) - (is_unsigned ? 0 : 1);
-      return precision > Type::kMaxPrecision ? passed_on(kText) : exact(Type::numeric(std::max<int>({precision, static_cast<int>(field.decimals), 1}), field.decimals));
+      return precision > Type::kMaxPrecision
+                 ? passed_on(kText)
+                 : exact(
+                       Type::numeric(std::max<int>({precision, static_cast<int>(field.decimals), 1}), field.decimals));
     }
     case MYSQL_TYPE_DATE:
     case MYSQL_TYPE_NEWDATE: return moment(kDate);

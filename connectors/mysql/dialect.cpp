@@ -9,7 +9,8 @@ constexpr int kMostDecimals = 30;
 
 class MysqlDialect final : public remote::Dialect {
  public:
-  MysqlDialect() : Dialect({.runs_queries = true, .joins_need_index = true, .sorts_long_text = false, .rolls_back_ddl = false}) {}
+  MysqlDialect()
+      : Dialect({.runs_queries = true, .joins_need_index = true, .sorts_long_text = false, .rolls_back_ddl = false}) {}
 
   [[nodiscard]] std::string name(std::string_view name) const override { return enquote(name, '`'); }
 
@@ -23,7 +24,8 @@ class MysqlDialect final : public remote::Dialect {
   [[nodiscard]] std::optional<std::string> literal(const Value& value) const override {
     const TypeId id = value.type().id;
     if (value.is_null()) return "NULL";
-    if (id == TypeId::kTimestampTz) return literal(Value::of(TypeId::kTimestamp, value.get<int64_t>()));  // the session is in UTC
+    if (id == TypeId::kTimestampTz)
+      return literal(Value::of(TypeId::kTimestamp, value.get<int64_t>()));  // the session is in UTC
     if (value.type().scale > kMostDecimals) return std::nullopt;
     const std::optional<std::string> plain = Dialect::literal(value);
     if (!plain || (id != TypeId::kDate && id != TypeId::kTimestamp)) return plain;
@@ -50,21 +52,30 @@ class MysqlDialect final : public remote::Dialect {
   }
 
   // Integers are computed in 64 bits, signed or not, and so overflow elsewhere.
-  [[nodiscard]] bool computes(Type result) const override { return result.id == TypeId::kNumeric && result.scale <= kMostDecimals; }
+  [[nodiscard]] bool computes(Type result) const override {
+    return result.id == TypeId::kNumeric && result.scale <= kMostDecimals;
+  }
 
   // A character that the column's set lacks would be an error.
   [[nodiscard]] bool meets_index(const Value& value) const override {
     return std::all_of(value.string().begin(), value.string().end(), [](char c) { return c > 0; });
   }
 
-  [[nodiscard]] std::string text_key(const std::string& sql) const override { return fmt::format("CAST({} AS BINARY)", text_of_key(sql)); }
-  [[nodiscard]] std::string text_of_key(const std::string& key) const override { return fmt::format("CONVERT({} USING utf8mb4)", key); }
-  [[nodiscard]] std::string not_distinct(const std::string& a, const std::string& b) const override { return fmt::format("({} <=> {})", a, b); }
+  [[nodiscard]] std::string text_key(const std::string& sql) const override {
+    return fmt::format("CAST({} AS BINARY)", text_of_key(sql));
+  }
+  [[nodiscard]] std::string text_of_key(const std::string& key) const override {
+    return fmt::format("CONVERT({} USING utf8mb4)", key);
+  }
+  [[nodiscard]] std::string not_distinct(const std::string& a, const std::string& b) const override {
+    return fmt::format("({} <=> {})", a, b);
+  }
 
   // NULL comes before every value.
   [[nodiscard]] std::string order_item(const std::string& key, Direction direction, bool nullable) const override {
     const char* way = direction.descending ? " DESC" : "";
-    return (nullable && direction.nulls_first == direction.descending ? fmt::format("{} IS NULL{}, ", key, way) : "") + key + way;
+    return (nullable && direction.nulls_first == direction.descending ? fmt::format("{} IS NULL{}, ", key, way) : "") +
+           key + way;
   }
 
   [[nodiscard]] Type stored_as(Type type) const override {

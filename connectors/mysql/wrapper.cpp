@@ -23,7 +23,8 @@ void append_inserted(std::string& out, const Vector& column, size_t row) {
   if (id == TypeId::kTimestampTz) value = Value::of(TypeId::kTimestamp, value.get<int64_t>());
   if (id == TypeId::kReal) value = cast(value, TypeId::kDouble);
   // TIME counts hours past a day.
-  if (const Interval span = id == TypeId::kInterval ? value.get<Interval>() : Interval{}; span.months == 0 && span.days != 0 && std::abs(span.span() / kMicrosPerDay + 0.0) < 100) {
+  if (const Interval span = id == TypeId::kInterval ? value.get<Interval>() : Interval{};
+      span.months == 0 && span.days != 0 && std::abs(span.span() / kMicrosPerDay + 0.0) < 100) {
     value = Value::of(TypeId::kInterval, Interval{0, 0, static_cast<int64_t>(span.span())});
   }
   const std::optional<std::string> number = id <= TypeId::kDouble ? dialect()->literal(value) : std::nullopt;
@@ -38,12 +39,18 @@ std::string duplicate_key_clause(Client& client, const remote::Insert& insert) {
   size_t named = 0;
   size_t others = 0;
   for (const TableIndex& index : read_indexes(client, insert.place)) {
-    const auto is_same = [](const auto& part, const std::string& name) { return equal_ignoring_case(part.first, name); };
-    const auto is_named = [&](const auto& part) { return std::any_of(upsert.key.begin(), upsert.key.end(), std::bind_front(is_same, part)); };
+    const auto is_same = [](const auto& part, const std::string& name) {
+      return equal_ignoring_case(part.first, name);
+    };
+    const auto is_named = [&](const auto& part) {
+      return std::any_of(upsert.key.begin(), upsert.key.end(), std::bind_front(is_same, part));
+    };
     if (!index.is_unique) continue;
     // A key that is counted up cannot repeat unless the rows give it.
-    const bool is_given = std::any_of(insert.columns.begin(), insert.columns.end(), [&](const Column& column) { return is_same(index.columns[0], column.name); });
-    if (index.columns.size() == upsert.key.size() && std::all_of(index.columns.begin(), index.columns.end(), is_named)) {
+    const bool is_given = std::any_of(insert.columns.begin(), insert.columns.end(),
+                                      [&](const Column& column) { return is_same(index.columns[0], column.name); });
+    if (index.columns.size() == upsert.key.size() &&
+        std::all_of(index.columns.begin(), index.columns.end(), is_named)) {
       ++named;
     } else if (is_given || !index.is_primary) {
       ++others;
@@ -52,13 +59,15 @@ std::string duplicate_key_clause(Client& client, const remote::Insert& insert) {
   if (!upsert.key.empty() && named == 0) {
     throw Error(SqlState::kInvalidColumnReference, "there is no unique key matching the ON CONFLICT specification");
   }
-  if (!upsert.key.empty() && others > 0) throw not_supported("ON CONFLICT on one of a MySQL table's several unique keys");
+  if (!upsert.key.empty() && others > 0)
+    throw not_supported("ON CONFLICT on one of a MySQL table's several unique keys");
   std::vector<std::string> items;
   for (const auto& [column, value] : upsert.assignments) {
     for (size_t earlier = 0; earlier < items.size(); ++earlier) {
       const std::string old_value = sql.upsert_reference(upsert.assignments[earlier].first, false);
       for (size_t at = 0; (at = value.find(old_value, at)) != std::string::npos; ++at) {
-        if (!std::string_view(value).substr(0, at).ends_with("VALUES")) throw not_supported("on MySQL, a SET that reads a column after setting it");
+        if (!std::string_view(value).substr(0, at).ends_with("VALUES"))
+          throw not_supported("on MySQL, a SET that reads a column after setting it");
       }
     }
     items.push_back(sql.name(column) + " = " + value);
@@ -74,14 +83,17 @@ class MysqlConnection final : public remote::Connection {
   [[nodiscard]] std::shared_ptr<const remote::Dialect> dialect() const override { return mysql::dialect(); }
   void execute(const std::string& sql) override { client_.execute(sql); }
   void interrupt() noexcept override { client_.interrupt(); }
-  [[nodiscard]] remote::Relation describe(const remote::Place& place) override { return mysql::describe(client_, place); }
+  [[nodiscard]] remote::Relation describe(const remote::Place& place) override {
+    return mysql::describe(client_, place);
+  }
 
   [[nodiscard]] std::optional<std::vector<std::string>> list_tables(const std::string& schema) override {
     bool exists = false;
     for (Rows rows(client_, "SHOW DATABASES"); rows.next();) exists |= rows.text(0) == schema;
     if (!exists) return std::nullopt;
     std::vector<std::string> names;
-    for (Rows rows(client_, "SHOW TABLES FROM " + dialect()->name(schema)); rows.next();) names.emplace_back(rows.text(0));
+    for (Rows rows(client_, "SHOW TABLES FROM " + dialect()->name(schema)); rows.next();)
+      names.emplace_back(rows.text(0));
     std::sort(names.begin(), names.end());
     return names;
   }
@@ -89,11 +101,13 @@ class MysqlConnection final : public remote::Connection {
   [[nodiscard]] remote::Cursor query(const std::string& sql, const std::vector<Column>& columns) override {
     return [rows = std::make_shared<Rows>(client_, sql), columns] {
       Batch batch;
-      for (const Column& column : columns) batch.columns.emplace_back(column.type.id == TypeId::kBytea ? TypeId::kBytea : TypeId::kText, kBatchRows);
+      for (const Column& column : columns)
+        batch.columns.emplace_back(column.type.id == TypeId::kBytea ? TypeId::kBytea : TypeId::kText, kBatchRows);
       for (size_t bytes = 0; batch.size < kBatchRows && bytes < remote::kBatchTextBytes && rows->next(); ++batch.size) {
         for (size_t i = 0; i < columns.size(); ++i) {
           Vector& texts = batch.columns[i];
-          rows->is_null(i) ? texts.set_null(batch.size) : void(texts.mutable_data<Text>()[batch.size] = texts.store(rows->text(i)));
+          rows->is_null(i) ? texts.set_null(batch.size)
+                           : void(texts.mutable_data<Text>()[batch.size] = texts.store(rows->text(i)));
           bytes += rows->text(i).size();
         }
       }
@@ -104,7 +118,8 @@ class MysqlConnection final : public remote::Connection {
 
   uint64_t insert(const remote::Insert& insert, const Batch& rows) override {
     const std::string clause = insert.upsert ? duplicate_key_clause(client_, insert) : "";
-    const uint64_t changed = client_.execute(insert_head(*dialect(), insert, false) + remote::values_list(rows, append_inserted) + clause);
+    const uint64_t changed =
+        client_.execute(insert_head(*dialect(), insert, false) + remote::values_list(rows, append_inserted) + clause);
     // The server counts an update twice, or not at all if it changes nothing.
     return insert.upsert && insert.upsert->assignments.empty() ? changed : rows.size;
   }
@@ -116,10 +131,11 @@ class MysqlConnection final : public remote::Connection {
 }  // namespace
 
 const Wrapper& wrapper() {
-  static const remote::SqlWrapper kWrapper({"a MySQL",
-                                            {"host", "port", "socket", "dbname", "sslmode", "sslrootcert", "sslcert", "sslkey"},
-                                            remote::tls_mode,
-                                            [](const remote::Login& login) { return std::make_unique<MysqlConnection>(login); }});
+  static const remote::SqlWrapper kWrapper(
+      {"a MySQL",
+       {"host", "port", "socket", "dbname", "sslmode", "sslrootcert", "sslcert", "sslkey"},
+       remote::tls_mode,
+       [](const remote::Login& login) { return std::make_unique<MysqlConnection>(login); }});
   return kWrapper;
 }
 

@@ -29,7 +29,9 @@ class OdbcDialect final : public remote::Dialect {
 
   [[nodiscard]] std::string name(std::string_view name) const override {
     if (!quote_.empty() && quote_ != " ") return enquote(name, quote_[0]);
-    if (std::all_of(name.begin(), name.end(), [](char c) { return std::isalnum(static_cast<uint8_t>(c)) != 0 || c == '_'; })) return std::string(name);
+    if (std::all_of(name.begin(), name.end(),
+                    [](char c) { return std::isalnum(static_cast<uint8_t>(c)) != 0 || c == '_'; }))
+      return std::string(name);
     throw not_supported(fmt::format("the name \"{}\", in a source that cannot quote names,", name));
   }
 
@@ -41,7 +43,8 @@ class OdbcDialect final : public remote::Dialect {
   // Sources differ on backslashes, on characters beyond ASCII, and on whether the empty text is NULL.
   [[nodiscard]] bool meets_index(const Value& value) const override {
     const std::string& text = value.string();
-    return !value.type().is_string() || (!text.empty() && std::all_of(text.begin(), text.end(), [](char c) { return c >= ' ' && c != '\\'; }));
+    return !value.type().is_string() ||
+           (!text.empty() && std::all_of(text.begin(), text.end(), [](char c) { return c >= ' ' && c != '\\'; }));
   }
 
   [[nodiscard]] Type stored_as(Type type) const override {
@@ -55,12 +58,15 @@ class OdbcDialect final : public remote::Dialect {
     std::vector<int> wanted{sql_type_of(type)};
     if (type.id == TypeId::kNumeric) wanted.push_back(SQL_NUMERIC);
     if (type.id == TypeId::kDouble || type.id == TypeId::kReal) wanted.push_back(SQL_FLOAT);
-    if (type.is_string()) wanted = type.length > 0 ? std::vector{SQL_WVARCHAR, SQL_VARCHAR} : std::vector{SQL_WLONGVARCHAR, SQL_LONGVARCHAR};
+    if (type.is_string())
+      wanted =
+          type.length > 0 ? std::vector{SQL_WVARCHAR, SQL_VARCHAR} : std::vector{SQL_WLONGVARCHAR, SQL_LONGVARCHAR};
     const std::string modifiers = type.name().substr(type.base_name().size());
     for (const int code : wanted) {
       if (type_names_.contains(code)) return type_names_.at(code) + modifiers;
     }
-    throw not_supported(fmt::format("a column of type {} in this ODBC source", type.name())).hint("Cast it to another type.");
+    throw not_supported(fmt::format("a column of type {} in this ODBC source", type.name()))
+        .hint("Cast it to another type.");
   }
 
   [[nodiscard]] std::string upsert_reference(std::string_view /*column*/, bool /*is_new*/) const override {
@@ -89,7 +95,10 @@ Type type_of(SQLSMALLINT sql_type, const std::string& type_name, SQLULEN size, S
     case SQL_INTEGER: return is_unsigned ? kBigint : kInteger;
     case SQL_BIGINT: return is_unsigned ? Type::numeric(20, 0) : kBigint;
     case SQL_DECIMAL:
-    case SQL_NUMERIC: return size >= 1 && size <= Type::kMaxPrecision && scale >= 0 && static_cast<SQLULEN>(scale) <= size ? Type::numeric(size, scale) : kText;
+    case SQL_NUMERIC:
+      return size >= 1 && size <= Type::kMaxPrecision && scale >= 0 && static_cast<SQLULEN>(scale) <= size
+                 ? Type::numeric(size, scale)
+                 : kText;
     case SQL_REAL: return kReal;
     case SQL_FLOAT:
     case SQL_DOUBLE: return kDouble;
@@ -119,7 +128,9 @@ uint32_t info_number(const Handle& connection, SQLUSMALLINT kind) {
   return number;
 }
 
-std::shared_ptr<const remote::Dialect> make_dialect(const Handle& connection) { return std::make_shared<OdbcDialect>(connection); }
+std::shared_ptr<const remote::Dialect> make_dialect(const Handle& connection) {
+  return std::make_shared<OdbcDialect>(connection);
+}
 
 SqlColumn describe_column(const Handle& connection, const Handle& statement, size_t position) {
   std::array<char16_t, 512> name{};
@@ -130,8 +141,10 @@ SqlColumn describe_column(const Handle& connection, const Handle& statement, siz
   SQLULEN size = 0;
   SQLLEN is_unsigned = 0;
   const auto attribute = TENON_ODBC(SQLColAttributeW);
-  statement.check(TENON_ODBC(SQLDescribeColW)(statement.get(), position + 1, reinterpret_cast<SQLWCHAR*>(name.data()), name.size() - 1, &ignored, &sql_type, &size, &scale, &ignored));
-  attribute(statement.get(), position + 1, SQL_DESC_TYPE_NAME, own_type.data(), sizeof(own_type) - 2, &ignored, nullptr);
+  statement.check(TENON_ODBC(SQLDescribeColW)(statement.get(), position + 1, reinterpret_cast<SQLWCHAR*>(name.data()),
+                                              name.size() - 1, &ignored, &sql_type, &size, &scale, &ignored));
+  attribute(statement.get(), position + 1, SQL_DESC_TYPE_NAME, own_type.data(), sizeof(own_type) - 2, &ignored,
+            nullptr);
   attribute(statement.get(), position + 1, SQL_DESC_UNSIGNED, nullptr, 0, &ignored, &is_unsigned);
   const std::string type_name = ascii_lower(wide_string(own_type));
   const Type type = type_of(sql_type, type_name, size, scale, is_unsigned == SQL_TRUE);
@@ -139,7 +152,8 @@ SqlColumn describe_column(const Handle& connection, const Handle& statement, siz
   if (type.id == TypeId::kNumeric) column.whole_text = "@";
   // SQLite's columns hold values of any type.
   if (ascii_lower(info_text(connection, SQL_DBMS_NAME)) == "sqlite") return column;
-  const bool is_plain = type_name.find("int") != std::string::npos || type_name == "numeric" || type_name == "decimal" || type_name == "number";
+  const bool is_plain = type_name.find("int") != std::string::npos || type_name == "numeric" ||
+                        type_name == "decimal" || type_name == "number";
   if (is_plain && (type.is_integer() || type.id == TypeId::kNumeric)) column.key = "@";
   column.indexed_has_order = type.id == TypeId::kDate;
   if (column.indexed_has_order || type_name.find("varchar") != std::string::npos) column.indexed = "@";

@@ -10,7 +10,8 @@ namespace tenon::connectors::odbc {
 WideText::WideText(std::string_view utf8) {
   thread_local Transcoder transcoder("UTF-8", "UTF-16LE");
   std::string bytes;
-  if (!transcoder.convert(utf8, bytes) || !utf8.empty()) throw Error(SqlState::kCharacterNotInRepertoire, "a text is not UTF-8");
+  if (!transcoder.convert(utf8, bytes) || !utf8.empty())
+    throw Error(SqlState::kCharacterNotInRepertoire, "a text is not UTF-8");
   units_.resize(bytes.size() / 2);
   std::memcpy(units_.data(), bytes.data(), bytes.size());
 }
@@ -38,7 +39,9 @@ Handle::~Handle() {
 }
 
 void Handle::set_attribute(SQLINTEGER attribute, uintptr_t value) const {
-  const auto set = type_ == SQL_HANDLE_ENV ? TENON_ODBC(SQLSetEnvAttr) : type_ == SQL_HANDLE_DBC ? TENON_ODBC(SQLSetConnectAttrW) : TENON_ODBC(SQLSetStmtAttrW);
+  const auto set = type_ == SQL_HANDLE_ENV   ? TENON_ODBC(SQLSetEnvAttr)
+                   : type_ == SQL_HANDLE_DBC ? TENON_ODBC(SQLSetConnectAttrW)
+                                             : TENON_ODBC(SQLSetStmtAttrW);
   check(set(handle_, attribute, reinterpret_cast<SQLPOINTER>(value), 0));
 }
 
@@ -53,10 +56,12 @@ Error Handle::last_error() const {
   SQLINTEGER native = 0;
   SQLSMALLINT length = 0;
   const auto get = TENON_ODBC(SQLGetDiagRec);
-  get(type_, handle_, 1, reinterpret_cast<SQLCHAR*>(state.data()), &native, reinterpret_cast<SQLCHAR*>(text.data()), text.size(), &length);
+  get(type_, handle_, 1, reinterpret_cast<SQLCHAR*>(state.data()), &native, reinterpret_cast<SQLCHAR*>(text.data()),
+      text.size(), &length);
   // ODBC puts the names of the components before a message, as in "[unixODBC][Tenon]".
   std::string_view message = text.data();
-  while (message.starts_with('[') && message.find(']') != std::string_view::npos) message.remove_prefix(message.find(']') + 1);
+  while (message.starts_with('[') && message.find(']') != std::string_view::npos)
+    message.remove_prefix(message.find(']') + 1);
   return {SqlState(state.data()), "{}", message.substr(message.starts_with(' ') ? 1 : 0)};
 }
 
@@ -68,7 +73,8 @@ std::optional<std::string> Handle::get_data(size_t column, SQLSMALLINT c_type) c
     if (start > 2 * Text::kMaxSize) throw Error(SqlState::kProgramLimitExceeded, "a value is longer than 1 GB");
     value.resize(start + room + terminator);
     SQLLEN length = 0;
-    if (!check(TENON_ODBC(SQLGetData)(handle_, column + 1, c_type, &value[start], room + terminator, &length))) length = 0;
+    if (!check(TENON_ODBC(SQLGetData)(handle_, column + 1, c_type, &value[start], room + terminator, &length)))
+      length = 0;
     if (length == SQL_NULL_DATA) return std::nullopt;
     const bool is_whole = length != SQL_NO_TOTAL && static_cast<size_t>(length) <= room;
     value.resize(start + (is_whole ? length : room));

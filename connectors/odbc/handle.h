@@ -17,7 +17,9 @@ class WideText {
  public:
   explicit WideText(std::string_view utf8);
   [[nodiscard]] SQLWCHAR* data() { return reinterpret_cast<SQLWCHAR*>(units_.data()); }
-  [[nodiscard]] std::string_view bytes() const { return {reinterpret_cast<const char*>(units_.data()), 2 * units_.size()}; }
+  [[nodiscard]] std::string_view bytes() const {
+    return {reinterpret_cast<const char*>(units_.data()), 2 * units_.size()};
+  }
 
  private:
   std::u16string units_;

@@ -29,7 +29,8 @@ SQLSMALLINT c_type_of(Type type) {
 
 class BlockReader {
  public:
-  BlockReader(const Handle& statement, const std::vector<Column>& columns, bool revisits_blocks) : statement_(statement) {
+  BlockReader(const Handle& statement, const std::vector<Column>& columns, bool revisits_blocks)
+      : statement_(statement) {
     constexpr size_t kUsualTextBytes = 256;
     constexpr size_t kLongestOtherBytes = 80;
     size_t row_bytes = 1;
@@ -47,7 +48,8 @@ class BlockReader {
     for (size_t i = 0; i < buffers_.size(); ++i) {
       Buffer& buffer = buffers_[i];
       buffer.make_room(statuses_.size());
-      statement.check(TENON_ODBC(SQLBindCol)(statement.get(), i + 1, buffer.c_type, buffer.bytes.data(), buffer.width, buffer.lengths.data()));
+      statement.check(TENON_ODBC(SQLBindCol)(statement.get(), i + 1, buffer.c_type, buffer.bytes.data(), buffer.width,
+                                             buffer.lengths.data()));
     }
   }
 
@@ -55,8 +57,11 @@ class BlockReader {
     Batch batch;
     for (const Buffer& buffer : buffers_) {
       const SQLSMALLINT c_type = buffer.c_type;
-      batch.columns.emplace_back(c_type == SQL_C_SBIGINT ? TypeId::kBigint : c_type == SQL_C_DOUBLE ? TypeId::kDouble
-                                 : c_type == SQL_C_BINARY ? TypeId::kBytea : TypeId::kText, kBatchRows);
+      batch.columns.emplace_back(c_type == SQL_C_SBIGINT  ? TypeId::kBigint
+                                 : c_type == SQL_C_DOUBLE ? TypeId::kDouble
+                                 : c_type == SQL_C_BINARY ? TypeId::kBytea
+                                                          : TypeId::kText,
+                                 kBatchRows);
     }
     for (bytes_ = 0; batch.size < kBatchRows && bytes_ < remote::kBatchTextBytes && next_row(); ++batch.size) {
       for (size_t i = 0; i < buffers_.size(); ++i) read_value(i, batch.columns[i], batch.size);
@@ -81,7 +86,8 @@ class BlockReader {
       const SQLLEN length = buffer.lengths[row_];
       if (length == SQL_NULL_DATA) return values.set_null(row);
       if (buffer.is_fixed() || (length >= 0 && static_cast<size_t>(length) + 2 <= buffer.width)) {
-        return store({&buffer.bytes[row_ * buffer.width], buffer.is_fixed() ? 8 : static_cast<size_t>(length)}, position, values, row);
+        return store({&buffer.bytes[row_ * buffer.width], buffer.is_fixed() ? 8 : static_cast<size_t>(length)},
+                     position, values, row);
       }
       statement_.check(TENON_ODBC(SQLSetPos)(statement_.get(), row_ + 1, SQL_POSITION, SQL_LOCK_NO_CHANGE));
     }
@@ -107,7 +113,7 @@ class BlockReader {
   }
 
   const Handle& statement_;
-  
+
   std::vector<Buffer> buffers_;
   bool is_bound_ = true;  // or else rows come one by one
   std::vector<SQLUSMALLINT> statuses_;
@@ -177,14 +183,19 @@ void send_rows(const Handle& statement, const Batch& rows) {
     const Type type = rows.columns[i].type();
     buffer.make_room(rows.size);
     for (size_t row = 0; row < rows.size; ++row) {
-      buffer.lengths[row] = rows.columns[i].is_null(row) ? SQL_NULL_DATA : values[i][row].copy(&buffer.bytes[row * buffer.width], buffer.width);
+      buffer.lengths[row] = rows.columns[i].is_null(row)
+                                ? SQL_NULL_DATA
+                                : values[i][row].copy(&buffer.bytes[row * buffer.width], buffer.width);
     }
     SQLSMALLINT sql_type = sql_type_of(type);
-    size_t size = type.id == TypeId::kNumeric ? type.precision : sql_type == SQL_TYPE_TIMESTAMP ? 26 : buffer.width / (buffer.c_type == SQL_C_WCHAR ? 2 : 1);
+    size_t size = type.id == TypeId::kNumeric      ? type.precision
+                  : sql_type == SQL_TYPE_TIMESTAMP ? 26
+                                                   : buffer.width / (buffer.c_type == SQL_C_WCHAR ? 2 : 1);
     if (sql_type == SQL_WVARCHAR && size > kLongestShortText) sql_type = SQL_WLONGVARCHAR;
     const auto bind = TENON_ODBC(SQLBindParameter);
-    statement.check(bind(statement.get(), i + 1, SQL_PARAM_INPUT, buffer.c_type, sql_type, size, sql_type == SQL_TYPE_TIMESTAMP ? 6 : type.scale,
-                         buffer.bytes.data(), buffer.width, buffer.lengths.data()));
+    statement.check(bind(statement.get(), i + 1, SQL_PARAM_INPUT, buffer.c_type, sql_type, size,
+                         sql_type == SQL_TYPE_TIMESTAMP ? 6 : type.scale, buffer.bytes.data(), buffer.width,
+                         buffer.lengths.data()));
   }
   std::vector<SQLUSMALLINT> statuses(rows.size, SQL_PARAM_SUCCESS);
   statement.set_attribute(SQL_ATTR_PARAMSET_SIZE, rows.size);

@@ -7,7 +7,8 @@
 namespace tenon::connectors::odbc {
 
 // `statement` has been executed. `revisits_blocks`: the driver can give a long value again from within a block.
-[[nodiscard]] remote::Cursor read_rows(const Handle& statement, const std::vector<Column>& columns, bool revisits_blocks);
+[[nodiscard]] remote::Cursor read_rows(const Handle& statement, const std::vector<Column>& columns,
+                                       bool revisits_blocks);
 // `statement` has been prepared, with a parameter for each column.
 void send_rows(const Handle& statement, const Batch& rows);
 // The SQL type that stands for one of Tenon's.

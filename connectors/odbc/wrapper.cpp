@@ -14,7 +14,8 @@ std::string connection_string(const remote::Login& login) {
   const auto add = [&](std::string_view key, const std::optional<std::string>& value) {
     if (!value) return;
     const bool is_plain = value->find_first_of(";{} ") == std::string::npos;
-    text += fmt::format("{}{}={}", text.ends_with(';') ? "" : ";", key, is_plain ? *value : "{" + enquote(*value, '}').substr(1));
+    text += fmt::format("{}{}={}", text.ends_with(';') ? "" : ";", key,
+                        is_plain ? *value : "{" + enquote(*value, '}').substr(1));
   };
   add("UID", find_option(login.options, "user"));
   add("PWD", login.password);
@@ -26,7 +27,8 @@ class OdbcConnection final : public remote::Connection {
   explicit OdbcConnection(const remote::Login& login) {
     connection_.set_attribute(SQL_ATTR_LOGIN_TIMEOUT, login.connect_timeout.count());
     const auto connect = TENON_ODBC(SQLDriverConnectW);
-    if (!SQL_SUCCEEDED(connect(connection_.get(), nullptr, WideText(connection_string(login)).data(), SQL_NTS, nullptr, 0, nullptr, SQL_DRIVER_NOPROMPT))) {
+    if (!SQL_SUCCEEDED(connect(connection_.get(), nullptr, WideText(connection_string(login)).data(), SQL_NTS, nullptr,
+                               0, nullptr, SQL_DRIVER_NOPROMPT))) {
       throw Error(SqlState::kUnableToConnect, "{}", connection_.last_error().message());
     }
     dialect_ = make_dialect(connection_);
@@ -37,10 +39,7 @@ class OdbcConnection final : public remote::Connection {
   [[nodiscard]] std::shared_ptr<const remote::Dialect> dialect() const override { return dialect_; }
   void execute(const std::string& sql) override { static_cast<void>(run(sql)); }
 
-  
-  void begin() override {
-    connection_.set_attribute(SQL_ATTR_AUTOCOMMIT, SQL_AUTOCOMMIT_OFF);
-  }
+  void begin() override { connection_.set_attribute(SQL_ATTR_AUTOCOMMIT, SQL_AUTOCOMMIT_OFF); }
 
   void commit() override {
     connection_.check(TENON_ODBC(SQLEndTran)(SQL_HANDLE_DBC, connection_.get(), SQL_COMMIT));
@@ -56,7 +55,8 @@ class OdbcConnection final : public remote::Connection {
   [[nodiscard]] std::optional<std::vector<std::string>> list_tables(const std::string& schema) override {
     const Statement tables = new_statement();
     Names names({schema, "%"}, *this);
-    tables->check(TENON_ODBC(SQLTablesW)(tables->get(), names.catalog(), SQL_NTS, names.schema(), SQL_NTS, names.table(), SQL_NTS, nullptr, 0));
+    tables->check(TENON_ODBC(SQLTablesW)(tables->get(), names.catalog(), SQL_NTS, names.schema(), SQL_NTS,
+                                         names.table(), SQL_NTS, nullptr, 0));
     std::vector<std::string> found;
     while (tables->fetch()) {
       const std::array parts{tables->text(0), tables->text(1), tables->text(2), tables->text(3)};
@@ -88,7 +88,8 @@ class OdbcConnection final : public remote::Connection {
       Statement statement;
     };
     const auto open = std::make_shared<Open>(Open{nullptr, run(sql)});
-    open->rows = read_rows(*open->statement, columns, (info_number(connection_, SQL_GETDATA_EXTENSIONS) & kWithinBlocks) == kWithinBlocks);
+    open->rows = read_rows(*open->statement, columns,
+                           (info_number(connection_, SQL_GETDATA_EXTENSIONS) & kWithinBlocks) == kWithinBlocks);
     return [open] { return open->rows(); };
   }
 
@@ -109,7 +110,8 @@ class OdbcConnection final : public remote::Connection {
   class Names {
    public:
     Names(const remote::Place& place, const OdbcConnection& source)
-        : container_(place.schema), table_(place.table),
+        : container_(place.schema),
+          table_(place.table),
           is_schema_(!place.schema.empty() && source.has_schemas_),
           is_catalog_(!place.schema.empty() && !source.has_schemas_ && source.has_catalogs_) {}
 
@@ -145,7 +147,8 @@ class OdbcConnection final : public remote::Connection {
   void read_keys(const remote::Place& place, remote::Relation& relation) {
     Names names(place, *this);
     Statement rows = new_statement();
-    if (SQL_SUCCEEDED(TENON_ODBC(SQLPrimaryKeysW)(rows->get(), names.catalog(), SQL_NTS, names.schema(), SQL_NTS, names.table(), SQL_NTS))) {
+    if (SQL_SUCCEEDED(TENON_ODBC(SQLPrimaryKeysW)(rows->get(), names.catalog(), SQL_NTS, names.schema(), SQL_NTS,
+                                                  names.table(), SQL_NTS))) {
       remote::Index key{.is_primary = true};
       while (rows->fetch()) key.columns.emplace_back(rows->text(3), false);
       if (!key.columns.empty()) relation.indexes.push_back(std::move(key));
@@ -153,11 +156,15 @@ class OdbcConnection final : public remote::Connection {
     rows.reset();
     rows = new_statement();
     const auto statistics = TENON_ODBC(SQLStatisticsW);
-    if (!SQL_SUCCEEDED(statistics(rows->get(), names.catalog(), SQL_NTS, names.schema(), SQL_NTS, names.table(), SQL_NTS, SQL_INDEX_ALL, SQL_QUICK))) return;
+    if (!SQL_SUCCEEDED(statistics(rows->get(), names.catalog(), SQL_NTS, names.schema(), SQL_NTS, names.table(),
+                                  SQL_NTS, SQL_INDEX_ALL, SQL_QUICK)))
+      return;
     while (rows->fetch()) {
       const std::array parts{rows->text(3), rows->text(6), rows->text(7), rows->text(8), rows->text(10)};
       const auto& [non_unique, kind, place_in_index, column, cardinality] = parts;
-      if (const double count = std::strtod(cardinality.c_str(), nullptr); count > 0 && (kind == "0" || non_unique == "0")) relation.estimated_rows = count;
+      if (const double count = std::strtod(cardinality.c_str(), nullptr);
+          count > 0 && (kind == "0" || non_unique == "0"))
+        relation.estimated_rows = count;
       if (place_in_index == "1") relation.indexes.push_back({{{column, false}}});
     }
   }
@@ -174,10 +181,11 @@ class OdbcConnection final : public remote::Connection {
 }  // namespace
 
 const Wrapper& wrapper() {
-  static const remote::SqlWrapper kWrapper({"an ODBC",
-                                            {"connection"},
-                                            [](const Options& options) { return required_option(options, "connection", "an ODBC server"); },
-                                            [](const remote::Login& login) { return std::make_unique<OdbcConnection>(login); }});
+  static const remote::SqlWrapper kWrapper(
+      {"an ODBC",
+       {"connection"},
+       [](const Options& options) { return required_option(options, "connection", "an ODBC server"); },
+       [](const remote::Login& login) { return std::make_unique<OdbcConnection>(login); }});
   return kWrapper;
 }
 

@@ -113,7 +113,8 @@ uint64_t DeltaDecoder::next() {
 
 std::string_view DeltaDecoder::bytes_after() const {
   DeltaDecoder walk = *this;
-  for (walk.left_ -= std::min<uint64_t>(left_, 1); walk.left_ > 0; walk.left_ -= std::min(walk.left_, miniblock_values_)) {
+  for (walk.left_ -= std::min<uint64_t>(left_, 1); walk.left_ > 0;
+       walk.left_ -= std::min(walk.left_, miniblock_values_)) {
     walk.start_miniblock();
   }
   return walk.rest_;

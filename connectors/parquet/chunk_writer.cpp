@@ -23,7 +23,7 @@ void append_stored(std::string& out, const T& value, TypeId id) {
   } else if constexpr (std::is_same_v<T, int16_t>) {
     append_raw<int32_t>(out, value);
   } else if constexpr (std::is_same_v<T, Int128>) {
-    const UInt128 bits = static_cast<UInt128>(value) ^ UInt128{id == TypeId::kUuid ? 1U : 0U} << 127;
+    const UInt128 bits = static_cast<UInt128>(value) ^ UInt128 { id == TypeId::kUuid ? 1U : 0U } << 127;
     append_raw(out, __builtin_bswap64(static_cast<uint64_t>(bits >> 64)));
     append_raw(out, __builtin_bswap64(static_cast<uint64_t>(bits)));
   } else {
@@ -79,7 +79,8 @@ SchemaElement element_for(const Column& column) {
     case TypeId::kInteger: return element(Physical::kInt32);
     case TypeId::kBigint: return element(Physical::kInt64);
     case TypeId::kNumeric:
-      return element(type.storage() == Storage::kInt64 ? Physical::kInt64 : Physical::kFixedBytes, {Logical::kDecimal, type.precision, type.scale});
+      return element(type.storage() == Storage::kInt64 ? Physical::kInt64 : Physical::kFixedBytes,
+                     {Logical::kDecimal, type.precision, type.scale});
     case TypeId::kReal: return element(Physical::kFloat);
     case TypeId::kDouble: return element(Physical::kDouble);
     case TypeId::kBytea: return element(Physical::kBytes);
@@ -120,7 +121,9 @@ void ChunkWriter::end_page() {
   if (present_.empty()) return;
   const std::string plain = encoded_levels(present_) + (is_boolean_ ? packed_bits(values_) : values_);
   const Compression compression = chunk_.compression;
-  const Codec codec = compression == Compression::kSnappy ? Codec::kSnappy : compression == Compression::kGzip ? Codec::kGzip : Codec::kZstd;
+  const Codec codec = compression == Compression::kSnappy ? Codec::kSnappy
+                      : compression == Compression::kGzip ? Codec::kGzip
+                                                          : Codec::kZstd;
   const std::string packed = compression == Compression::kNone ? plain : compress(codec, plain);
   ThriftWriter out;
   out.int32(1, static_cast<int>(PageKind::kData));

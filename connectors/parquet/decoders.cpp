@@ -28,12 +28,13 @@ Decoder plain(const Field& leaf, std::string_view bytes, const Page& page) {
       for (size_t i = 0; i < count; ++i, ++bit) values.mutable_data<uint8_t>()[i] = bytes[bit / 8] >> (bit % 8) & 1;
       return values;
     };
-}
+  }
   if (type.id == TypeId::kBytea) {
     return [bytes, width, page](size_t count) mutable {
       Vector values(TypeId::kBytea, count);
       std::string_view rest = bytes;
-      for (Text& value : std::span(values.mutable_data<Text>(), count)) value = text_in_page(width > 0 ? take_bytes(rest, width) : take_counted(rest));
+      for (Text& value : std::span(values.mutable_data<Text>(), count))
+        value = text_in_page(width > 0 ? take_bytes(rest, width) : take_counted(rest));
       bytes = rest;
       values.keep_alive(page);
       return values;
@@ -58,7 +59,8 @@ Decoder byte_streams(const Field& leaf, std::string_view bytes) {
     for (size_t stream = 0; stream < width && count > 0; ++stream) {
       for (size_t i = 0; i < count; ++i) joined[i * width + stream] = bytes[stream * total + first + i];
     }
-    for (size_t i = 0; i < count && type.id == TypeId::kBytea; ++i) values.mutable_data<Text>()[i] = Text({joined + i * width, width});
+    for (size_t i = 0; i < count && type.id == TypeId::kBytea; ++i)
+      values.mutable_data<Text>()[i] = Text({joined + i * width, width});
     first += count;
     return values;
   };
@@ -68,7 +70,8 @@ Decoder delta_texts(const Field& leaf, bool has_prefixes, std::string_view bytes
   std::optional<DeltaDecoder> prefixes;
   if (has_prefixes) bytes = prefixes.emplace(bytes).bytes_after();
   DeltaDecoder lengths(bytes);
-  return [prefixes, lengths, rest = lengths.bytes_after(), last = std::string(), width = width_of(leaf)](size_t count) mutable {
+  return [prefixes, lengths, rest = lengths.bytes_after(), last = std::string(),
+          width = width_of(leaf)](size_t count) mutable {
     Vector values(TypeId::kBytea, count);
     size_t total = 0;
     for (Text& value : std::span(values.mutable_data<Text>(), count)) {

@@ -43,7 +43,8 @@ void LeafReader::read_dictionary(const PageHeader& header) {
 
 RleDecoder LeafReader::take_levels(std::string_view& bytes, const PageHeader& header, bool is_definition) {
   const unsigned width = std::bit_width(is_definition ? leaf_.definition : leaf_.depth);
-  if (header.kind == PageKind::kDataV2) return {take_bytes(bytes, is_definition ? header.definition_bytes : header.repetition_bytes), width};
+  if (header.kind == PageKind::kDataV2)
+    return {take_bytes(bytes, is_definition ? header.definition_bytes : header.repetition_bytes), width};
   if (width == 0) return {};
   const Encoding encoding = is_definition ? header.definition_encoding : header.repetition_encoding;
   if (encoding == Encoding::kRle) return {take_counted(bytes), width};

@@ -28,7 +28,8 @@ Encoding read_encoding(ThriftReader& in) { return read_enum(in, Encoding::kByteS
 Annotation from_converted_type(int64_t type) {
   using enum Logical;
   constexpr std::array kKinds{kString, kMap, kMap, kList, kEnum, kDecimal, kDate, kTime, kTime, kTimestamp, kTimestamp};
-  if (type >= 0 && type <= 10) return {.kind = kKinds[type], .unit = type % 2 == 1 ? TimeUnit::kMillis : TimeUnit::kMicros};
+  if (type >= 0 && type <= 10)
+    return {.kind = kKinds[type], .unit = type % 2 == 1 ? TimeUnit::kMillis : TimeUnit::kMicros};
   if (type >= 11 && type <= 18) return {.kind = kInteger, .bits = 8 << ((type - 11) % 4), .is_signed = type >= 15};
   return {.kind = type == 19 ? kJson : type == 21 ? kInterval : kNone};
 }
@@ -108,7 +109,8 @@ ColumnChunk read_column_chunk(ThriftReader& in) {
     });
   });
   // Some writers give 0 for no dictionary.
-  if (dictionary_offset > 0 && (chunk.offset == 0 || static_cast<uint64_t>(dictionary_offset) < chunk.offset)) chunk.offset = dictionary_offset;
+  if (dictionary_offset > 0 && (chunk.offset == 0 || static_cast<uint64_t>(dictionary_offset) < chunk.offset))
+    chunk.offset = dictionary_offset;
   require(chunk.offset > 0 || chunk.values == 0, "a column has no pages");
   return chunk;
 }
@@ -153,20 +155,23 @@ Footer read_footer(const File& file) {
   constexpr size_t kTailBytes = 8;
   constexpr size_t kLargestFooter = 64 * kMegabyte;
   constexpr size_t kMostElements = 65'536;
-  const std::string tail = file.size() >= kTailBytes + kMagic.size() ? file.read_text(file.size() - kTailBytes, kTailBytes) : "";
+  const std::string tail =
+      file.size() >= kTailBytes + kMagic.size() ? file.read_text(file.size() - kTailBytes, kTailBytes) : "";
   if (tail.ends_with("PARE")) throw not_supported("encryption");
   require(tail.ends_with(kMagic), "it is not Parquet, or is cut short");
   uint32_t size = 0;
   std::memcpy(&size, tail.data(), sizeof(size));
   require(size <= file.size() - kTailBytes, "its footer is longer than the file");
-  if (size > kLargestFooter) throw Error(SqlState::kProgramLimitExceeded, "its footer is longer than {} MB", kLargestFooter / kMegabyte);
+  if (size > kLargestFooter)
+    throw Error(SqlState::kProgramLimitExceeded, "its footer is longer than {} MB", kLargestFooter / kMegabyte);
 
   Reservation memory(*std::make_shared<MemoryAccount>("the footer"), size);
   const std::string bytes = file.read_text(file.size() - kTailBytes - size, size);
   ThriftReader in(bytes);
   Footer footer;
   const auto read_element = [&] {
-    if (footer.schema.size() == kMostElements) throw Error(SqlState::kTooManyColumns, "it has more than {} fields", kMostElements);
+    if (footer.schema.size() == kMostElements)
+      throw Error(SqlState::kTooManyColumns, "it has more than {} fields", kMostElements);
     footer.schema.push_back(read_schema_element(in));
   };
   const auto read_group = [&] {

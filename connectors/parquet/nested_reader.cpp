@@ -27,12 +27,14 @@ bool NestedReader::is_present(const Field& field) {
   if (first.entries.definition[first.entry] >= field.definition) return true;
   for (size_t leaf = field.first_leaf; leaf < field.end_leaf; ++leaf) {
     Cursor& cursor = cursors_[leaf - column_.first_leaf];
-    require(cursor.has_entry() && cursor.entries.definition[cursor.entry++] < field.definition, "the parts of a nested column disagree");
+    require(cursor.has_entry() && cursor.entries.definition[cursor.entry++] < field.definition,
+            "the parts of a nested column disagree");
   }
   return false;
 }
 
-void NestedReader::append_repeated(const Field& field, std::string_view brackets, const std::function<void()>& append_one) {
+void NestedReader::append_repeated(const Field& field, std::string_view brackets,
+                                   const std::function<void()>& append_one) {
   json_ += brackets[0];
   Cursor& first = first_cursor(field);
   for (bool more = is_present(field); more;) {
@@ -65,12 +67,15 @@ void NestedReader::append_map_entry(const Field& pair) {
 void NestedReader::append_content(const Field& field) {
   if (field.fields.empty()) {
     Cursor& cursor = first_cursor(field);
-    require(cursor.has_entry() && cursor.entries.definition[cursor.entry++] == field.definition, "the parts of a nested column disagree");
+    require(cursor.has_entry() && cursor.entries.definition[cursor.entry++] == field.definition,
+            "the parts of a nested column disagree");
     return json::append_value(json_, cursor.entries.values, cursor.value++);
   }
   const Field& inner = field.fields[0];
-  const Logical kind = field.fields.size() == 1 && inner.repetition == Repetition::kRepeated ? field.annotation.kind : Logical::kNone;
-  if (kind == Logical::kMap && inner.fields.size() == 2) return append_repeated(inner, "{}", [&] { append_map_entry(inner); });
+  const Logical kind =
+      field.fields.size() == 1 && inner.repetition == Repetition::kRepeated ? field.annotation.kind : Logical::kNone;
+  if (kind == Logical::kMap && inner.fields.size() == 2)
+    return append_repeated(inner, "{}", [&] { append_map_entry(inner); });
   if (kind == Logical::kList || kind == Logical::kMap) {
     // The format's rules for older lists, whose repeated field is itself the element.
     const bool is_element = inner.fields.size() != 1 || inner.fields[0].repetition == Repetition::kRepeated ||

@@ -62,7 +62,8 @@ Pages::Content Pages::read_content() {
   // Version 2 leaves the levels as they are.
   const size_t size = header_.unpacked_bytes;
   const std::string_view levels = take_bytes(packed, uint64_t{header_.repetition_bytes} + header_.definition_bytes);
-  require(size >= levels.size() && size - levels.size() <= largest_unpacked_size(codec_of(compression_), packed.size()), "a page cannot be unpacked");
+  require(size >= levels.size() && size - levels.size() <= largest_unpacked_size(codec_of(compression_), packed.size()),
+          "a page cannot be unpacked");
   const std::shared_ptr<Block> unpacked = take_buffer(size);
   unpack(packed, {std::copy(levels.begin(), levels.end(), unpacked->data()), size - levels.size()});
   return {{unpacked->data(), size}, unpacked};

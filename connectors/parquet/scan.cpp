@@ -10,11 +10,17 @@ namespace {
 class ParquetScan final : public Scan {
  public:
   ParquetScan(const Contents& all, std::vector<const RowGroup*> wanted, ScanRequest given, MemoryAccount& account)
-      : contents(all), groups(std::move(wanted)), request(std::move(given)), file(all.name), memory(account.shared_from_this()) {
+      : contents(all),
+        groups(std::move(wanted)),
+        request(std::move(given)),
+        file(all.name),
+        memory(account.shared_from_this()) {
     file.check_unchanged_since(all.stamp);
   }
 
-  [[nodiscard]] size_t useful_readers() const override { return std::clamp<size_t>(groups.size(), 1, request.max_readers); }
+  [[nodiscard]] size_t useful_readers() const override {
+    return std::clamp<size_t>(groups.size(), 1, request.max_readers);
+  }
   [[nodiscard]] std::optional<uint64_t> morsel_count() const override { return groups.size(); }
   [[nodiscard]] std::unique_ptr<Reader> make_reader() override;
 
@@ -39,9 +45,11 @@ class ParquetReader final : public Reader {
     double bytes = 1;
     for (const size_t column : scan_.request.columns) {
       const Field& field = scan_.contents.fields[column];
-      for (size_t leaf = field.first_leaf; leaf < field.end_leaf; ++leaf) bytes += static_cast<double>(group_->chunks[leaf].unpacked_bytes);
+      for (size_t leaf = field.first_leaf; leaf < field.end_leaf; ++leaf)
+        bytes += static_cast<double>(group_->chunks[leaf].unpacked_bytes);
     }
-    batch_rows_ = static_cast<size_t>(std::clamp(kMegabyte * static_cast<double>(group_->rows) / bytes, 1.0, double{kBatchRows}));
+    batch_rows_ =
+        static_cast<size_t>(std::clamp(kMegabyte * static_cast<double>(group_->rows) / bytes, 1.0, double{kBatchRows}));
     return morsel;
   }
 
@@ -107,8 +115,8 @@ void naming_file(const std::string& file, std::string_view column, const std::fu
   }
 }
 
-std::unique_ptr<Scan> make_scan(const Contents& contents, std::vector<const RowGroup*> groups, const ScanRequest& request,
-                                MemoryAccount& memory) {
+std::unique_ptr<Scan> make_scan(const Contents& contents, std::vector<const RowGroup*> groups,
+                                const ScanRequest& request, MemoryAccount& memory) {
   return std::make_unique<ParquetScan>(contents, std::move(groups), request, memory);
 }
 

@@ -25,9 +25,11 @@ Type logical_type(Field& leaf) {
   const bool is_bytes = physical == Physical::kBytes || physical == Physical::kFixedBytes;
   const uint32_t length = physical == Physical::kFixedBytes ? leaf.length : 0;
   if (physical == Physical::kInt96) return TypeId::kTimestamp;
-  if (is_bytes && (note.kind == Logical::kString || note.kind == Logical::kEnum || note.kind == Logical::kJson)) return TypeId::kText;
+  if (is_bytes && (note.kind == Logical::kString || note.kind == Logical::kEnum || note.kind == Logical::kJson))
+    return TypeId::kText;
   if (note.kind == Logical::kDecimal && (is_integer || is_bytes)) {
-    require(note.precision > 0 && note.scale >= 0 && note.scale <= note.precision && note.precision < 3 * int64_t{kMostDecimalBytes},
+    require(note.precision > 0 && note.scale >= 0 && note.scale <= note.precision &&
+                note.precision < 3 * int64_t{kMostDecimalBytes},
             "a decimal has no usable precision and scale");
     if (note.precision > Type::kMaxPrecision && is_bytes) return TypeId::kText;
     require(note.precision <= Type::kMaxPrecision, "a decimal is too wide for its integer");
@@ -36,7 +38,8 @@ Type logical_type(Field& leaf) {
   if (note.kind == Logical::kInteger && is_integer) return integer_type(leaf);
   if (note.kind == Logical::kDate && physical == Physical::kInt32) return TypeId::kDate;
   if (note.kind == Logical::kTime && is_integer) return TypeId::kTime;
-  if (note.kind == Logical::kTimestamp && physical == Physical::kInt64) return note.is_utc ? TypeId::kTimestampTz : TypeId::kTimestamp;
+  if (note.kind == Logical::kTimestamp && physical == Physical::kInt64)
+    return note.is_utc ? TypeId::kTimestampTz : TypeId::kTimestamp;
   if (note.kind == Logical::kInterval && length == 12) return TypeId::kInterval;
   if (note.kind == Logical::kUuid && length == 16) return TypeId::kUuid;
   if (note.kind == Logical::kFloat16 && length == 2) return TypeId::kReal;
@@ -46,7 +49,8 @@ Type logical_type(Field& leaf) {
 
 void read_children(std::span<const SchemaElement>& rest, Field& parent, int nesting) {
   constexpr int kMostNesting = 100;
-  if (nesting > kMostNesting) throw Error(SqlState::kProgramLimitExceeded, "its fields are nested more than {} deep", kMostNesting);
+  if (nesting > kMostNesting)
+    throw Error(SqlState::kProgramLimitExceeded, "its fields are nested more than {} deep", kMostNesting);
   parent.end_leaf = parent.first_leaf;
   for (uint32_t i = 0; i < parent.children; ++i) {
     require(!rest.empty(), "its schema ends early");
@@ -129,7 +133,8 @@ Vector numerics(const Vector& stored, Type type, Widen widen) {
     check_range(fits_precision(scaled, type.precision), type);
     return scaled;
   };
-  return type.storage() == Storage::kInt64 ? mapped<int64_t, In>(stored, type, checked) : mapped<Int128, In>(stored, type, checked);
+  return type.storage() == Storage::kInt64 ? mapped<int64_t, In>(stored, type, checked)
+                                           : mapped<Int128, In>(stored, type, checked);
 }
 
 template <typename In>
@@ -137,18 +142,28 @@ Vector from_integers(const Field& leaf, const Vector& stored) {
   const Type type = leaf.type;
   const TimeUnit unit = leaf.annotation.unit;
   const auto micros = [&](In value) -> Int128 {
-    return unit == TimeUnit::kNanos ? floor_divide(value, 1000) : Int128{value} * (unit == TimeUnit::kMillis ? 1000 : 1);
+    return unit == TimeUnit::kNanos ? floor_divide(value, 1000)
+                                    : Int128{value} * (unit == TimeUnit::kMillis ? 1000 : 1);
   };
-  const auto widen = [&](In value) { return leaf.annotation.is_signed ? Int128{value} : Int128{static_cast<std::make_unsigned_t<In>>(value)}; };
+  const auto widen = [&](In value) {
+    return leaf.annotation.is_signed ? Int128{value} : Int128{static_cast<std::make_unsigned_t<In>>(value)};
+  };
   switch (type.id) {
     case TypeId::kSmallint:
-      return mapped<int16_t, In>(stored, type, [&](In value) { return check_range(value == static_cast<int16_t>(value), type), value; });
+      return mapped<int16_t, In>(
+          stored, type, [&](In value) { return check_range(value == static_cast<int16_t>(value), type), value; });
     case TypeId::kBigint: return mapped<int64_t, In>(stored, type, widen);
     case TypeId::kNumeric: return numerics<In>(stored, type, widen);
-    case TypeId::kDate: return mapped<int32_t, In>(stored, type, [&](In days) { return check_range(days >= kFirstDate && days <= kLastDate, type), days; });
+    case TypeId::kDate:
+      return mapped<int32_t, In>(
+          stored, type, [&](In days) { return check_range(days >= kFirstDate && days <= kLastDate, type), days; });
     case TypeId::kTime:
-      return mapped<int64_t, In>(stored, type, [&](In value) { return check_range(value >= 0 && micros(value) <= kMicrosPerDay, type), micros(value); });
-    default: return mapped<int64_t, In>(stored, type, [&](In value) { return check_range(is_valid_timestamp(micros(value)), type), micros(value); });
+      return mapped<int64_t, In>(stored, type, [&](In value) {
+        return check_range(value >= 0 && micros(value) <= kMicrosPerDay, type), micros(value);
+      });
+    default:
+      return mapped<int64_t, In>(
+          stored, type, [&](In value) { return check_range(is_valid_timestamp(micros(value)), type), micros(value); });
   }
 }
 
@@ -156,7 +171,8 @@ Vector texts_from(const Field& leaf, const Vector& stored) {
   const std::span<const Text> values(stored.data<Text>(), stored.size());
   if (leaf.annotation.kind == Logical::kDecimal) {
     Vector result(leaf.type, values.size());
-    for (size_t i = 0; i < values.size(); ++i) result.mutable_data<Text>()[i] = result.store(wide_decimal(values[i].view(), leaf.annotation.scale));
+    for (size_t i = 0; i < values.size(); ++i)
+      result.mutable_data<Text>()[i] = result.store(wide_decimal(values[i].view(), leaf.annotation.scale));
     return result;
   }
   for (const Text& text : values) {
@@ -171,17 +187,24 @@ Vector from_bytes(const Field& leaf, const Vector& stored) {
   const Type type = leaf.type;
   switch (type.id) {
     case TypeId::kText: return texts_from(leaf, stored);
-    case TypeId::kNumeric: return numerics<Text>(stored, type, [&](const Text& bytes) { return signed_from(bytes.view(), type); });
-    case TypeId::kReal: return mapped<float, Text>(stored, type, [](const Text& bytes) { return from_half(read_at<uint16_t>(bytes, 0)); });
+    case TypeId::kNumeric:
+      return numerics<Text>(stored, type, [&](const Text& bytes) { return signed_from(bytes.view(), type); });
+    case TypeId::kReal:
+      return mapped<float, Text>(stored, type,
+                                 [](const Text& bytes) { return from_half(read_at<uint16_t>(bytes, 0)); });
     case TypeId::kUuid:
-      return mapped<Int128, Text>(stored, type, [&](const Text& bytes) { return static_cast<UInt128>(signed_from(bytes.view(), type)) ^ UInt128{1} << 127; });
+      return mapped<Int128, Text>(stored, type, [&](const Text& bytes) {
+        return static_cast<UInt128>(signed_from(bytes.view(), type)) ^ UInt128 { 1 } << 127;
+      });
     case TypeId::kInterval:
       return mapped<Interval, Text>(stored, type, [](const Text& bytes) {
-        return Interval{read_at<int32_t>(bytes, 0), read_at<int32_t>(bytes, 4), int64_t{read_at<uint32_t>(bytes, 8)} * 1000};
+        return Interval{read_at<int32_t>(bytes, 0), read_at<int32_t>(bytes, 4),
+                        int64_t{read_at<uint32_t>(bytes, 8)} * 1000};
       });
     default:
       return mapped<int64_t, Text>(stored, type, [](const Text& bytes) {
-        return checked_timestamp(Int128{read_at<int32_t>(bytes, 8) - kJulianDayOf1970} * kMicrosPerDay + floor_divide(read_at<int64_t>(bytes, 0), 1000));
+        return checked_timestamp(Int128{read_at<int32_t>(bytes, 8) - kJulianDayOf1970} * kMicrosPerDay +
+                                 floor_divide(read_at<int64_t>(bytes, 0), 1000));
       });
   }
 }

@@ -18,14 +18,16 @@ bool sorts_alike(const Field& field) {
 }
 
 std::optional<Value> bound_of(const Field& field, const ColumnChunk& chunk, const std::optional<std::string>& bytes) {
-  if (!bytes || (chunk.has_signed_bounds && (field.physical >= Physical::kBytes || !field.annotation.is_signed))) return std::nullopt;
+  if (!bytes || (chunk.has_signed_bounds && (field.physical >= Physical::kBytes || !field.annotation.is_signed)))
+    return std::nullopt;
   // A long text's bound is cut short, perhaps within a character.
   if (field.type.storage() == Storage::kText) return Value::text(*bytes, field.type);
   try {
     const std::string padded = *bytes + std::string(kPagePadding, '\0');
-    const Vector stored = field.physical == Physical::kBytes
-                              ? Vector::constant(Value::text(*bytes, TypeId::kBytea), 1)
-                              : make_decoder(field, Encoding::kPlain, std::string_view(padded).substr(0, bytes->size()), nullptr)(1);
+    const Vector stored =
+        field.physical == Physical::kBytes
+            ? Vector::constant(Value::text(*bytes, TypeId::kBytea), 1)
+            : make_decoder(field, Encoding::kPlain, std::string_view(padded).substr(0, bytes->size()), nullptr)(1);
     const Value value = to_logical(field, stored).value(0);
     if (!field.type.is_float() || !std::isnan(cast(value, TypeId::kDouble).get<double>())) return value;
   } catch (const Error&) {
@@ -51,9 +53,11 @@ class ParquetTable final : public FileTable {
     scratch_bytes = name.copy ? file.size() : 0;
     naming_file(name.shown, "", [&] { read_contents(file); });
     std::vector<std::string> names;
-    for (const Field& field : contents_.fields) names.push_back(field.name.empty() ? fmt::format("column{}", names.size() + 1) : field.name);
+    for (const Field& field : contents_.fields)
+      names.push_back(field.name.empty() ? fmt::format("column{}", names.size() + 1) : field.name);
     make_names_unique(names);
-    for (const Field& field : contents_.fields) facts_.columns.push_back({names[facts_.columns.size()], field.is_flat() ? field.type : TypeId::kText});
+    for (const Field& field : contents_.fields)
+      facts_.columns.push_back({names[facts_.columns.size()], field.is_flat() ? field.type : TypeId::kText});
     for (const RowGroup& group : contents_.groups) facts_.estimated_rows += static_cast<double>(group.rows);
     if (Ordering ordering = declared_ordering(); !ordering.empty()) facts_.orderings.push_back(std::move(ordering));
     if (keeps_sample && !contents_.groups.empty()) take_sample();
@@ -71,13 +75,16 @@ class ParquetTable final : public FileTable {
     const ValueRange first = range_of(field, contents_.groups.front());
     const ValueRange last = range_of(field, contents_.groups.back());
     if (!first.least || !first.greatest || !last.least || !last.greatest) return false;
-    return contents_.groups.size() == 1 || !comes_before(*last.least, *first.greatest) || !comes_before(*first.least, *last.greatest);
+    return contents_.groups.size() == 1 || !comes_before(*last.least, *first.greatest) ||
+           !comes_before(*first.least, *last.greatest);
   }
 
   [[nodiscard]] std::unique_ptr<Scan> scan(const ScanRequest& request, MemoryAccount& memory) const override {
     std::vector<const RowGroup*> groups;
     for (const RowGroup& group : contents_.groups) {
-      const auto may_pass = [&](const Filter& filter) { return range_of(contents_.fields[filter.column], group).may_pass(filter); };
+      const auto may_pass = [&](const Filter& filter) {
+        return range_of(contents_.fields[filter.column], group).may_pass(filter);
+      };
       if (std::all_of(request.filters.begin(), request.filters.end(), may_pass)) groups.push_back(&group);
     }
     return make_scan(contents_, std::move(groups), request, memory);
@@ -92,7 +99,8 @@ class ParquetTable final : public FileTable {
       require(group.chunks.size() == contents_.fields.back().end_leaf, "a row group's columns are not the schema's");
       for (const Field& field : contents_.fields) {
         const uint64_t values = group.chunks[field.first_leaf].values;
-        require(field.is_flat() ? values == group.rows : values >= group.rows, "a column's values are not as many as its rows");
+        require(field.is_flat() ? values == group.rows : values >= group.rows,
+                "a column's values are not as many as its rows");
       }
     }
   }
@@ -103,29 +111,34 @@ class ParquetTable final : public FileTable {
     const std::vector<Field>& fields = contents_.fields;
     Ordering ordering;
     for (const SortingColumn& key : groups.empty() ? std::vector<SortingColumn>() : groups[0].sorting) {
-      const auto field = std::find_if(fields.begin(), fields.end(), [&](const Field& each) { return each.first_leaf == key.leaf; });
+      const auto field =
+          std::find_if(fields.begin(), fields.end(), [&](const Field& each) { return each.first_leaf == key.leaf; });
       if (field == fields.end() || !sorts_alike(*field) || field->type.is_float()) break;
       ordering.push_back({static_cast<size_t>(field - fields.begin()), key.descending});
       // Nanoseconds that differ may fall in one microsecond.
       if (field->annotation.unit == TimeUnit::kNanos) break;
     }
     for (size_t i = 1; i < groups.size() && !ordering.empty(); ++i) {
-      const std::optional<Value> high = range_of(fields[ordering[0].column], groups[ordering[0].descending ? i : i - 1]).greatest;
-      const std::optional<Value> low = range_of(fields[ordering[0].column], groups[ordering[0].descending ? i - 1 : i]).least;
+      const std::optional<Value> high =
+          range_of(fields[ordering[0].column], groups[ordering[0].descending ? i : i - 1]).greatest;
+      const std::optional<Value> low =
+          range_of(fields[ordering[0].column], groups[ordering[0].descending ? i - 1 : i]).least;
       if (groups[i].sorting != groups[0].sorting || !high || !low || comes_before(*low, *high)) return {};
       if (!comes_before(*high, *low)) ordering.resize(1);
     }
     return ordering;
   }
 
-  // The first rows of a few row groups. Each costs a page of every column, and some writers make a page of a whole group.
+  // The first rows of a few row groups. Each costs a page of every column, and some writers make a page of a whole
+  // group.
   void take_sample() {
     constexpr double kAffordableBytes = 8 * kMegabyte;
     constexpr double kMostGroups = 8;
     const std::vector<RowGroup>& all = contents_.groups;
     double bytes = 1;
     for (const ColumnChunk& chunk : all[0].chunks) bytes += static_cast<double>(chunk.unpacked_bytes);
-    std::vector<const RowGroup*> groups(std::min(static_cast<size_t>(std::clamp(kAffordableBytes / bytes, 1.0, kMostGroups)), all.size()));
+    std::vector<const RowGroup*> groups(
+        std::min(static_cast<size_t>(std::clamp(kAffordableBytes / bytes, 1.0, kMostGroups)), all.size()));
     for (size_t i = 0; i < groups.size(); ++i) groups[i] = &all[(2 * i + 1) * all.size() / (2 * groups.size())];
     const auto memory = std::make_shared<MemoryAccount>("the sample");
     std::vector<Batch> parts;

@@ -22,7 +22,9 @@ struct ThriftReader::State {
         buffer(std::make_shared<TMemoryBuffer>(reinterpret_cast<uint8_t*>(const_cast<char*>(bytes.data())), size)),
         compact(buffer, size + 1, size + 1) {}
 
-  void take(protocol::TType wanted) { require(std::exchange(next, protocol::T_STOP) == wanted, "its metadata has a field of the wrong type"); }
+  void take(protocol::TType wanted) {
+    require(std::exchange(next, protocol::T_STOP) == wanted, "its metadata has a field of the wrong type");
+  }
 
   int32_t size;
   std::shared_ptr<TMemoryBuffer> buffer;
@@ -110,7 +112,9 @@ void ThriftWriter::int32(int id, int32_t value) { state_->field(id, protocol::T_
 
 void ThriftWriter::int64(int id, int64_t value) { state_->field(id, protocol::T_I64).writeI64(value); }
 
-void ThriftWriter::binary(int id, const std::string& bytes) { state_->field(id, protocol::T_STRING).writeBinary(bytes); }
+void ThriftWriter::binary(int id, const std::string& bytes) {
+  state_->field(id, protocol::T_STRING).writeBinary(bytes);
+}
 
 void ThriftWriter::structure(int id, const std::function<void()>& write_fields) {
   state_->field(id, protocol::T_STRUCT).writeStructBegin("");

@@ -44,7 +44,8 @@ class ThriftWriter {
   void int32(int id, int32_t value);
   void int64(int id, int64_t value);
   void binary(int id, const std::string& bytes);
-  void structure(int id, const std::function<void()>& write_fields = [] {});
+  void structure(
+      int id, const std::function<void()>& write_fields = [] {});
   void list(int id, Element element, size_t size, const std::function<void(size_t)>& write_element);
   [[nodiscard]] std::string finish();
 

@@ -59,14 +59,16 @@ void write_element(ThriftWriter& out, const SchemaElement& element) {
       out.structure(2, [&] { out.structure(static_cast<int>(note.unit)); });
     }
   };
-  if (note.kind != Logical::kNone) out.structure(10, [&] { out.structure(static_cast<int>(note.kind), write_particulars); });
+  if (note.kind != Logical::kNone)
+    out.structure(10, [&] { out.structure(static_cast<int>(note.kind), write_particulars); });
 }
 
 void write_chunk(ThriftWriter& out, const SchemaElement& element, const ColumnChunk& chunk) {
   out.int64(2, 0);
   out.structure(3, [&] {
     out.int32(1, static_cast<int>(*element.physical));
-    out.list(2, Element::kInt32, 2, [&](size_t i) { out.int32(kInList, static_cast<int>(i == 0 ? Encoding::kPlain : Encoding::kRle)); });
+    out.list(2, Element::kInt32, 2,
+             [&](size_t i) { out.int32(kInList, static_cast<int>(i == 0 ? Encoding::kPlain : Encoding::kRle)); });
     out.list(3, Element::kBinary, 1, [&](size_t) { out.binary(kInList, element.name); });
     out.int32(4, static_cast<int>(chunk.compression));
     out.int64(5, chunk.values);
@@ -85,7 +87,9 @@ void write_chunk(ThriftWriter& out, const SchemaElement& element, const ColumnCh
 class ParquetWriter final : public Writer {
  public:
   explicit ParquetWriter(const WriterSetup& setup)
-      : file_(setup.file), compression_(parse_compression(setup.options)), memory_(*std::make_shared<MemoryAccount>("the Parquet writer")) {
+      : file_(setup.file),
+        compression_(parse_compression(setup.options)),
+        memory_(*std::make_shared<MemoryAccount>("the Parquet writer")) {
     check_option_names(setup.options, {"format", "compression"}, "a Parquet target");
     for (const Column& column : setup.columns) footer_.schema.push_back(element_for(column));
     chunks_.assign(setup.columns.size(), ChunkWriter(compression_));
@@ -147,7 +151,8 @@ class ParquetWriter final : public Writer {
     uint64_t rows = 0;
     for (const RowGroup& group : footer_.groups) rows += group.rows;
     out.int64(3, rows);
-    out.list(4, Element::kStruct, footer_.groups.size(), [&](size_t i) { out.structure(kInList, [&] { write_group(out, footer_.groups[i]); }); });
+    out.list(4, Element::kStruct, footer_.groups.size(),
+             [&](size_t i) { out.structure(kInList, [&] { write_group(out, footer_.groups[i]); }); });
     out.binary(6, "tenon version " TENON_VERSION);
     // Each column's bounds are in its type's own order.
     out.list(7, Element::kStruct, columns.size(), [&](size_t) { out.structure(kInList, [&] { out.structure(1); }); });

@@ -28,7 +28,8 @@ T take_big_endian(std::string_view& data) {
 }
 
 [[noreturn]] void throw_unfit(const Column& column, std::string_view what) {
-  throw Error(SqlState::kNumericValueOutOfRange, "column \"{}\": {} does not fit Tenon's type {}", column.name, what, column.type.name())
+  throw Error(SqlState::kNumericValueOutOfRange, "column \"{}\": {} does not fit Tenon's type {}", column.name, what,
+              column.type.name())
       .hint("Declare the column as text in CREATE FOREIGN TABLE.");
 }
 
@@ -72,7 +73,8 @@ void read_value(std::string_view data, const Column& column, Vector& vector, siz
     case TypeId::kDouble: return put(vector, row, take_big_endian<double>(data));
     case TypeId::kUuid: return put<Int128>(vector, row, take_big_endian<UInt128>(data) ^ UInt128{1} << 127);
     case TypeId::kNumeric:
-      return column.type.precision <= Type::kMaxInt64Precision ? put<int64_t>(vector, row, read_numeric(data, column)) : put(vector, row, read_numeric(data, column));
+      return column.type.precision <= Type::kMaxInt64Precision ? put<int64_t>(vector, row, read_numeric(data, column))
+                                                               : put(vector, row, read_numeric(data, column));
     case TypeId::kDate: {
       const int64_t days = take_big_endian<int32_t>(data) + kDaysTo2000;
       if (days < kFirstDate || days > kLastDate) throw_unfit(column, "infinity");
@@ -115,7 +117,8 @@ remote::Cursor read_binary_copy(Client& client, std::vector<Column> columns) {
       }
       for (size_t i = 0; i < columns.size(); ++i) {
         const auto size = take_big_endian<int32_t>(data);
-        size < 0 ? batch.columns[i].set_null(batch.size) : read_value(take_data(data, size), columns[i], batch.columns[i], batch.size);
+        size < 0 ? batch.columns[i].set_null(batch.size)
+                 : read_value(take_data(data, size), columns[i], batch.columns[i], batch.size);
       }
     }
     for (Vector& column : batch.columns) column.truncate(batch.size);

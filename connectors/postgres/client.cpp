@@ -16,7 +16,9 @@ namespace tenon::connectors::postgres {
 namespace {
 
 PGconn* connect_to(const remote::Login& login) {
-  Options settings{{"client_encoding", "UTF8"}, {"fallback_application_name", "tenon"}, {"connect_timeout", std::to_string(login.connect_timeout.count())}};
+  Options settings{{"client_encoding", "UTF8"},
+                   {"fallback_application_name", "tenon"},
+                   {"connect_timeout", std::to_string(login.connect_timeout.count())}};
   for (const char* name : {"host", "port", "dbname", "user", "sslrootcert", "sslcert", "sslkey"}) {
     if (const std::optional<std::string> value = find_option(login.options, name)) settings[name] = *value;
   }
@@ -55,7 +57,9 @@ int Result::column_modifier(int column) const { return LIBPQ(PQfmod)(result_.get
 uint64_t Result::affected_rows() const { return std::strtoull(LIBPQ(PQcmdTuples)(result_.get()), nullptr, 10); }
 
 Client::Client(const remote::Login& login)
-    : connection_(connect_to(login), LIBPQ(PQfinish)), cancel_(nullptr, LIBPQ(PQfreeCancel)), copy_data_(nullptr, LIBPQ(PQfreemem)) {
+    : connection_(connect_to(login), LIBPQ(PQfinish)),
+      cancel_(nullptr, LIBPQ(PQfreeCancel)),
+      copy_data_(nullptr, LIBPQ(PQfreemem)) {
   if (LIBPQ(PQstatus)(connection_.get()) != CONNECTION_OK) {
     throw Error(SqlState::kUnableToConnect, "{}", LIBPQ(PQerrorMessage)(connection_.get()));
   }
@@ -77,7 +81,8 @@ std::string Client::parameter(const char* name) const {
 }
 
 Error Client::lost() const {
-  return Error(SqlState::kConnectionFailure, "the connection was lost").detail("{}", LIBPQ(PQerrorMessage)(connection_.get()));
+  return Error(SqlState::kConnectionFailure, "the connection was lost")
+      .detail("{}", LIBPQ(PQerrorMessage)(connection_.get()));
 }
 
 std::vector<Result> Client::read_results() {
@@ -92,8 +97,10 @@ std::vector<Result> Client::read_results() {
       const char* text = LIBPQ(PQresultErrorField)(result, code);
       return std::string_view(text != nullptr ? text : "");
     };
-    failure = field(PG_DIAG_SQLSTATE).empty() ? lost()
-                  : Error(SqlState(field(PG_DIAG_SQLSTATE)), "{}", field(PG_DIAG_MESSAGE_PRIMARY)).detail("{}", field(PG_DIAG_MESSAGE_DETAIL));
+    failure = field(PG_DIAG_SQLSTATE).empty()
+                  ? lost()
+                  : Error(SqlState(field(PG_DIAG_SQLSTATE)), "{}", field(PG_DIAG_MESSAGE_PRIMARY))
+                        .detail("{}", field(PG_DIAG_MESSAGE_DETAIL));
     if (LIBPQ(PQstatus)(connection_.get()) != CONNECTION_OK) break;
   }
   if (failure) throw Error(*failure);
@@ -118,7 +125,8 @@ std::string_view Client::next_copy_data() {
 }
 
 Result Client::finish_copy(std::string_view data) {
-  if (LIBPQ(PQputCopyData)(connection_.get(), data.data(), static_cast<int>(data.size())) != 1 || LIBPQ(PQputCopyEnd)(connection_.get(), nullptr) != 1) {
+  if (LIBPQ(PQputCopyData)(connection_.get(), data.data(), static_cast<int>(data.size())) != 1 ||
+      LIBPQ(PQputCopyEnd)(connection_.get(), nullptr) != 1) {
     throw lost();
   }
   return read_results().back();

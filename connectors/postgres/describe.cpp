@@ -37,7 +37,8 @@ SqlColumn numeric_column(int modifier) {
 // The numbers are those of pg_type.
 SqlColumn column_of(uint32_t type, int modifier, bool has_utf8, bool sorts_by_bytes) {
   using enum TypeId;
-  static const std::map<uint32_t, TypeId> kExact{{16, kBoolean}, {17, kBytea},  {20, kBigint},     {21, kSmallint},      {23, kInteger}, {700, kReal},
+  static const std::map<uint32_t, TypeId> kExact{
+      {16, kBoolean}, {17, kBytea},  {20, kBigint}, {21, kSmallint},    {23, kInteger},       {700, kReal},
       {701, kDouble}, {1082, kDate}, {1083, kTime}, {1114, kTimestamp}, {1184, kTimestampTz}, {2950, kUuid}};
   constexpr int kLengthHeader = 4;
   modifier = modifier < kLengthHeader ? -1 : modifier - kLengthHeader;
@@ -51,7 +52,8 @@ SqlColumn column_of(uint32_t type, int modifier, bool has_utf8, bool sorts_by_by
     return column;
   }
   const bool is_text = type == 25 || type == 1043;
-  column = {.column = {"", type == 1043 && modifier > 0 ? Type::sized(kVarchar, modifier) : kText}, .sql = is_text ? "@" : "@::text"};
+  column = {.column = {"", type == 1043 && modifier > 0 ? Type::sized(kVarchar, modifier) : kText},
+            .sql = is_text ? "@" : "@::text"};
   // In another encoding the bytes have another order, and a literal may have no form at all.
   if (!has_utf8) return column;
   column.key = is_text && sorts_by_bytes ? "@" : dialect()->text_key(column.sql);
@@ -95,7 +97,8 @@ remote::Relation describe(Client& client, const remote::Place& place) {
   remote::Relation relation{.estimated_rows = planned_rows(results.at(1))};
   const bool has_utf8 = client.parameter("server_encoding") == "UTF8";
   for (int i = 0; i < shape.columns(); ++i) {
-    SqlColumn& column = relation.columns.emplace_back(column_of(shape.column_type(i), shape.column_modifier(i), has_utf8, is_table && results[3].is_true(i, 2)));
+    SqlColumn& column = relation.columns.emplace_back(
+        column_of(shape.column_type(i), shape.column_modifier(i), has_utf8, is_table && results[3].is_true(i, 2)));
     column.column.name = shape.column_name(i);
     column.column.nullable = !is_table || !results[2].is_true(0, 0) || !results[3].is_true(i, 1);
   }

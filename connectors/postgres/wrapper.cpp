@@ -36,11 +36,15 @@ class PostgresConnection final : public remote::Connection {
   [[nodiscard]] std::shared_ptr<const remote::Dialect> dialect() const override { return postgres::dialect(); }
   void execute(const std::string& sql) override { client_.execute(sql); }
   void interrupt() noexcept override { client_.interrupt(); }
-  [[nodiscard]] remote::Relation describe(const remote::Place& place) override { return postgres::describe(client_, place); }
+  [[nodiscard]] remote::Relation describe(const remote::Place& place) override {
+    return postgres::describe(client_, place);
+  }
 
   [[nodiscard]] std::optional<std::vector<std::string>> list_tables(const std::string& schema) override {
-    const Result rows = client_.execute("SELECT relname FROM pg_namespace n LEFT JOIN pg_class ON relnamespace = n.oid AND NOT relispartition "
-        "AND relkind IN ('r', 'p', 'v', 'm', 'f') WHERE nspname = " + dialect()->quoted(schema) + " ORDER BY 1")[0];
+    const Result rows = client_.execute(
+        "SELECT relname FROM pg_namespace n LEFT JOIN pg_class ON relnamespace = n.oid AND NOT relispartition "
+        "AND relkind IN ('r', 'p', 'v', 'm', 'f') WHERE nspname = " +
+        dialect()->quoted(schema) + " ORDER BY 1")[0];
     if (rows.rows() == 0) return std::nullopt;
     std::vector<std::string> names;
     for (int row = 0; row < rows.rows(); ++row) names.push_back(rows.text(row, 0));
@@ -67,8 +71,12 @@ class PostgresConnection final : public remote::Connection {
       client_.execute(fmt::format("COPY {} {} FROM STDIN", insert.place.sql(sql), column_list(sql, insert.columns)));
       return client_.finish_copy(copy_text(rows)).affected_rows();
     }
-    const auto append = [&](std::string& out, const Vector& column, size_t row) { out += sql.quoted(to_text(column.value(row))); };
-    return client_.execute(insert_head(sql, insert, true) + remote::values_list(rows, append) + conflict_clause(sql, insert))[0].affected_rows();
+    const auto append = [&](std::string& out, const Vector& column, size_t row) {
+      out += sql.quoted(to_text(column.value(row)));
+    };
+    return client_
+        .execute(insert_head(sql, insert, true) + remote::values_list(rows, append) + conflict_clause(sql, insert))[0]
+        .affected_rows();
   }
 
  private:
@@ -78,10 +86,11 @@ class PostgresConnection final : public remote::Connection {
 }  // namespace
 
 const Wrapper& wrapper() {
-  static const remote::SqlWrapper kWrapper({"a PostgreSQL",
-                                            {"host", "port", "dbname", "sslmode", "sslrootcert", "sslcert", "sslkey", "connections"},
-                                            remote::tls_mode,
-                                            [](const remote::Login& login) { return std::make_unique<PostgresConnection>(login); }});
+  static const remote::SqlWrapper kWrapper(
+      {"a PostgreSQL",
+       {"host", "port", "dbname", "sslmode", "sslrootcert", "sslcert", "sslkey", "connections"},
+       remote::tls_mode,
+       [](const remote::Login& login) { return std::make_unique<PostgresConnection>(login); }});
   return kWrapper;
 }
 

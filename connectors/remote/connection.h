@@ -38,7 +38,8 @@ struct Relation {
 // A batch ends once its texts have this many bytes.
 inline constexpr size_t kBatchTextBytes = 512 * kKilobyte;
 
-// Gives a query's next rows, and none at its end. A column may come as text, or in any type that casts to the one asked for.
+// Gives a query's next rows, and none at its end. A column may come as text, or in any type that casts to the one asked
+// for.
 using Cursor = std::function<Batch()>;
 
 struct Insert {

@@ -20,7 +20,8 @@ std::optional<std::string> Dialect::literal(const Value& value) const {
   if (type.id == TypeId::kDouble && std::isfinite(value.get<double>())) {
     if (text.find('e') == std::string::npos) text += "e0";
   } else if (!type.is_integer() && type.id != TypeId::kNumeric) {
-    const bool has_plain_year = (type.id == TypeId::kDate || type.id == TypeId::kTimestamp) && text[4] == '-' && !text.ends_with("BC");
+    const bool has_plain_year =
+        (type.id == TypeId::kDate || type.id == TypeId::kTimestamp) && text[4] == '-' && !text.ends_with("BC");
     return has_plain_year ? std::optional(quoted(text)) : std::nullopt;
   }
   // Two minus signs would start a comment.
@@ -37,7 +38,8 @@ std::string Dialect::not_distinct(const std::string& a, const std::string& b) co
 
 std::string Dialect::order_item(const std::string& key, Direction direction, bool nullable) const {
   const char* nulls = direction.nulls_first ? " NULLS FIRST" : " NULLS LAST";
-  return key + (direction.descending ? " DESC" : "") + (nullable && direction.nulls_first != direction.descending ? nulls : "");
+  return key + (direction.descending ? " DESC" : "") +
+         (nullable && direction.nulls_first != direction.descending ? nulls : "");
 }
 
 std::string Dialect::upsert_reference(std::string_view column, bool is_new) const {

@@ -25,7 +25,7 @@ struct SqlColumn {
 class Dialect {
  public:
   struct Traits {
-    bool runs_queries = false;     // more than filters can be sent
+    bool runs_queries = false;      // more than filters can be sent
     bool joins_need_index = false;  // it has no hash join
     bool sorts_long_text = true;
     bool rolls_back_ddl = true;
@@ -40,8 +40,14 @@ class Dialect {
   [[nodiscard]] virtual std::optional<std::string> literal(const Value& value) const;
   // For a cast that changes no value, or from an exact number to a double.
   [[nodiscard]] virtual std::optional<std::string> widened(const std::string& sql, Type to) const;
-  [[nodiscard]] virtual std::optional<std::string> like(const std::string& /*text*/, const std::string& /*pattern*/) const { return std::nullopt; }
-  [[nodiscard]] virtual std::optional<std::string> average(const std::string& /*sql*/, Type /*argument*/, Type /*result*/) const { return std::nullopt; }
+  [[nodiscard]] virtual std::optional<std::string> like(const std::string& /*text*/,
+                                                        const std::string& /*pattern*/) const {
+    return std::nullopt;
+  }
+  [[nodiscard]] virtual std::optional<std::string> average(const std::string& /*sql*/, Type /*argument*/,
+                                                           Type /*result*/) const {
+    return std::nullopt;
+  }
   // Whether +, - and * with that result give Tenon's values, and fail where they do.
   [[nodiscard]] virtual bool computes(Type /*result*/) const { return false; }
   // Whether the value can stand beside a column's `indexed` form.

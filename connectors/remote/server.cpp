@@ -51,7 +51,8 @@ int64_t number_option(const Options& options, std::string_view name, int64_t lea
 Login Login::from(const Options& options, bool fetches_password) {
   constexpr int64_t kDay = 86'400;
   Login login{options, find_option(options, "password")};
-  login.connect_timeout = std::chrono::seconds(number_option(options, "connect_timeout", 1, kDay, login.connect_timeout.count()));
+  login.connect_timeout =
+      std::chrono::seconds(number_option(options, "connect_timeout", 1, kDay, login.connect_timeout.count()));
   login.query_timeout = std::chrono::seconds(number_option(options, "query_timeout", 0, kDay, 0));
   login.parallel_connections = number_option(options, "connections", 1, 64, login.parallel_connections);
   static_cast<void>(number_option(options, "port", 1, UINT16_MAX, 1));
@@ -87,7 +88,8 @@ std::string Server::without_secrets(std::string text) const {
   const std::string password = login_.password.value_or("");
   // A user named as the password is no secret, and masking it would tell.
   if (password.empty() || password == find_option(login_.options, "user")) return text;
-  for (size_t at = 0; (at = text.find(password, at)) != std::string::npos; at += 3) text.replace(at, password.size(), "***");
+  for (size_t at = 0; (at = text.find(password, at)) != std::string::npos; at += 3)
+    text.replace(at, password.size(), "***");
   return text;
 }
 
@@ -151,7 +153,8 @@ void Lease::run_watched(const Work& work) {
   lock.lock();
   call_start_.reset();
   if (is_timed_out_) {
-    throw Error(SqlState::kQueryCanceled, "no answer within query_timeout ({} s)", server_->login().query_timeout.count());
+    throw Error(SqlState::kQueryCanceled, "no answer within query_timeout ({} s)",
+                server_->login().query_timeout.count());
   }
   if (failure) std::rethrow_exception(failure);
   // An interrupted query may seem to have ended well.

@@ -11,7 +11,8 @@ namespace {
 
 std::vector<Column> fetched_columns(const ScanJob& job) {
   std::vector<Column> columns;
-  for (const SqlColumn& source : job.columns) columns.push_back({source.column.name, source.fetched.value_or(source.column.type)});
+  for (const SqlColumn& source : job.columns)
+    columns.push_back({source.column.name, source.fetched.value_or(source.column.type)});
   return columns;
 }
 
@@ -39,12 +40,14 @@ void convert(const ScanJob& job, Batch& batch) {
       for (const Type type : {fetched, column.type}) {
         if (values.type() != type) values = cast(values, type, {.is_explicit = false});
       }
-      if (!column.nullable && values.nulls() != nullptr && std::count(values.nulls(), values.nulls() + batch.size, 1) > 0) {
+      if (!column.nullable && values.nulls() != nullptr &&
+          std::count(values.nulls(), values.nulls() + batch.size, 1) > 0) {
         throw Error(SqlState::kNotNullViolation, "a value is missing in a NOT NULL column");
       }
     } catch (const Error& error) {
-      throw job.server->named(Error(error.state(), "column \"{}\": {}", column.name, error.message())
-                                  .hint("Declare the column with another type, such as text, in CREATE FOREIGN TABLE."));
+      throw job.server->named(
+          Error(error.state(), "column \"{}\": {}", column.name, error.message())
+              .hint("Declare the column with another type, such as text, in CREATE FOREIGN TABLE."));
     }
   }
 }
@@ -149,7 +152,8 @@ class SqlScan final : public Scan {
     leases_[0].run([&](Connection& connection) { snapshot = connection.share_snapshot(); });
     size_t count = 1;
     try {
-      for (; count < leases_.size(); ++count) leases_[count].run([&](Connection& connection) { connection.join_snapshot(snapshot); });
+      for (; count < leases_.size(); ++count)
+        leases_[count].run([&](Connection& connection) { connection.join_snapshot(snapshot); });
     } catch (const Error& error) {
       if (error.state() == SqlState::kQueryCanceled) throw;
     }
@@ -167,7 +171,8 @@ class SqlScan final : public Scan {
     std::vector<std::thread> others;
     guarded([&] {
       statements = job_.statements(leases_.size() > 1 ? share_snapshot() : 1);
-      for (size_t i = 1; i < statements.size(); ++i) others.emplace_back([&, i] { guarded([&] { read_part(leases_[i], statements[i]); }); });
+      for (size_t i = 1; i < statements.size(); ++i)
+        others.emplace_back([&, i] { guarded([&] { read_part(leases_[i], statements[i]); }); });
       read_part(leases_[0], statements[0]);
     });
     for (std::thread& other : others) other.join();
@@ -214,7 +219,9 @@ std::unique_ptr<Reader> SqlScan::make_reader() { return std::make_unique<SqlRead
 
 }  // namespace
 
-std::unique_ptr<Scan> make_scan(ScanJob job, MemoryAccount& memory) { return std::make_unique<SqlScan>(std::move(job), memory); }
+std::unique_ptr<Scan> make_scan(ScanJob job, MemoryAccount& memory) {
+  return std::make_unique<SqlScan>(std::move(job), memory);
+}
 
 Batch fetch_first_rows(const ScanJob& job, const std::string& sql) {
   Lease lease(job.server, job.cancellation);

@@ -51,9 +51,11 @@ class RecentSamples {
 
 std::string Select::sql(const Dialect& dialect, std::span<const size_t> wanted) const {
   std::vector<std::string> items;
-  for (const size_t i : wanted) items.push_back(dialect.selected(columns[i].sql, columns[i].fetched.value_or(columns[i].column.type)));
+  for (const size_t i : wanted)
+    items.push_back(dialect.selected(columns[i].sql, columns[i].fetched.value_or(columns[i].column.type)));
   if (items.empty()) items.emplace_back("1");
-  return fmt::format("SELECT {} FROM {}{}{}{}", fmt::join(items, ", "), from, where.empty() ? "" : " WHERE ", fmt::join(where, " AND "), tail);
+  return fmt::format("SELECT {} FROM {}{}{}{}", fmt::join(items, ", "), from, where.empty() ? "" : " WHERE ",
+                     fmt::join(where, " AND "), tail);
 }
 
 Condition condition_for(const Dialect& dialect, const SqlColumn& column, const Filter& filter) {
@@ -65,7 +67,8 @@ Condition condition_for(const Dialect& dialect, const SqlColumn& column, const F
     return column.key.empty() ? Condition{} : Condition{column.sql + " " + test, Support::kExact};
   }
   const bool is_list = comparison == Comparison::kIn;
-  bool uses_index = !column.indexed.empty() && (is_list || comparison == Comparison::kEqual || column.indexed_has_order);
+  bool uses_index =
+      !column.indexed.empty() && (is_list || comparison == Comparison::kEqual || column.indexed_has_order);
   std::vector<std::string> literals;
   for (const Value& value : filter.operands()) {
     std::optional<std::string> literal = dialect.literal(value);
@@ -79,7 +82,8 @@ Condition condition_for(const Dialect& dialect, const SqlColumn& column, const F
   return {(uses_index ? column.indexed + " " + test + " AND " : "") + column.key + " " + test, Support::kExact};
 }
 
-SqlTable::SqlTable(std::shared_ptr<const Server> server, const Place& place, const std::vector<Column>& declared, const Caller& caller)
+SqlTable::SqlTable(std::shared_ptr<const Server> server, const Place& place, const std::vector<Column>& declared,
+                   const Caller& caller)
     : server_(std::move(server)), cancellation_(caller.cancellation), place_(place) {
   Lease lease(server_, cancellation_);
   lease.run([&](Connection& connection) {
@@ -91,7 +95,8 @@ SqlTable::SqlTable(std::shared_ptr<const Server> server, const Place& place, con
   std::vector<std::string> distinct = source_names_;
   make_names_unique(distinct);
   if (distinct != source_names_) {
-    throw server_->named(Error(SqlState::kDuplicateColumn, "the query gives two columns of one name").hint("Give each an alias."));
+    throw server_->named(
+        Error(SqlState::kDuplicateColumn, "the query gives two columns of one name").hint("Give each an alias."));
   }
   if (!declared.empty()) keep_declared(declared, source_names_);
   note_indexes();
@@ -116,7 +121,8 @@ SqlTable::SqlTable(std::vector<std::shared_ptr<const Table>> sources, Select sel
 }
 
 void SqlTable::keep_declared(const std::vector<Column>& declared, std::vector<std::string>& names) {
-  const std::string source = fmt::format("{} of server \"{}\"", place_.query.empty() ? "table \"" + place_.table + '"' : "the query", server_->name());
+  const std::string source = fmt::format(
+      "{} of server \"{}\"", place_.query.empty() ? "table \"" + place_.table + '"' : "the query", server_->name());
   std::vector<SqlColumn> kept;
   std::vector<std::string> kept_names;
   for (const Column& column : declared) {
@@ -125,7 +131,8 @@ void SqlTable::keep_declared(const std::vector<Column>& declared, std::vector<st
     kept_names.push_back(names[position]);
     const Type own = found.column.type;
     if (own != column.type && !(own.id == TypeId::kVarchar && column.type.id == TypeId::kText)) {
-      found = found.whole_text.empty() ? SqlColumn{.sql = found.sql, .fetched = own} : SqlColumn{.sql = found.whole_text, .fetched = TypeId::kText};
+      found = found.whole_text.empty() ? SqlColumn{.sql = found.sql, .fetched = own}
+                                       : SqlColumn{.sql = found.whole_text, .fetched = TypeId::kText};
     }
     found.column = column;
   }
@@ -145,7 +152,8 @@ void SqlTable::note_indexes() {
       column.leads_index |= key.empty();
       key.push_back(position);
       // Only then is the index's order Tenon's.
-      is_ordered = is_ordered && column.key_sorts && (column.key == "@" || (!column.key.empty() && column.indexed_has_order));
+      is_ordered =
+          is_ordered && column.key_sorts && (column.key == "@" || (!column.key.empty() && column.indexed_has_order));
       if (is_ordered) ordering.push_back({position, descending});
     }
     if (index.is_primary && key.size() == index.columns.size()) facts_.primary_key = key;
@@ -167,7 +175,8 @@ Select SqlTable::under_alias(const std::string& alias) const {
 }
 
 Support SqlTable::support(const Filter& filter) const {
-  return select_.tail.empty() ? condition_for(*dialect_, select_.columns[filter.column], filter).support : Support::kNone;
+  return select_.tail.empty() ? condition_for(*dialect_, select_.columns[filter.column], filter).support
+                              : Support::kNone;
 }
 
 bool SqlTable::can_skip_by(size_t column) const {
@@ -176,15 +185,19 @@ bool SqlTable::can_skip_by(size_t column) const {
 
 Select SqlTable::narrowed(const ScanRequest& request) const {
   Select select = select_;
-  for (const Filter& filter : request.filters) select.where.push_back(condition_for(*dialect_, select.columns[filter.column], filter).sql);
+  for (const Filter& filter : request.filters)
+    select.where.push_back(condition_for(*dialect_, select.columns[filter.column], filter).sql);
   for (const auto& [position, descending] : request.ordering) {
     const SqlColumn& column = select.columns[position];
-    select.tail += (select.tail.empty() ? " ORDER BY " : ", ") + (column.indexed_has_order ? column.indexed : column.key) + (descending ? " DESC" : "");
+    select.tail += (select.tail.empty() ? " ORDER BY " : ", ") +
+                   (column.indexed_has_order ? column.indexed : column.key) + (descending ? " DESC" : "");
   }
   return select;
 }
 
-std::string SqlTable::statement(const ScanRequest& request) const { return narrowed(request).sql(*dialect_, request.columns); }
+std::string SqlTable::statement(const ScanRequest& request) const {
+  return narrowed(request).sql(*dialect_, request.columns);
+}
 
 std::unique_ptr<Scan> SqlTable::scan(const ScanRequest& request, MemoryAccount& memory) const {
   constexpr double kRowsForConnection = 100'000;
@@ -192,10 +205,12 @@ std::unique_ptr<Scan> SqlTable::scan(const ScanRequest& request, MemoryAccount& 
   ScanJob job{server_, request.cancellation ? request.cancellation : cancellation_, {}, request.max_readers};
   for (const size_t column : request.columns) job.columns.push_back(select.columns[column]);
   // Each part would search an index for the same keys.
-  const bool looks_up = std::any_of(request.filters.begin(), request.filters.end(), [](const Filter& filter) { return filter.comparison == Comparison::kIn; });
+  const bool looks_up = std::any_of(request.filters.begin(), request.filters.end(),
+                                    [](const Filter& filter) { return filter.comparison == Comparison::kIn; });
   if (relation_.split && select.tail.empty() && !looks_up) {
-    job.most_connections = static_cast<size_t>(std::clamp(facts_.estimated_rows / kRowsForConnection, 1.0,
-                                      static_cast<double>(std::min(request.max_readers, server_->login().parallel_connections))));
+    job.most_connections = static_cast<size_t>(
+        std::clamp(facts_.estimated_rows / kRowsForConnection, 1.0,
+                   static_cast<double>(std::min(request.max_readers, server_->login().parallel_connections))));
   }
   job.statements = [this, select, columns = request.columns](size_t count) {
     if (count == 1) return std::vector{select.sql(*dialect_, columns)};
@@ -224,7 +239,8 @@ Batch SqlTable::fetch_sample() const {
   select.tail = " LIMIT 1000";
   std::string types;
   for (SqlColumn& column : select.columns) {
-    if (column.fetched.value_or(column.column.type).storage() == Storage::kText) column.sql = fmt::format("substr({}, 1, 100)", column.sql);
+    if (column.fetched.value_or(column.column.type).storage() == Storage::kText)
+      column.sql = fmt::format("substr({}, 1, 100)", column.sql);
     types += column.column.type.name();
   }
   std::vector<size_t> all(select.columns.size());

@@ -9,7 +9,7 @@ struct Select {
   std::string from;
   std::vector<std::string> where;
   std::vector<SqlColumn> columns;
-  std::string tail;  // GROUP BY, ORDER BY and LIMIT; nothing can be added to a Select that has one
+  std::string tail;   // GROUP BY, ORDER BY and LIMIT; nothing can be added to a Select that has one
   std::string alias;  // where `from` is one table
 
   [[nodiscard]] std::string sql(const Dialect& dialect, std::span<const size_t> wanted) const;
@@ -25,7 +25,8 @@ struct Condition {
 // It belongs to one statement, since the source may change unseen.
 class SqlTable final : public Table {
  public:
-  SqlTable(std::shared_ptr<const Server> server, const Place& place, const std::vector<Column>& declared, const Caller& caller);
+  SqlTable(std::shared_ptr<const Server> server, const Place& place, const std::vector<Column>& declared,
+           const Caller& caller);
   // `sources` are the tables that `select` reads. With just one, and its columns, the result keeps that one's orders.
   SqlTable(std::vector<std::shared_ptr<const Table>> sources, Select select, double estimated_rows);
 
@@ -39,10 +40,10 @@ class SqlTable final : public Table {
   [[nodiscard]] const Server& server() const { return *server_; }
   [[nodiscard]] const Dialect& dialect() const { return *dialect_; }
   [[nodiscard]] size_t table_count() const { return std::max<size_t>(sources_.size(), 1); }
-// Of a table that the planner did not make.
+  // Of a table that the planner did not make.
   [[nodiscard]] Select under_alias(const std::string& alias) const;
   [[nodiscard]] const std::string& source_name(size_t column) const { return source_names_[column]; }
-// What a scan sends, apart from the conditions that cut it into parts.
+  // What a scan sends, apart from the conditions that cut it into parts.
   [[nodiscard]] std::string statement(const ScanRequest& request) const;
 
  private:

@@ -18,9 +18,11 @@ std::string name_list(const Dialect& dialect, std::vector<std::string> names) {
 std::string create_statement(const Dialect& dialect, const Insert& insert, const std::vector<NewKey>& keys) {
   std::vector<std::string> parts;
   for (const Column& column : insert.columns) {
-    parts.push_back(fmt::format("{} {}{}", dialect.name(column.name), dialect.type_name(column.type), column.nullable ? "" : " NOT NULL"));
+    parts.push_back(fmt::format("{} {}{}", dialect.name(column.name), dialect.type_name(column.type),
+                                column.nullable ? "" : " NOT NULL"));
   }
-  for (const NewKey& key : keys) parts.push_back((key.primary ? "PRIMARY KEY " : "UNIQUE ") + name_list(dialect, key.columns));
+  for (const NewKey& key : keys)
+    parts.push_back((key.primary ? "PRIMARY KEY " : "UNIQUE ") + name_list(dialect, key.columns));
   return fmt::format("CREATE TABLE {} ({})", insert.place.sql(dialect), fmt::join(parts, ", "));
 }
 
@@ -45,7 +47,8 @@ class Loader {
     };
     while (std::optional<Batch> batch = source()) {
       for (size_t i = 0; i < batch->columns.size(); ++i) {
-        if (batch->columns[i].type() != insert_.columns[i].type) batch->columns[i] = cast(batch->columns[i], insert_.columns[i].type);
+        if (batch->columns[i].type() != insert_.columns[i].type)
+          batch->columns[i] = cast(batch->columns[i], insert_.columns[i].type);
       }
       bytes += batch->byte_size();
       parts.push_back(*std::move(batch));
@@ -102,7 +105,8 @@ class Loader {
 
 }  // namespace
 
-uint64_t write_rows(const TargetAccess& access, const Place& place, const TableDefinition& definition, const WriteRequest& request) {
+uint64_t write_rows(const TargetAccess& access, const Place& place, const TableDefinition& definition,
+                    const WriteRequest& request) {
   Rejects* rejects = rejects_bad_rows(definition.table_options) ? request.rejects : nullptr;
   if (rejects != nullptr) rejects->expect(definition.name);
   std::shared_ptr<const Dialect> dialect;
@@ -144,7 +148,8 @@ std::string column_list(const Dialect& dialect, const std::vector<Column>& colum
 }
 
 std::string insert_head(const Dialect& dialect, const Insert& insert, bool has_alias) {
-  return fmt::format("INSERT INTO {}{} {} VALUES ", insert.place.sql(dialect), has_alias ? " AS t" : "", column_list(dialect, insert.columns));
+  return fmt::format("INSERT INTO {}{} {} VALUES ", insert.place.sql(dialect), has_alias ? " AS t" : "",
+                     column_list(dialect, insert.columns));
 }
 
 std::string conflict_clause(const Dialect& dialect, const Insert& insert) {
@@ -154,7 +159,8 @@ std::string conflict_clause(const Dialect& dialect, const Insert& insert) {
   if (upsert.assignments.empty()) return clause + " DO NOTHING";
   std::vector<std::string> items;
   for (const auto& [column, value] : upsert.assignments) items.push_back(dialect.name(column) + " = " + value);
-  return fmt::format("{} DO UPDATE SET {}{}{}", clause, fmt::join(items, ", "), upsert.condition.empty() ? "" : " WHERE ", upsert.condition);
+  return fmt::format("{} DO UPDATE SET {}{}{}", clause, fmt::join(items, ", "),
+                     upsert.condition.empty() ? "" : " WHERE ", upsert.condition);
 }
 
 std::string values_list(const Batch& rows, const std::function<void(std::string&, const Vector&, size_t row)>& append) {

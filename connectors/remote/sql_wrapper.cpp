@@ -13,7 +13,8 @@ namespace {
 
 Place place_of(const TableDefinition& definition) {
   const Options& options = definition.table_options;
-  Place place{find_option(options, kSchemaNameOption).value_or(""), find_option(options, kTableNameOption).value_or(definition.name),
+  Place place{find_option(options, kSchemaNameOption).value_or(""),
+              find_option(options, kTableNameOption).value_or(definition.name),
               std::string(trim_blanks(find_option(options, "query").value_or("")))};
   if (place.query.ends_with(';')) place.query.pop_back();
   return place;
@@ -24,7 +25,8 @@ std::string identity_of(const TableDefinition& definition) {
   std::vector<std::string> fields{definition.server_name, definition.name};
   for (const Options* options : {&definition.server_options, &definition.table_options}) {
     for (const auto& [name, value] : *options) {
-      if (name != "password") fields.push_back(name + "=" + (name == "connection" ? mask_secrets(value, value) : value));
+      if (name != "password")
+        fields.push_back(name + "=" + (name == "connection" ? mask_secrets(value, value) : value));
     }
   }
   for (const Column& column : definition.columns) fields.push_back(column.name + " " + column.type.name());
@@ -50,7 +52,8 @@ void SqlWrapper::check_server_options(const Options& options) const {
 }
 
 void SqlWrapper::check_table_options(const Options& options) const {
-  check_option_names(options, {kSchemaNameOption, kTableNameOption, "query", "on_error"}, fmt::format("{} table", kind_.name));
+  check_option_names(options, {kSchemaNameOption, kTableNameOption, "query", "on_error"},
+                     fmt::format("{} table", kind_.name));
   static_cast<void>(rejects_bad_rows(options));
   if (options.contains("query") && (options.size() > 1 || trim_blanks(options.at("query")).empty())) {
     throw Error(SqlState::kInvalidParameterValue, "the option \"query\" must hold a query, and stand alone");
@@ -63,25 +66,30 @@ std::shared_ptr<const Server> SqlWrapper::server_of(const TableDefinition& defin
   return std::make_shared<Server>(definition, kind_.name, kind_.connect);
 }
 
-std::vector<RemoteTable> SqlWrapper::list_tables(const TableDefinition& server, std::string_view schema, const Caller& caller) const {
+std::vector<RemoteTable> SqlWrapper::list_tables(const TableDefinition& server, std::string_view schema,
+                                                 const Caller& caller) const {
   std::optional<std::vector<std::string>> names;
   Lease lease(server_of(server), caller.cancellation);
   lease.run([&](Connection& connection) { names = connection.list_tables(std::string(schema)); });
   lease.release();
   if (!names) {
-    throw Error(SqlState::kInvalidSchemaName, "schema \"{}\" is not present on server \"{}\"", schema, server.server_name)
+    throw Error(SqlState::kInvalidSchemaName, "schema \"{}\" is not present on server \"{}\"", schema,
+                server.server_name)
         .hint("A name with capitals needs double quotes. MySQL's schemas are its databases.");
   }
   std::vector<RemoteTable> tables;
   for (const std::string& name : *names) {
-    tables.push_back({name, {{std::string(kSchemaNameOption), std::string(schema)}, {std::string(kTableNameOption), name}}});
+    tables.push_back(
+        {name, {{std::string(kSchemaNameOption), std::string(schema)}, {std::string(kTableNameOption), name}}});
   }
   return tables;
 }
 
 std::shared_ptr<const Table> SqlWrapper::open(const TableDefinition& definition, const Caller& caller) const {
   std::string identity = identity_of(definition);
-  if (auto remembered = RememberedTables::find(identity, [this, definition, caller] { return open(definition, caller); })) return remembered;
+  if (auto remembered =
+          RememberedTables::find(identity, [this, definition, caller] { return open(definition, caller); }))
+    return remembered;
   auto table = std::make_shared<SqlTable>(server_of(definition), place_of(definition), definition.columns, caller);
   table->identity = std::move(identity);
   return table;
@@ -92,7 +100,8 @@ uint64_t SqlWrapper::write(const TableDefinition& definition, const WriteRequest
   if (!place.query.empty()) throw not_supported("writing to a table that is defined by a query");
   const std::shared_ptr<const Server> server = server_of(definition);
   std::optional<Lease> lease(std::in_place, server, caller.cancellation);
-  const TargetAccess access{[&](const auto& work) { lease->run(work); }, [&] { lease.emplace(server, std::make_shared<Cancellation>()); }};
+  const TargetAccess access{[&](const auto& work) { lease->run(work); },
+                            [&] { lease.emplace(server, std::make_shared<Cancellation>()); }};
   const uint64_t count = write_rows(access, place, definition, request);
   lease->release();
   return count;

@@ -20,7 +20,8 @@ class SqlWrapper final : public Wrapper {
   void check_table_options(const Options& options) const override;
   [[nodiscard]] std::vector<RemoteTable> list_tables(const TableDefinition& server, std::string_view schema,
                                                      const Caller& caller) const override;
-  [[nodiscard]] std::shared_ptr<const Table> open(const TableDefinition& definition, const Caller& caller) const override;
+  [[nodiscard]] std::shared_ptr<const Table> open(const TableDefinition& definition,
+                                                  const Caller& caller) const override;
   uint64_t write(const TableDefinition& definition, const WriteRequest& request, const Caller& caller) const override;
 
  private:

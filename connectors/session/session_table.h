@@ -11,7 +11,6 @@ namespace tenon::connectors {
 class SessionTable {
  public:
   // Gives the rows of a change, a batch at a time.
-  
 
   SessionTable(std::string name, std::vector<Column> columns, std::vector<Value> defaults);
   SessionTable(const SessionTable&) = delete;

@@ -57,7 +57,8 @@ Error Database::last_error() const {
     case SQLITE_MISMATCH: return error(SqlState::kDataException);
     case SQLITE_CONSTRAINT: {
       const int code = sqlite3_extended_errcode(handle_);
-      if (code == SQLITE_CONSTRAINT_UNIQUE || code == SQLITE_CONSTRAINT_PRIMARYKEY) return error(SqlState::kUniqueViolation);
+      if (code == SQLITE_CONSTRAINT_UNIQUE || code == SQLITE_CONSTRAINT_PRIMARYKEY)
+        return error(SqlState::kUniqueViolation);
       return error(code == SQLITE_CONSTRAINT_NOTNULL ? SqlState::kNotNullViolation : SqlState("23000"));
     }
     case SQLITE_BUSY:
@@ -89,7 +90,8 @@ void Statement::bind(std::string_view text) {
 }
 
 void Statement::bind_blob(std::string_view bytes) {
-  check(sqlite3_bind_blob64(handle_.get(), ++bound_, bytes.empty() ? "" : bytes.data(), bytes.size(), SQLITE_TRANSIENT));
+  check(
+      sqlite3_bind_blob64(handle_.get(), ++bound_, bytes.empty() ? "" : bytes.data(), bytes.size(), SQLITE_TRANSIENT));
 }
 
 void Statement::bind_null() { check(sqlite3_bind_null(handle_.get(), ++bound_)); }

@@ -57,10 +57,10 @@ class Statement {
   void bind(double value);
   void bind(std::string_view text);
   void bind_blob(std::string_view bytes);
-void bind_null();
-// Runs a statement that writes, counts its rows, and readies it for the next parameters.
-uint64_t change_rows();
-// False after the last row.
+  void bind_null();
+  // Runs a statement that writes, counts its rows, and readies it for the next parameters.
+  uint64_t change_rows();
+  // False after the last row.
   bool step();
 
   // Ask for a column's class before its value, which may convert it.

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <utility>
 
+#include "connectors/batch_reader.h"
 #include "connectors/source_names.h"
 #include "connectors/sqlite/values.h"
-#include "connectors/batch_reader.h"
 
 namespace tenon::connectors::sqlite {
 namespace {
@@ -89,7 +89,7 @@ class SqliteScan final : public Scan {
         }
       }
     }
-}
+  }
 
   Batch read_batch() {
     if (!statement_) start();
@@ -161,7 +161,8 @@ Support filter_support(const Schema& schema, const Filter& filter) {
   const SourceColumn& source = schema.columns[filter.column];
   const auto is_comparable = [&](const Value& value) {
     // SQLite binds NaN as NULL.
-    return source.compares_alike && value.type() == source.column.type && !(value.type().id == TypeId::kDouble && std::isnan(value.get<double>()));
+    return source.compares_alike && value.type() == source.column.type &&
+           !(value.type().id == TypeId::kDouble && std::isnan(value.get<double>()));
   };
   const std::span<const Value> operands = filter.operands();
   return std::all_of(operands.begin(), operands.end(), is_comparable) ? Support::kLoose : Support::kNone;

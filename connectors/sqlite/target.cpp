@@ -16,8 +16,12 @@ class SqliteDialect final : public remote::Dialect {
  public:
   SqliteDialect() : Dialect({}) {}
 
-  [[nodiscard]] std::string text_key(const std::string& sql) const override { return fmt::format("({} COLLATE BINARY)", sql); }
-  [[nodiscard]] std::string not_distinct(const std::string& a, const std::string& b) const override { return fmt::format("({} IS {})", a, b); }
+  [[nodiscard]] std::string text_key(const std::string& sql) const override {
+    return fmt::format("({} COLLATE BINARY)", sql);
+  }
+  [[nodiscard]] std::string not_distinct(const std::string& a, const std::string& b) const override {
+    return fmt::format("({} IS {})", a, b);
+  }
 
   [[nodiscard]] Type stored_as(Type type) const override {
     return type.id == TypeId::kInterval || type.id == TypeId::kUuid ? TypeId::kText : type;
@@ -47,7 +51,8 @@ void bind_value(Statement& statement, Value value, const Column& column) {
   std::erase_if(digits, std::not_fn(is_digit));
   digits.erase(0, digits.find_first_not_of('0'));
   // It would store NaN as NULL.
-  if (parse_float(text, number) != Parsed::kOk || std::isnan(number) || (!type.is_float() && digits.size() > kExactDigits)) {
+  if (parse_float(text, number) != Parsed::kOk || std::isnan(number) ||
+      (!type.is_float() && digits.size() > kExactDigits)) {
     throw Error(SqlState::kNumericValueOutOfRange, "column \"{}\": SQLite cannot hold {} exactly", column.name, text)
         .hint("Round the value, or write it to a column of text.");
   }
@@ -68,7 +73,8 @@ class SqliteTarget final : public remote::TargetConnection {
     Statement statement(*database_, sql + ")" + conflict_clause(*dialect_, insert));
     uint64_t count = 0;
     for (size_t row = 0; row < rows.size; ++row) {
-      for (size_t i = 0; i < rows.columns.size(); ++i) bind_value(statement, rows.columns[i].value(row), insert.columns[i]);
+      for (size_t i = 0; i < rows.columns.size(); ++i)
+        bind_value(statement, rows.columns[i].value(row), insert.columns[i]);
       count += statement.change_rows();
     }
     return count;

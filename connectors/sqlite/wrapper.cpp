@@ -1,23 +1,22 @@
 // The tables and views of a SQLite file, read-only.
 #include "connectors/sqlite/wrapper.h"
 
+#include "connectors/remote/sql_target.h"
 #include "connectors/source_names.h"
 #include "connectors/sqlite/sample.h"
 #include "connectors/sqlite/scan.h"
-#include "connectors/table_cache.h"
-#include "connectors/remote/sql_target.h"
 #include "connectors/sqlite/target.h"
+#include "connectors/table_cache.h"
 
 namespace tenon::connectors::sqlite {
 namespace {
-
-
 
 struct Location {
   std::filesystem::path path;
   std::string description;
 
-  [[nodiscard]] std::unique_ptr<Database> connect(Database::Access access = Database::Access::kRead) const { return std::make_unique<Database>(path, access, description);
+  [[nodiscard]] std::unique_ptr<Database> connect(Database::Access access = Database::Access::kRead) const {
+    return std::make_unique<Database>(path, access, description);
   }
 };
 
@@ -42,7 +41,8 @@ class SqliteTable final : public Table {
   [[nodiscard]] const Batch& sample() const override { return sample_; }
   [[nodiscard]] Support support(const Filter& filter) const override { return filter_support(schema_, filter); }
   [[nodiscard]] bool can_skip_by(size_t column) const override {
-    return std::any_of(facts_.orderings.begin(), facts_.orderings.end(), [&](const Ordering& index) { return index[0].column == column; });
+    return std::any_of(facts_.orderings.begin(), facts_.orderings.end(),
+                       [&](const Ordering& index) { return index[0].column == column; });
   }
   [[nodiscard]] std::unique_ptr<Scan> scan(const ScanRequest& request, MemoryAccount& memory) const override {
     return make_scan(location_.connect(), schema_, request, memory);
@@ -64,10 +64,11 @@ class SqliteWrapper final : public Wrapper {
 
   void check_table_options(const Options& options) const override {
     check_option_names(options, {kTableNameOption, "on_error"}, "a SQLite table");
-static_cast<void>(rejects_bad_rows(options));
+    static_cast<void>(rejects_bad_rows(options));
   }
 
-  [[nodiscard]] std::vector<RemoteTable> list_tables(const TableDefinition& server, std::string_view schema, const Caller& /*caller*/) const override {
+  [[nodiscard]] std::vector<RemoteTable> list_tables(const TableDefinition& server, std::string_view schema,
+                                                     const Caller& /*caller*/) const override {
     check_main_schema(schema);
     std::vector<RemoteTable> tables;
     for (const std::string& name : list_relations(*locate(server.server_options, server.base_directory).connect())) {
@@ -76,7 +77,8 @@ static_cast<void>(rejects_bad_rows(options));
     return tables;
   }
 
-  [[nodiscard]] std::shared_ptr<const Table> open(const TableDefinition& definition, const Caller& /*caller*/) const override {
+  [[nodiscard]] std::shared_ptr<const Table> open(const TableDefinition& definition,
+                                                  const Caller& /*caller*/) const override {
     check_server_options(definition.server_options);
     check_table_options(definition.table_options);
     const Location location = locate(definition.server_options, definition.base_directory);
@@ -85,12 +87,14 @@ static_cast<void>(rejects_bad_rows(options));
     return cache_.get(definition, stamps, [&] { return std::make_shared<SqliteTable>(location, definition); });
   }
 
- uint64_t write(const TableDefinition& definition, const WriteRequest& request, const Caller& caller) const override {
+  uint64_t write(const TableDefinition& definition, const WriteRequest& request, const Caller& caller) const override {
     check_table_options(definition.table_options);
-    std::unique_ptr<Database> database = locate(definition.server_options, definition.base_directory).connect(Database::Access::kWrite);
+    std::unique_ptr<Database> database =
+        locate(definition.server_options, definition.base_directory).connect(Database::Access::kWrite);
     database->stop_when([&] { return caller.cancellation->is_due(); });
     const std::unique_ptr<remote::TargetConnection> target = make_target(std::move(database));
-    const remote::Place place{.table = find_option(definition.table_options, kTableNameOption).value_or(definition.name)};
+    const remote::Place place{.table =
+                                  find_option(definition.table_options, kTableNameOption).value_or(definition.name)};
     return remote::write_rows({[&](const auto& work) { work(*target); }}, place, definition, request);
   }
 

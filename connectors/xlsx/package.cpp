@@ -71,7 +71,7 @@ Package::Package(const FileName& name, const Cancellation& cancellation)
     : file_(name), cancellation_(cancellation), zip_(unzOpen64(file_.open_path().c_str()), unzClose) {
   if (zip_) return;
   throw damaged(file_.read_text(0, 4) == "\xD0\xCF\x11\xE0" ? "it has a password, or is in the older xls format"
-                                                           : "it is not a whole zip file");
+                                                            : "it is not a whole zip file");
 }
 
 Error Package::damaged(std::string_view what) const {

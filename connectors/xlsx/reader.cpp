@@ -46,7 +46,8 @@ Area parse_range(const std::optional<std::string>& given) {
 
 class SheetReader {
  public:
-  SheetReader(const Package& package, const Workbook& workbook, Area area, char decimal_mark, const csv::GridVisitor& visit)
+  SheetReader(const Package& package, const Workbook& workbook, Area area, char decimal_mark,
+              const csv::GridVisitor& visit)
       : package_(package), workbook_(workbook), area_(area), decimal_mark_(decimal_mark), visit_(visit) {}
 
   void start(const Element& element) {
@@ -72,7 +73,8 @@ class SheetReader {
     if (name == "t" && !is_phonetic_) value_ = value_.value_or("") + std::string(text);
     if (name == "c" && value_ && area_.holds(at_)) cells_.push_back({at_.column - 1, cell_text(*value_)});
     if (name != "row") return;
-    if (std::any_of(cells_.begin(), cells_.end(), [](const csv::GridCell& cell) { return !trim_blanks(cell.text).empty(); })) {
+    if (std::any_of(cells_.begin(), cells_.end(),
+                    [](const csv::GridCell& cell) { return !trim_blanks(cell.text).empty(); })) {
       visit_(at_.row, cells_);
     }
     cells_.clear();

@@ -20,14 +20,15 @@ struct Link {
 
 std::vector<Link> links_of(const Package& package, const std::filesystem::path& part) {
   std::vector<Link> links;
-  package.read(part.parent_path() / "_rels" / (part.filename().native() + ".rels"), {[&](const Element& element) {
-    constexpr size_t kMostLinks = 100'000;
-    if (element.name != "Relationship") return;
-    if (links.size() == kMostLinks) throw package.damaged("it has too many parts");
-    const std::string_view type = element.attribute("Type");
-    links.push_back({std::string(element.attribute("Id")), std::string(type.substr(type.rfind('/') + 1)),
-                     (part.parent_path() / element.attribute("Target")).relative_path().lexically_normal()});
-  }});
+  package.read(
+      part.parent_path() / "_rels" / (part.filename().native() + ".rels"), {[&](const Element& element) {
+        constexpr size_t kMostLinks = 100'000;
+        if (element.name != "Relationship") return;
+        if (links.size() == kMostLinks) throw package.damaged("it has too many parts");
+        const std::string_view type = element.attribute("Type");
+        links.push_back({std::string(element.attribute("Id")), std::string(type.substr(type.rfind('/') + 1)),
+                         (part.parent_path() / element.attribute("Target")).relative_path().lexically_normal()});
+      }});
   return links;
 }
 
@@ -48,10 +49,10 @@ std::string unescaped(std::string_view text) {
   constexpr size_t kLength = sizeof("_x000D_") - 1;
   std::string result;
   for (size_t at = 0; (at = text.find("_x")) != std::string_view::npos && at + kLength <= text.size();) {
-    
     uint16_t code = 0;
     const char* last = &text[at + kLength - 1];
-    const bool is_code = *last == '_' && std::from_chars(&text[at + 2], last, code, 16).ptr == last && code != 0 && (code < 0xD800 || code > 0xDFFF);
+    const bool is_code = *last == '_' && std::from_chars(&text[at + 2], last, code, 16).ptr == last && code != 0 &&
+                         (code < 0xD800 || code > 0xDFFF);
     result += text.substr(0, is_code ? at : at + 1);
     text.remove_prefix(at + (is_code ? kLength : 1));
     std::string_view bytes(reinterpret_cast<const char*>(&code), sizeof(code));
@@ -61,20 +62,22 @@ std::string unescaped(std::string_view text) {
 }
 
 Workbook::Workbook(const Package& package)
-    : package_(package), text_memory_(*std::make_shared<MemoryAccount>(fmt::format("the texts of file \"{}\"", package.file().name()))) {
+    : package_(package),
+      text_memory_(*std::make_shared<MemoryAccount>(fmt::format("the texts of file \"{}\"", package.file().name()))) {
   const std::vector<Link> top = links_of(package, "");
   const Link* main = find_link(top, &Link::kind, "officeDocument");
   if (main == nullptr) throw package.damaged("it names no workbook");
   const std::vector<Link> links = links_of(package, main->part);
   package.read(main->part, {[&](const Element& element) {
-    if (element.name == "workbookPr" && !element.attribute("date1904").empty()) {
-      static_cast<void>(parse_boolean(element.attribute("date1904"), counts_from_1904_));
-    }
-    const Link* link = element.name == "sheet" ? find_link(links, &Link::id, element.attribute("id")) : nullptr;
-    if (link == nullptr || link->kind != "worksheet" || sheets_.size() == links.size()) return;
-    sheet_names_.emplace_back(element.attribute("name"));
-    sheets_.push_back({link->part, element.attribute("state").ends_with("idden")});
-  }});
+                 if (element.name == "workbookPr" && !element.attribute("date1904").empty()) {
+                   static_cast<void>(parse_boolean(element.attribute("date1904"), counts_from_1904_));
+                 }
+                 const Link* link =
+                     element.name == "sheet" ? find_link(links, &Link::id, element.attribute("id")) : nullptr;
+                 if (link == nullptr || link->kind != "worksheet" || sheets_.size() == links.size()) return;
+                 sheet_names_.emplace_back(element.attribute("name"));
+                 sheets_.push_back({link->part, element.attribute("state").ends_with("idden")});
+               }});
   if (sheets_.empty()) throw package.damaged("it has no sheet");
   if (const Link* texts = find_link(links, &Link::kind, "sharedStrings")) read_texts(texts->part);
   if (const Link* styles = find_link(links, &Link::kind, "styles")) read_styles(styles->part);
@@ -98,7 +101,8 @@ Workbook::Shows Workbook::shown_by(std::string_view format) {
     const char c = format[0];
     format.remove_prefix(1);
     if (c == '"' || c == '[') {
-      const std::string inner = ascii_lower(take_while(format, [&](char other) { return other != (c == '"' ? '"' : ']'); }));
+      const std::string inner =
+          ascii_lower(take_while(format, [&](char other) { return other != (c == '"' ? '"' : ']'); }));
       if (c == '[' && !inner.empty() && inner.find_first_not_of("hms") == std::string::npos) return Shows::kDuration;
     }
     if (std::string_view("\"[\\_*").find(c) == std::string_view::npos) {
@@ -122,13 +126,16 @@ void Workbook::read_styles(const std::string& part) {
   std::map<size_t, Shows> own_formats;
   std::string list;
   package_.read(part, {[&](const Element& element) {
-    constexpr size_t kMostStyles = 1'000'000;
-    if (element.name == "numFmts" || element.name.ends_with("fs")) list = element.name;
-    const size_t id = index_from(element.attribute("numFmtId"));
-    if (element.name == "numFmt" && list == "numFmts") own_formats[id] = shown_by(element.attribute("formatCode"));
-    if (element.name == "xf" && list == "cellXfs") styles_.push_back(own_formats.contains(id) ? own_formats[id] : built_in(id));
-    if (styles_.size() + own_formats.size() > kMostStyles) throw package_.damaged("it has too many styles");
-  }});
+                  constexpr size_t kMostStyles = 1'000'000;
+                  if (element.name == "numFmts" || element.name.ends_with("fs")) list = element.name;
+                  const size_t id = index_from(element.attribute("numFmtId"));
+                  if (element.name == "numFmt" && list == "numFmts")
+                    own_formats[id] = shown_by(element.attribute("formatCode"));
+                  if (element.name == "xf" && list == "cellXfs")
+                    styles_.push_back(own_formats.contains(id) ? own_formats[id] : built_in(id));
+                  if (styles_.size() + own_formats.size() > kMostStyles)
+                    throw package_.damaged("it has too many styles");
+                }});
 }
 
 std::string Workbook::sheet_part(const std::optional<std::string>& wanted) const {
@@ -137,7 +144,8 @@ std::string Workbook::sheet_part(const std::optional<std::string>& wanted) const
     return (shown == sheets_.end() ? sheets_[0] : *shown).part;
   }
   if (const std::optional<size_t> named = match_name(*wanted, sheet_names_)) return sheets_[*named].part;
-  if (const size_t number = index_from(*wanted); number >= 1 && number <= sheets_.size()) return sheets_[number - 1].part;
+  if (const size_t number = index_from(*wanted); number >= 1 && number <= sheets_.size())
+    return sheets_[number - 1].part;
   std::string names;
   for (const std::string& name : sheet_names_) names += (names.empty() ? "" : ", ") + enquote(name, '"');
   throw Error(SqlState::kUndefinedObject, "file \"{}\" has no sheet \"{}\"", package_.file().name(), *wanted)
@@ -155,7 +163,8 @@ std::optional<std::string> Workbook::as_moment(std::string_view number, std::str
   const size_t index = style.empty() ? 0 : index_from(style);
   const Shows shows = index < styles_.size() ? styles_[index] : Shows::kNumber;
   double days = 0;
-  if (shows == Shows::kNumber || parse_float(number, days) != Parsed::kOk || !(std::abs(days) < kLastDay)) return std::nullopt;
+  if (shows == Shows::kNumber || parse_float(number, days) != Parsed::kOk || !(std::abs(days) < kLastDay))
+    return std::nullopt;
   // A double of days holds no more than milliseconds.
   int64_t micros = std::llround(days * 86'400'000) * 1000;
   std::string text;
@@ -164,7 +173,8 @@ std::optional<std::string> Workbook::as_moment(std::string_view number, std::str
     return text;
   }
   // Excel counts a 29 February 1900, and other spreadsheets count backwards from their own day 0.
-  const CivilDate day_zero = counts_from_1904_ ? CivilDate{1904, 1, 1} : CivilDate{1899, 12, days >= 1 && days < 60 ? 31 : 30};
+  const CivilDate day_zero =
+      counts_from_1904_ ? CivilDate{1904, 1, 1} : CivilDate{1899, 12, days >= 1 && days < 60 ? 31 : 30};
   micros += days_from_civil(day_zero) * kMicrosPerDay;
   if (!is_valid_timestamp(micros)) return std::nullopt;
   micros % kMicrosPerDay == 0 ? append_date(text, micros / kMicrosPerDay) : append_timestamp(text, micros);

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include <functional>
 #include "connectors/csv/options.h"
 #include "connectors/files/scratch_file.h"
 #include "connectors/shared_library.h"
@@ -27,7 +28,8 @@ class XlsxWriter final : public Writer {
     check_option_names(setup.options, {"format", "header", "sheet"}, "an xlsx target");
     const bool has_header = csv::parse_options(setup.options).header.value_or(true);
     if (columns_.size() > LXW_COL_MAX) throw too_large(fmt::format("{} columns", LXW_COL_MAX));
-    std::string directory = setup.caller.scratch_directory.empty() ? std::filesystem::temp_directory_path() : setup.caller.scratch_directory;
+    std::string directory = setup.caller.scratch_directory.empty() ? std::filesystem::temp_directory_path()
+                                                                   : setup.caller.scratch_directory;
     lxw_workbook_options options{.constant_memory = 1, .tmpdir = directory.data()};
     workbook_.reset(XLSX(workbook_new_opt)(fmt::format("/proc/self/fd/{}", whole_->descriptor()).c_str(), &options));
     if (!workbook_) throw std::bad_alloc();
@@ -53,7 +55,8 @@ class XlsxWriter final : public Writer {
   void finish() override {
     check(XLSX(workbook_close)(workbook_.release()));
     const File whole(whole_->finish());
-    for (uint64_t offset = 0; offset < whole.size(); offset += kMegabyte) file_.append(whole.read_text(offset, kMegabyte));
+    for (uint64_t offset = 0; offset < whole.size(); offset += kMegabyte)
+      file_.append(whole.read_text(offset, kMegabyte));
   }
 
  private:
@@ -83,7 +86,8 @@ class XlsxWriter final : public Writer {
     if (id == TypeId::kTimestamp || id == TypeId::kTimestampTz) code = "yyyy-mm-dd hh:mm:ss";
     // A date in a narrow column shows as ####.
     if (!code.empty()) check(XLSX(worksheet_set_column)(sheet_, position, position, kWidthOfMoments, nullptr));
-    if (id == TypeId::kNumeric && column.type.scale > 0 && column.type.scale <= 6) code = "0." + std::string(column.type.scale, '0');
+    if (id == TypeId::kNumeric && column.type.scale > 0 && column.type.scale <= 6)
+      code = "0." + std::string(column.type.scale, '0');
     formats_.push_back(code.empty() ? nullptr : XLSX(workbook_add_format)(workbook_.get()));
     if (!code.empty()) XLSX(format_set_num_format)(formats_.back(), code.c_str());
     if (has_header) write_text(position, column.name);
@@ -125,7 +129,9 @@ class XlsxWriter final : public Writer {
     if (type.id == TypeId::kTimestampTz) micros = zone_.to_local(value.get<int64_t>());
     if (micros % 1000 != 0) return std::nullopt;
     if (type.id == TypeId::kTime) return static_cast<double>(micros) / kMicrosPerDay;
-    if (micros < days_from_civil({1900, 3, 1}) * kMicrosPerDay || micros >= days_from_civil({10'000, 1, 1}) * kMicrosPerDay) return std::nullopt;
+    if (micros < days_from_civil({1900, 3, 1}) * kMicrosPerDay ||
+        micros >= days_from_civil({10'000, 1, 1}) * kMicrosPerDay)
+      return std::nullopt;
     return static_cast<double>(micros - kDayZero * kMicrosPerDay) / kMicrosPerDay;
   }
 

@@ -21,9 +21,9 @@ class Task : public Waker {
   static constexpr uint64_t kNoMorsel = ~uint64_t{0};
 
   // For a wait on something outside the query. The task is woken when the result is dropped.
-[[nodiscard]] virtual std::shared_ptr<void> sleep() = 0;
+  [[nodiscard]] virtual std::shared_ptr<void> sleep() = 0;
 
-size_t worker_count = 1;
+  size_t worker_count = 1;
   // Set by the Reader. Morsels are numbered from 0 without a gap; rows from finish() belong to none.
   uint64_t morsel = kNoMorsel;
 };

@@ -55,7 +55,7 @@ class Scheduler final : public Waker {
   std::deque<Worker*> caller_queue_;
   size_t active_workers_ = 0;  // queued or running
   size_t outside_waits_ = 0;
-bool woken_ = false;
+  bool woken_ = false;
   std::atomic<bool> stopping_ = false;
   std::optional<Error> error_;
 };

@@ -48,14 +48,17 @@ void MasterKeys::add(const Batch& batch) {
   const size_t width = keys.type().width();
   for (size_t row = 0; row < batch.size && is_listed_; ++row) {
     if (keys.is_null(row)) continue;
-    const std::string bytes(is_text ? keys.data<Text>()[row].view() : std::string_view(keys.data<char>() + row * width, width));
+    const std::string bytes(is_text ? keys.data<Text>()[row].view()
+                                    : std::string_view(keys.data<char>() + row * width, width));
     if (!listed_.contains(bytes)) listed_bytes_ += listed_.emplace(bytes, keys.value(row)).first->first.size();
-    is_listed_ = ++rows_ <= kMostRowsToList && listed_.size() <= connectors::kMostListedValues && listed_bytes_ <= kMostListedBytes;
+    is_listed_ = ++rows_ <= kMostRowsToList && listed_.size() <= connectors::kMostListedValues &&
+                 listed_bytes_ <= kMostListedBytes;
   }
   if (!is_listed_) listed_.clear();
 }
 
-std::optional<std::vector<connectors::Filter>> MasterKeys::filters(const connectors::Table& table, size_t column) const {
+std::optional<std::vector<connectors::Filter>> MasterKeys::filters(const connectors::Table& table,
+                                                                   size_t column) const {
   if (!bounds_) return std::nullopt;
   const Type type = table.describe().columns[column].type;
   connectors::Filter list{column, Comparison::kIn};
@@ -66,13 +69,17 @@ std::optional<std::vector<connectors::Filter>> MasterKeys::filters(const connect
   if (is_listed_ && list.values.empty()) return std::nullopt;
   if (is_listed_ && table.support(list) != connectors::Support::kNone) return std::vector{list};
   std::vector<connectors::Filter> range;
-  for (const auto& [comparison, key] : {std::pair(Comparison::kGreaterEqual, bounds_->first), {Comparison::kLessEqual, bounds_->second}}) {
+  for (const auto& [comparison, key] :
+       {std::pair(Comparison::kGreaterEqual, bounds_->first), {Comparison::kLessEqual, bounds_->second}}) {
     const std::optional<Value> value = nearest_value(key, type);
-    if (value && table.support({column, comparison, *value}) != connectors::Support::kNone) range.push_back({column, comparison, *value});
+    if (value && table.support({column, comparison, *value}) != connectors::Support::kNone)
+      range.push_back({column, comparison, *value});
   }
   return range;
 }
 
-std::unique_ptr<Operator> make_key_collector(std::shared_ptr<MasterKeys> keys) { return make_operator<KeyCollector>(std::move(keys)); }
+std::unique_ptr<Operator> make_key_collector(std::shared_ptr<MasterKeys> keys) {
+  return make_operator<KeyCollector>(std::move(keys));
+}
 
 }  // namespace tenon::exec

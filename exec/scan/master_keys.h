@@ -18,7 +18,8 @@ class MasterKeys {
   void add(const Batch& batch);
   // Once the master has ended: filters on that column of the table which every matching row passes. They are a list
   // while the keys are few, and else a range. Nothing if no row can match.
-  [[nodiscard]] std::optional<std::vector<connectors::Filter>> filters(const connectors::Table& table, size_t column) const;
+  [[nodiscard]] std::optional<std::vector<connectors::Filter>> filters(const connectors::Table& table,
+                                                                       size_t column) const;
 
  private:
   size_t position_;

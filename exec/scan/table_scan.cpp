@@ -2,9 +2,9 @@
 
 #include <utility>
 
+#include "connectors/remote/sql_table.h"
 #include "exec/scan/order_check.h"
 #include "expression/evaluate.h"
-#include "connectors/remote/sql_table.h"
 #include "plan/tree.h"
 
 namespace tenon::exec {
@@ -17,7 +17,11 @@ class TableScan final : public Source {
   TableScan(const plan::Node& node, ScanOptions options) : scan_(*node.as<plan::Scan>()), options_(std::move(options)) {
     const plan::Scan& scan = scan_;
     const plan::ScannedColumns columns = plan::scanned_columns(node);
-    request_ = {.columns = columns.positions, .filters = scan.pushed, .ordering = scan.ordering, .cancellation = options_.cancellation, .rejects = options_.rejects};
+    request_ = {.columns = columns.positions,
+                .filters = scan.pushed,
+                .ordering = scan.ordering,
+                .cancellation = options_.cancellation,
+                .rejects = options_.rejects};
     for (const size_t column : request_.columns) ids_.push_back(scan.ids[column]);
     early_columns_ = columns.early_count;
     std::string order_text;
@@ -50,12 +54,13 @@ class TableScan final : public Source {
  private:
   class TableReader final : public Reader {
    public:
-    explicit TableReader(TableScan& scan) : scan_(scan), reader_(scan.table_scan_ ? scan.table_scan_->make_reader() : nullptr) {}
+    explicit TableReader(TableScan& scan)
+        : scan_(scan), reader_(scan.table_scan_ ? scan.table_scan_->make_reader() : nullptr) {}
 
     Pull pull(Task& task, Batch& output) override {
       if (!reader_) return Pull::kDone;
-if (!in_morsel_) {
-if (!reader_->is_ready([&] { return task.sleep(); })) return Pull::kBlocked;
+      if (!in_morsel_) {
+        if (!reader_->is_ready([&] { return task.sleep(); })) return Pull::kBlocked;
         const std::optional<uint64_t> morsel = reader_->next_morsel();
         if (!morsel) return Pull::kDone;
         task.morsel = *morsel;
@@ -96,7 +101,9 @@ if (!reader_->is_ready([&] { return task.sleep(); })) return Pull::kBlocked;
     std::optional<OrderCheck::Span> keys_;
   };
 
-  [[nodiscard]] size_t position_of(plan::ColumnId id) const { return std::find(ids_.begin(), ids_.end(), id) - ids_.begin(); }
+  [[nodiscard]] size_t position_of(plan::ColumnId id) const {
+    return std::find(ids_.begin(), ids_.end(), id) - ids_.begin();
+  }
 
   const plan::Scan& scan_;
   ScanOptions options_;

@@ -11,7 +11,7 @@ std::string option_value(const PgQuery__DefElem& option) {
     case PG_NODE(INTEGER): return std::to_string(option.arg->integer->ival);
     case PG_NODE(BOOLEAN): return option.arg->boolean->boolval != 0 ? "true" : "false";
     case PG_NODE(TYPE_NAME): return option.arg->type_name->names[0]->string->sval;
-default: throw not_supported(fmt::format("this kind of value for the option {}", option.defname));
+    default: throw not_supported(fmt::format("this kind of value for the option {}", option.defname));
   }
 }
 
@@ -43,7 +43,8 @@ connectors::Options bind_plain_options(Binder& binder, NodeList nodes) {
   for (const Ast* node : nodes) {
     const PgQuery__DefElem& option = *node->def_elem;
     if (!options.emplace(binder.name(option.defname), option_value(option)).second) {
-      throw Error(SqlState::kDuplicateObject, "option \"{}\" provided more than once", option.defname).at(option.location);
+      throw Error(SqlState::kDuplicateObject, "option \"{}\" provided more than once", option.defname)
+          .at(option.location);
     }
   }
   return options;
@@ -56,7 +57,7 @@ Copy bind_copy(Binder& binder, const PgQuery__CopyStmt& copy) {
   refuse(copy.query != nullptr && copy.query->node_case != PG_NODE(SELECT_STMT),
          "COPY of a statement other than a query");
   Copy bound{.path = copy.filename, .options = bind_plain_options(binder, PG_LIST(copy, options))};
-bound.plan = binder.finish(binder.materialise(
+  bound.plan = binder.finish(binder.materialise(
       copy.query != nullptr ? bind_query(binder, nullptr, as_select(*copy.query)) : bind_relation(binder, copy)));
   return bound;
 }

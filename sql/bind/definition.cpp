@@ -68,7 +68,7 @@ void add_column(Binder& binder, CreateTable& table, const PgQuery__ColumnDef& de
 void check_storage_clauses(const connectors::Options& options, const char* tablespace, const char* method,
                            PgQuery__OnCommitAction on_commit) {
   refuse(!options.empty() && !options.contains("server"), "WITH (…) on a table, without the option server,");
-refuse(*tablespace != '\0' || *method != '\0', "TABLESPACE or USING on a table");
+  refuse(*tablespace != '\0' || *method != '\0', "TABLESPACE or USING on a table");
   refuse(on_commit == PG_QUERY__ON_COMMIT_ACTION__ONCOMMIT_DELETE_ROWS ||
              on_commit == PG_QUERY__ON_COMMIT_ACTION__ONCOMMIT_DROP,
          "ON COMMIT DELETE ROWS or DROP");
@@ -209,9 +209,9 @@ std::optional<Command> bind_definition(Binder& binder, const Statement& statemen
     case PG_NODE(CREATE_FOREIGN_SERVER_STMT): {
       const PgQuery__CreateForeignServerStmt& create = *node.create_foreign_server_stmt;
       refuse(*create.servertype != '\0' || *create.version != '\0', "TYPE or VERSION on a server");
-      return CreateServer{
-          {binder.name(create.servername), binder.name(create.fdwname), bind_plain_options(binder, PG_LIST(create, options))},
-          create.if_not_exists != 0};
+      return CreateServer{{binder.name(create.servername), binder.name(create.fdwname),
+                           bind_plain_options(binder, PG_LIST(create, options))},
+                          create.if_not_exists != 0};
     }
     default: return std::nullopt;
   }

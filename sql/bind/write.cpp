@@ -6,7 +6,9 @@ namespace {
 
 using expression::make_constant;
 
-FoundRelation find_target_table(Binder& binder, const PgQuery__RangeVar& range, bool inserts = false) { return located(range.location, [&] { return binder.options.relations.find_to_write(binder.qualified(range), inserts); });
+FoundRelation find_target_table(Binder& binder, const PgQuery__RangeVar& range, bool inserts = false) {
+  return located(range.location,
+                 [&] { return binder.options.relations.find_to_write(binder.qualified(range), inserts); });
 }
 
 std::span<const Column> own_columns(const FoundRelation& table) {
@@ -67,7 +69,7 @@ BoundQuery bind_inserted_rows(Binder& binder, Level& level, const FoundRelation&
   check_width(select.values_lists[0]->list->n_items, columns, insert.n_cols > 0);
   const auto default_value = [&](size_t i) {
     refuse(table.is_foreign_target, "DEFAULT among the values for a foreign table");
-return make_constant(i < columns.size() ? table.defaults[columns[i]] : Value());
+    return make_constant(i < columns.size() ? table.defaults[columns[i]] : Value());
   };
   std::vector<Exprs> rows = bind_value_rows(binder, level, PG_LIST(select, values_lists), default_value);
   for (Exprs& row : rows) {
@@ -101,7 +103,8 @@ Conflict bind_conflict(Binder& binder, const FoundRelation& table, const PgQuery
   const PgQuery__OnConflictClause& clause = *insert.on_conflict_clause;
   Conflict conflict;
   if (const PgQuery__InferClause* key = clause.infer) {
-    refuse(*key->conname != '\0' || key->where_clause != nullptr, "ON CONFLICT with ON CONSTRAINT or an index's condition");
+    refuse(*key->conname != '\0' || key->where_clause != nullptr,
+           "ON CONFLICT with ON CONSTRAINT or an index's condition");
     for (const Ast* item : PG_LIST(*key, index_elems)) {
       const PgQuery__IndexElem& part = *item->index_elem;
       refuse(part.expr != nullptr || part.n_collation + part.n_opclass > 0, "ON CONFLICT on anything but columns");
@@ -112,7 +115,8 @@ Conflict bind_conflict(Binder& binder, const FoundRelation& table, const PgQuery
     }
   }
   if (clause.action != PG_QUERY__ON_CONFLICT_ACTION__ONCONFLICT_UPDATE) return conflict;
-  if (conflict.key.empty()) throw Error(SqlState::kSyntaxError, "ON CONFLICT DO UPDATE needs the columns of a key").at(clause.location);
+  if (conflict.key.empty())
+    throw Error(SqlState::kSyntaxError, "ON CONFLICT DO UPDATE needs the columns of a key").at(clause.location);
 
   PgQuery__Alias excluded = PG_QUERY__ALIAS__INIT;
   excluded.aliasname = const_cast<char*>("excluded");
@@ -128,10 +132,13 @@ Conflict bind_conflict(Binder& binder, const FoundRelation& table, const PgQuery
     const size_t column = find_target_column(binder, table, *item->res_target, taken);
     const ExprPtr value = bind_expression(binder, level, *item->res_target->val);
     const Column& target = own_columns(table)[column];
-    const bool is_alike = (value->type.is_string() && target.type.is_string()) || (value->type.is_number() && target.type.is_number() && !target.type.is_integer()) || (value->type.is_integer() && target.type.is_integer());
+    const bool is_alike = (value->type.is_string() && target.type.is_string()) ||
+                          (value->type.is_number() && target.type.is_number() && !target.type.is_integer()) ||
+                          (value->type.is_integer() && target.type.is_integer());
     conflict.assignments.emplace_back(column, is_alike ? value : assigned(binder, value, target));
   }
-  if (clause.where_clause != nullptr) conflict.condition = as_condition(binder, bind_expression(binder, level, *clause.where_clause), "WHERE");
+  if (clause.where_clause != nullptr)
+    conflict.condition = as_condition(binder, bind_expression(binder, level, *clause.where_clause), "WHERE");
   return conflict;
 }
 
@@ -147,11 +154,10 @@ ExprPtr assigned(Binder& binder, const ExprPtr& value, const Column& column) {
 }
 
 Write bind_insert(Binder& binder, const PgQuery__InsertStmt& insert) {
-  
   refuse(insert.n_returning_list > 0, "RETURNING");
   refuse(insert.override != PG_QUERY__OVERRIDING_KIND__OVERRIDING_NOT_SET, "OVERRIDING");
   const FoundRelation table = find_target_table(binder, *insert.relation, true);
-refuse(insert.on_conflict_clause != nullptr && !table.is_foreign_target, "ON CONFLICT on a session table");
+  refuse(insert.on_conflict_clause != nullptr && !table.is_foreign_target, "ON CONFLICT on a session table");
   const std::span<const Column> all = own_columns(table);
   std::vector<size_t> columns;
   for (const Ast* target : PG_LIST(insert, cols)) find_target_column(binder, table, *target->res_target, columns);
@@ -163,10 +169,12 @@ refuse(insert.on_conflict_clause != nullptr && !table.is_foreign_target, "ON CON
   BoundQuery rows{std::move(given.node)};
   if (table.is_foreign_target) {
     refuse(columns.empty(), "DEFAULT VALUES for a foreign table");
-    for (size_t i = 0; i < columns.size(); ++i) rows.outputs.push_back({all[columns[i]].name, inserted(binder, given.outputs[i].expr, table, columns[i])});
+    for (size_t i = 0; i < columns.size(); ++i)
+      rows.outputs.push_back({all[columns[i]].name, inserted(binder, given.outputs[i].expr, table, columns[i])});
     std::optional<Conflict> conflict;
     if (insert.on_conflict_clause != nullptr) conflict = bind_conflict(binder, table, insert);
-    return {Write::Kind::kInsert, table.name, binder.finish(binder.materialise(std::move(rows))), table.table, columns, conflict};
+    return {Write::Kind::kInsert, table.name, binder.finish(binder.materialise(std::move(rows))),
+            table.table,          columns,    conflict};
   }
   for (size_t i = 0; i < all.size(); ++i) rows.outputs.push_back({all[i].name, make_constant(table.defaults[i])});
   for (size_t i = 0; i < columns.size(); ++i)

@@ -35,8 +35,14 @@ TEST_CASE("a folder with its catalog can be moved", "[catalog]") {
   rename(root.path() / "old", root.path() / "new");
 
   const auto snapshot = Catalog(root.path() / "new/c.tenon").snapshot();
-  CHECK(connectors::find_wrapper("files").open(snapshot->definition_of(*snapshot->find_relation("HR", "EMP")), {})->describe().estimated_rows == 1);
-  CHECK(connectors::find_wrapper("files").open(snapshot->definition_of(*snapshot->find_relation("public", "typed")), {})->describe().columns == columns);
+  CHECK(connectors::find_wrapper("files")
+            .open(snapshot->definition_of(*snapshot->find_relation("HR", "EMP")), {})
+            ->describe()
+            .estimated_rows == 1);
+  CHECK(connectors::find_wrapper("files")
+            .open(snapshot->definition_of(*snapshot->find_relation("public", "typed")), {})
+            ->describe()
+            .columns == columns);
   const View& view = *snapshot->find_relation("public", "v")->view();
   CHECK(view.sql == "SELECT 1");
   CHECK(view.column_names == std::vector<std::string>{"b", "a"});

@@ -20,7 +20,8 @@ struct SqliteFixture {
     Database(folder.path() / "s.db", Database::Access::kWrite, "s").execute(script);
   }
   [[nodiscard]] auto open(const std::string& name, std::vector<Column> columns = {}) const {
-    return connectors::find_wrapper("sqlite").open({name, {{"path", "s.db"}}, {}, std::move(columns), folder.path()}, {});
+    return connectors::find_wrapper("sqlite").open({name, {{"path", "s.db"}}, {}, std::move(columns), folder.path()},
+                                                   {});
   }
 
   TempDirectory folder;
@@ -34,7 +35,9 @@ TEST_CASE_METHOD(SqliteFixture, "declared types are mapped and the others inferr
   CHECK(describe_columns(*table) == "i int8, n numeric, at timestamp, s text, b bytea, ok bool, x y float8");
   CHECK(read_rows(*table) == Lines{"1|1.50|2024-01-02 03:04:05||\\x00ff|t|2", "<null>|3.00|<null>|é|<null>|f|0.5"});
   CHECK(read_rows(*open("v")) == Lines{"2"});
-  CHECK(connectors::find_wrapper("sqlite").list_tables({"", {{"path", "s.db"}}, {}, {}, folder.path()}, "main", {}).size() == 2);
+  CHECK(connectors::find_wrapper("sqlite")
+            .list_tables({"", {{"path", "s.db"}}, {}, {}, folder.path()}, "main", {})
+            .size() == 2);
 }
 
 TEST_CASE_METHOD(SqliteFixture, "a value that does not fit its column names its row", "[sqlite]") {

@@ -2,5 +2,6 @@ include(${PROJECT_SOURCE_DIR}/cmake/python_tests.cmake)
 # A sanitized driver cannot be loaded into Python.
 if(NOT TENON_SANITIZE)
   tenon_python_test(differential run)
+  tenon_python_test(differential_sources run --sources --count 1500)
 endif()
 tenon_python_test(differential_comparison answers_test.py)

@@ -20,7 +20,7 @@ KIND_OF = {
 } | {name: kind for kind, name in TYPE_OF.items()}
 
 # The long ones lie outside a vector's own storage, and share a prefix.
-WORDS = ("", "a", "A", "ab", "b", "b ", "é", "a longer text, the first", "a longer text, the second")
+WORDS = ("", "a", "A", "ab", "b", "b ", "é", "e", "a longer text, the first", "a longer text, the second")
 SIZES = (0, 1, 3, 5, 6, 8, 10, 14, 40)
 
 

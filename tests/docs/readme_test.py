@@ -21,7 +21,7 @@ class ReadmeTest(unittest.TestCase):
                 self.assertRegex(done.stdout, pattern)
 
     def test_links_lead_to_files(self):
-        for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]:
             for target in re.findall(r"\]\(([\w./-]+\.md)", page.read_text()):
                 self.assertTrue((page.parent / target).is_file(), f"{page.name} links to {target}")
 

@@ -1,7 +1,8 @@
-"""A real PostgreSQL 15 in a temporary folder, reached only by the Unix socket there."""
+"""A real PostgreSQL 15 in a temporary folder, reached by the Unix socket there or on the loopback interface."""
 
 import os
 import shutil
+import socket
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -10,18 +11,27 @@ from dataclasses import dataclass
 from pathlib import Path
 
 PROGRAMS = Path("/usr/lib/postgresql/15/bin")
-PORT = 5432  # only names the socket's file
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
 
 
 @dataclass(frozen=True)
 class Postgres:
     folder: Path
+    port: int
+
+    def options(self) -> str:
+        return f"host '127.0.0.1', port '{self.port}', user 'postgres'"
 
     def libpq(self, database: str = "postgres") -> str:
-        return f"host={self.folder} port={PORT} user=postgres dbname={database}"
+        return f"host={self.folder} port={self.port} user=postgres dbname={database}"
 
     def odbc(self, database: str = "postgres") -> str:
-        return f"Driver=PostgreSQL Unicode;Server={self.folder};Port={PORT};UID=postgres;Database={database};CommLog=0"
+        address = f"Server={self.folder};Port={self.port}"
+        return f"Driver=PostgreSQL Unicode;{address};UID=postgres;Database={database};CommLog=0"
 
     def psql(self, database: str = "postgres") -> list[str]:
         return [str(PROGRAMS / "psql"), "--no-psqlrc", "--quiet", self.libpq(database)]
@@ -47,10 +57,11 @@ def temporary_postgres(*settings: str) -> Iterator[Postgres]:
         if os.geteuid() == 0:
             shutil.chown(folder, "postgres")
         run_as_owner(folder, "initdb", "--locale=C", "--encoding=UTF8", "--username=postgres", "-Atrust", "--no-sync")
-        fixed = ("listen_addresses=", f"unix_socket_directories={folder}", f"port={PORT}", "timezone=UTC")
+        port = free_port()
+        fixed = ("listen_addresses=127.0.0.1", f"unix_socket_directories={folder}", f"port={port}", "timezone=UTC")
         options = " ".join(f"-c {setting}" for setting in (*fixed, "fsync=off", "jit=off", *settings))
         run_as_owner(folder, "pg_ctl", "start", "--wait", f"--log={folder / 'log'}", f"--options={options}")
         try:
-            yield Postgres(folder)
+            yield Postgres(folder, port)
         finally:
             run_as_owner(folder, "pg_ctl", "stop", "--mode=immediate")

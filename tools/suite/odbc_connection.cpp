@@ -1,9 +1,9 @@
 #include <array>
 
 #include "connectors/odbc/handle.h"
+#include "connectors/remote/secrets.h"
 #include "core/names.h"
 #include "tools/suite/connection.h"
-#include "connectors/remote/secrets.h"
 
 namespace tenon::tools {
 namespace {
@@ -39,7 +39,7 @@ AnswerColumn describe(const Handle& statement, SQLUSMALLINT number) {
 
 Cell read_cell(const Handle& statement, SQLUSMALLINT number, ValueKind kind) {
   Cell text = statement.get_data(number - 1, SQL_C_CHAR);
-if (kind == ValueKind::kBoolean && (text == "0" || text == "1")) return text == "1" ? "t" : "f";
+  if (kind == ValueKind::kBoolean && (text == "0" || text == "1")) return text == "1" ? "t" : "f";
   return text;
 }
 

@@ -1,0 +1,233 @@
+"""PostgreSQL, MariaDB, both again through ODBC, and SQLite: as sources and as targets."""
+
+import os
+import subprocess
+import unittest
+from pathlib import Path
+
+import psycopg2
+
+from tests.support.mariadb import temporary_mariadb
+from tests.support.postgres import free_port, temporary_postgres
+from tests.support.programs import TENON, wait_until
+from tests.support.statements import EVERY_TYPE, StatementTest
+
+SERVERS = ("pg", "my", "lite", "opg", "omy")
+
+
+def setUpModule():
+    global POSTGRES, MARIADB
+    POSTGRES = unittest.enterModuleContext(temporary_postgres())
+    MARIADB = unittest.enterModuleContext(temporary_mariadb())
+
+
+class ServersTest(StatementTest):
+    """Each server has a schema of its own name."""
+
+    def setUp(self):
+        super().setUp()
+        postgres = psycopg2.connect(POSTGRES.libpq())
+        self.addCleanup(postgres.close)
+        postgres.autocommit = True
+        self.pg = postgres.cursor()
+        self.pg.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+        self.my = self.enterContext(MARIADB.connect()).cursor()
+        for sql in ("CREATE OR REPLACE DATABASE shop", "USE shop", "SET sql_mode = ''"):
+            self.my.execute(sql)
+        definitions = (
+            f"postgres OPTIONS ({POSTGRES.options()})",
+            f"mysql OPTIONS ({MARIADB.options('shop')})",
+            "sqlite OPTIONS (path 'shop.db')",
+            f"odbc OPTIONS (connection '{POSTGRES.odbc()}')",
+            f"odbc OPTIONS (connection '{MARIADB.odbc('shop')}')",
+        )
+        pairs = zip(SERVERS, definitions, strict=True)
+        self.rows(*(f"CREATE SERVER {name} FOREIGN DATA WRAPPER {text}; CREATE SCHEMA {name}" for name, text in pairs))
+
+    def import_all(self):
+        schemas = {"pg": "public", "my": "shop", "opg": "public", "omy": "shop"}
+        self.rows(*(f"IMPORT FOREIGN SCHEMA {own} FROM SERVER {name} INTO {name}" for name, own in schemas.items()))
+
+    def sent(self, query):
+        self.assertEqual(self.rows(query), self.rows("SET pushdown = off", query))
+        return [(node["sql"], node["rows"]) for node in self.operators(query, "RemoteQuery")]
+
+    def test_every_type_survives_every_target(self):
+        query = EVERY_TYPE.replace("n % 400", "n % 400 * (1 + n / 3000 * 200)")
+        wanted = self.rows(query)
+        for server in SERVERS:
+            with self.subTest(server):
+                self.rows(f"CREATE TABLE {server}.t_{server} AS {query}")
+                got = self.rows(
+                    f"SELECT b::int::boolean, s, i, l, d, r, f, t, day, moment FROM {server}.t_{server} ORDER BY i"
+                )
+                self.assertEqual([pair for pair in zip(got, wanted, strict=True) if pair[0] != pair[1]][:1], [])
+
+    def test_one_query_joins_every_source(self):
+        rows = (
+            "SELECT n AS k, CASE WHEN n % 11 > 0 THEN 'v' || n % {} END AS v "
+            "FROM generate_series(1, 500) n WHERE n % {} > 0"
+        )
+        tables = ["pg.a", "my.b", "lite.c", "omy.d", "'e.csv'", "'f.parquet'", "'g.xlsx'"]
+        for number, table in enumerate(tables):
+            query = rows.format(number + 2, number + 7)
+            self.rows(f"COPY ({query}) TO {table}" if "'" in table else f"CREATE TABLE {table} AS {query}")
+            self.pg.execute(f"CREATE TABLE t{number} AS {query}")
+        query = (
+            "SELECT concat_ws('|', a.k, b.v, c.v, d.v, e.v, f.v, g.v) FROM {} a JOIN {} b USING (k) "
+            "LEFT JOIN {} c USING (k) "
+            "JOIN {} d USING (k) LEFT JOIN {} e ON e.k = a.k AND e.v = b.v "
+            "JOIN {} f ON f.k = a.k JOIN {} g ON g.k = a.k + 1 "
+            "ORDER BY a.k"
+        )
+        self.pg.execute(query.format(*(f"t{number}" for number in range(7))))
+        wanted = [row[0] for row in self.pg.fetchall()]
+        self.assertGreater(len(wanted), 200)
+        self.assertEqual(self.rows(query.format(*tables)), wanted)
+
+    def test_the_types_that_tenon_lacks(self):
+        self.pg.execute("""CREATE TABLE t AS SELECT 1e40::numeric(50,1) w, 1.5::numeric n, '{"a": 1}'::json j,
+                           ARRAY[1] a,
+                           TIMESTAMPTZ '2024-01-01 10:00+02' z, INTERVAL '1 mon -2 days' i, 'infinity'::date d""")
+        self.my.execute(
+            "CREATE TABLE t (u bigint unsigned, z date, s timestamp, h time, e enum('x'), b bit(3), w decimal(50,1))"
+        )
+        self.my.execute("INSERT INTO t VALUES (~0, '0000-00-00', NULL, '-100:00:01', 'x', 5, 1)")
+        self.import_all()
+        wanted = f'1{"0" * 40}.0,1.5{"0" * 15},"{{""a"": 1}}",{{1}},2024-01-01 08:00:00+00,1 mon -2 days'
+        self.assertEqual(self.rows("SELECT w, n, j, a, z, i FROM pg.t"), [wanted])
+        self.assertRegex(self.error("SELECT d FROM pg.t"), 'server "pg": column "d": infinity')
+        self.assertEqual(self.rows("SELECT * FROM my.t WHERE z IS NULL"), ["18446744073709551615,,,-100:00:01,x,5,1.0"])
+        self.assertEqual(self.rows("SELECT u, z FROM omy.t"), ["18446744073709551615,"])
+        declared = "CREATE FOREIGN TABLE q (d text, n numeric(4,1)) SERVER pg OPTIONS (query 'SELECT * FROM t;')"
+        self.assertEqual(self.rows(declared, "SELECT * FROM q"), ["infinity,1.5"])
+
+    def test_queries_are_sent_whole_and_compare_text_by_bytes(self):
+        for cursor, text in ((self.pg, 'text COLLATE "und-x-icu"'), (self.my, "varchar(9)")):
+            cursor.execute(f"CREATE TABLE t (id int PRIMARY KEY, s {text})")
+            cursor.executemany(
+                "INSERT INTO t VALUES (%s, %s)", list(enumerate(["a", "A", "a ", "á", "B", "'\\", None] * 99))
+            )
+            cursor.execute("ANALYZE t" if cursor is self.pg else "ANALYZE TABLE t")
+        self.import_all()
+        for table in ("pg.t", "my.t"):
+            for query, word, rows in (
+                ("SELECT s, count(*), avg(id) FROM {} GROUP BY s ORDER BY s", "GROUP BY", 7),
+                ("SELECT count(*) FROM {0} a JOIN {0} b USING (id) WHERE a.s IN ('a', '''\\')", "JOIN", 1),
+                ("SELECT id FROM {} ORDER BY s DESC, id LIMIT 3 OFFSET 98", "LIMIT", 3),
+            ):
+                [(sql, count)] = self.sent(query.format(table))
+                self.assertEqual((word in sql, count), (True, rows), sql)
+        for table in ("pg.t", "my.t", "opg.t", "omy.t"):
+            [(sql, count)] = self.sent(f"SELECT dname, s FROM 'dept.csv' JOIN {table} ON id = deptno ORDER BY 1")
+            self.assertEqual((sql.endswith("IN (10, 20)"), count), (True, 2), sql)
+
+    def test_a_large_table_is_read_in_parts(self):
+        self.pg.execute("CREATE TABLE t AS SELECT n FROM generate_series(1, 300000) n; ANALYZE t")
+        self.import_all()
+        self.assertEqual(self.rows("SET threads = 3", "SELECT count(*), sum(abs(n)) FROM pg.t"), ["300000,45000150000"])
+
+    def test_upserts_rejects_and_one_transaction(self):
+        for server in SERVERS:
+            with self.subTest(server):
+                table = f"{server}.u_{server}"
+                self.rows(
+                    f"CREATE TABLE {table} (k int PRIMARY KEY, n int NOT NULL)", f"INSERT INTO {table} VALUES (1, 1)"
+                )
+                self.error(f"INSERT INTO {table} SELECT 20001 - i, i FROM 'numbers.csv'")
+                self.error(f"CREATE TABLE {server}.gone AS SELECT 1 / (i - 20000) AS n FROM 'numbers.csv'")
+                self.rows(
+                    f"CREATE TABLE {server}.gone "
+                    f"WITH (server = {server}, table_name = 'gone_{server}') AS SELECT 1 AS n"
+                )
+                options = f"table_name 'u_{server}', on_error 'reject'"
+                lenient = f"CREATE FOREIGN TABLE r_{server} () SERVER {server} OPTIONS ({options})"
+                self.rows(lenient, f"INSERT INTO r_{server} VALUES (1, 5), (2, 2), (3, NULL)")
+                self.assertEqual(self.rows(f"SELECT row FROM 'r_{server}.bad'"), ['"1,5"', '"3,"'])
+                action = "ON CONFLICT (k) DO UPDATE SET n = u.n + excluded.n"
+                upsert = f"INSERT INTO {table} AS u VALUES (2, 10), (4, 4), (2, 100) {action}"
+                if server.startswith("o"):
+                    self.assertIn("not supported", self.error(upsert))
+                    continue
+                self.rows(upsert, f"INSERT INTO {table} SELECT k, 0 FROM {table} ON CONFLICT DO NOTHING")
+                self.assertEqual(self.rows(f"SELECT * FROM {table} ORDER BY k"), ["1,1", "2,112", "4,4"])
+        self.assertEqual(self.my.execute("SHOW TABLES LIKE 'gone'"), 0)
+
+    def test_faults_name_the_server_and_show_no_password(self):
+        os.environ["SHOP_PASSWORD"] = "s3cret-word"
+        self.my.execute("CREATE OR REPLACE USER bi@'127.0.0.1' IDENTIFIED BY 'another'")
+        login = MARIADB.options("shop").replace("root", "bi")
+        for number, (definition, cause) in enumerate(
+            (
+                (f"postgres OPTIONS (host '127.0.0.1', port '{free_port()}')", "refused"),
+                (f"postgres OPTIONS ({POSTGRES.options()}, sslmode 'require')", "SSL"),
+                (f"mysql OPTIONS ({MARIADB.options('shop')}, sslmode 'require')", "TLS"),
+                (f"mysql OPTIONS ({login}, password_env 'SHOP_PASSWORD')", "Access denied"),
+                ("odbc OPTIONS (connection 'DSN=s3cret-word;PWD=s3cret-word')", "not found"),
+            )
+        ):
+            server = f"CREATE SERVER s{number} FOREIGN DATA WRAPPER {definition}"
+            message = self.error(server, f"IMPORT FOREIGN SCHEMA shop FROM SERVER s{number} INTO public")
+            self.assertRegex(message, f'(?s)server "s{number}": .*{cause}')
+            self.assertNotIn("s3cret", message)
+        self.pg.execute("CREATE TABLE t (a int, b int)")
+        self.import_all()
+        self.pg.execute("ALTER TABLE t DROP b")
+        self.assertIn('server "pg"', self.error("SELECT b FROM pg.t"))
+
+    def test_a_timeout_stops_the_servers_work(self):
+        self.pg.execute("CREATE VIEW t AS SELECT pg_sleep(600)::text AS n")
+        self.my.execute("CREATE VIEW t AS SELECT sleep(600) AS n")
+        self.import_all()
+        for table in ("pg.t", "my.t"):
+            self.assertIn("statement timeout", self.error("SET statement_timeout = '300ms'", f"SELECT * FROM {table}"))
+        wait_until(
+            lambda: (
+                self.pg.execute("SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep'") or not self.pg.rowcount
+            ),
+            "PostgreSQL stops",
+        )
+        wait_until(
+            lambda: not self.my.execute("SELECT 1 FROM information_schema.processlist WHERE state = 'User sleep'"),
+            "MariaDB stops",
+        )
+
+    def test_a_lost_connection_is_an_error_and_the_next_statement_reconnects(self):
+        self.pg.execute("CREATE VIEW t AS SELECT n FROM generate_series(1, 5000000) n")
+        self.my.execute("CREATE VIEW t AS SELECT seq AS n FROM seq_1_to_50000000")
+        self.import_all()
+
+        def drop_connections():
+            self.pg.execute(
+                "SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE application_name = 'tenon'"
+            )
+            self.my.execute(
+                "SELECT id FROM information_schema.processlist WHERE id <> connection_id() AND user = 'root'"
+            )
+            for (number,) in self.my.fetchall():
+                self.my.execute(f"BEGIN NOT ATOMIC DECLARE CONTINUE HANDLER FOR SQLEXCEPTION DO 0; KILL {number}; END")
+
+        for server in ("pg", "my"):
+            reader = self.start(*self.command(f"SELECT * FROM {server}.t"))
+            self.assertEqual(reader.stdout.readline(), "1\n")
+            drop_connections()
+            self.assertIn(f'server "{server}"', reader.communicate()[1])
+            self.assertEqual(reader.returncode, 1)
+            session = self.start(TENON, "shop.tenon", "--format=csv", "--no-header", stderr=subprocess.STDOUT)
+            for _ in range(2):
+                print(f"SELECT * FROM {server}.t LIMIT 1;", file=session.stdin, flush=True)
+                self.assertEqual(session.stdout.readline(), "1\n")
+                drop_connections()
+
+    def test_a_persistent_lookup_needs_its_server_only_to_be_refreshed(self):
+        self.pg.execute("CREATE TABLE d AS SELECT 10 AS deptno, 'old' AS dname")
+        self.import_all()
+        query = "SELECT /*+ LOOKUP(d, persistent='d') */ dname FROM 'emp.csv' JOIN pg.d USING (deptno)"
+        self.assertEqual(self.rows(query), ["old"])
+        self.pg.execute("UPDATE d SET dname = 'new'")
+        self.assertEqual(self.rows(query, "CALL tenon.refresh_lookup('d')", query), ["old", "new"])
+        self.assertTrue(Path("shop.tenon.lookups").is_dir())
+
+
+if __name__ == "__main__":
+    unittest.main()
