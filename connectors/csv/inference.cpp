@@ -92,7 +92,7 @@ Candidates candidates_for(const ColumnFormat& format, const Layout& layout, cons
   Candidates floats = kFloats;
   if (options.decimal_mark == ',') {
     floats = kComma | kGroupedComma;
-  } else if (options.decimal_mark == '.' || layout.dialect.delimiter == ',') {
+  } else if (options.decimal_mark == '.' || (layout.dialect.delimiter == ',' && !layout.is_grid)) {
     floats = kPoint | kGroupedPoint;
   }
   if (format.inferred && !layout.only_strings.empty() && layout.only_strings[format.field - layout.first_field])

@@ -88,6 +88,7 @@ Staged stage_grid(const FileName& original, std::string_view unit, const std::fu
   });
   Staged staged = stager.finish();
   staged.layout.has_header = has_header;
+  staged.layout.is_grid = true;
   return staged;
 }
 

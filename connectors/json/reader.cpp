@@ -54,6 +54,12 @@ class RecordParser {
       for (auto field : document.get_object()) {
         const std::string_view key = field.unescaped_key();
         ondemand::value value = field.value();
+        // Python writes these.
+        if (const std::string_view token = trim_blanks(value.raw_json_token());
+            token == "NaN" || token == "Infinity" || token == "-Infinity") {
+          visit(key, json_type::number, token);
+          continue;
+        }
         const json_type type = value.type();
         text_.clear();
         if (type != json_type::string) append_json(value, text_, 1);

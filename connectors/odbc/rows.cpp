@@ -1,6 +1,7 @@
 #include "connectors/odbc/rows.h"
 
 #include "core/cast.h"
+#include "core/datetime.h"
 
 namespace tenon::connectors::odbc {
 namespace {
@@ -13,11 +14,12 @@ struct Buffer {
   std::vector<SQLLEN> lengths;
 
   void make_room(size_t rows) {
-    width = (width + 7) / 8 * 8;
     bytes.resize(rows * width);
     lengths.resize(rows);
   }
-  [[nodiscard]] bool is_fixed() const { return c_type == SQL_C_SBIGINT || c_type == SQL_C_DOUBLE; }
+  [[nodiscard]] bool is_fixed() const {
+    return c_type != SQL_C_CHAR && c_type != SQL_C_WCHAR && c_type != SQL_C_BINARY;
+  }
 };
 
 // Drivers print exact numbers and times faithfully, but not floats.
@@ -30,14 +32,22 @@ SQLSMALLINT c_type_of(Type type) {
 class BlockReader {
  public:
   BlockReader(const Handle& statement, const std::vector<Column>& columns, bool revisits_blocks)
-      : statement_(statement) {
+      : statement_(statement), revisits_blocks_(revisits_blocks) {
     constexpr size_t kUsualTextBytes = 256;
     constexpr size_t kLongestOtherBytes = 80;
     size_t row_bytes = 1;
     for (const Column& column : columns) {
       Buffer& buffer = buffers_.emplace_back(Buffer{c_type_of(column.type)});
       buffer.width = buffer.is_fixed() ? 8 : buffer.c_type == SQL_C_CHAR ? kLongestOtherBytes : kUsualTextBytes;
-      is_bound_ &= revisits_blocks || column.type.storage() != Storage::kText;
+      if (!revisits_blocks && column.type.storage() == Storage::kText) {
+        constexpr SQLULEN kMostBoundCharacters = 4000;
+        SQLULEN size = 0;
+        SQLSMALLINT ignored = 0;
+        statement.check(TENON_ODBC(SQLDescribeColW)(statement.get(), buffers_.size(), nullptr, 0, &ignored, &ignored,
+                                                    &size, &ignored, &ignored));
+        is_bound_ &= size > 0 && size <= kMostBoundCharacters;
+        buffer.width = 4 * std::min(size, kMostBoundCharacters) + kLongestOtherBytes;
+      }
       row_bytes += buffer.width;
     }
     if (!is_bound_) return;
@@ -73,7 +83,11 @@ class BlockReader {
  private:
   bool next_row() {
     if (is_bound_ && ++row_ < fetched_) return true;
-    has_ended_ = has_ended_ || !statement_.fetch();
+    const SQLRETURN status = has_ended_ ? SQL_NO_DATA : TENON_ODBC(SQLFetch)(statement_.get());
+    has_ended_ = !statement_.check(status);
+    if (status == SQL_SUCCESS_WITH_INFO && !revisits_blocks_ && statement_.last_error().state().code() == "01004") {
+      throw Error(SqlState::kStringDataRightTruncation, "a value is longer than the driver says that its column is");
+    }
     if (has_ended_) fetched_ = 0;
     row_ = 0;
     if (std::count(statuses_.begin(), statuses_.begin() + fetched_, SQL_ROW_ERROR) > 0) throw statement_.last_error();
@@ -114,6 +128,7 @@ class BlockReader {
 
   const Handle& statement_;
 
+  bool revisits_blocks_;
   std::vector<Buffer> buffers_;
   bool is_bound_ = true;  // or else rows come one by one
   std::vector<SQLUSMALLINT> statuses_;
@@ -124,16 +139,49 @@ class BlockReader {
   std::string utf8_;
 };
 
-std::string parameter_bytes(const Vector& column, size_t row) {
-  Value value = column.value(row);
-  const Type type = value.type();
-  if (type.is_string()) return std::string(WideText(value.string()).bytes());
-  if (type.id == TypeId::kBytea) return value.string();
-  if (type.id == TypeId::kBoolean) return value.get<uint8_t>() != 0 ? "1" : "0";
-  if (type.id == TypeId::kTimestampTz) value = Value::of(TypeId::kTimestamp, value.get<int64_t>());
-  if (!type.is_integer() && !type.is_float()) return to_text(value);
-  const auto bits = cast(value, type.is_float() ? TypeId::kDouble : TypeId::kBigint).get<uint64_t>();
-  return {reinterpret_cast<const char*>(&bits), sizeof(bits)};
+template <typename T>
+std::string bytes_of(const T& value) {
+  return {reinterpret_cast<const char*>(&value), sizeof(value)};
+}
+
+// Not every driver converts text to these types in an array of parameters.
+Buffer parameter_buffer(Type type) {
+  switch (sql_type_of(type)) {
+    case SQL_BIT: return {SQL_C_BIT, 1};
+    case SQL_TYPE_DATE: return {SQL_C_TYPE_DATE, sizeof(SQL_DATE_STRUCT)};
+    case SQL_TYPE_TIMESTAMP: return {SQL_C_TYPE_TIMESTAMP, sizeof(SQL_TIMESTAMP_STRUCT)};
+    default: return {c_type_of(type), 8};
+  }
+}
+
+std::string moment_bytes(const Value& value) {
+  const bool is_date = value.type().id == TypeId::kDate;
+  const CivilDate date =
+      civil_from_days(is_date ? value.get<int32_t>() : floor_divide(value.get<int64_t>(), kMicrosPerDay));
+  if (date.year < 1 || date.year > 9999)
+    throw Error(SqlState::kDatetimeFieldOverflow, "ODBC has no form for {}", to_text(value));
+  const int64_t micros = is_date ? 0 : floor_modulo(value.get<int64_t>(), kMicrosPerDay);
+  const auto part = [](int64_t number) { return static_cast<SQLUSMALLINT>(number); };
+  const SQL_TIMESTAMP_STRUCT moment{static_cast<SQLSMALLINT>(date.year),
+                                    part(date.month),
+                                    part(date.day),
+                                    part(micros / kMicrosPerHour),
+                                    part(micros / kMicrosPerMinute % 60),
+                                    part(micros / kMicrosPerSecond % 60),
+                                    static_cast<SQLUINTEGER>(micros % kMicrosPerSecond * 1000)};
+  return is_date ? bytes_of(SQL_DATE_STRUCT{moment.year, moment.month, moment.day}) : bytes_of(moment);
+}
+
+std::string parameter_bytes(const Value& value, SQLSMALLINT c_type) {
+  switch (c_type) {
+    case SQL_C_WCHAR: return std::string(WideText(value.string()).bytes());
+    case SQL_C_BINARY: return value.string();
+    case SQL_C_CHAR: return to_text(value);
+    case SQL_C_BIT: return bytes_of(value.get<uint8_t>());
+    case SQL_C_SBIGINT: return bytes_of(cast(value, TypeId::kBigint).get<int64_t>());
+    case SQL_C_DOUBLE: return bytes_of(cast(value, TypeId::kDouble).get<double>());
+    default: return moment_bytes(value);
+  }
 }
 
 }  // namespace
@@ -165,10 +213,10 @@ void send_rows(const Handle& statement, const Batch& rows) {
   std::vector<Buffer> buffers;
   size_t row_bytes = 0;
   for (const Vector& column : rows.columns) {
-    Buffer& buffer = buffers.emplace_back(Buffer{c_type_of(column.type()), 8});
+    Buffer& buffer = buffers.emplace_back(parameter_buffer(column.type()));
     for (std::string& value : values.emplace_back(rows.size)) {
       const size_t row = &value - values.back().data();
-      if (!column.is_null(row)) value = parameter_bytes(column, row);
+      if (!column.is_null(row)) value = parameter_bytes(column.value(row), buffer.c_type);
       if (!buffer.is_fixed()) buffer.width = std::max(buffer.width, value.size() + 2);
     }
     row_bytes += buffer.width;

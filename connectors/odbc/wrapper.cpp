@@ -53,6 +53,7 @@ class OdbcConnection final : public remote::Connection {
 
   // Where a source has only catalogs, as MySQL has, they are its schemas. One with neither has just main.
   [[nodiscard]] std::optional<std::vector<std::string>> list_tables(const std::string& schema) override {
+    if (!has_schema(schema)) return std::nullopt;
     const Statement tables = new_statement();
     Names names({schema, "%"}, *this);
     tables->check(TENON_ODBC(SQLTablesW)(tables->get(), names.catalog(), SQL_NTS, names.schema(), SQL_NTS,
@@ -64,7 +65,7 @@ class OdbcConnection final : public remote::Connection {
       if (is_inside && (parts[3].ends_with("TABLE") || parts[3].ends_with("VIEW"))) found.push_back(parts[2]);
     }
     std::sort(found.begin(), found.end());
-    return found.empty() ? std::nullopt : std::optional(found);
+    return found;
   }
 
   [[nodiscard]] remote::Relation describe(const remote::Place& place) override {
@@ -81,15 +82,15 @@ class OdbcConnection final : public remote::Connection {
   }
 
   [[nodiscard]] remote::Cursor query(const std::string& sql, const std::vector<Column>& columns) override {
-    constexpr uint32_t kWithinBlocks = SQL_GD_BLOCK | SQL_GD_BOUND;
+    // Others say that they can too, but MariaDB's driver drops from a block each row that it has to cut short.
+    const bool revisits_blocks = info_text(connection_, SQL_DBMS_NAME) == "PostgreSQL";
     // The statement goes first, while the buffers that are bound to it are still there.
     struct Open {
       remote::Cursor rows;
       Statement statement;
     };
     const auto open = std::make_shared<Open>(Open{nullptr, run(sql)});
-    open->rows = read_rows(*open->statement, columns,
-                           (info_number(connection_, SQL_GETDATA_EXTENSIONS) & kWithinBlocks) == kWithinBlocks);
+    open->rows = read_rows(*open->statement, columns, revisits_blocks);
     return [open] { return open->rows(); };
   }
 
@@ -141,6 +142,19 @@ class OdbcConnection final : public remote::Connection {
     Statement statement = new_statement();
     statement->check(TENON_ODBC(SQLExecDirectW)(statement->get(), WideText(sql).data(), SQL_NTS));
     return statement;
+  }
+
+  bool has_schema(const std::string& schema) {
+    if (!has_schemas_ && !has_catalogs_) return schema == "main";
+    const Statement all = new_statement();
+    WideText any("%");
+    WideText none("");
+    all->check(TENON_ODBC(SQLTablesW)(all->get(), (has_schemas_ ? none : any).data(), SQL_NTS,
+                                      (has_schemas_ ? any : none).data(), SQL_NTS, none.data(), SQL_NTS, none.data(),
+                                      SQL_NTS));
+    bool found = false;
+    while (all->fetch()) found |= all->text(has_schemas_ ? 1 : 0) == schema;
+    return found;
   }
 
   // A driver need not have these two functions.

@@ -28,7 +28,7 @@ std::string create_statement(const Dialect& dialect, const Insert& insert, const
 
 // Bad data, a broken constraint, a view's check option, or a trigger's own error.
 bool is_fault_of_row(const Error& error) {
-  const std::string_view kind = error.state().code().substr(0, 2);
+  const std::string kind(error.state().code().substr(0, 2));
   return kind == "22" || kind == "23" || kind == "44" || kind == "45" || kind == "P0";
 }
 

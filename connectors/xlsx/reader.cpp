@@ -91,6 +91,8 @@ class SheetReader {
       value.clear();
       append_float(value, number);
     }
+    // So that it cannot be read as a thousand and more.
+    if (value.size() > 4 && value[value.size() - 4] == '.') value += value.find('e') == std::string::npos ? "0" : "";
     std::replace(value.begin(), value.end(), '.', decimal_mark_);
     return value;
   }
@@ -124,7 +126,14 @@ csv::Staged stage(const FileName& name, const Options& options, const csv::CsvOp
   csv::CsvOptions within = parsed;
   // A range that names its first row says where the header is.
   if (area.first.row > 0) within.skip = area.first.row - 1 + parsed.skip.value_or(0);
-  return csv::stage_grid(name, "row", read, within, caller);
+  csv::Staged staged = csv::stage_grid(name, "row", read, within, caller);
+  if (staged.layout.names.size() <= 1 && !options.contains("sheet") && !options.contains("range") &&
+      workbook.shown_sheet_count() > 1) {
+    throw Error(SqlState::kBadFileFormat, "file \"{}\" has several sheets, and the first may be only a cover",
+                name.shown)
+        .hint("Set the option sheet to one of {}.", workbook.sheet_list());
+  }
+  return staged;
 }
 
 }  // namespace tenon::connectors::xlsx

@@ -146,10 +146,15 @@ std::string Workbook::sheet_part(const std::optional<std::string>& wanted) const
   if (const std::optional<size_t> named = match_name(*wanted, sheet_names_)) return sheets_[*named].part;
   if (const size_t number = index_from(*wanted); number >= 1 && number <= sheets_.size())
     return sheets_[number - 1].part;
+
+  throw Error(SqlState::kUndefinedObject, "file \"{}\" has no sheet \"{}\"", package_.file().name(), *wanted)
+      .hint("Its sheets are {}.", sheet_list());
+}
+
+std::string Workbook::sheet_list() const {
   std::string names;
   for (const std::string& name : sheet_names_) names += (names.empty() ? "" : ", ") + enquote(name, '"');
-  throw Error(SqlState::kUndefinedObject, "file \"{}\" has no sheet \"{}\"", package_.file().name(), *wanted)
-      .hint("Its sheets are {}.", names);
+  return names;
 }
 
 std::string_view Workbook::shared_text(std::string_view number) const {

@@ -1,6 +1,7 @@
 // What a workbook's sheets share: their names, the texts, and which cell styles show dates.
 #pragma once
 
+#include <algorithm>
 #include "connectors/xlsx/package.h"
 #include "core/memory.h"
 
@@ -15,6 +16,10 @@ class Workbook {
 
   // The part of the sheet of that name or number, or of the first that is not hidden.
   [[nodiscard]] std::string sheet_part(const std::optional<std::string>& wanted) const;
+  [[nodiscard]] std::string sheet_list() const;
+  [[nodiscard]] size_t shown_sheet_count() const {
+    return std::count_if(sheets_.begin(), sheets_.end(), [](const Sheet& sheet) { return !sheet.hidden; });
+  }
   [[nodiscard]] std::string_view shared_text(std::string_view number) const;
   // In ISO 8601, if the style shows the number as a date or a time.
   [[nodiscard]] std::optional<std::string> as_moment(std::string_view number, std::string_view style) const;

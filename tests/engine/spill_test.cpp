@@ -138,9 +138,12 @@ TEST_CASE("a query can be cancelled or timed out", "[cancel]") {
   SpillingSession session;
   const std::string endless = "SELECT count(*) FROM 'a.csv' a, 'a.csv' b, 'a.csv' c WHERE a.n + b.n + c.n < 0";
   const auto cancellation = std::make_shared<Cancellation>();
-  const auto result = session.session().execute(engine::parse(endless), {}, cancellation);
-  const std::jthread canceller([&] { cancellation->cancel(); });
-  CHECK_THROWS_WITH(result->next(), Contains("user request"));
+  const std::jthread canceller([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    cancellation->cancel();
+  });
+  CHECK_THROWS_WITH(session.session().execute(engine::parse(endless), {}, cancellation)->next(),
+                    Contains("user request"));
   session.set("statement_timeout", "200ms");
   CHECK_THROWS_WITH(session.run(endless), Contains("statement timeout"));
   CHECK(session.cache_files() == 0);

@@ -73,6 +73,8 @@ class ReadersTest(StatementTest):
         write("bad.jsonl", '{"a": 1}\n{"a": tru}\n{"a": 3} x\n')
         self.assertIn('"bad.jsonl", line 2', self.error("SELECT * FROM 'bad.jsonl'"))
         self.assertEqual(self.rows("SELECT * FROM read_file('bad.jsonl', on_error => 'reject')"), ["1"])
+        write("nan.json", '[{"a": NaN, "b": 1}, {"a": 2, "b": -Infinity}]')
+        self.assertEqual(self.rows("SELECT a + b FROM 'nan.json'"), ["NaN", "-Infinity"])
         write("cut.json", '[{"a": 1},\n{"a": 2}')
         self.assertIn("ends within", self.error("SELECT * FROM 'cut.json'"))
 
@@ -87,6 +89,16 @@ class ReadersTest(StatementTest):
         )
         self.assertEqual(self.rows("SELECT * FROM read_xlsx('t.xlsx', sheet => '2', range => 'B3:B4')"), ["007"])
         self.assertIn('"Sheet", "Q2"', self.error("SELECT * FROM read_xlsx('t.xlsx', sheet => 'Q3')"))
+
+    def test_a_cover_sheet_is_not_taken_for_the_table(self):
+        book = openpyxl.Workbook()
+        book.active.append(["Exported on Monday"])
+        sheet = book.create_sheet("Prices")
+        for row in (["typed", "stored"], ["12,5", 1.234]):
+            sheet.append(row)
+        book.save("t.xlsx")
+        self.assertIn("option sheet", self.error("SELECT * FROM 't.xlsx'"))
+        self.assertEqual(self.rows("SELECT typed + stored FROM read_xlsx('t.xlsx', sheet => 'Prices')"), ["13.734"])
 
     def test_fixed_widths_count_characters(self):
         write("t.txt", "name  qty\n----- ---\nCé      3\nBo\n")
