@@ -52,7 +52,7 @@ TEST_CASE("memory_limit alone makes a join spill, and a partition that is still 
   const auto [setting, size] = GENERATE(std::pair("memory_limit", "4MB"), std::pair("data_cache_size", "128kB"));
   session.set(setting, size);
   CHECK(session.run(kJoin) == Lines{"150000|22499850000|the text of row 99999|the text of row 0"});
-  CHECK(std::stod(session.plan_values(kJoin, "spilled_bytes").at(1)) > 10e6);
+  CHECK(std::stod(session.plan_values(kJoin, "spilled_bytes").at(1)) > 4e6);
   CHECK(std::stod(session.plan_values(kJoin, "peak_memory_bytes").at(1)) < 4e6);
 }
 

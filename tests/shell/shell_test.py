@@ -6,10 +6,11 @@ import pty
 import select
 import signal
 import subprocess
+import termios
 import unittest
 from pathlib import Path
 
-from tests.support.programs import ENDLESS, HUGE, JOIN, NUMBERS, PATIENCE_SECONDS, TENON, ScratchTest
+from tests.support.programs import ENDLESS, HUGE, JOIN, NUMBERS, PATIENCE_SECONDS, TENON, ScratchTest, wait_until
 
 AWKWARD = """SELECT 'a,b' AS "x,y", '' AS e, CAST(NULL AS text) AS n, E'"q"\\n\\t\\\\|' AS q, 1.50 AS d, true AS b"""
 
@@ -161,6 +162,12 @@ class PromptTest(ShellTest):
             self.unread += os.read(self.terminal, 4096)
         self.unread = self.unread.partition(text.encode())[2]
 
+    def editor_waits(self) -> bool:
+        """A prompt shows before the editor has the terminal, and a signal only breaks a read that has begun."""
+        stats = Path(f"/proc/{self.process.pid}/task").glob("*/stat")
+        is_asleep = all(stat.read_text().rpartition(") ")[2][0] == "S" for stat in stats)
+        return is_asleep and not termios.tcgetattr(self.terminal)[3] & termios.ICANON
+
     def type(self, keys: str, *answers: str) -> None:
         os.write(self.terminal, keys.encode())
         for answer in answers:
@@ -181,12 +188,15 @@ class PromptTest(ShellTest):
         self.type("SELECT 7 * 8;\n", "56\r\n", "tenon> ")
 
     def test_ctrl_c_drops_what_was_typed_and_ctrl_d_leaves(self) -> None:
-        self.type("SELECT 'open\n", "... ")
-        self.type("more", "more")
-        self.type("\x03", "tenon> ")
-        self.type("SELECT 7 * 8;\n", "56\r\n", "tenon> ")
-        self.type("x\b", "x")  # the editor has the terminal now
-        self.type("\x04")
+        for keys, *answers in (
+            ("SELECT 'open\n", "... "),
+            ("more", "more"),
+            ("\x03", "tenon> "),
+            ("SELECT 7 * 8;\n", "56\r\n", "tenon> "),
+            ("\x04",),
+        ):
+            wait_until(self.editor_waits, "the editor waits for a key")
+            self.type(keys, *answers)
         self.assertEqual(self.process.wait(PATIENCE_SECONDS), 0)
 
 

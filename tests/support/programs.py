@@ -41,6 +41,7 @@ class ScratchTest(unittest.TestCase):
         self.temporary = self.folder / "tmp"
         self.temporary.mkdir()
         os.environ["TMPDIR"] = str(self.temporary)
+        tempfile.tempdir = None  # or Python would go on using an earlier test's
         os.chdir(self.folder)
         self.addCleanup(os.chdir, "/")
         Path("emp.csv").write_text("name,deptno\nAda,10\nBo,\nCé,20\n", "utf-8")
