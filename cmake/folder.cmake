@@ -37,4 +37,5 @@ function(tenon_tests name)
   target_compile_options(${name}_tests PRIVATE -O0)
   target_link_libraries(${name}_tests PRIVATE tenon_test_main ${ARG_USES} ${ARG_LIBRARIES})
   add_test(NAME ${name} COMMAND ${name}_tests)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 3000)  # the thread sanitizer is twenty times as slow
 endfunction()

@@ -40,6 +40,12 @@ void ignore_write_signals() {
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
+void leave_signals_to_other_threads() {
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, nullptr);
+}
+
 Interrupts::Interrupts() {
   shell_thread = pthread_self();
   handle_with(on_signal);

@@ -8,6 +8,8 @@ namespace tenon::shell {
 
 // A closed pipe and a file size limit become failed writes.
 void ignore_write_signals();
+// For the main thread, which would otherwise run the line editor's handlers beside the editor.
+void leave_signals_to_other_threads();
 
 // Catches the signals for the thread that makes it, which runs the statements. One at a time.
 class Interrupts {

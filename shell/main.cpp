@@ -54,7 +54,9 @@ ExitStatus run(int argc, const char* const* argv) {
     if (options == nullptr) return std::get<ExitStatus>(parsed);
     if (options->private_engine) return run_private_engine(*options);
     bool succeeded = false;
-    DeepThread([&] { succeeded = options->test ? run_tests(*options->test) : run_statements(*options); }).join();
+    DeepThread shell([&] { succeeded = options->test ? run_tests(*options->test) : run_statements(*options); });
+    leave_signals_to_other_threads();
+    shell.join();
     return succeeded ? ExitStatus::kSuccess : ExitStatus::kFailure;
   } catch (const std::exception&) {
     report(current_error());

@@ -41,7 +41,7 @@ void check_options_of_format(const Options& options, Format format) {
   only_for({"nulls", "date_order", "on_error"}, !is_parquet, "text files and workbooks");
 }
 
-std::shared_ptr<const FileTable> open_file(const FileName& given, const Options& options, csv::CsvOptions parsed,
+std::shared_ptr<const FileTable> open_file(const FileName& given, const Options& options, const csv::CsvOptions& parsed,
                                            const std::vector<Column>& declared, const Caller& caller) {
   caller.cancellation->check();
   const Format format = format_of(given.path, options);

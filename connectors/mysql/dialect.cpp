@@ -27,7 +27,7 @@ class MysqlDialect final : public remote::Dialect {
     if (id == TypeId::kTimestampTz)
       return literal(Value::of(TypeId::kTimestamp, value.get<int64_t>()));  // the session is in UTC
     if (value.type().scale > kMostDecimals) return std::nullopt;
-    const std::optional<std::string> plain = Dialect::literal(value);
+    std::optional<std::string> plain = Dialect::literal(value);
     if (!plain || (id != TypeId::kDate && id != TypeId::kTimestamp)) return plain;
     return (id == TypeId::kDate ? "DATE " : "TIMESTAMP ") + *plain;
   }

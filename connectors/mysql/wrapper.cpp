@@ -24,7 +24,7 @@ void append_inserted(std::string& out, const Vector& column, size_t row) {
   if (id == TypeId::kReal) value = cast(value, TypeId::kDouble);
   // TIME counts hours past a day.
   if (const Interval span = id == TypeId::kInterval ? value.get<Interval>() : Interval{};
-      span.months == 0 && span.days != 0 && std::abs(span.span() / kMicrosPerDay + 0.0) < 100) {
+      span.months == 0 && span.days != 0 && span.span() == static_cast<int64_t>(span.span())) {
     value = Value::of(TypeId::kInterval, Interval{0, 0, static_cast<int64_t>(span.span())});
   }
   const std::optional<std::string> number = id <= TypeId::kDouble ? dialect()->literal(value) : std::nullopt;

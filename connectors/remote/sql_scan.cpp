@@ -63,7 +63,7 @@ bool read_rows(Lease& lease, const ScanJob& job, const std::string& sql, const s
     cursor = std::move(opened);
   });
   while (batch.size > 0) {
-    if (!take(std::move(batch))) return false;
+    if (!take(std::exchange(batch, {}))) return false;
     lease.run([&](Connection& /*connection*/) { batch = cursor(); });
   }
   return true;
