@@ -55,6 +55,27 @@ void Change::add_server(Server server) {
   contents_.servers[server.name] = server;
 }
 
+void Change::change_server(std::string_view name, const std::vector<std::string>& removed, connectors::Options added) {
+  Server changed = server(name);
+  if (changed.name == kFilesServer) throw not_supported("a change to the server files");
+  const bool had_path = changed.options.contains(connectors::kPathOption);
+  for (const std::string& option : removed) {
+    if (changed.options.erase(option) == 0)
+      throw Error(SqlState::kUndefinedObject, "option \"{}\" not found", option).hint("Use ADD for a new one.");
+  }
+  anchor_path(added);
+  changed.options.merge(added);
+  if (!added.empty()) {
+    throw Error(SqlState::kDuplicateObject, "option \"{}\" provided more than once", added.begin()->first)
+        .hint("Use SET to change it.");
+  }
+  connectors::find_wrapper(changed.wrapper).check_server_options(changed.options);
+  // The paths of its tables start from the server's, or else from the catalog.
+  if (had_path != changed.options.contains(connectors::kPathOption))
+    throw not_supported("ADD or DROP of a server's path");
+  contents_.servers[changed.name] = changed;
+}
+
 void Change::add_relation(Relation relation) {
   const RelationName name = relation.name;
   if (!contents_.relations.emplace(name, std::make_shared<const Relation>(std::move(relation))).second) {

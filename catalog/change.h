@@ -18,6 +18,7 @@ class Change : public Snapshot {
 
   void add_schema(const std::string& name);
   void add_server(Server server);
+  void change_server(std::string_view name, const std::vector<std::string>& removed, connectors::Options added);
   void add_table(const RelationName& name, ForeignTable table);
   // With `replace`, takes the place of a view of that name; throws 42P17 if it would then read itself.
   void add_view(const RelationName& name, View view, bool replace = false);

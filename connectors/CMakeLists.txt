@@ -3,4 +3,4 @@ find_package(SQLite3 REQUIRED)
 # and libxlsxwriter are loaded on first use.
 set(archives thrift snappy zstd brotlidec brotlicommon minizip expat z)
 list(TRANSFORM archives REPLACE "(.+)" "-l:lib\\1.a")
-tenon_folder(connectors USES cache LIBRARIES SQLite::SQLite3 ${archives} lz4 re2 simdjson ${CMAKE_DL_LIBS})
+tenon_folder(connectors USES cache LIBRARIES SQLite::SQLite3 ${archives} lz4 re2 simdjson utf8proc ${CMAKE_DL_LIBS})

@@ -5,6 +5,7 @@
 #include "connectors/odbc/wrapper.h"
 #include "connectors/postgres/wrapper.h"
 #include "connectors/sqlite/wrapper.h"
+#include "connectors/trino/wrapper.h"
 #include "core/names.h"
 
 namespace tenon::connectors {
@@ -12,16 +13,13 @@ namespace {
 
 struct Registration {
   std::string_view name;
-  const Wrapper& (*get)() = nullptr;  // null for one that is not built
+  const Wrapper& (*get)();
 };
 
 constexpr Registration kWrappers[] = {
     {kFilesWrapper, files::wrapper},  //
-    {"sqlite", sqlite::wrapper},
-    {"postgres", postgres::wrapper},
-    {"mysql", mysql::wrapper},
-    {"odbc", odbc::wrapper},
-    {"trino"},
+    {"sqlite", sqlite::wrapper},     {"postgres", postgres::wrapper},       {"mysql", mysql::wrapper},
+    {"odbc", odbc::wrapper},         {trino::kWrapperName, trino::wrapper},
 };
 
 }  // namespace
@@ -34,10 +32,7 @@ uint64_t Wrapper::write(const TableDefinition& /*definition*/, const WriteReques
 const Wrapper& find_wrapper(std::string_view name) {
   std::vector<std::string> names;
   for (const Registration& wrapper : kWrappers) {
-    if (equal_ignoring_case(name, wrapper.name)) {
-      if (wrapper.get == nullptr) throw not_supported(fmt::format("the foreign-data wrapper \"{}\"", wrapper.name));
-      return wrapper.get();
-    }
+    if (equal_ignoring_case(name, wrapper.name)) return wrapper.get();
     names.emplace_back(wrapper.name);
   }
   throw Error(SqlState::kUndefinedObject, "foreign-data wrapper \"{}\" does not exist", name)

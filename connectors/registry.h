@@ -55,7 +55,7 @@ inline constexpr std::string_view kTableNameOption = "table_name";
 // The wrapper of paths in FROM and of read_csv, whose table option `path` names the file.
 inline constexpr std::string_view kFilesWrapper = "files";
 
-// Matches in any letter case. Throws 0A000 for a wrapper that is not built, and 42704 for an unknown one.
+// Matches in any letter case. Throws 42704 for an unknown one.
 [[nodiscard]] const Wrapper& find_wrapper(std::string_view name);
 
 }  // namespace tenon::connectors

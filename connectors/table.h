@@ -133,6 +133,9 @@ class Table {
   [[nodiscard]] virtual const TableFacts& describe() const = 0;
   // Up to kBatchRows rows from all over the table, with every column, for estimates. A bad value is NULL here.
   [[nodiscard]] virtual const Batch& sample() const = 0;
+  // These two may ask the source, where it keeps better figures than describe() and sample() give.
+  [[nodiscard]] virtual double estimated_rows() const { return describe().estimated_rows; }
+  [[nodiscard]] virtual std::optional<double> distinct_values(size_t /*column*/) const { return std::nullopt; }
   [[nodiscard]] virtual Support support(const Filter& /*filter*/) const { return Support::kNone; }
   // Whether filters on the column spare it reading rows, so that a join's keys are worth waiting for.
   [[nodiscard]] virtual bool can_skip_by(size_t /*column*/) const { return false; }

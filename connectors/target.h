@@ -36,6 +36,7 @@ struct Receipt {
 struct WriteRequest {
   std::vector<Column> columns;  // of the rows; the table's others take their defaults
   RowSource rows;
+  std::string query;  // in place of `rows`: a SELECT of them that the target runs itself
   bool creates = false;
   std::vector<NewKey> keys;                              // of a table that is created
   std::function<Upsert(const remote::Dialect&)> upsert;  // null for a plain INSERT

@@ -21,6 +21,7 @@ constexpr std::array<Unit, 5> kTimeUnits{
 // In the order of JoinAlgorithm.
 constexpr std::array<std::string_view, 5> kJoinAlgorithms{"auto", "hash", "merge", "nested_loop", "range"};
 constexpr std::array<std::string_view, 3> kTracingLevels{"terse", "normal", "verbose"};
+constexpr std::array<std::string_view, 3> kEngines{"local", "trino", "auto"};
 constexpr std::string_view kSizeForm = "Give a size such as '256MB'. The units are B, kB, MB, GB and TB.";
 
 // A value on its way into a setting, with the readers of each kind of value.
@@ -48,8 +49,9 @@ struct Input {
   [[nodiscard]] std::optional<size_t> size_or_auto(size_t least) const {
     return is_one_of({"auto"}) ? std::nullopt : std::optional(size(least));
   }
-  [[nodiscard]] int integer(int least, int most) const {
-    int number = 0;
+  template <typename Number>
+  [[nodiscard]] Number integer(Number least, Number most) const {
+    Number number = 0;
     const auto [end, status] = std::from_chars(text.data(), text.data() + text.size(), number);
     if (status != std::errc() || end != text.data() + text.size() || number < least || number > most) {
       refuse(fmt::format("Give a whole number from {} to {}.", least, most));
@@ -72,6 +74,11 @@ struct Input {
     if (!is_one_of({"auto", "hash", "merge", "nested_loop"})) refuse("Give auto, hash, merge or nested_loop.");
     const auto* found = std::find(kJoinAlgorithms.begin(), kJoinAlgorithms.end(), ascii_lower(text));
     return static_cast<JoinAlgorithm>(found - kJoinAlgorithms.begin());
+  }
+  [[nodiscard]] Engine engine() const {
+    const auto* found = std::find(kEngines.begin(), kEngines.end(), ascii_lower(text));
+    if (found == kEngines.end()) refuse("Give local, trino or auto.");
+    return static_cast<Engine>(found - kEngines.begin());
   }
   [[nodiscard]] Tracing tracing() const {
     const auto* found = std::find(kTracingLevels.begin(), kTracingLevels.end(), ascii_lower(text));
@@ -174,6 +181,9 @@ constexpr Entry kEntries[] = {
     {{"default_transaction_read_only", "On refuses statements that write or define.", false},
      [](const Settings& settings) { return show_flag(settings.default_transaction_read_only); },
      [](Settings& settings, Input input) { settings.default_transaction_read_only = input.flag(); }},
+    {{"engine", "Where queries on servers that a Trino cluster reaches are run: local, trino or auto.", false},
+     [](const Settings& settings) { return std::string(kEngines[static_cast<size_t>(settings.engine)]); },
+     [](Settings& settings, Input input) { settings.engine = input.engine(); }},
     {{"extra_float_digits", "Every value from 1 to 3 writes floats in their shortest exact form.", false},
      [](const Settings&) { return std::string("1"); },
      [](Settings&, Input input) { input.require(input.integer(-15, 3) >= 1); }},
@@ -206,6 +216,10 @@ constexpr Entry kEntries[] = {
     {{"memory_limit", "The most memory for the whole process.", true},
      [](const Settings& settings) { return format_size(settings.memory_limit); },
      [](Settings& settings, Input input) { settings.memory_limit = input.size(kMegabyte); }},
+    {{"offload_rows", "With engine auto, the estimated rows from which a join of several sources goes to Trino.",
+      false},
+     [](const Settings& settings) { return std::to_string(settings.offload_rows); },
+     [](Settings& settings, Input input) { settings.offload_rows = input.integer<int64_t>(0, INT64_MAX); }},
     {{"password_encryption", "How passwords are stored.", false},
      [](const Settings&) { return std::string("scram-sha-256"); },
      [](Settings&, Input input) { input.require(input.is_one_of({"scram-sha-256"})); }},
@@ -238,7 +252,7 @@ constexpr Entry kEntries[] = {
      [](Settings& settings, Input input) { settings.target_directory = input.text; }},
     {{"threads", "The number of workers.", true},
      [](const Settings& settings) { return std::to_string(settings.threads); },
-     [](Settings& settings, Input input) { settings.threads = input.integer(1, kMaxThreads); }},
+     [](Settings& settings, Input input) { settings.threads = input.integer<int>(1, kMaxThreads); }},
     {{"TimeZone", "The zone in which a timestamp with time zone is read and written.", false},
      [](const Settings& settings) { return settings.timezone.name(); },
      [](Settings& settings, Input input) { settings.timezone = TimeZone::named(input.text); }},

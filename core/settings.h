@@ -13,6 +13,8 @@ namespace tenon {
 
 enum class JoinAlgorithm : uint8_t { kAuto, kHash, kMerge, kNestedLoop, kRange };
 
+enum class Engine : uint8_t { kLocal, kTrino, kAuto };
+
 enum class Tracing : uint8_t { kTerse, kNormal, kVerbose };
 
 struct SettingInfo {
@@ -37,6 +39,8 @@ struct Settings {
   JoinAlgorithm join_algorithm = JoinAlgorithm::kAuto;
   bool case_sensitive_joins = true;
   bool pushdown = true;
+  Engine engine = Engine::kLocal;
+  size_t offload_rows = 100'000'000;
   std::chrono::milliseconds statement_timeout{0};
   TimeZone timezone;
   std::vector<std::string> search_path{"public"};

@@ -6,13 +6,13 @@
 #include "engine/cursor.h"
 #include "engine/definitions.h"
 #include "engine/explain.h"
+#include "engine/planning.h"
 #include "engine/results.h"
 #include "engine/roles.h"
 #include "engine/scorecards.h"
 #include "engine/session_settings.h"
 #include "engine/targets.h"
 #include "engine/transaction.h"
-#include "planner/planner.h"
 
 namespace tenon::engine {
 namespace {
@@ -30,7 +30,7 @@ void require_right_to_explain(const NameLookup& names) {
 
 void plan_preview(NameLookup& names, sql::Explain& request) {
   require_right_to_explain(names);
-  planner::optimise(request.plan, names.session().settings);
+  optimise(request.plan, names.session(), names.caller().cancellation, true);
   keep_only_operator(request.plan, *request.preview);
 }
 
@@ -68,7 +68,7 @@ class Runner {
       }
       lines = explain(query.plan(), &query.environment(), request.format);
     } else {
-      planner::optimise(request.plan, session_.settings);
+      optimise(request.plan, session_, cancellation_, true);
       lines = explain(request.plan, nullptr, request.format);
     }
     if (!request.file.empty()) {

@@ -75,6 +75,17 @@ std::string define(NameLookup& names, const sql::CreateServer& create) {
   return "CREATE SERVER";
 }
 
+std::string define(NameLookup& names, const sql::AlterServer& alter) {
+  names.rights().require_administrator("define a server");
+  names.change_catalog([&](Change& change) {
+    std::vector<std::string> removed = alter.dropped;
+    connectors::Options added = alter.added;
+    for (const auto& option : alter.changed) removed.push_back(added.insert(option).first->first);
+    change.change_server(alter.name, removed, std::move(added));
+  });
+  return "ALTER SERVER";
+}
+
 std::string define(NameLookup& names, const sql::CreateForeignTable& create) {
   names.rights().require_administrator("define a foreign table");
   const RelationName name = names.place_for(create.name, false);

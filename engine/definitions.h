@@ -8,6 +8,7 @@ namespace tenon::engine {
 // In the stored catalog.
 std::string define(NameLookup& names, const sql::CreateSchema& create);
 std::string define(NameLookup& names, const sql::CreateServer& create);
+std::string define(NameLookup& names, const sql::AlterServer& alter);
 std::string define(NameLookup& names, const sql::CreateForeignTable& create);
 std::string define(NameLookup& names, const sql::ImportSchema& import);
 // In the catalog, or in the session if it is temporary or reads what lives there.

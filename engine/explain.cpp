@@ -29,6 +29,7 @@ class Describer {
     described_.push_back(&node);
     Json object{{"operator", kOperators[node.op.index()]}, {"id", described_.size()}};
     std::visit([&](const auto& op) { add_details(object, node, op); }, node.op);
+    if (&node == plan_.root.get() && !plan_.local_reasons.empty()) object["local_because"] = plan_.local_reasons;
     object["estimated_rows"] = static_cast<int64_t>(std::min(std::round(node.estimated_rows), 1e18));
     if (ran_ != nullptr) add_measurements(object, ran_->meter(node));
     Json& children = object["children"] = Json::array();
@@ -53,6 +54,14 @@ class Describer {
   [[nodiscard]] const std::vector<const Node*>& described() const { return described_; }
 
  private:
+  static void add_placement(Json& object, const plan::Scan::Placement& placement) {
+    for (const auto& [key, names] :
+         {std::pair("tables", &placement.own), {"offloaded", &placement.offloaded}, {"carried", &placement.carried}}) {
+      if (!names->empty()) object[key] = *names;
+    }
+    object["reason"] = placement.reason;
+  }
+
   static void add_measurements(Json& object, const exec::Meter& meter) {
     object["rows"] = meter.rows.load();
     if (object["operator"] == "Scan" || object["operator"] == "RemoteQuery")
@@ -107,8 +116,9 @@ class Describer {
         return !skipped.contains(id) && !plan_.relation_names[id].empty();
       });
       // A query that a server joins stands for all its tables.
-      const bool is_sent = node.as<plan::Scan>() != nullptr && node.as<plan::Scan>()->table->remote() != nullptr &&
-                           node.as<plan::Scan>()->table->remote()->table_count() > 1;
+      const bool is_sent =
+          node.as<plan::Scan>() != nullptr && node.as<plan::Scan>()->table->remote() != nullptr &&
+          (node.as<plan::Scan>()->table->remote()->table_count() > 1 || node.as<plan::Scan>()->placement);
       for (auto id = named; id != node.relations.end() && (is_sent || id == named); ++id) {
         if (!skipped.contains(*id) && listed.insert(*id).second) names.push_back(plan_.relation_names[*id]);
       }
@@ -149,6 +159,7 @@ class Describer {
       object["server"] = remote->server().name();
       object["sql"] =
           !sent.empty() ? sent : remote->statement({plan::scanned_columns(node), scan.pushed, scan.ordering});
+      if (scan.placement) add_placement(object, *scan.placement);
       return add_list(object, "conditions", scan.conditions);
     }
     object["table"] = scan.name;
@@ -247,7 +258,8 @@ std::vector<std::string> text_lines(const Json& tree) {
 }
 
 Drawing drawing_of(const Json& tree) {
-  const std::set<std::string> noted{"keys", "conditions", "reason", "order", "functions", "sql", "partition"};
+  const std::set<std::string> noted{"keys",      "conditions", "reason",    "order",
+                                    "functions", "sql",        "partition", "local_because"};
   Drawing drawing;
   walk_tree(tree, "", "", [&](const Json& node, const std::string& branch, const std::string& indent) {
     const Wording wording = wording_of(node);

@@ -6,8 +6,8 @@
 
 namespace tenon::engine {
 
-OpenedTables::OpenedTables(const SessionState& session, std::shared_ptr<const Cancellation> cancellation)
-    : caller_{std::move(cancellation), {}, session.settings.max_cache_disk} {
+OpenedTables::OpenedTables(SessionState& session, std::shared_ptr<const Cancellation> cancellation)
+    : session_(session), caller_{std::move(cancellation), {}, session.settings.max_cache_disk} {
   try {
     const auto directories = cache::resolve_directories(session.settings.cache_directory, session.working_directory);
     if (!directories.empty()) caller_.scratch_directory = directories[0];
@@ -26,7 +26,6 @@ std::shared_ptr<const connectors::Table> OpenedTables::open(std::string_view wra
 }
 
 bool OpenedTables::widen_after(const Error& error) {
-  if (!may_restart_) return false;
   const bool met_misfit = error.detail() == connectors::kTypeWasInferred;
   // As in ref = 'R-77', where the sample showed only numbers.
   const bool may_be_misfit =

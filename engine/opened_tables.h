@@ -1,6 +1,7 @@
 #pragma once
 
 #include "connectors/registry.h"
+#include "engine/planning.h"
 #include "engine/session_state.h"
 
 namespace tenon::engine {
@@ -11,20 +12,21 @@ inline constexpr uint64_t kMostCheckedBytes = uint64_t{4} << 30;
 // The sources' tables that one statement has opened. Each is opened once, though the statement may start again.
 class OpenedTables {
  public:
-  OpenedTables(const SessionState& session, std::shared_ptr<const Cancellation> cancellation);
+  OpenedTables(SessionState& session, std::shared_ptr<const Cancellation> cancellation);
 
   [[nodiscard]] const connectors::Caller& caller() const { return caller_; }
   [[nodiscard]] std::shared_ptr<const connectors::Table> open(std::string_view wrapper,
                                                               const connectors::TableDefinition& definition);
 
-  // Runs `attempt` again as long as it fails for want of wider types, and the tables then get them.
+  // Runs `attempt` again as long as it fails for want of wider types, and the tables then get them,
+  // and once more without a cluster that engine auto chose and that failed.
   template <typename Attempt>
   auto with_fitting_types(Attempt attempt) {
     while (true) {
       try {
         return attempt();
       } catch (const Error& error) {
-        if (!widen_after(error)) throw with_servers(error);
+        if (!may_restart_ || !(falls_back_after(error, session_) || widen_after(error))) throw with_servers(error);
       }
     }
   }
@@ -35,6 +37,7 @@ class OpenedTables {
   bool widen_after(const Error& error);
   [[nodiscard]] Error with_servers(Error error) const;
 
+  SessionState& session_;
   connectors::Caller caller_;
   std::vector<std::pair<connectors::TableDefinition, std::shared_ptr<const connectors::Table>>> tables_;
   bool may_restart_ = true;

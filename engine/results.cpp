@@ -3,14 +3,14 @@
 #include "engine/opened_tables.h"
 #include "engine/session_settings.h"
 #include "plan/tree.h"
-#include "planner/planner.h"
 
 namespace tenon::engine {
 namespace {
 
 // The Environment, which is made next, may have to wait for memory.
-plan::Plan optimised(plan::Plan plan, const SessionState& session, bool is_optimised) {
-  if (!is_optimised) planner::optimise(plan, session.settings);
+plan::Plan optimised(plan::Plan plan, SessionState& session, const std::shared_ptr<const Cancellation>& cancellation,
+                     const RunningQuery::Options& options) {
+  if (!options.is_optimised) optimise(plan, session, cancellation, options.timed);
   session.database->activity().set_queued(session.query_id, true);
   return plan;
 }
@@ -46,7 +46,7 @@ RunningQuery::RunningQuery(plan::Plan plan, SessionState& session, std::shared_p
     : session_(session),
       rejects_(options.rejects ? options.rejects : make_rejects(session)),
       reports_rejects_(!options.rejects),
-      plan_(optimised(std::move(plan), session, options.is_optimised)),
+      plan_(optimised(std::move(plan), session, cancellation, options)),
       columns_(plan_.result_columns()),
       environment_(plan_, {session.settings, session.working_directory, std::move(cancellation), options.timed,
                            &session, rejects_.get(), session.progress}),
@@ -79,6 +79,9 @@ std::vector<const plan::Node*> RunningQuery::scans_in_doubt() {
 
 void RunningQuery::settle_types() {
   constexpr size_t kMostHeldBytes = 512 * kKilobyte;
+  // Until the first rows have come, the statement can still start again without the cluster.
+  if (const std::optional<Batch> first = session_.offload.clusters.empty() ? std::nullopt : pull())
+    held_.push_back(*first);
   for (size_t bytes = 0; execution_ && bytes < kMostHeldBytes && !scans_in_doubt().empty();) {
     if (const std::optional<Batch> batch = pull())
       bytes += held_.emplace_back(batch->compacted()).byte_size() + kKilobyte;

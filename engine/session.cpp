@@ -127,6 +127,7 @@ std::unique_ptr<Result> Session::execute(const Statement& statement, std::span<c
     state_->progress = std::make_shared<exec::Progress>();
   }
   state_->has_left_mark = false;
+  state_->offload = {};
   state_->query_id =
       activity.start_query(state_->login, sql::text_without_secrets(*statement), cancellation, state_->progress);
   try {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "connectors/remote/server.h"
 #include "connectors/session/session_table.h"
 #include "engine/database.h"
 #include "sql/command.h"
@@ -21,6 +22,12 @@ class Cursor;
 struct Savepoint {
   std::string name;
   bool wrote_since = false;
+};
+
+// What engine auto has done for one statement.
+struct Offload {
+  std::vector<std::shared_ptr<const connectors::remote::Server>> clusters;  // that it has chosen
+  std::string failure;                                                      // that it has fallen back after
 };
 
 class SessionState {
@@ -47,6 +54,7 @@ class SessionState {
   std::shared_ptr<exec::Progress> progress = std::make_shared<exec::Progress>();  // of the same
   bool has_left_mark = false;  // that statement has changed something which outlasts the session
   std::string receipt;         // see Session::set_receipt
+  Offload offload;             // of the same
   bool told_of_session_tables = false;
   std::map<std::string, std::shared_ptr<Cursor>> cursors;  // last, because their queries use the rest
 };

@@ -3,6 +3,7 @@
 #include "cache/batch_cache.h"
 #include "connectors/files/target.h"
 #include "connectors/remote/sql_table.h"
+#include "connectors/trino/wrapper.h"
 #include "engine/definitions.h"
 #include "engine/results.h"
 #include "planner/remote_expression.h"
@@ -25,14 +26,41 @@ connectors::RowSource read_ahead(const connectors::RowSource& rows, const Sessio
   };
 }
 
+// The whole of a planned query as one SELECT on the cluster that `target` names, if it is that.
+std::optional<std::string> query_on_cluster(const plan::Plan& plan, const catalog::Server& target, bool creates) {
+  const auto* scan = plan.root->as<plan::Scan>();
+  if (scan == nullptr || !scan->placement || !scan->conditions.empty()) return std::nullopt;
+  const connectors::remote::SqlTable& table = *scan->table->remote();
+  const connectors::Options& options = table.server().login().options;
+  if (scan->placement->needs_own_server ? options != target.options
+                                        : !connectors::trino::is_same_cluster(options, target.options))
+    return std::nullopt;
+  connectors::ScanRequest request{.filters = scan->pushed};
+  for (const plan::ColumnId id : plan.result) {
+    const size_t position = request.columns.emplace_back(std::ranges::find(scan->ids, id) - scan->ids.begin());
+    // Such a value has another type there than here.
+    const connectors::remote::SqlColumn& column = table.select().columns[position];
+    if (column.fetched || (creates && column.key.empty())) return std::nullopt;
+  }
+  return table.statement(request);
+}
+
 uint64_t write_to_server(NameLookup& names, const catalog::Relation& relation, connectors::WriteRequest request,
                          plan::Plan* rows) {
   SessionState& session = names.session();
-  const std::string& wrapper = names.catalog().server(relation.table()->server).wrapper;
+  const catalog::Server& server = names.catalog().server(relation.table()->server);
+  const std::string& wrapper = server.wrapper;
   const std::shared_ptr<connectors::Rejects> rejects = make_rejects(session);
   std::optional<RunningQuery> query;
-  if (rows != nullptr)
-    query.emplace(std::move(*rows), session, names.caller().cancellation, RunningQuery::Options{.rejects = rejects});
+  if (rows != nullptr) optimise(*rows, session, names.caller().cancellation);
+  if (wrapper == connectors::trino::kWrapperName) {
+    if (rows != nullptr) request.query = query_on_cluster(*rows, server, request.creates).value_or("");
+    // After a failure the rows may be there, so they must not be written again by another way.
+    session.offload.clusters.clear();
+  }
+  if (rows != nullptr && request.query.empty())
+    query.emplace(std::move(*rows), session, names.caller().cancellation,
+                  RunningQuery::Options{.rejects = rejects, .is_optimised = true});
   request.rows = [&] { return query ? query->next() : std::nullopt; };
   if (wrapper == "sqlite") request.rows = read_ahead(request.rows, session);
   request.rejects = rejects.get();

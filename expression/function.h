@@ -42,7 +42,7 @@ struct Function {
   Kernel kernel;
   Traits traits;
   std::shared_ptr<const Context> context;
-  std::vector<Value> constants;  // what the kernel has captured, such as an IN list
+  std::vector<Value> constants;  // what the kernel has captured, such as an IN list, or whether a cast cuts a text
 };
 
 // One aggregate's states for groups numbered from 0. One thread uses it at a time.

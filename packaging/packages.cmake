@@ -18,7 +18,7 @@ set(CPACK_PROJECT_CONFIG_FILE ${PROJECT_SOURCE_DIR}/packaging/each_package.cmake
 set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/packages)
 set(CPACK_PACKAGE_FILE_NAME tenon-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_PACKAGE_CONTACT "The Tenon project")
-set(CPACK_PACKAGE_DESCRIPTION "Tenon joins files, PostgreSQL, MySQL, SQLite and ODBC sources without loading them.
+set(CPACK_PACKAGE_DESCRIPTION "Tenon joins files, PostgreSQL, MySQL, SQLite, Trino and ODBC sources without loading them.
 It has a shell, an ODBC driver, and a service for PostgreSQL's clients and HTTP.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_TENON_BUILD ${PROJECT_BINARY_DIR})
@@ -27,7 +27,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # These are loaded on first use, so dpkg-shlibdeps cannot see them.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libpq5, libmariadb3, libodbc2, libxlsxwriter4, odbcinst, tzdata")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libpq5, libmariadb3, libcurl4, libodbc2, libxlsxwriter4, odbcinst, tzdata")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS unixodbc)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/packaging/postinst ${PROJECT_SOURCE_DIR}/packaging/prerm)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)

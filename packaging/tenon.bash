@@ -5,6 +5,7 @@ _tenon() {
   case ${COMP_WORDS[1]} in
     serve | run | test) command=("${COMP_WORDS[1]}") ;;
     odbc) command=(odbc install) ;;
+    trino) command=(trino catalogs) ;;
   esac
   if [[ $previous == --format ]]; then
     choices="table csv tsv json markdown"
@@ -14,9 +15,11 @@ _tenon() {
   elif [[ $word == -* ]]; then
     choices=$("$1" "${command[@]}" --help | grep -E '^  -' | cut -c 1-30 | grep -oE -- '--[a-z-]+')
   elif ((COMP_CWORD == 1)); then
-    choices="serve run test odbc "
+    choices="serve run test odbc trino "
   elif [[ $previous == odbc ]]; then
     choices=install
+  elif [[ $previous == trino ]]; then
+    choices=catalogs
   fi
   mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
 }

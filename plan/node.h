@@ -46,6 +46,17 @@ struct Scan {
   Exprs conditions;                        // applied as the rows are read
   std::vector<connectors::Filter> pushed;  // given to the source
   connectors::Ordering ordering;           // relied on, and so verified
+
+  // Of a query on a Trino cluster, by the tables' names.
+  struct Placement {
+    std::vector<std::string> own;
+    std::vector<std::string> offloaded;
+    std::vector<std::string> carried;
+    std::string reason;
+    bool may_fall_back = false;
+    bool needs_own_server = false;  // it has names that only that server's catalog gives
+  };
+  std::optional<Placement> placement;
 };
 
 struct Values {

@@ -193,29 +193,27 @@ void flatten(Node& node, const Node& root, const std::vector<JoinHint>& hints, s
   conditions.insert(conditions.end(), node.as<Join>()->conditions.begin(), node.as<Join>()->conditions.end());
 }
 
-// Null unless the tree is joins and filters of the tables of one server that runs queries.
-const std::string* server_of(const Node& node) {
-  if (const auto* scan = node.as<Scan>()) {
-    const connectors::remote::SqlTable* table = scan->table->remote();
-    return table != nullptr && table->dialect().traits.runs_queries ? &table->server().name() : nullptr;
-  }
+// Null unless the tree is joins and filters of tables that have one home.
+const std::string* server_of(const Node& node, const HomeOf& home_of) {
+  if (const auto* scan = node.as<Scan>()) return home_of(*scan);
   const std::string* server =
-      node.as<Filter>() != nullptr || node.as<Join>() != nullptr ? server_of(*node.children[0]) : nullptr;
-  const std::string* other = server != nullptr && node.children.size() > 1 ? server_of(*node.children[1]) : server;
+      node.as<Filter>() != nullptr || node.as<Join>() != nullptr ? server_of(*node.children[0], home_of) : nullptr;
+  const std::string* other =
+      server != nullptr && node.children.size() > 1 ? server_of(*node.children[1], home_of) : server;
   return other != nullptr && *other == *server ? server : nullptr;
 }
 
 // Joins two inputs of one server whose join is no larger than the larger. False if there are none.
-bool join_on_a_server(std::vector<NodePtr>& inputs, Exprs& conditions, Statistics& statistics) {
+bool join_on_a_server(std::vector<NodePtr>& inputs, Exprs& conditions, Statistics& statistics, const HomeOf& home_of) {
   std::vector<std::pair<size_t, ColumnSet>> remote;
   for (size_t i = 0; i < inputs.size(); ++i) {
-    if (server_of(*inputs[i]) != nullptr) remote.emplace_back(i, to_set(available_columns(*inputs[i])));
+    if (server_of(*inputs[i], home_of) != nullptr) remote.emplace_back(i, to_set(available_columns(*inputs[i])));
   }
   for (auto first = remote.begin(); first != remote.end(); ++first) {
     for (auto second = first + 1; second != remote.end(); ++second) {
       NodePtr& left = inputs[first->first];
       NodePtr& right = inputs[second->first];
-      if (*server_of(*left) != *server_of(*right)) continue;
+      if (*server_of(*left, home_of) != *server_of(*right, home_of)) continue;
       std::vector<JoinKey> keys;
       for (const ExprPtr& condition : conditions) {
         if (std::optional<JoinKey> key = as_key(condition, first->second, second->second))
@@ -277,10 +275,10 @@ void sink_semi_join(NodePtr& node, Statistics& statistics) {
 
 }  // namespace
 
-void order_joins(NodePtr& node, Statistics& statistics, const std::vector<JoinHint>& hints, bool by_server) {
+void order_joins(NodePtr& node, Statistics& statistics, const std::vector<JoinHint>& hints, const HomeOf& home_of) {
   check_stack_depth();
   if (!is_inner_join(*node)) {
-    for (NodePtr& child : node->children) order_joins(child, statistics, hints, by_server);
+    for (NodePtr& child : node->children) order_joins(child, statistics, hints, home_of);
     statistics.estimate(*node);
     if (node->as<Join>() != nullptr && hints.empty()) sink_semi_join(node, statistics);
     return;
@@ -289,10 +287,10 @@ void order_joins(NodePtr& node, Statistics& statistics, const std::vector<JoinHi
   Exprs conditions;
   flatten(*node, *node, hints, places, conditions);
   std::vector<NodePtr> inputs;
-  for (NodePtr* place : places) order_joins(inputs.emplace_back(std::move(*place)), statistics, hints, by_server);
+  for (NodePtr* place : places) order_joins(inputs.emplace_back(std::move(*place)), statistics, hints, home_of);
   constexpr size_t kMostInputsByServer = 64;
-  while (by_server && inputs.size() > 2 && inputs.size() <= kMostInputsByServer &&
-         join_on_a_server(inputs, conditions, statistics)) {
+  while (home_of && inputs.size() > 2 && inputs.size() <= kMostInputsByServer &&
+         join_on_a_server(inputs, conditions, statistics, home_of)) {
   }
   node = JoinGraph(std::move(inputs), conditions, statistics).order();
 }

@@ -9,6 +9,12 @@ namespace tenon::planner {
 
 using namespace plan;  // NOLINT(google-build-using-namespace)
 
+// The server that could join a Scan's table to others, or null.
+using HomeOf = std::function<const std::string*(const Scan&)>;
+
+// Shared plans come before their readers.
+void for_each_root(Plan& plan, const std::function<void(NodePtr&)>& visit);
+
 // Puts each shared plan that has one reader in that reader's place.
 void inline_shared_plans(Plan& plan);
 // Rewrites lateral joins as plain ones.
@@ -19,12 +25,14 @@ void narrow_ordered_sets(Node& node, ColumnTable& columns);
 void lower(NodePtr& node, ColumnTable& columns);
 // Moves each condition as far down as it can go.
 void push_down_filters(NodePtr& node, const ColumnTable& columns);
-void share_repeated_groupings(Plan& plan);
+// A server can do better with each copy than with what they share, so its tables count only with `on_servers`.
+void share_repeated_groupings(Plan& plan, bool on_servers);
 // Sets every node's `output`, and drops what nothing reads.
 void prune_columns(Plan& plan);
 // Orders inner joins by cost, and sets every node's `estimated_rows`.
-// With `by_server`, tables that one server can join are joined first.
-void order_joins(NodePtr& node, Statistics& statistics, const std::vector<JoinHint>& hints, bool by_server);
+// With `home_of`, tables that one server can join are joined first.
+void order_joins(NodePtr& node, Statistics& statistics, const std::vector<JoinHint>& hints, const HomeOf& home_of);
+[[nodiscard]] const std::string* server_that_joins(const Scan& scan);
 // Makes a Scan of each largest subtree that one server answers as Tenon would.
 void send_to_servers(Node& root, bool sends_joins);
 // Chooses each Joiner's algorithm and master, and uses the orders that come of them.

@@ -66,6 +66,7 @@ class Pruner {
     for (const ColumnId id : read) --readers_[id];
 
     ColumnIds& output = node->output;
+    output.clear();
     for (size_t i = 0; i < node->children.size(); ++i) {
       if (passes_columns(*node, i))
         output.insert(output.end(), node->children[i]->output.begin(), node->children[i]->output.end());

@@ -76,7 +76,7 @@ class Pusher {
   }
 
   static void push_through(Node& /*node*/, Scan& scan, Exprs& conditions) {
-    scan.conditions = std::exchange(conditions, {});
+    append(scan.conditions, std::exchange(conditions, {}));
     tidy(scan.conditions);
   }
 

@@ -259,6 +259,11 @@ class Sender {
 
 }  // namespace
 
+const std::string* server_that_joins(const Scan& scan) {
+  const SqlTable* table = scan.table->remote();
+  return table != nullptr && table->dialect().traits.runs_queries ? &table->server().name() : nullptr;
+}
+
 void send_to_servers(Node& root, bool sends_joins) { Sender(sends_joins).send(root); }
 
 }  // namespace tenon::planner

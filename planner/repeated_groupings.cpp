@@ -27,10 +27,18 @@ bool same_calls(const Aggregate& a, const Aggregate& b) {
          });
 }
 
-// Apart from their expressions and children. A server can do better with each copy than with what they share.
+bool has_sendable_table(const Node& tree) {
+  bool found = false;
+  for_each_node(tree, [&](const Node& node) {
+    found |= node.as<Scan>() != nullptr && node.as<Scan>()->table->sendable() != nullptr;
+  });
+  return found;
+}
+
+// Apart from their expressions and children.
 bool same_operator(const Node& a, const Node& b) {
   if (a.op.index() != b.op.index()) return false;
-  if (const auto* scan = a.as<Scan>()) return scan->table == b.as<Scan>()->table && scan->table->sendable() == nullptr;
+  if (const auto* scan = a.as<Scan>()) return scan->table == b.as<Scan>()->table;
   if (const auto* aggregate = a.as<Aggregate>()) return same_calls(*aggregate, *b.as<Aggregate>());
   if (const auto* join = a.as<Join>()) {
     return join->type == b.as<Join>()->type && join->type != JoinType::kMark && !join->lookup && !b.as<Join>()->lookup;
@@ -77,10 +85,11 @@ void share_copies(std::span<const Grouping> copies, ColumnTable& columns) {
 
 }  // namespace
 
-void share_repeated_groupings(Plan& plan) {
+void share_repeated_groupings(Plan& plan, bool on_servers) {
   constexpr size_t kMostCompared = 64;
   std::vector<Grouping> found;
   find_groupings(plan.root, true, found);
+  std::erase_if(found, [&](const Grouping& grouping) { return !on_servers && has_sendable_table(**grouping.place); });
   while (found.size() > 1 && found.size() <= kMostCompared) {
     const Node& last = **found.back().place;
     const auto copies = std::ranges::stable_partition(found, [&](const Grouping& other) {

@@ -24,6 +24,11 @@ void inline_reads(NodePtr& node, const ReaderCounts& readers, const ColumnTable&
 
 }  // namespace
 
+void for_each_root(Plan& plan, const std::function<void(NodePtr&)>& visit) {
+  for (const auto& shared : shared_plans(*plan.root)) visit(shared->plan);
+  visit(plan.root);
+}
+
 void inline_shared_plans(Plan& plan) {
   const auto shared = shared_plans(*plan.root);
   if (shared.empty()) return;

@@ -63,13 +63,14 @@ double Statistics::distinct_at_origin(const ExprPtr& expr, double otherwise) {
   if (expr->type.id == TypeId::kBoolean) return 2;
   Origin* origin = origin_of(expr);
   if (origin == nullptr) return otherwise;
+  if (!origin->distinct) origin->distinct = origin->table->distinct_values(origin->column);
   if (!origin->distinct) {
     const bool is_key = origin->table->describe().primary_key == std::vector{origin->column};
     const Batch& sample = origin->table->sample();
     origin->distinct =
         is_key || sample.size == 0 ? origin->rows : distinct_from_sample(sample.columns[origin->column], origin->rows);
   }
-  return *origin->distinct;
+  return std::max(*origin->distinct, 1.0);
 }
 
 double Statistics::distinct(const Exprs& exprs, double rows) {
@@ -122,7 +123,7 @@ double Statistics::selectivity(const ExprPtr& condition) {
 }
 
 double Statistics::scan_rows(const Scan& scan) {
-  const double rows = std::max(scan.table->describe().estimated_rows, 1.0);
+  const double rows = std::max(scan.table->estimated_rows(), 1.0);
   for (size_t column = 0; column < scan.ids.size(); ++column)
     origins_[scan.ids[column]] = {scan.table.get(), column, rows};
   if (scan.conditions.empty()) return rows;

@@ -61,8 +61,8 @@ bool run_job(const Options& options) {
   try {
     if (options.test) return run_tests(*options.test);
     if (options.workflow) return run_steps(*options.workflow);
-    if (!options.odbc_install) return run_statements(options);
-    install_odbc(*options.odbc_install);
+    if (!options.odbc_install && !options.trino_catalogs) return run_statements(options);
+    options.odbc_install ? install_odbc(*options.odbc_install) : write_trino_catalogs(*options.trino_catalogs);
     return true;
   } catch (const Quit&) {
     return true;

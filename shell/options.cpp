@@ -188,6 +188,20 @@ std::variant<Options, ExitStatus> parse_odbc_options(int argc, const char* const
   return options;
 }
 
+std::variant<Options, ExitStatus> parse_trino_options(int argc, const char* const* argv) {
+  Options options{.trino_catalogs = TrinoCatalogsOptions()};
+  CLI::App app("Sets up a Trino cluster.", "tenon trino");
+  CLI::App& command = *app.require_subcommand(1)->add_subcommand(
+      "catalogs", "Write Trino's catalog file for each server that has the option trino_catalog");
+  add_text(command, "CATALOG", "", "Tenon's catalog file", [&](const std::string& path) {
+    options.trino_catalogs->catalog = path;
+  })->required();
+  add_text(command, "FOLDER", "", "Where the files go; the default is the current one",
+           [&](const std::string& path) { options.trino_catalogs->folder = path; });
+  if (const std::optional<ExitStatus> status = parse_or_report(app, argc, argv)) return *status;
+  return options;
+}
+
 }  // namespace
 
 std::variant<Options, ExitStatus> parse_options(int argc, const char* const* argv) {
@@ -197,6 +211,9 @@ std::variant<Options, ExitStatus> parse_options(int argc, const char* const* arg
   if (first == "serve") return parse_serve_options(argc - 1, argv + 1);
   if (first == "run") return parse_run_options(argc - 1, argv + 1);
   if (first == "odbc") return parse_odbc_options(argc - 1, argv + 1);
+  // Alone, or before a flag, that word is a catalog's name.
+  if (first == "trino" && argc > 2 && std::string_view(argv[2]) == "catalogs")
+    return parse_trino_options(argc - 1, argv + 1);
   // The ODBC driver starts this one; it is not for users.
   if (first == "private-engine") {
     options.private_engine = true;
@@ -206,8 +223,8 @@ std::variant<Options, ExitStatus> parse_options(int argc, const char* const* arg
 
   CLI::App app("Runs SQL on files and databases where they lie.", "tenon");
   app.footer(
-      "With no -c or -f, statements come from standard input. The commands serve, run, test and odbc each have a "
-      "--help.");
+      "With no -c or -f, statements come from standard input. The commands serve, run, test, odbc and trino catalogs "
+      "each have a --help.");
   app.set_version_flag("--version", "tenon " TENON_VERSION);
   CLI::Option* catalog = app.add_option_function<std::string>(
                                 "CATALOG", [&](const std::string& path) { options.catalog = path; },

@@ -9,6 +9,7 @@
 #include "core/memory.h"
 #include "core/settings.h"
 #include "shell/odbc_install.h"
+#include "shell/trino_catalogs.h"
 #include "tools/print/printer.h"
 #include "tools/suite/suite.h"
 #include "tools/workflow/workflow.h"
@@ -44,6 +45,7 @@ struct Options {
   std::optional<tools::SuiteOptions> test;  // for `tenon test`, which uses none of the rest
   std::optional<tools::WorkflowOptions> workflow;
   std::optional<OdbcInstallOptions> odbc_install;
+  std::optional<TrinoCatalogsOptions> trino_catalogs;
   std::optional<wire::ServiceOptions> service;  // of --connect
   std::optional<std::filesystem::path> catalog;
   std::vector<Script> scripts;  // in the order given

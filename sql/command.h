@@ -110,6 +110,13 @@ struct CreateServer {
   bool if_not_exists = false;
 };
 
+struct AlterServer {
+  std::string name;
+  connectors::Options added;
+  connectors::Options changed;
+  std::vector<std::string> dropped;
+};
+
 struct CreateForeignTable {
   QualifiedName name;
   catalog::ForeignTable table;
@@ -221,8 +228,8 @@ struct Call {
 };
 
 using Command = std::variant<Query, Explain, Write, Copy, Truncate, CreateTable, CreateIndex, CreateView, CreateSchema,
-                             CreateServer, CreateForeignTable, ImportSchema, Drop, Set, Show, Call, SetModes,
-                             Transaction, Discard, Deallocate, Unlisten, DeclareCursor, Fetch, CloseCursor, DefineRole,
-                             DropRoles, GrantRoles, GrantPrivileges, SetViewOwner>;
+                             CreateServer, AlterServer, CreateForeignTable, ImportSchema, Drop, Set, Show, Call,
+                             SetModes, Transaction, Discard, Deallocate, Unlisten, DeclareCursor, Fetch, CloseCursor,
+                             DefineRole, DropRoles, GrantRoles, GrantPrivileges, SetViewOwner>;
 
 }  // namespace tenon::sql

@@ -134,8 +134,9 @@ class MysqlConnection final : public remote::Connection {
 
 const Wrapper& wrapper() {
   static const remote::SqlWrapper kWrapper(
-      {"a MySQL",
-       {"host", "port", "socket", "dbname", "sslmode", "sslrootcert", "sslcert", "sslkey"},
+      {kKind,
+       {"host", "port", "socket", "dbname", "sslmode", "sslrootcert", "sslcert", "sslkey", remote::kTrinoCatalogOption,
+        remote::kTrinoServerOption},
        remote::tls_mode,
        [](const remote::Login& login) { return std::make_unique<MysqlConnection>(login); }});
   return kWrapper;

@@ -4,6 +4,8 @@
 
 namespace tenon::connectors::mysql {
 
+inline constexpr std::string_view kKind = "a MySQL";
+
 [[nodiscard]] const Wrapper& wrapper();
 
 }  // namespace tenon::connectors::mysql

@@ -89,8 +89,9 @@ class PostgresConnection final : public remote::Connection {
 
 const Wrapper& wrapper() {
   static const remote::SqlWrapper kWrapper(
-      {"a PostgreSQL",
-       {"host", "port", "dbname", "sslmode", "sslrootcert", "sslcert", "sslkey", "connections"},
+      {kKind,
+       {"host", "port", "dbname", "sslmode", "sslrootcert", "sslcert", "sslkey", "connections",
+        remote::kTrinoCatalogOption, remote::kTrinoServerOption},
        remote::tls_mode,
        [](const remote::Login& login) { return std::make_unique<PostgresConnection>(login); }});
   return kWrapper;

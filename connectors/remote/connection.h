@@ -2,6 +2,7 @@
 // Errors need not name the server. After one, the connection is dropped, unless a savepoint is rolled back to.
 #pragma once
 
+#include <map>
 #include "connectors/remote/dialect.h"
 #include "connectors/table.h"
 
@@ -12,11 +13,13 @@ struct Place {
   std::string schema;  // empty for the connection's own
   std::string table;
   std::string query;
+  std::string catalog;  // of Trino
 
   // As in FROM, without an alias.
   [[nodiscard]] std::string sql(const Dialect& dialect) const {
     if (!query.empty()) return "(" + query + "\n)";
-    return (schema.empty() ? "" : dialect.name(schema) + ".") + dialect.name(table);
+    const auto part = [&](const std::string& name) { return name.empty() ? "" : dialect.name(name) + "."; };
+    return part(catalog) + part(schema) + dialect.name(table);
   }
 };
 
@@ -25,9 +28,16 @@ struct Index {
   bool is_primary = false;
 };
 
+// What a source knows of a table's rows.
+struct Counts {
+  std::optional<double> rows;
+  std::map<std::string, double> distinct_values;  // by column
+};
+
 struct Relation {
   std::vector<SqlColumn> columns;
   double estimated_rows = 0;
+  bool has_counts = false;     // better ones, which are dear, come from Connection::counts
   std::vector<Index> indexes;  // B-trees, up to their first part that is no whole column
   // What follows the alias in FROM to give a sample. Nothing where that would be dear.
   std::optional<std::string> sampling;
@@ -66,6 +76,9 @@ class Connection : public TargetConnection {
   [[nodiscard]] virtual Relation describe(const Place& place) = 0;
   // Of a table, without Links::column_names.
   [[nodiscard]] virtual Links links(const Place& place) = 0;
+  [[nodiscard]] virtual Counts counts(const Place& /*place*/) { return {}; }
+  // Whether it can have died unseen in the pool, so that a first failure says nothing.
+  [[nodiscard]] virtual bool can_go_stale() const { return true; }
   // The Cursor must go before the next call.
   [[nodiscard]] virtual Cursor query(const std::string& sql, const std::vector<Column>& columns) = 0;
   // For Relation::split. Both begin a transaction; the second sees the rows that the first does.

@@ -39,6 +39,25 @@ class Pool {
   std::multimap<std::string, std::unique_ptr<Connection>> idle_;
 };
 
+// The option `name`, or the environment variable that `name`_env names.
+std::optional<std::string> secret_option(const Options& options, const std::string& name, bool reads_environment) {
+  const std::optional<std::string> variable = find_option(options, name + "_env");
+  if (variable && options.contains(name))
+    throw Error(SqlState::kInvalidParameterValue, "give either the option \"{0}\" or \"{0}_env\"", name);
+  if (!variable || !reads_environment) return find_option(options, name);
+  const char* secret = std::getenv(variable->c_str());
+  // The name is not shown, as people put the secret itself there.
+  if (secret == nullptr) {
+    throw Error(SqlState::kUnableToConnect, "the environment variable that the option {}_env names is not set", name)
+        .hint("Set it before Tenon, or the program that loads its driver, starts.");
+  }
+  return secret;
+}
+
+std::string message_start(const std::string& server) { return fmt::format("server \"{}\": ", server); }
+
+}  // namespace
+
 int64_t number_option(const Options& options, std::string_view name, int64_t least, int64_t most, int64_t otherwise) {
   const std::optional<std::string> text = find_option(options, name);
   int64_t number = otherwise;
@@ -46,33 +65,21 @@ int64_t number_option(const Options& options, std::string_view name, int64_t lea
   throw bad_option(name, *text, fmt::format("a whole number from {} to {}", least, most));
 }
 
-}  // namespace
-
 Login Login::from(const Options& options, bool fetches_password) {
   constexpr int64_t kDay = 86'400;
-  Login login{options, find_option(options, "password")};
+  Login login{options};
   login.connect_timeout =
       std::chrono::seconds(number_option(options, "connect_timeout", 1, kDay, login.connect_timeout.count()));
   login.query_timeout = std::chrono::seconds(number_option(options, "query_timeout", 0, kDay, 0));
   login.parallel_connections = number_option(options, "connections", 1, 64, login.parallel_connections);
   static_cast<void>(number_option(options, "port", 1, UINT16_MAX, 1));
-  const std::optional<std::string> variable = find_option(options, "password_env");
-  if (variable && login.password) {
-    throw Error(SqlState::kInvalidParameterValue, "give either the option \"password\" or \"password_env\"");
-  }
-  if (!variable || !fetches_password) return login;
-  const char* password = std::getenv(variable->c_str());
-  // The name is not shown, as people put the password itself there.
-  if (password == nullptr) {
-    throw Error(SqlState::kUnableToConnect, "the environment variable that the option password_env names is not set")
-        .hint("Set it before Tenon, or the program that loads its driver, starts.");
-  }
-  login.password = password;
+  login.password = secret_option(options, "password", fetches_password);
+  if (!login.password) login.password = secret_option(options, "token", fetches_password);
   return login;
 }
 
 Server::Server(const TableDefinition& definition, std::string_view kind, Connect connect)
-    : name_(definition.server_name), connect_(std::move(connect)) {
+    : name_(definition.server_name), kind_(kind), connect_(std::move(connect)) {
   try {
     login_ = Login::from(definition.server_options, true);
   } catch (const Error& error) {
@@ -99,10 +106,12 @@ Error Server::named(const Error& error) const {
     for (size_t at = 0; (at = find_invalid_utf8(valid)) != std::string::npos;) valid[at] = '?';
     return without_secrets(std::move(valid));
   };
-  return Error(error.state(), "server \"{}\": {}", name_, cleaned(error.message()))
+  return Error(error.state(), "{}{}", message_start(name_), cleaned(error.message()))
       .detail("{}", cleaned(error.detail()))
       .hint("{}", cleaned(error.hint()));
 }
+
+bool Server::has_named(const Error& error) const { return error.message().starts_with(message_start(name_)); }
 
 void close_idle_connections() { Pool::instance().close(std::nullopt); }
 
@@ -174,7 +183,7 @@ void Lease::run(const Work& work) {
       if (use(Pool::instance().take(server_->pool_key()))) return run_watched(work);
     } catch (const Error& error) {
       // Drivers do not agree on how they report a lost connection, so any failure gets a second try.
-      if (error.state() == SqlState::kQueryCanceled || cancellation_->is_due()) throw;
+      if (error.state() == SqlState::kQueryCanceled || cancellation_->is_due() || !connection_->can_go_stale()) throw;
       Pool::instance().close(server_->pool_key());
     }
     use(server_->connect_(server_->login()));

@@ -12,7 +12,7 @@ namespace tenon::connectors::remote {
 // The options that every kind of server has, read.
 struct Login {
   Options options;
-  std::optional<std::string> password;
+  std::optional<std::string> password;  // or token
   std::chrono::seconds connect_timeout{10};
   std::chrono::seconds query_timeout{0};
   size_t parallel_connections = 4;
@@ -20,6 +20,10 @@ struct Login {
   // Without `fetches_password`, the environment is not looked at.
   static Login from(const Options& options, bool fetches_password);
 };
+
+// Throws 22023 for one that is out of range.
+[[nodiscard]] int64_t number_option(const Options& options, std::string_view name, int64_t least, int64_t most,
+                                    int64_t otherwise);
 
 using Connect = std::function<std::unique_ptr<Connection>(const Login&)>;
 
@@ -29,16 +33,19 @@ class Server {
   Server(const TableDefinition& definition, std::string_view kind, Connect connect);
 
   [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const std::string& kind() const { return kind_; }
   [[nodiscard]] const Login& login() const { return login_; }
   [[nodiscard]] const std::string& pool_key() const { return pool_key_; }
   [[nodiscard]] std::string without_secrets(std::string text) const;
   // With the server's name.
   [[nodiscard]] Error named(const Error& error) const;
+  [[nodiscard]] bool has_named(const Error& error) const;
 
  private:
   friend class Lease;
 
   std::string name_;
+  std::string kind_;
   Login login_;
   std::string pool_key_;
   Connect connect_;

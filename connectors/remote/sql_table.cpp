@@ -12,42 +12,42 @@
 namespace tenon::connectors::remote {
 namespace {
 
-std::string with_reference(std::string_view form, const std::string& reference) {
-  std::string sql;
-  for (const char c : form) c == '@' ? sql += reference : sql += c;
-  return sql;
-}
-
-// The samples of the last minute. They only guide estimates, so a stale one does no harm.
-class RecentSamples {
+// The answers of the last minute. They only guide estimates, so a stale one does no harm.
+template <typename Answer, size_t kMostKept>
+class RecentAnswers {
  public:
-  Batch get(const std::string& key, const std::function<Batch()>& fetch) {
-    constexpr size_t kMostSamples = 16;
+  Answer get(const std::string& key, const std::function<Answer()>& fetch) {
     const auto now = std::chrono::steady_clock::now();
     std::unique_lock lock(mutex_);
     entries_.remove_if([&](const Entry& entry) { return now - entry.taken > std::chrono::minutes(1); });
     for (const Entry& entry : entries_) {
-      if (entry.key == key) return entry.rows;
+      if (entry.key == key) return entry.answer;
     }
     lock.unlock();
-    Batch rows = fetch();
+    Answer answer = fetch();
     lock.lock();
-    entries_.push_front({key, now, rows});
-    if (entries_.size() > kMostSamples) entries_.pop_back();
-    return rows;
+    entries_.push_front({key, now, answer});
+    if (entries_.size() > kMostKept) entries_.pop_back();
+    return answer;
   }
 
  private:
   struct Entry {
     std::string key;
     std::chrono::steady_clock::time_point taken;
-    Batch rows;
+    Answer answer;
   };
   std::mutex mutex_;
   std::list<Entry> entries_;
 };
 
 }  // namespace
+
+std::string with_reference(std::string_view form, const std::string& reference) {
+  std::string sql;
+  for (const char c : form) c == '@' ? sql += reference : sql += c;
+  return sql;
+}
 
 std::string Select::sql(const Dialect& dialect, std::span<const size_t> wanted) const {
   std::vector<std::string> items;
@@ -56,6 +56,12 @@ std::string Select::sql(const Dialect& dialect, std::span<const size_t> wanted) 
   if (items.empty()) items.emplace_back("1");
   return fmt::format("SELECT {} FROM {}{}{}{}", fmt::join(items, ", "), from, where.empty() ? "" : " WHERE ",
                      fmt::join(where, " AND "), tail);
+}
+
+std::string Select::sql(const Dialect& dialect) const {
+  std::vector<size_t> all(columns.size());
+  std::iota(all.begin(), all.end(), 0);
+  return sql(dialect, all);
 }
 
 Condition condition_for(const Dialect& dialect, const SqlColumn& column, const Filter& filter) {
@@ -127,6 +133,13 @@ SqlTable::SqlTable(std::vector<std::shared_ptr<const Table>> sources, Select sel
     for (const SqlColumn& source : select_.columns) facts_.columns.push_back(source.column);
   }
   facts_.estimated_rows = estimated_rows;
+}
+
+SqlTable::SqlTable(std::shared_ptr<const Server> server, std::shared_ptr<const Dialect> dialect,
+                   std::vector<std::shared_ptr<const Table>> sources, Select select, double estimated_rows)
+    : SqlTable(std::move(sources), std::move(select), estimated_rows) {
+  server_ = std::move(server);
+  dialect_ = std::move(dialect);
 }
 
 void SqlTable::keep_declared(const std::vector<Column>& declared, std::vector<std::string>& names) {
@@ -244,6 +257,29 @@ Links SqlTable::links() const {
   return links;
 }
 
+const Counts& SqlTable::counts() const {
+  static RecentAnswers<Counts, 256> recent;
+  if (!relation_.has_counts) return counts_;
+  std::call_once(counted_, [&] {
+    counts_ = recent.get(server_->pool_key() + place_.sql(*dialect_), [&] {
+      Counts fetched;
+      Lease lease(server_, cancellation_);
+      lease.run([&](Connection& connection) { fetched = connection.counts(place_); });
+      lease.release();
+      return fetched;
+    });
+  });
+  return counts_;
+}
+
+double SqlTable::estimated_rows() const { return counts().rows.value_or(facts_.estimated_rows); }
+
+std::optional<double> SqlTable::distinct_values(size_t column) const {
+  const std::map<std::string, double>& known = counts().distinct_values;
+  const auto found = known.empty() ? known.end() : known.find(source_names_[column]);
+  return found == known.end() ? std::nullopt : std::optional(found->second);
+}
+
 const Batch& SqlTable::sample() const {
   std::call_once(sampled_, [&] {
     if (relation_.sampling) sample_ = fetch_sample();
@@ -252,7 +288,7 @@ const Batch& SqlTable::sample() const {
 }
 
 Batch SqlTable::fetch_sample() const {
-  static RecentSamples recent;
+  static RecentAnswers<Batch, 16> recent;
   Select select = select_;
   select.from += *relation_.sampling;
   select.tail = " LIMIT 1000";
@@ -262,9 +298,7 @@ Batch SqlTable::fetch_sample() const {
       column.sql = fmt::format("substr({}, 1, 100)", column.sql);
     types += column.column.type.name();
   }
-  std::vector<size_t> all(select.columns.size());
-  std::iota(all.begin(), all.end(), 0);
-  const std::string sql = select.sql(*dialect_, all);
+  const std::string sql = select.sql(*dialect_);
   return recent.get(server_->pool_key() + types + sql, [&] {
     try {
       return fetch_first_rows({server_, cancellation_, select.columns}, sql);

@@ -13,9 +13,11 @@ namespace {
 
 Place place_of(const TableDefinition& definition) {
   const Options& options = definition.table_options;
-  Place place{find_option(options, kSchemaNameOption).value_or(""),
-              find_option(options, kTableNameOption).value_or(definition.name),
-              std::string(trim_blanks(find_option(options, "query").value_or("")))};
+  Place place{
+      find_option(options, kSchemaNameOption).value_or(find_option(definition.server_options, "schema").value_or("")),
+      find_option(options, kTableNameOption).value_or(definition.name),
+      std::string(trim_blanks(find_option(options, "query").value_or(""))),
+      find_option(definition.server_options, "catalog").value_or("")};
   if (place.query.ends_with(';')) place.query.pop_back();
   return place;
 }
@@ -25,7 +27,7 @@ std::string identity_of(const TableDefinition& definition) {
   std::vector<std::string> fields{definition.server_name, definition.name};
   for (const Options* options : {&definition.server_options, &definition.table_options}) {
     for (const auto& [name, value] : *options) {
-      if (name != "password")
+      if (name != "password" && name != "token")
         fields.push_back(name + "=" + (name == "connection" ? mask_secrets(value, value) : value));
     }
   }
@@ -48,6 +50,11 @@ void SqlWrapper::check_server_options(const Options& options) const {
   known.insert(known.end(), {"user", "password", "password_env", "connect_timeout", "query_timeout"});
   check_option_names(options, known, fmt::format("{} server", kind_.name));
   static_cast<void>(Login::from(options, false));
+  // It becomes a file's name, and Trino folds a catalog's to lower case.
+  const std::optional<std::string> catalog = find_option(options, kTrinoCatalogOption);
+  if (catalog &&
+      (catalog->empty() || catalog->find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-") != std::string::npos))
+    throw bad_option(kTrinoCatalogOption, *catalog, "a name of lower-case letters, digits, _ and -");
   kind_.check_own_options(options);
 }
 
@@ -106,7 +113,7 @@ uint64_t SqlWrapper::write(const TableDefinition& definition, const WriteRequest
         // Clearing up after a cancellation must not be cancelled itself.
         lease.emplace(server, caller.cancellation->is_due() ? std::make_shared<Cancellation>() : caller.cancellation);
       }};
-  const uint64_t count = write_rows(access, place, definition, request);
+  const uint64_t count = (kind_.write ? kind_.write : write_rows)(access, place, definition, request);
   lease->release();
   return count;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "connectors/remote/server.h"
+#include "connectors/remote/sql_target.h"
 
 namespace tenon::connectors::remote {
 
@@ -12,6 +13,8 @@ class SqlWrapper final : public Wrapper {
     std::vector<std::string_view> own_options;
     std::function<void(const Options&)> check_own_options;
     Connect connect;
+    // For a source without transactions.
+    std::function<uint64_t(const TargetAccess&, const Place&, const TableDefinition&, const WriteRequest&)> write;
   };
 
   explicit SqlWrapper(Kind kind) : kind_(std::move(kind)) {}
@@ -24,11 +27,16 @@ class SqlWrapper final : public Wrapper {
                                                   const Caller& caller) const override;
   uint64_t write(const TableDefinition& definition, const WriteRequest& request, const Caller& caller) const override;
 
- private:
   [[nodiscard]] std::shared_ptr<const Server> server_of(const TableDefinition& definition) const;
 
+ private:
   Kind kind_;
 };
+
+// Of a PostgreSQL or MySQL server: the catalog in which a Trino cluster reaches the same data, and that cluster's
+// server.
+inline constexpr std::string_view kTrinoCatalogOption = "trino_catalog";
+inline constexpr std::string_view kTrinoServerOption = "trino_server";
 
 // Throws 22023 unless the option sslmode is one of libpq's. The default is prefer.
 [[nodiscard]] std::string tls_mode(const Options& options);

@@ -56,8 +56,8 @@ char rule_letter(std::string_view rule) {
 Cell option_list(const connectors::Options& options) {
   std::vector<std::string> items;
   for (const auto& [name, value] : options) {
-    const bool may_be_secret =
-        name == "connection" || name == "url" || (name.find("password") != std::string::npos && name != "password_env");
+    const bool may_be_secret = name == "connection" || name == "url" || name == "token" ||
+                               (name.find("password") != std::string::npos && name != "password_env");
     items.push_back(fmt::format("{}={}", name, may_be_secret ? "***" : value));
   }
   return text_array(items);

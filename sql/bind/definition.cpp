@@ -155,6 +155,21 @@ CreateIndex bind_create_index(Binder& binder, const PgQuery__IndexStmt& create) 
   return index;
 }
 
+AlterServer bind_alter_server(Binder& binder, const PgQuery__AlterForeignServerStmt& alter) {
+  refuse(alter.has_version != 0, "VERSION on a server");
+  const connectors::Options given = bind_plain_options(binder, PG_LIST(alter, options));
+  AlterServer result{binder.name(alter.servername)};
+  for (const Ast* node : PG_LIST(alter, options)) {
+    const auto option = given.find(binder.name(node->def_elem->defname));
+    switch (node->def_elem->defaction) {
+      case PG_QUERY__DEF_ELEM_ACTION__DEFELEM_SET: result.changed.insert(*option); break;
+      case PG_QUERY__DEF_ELEM_ACTION__DEFELEM_DROP: result.dropped.push_back(option->first); break;
+      default: result.added.insert(*option);
+    }
+  }
+  return result;
+}
+
 ImportSchema bind_import(Binder& binder, const PgQuery__ImportForeignSchemaStmt& import) {
   refuse(import.n_options > 0, "OPTIONS on IMPORT FOREIGN SCHEMA");
   ImportSchema result{binder.name(import.server_name), binder.name(import.remote_schema),
@@ -208,6 +223,7 @@ std::optional<Command> bind_definition(Binder& binder, const Statement& statemen
              "CREATE SCHEMA with AUTHORIZATION or with statements");
       return CreateSchema{binder.name(create.schemaname), create.if_not_exists != 0};
     }
+    case PG_NODE(ALTER_FOREIGN_SERVER_STMT): return bind_alter_server(binder, *node.alter_foreign_server_stmt);
     case PG_NODE(CREATE_FOREIGN_SERVER_STMT): {
       const PgQuery__CreateForeignServerStmt& create = *node.create_foreign_server_stmt;
       refuse(*create.servertype != '\0' || *create.version != '\0', "TYPE or VERSION on a server");

@@ -53,7 +53,8 @@ std::string text_without_secrets(const Statement& statement) {
 bool may_hold_password(const Statement& statement) {
   if (takes_no_secret(statement.tree())) return false;
   const std::string lower = ascii_lower(statement.text());
-  return lower.find("password") != std::string::npos || lower.find("pwd") != std::string::npos;
+  return lower.find("password") != std::string::npos || lower.find("pwd") != std::string::npos ||
+         lower.find("token") != std::string::npos;
 }
 
 std::optional<std::string> fetched_cursor(const Statement& statement) {

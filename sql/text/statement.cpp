@@ -30,7 +30,7 @@ bool may_quote_secret(const Error& error, std::string_view text) {
   const std::string lower = ascii_lower(text);
   const auto has = [&](std::string_view word) { return lower.find(word) != std::string::npos; };
   const bool defines_account = (has("create") || has("alter")) && (has(" user") || has(" role") || has(" server"));
-  return defines_account && (has("password") || has("pwd")) && !has("select ");
+  return defines_account && (has("password") || has("pwd") || has("token")) && !has("select ");
 }
 
 }  // namespace

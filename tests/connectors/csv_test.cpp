@@ -136,7 +136,8 @@ TEST_CASE_METHOD(CsvFixture, "what is misspelt or not built is refused by name",
   CHECK_THAT(error("a\n", {{"sheet", "1"}}), StartsWith("HV00D") && Contains("workbooks"));
   CHECK_THAT(error("a\n", {{"encoding", "klingon"}}), StartsWith("22023"));
   for (const char* path : {"t.xls", "t.csv.bz2"}) CHECK_THAT(error("a\n", {{"path", path}}), StartsWith("0A000"));
-  CHECK_THAT(error_of([] { static_cast<void>(connectors::find_wrapper("trino")); }), StartsWith("0A000"));
+  CHECK_THAT(error_of([] { static_cast<void>(connectors::find_wrapper("trnio")); }),
+             StartsWith("42704") && Contains("\"trino\""));
 }
 
 TEST_CASE_METHOD(CsvFixture, "a table is remembered until its file changes", "[csv]") {

@@ -2,14 +2,28 @@
 
 import sqlite3
 from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
 
 import psycopg2
+
+from tests.support.mariadb import MariaDb
+from tests.support.postgres import Postgres
+from tests.support.trino import Trino
 
 COLLATED = {"pg": ' COLLATE "und-x-icu"', "my": "", "lite": " COLLATE NOCASE"}
 # Each round has a favourite, so that whole joins lie on one server.
 FAVOURITES = ("pg", "my", "pg", "my", "lite", "parquet", "opg", "omy", "xlsx")
 KINDS = ("pg", "my", "lite", "opg", "omy", "csv", "parquet", "jsonl", "xlsx")
+TRINO_KINDS = ("pg", "my") * 3 + ("lake", "lake", "csv")
+TRINO_TYPES = {"text": "varchar", "double precision": "double", "timestamp": "timestamp(6)"}
+
+
+@dataclass
+class Servers:
+    postgres: Postgres
+    mariadb: MariaDb | None = None
+    trino: Trino | None = None
 
 
 def fill(cursor, table, name, kind, rows):
@@ -27,38 +41,63 @@ def fill(cursor, table, name, kind, rows):
     )
 
 
-def spread(random, tables, rows_of, servers, folder: Path) -> list[str]:
-    """Stores the tables, and returns the statements that give Tenon their names."""
-    postgres, mariadb = servers
-    favourite = random.choice(FAVOURITES)
-    setup = [
-        f"CREATE SERVER pg FOREIGN DATA WRAPPER postgres OPTIONS ({postgres.options()})",
-        f"CREATE SERVER my FOREIGN DATA WRAPPER mysql OPTIONS ({mariadb.options('mysql')})",
-        f"CREATE SERVER lite FOREIGN DATA WRAPPER sqlite OPTIONS (path '{folder}/t.db')",
-        f"CREATE SERVER opg FOREIGN DATA WRAPPER odbc OPTIONS (connection '{postgres.odbc()}')",
-        f"CREATE SERVER omy FOREIGN DATA WRAPPER odbc OPTIONS (connection '{mariadb.odbc('mysql')}')",
-    ]
+def store(table, kind, rows, servers, folder: Path) -> list[str]:
+    """Stores the table, and returns the statements that give Tenon its name."""
     connect = {
-        "pg": lambda: psycopg2.connect(postgres.libpq()),
-        "my": lambda: mariadb.connect("mysql"),
+        "pg": lambda: psycopg2.connect(servers.postgres.libpq()),
+        "my": lambda: servers.mariadb.connect("mysql"),
         "lite": lambda: sqlite3.connect(folder / "t.db"),
     }
+    name = f"{table.name}_{folder.name}"
+    setup = []
+    if (home := kind.removeprefix("o")) in connect:
+        with closing(connect[home]()) as connection:
+            fill(connection.cursor(), table, name, home, rows)
+            if home == "pg":
+                connection.cursor().execute(f"ANALYZE {name}")
+            connection.commit()
+        source = f"SERVER {kind} OPTIONS (table_name '{name}')"
+    elif kind == "lake":
+        types = ", ".join(f"{column} {TRINO_TYPES.get(text, text)}" for column, text in table.types.items())
+        servers.trino.rows(f"CREATE TABLE memory.default.{name} ({types.replace('numeric', 'decimal')})")
+        if table.rows:
+            values = ", ".join(table.rows).replace("float8", "double")
+            servers.trino.rows(f"INSERT INTO memory.default.{name} VALUES {values}")
+        source = f"SERVER lake OPTIONS (schema_name 'default', table_name '{name}')"
+    else:
+        path = f"{folder}/{name}.{kind}"
+        setup += [*table.statements(), f"COPY {table.name} TO '{path}'", f"DROP TABLE {table.name}"]
+        source = f"SERVER files OPTIONS (path '{path}')"
+    return [*setup, f"CREATE FOREIGN TABLE {table.name} ({', '.join(map(' '.join, table.types.items()))}) {source}"]
+
+
+def reached_servers(servers) -> list[str]:
+    return [
+        f"CREATE SERVER pg FOREIGN DATA WRAPPER postgres OPTIONS ({servers.postgres.options()}, trino_catalog 'pg')",
+        f"CREATE SERVER my FOREIGN DATA WRAPPER mysql OPTIONS ({servers.mariadb.options('mysql')}, trino_catalog 'my')",
+    ]
+
+
+def spread(random, tables, rows_of, servers, folder: Path) -> list[str]:
+    favourite = random.choice(FAVOURITES)
+    setup = [
+        *reached_servers(servers),
+        f"CREATE SERVER lite FOREIGN DATA WRAPPER sqlite OPTIONS (path '{folder}/t.db')",
+        f"CREATE SERVER opg FOREIGN DATA WRAPPER odbc OPTIONS (connection '{servers.postgres.odbc()}')",
+        f"CREATE SERVER omy FOREIGN DATA WRAPPER odbc OPTIONS (connection '{servers.mariadb.odbc('mysql')}')",
+    ]
     for table in tables:
         kind = favourite if random.random() < 0.6 else random.choice(KINDS)
         if kind == "xlsx" and any("" in row for row in rows_of(table)):
             kind = "csv"  # an empty cell of a sheet is NULL
-        name = f"{table.name}_{folder.name}"
-        columns = ", ".join(map(" ".join, table.types.items()))
-        if (home := kind.removeprefix("o")) in connect:
-            with closing(connect[home]()) as connection:
-                fill(connection.cursor(), table, name, home, rows_of(table))
-                if home == "pg":
-                    connection.cursor().execute(f"ANALYZE {name}")
-                connection.commit()
-            source = f"SERVER {kind} OPTIONS (table_name '{name}')"
-        else:
-            path = f"{folder}/{name}.{kind}"
-            setup += [*table.statements(), f"COPY {table.name} TO '{path}'", f"DROP TABLE {table.name}"]
-            source = f"SERVER files OPTIONS (path '{path}')"
-        setup.append(f"CREATE FOREIGN TABLE {table.name} ({columns}) {source}")
+        setup += store(table, kind, rows_of(table), servers, folder)
+    return setup
+
+
+def spread_for_trino(random, tables, rows_of, servers, folder: Path) -> list[str]:
+    """The cluster has some of the tables and reaches others, and the files travel with the queries."""
+    kinds = random.sample(TRINO_KINDS, len(tables))
+    setup = [*reached_servers(servers), servers.trino.server("lake", "memory")]
+    for table, kind in zip(tables, kinds, strict=True):
+        setup += store(table, kind, rows_of(table), servers, folder)
     return setup

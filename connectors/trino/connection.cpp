@@ -1,0 +1,94 @@
+#include "connectors/trino/connection.h"
+
+#include "connectors/remote/sql_target.h"
+#include "connectors/trino/dialect.h"
+
+namespace tenon::connectors::trino {
+
+std::string table_sql(const remote::Place& place) {
+  if (place.query.empty() && place.schema.empty()) {
+    throw Error(SqlState::kInvalidSchemaName, "table \"{}\" has no schema", place.table)
+        .hint("Give the table the option schema_name, or the server the option schema.");
+  }
+  return place.sql(*dialect());
+}
+
+std::shared_ptr<const remote::Dialect> Connection::dialect() const { return trino::dialect(); }
+
+remote::Cursor Connection::query(const std::string& sql, const std::vector<Column>& columns) {
+  return [statement = std::make_shared<Statement>(client_, sql, columns)] { return statement->next(); };
+}
+
+std::vector<std::vector<Value>> Connection::fetch(const std::string& sql, const std::vector<Type>& types) {
+  std::vector<Column> columns;
+  columns.reserve(types.size());
+  for (const Type type : types) columns.push_back({"", type});
+  Statement statement(client_, sql, columns);
+  std::vector<std::vector<Value>> rows;
+  for (Batch batch; (batch = statement.next()).size > 0;) {
+    for (size_t row = 0; row < batch.size; ++row) {
+      rows.emplace_back();
+      for (const Vector& column : batch.columns) rows.back().push_back(column.value(row));
+    }
+  }
+  return rows;
+}
+
+std::optional<std::vector<std::string>> Connection::list_tables(const std::string& schema) {
+  std::vector<std::string> names;
+  try {
+    const std::string sql = fmt::format("SHOW TABLES FROM {}.{}", dialect()->name(catalog_), dialect()->name(schema));
+    for (const std::vector<Value>& row : fetch(sql, {TypeId::kText})) names.push_back(row[0].string());
+  } catch (const Error& error) {
+    if (error.state() != SqlState::kInvalidSchemaName) throw;
+    return std::nullopt;
+  }
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+remote::Relation Connection::describe(const remote::Place& place) {
+  constexpr double kUnknownRows = 1'000'000;
+  remote::Relation relation{.estimated_rows = kUnknownRows, .has_counts = true};
+  Statement none(client_, fmt::format("SELECT * FROM {} t LIMIT 0", table_sql(place)));
+  for (const auto& [name, type] : none.finish().result_columns())
+    relation.columns.emplace_back(column_of(type)).column.name = name;
+  return relation;
+}
+
+// A row for each column, and one without a name for the table.
+remote::Counts Connection::counts(const remote::Place& place) {
+  using enum TypeId;
+  constexpr size_t kName = 0;
+  constexpr size_t kDistinct = 2;
+  constexpr size_t kRows = 4;
+  remote::Counts counts;
+  try {
+    for (const std::vector<Value>& row :
+         fetch("SHOW STATS FOR " + table_sql(place), {kText, kDouble, kDouble, kDouble, kDouble, kText, kText})) {
+      if (!row[kRows].is_null()) counts.rows = row[kRows].get<double>();
+      if (!row[kDistinct].is_null()) counts.distinct_values[row[kName].string()] = row[kDistinct].get<double>();
+    }
+  } catch (const Error& error) {
+    // Not every connector, view or user has statistics.
+    if (error.state() == SqlState::kQueryCanceled || error.state().code().starts_with("08")) throw;
+  }
+  return counts;
+}
+
+uint64_t Connection::insert(const remote::Insert& insert, const Batch& rows) {
+  const std::optional<remote::Select> carried = carried_rows(rows);
+  if (!carried) throw Error(SqlState::kDatetimeFieldOverflow, "Trino has no time 24:00:00");
+
+  const std::string sql = fmt::format("INSERT INTO {} {} {}", table_sql(insert.place),
+                                      column_list(*dialect(), insert.columns), carried->sql(*dialect()));
+  if (sql.size() <= kLongestQuery) return update(sql);
+  if (rows.size == 1) {
+    throw Error(SqlState::kProgramLimitExceeded, "a row takes more than the {} bytes of one statement", kLongestQuery);
+  }
+  const size_t half = rows.size / 2;
+  const uint64_t first = this->insert(insert, rows.slice(0, half));
+  return first + this->insert(insert, rows.slice(half, rows.size - half));
+}
+
+}  // namespace tenon::connectors::trino

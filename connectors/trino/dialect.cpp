@@ -1,0 +1,145 @@
+#include "connectors/trino/dialect.h"
+
+#include <re2/re2.h>
+
+#include "connectors/json/text.h"
+#include "connectors/trino/values.h"
+#include "core/names.h"
+
+namespace tenon::connectors::trino {
+namespace {
+
+using enum TypeId;
+using remote::SqlColumn;
+
+constexpr int kMicrosecondDigits = 6;
+
+class TrinoDialect final : public remote::Dialect {
+ public:
+  // Its queries are made in planner/trino. This serves a scan's own filters, and targets.
+  TrinoDialect() : Dialect({.rolls_back_ddl = false}) {}
+
+  // Trino compares NaN, and orders UUIDs, in another way.
+  [[nodiscard]] std::optional<std::string> literal(const Value& value) const override {
+    const Type type = value.type();
+    return type.is_float() || type.id == kUuid || type.id == kChar ? std::nullopt : trino::literal(value);
+  }
+
+  // A result shows each value in its own zone, where an hour may come twice.
+  [[nodiscard]] std::string selected(const std::string& sql, Type type) const override {
+    return type.id == kTimestampTz ? fmt::format("at_timezone({}, 'UTC')", sql) : sql;
+  }
+
+  [[nodiscard]] Type stored_as(Type type) const override { return value_type(type) ? type : kText; }
+
+  [[nodiscard]] std::string type_name(Type type) const override {
+    if (!type.is_string() || type.length == 0) return *value_type(type);
+    return fmt::format("{}({})", type.id == kChar ? "char" : "varchar", type.length);
+  }
+};
+
+SqlColumn comparable(Type type, const std::string& sql = "@") { return {.column = {"", type}, .sql = sql, .key = sql}; }
+
+SqlColumn clock_column(TypeId id, int digits) {
+  SqlColumn column = comparable(id, digits > kMicrosecondDigits ? fmt::format("CAST(@ AS {})", *value_type(id)) : "@");
+  column.whole_text = "CAST(@ AS varchar)";
+  return column;
+}
+
+std::string from_text(const std::string& text, Type type) {
+  if (type.id == kBytea) return fmt::format("from_hex({})", text);
+  return type.is_string() || type.id == kUnknown ? text : fmt::format("CAST({} AS {})", text, *value_type(type));
+}
+
+}  // namespace
+
+std::shared_ptr<const remote::Dialect> dialect() {
+  static const auto kDialect = std::make_shared<const TrinoDialect>();
+  return kDialect;
+}
+
+std::string padded(const std::string& text, int length) { return fmt::format("rpad({}, {}, ' ')", text, length); }
+
+SqlColumn column_of(std::string_view type) {
+  static const std::map<std::string, TypeId> kSame{
+      {"boolean", kBoolean}, {"smallint", kSmallint}, {"integer", kInteger}, {"bigint", kBigint}, {"real", kReal},
+      {"double", kDouble},   {"varbinary", kBytea},   {"date", kDate},       {"uuid", kUuid},     {"varchar", kText}};
+  static const RE2 kSized(R"((\w+)\((\d+)(?:, ?(\d+))?\)( with time zone)?)");
+  const std::string lower = ascii_lower(type);
+  if (kSame.contains(lower)) return comparable(kSame.at(lower));
+  if (lower == "tinyint") return comparable(kSmallint, "CAST(@ AS smallint)");
+  if (lower == "json") return comparable(kText, "json_format(@)");
+  if (lower == "unknown" || lower == "ipaddress") return comparable(kText, "CAST(@ AS varchar)");
+  if (lower.starts_with("interval")) return {.column = {"", kInterval}, .sql = "@"};
+  int size = 0;
+  if (std::string name, scale, zone; RE2::FullMatch(lower, kSized, &name, &size, &scale, &zone)) {
+    if (name == "decimal" && !scale.empty()) return comparable(Type::numeric(size, std::stoi(scale)));
+    if (name == "varchar") return comparable(size > 0 ? Type::sized(kVarchar, size) : kText);
+    if (name == "char") return comparable(Type::sized(kChar, size), padded("CAST(@ AS varchar)", size));
+    if (name == "timestamp") return clock_column(zone.empty() ? kTimestamp : kTimestampTz, size);
+    if (name == "time" && zone.empty()) return clock_column(kTime, size);
+  }
+  // Arrays, maps and rows arrive as JSON.
+  return {.column = {"", kText}, .sql = "@"};
+}
+
+std::optional<std::string> value_type(Type type) {
+  if (type.is_string() || type.id == kUnknown) return "varchar";
+  if (type.id == kInterval || !type.is_plain()) return std::nullopt;
+  switch (type.id) {
+    case kNumeric: return fmt::format("decimal({}, {})", type.precision, type.scale);
+    case kDouble: return "double";
+    case kBytea: return "varbinary";
+    case kTime: return "time(6)";
+    case kTimestamp: return "timestamp(6)";
+    case kTimestampTz: return "timestamp(6) with time zone";
+    default: return type.name();
+  }
+}
+
+std::optional<std::string> literal(const Value& value) {
+  const Type type = value.type();
+  const std::optional<std::string> name = value_type(type);
+  if (!name) return std::nullopt;
+  if (value.is_null()) return fmt::format("CAST(NULL AS {})", *name);
+  std::optional<std::string> text = value_text(value);
+  if (!text || type.id == kBoolean || (type.id == kInteger && value.get<int32_t>() >= 0)) return text;
+  const std::string quoted = enquote(*text, '\'');
+  switch (type.id) {
+    case kNumeric: return "DECIMAL " + quoted;
+    case kTime: return "TIME " + quoted;
+    case kTimestamp:
+    case kTimestampTz: return "TIMESTAMP " + quoted;
+    default: return type.storage() == Storage::kText ? from_text(quoted, type) : fmt::format("{} {}", *name, quoted);
+  }
+}
+
+// Trino plans VALUES at a millisecond a value, and reads JSON seventy times as fast.
+std::optional<remote::Select> carried_rows(const Batch& rows) {
+  remote::Select select;
+  for (const Vector& column : rows.columns) {
+    if (!value_type(column.type())) return std::nullopt;
+    select.columns.push_back(
+        comparable(column.type(), from_text(fmt::format("cells[{}]", select.columns.size() + 1), column.type())));
+  }
+  std::string json = "[";
+  for (size_t row = 0; row < rows.size; ++row) {
+    json += row == 0 ? "[" : ",[";
+    for (const Vector& column : rows.columns) {
+      if (&column != rows.columns.data()) json += ',';
+      if (column.is_null(row)) {
+        json += "null";
+      } else if (const std::optional<std::string> text = value_text(column.value(row))) {
+        json::append_string(json, *text);
+      } else {
+        return std::nullopt;
+      }
+    }
+    json += ']';
+  }
+  select.from =
+      fmt::format("UNNEST(CAST(JSON {} AS array(array(varchar)))) AS carried (cells)", enquote(json + "]", '\''));
+  return select;
+}
+
+}  // namespace tenon::connectors::trino

@@ -1,0 +1,25 @@
+// Tenon's types and values in Trino's SQL.
+//
+// Every string is a varchar there, and a char(n) one with its blanks, so that Trino's padded comparison never applies.
+#pragma once
+
+#include "connectors/remote/sql_table.h"
+
+namespace tenon::connectors::trino {
+
+// Trino's default for query.max-length.
+inline constexpr size_t kLongestQuery = 1'000'000;
+
+[[nodiscard]] std::shared_ptr<const remote::Dialect> dialect();
+
+// How a column of that Trino type is read. One without a key can only be passed on.
+[[nodiscard]] remote::SqlColumn column_of(std::string_view type);
+// These three give nothing for what Trino lacks, such as an interval of both months and days.
+[[nodiscard]] std::optional<std::string> value_type(Type type);
+[[nodiscard]] std::optional<std::string> literal(const Value& value);
+// The rows themselves, as a table that a query can carry.
+[[nodiscard]] std::optional<remote::Select> carried_rows(const Batch& rows);
+
+[[nodiscard]] std::string padded(const std::string& text, int length);
+
+}  // namespace tenon::connectors::trino
