@@ -105,6 +105,7 @@ class NothingWithoutAGrantTest(AccessTest):
             "DROP FOREIGN TABLE dept",
             "DROP SCHEMA sandbox",
             "DROP SERVER compan",
+            "ALTER SERVER company OPTIONS (SET path 'team.tenon')",
             "GRANT SELECT ON payroll TO eve",
             "GRANT SELECT ON own_rows TO ada",
             "GRANT SELECT ON ALL TABLES IN SCHEMA public TO eve",

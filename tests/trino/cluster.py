@@ -1,5 +1,6 @@
 """One cluster of three nodes for all the tests, with the PostgreSQL and the MariaDB that it reaches."""
 
+import atexit
 import base64
 import hashlib
 import hmac
@@ -9,14 +10,17 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import psycopg2
+import pyodbc
 
 from tests.odbc_driver.secure_service import make_certificates
 from tests.support.mariadb import MariaDb, temporary_mariadb
 from tests.support.postgres import Postgres, free_port, temporary_postgres
-from tests.support.programs import TENON
+from tests.support.programs import DRIVER, TENON
+from tests.support.statements import StatementTest
 from tests.support.trino import Trino, temporary_trino
 
 PASSWORD = "s3cret-of-ada"
@@ -90,3 +94,56 @@ def temporary_cluster() -> Iterator[Cluster]:
         options = ("--short-queries", *security_options(folder, port))
         trino = stack.enter_context(temporary_trino(TENON, sources, *options, decimals=DECIMAL_TPCH))
         yield Cluster(trino, postgres, mariadb, sources, f"https://localhost:{port}", folder)
+
+
+@cache
+def shared_cluster() -> Cluster:
+    stack = ExitStack()
+    atexit.register(stack.close)
+    return stack.enter_context(temporary_cluster())
+
+
+class ClusterTest(StatementTest):
+    """Its catalog has the servers pg and my, and lake for the cluster's catalog memory."""
+
+    @classmethod
+    def setUpClass(cls):
+        cls.cluster = shared_cluster()
+        cls.trino = cls.cluster.trino
+
+    def setUp(self):
+        super().setUp()
+        self.rows(*self.cluster.sources, self.trino.server("lake", "memory"))
+
+    @classmethod
+    def on_postgres(cls, *statements):
+        with closing(psycopg2.connect(cls.cluster.postgres.libpq(), client_encoding="UTF8")) as connection, connection:
+            for statement in statements:
+                connection.cursor().execute(statement)
+
+    @classmethod
+    def on_mariadb(cls, *statements):
+        with cls.cluster.mariadb.connect("shop") as connection:
+            for statement in statements:
+                connection.query(statement)
+
+    def odbc(self, *settings):
+        pyodbc.pooling = False
+        keys = [f"Driver={DRIVER}", f"Catalog={self.folder}/shop.tenon", *settings]
+        return self.enterContext(closing(pyodbc.connect(";".join(keys), autocommit=True)))
+
+    def plan(self, *statements):
+        """Of the last statement."""
+        (row,) = self.records(*statements[:-1], f"EXPLAIN (FORMAT JSON) {statements[-1]}")
+        return json.loads(*row.values())
+
+    def assert_sent_whole(self, plan):
+        self.assertEqual((plan["operator"], plan.get("local_because")), ("RemoteQuery", None), plan)
+        self.assertIn("reason", plan)
+
+    def queries_like(self, text):
+        """The id and state of each that the cluster was sent by Tenon, the oldest first."""
+        return self.trino.rows(
+            "SELECT query_id, state FROM system.runtime.queries "
+            f"WHERE source = 'tenon' AND strpos(query, '{text}') > 0 ORDER BY created"
+        )

@@ -1,0 +1,49 @@
+"""INSERT and CREATE TABLE on the cluster."""
+
+import json
+import urllib.request
+
+from tests.support.statements import EVERY_TYPE
+from tests.trino.shop import JOIN, TRINO, ShopTest
+
+THERE = "WITH (server = lake, schema_name = 'default')"
+
+
+class WritesTest(ShopTest):
+    def rows_given_to_tenon(self):
+        """By all the queries that the cluster remembers."""
+        def get(path):
+            request = urllib.request.Request(self.trino.url + path, headers={"X-Trino-User": "test"})
+            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as answer:
+                return json.load(answer)
+
+        return {query: get(f"/v1/query/{query}")["queryStats"]["outputPositions"] for query, _ in self.queries_like("copied")}
+
+    def test_rows_that_the_cluster_computes_stay_there(self):
+        query = "SELECT o.id, city AS copied, amount / 3 AS third FROM orders o JOIN customers c ON c.id = o.customer"
+        self.rows(TRINO, f"CREATE TABLE copied {THERE} AS {query}", f"INSERT INTO copied {query}")
+        self.rows("INSERT INTO copied SELECT * FROM copied")
+        # Each INSERT gives its count, and no other statement gave a row.
+        self.assertEqual([count for count in self.rows_given_to_tenon().values() if count], [1, 1, 1])
+        self.assertEqual(self.queries_like("tenon_rows_"), [])
+        totals = "SELECT count(*) * {0}, sum(third) * {0}, max(copied) FROM ({1}) t"
+        self.assertEqual(self.rows(totals.format(1, "TABLE copied")), self.rows(totals.format(4, query)))
+
+    def test_local_rows_of_every_type_are_stored_whole(self):
+        self.rows(f"CREATE TABLE stored {THERE} AS {EVERY_TYPE}")
+        self.assertEqual(self.rows("SELECT * FROM stored ORDER BY i"), self.rows(EVERY_TYPE + " ORDER BY i"))
+        self.assertEqual(self.trino.rows("SHOW TABLES FROM memory.default LIKE 'tenon_rows%'"), [])
+
+    def test_a_load_that_fails_leaves_nothing(self):
+        self.rows(f"CREATE TABLE kept (n int, t text) {THERE}", "INSERT INTO kept (n) VALUES (1)")
+        late_fault = "SELECT 1 / (30000 - n), repeat('x', 50) FROM generate_series(1, 30000) n"
+        self.assertIn("22012", self.error(f"INSERT INTO kept {late_fault}"))
+        self.assertIn("22012", self.error(TRINO, f"CREATE TABLE lost {THERE} AS SELECT 1 / (id - 9) AS n FROM orders"))
+        self.assertEqual(self.rows("TABLE kept"), ["1,"])
+        tables = {name for (name,) in self.trino.rows("SHOW TABLES FROM memory.default")}
+        self.assertEqual({name for name in tables if name.startswith(("lost", "tenon_rows"))}, set())
+
+    def test_what_trino_cannot_promise_is_refused(self):
+        self.assertIn("0A000", self.error(f"CREATE TABLE keyed (n int PRIMARY KEY) {THERE}"))
+        self.rows(f"CREATE TABLE totals {THERE} AS {JOIN}")
+        self.assertIn("0A000", self.error("INSERT INTO totals (city) VALUES ('x') ON CONFLICT DO NOTHING"))
