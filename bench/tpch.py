@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+TABLES = ("customer", "lineitem", "nation", "orders", "part", "partsupp", "region", "supplier")
 DECIMAL_COLUMNS = {
     "customer": ["c_acctbal"],
     "lineitem": ["l_quantity", "l_extendedprice", "l_discount", "l_tax"],

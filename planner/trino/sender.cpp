@@ -10,6 +10,11 @@ namespace {
 // Trino's default for query.max-stage-count is 150.
 constexpr size_t kMostStages = 120;
 
+template <typename Op>
+concept Addable = requires(BlockBuilder& builder, Block& block, const Op& op) {
+  builder.add(block, op);
+};
+
 void check_size(const Block& block) {
   size_t bytes = block.select({}).size() + block.order_by().size();
   for (const auto& [id, term] : block.terms) bytes += term.sql.size() + 20;
@@ -96,8 +101,8 @@ std::optional<Block> Sender::build(const plan::Node& node, std::vector<Block> be
   }
   if (node.as<plan::Series>() != nullptr) check_series(node);
   return std::visit(
-      [&](const auto& op) -> Block {
-        if constexpr (requires { builder_.add(below[0], op); }) {
+      [&]<typename Op>(const Op& op) -> Block {
+        if constexpr (Addable<Op>) {
           builder_.add(below[0], op);
           return std::move(below[0]);
         } else {

@@ -138,7 +138,7 @@ class ClusterTest(StatementTest):
         return json.loads(*row.values())
 
     def assert_sent_whole(self, plan):
-        self.assertEqual((plan["operator"], plan.get("local_because")), ("RemoteQuery", None), plan)
+        self.assertEqual((plan["operator"], plan.get("local_because")), ("RemoteQuery", None))
         self.assertIn("reason", plan)
 
     def queries_like(self, text):

@@ -3,10 +3,9 @@
 import csv
 
 from bench.answers import same_rows
-from bench.tpch import read_queries, with_scale
+from bench.tpch import TABLES, read_queries, with_scale
 from tests.trino.cluster import ClusterTest
 
-TABLES = ("customer", "lineitem", "nation", "orders", "part", "partsupp", "region", "supplier")
 # At Trino's `tiny`, Q17 finds no row.
 SCALE = 0.02
 
