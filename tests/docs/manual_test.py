@@ -33,6 +33,7 @@ CREATE SCHEMA hr; IMPORT FOREIGN SCHEMA public LIMIT TO (emp, dept) FROM SERVER 
 # What a page takes for granted.
 GIVEN = {
     "access.md": HR,
+    "scale-out.md": HR,
     "targets.md": HR + "CREATE VIEW emp_deptname AS SELECT * FROM 'emp.csv' JOIN 'dept.csv' USING (deptno)",
     "joins.md": EMP_AND_DEPT
     + "CREATE VIEW events AS SELECT 1 AS sensor, 2 AS t; CREATE VIEW rates AS SELECT *, 3 AS rate FROM events",
