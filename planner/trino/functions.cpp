@@ -6,6 +6,7 @@
 
 #include "connectors/trino/errors.h"
 #include "core/cast.h"
+#include "expression/functions/characters.h"
 #include "expression/predicates.h"
 
 namespace tenon::planner::trino {
@@ -107,6 +108,21 @@ std::string replaced(const Call& call) {
   return fmt::format("replace({}, {}, {})", call.arg(0), call.arg(1), call.arg(2));
 }
 
+// Java 17 has no case for the letters that Unicode 14 added.
+std::string change_case(const Call& call) {
+  static constexpr std::array<std::pair<int32_t, int32_t>, 6> kNewCapitals{
+      {{0x2C2F, 0x2C2F}, {0xA7C0, 0xA7C0}, {0xA7D0, 0xA7D0}, {0xA7D6, 0xA7D6}, {0xA7D8, 0xA7D8}, {0x10570, 0x10595}}};
+  call.require(call.type(0).is_string());
+  std::string from;
+  for (const auto& [first, last] : kNewCapitals) {
+    for (int32_t letter = first; letter <= last; ++letter) expression::append_code_point(from, letter);
+  }
+  std::string to = expression::to_lower(from);
+  if (call.name() == "upper") from.swap(to);
+  return fmt::format("IF(length({1}) = length(to_utf8({1})), {0}({1}), translate({0}({1}), '{2}', '{3}'))", call.name(),
+                     call.arg(0), from, to);
+}
+
 // The forms that only rename, for arguments that are all strings.
 std::optional<std::string> renamed_for_text(const Call& call) {
   static const std::map<std::string_view, std::string_view> kForms{{"||", "({} || {})"},
@@ -117,8 +133,7 @@ std::optional<std::string> renamed_for_text(const Call& call) {
                                                                    {"position", "CAST(strpos({}, {}) AS integer)"},
                                                                    {"starts_with", "starts_with({}, {})"},
                                                                    {"reverse", "reverse({})"},
-                                                                   {"lower", "lower({})"},
-                                                                   {"upper", "upper({})"},
+
                                                                    {"md5", "lower(to_hex(md5(to_utf8({}))))"}};
   const auto form = kForms.find(call.name());
   if (form == kForms.end()) return std::nullopt;
@@ -195,6 +210,8 @@ std::string spell_call(const Call& call) {
       {"ltrim", trimmed},
       {"rtrim", trimmed},
       {"replace", replaced},
+      {"lower", change_case},
+      {"upper", change_case},
       {"extract", spell_time_field},
       {"date_part", spell_time_field},
       {"date_trunc", spell_time_truncation}};

@@ -39,8 +39,8 @@ std::optional<Batch> read_if_few(const plan::Node& node, const std::shared_ptr<c
     output.push_back(std::ranges::find(ids, id) - ids.begin());
     parts[0].columns.emplace_back(scan.table->describe().columns[request.columns[output.back()]].type, 0);
   }
-  MemoryAccount memory("a table that goes to Trino");
-  const std::unique_ptr<connectors::Scan> source = scan.table->scan(request, memory);
+  const auto memory = std::make_shared<MemoryAccount>("a table that goes to Trino");
+  const std::unique_ptr<connectors::Scan> source = scan.table->scan(request, *memory);
   const std::unique_ptr<connectors::Reader> reader = source->make_reader();
   size_t rows = 0;
   size_t bytes = 0;

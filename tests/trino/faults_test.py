@@ -13,7 +13,8 @@ AUTO = ("SET engine = 'auto'", "SET offload_rows = 1")
 
 class FaultsTest(ShopTest):
     def test_a_cancelled_query_stops_on_the_cluster(self):
-        self.rows(self.trino.server("bench", "tpch"), "IMPORT FOREIGN SCHEMA sf1000 FROM SERVER bench INTO public")
+        table = "CREATE FOREIGN TABLE lineitem () SERVER bench OPTIONS (schema_name 'sf1000')"
+        self.rows(self.trino.server("bench", "tpch"), table)
         process = self.start(*self.command("SELECT max(l_comment) FROM lineitem WHERE l_partkey <> 424242"))
         wait_until(lambda: any(state == "RUNNING" for _, state in self.queries_like("424242")), "the query runs")
         process.send_signal(signal.SIGINT)

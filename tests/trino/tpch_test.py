@@ -6,7 +6,7 @@ from bench.answers import same_rows
 from bench.tpch import TABLES, read_queries, with_scale
 from tests.trino.cluster import ClusterTest
 
-# At Trino's `tiny`, Q17 finds no row.
+# At Trino's `tiny`, Q17 finds no row. Q11 finds none here, unless it has the threshold of a larger scale.
 SCALE = 0.02
 
 
@@ -25,7 +25,7 @@ class TpchTest(ClusterTest):
         cursor = self.odbc().cursor()
 
         def answers(query, place):
-            setup, sql = (with_scale(text, SCALE).format(**{t: place.format(t) for t in TABLES}) for text in query)
+            setup, sql = (with_scale(text, 0.1).format(**{t: place.format(t) for t in TABLES}) for text in query)
             if setup:
                 cursor.execute("DROP VIEW IF EXISTS revenue0").execute(setup)
             return sql, list(csv.reader(self.rows(sql))), as_text(cursor.execute(sql).fetchall())

@@ -21,11 +21,12 @@ class WritesTest(ShopTest):
 
     def test_rows_that_the_cluster_computes_stay_there(self):
         query = "SELECT o.id, city AS copied, amount / 3 AS third FROM orders o JOIN customers c ON c.id = o.customer"
+        staged_before = self.queries_like("tenon_rows_")
         self.rows(TRINO, f"CREATE TABLE copied {THERE} AS {query}", f"INSERT INTO copied {query}")
         self.rows("INSERT INTO copied SELECT * FROM copied")
         # Each INSERT gives its count, and no other statement gave a row.
         self.assertEqual([count for count in self.rows_given_to_tenon().values() if count], [1, 1, 1])
-        self.assertEqual(self.queries_like("tenon_rows_"), [])
+        self.assertEqual(self.queries_like("tenon_rows_"), staged_before)
         totals = "SELECT count(*) * {0}, sum(third) * {0}, max(copied) FROM ({1}) t"
         self.assertEqual(self.rows(totals.format(1, "TABLE copied")), self.rows(totals.format(4, query)))
 
