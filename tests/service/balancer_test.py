@@ -17,7 +17,8 @@ from tests.support.service import ServiceTest, rows
 
 PAGE = Path(__file__).resolve().parents[2] / "docs/scale-out.md"
 HOSTS = {"one": "127.0.0.2", "two": "127.0.0.3"}
-WHICH = "SELECT current_setting('application_name')"
+# A setting tells them apart.
+WHICH = "SELECT CASE current_setting('offload_rows') WHEN '1' THEN 'one' WHEN '2' THEN 'two' END"
 
 
 class BalancerTest(ServiceTest):
@@ -33,7 +34,7 @@ class BalancerTest(ServiceTest):
         self.services = {}
         for number, (name, host) in enumerate(HOSTS.items(), 1):
             flags = (f"--host={host}", f"--http-port={http_port}", "--tls-cert=cert.pem", "--tls-key=key.pem")
-            self.services[name] = self.serve(*flags, f"--set=application_name={name}", "--stop-timeout=1000")
+            self.services[name] = self.serve(*flags, f"--set=offload_rows={number}", "--stop-timeout=1000")
             config = config.replace(f"10.0.0.{number}:5480", f"{host}:{self.port}").replace(f"10.0.0.{number}", host)
         self.port = front_port
         config = re.sub(r"\b8080\b", str(http_port), config).replace("bind :5480", f"bind 127.0.0.1:{front_port}")
