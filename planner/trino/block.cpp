@@ -35,7 +35,8 @@ void Reach::add(const Reach& other) {
   is_repeatable = is_repeatable && other.is_repeatable;
 }
 
-std::string column_name(plan::ColumnId id) { return fmt::format("c{}", id); }
+// It stands beside the columns of the cluster's tables, and those are often named like c1.
+std::string column_name(plan::ColumnId id) { return fmt::format("tn_{}", id); }
 
 Block block_of(const connectors::remote::Select& select, const plan::ColumnIds& ids) {
   Block block{.from = select.from};

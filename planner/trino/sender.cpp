@@ -1,5 +1,7 @@
 #include "planner/trino/sender.h"
 
+#include <set>
+
 #include "connectors/trino/dialect.h"
 #include "core/cast.h"
 #include "core/deep_thread.h"
@@ -155,6 +157,12 @@ void Sender::finish(plan::Node& node, Block block) {
 }
 
 void Sender::replace(plan::Node& node, Block block) {
+  // ORDER BY cannot name a column that is selected twice.
+  std::set<std::string_view> selected;
+  if (!block.order.empty() &&
+      !std::ranges::all_of(block.terms, [&](const auto& term) { return selected.insert(term.second.sql).second; })) {
+    block.nest();
+  }
   const std::string order_by = block.stage == Block::Stage::kClosed ? "" : block.order_by();
   block.order.clear();
   block.keep_terms(node.output);

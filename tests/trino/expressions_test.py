@@ -78,6 +78,8 @@ QUERIES = (
     "SELECT c FROM edges INTERSECT SELECT t FROM edges ORDER BY 1",
     "SELECT id FROM edges ORDER BY f DESC, id OFFSET 1 LIMIT 4",
     "SELECT id FROM edges WHERE i <> 0 AND 21 / i > 5 ORDER BY 1",
+    "SELECT x.id, y.id FROM edges x JOIN edges y ON x.l BETWEEN y.l AND y.l ORDER BY 1, 2",
+    "SELECT a, b, a FROM (SELECT i + 1 AS a, i + 1 AS b FROM edges ORDER BY id LIMIT 5) t ORDER BY b, a",
 )
 FAILURES = {
     "SELECT 1 / i FROM edges": "22012",
