@@ -133,7 +133,6 @@ std::optional<std::string> renamed_for_text(const Call& call) {
                                                                    {"position", "CAST(strpos({}, {}) AS integer)"},
                                                                    {"starts_with", "starts_with({}, {})"},
                                                                    {"reverse", "reverse({})"},
-
                                                                    {"md5", "lower(to_hex(md5(to_utf8({}))))"}};
   const auto form = kForms.find(call.name());
   if (form == kForms.end()) return std::nullopt;

@@ -42,6 +42,40 @@ std::set<std::string> ranked_values(const ExprPtr& condition, const Terms& terms
   return values;
 }
 
+// It sees only the tests that decorrelation leaves behind.
+bool is_never_null(const Node& node, const ExprPtr& value) {
+  if (!value->is_column()) return false;
+  const auto is_tested_in = [&](const Exprs& conditions) {
+    return std::ranges::any_of(conditions, [&](const ExprPtr& test) {
+      return test->is_call("IS NOT NULL") && test->args[0]->is_column() && test->args[0]->column == value->column;
+    });
+  };
+  const auto below = [&](const std::vector<Definition>& definitions) {
+    const auto found = std::ranges::find(definitions, value->column, &Definition::id);
+    return is_never_null(*node.children[0], found == definitions.end() ? value : found->expr);
+  };
+  if (const auto* scan = node.as<Scan>()) return is_tested_in(scan->conditions);
+  if (const auto* filter = node.as<Filter>()) return is_tested_in(filter->conditions) || below({});
+  if (const auto* compute = node.as<Compute>()) return below(compute->columns);
+  if (const auto* join = node.as<Join>(); join != nullptr && join->type == JoinType::kInner)
+    return std::ranges::any_of(node.children, [&](const NodePtr& side) { return is_never_null(*side, value); });
+  const auto* aggregate = node.as<Aggregate>();
+  return aggregate != nullptr && aggregate->seeds.empty() && below(aggregate->keys);
+}
+
+// Trino has statistics and dynamic filters only for a plain key.
+ExprPtr without_needless_null_match(const ExprPtr& condition, const Node& join) {
+  if (!condition->is_call(expression::kNotDistinct)) return condition;
+  for (const NodePtr& side : join.children) {
+    if (is_never_null(*side, condition->args[0]) || is_never_null(*side, condition->args[1])) {
+      const ExprPtr model =
+          expression::make_comparison("=", condition->args[0], condition->args[1], expression::neutral_context());
+      return expression::with_args(*model, condition->args);
+    }
+  }
+  return condition;
+}
+
 std::string mark_of(const Join& join, const Block& left, const Block& right, std::vector<std::string> conditions) {
   if (!join.mark_condition) return exists_in(right, conditions);
   if (std::optional<std::string> sql = conditions.empty() ? is_among(join.mark_condition, left, right) : std::nullopt)
@@ -104,7 +138,8 @@ BlockBuilder::JoinConditions BlockBuilder::spell_conditions(const Join& join, co
 }
 
 Block BlockBuilder::join(const Node& node, Block left, Block right) {
-  const Join& op = *node.as<Join>();
+  Join op = *node.as<Join>();
+  for (ExprPtr& condition : op.conditions) condition = without_needless_null_match(condition, node);
   if (op.lookup) throw NoForm("a Lookup");
   const bool pads_left = op.type == JoinType::kRight || op.type == JoinType::kFull;
   const bool pads_right = op.type != JoinType::kInner && op.type != JoinType::kRight;
