@@ -20,13 +20,13 @@ SETTINGS = ["--innodb-log-file-size=8M", "--innodb-flush-log-at-trx-commit=0", "
 class MariaDb:
     port: int
 
-    def connect(self, database=None):
+    def connect(self, database: str | None = None) -> pymysql.Connection:
         return pymysql.connect(host="127.0.0.1", port=self.port, user="root", database=database, autocommit=True)
 
-    def options(self, database):
+    def options(self, database: str) -> str:
         return f"host '127.0.0.1', port '{self.port}', user 'root', dbname '{database}'"
 
-    def odbc(self, database):
+    def odbc(self, database: str) -> str:
         return f"Driver=MariaDB Unicode;Server=127.0.0.1;Port={self.port};UID=root;Database={database}"
 
 

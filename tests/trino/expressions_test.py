@@ -28,8 +28,10 @@ INSERT INTO edges (id) VALUES (7)
 SENT = {
     "comparisons": [
         f"x.{a} {test} {b}"
-        for a, b in (("f", "y.f"), ("f", "0"), ("f", "'NaN'"), ("r", "y.f"), ("t", "y.t"), ("c", "y.c"), ("c", "y.t"),
-                     ("c", "'a'"), ("u", "y.u"), ("l", "y.f"), ("n", "y.w"), ("d", "y.ts"), ("tz", "y.ts"), ("b", "y.b"))
+        for a, b in (
+            ("f", "y.f"), ("f", "0"), ("f", "'NaN'"), ("r", "y.f"), ("t", "y.t"), ("c", "y.c"), ("c", "y.t"),
+            ("c", "'a'"), ("u", "y.u"), ("l", "y.f"), ("n", "y.w"), ("d", "y.ts"), ("tz", "y.ts"), ("b", "y.b"),
+        )
         for test in ("=", "<>", "<", ">=", "IS DISTINCT FROM")
     ],
     "numbers": [
@@ -51,7 +53,8 @@ SENT = {
     "times": [
         "x.d - y.d", "x.d + y.i", "x.d + interval '1 month'", "x.ts - interval '1 year 1 day 1.5 seconds'",
         "x.tz + interval '1 month'", "x.ts::date", "x.tz::date", "x.d::timestamptz",
-        *(f"extract({field} FROM x.{column})" for field in ("year", "quarter", "week", "doy", "dow") for column in ("d", "tz")),
+        *(f"extract({field} FROM x.{column})"
+          for field in ("year", "quarter", "week", "doy", "dow") for column in ("d", "tz")),
         *(f"date_trunc('{unit}', x.ts)" for unit in ("year", "quarter", "week", "hour", "second")),
     ],
     "aggregates over windows": [
@@ -104,7 +107,13 @@ class ExpressionsTest(ClusterTest):
     def compare(self, query, zone="UTC"):
         """The rows as text, which tells -0 from 0 and shows a decimal's scale."""
         local, remote = (
-            json.loads(self.run_program(TENON, "shop.tenon", "--format=json", f"--set={mode}", f"--set=TimeZone={zone}", "-c", query)[0], parse_float=str, parse_int=str)
+            json.loads(
+                self.run_program(
+                    TENON, "shop.tenon", "--format=json", f"--set={mode}", f"--set=TimeZone={zone}", "-c", query
+                )[0],
+                parse_float=str,
+                parse_int=str,
+            )
             for mode in ("pushdown=off", "engine=trino")
         )
         self.assertTrue(local)
@@ -115,7 +124,11 @@ class ExpressionsTest(ClusterTest):
         items = ", ".join(f"{sql} AS c{i}" for i, sql in enumerate(expressions))
         query = f"SELECT x.id AS x, y.id AS y, {items} FROM edges x, edges y ORDER BY 1, 2"
         for ours, theirs in zip(*self.compare(query, zone), strict=True):
-            wrong = {sql: (ours[f"c{i}"], theirs[f"c{i}"]) for i, sql in enumerate(expressions) if ours[f"c{i}"] != theirs[f"c{i}"]}
+            wrong = {
+                sql: (ours[f"c{i}"], theirs[f"c{i}"])
+                for i, sql in enumerate(expressions)
+                if ours[f"c{i}"] != theirs[f"c{i}"]
+            }
             self.assertEqual(wrong, {}, f"x = {ours['x']}, y = {ours['y']}")
         return self.plan("SET engine = 'trino'", f"SET TimeZone = '{zone}'", query)
 
@@ -126,7 +139,9 @@ class ExpressionsTest(ClusterTest):
 
     def test_wall_clock_times_of_another_zone_are_computed_here(self):
         plan = self.check_columns(SENT["times"], "Europe/Berlin")
-        self.assertEqual(plan["local_because"], ["Trino has no exact form of a wall-clock time in a zone other than UTC"])
+        self.assertEqual(
+            plan["local_because"], ["Trino has no exact form of a wall-clock time in a zone other than UTC"]
+        )
 
     def test_operators_are_sent_and_give_tenons_rows(self):
         for query in QUERIES:

@@ -11,7 +11,9 @@ class OffloadTest(ShopTest):
         self.assertEqual(len(local), 5)
         self.assertEqual(self.rows(TRINO, JOIN), local)
         query, state = self.queries_like("customers")[-1]
-        tasks = f"SELECT DISTINCT node_id FROM system.runtime.tasks WHERE query_id = '{query}' AND processed_input_rows > 0"
+        tasks = (
+            f"SELECT DISTINCT node_id FROM system.runtime.tasks WHERE query_id = '{query}' AND processed_input_rows > 0"
+        )
         self.assertEqual(state, "FINISHED")
         self.assertLessEqual({"worker1", "worker2"}, {node for (node,) in self.trino.rows(tasks)})
         through_odbc = [self.odbc(f"engine={engine}").execute(JOIN).fetchall() for engine in ("local", "trino")]
@@ -36,7 +38,7 @@ class OffloadTest(ShopTest):
         self.assertIn("joins no two sources", alone)
 
     def test_small_tables_travel_with_the_query(self):
-        Path("cities.csv").write_text("city,note\nOslo,\"it's \"\"x\"\" \\ ');--\"\nÖslo,\n", "utf-8")
+        Path("cities.csv").write_text('city,note\nOslo,"it\'s ""x"" \\ \');--"\nÖslo,\n', "utf-8")
         setup = ("CREATE TEMP TABLE wanted AS SELECT n * 3 AS id FROM generate_series(1, 5000) n",)
         query = (
             "SELECT note, count(*) FROM orders o JOIN customers c ON c.id = o.customer JOIN 'cities.csv' USING (city) "

@@ -87,7 +87,9 @@ class ProtocolTest(StatementTest):
     def test_pages_without_rows_do_not_end_the_result(self):
         self.answer({}, {}, page(), page(1, 2), page(), {"columns": COLUMNS}, page(2**63 - 1), {"columns": COLUMNS})
         self.assertEqual(self.rows(QUERY), ["1", "2", str(2**63 - 1)])
-        self.assertEqual(self.trino.requests, [("POST", "/v1/statement"), *(("GET", f"/page/{n}") for n in range(1, 8))])
+        self.assertEqual(
+            self.trino.requests, [("POST", "/v1/statement"), *(("GET", f"/page/{n}") for n in range(1, 8))]
+        )
         self.assertEqual(self.trino.cancelled, [])
         self.assertEqual([self.trino.headers[f"X-Trino-{name}"] for name in ("User", "Catalog")], ["ada", "c"])
 

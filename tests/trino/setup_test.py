@@ -56,13 +56,17 @@ class SetupTest(StatementTest):
     def test_an_altered_path_is_followed(self):
         Path("new").mkdir()
         Path("new/dept.csv").write_text("deptno\n30\n")
-        self.rows(server("here", "files", "path '.'"), "CREATE FOREIGN TABLE d () SERVER here OPTIONS (path 'dept.csv')")
+        self.rows(
+            server("here", "files", "path '.'"), "CREATE FOREIGN TABLE d () SERVER here OPTIONS (path 'dept.csv')"
+        )
         query = "SELECT max(deptno) FROM d"
         self.assertEqual(self.rows(query, "ALTER SERVER here OPTIONS (SET path 'new')", query), ["20", "30"])
 
     def test_catalog_files_hold_references_in_place_of_secrets(self):
         self.rows(
-            server("hr", "postgres", "host 'db', dbname 'a b&c', user 'Zoë\\😀', password 'hunter2', trino_catalog 'h-r'"),
+            server(
+                "hr", "postgres", "host 'db', dbname 'a b&c', user 'Zoë\\😀', password 'hunter2', trino_catalog 'h-r'"
+            ),
             server("shop", "mysql", "host '::1', port '3307', user 'bi', password_env 'SHOP', trino_catalog 'shop'"),
             "ALTER SERVER shop OPTIONS (sslmode 'verify-full')",
             server("other", "postgres", "host 'db'"),

@@ -26,8 +26,16 @@ VALUES = (
     ("TIMESTAMP '1969-12-31 23:59:59.999999'", "timestamp without time zone", "1969-12-31 23:59:59.999999"),
     ("TIMESTAMP '2024-01-01 00:00:00.123456789'", "timestamp without time zone", "2024-01-01 00:00:00.123457"),
     # That hour comes twice in Berlin.
-    ("at_timezone(TIMESTAMP '2024-10-27 00:30:00 UTC', 'Europe/Berlin')", "timestamp with time zone", "2024-10-27 00:30:00+00"),
-    ("at_timezone(TIMESTAMP '2024-10-27 01:30:00 UTC', 'Europe/Berlin')", "timestamp with time zone", "2024-10-27 01:30:00+00"),
+    (
+        "at_timezone(TIMESTAMP '2024-10-27 00:30:00 UTC', 'Europe/Berlin')",
+        "timestamp with time zone",
+        "2024-10-27 00:30:00+00",
+    ),
+    (
+        "at_timezone(TIMESTAMP '2024-10-27 01:30:00 UTC', 'Europe/Berlin')",
+        "timestamp with time zone",
+        "2024-10-27 01:30:00+00",
+    ),
     ("INTERVAL '-1-2' YEAR TO MONTH", "interval", "-1 years -2 mons"),
     ("INTERVAL '-3 04:05:06.789' DAY TO SECOND", "interval", "-3 days -04:05:06.789"),
     ("UUID 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'", "uuid", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"),
@@ -85,7 +93,9 @@ class TypesTest(ClusterTest):
         query = f"SELECT * FROM {table} ORDER BY id"
         self.assertEqual(self.plan("SET engine = 'trino'", query)["offloaded"], [table])
         for zone in ("UTC", "Asia/Kathmandu"):
-            local, remote = (self.rows(f"SET TimeZone = '{zone}'", f"SET engine = '{e}'", query) for e in ("local", "trino"))
+            local, remote = (
+                self.rows(f"SET TimeZone = '{zone}'", f"SET engine = '{e}'", query) for e in ("local", "trino")
+            )
             self.assertEqual(len(local), count)
             self.assertEqual(remote, local)
 

@@ -12,12 +12,16 @@ THERE = "WITH (server = lake, schema_name = 'default')"
 class WritesTest(ShopTest):
     def rows_given_to_tenon(self):
         """By all the queries that the cluster remembers."""
+
         def get(path):
             request = urllib.request.Request(self.trino.url + path, headers={"X-Trino-User": "test"})
             with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as answer:
                 return json.load(answer)
 
-        return {query: get(f"/v1/query/{query}")["queryStats"]["outputPositions"] for query, _ in self.queries_like("copied")}
+        return {
+            query: get(f"/v1/query/{query}")["queryStats"]["outputPositions"]
+            for query, _ in self.queries_like("copied")
+        }
 
     def test_rows_that_the_cluster_computes_stay_there(self):
         query = "SELECT o.id, city AS copied, amount / 3 AS third FROM orders o JOIN customers c ON c.id = o.customer"
