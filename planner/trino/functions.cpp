@@ -41,7 +41,7 @@ std::string look_up(const Call& call) {
 
 std::string null_if(const Call& call) {
   const std::string equal = spell_comparison("=", call.expr.args[0], call.expr.args[1], call.speller);
-  const std::string sql = fmt::format("IF({}, NULL, {})", equal, call.arg(0));
+  std::string sql = fmt::format("IF({}, NULL, {})", equal, call.arg(0));
   const Type result = call.expr.type;
   if (result == call.type(0) || result.is_string()) return sql;
   call.require(result.is_number() || call.type(0).id == TypeId::kTimestamp);

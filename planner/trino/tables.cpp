@@ -103,10 +103,12 @@ std::optional<Block> TableBlocks::relay(const plan::Node& node, plan::Exprs& con
   Select select{.from = whole.from};
   plan::ColumnSet read = plan::to_set(node.output);
   std::erase_if(conditions, [&](const plan::ExprPtr& condition) {
-    std::optional<std::string> sql = source_condition(condition, scan, whole);
-    sql ? select.where.push_back(*std::move(sql))
-        : expression::for_each_column(*condition, [&](const expression::Expr& column) { read.insert(column.column); });
-    return sql.has_value();
+    if (std::optional<std::string> sql = source_condition(condition, scan, whole)) {
+      select.where.push_back(*std::move(sql));
+      return true;
+    }
+    expression::for_each_column(*condition, [&](const expression::Expr& column) { read.insert(column.column); });
+    return false;
   });
   plan::ColumnIds ids;
   for (size_t i = 0; i < scan.ids.size(); ++i) {
