@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <set>
-
 #include "planner/passes.h"
 #include "planner/trino/operators.h"
 
@@ -27,19 +25,6 @@ std::optional<std::string> is_among(const ExprPtr& condition, const Block& left,
     return equality_key(Speller(side.terms).value(value), value->type);
   };
   return fmt::format("({} IN ({}))", spell(left, key->left), right.select({spell(right, key->right)}));
-}
-
-// Empty unless the condition tests which of two values is greater.
-std::set<std::string> ranked_values(const ExprPtr& condition, const Terms& terms) {
-  if (condition->is_call("NOT")) return ranked_values(condition->args[0], terms);
-  std::set<std::string> values;
-  if (std::ranges::none_of(std::array{"<", "<=", ">", ">="}, [&](auto name) { return condition->is_call(name); }))
-    return values;
-  for (ExprPtr value : condition->args) {
-    while (value->is_call("cast")) value = ExprPtr(value->args[0]);
-    values.insert(Speller(terms).value(value));
-  }
-  return values;
 }
 
 // It sees only the tests that decorrelation leaves behind.
@@ -108,16 +93,13 @@ BlockBuilder::JoinConditions BlockBuilder::spell_conditions(const Join& join, co
   JoinConditions conditions;
   std::vector<std::string> risky;
   bool has_key = false;
-  std::set<std::set<std::string>> ranked;
   for (const ExprPtr& condition : join.conditions) {
     if (condition->is_volatile) throw NoForm("a volatile function");
     try {
       Speller speller(both);
-      std::string sql = speller.join_condition(condition);
+      std::string sql = condition->is_call(expression::kNotDistinct) ? speller.null_safe_key(condition)
+                                                                     : speller.condition(condition, shows_range_);
       if (speller.can_fail() && (lacks_guards || !conditions.local.empty())) throw NoForm("");
-      // Before version 440, Trino never ends a join in which it sees the same two values ranked twice.
-      if (const auto values = ranked_values(condition, both); !values.empty() && !ranked.insert(values).second)
-        sql = fmt::format("coalesce({}, false)", sql);
       // A key is computed for every row here too.
       const bool is_key = as_key(condition, sides[0], sides[1]).has_value();
       (speller.can_fail() && !is_key ? risky : conditions.sent).push_back(std::move(sql));

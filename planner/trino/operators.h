@@ -31,6 +31,7 @@ class BlockBuilder {
 
   plan::ColumnTable& columns_;
   std::vector<std::string>& local_reasons_;
+  bool shows_range_ = false;  // as Speller::condition has it
 };
 
 // For an operator that must see its input as it finally is.

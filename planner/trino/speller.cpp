@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "connectors/trino/dialect.h"
 #include "core/deep_thread.h"
 #include "expression/predicates.h"
@@ -10,6 +12,18 @@
 namespace tenon::planner::trino {
 
 using expression::Kind;
+
+namespace {
+
+// Trino makes a dynamic filter of such a test. Before version 440 it never ends a query in which two of them come to
+// stand on the same columns, and it moves and rewrites conditions too freely to foresee which will.
+bool is_range(const plan::ExprPtr& expr) {
+  const std::array<std::string_view, 5> tests{"<", "<=", ">", ">=", expression::kNotDistinct};
+  return std::ranges::any_of(tests, [&](std::string_view name) { return expr->is_call(name); }) &&
+         !expr->args[0]->is_constant() && !expr->args[1]->is_constant();
+}
+
+}  // namespace
 
 std::string literal_of(const Value& value) {
   if (std::optional<std::string> literal = connectors::trino::literal(value)) return *std::move(literal);
@@ -51,6 +65,14 @@ Term Speller::term(const plan::ExprPtr& expr) {
 }
 
 std::string Speller::value(const plan::ExprPtr& expr) {
+  return is_range(expr) ? fmt::format("({} = true)", plain_value(expr)) : plain_value(expr);
+}
+
+std::string Speller::condition(const plan::ExprPtr& expr, bool& shows_range) {
+  return is_range(expr) && !std::exchange(shows_range, true) ? plain_value(expr) : value(expr);
+}
+
+std::string Speller::plain_value(const plan::ExprPtr& expr) {
   // Trino parses by recursion, and some forms repeat their operands.
   constexpr size_t kMostParts = 500;
   constexpr size_t kLongestSql = connectors::trino::kLongestQuery / 4;
@@ -82,8 +104,7 @@ std::string Speller::value(const plan::ExprPtr& expr) {
   return sql;
 }
 
-std::string Speller::join_condition(const plan::ExprPtr& expr) {
-  if (!expr->is_call(expression::kNotDistinct)) return value(expr);
+std::string Speller::null_safe_key(const plan::ExprPtr& expr) {
   const Type type = expr->args[0]->type;
   const std::string zero =
       literal_of(type.storage() == Storage::kText ? Value::text("", type) : Value::of(type, Int128{0}));

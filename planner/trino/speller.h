@@ -31,14 +31,17 @@ class Speller {
   // For a select list, GROUP BY or ORDER BY.
   [[nodiscard]] Term term(const plan::ExprPtr& expr);
   [[nodiscard]] std::string value(const plan::ExprPtr& expr);
-  // With IS NOT DISTINCT FROM as equalities, since Trino hashes only those.
-  [[nodiscard]] std::string join_condition(const plan::ExprPtr& expr);
+  // Unlike value(), it lets Trino see a range between two columns, unless `shows_range` says that it has seen one.
+  [[nodiscard]] std::string condition(const plan::ExprPtr& expr, bool& shows_range);
+  // IS NOT DISTINCT FROM as equalities, since Trino hashes only those.
+  [[nodiscard]] std::string null_safe_key(const plan::ExprPtr& expr);
 
   // Of all that has been spelled.
   [[nodiscard]] bool can_fail() const { return can_fail_; }
 
  private:
   [[nodiscard]] const Term& column(const expression::Expr& expr);
+  [[nodiscard]] std::string plain_value(const plan::ExprPtr& expr);
 
   const Terms& columns_;
   bool can_fail_ = false;

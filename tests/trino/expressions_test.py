@@ -81,11 +81,20 @@ QUERIES = (
     "SELECT c FROM edges INTERSECT SELECT t FROM edges ORDER BY 1",
     "SELECT id FROM edges ORDER BY f DESC, id OFFSET 1 LIMIT 4",
     "SELECT id FROM edges WHERE i <> 0 AND 21 / i > 5 ORDER BY 1",
-    "SELECT x.id, y.id FROM edges x JOIN edges y ON x.l BETWEEN y.l AND y.l ORDER BY 1, 2",
     "SELECT a, b, a FROM (SELECT i + 1 AS a, i + 1 AS b FROM edges ORDER BY id LIMIT 5) t ORDER BY b, a",
     *(f"SELECT id, (SELECT max(y.id) FROM edges y WHERE y.{c} = x.{c}) FROM edges x ORDER BY 1" for c in "ifc"),
     "SELECT x.id, n FROM edges x JOIN (SELECT i, count(*) AS n FROM edges WHERE i IS NOT NULL GROUP BY ROLLUP (i)) y "
     "ON x.i IS NOT DISTINCT FROM y.i ORDER BY 1, 2",
+)
+# Two comparisons of the same columns, in the ways that Trino may bring to one join.
+RANGES = (
+    "JOIN edges y ON x.i BETWEEN y.i AND y.i",
+    "JOIN edges y ON x.i >= y.i AND NOT (x.i > y.i OR x.id = 1)",
+    "JOIN edges y ON (x.i >= y.i AND x.i <= y.i AND x.id = 2) OR (x.i >= y.i AND x.i <= y.i AND y.id > 2)",
+    "JOIN edges y ON x.i <= y.i JOIN edges z ON z.i = y.i AND x.i >= z.i",
+    "JOIN edges y ON x.i <= y.i WHERE NOT (x.i IS DISTINCT FROM y.i OR x.id = 1)",
+    "JOIN edges y ON x.i <= y.i WHERE EXISTS (SELECT FROM edges z LEFT JOIN (SELECT i FROM edges WHERE id = x.id "
+    "GROUP BY 1) w ON w.i <> z.i WHERE z.i >= x.i AND z.i <= x.i)",
 )
 FAILURES = {
     "SELECT 1 / i FROM edges": "22012",
@@ -147,6 +156,15 @@ class ExpressionsTest(ClusterTest):
         for query in QUERIES:
             with self.subTest(query):
                 self.assertEqual(self.rows("SET engine = 'trino'", query), self.rows("SET pushdown = off", query))
+                self.assert_sent_whole(self.plan("SET engine = 'trino'", query))
+
+    def test_joins_that_compare_two_columns_twice_come_to_an_end(self):
+        for joined in RANGES:
+            with self.subTest(joined):
+                query = f"SELECT x.id, y.id FROM edges x {joined} ORDER BY 1, 2"
+                remote = self.rows("SET engine = 'trino'", "SET statement_timeout = '30s'", query)
+                self.assertTrue(remote)
+                self.assertEqual(remote, self.rows("SET pushdown = off", query))
                 self.assert_sent_whole(self.plan("SET engine = 'trino'", query))
 
     def test_failures_have_tenons_codes(self):
