@@ -99,8 +99,9 @@ def temporary_cluster() -> Iterator[Cluster]:
 @cache
 def shared_cluster() -> Cluster:
     stack = ExitStack()
-    atexit.register(stack.close)
-    return stack.enter_context(temporary_cluster())
+    cluster = stack.enter_context(temporary_cluster())
+    atexit.register(stack.close)  # last, so that it runs before Python removes the servers' folders
+    return cluster
 
 
 class ClusterTest(StatementTest):

@@ -83,7 +83,7 @@ QUERIES = (
     "SELECT id FROM edges WHERE i <> 0 AND 21 / i > 5 ORDER BY 1",
     "SELECT a, b, a FROM (SELECT i + 1 AS a, i + 1 AS b FROM edges ORDER BY id LIMIT 5) t ORDER BY b, a",
     *(f"SELECT id, (SELECT max(y.id) FROM edges y WHERE y.{c} = x.{c}) FROM edges x ORDER BY 1" for c in "ifc"),
-    "SELECT x.id, n FROM edges x JOIN (SELECT i, count(*) AS n FROM edges WHERE i IS NOT NULL GROUP BY ROLLUP (i)) y "
+    "SELECT x.id, k FROM edges x JOIN (SELECT i, count(*) AS k FROM edges WHERE i IS NOT NULL GROUP BY ROLLUP (i)) y "
     "ON x.i IS NOT DISTINCT FROM y.i ORDER BY 1, 2",
 )
 # Two comparisons of the same columns, in the ways that Trino may bring to one join.
