@@ -98,7 +98,7 @@ BlockBuilder::JoinConditions BlockBuilder::spell_conditions(const Join& join, co
     try {
       Speller speller(both);
       std::string sql = condition->is_call(expression::kNotDistinct) ? speller.null_safe_key(condition)
-                                                                     : speller.condition(condition, shows_range_);
+                                                                     : speller.condition(condition, may_show_range_);
       if (speller.can_fail() && (lacks_guards || !conditions.local.empty())) throw NoForm("");
       // A key is computed for every row here too.
       const bool is_key = as_key(condition, sides[0], sides[1]).has_value();

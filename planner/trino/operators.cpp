@@ -47,8 +47,8 @@ void BlockBuilder::add(Block& block, const plan::Filter& filter) {
     require_stable(condition);
     try {
       Speller speller(block.terms);
-      bool uncounted = false;  // below every join, no test becomes a dynamic filter
-      std::string sql = speller.condition(condition, block.reach.has_join ? shows_range_ : uncounted);
+      bool uncounted = true;  // below every join, no test becomes a dynamic filter
+      std::string sql = speller.condition(condition, block.reach.has_join ? may_show_range_ : uncounted);
       if (!speller.can_fail()) {
         block.where.push_back(guards.emplace_back(std::move(sql)));
         continue;

@@ -23,6 +23,8 @@ class BlockBuilder {
 
   // Tells the user, once, why something stays local.
   void note(const NoForm& refusal);
+  // From now on, Trino's optimizer may see one range between two columns.
+  void allow_range() { may_show_range_ = true; }
 
  private:
   struct JoinConditions;
@@ -31,7 +33,7 @@ class BlockBuilder {
 
   plan::ColumnTable& columns_;
   std::vector<std::string>& local_reasons_;
-  bool shows_range_ = false;  // as Speller::condition has it
+  bool may_show_range_ = false;
 };
 
 // For an operator that must see its input as it finally is.

@@ -58,6 +58,7 @@ Sender::Sender(plan::Plan& plan, const Clusters& clusters, SendOptions options)
     if (shared->use == plan::SharedPlan::Use::kCached) shared_blocks_.emplace(shared.get(), *block);
     finish(*shared->plan, *std::move(block));
   }
+  builder_.allow_range();  // not earlier, since each reader of a shared plan repeats its text
   if (std::optional<Block> block = climb(*plan.root)) finish(*plan.root, *std::move(block));
 }
 

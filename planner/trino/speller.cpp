@@ -68,8 +68,8 @@ std::string Speller::value(const plan::ExprPtr& expr) {
   return is_range(expr) ? fmt::format("({} = true)", plain_value(expr)) : plain_value(expr);
 }
 
-std::string Speller::condition(const plan::ExprPtr& expr, bool& shows_range) {
-  return is_range(expr) && !std::exchange(shows_range, true) ? plain_value(expr) : value(expr);
+std::string Speller::condition(const plan::ExprPtr& expr, bool& may_show_range) {
+  return is_range(expr) && std::exchange(may_show_range, false) ? plain_value(expr) : value(expr);
 }
 
 std::string Speller::plain_value(const plan::ExprPtr& expr) {

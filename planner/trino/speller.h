@@ -31,8 +31,8 @@ class Speller {
   // For a select list, GROUP BY or ORDER BY.
   [[nodiscard]] Term term(const plan::ExprPtr& expr);
   [[nodiscard]] std::string value(const plan::ExprPtr& expr);
-  // Unlike value(), it lets Trino see a range between two columns, unless `shows_range` says that it has seen one.
-  [[nodiscard]] std::string condition(const plan::ExprPtr& expr, bool& shows_range);
+  // Unlike value(), it lets Trino see a range between two columns, if `may_show_range`, which it then clears.
+  [[nodiscard]] std::string condition(const plan::ExprPtr& expr, bool& may_show_range);
   // IS NOT DISTINCT FROM as equalities, since Trino hashes only those.
   [[nodiscard]] std::string null_safe_key(const plan::ExprPtr& expr);
 

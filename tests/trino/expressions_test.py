@@ -95,6 +95,8 @@ RANGES = (
     "JOIN edges y ON x.i <= y.i WHERE NOT (x.i IS DISTINCT FROM y.i OR x.id = 1)",
     "JOIN edges y ON x.i <= y.i WHERE EXISTS (SELECT FROM edges z LEFT JOIN (SELECT i FROM edges WHERE id = x.id "
     "GROUP BY 1) w ON w.i <> z.i WHERE z.i >= x.i AND z.i <= x.i)",
+    "JOIN (WITH c AS MATERIALIZED (SELECT p.id, p.i AS a, q.i AS b FROM edges p JOIN edges q ON p.i <= q.i) "
+    "SELECT c.id FROM c JOIN c d ON c.a = d.b AND c.b = d.a) y ON x.id = y.id",
 )
 FAILURES = {
     "SELECT 1 / i FROM edges": "22012",
