@@ -16,12 +16,17 @@ void Connection::connect(const wire::NamedValues& keys, bool wide) {
   style_.text_size = options_.text_size;
   wire::Deadline deadline;
   if (login_seconds_ > 0) deadline = Wait::Clock::now() + std::chrono::seconds(login_seconds_);
-  try {
-    Endpoint endpoint =
-        options_.service ? service_endpoint(*options_.service) : private_endpoint(options_.engine, deadline);
+  const auto open = [&](Endpoint endpoint) {
     if (options_.service) options_.service->password.reset();
     endpoint.startup.insert(endpoint.startup.end(), options_.session_settings.begin(), options_.session_settings.end());
     client_ = std::make_unique<Client>(std::move(endpoint), deadline, diagnostics());
+  };
+  try {
+    if (options_.service) {
+      open(service_endpoint(*options_.service));
+    } else {
+      open_private_engine(options_.engine, deadline, open);
+    }
   } catch (const wire::TimedOut&) {
     throw Error(kTimedOut, "the login timeout has expired").hint("Raise SQL_ATTR_LOGIN_TIMEOUT, or set it to 0.");
   } catch (const wire::ConnectionLost& cause) {

@@ -31,8 +31,10 @@ using ScratchFile = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
 [[nodiscard]] wire::NamedValues keys_of_data_source(const std::string& name);
 
-// Starts an engine, or shares one that the host has started. The endpoint keeps it alive.
-[[nodiscard]] Endpoint private_endpoint(const EngineOptions& options, wire::Deadline deadline);
+// Starts an engine, or shares one that the host has started, and hands `open` the endpoint, which keeps it alive.
+// If `open` finds that engine gone, it is called once more, with another.
+void open_private_engine(const EngineOptions& options, wire::Deadline deadline,
+                         const std::function<void(Endpoint)>& open);
 
 // Lets the user complete the keys of a connection in a dialog over `window`.
 enum class Prompt : uint8_t { kAccepted, kCancelled, kNoDialog };

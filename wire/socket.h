@@ -26,7 +26,7 @@ class Socket {
 
   // Tries each of the host's addresses. Throws 08001, or TimedOut.
   [[nodiscard]] static Socket connect_tcp(const std::string& host, uint16_t port, Deadline deadline = {});
-  // These three are not on Windows.
+  // These three are not on Windows. connect() throws ConnectionLost if nothing listens at the path.
   [[nodiscard]] static Socket listen(const std::string& path);
   [[nodiscard]] static Socket connect(const std::string& path);
   [[nodiscard]] static std::pair<Socket, Socket> pair();

@@ -88,7 +88,7 @@ std::shared_ptr<PrivateEngine> PrivateEngine::acquire(const EngineOptions& optio
   const std::lock_guard lock(engines_mutex);
   std::erase_if(engines, [](const auto& entry) { return entry.second.expired(); });
   std::shared_ptr<PrivateEngine> engine = engines[options].lock();
-  if (!engine || engine->is_inherited() || engine->has_ended()) {
+  if (!engine || engine->is_retired_ || engine->is_inherited() || engine->has_ended()) {
     engine = std::make_shared<PrivateEngine>(options, deadline);
     engines[options] = engine;
   }

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <atomic>
 #include <memory>
 
 #include "odbc_driver/connect_options.h"
@@ -22,6 +23,9 @@ class PrivateEngine {
   PrivateEngine& operator=(const PrivateEngine&) = delete;
 
   [[nodiscard]] const std::string& socket_path() const { return socket_path_; }
+  // Keeps acquire() from giving out an engine that could not be reached. Its end may not show yet: a dying process
+  // closes its sockets one by one.
+  void retire() { is_retired_ = true; }
 
  private:
   [[nodiscard]] bool is_inherited() const;
@@ -32,6 +36,7 @@ class PrivateEngine {
   pid_t process_ = 0;
   wire::Socket lifeline_;
   std::string socket_path_;
+  std::atomic<bool> is_retired_ = false;
 };
 
 }  // namespace tenon::odbc

@@ -61,15 +61,25 @@ wire::NamedValues keys_of_data_source(const std::string& name) {
   return keys;
 }
 
-Endpoint private_endpoint(const EngineOptions& options, wire::Deadline deadline) {
+void open_private_engine(const EngineOptions& options, wire::Deadline deadline,
+                         const std::function<void(Endpoint)>& open) {
   EngineOptions resolved = options;
   if (!options.catalog.empty()) {
     resolved.catalog = std::filesystem::weakly_canonical(std::filesystem::absolute(options.catalog));
   }
-  return {.connect = [engine = PrivateEngine::acquire(resolved, deadline)](
-                         wire::Deadline) { return wire::Socket::connect(engine->socket_path()); },
-          .startup = {{"user", std::string(kDefaultUser)},
-                      {std::string(wire::kWorkingDirectory), std::filesystem::current_path()}}};
+  for (bool is_last_try = false;; is_last_try = true) {
+    const std::shared_ptr<PrivateEngine> engine = PrivateEngine::acquire(resolved, deadline);
+    try {
+      return open({.connect = [engine](wire::Deadline) { return wire::Socket::connect(engine->socket_path()); },
+                   .startup = {{"user", std::string(kDefaultUser)},
+                               {std::string(wire::kWorkingDirectory), std::filesystem::current_path()}}});
+    } catch (const wire::TimedOut&) {
+      throw;  // a slow engine is still there
+    } catch (const wire::ConnectionLost&) {
+      engine->retire();
+      if (is_last_try) throw;
+    }
+  }
 }
 
 Prompt prompt_for_keys(void* /*window*/, wire::NamedValues& /*keys*/) { return Prompt::kNoDialog; }

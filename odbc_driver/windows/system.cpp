@@ -89,7 +89,8 @@ wire::NamedValues keys_of_data_source(const std::string& name) {
   return keys;
 }
 
-Endpoint private_endpoint(const EngineOptions& /*options*/, wire::Deadline /*deadline*/) {
+void open_private_engine(const EngineOptions& /*options*/, wire::Deadline /*deadline*/,
+                         const std::function<void(Endpoint)>& /*open*/) {
   throw not_implemented("a private engine on Windows").hint("Give Server=HOST, on which `tenon serve` runs.");
 }
 

@@ -94,7 +94,7 @@ Socket Socket::connect(const std::string& path) {
   Socket client = make_socket();
   while (::connect(client.descriptor_, reinterpret_cast<const sockaddr*>(&address), sizeof(address)) != 0) {
     const int number = errno;
-    if (number != EINTR) throw system_error(fmt::format("connect to \"{}\"", path), number);
+    if (number != EINTR) throw ConnectionLost(system_error(fmt::format("connect to \"{}\"", path), number));
   }
   return client;
 }
