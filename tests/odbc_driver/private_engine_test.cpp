@@ -34,7 +34,7 @@ class SocketFolder {
   test::TempDirectory folder_;
 };
 
-TEST_CASE("an engine that cannot be reached is replaced, once for all later connections", "[odbc]") {
+TEST_CASE("an engine that cannot be reached is replaced, once for all later connections", "[odbc][private]") {
   const SocketFolder folder;
   const Link earlier;
   REQUIRE(earlier.open() == "ok");
@@ -61,7 +61,7 @@ TEST_CASE("an engine that cannot be reached is replaced, once for all later conn
   CHECK(Query(earlier).select("1") == "1");
 }
 
-TEST_CASE("an engine that refuses a login stays in use", "[odbc]") {
+TEST_CASE("an engine that refuses a login stays in use", "[odbc][private]") {
   const SocketFolder folder;
   const Database earlier;
   CHECK(Link().open("join_algorithm=magic") == "22023");

@@ -48,9 +48,8 @@ class RemoteTest(SecureServiceTest):
     def test_the_c_interface_works_over_tls_as_a_plain_user(self) -> None:
         self.serve_securely()
         keys = f"Server=localhost;Port={self.port};{ADA};SSLMode=verify-full;SSLRootCert=ca.pem"
-        done = subprocess.run(
-            [BUILD / "bin" / "odbc_driver_tests"], env=os.environ | {"TENON_KEYS": keys}, capture_output=True, text=True
-        )
+        command = [BUILD / "bin" / "odbc_driver_tests", "~[private]"]
+        done = subprocess.run(command, env=os.environ | {"TENON_KEYS": keys}, capture_output=True, text=True)
         self.assertEqual(done.returncode, 0, done.stdout)
 
     def test_each_ssl_mode_encrypts_as_it_says(self) -> None:
