@@ -42,7 +42,7 @@ template <typename T>
 [[gnu::always_inline]] inline T RowLayout::value_of(const Field& field, Row row) const {
   if constexpr (std::is_same_v<T, Text>) {
     const std::string_view text = text_of(field, row);
-#ifdef __SANITIZE_THREAD__
+#if __has_feature(thread_sanitizer)
     // from_padded drops the bytes that it reads past a text. One may be the next row's state, which workers write.
     return Text(text);
 #else

@@ -1,1 +1,1 @@
-tenon_folder(catalog COLD USES connectors)
+tenon_folder(catalog USES connectors)

@@ -10,11 +10,15 @@ function(tenon_group_by_folder target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
 endfunction()
 
-# tenon_folder(NAME [COLD] [USES folder...] [LIBRARIES library...] [EXCEPT file...])
+# Keeps files out of their folder's unit, so that a change beside them does not compile them again.
+function(tenon_compile_apart)
+  set_source_files_properties(${ARGN} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
+
+# tenon_folder(NAME [USES folder...] [LIBRARIES library...] [EXCEPT file...])
 # Makes the static library tenon_NAME from every source file below the calling folder.
-# A COLD one has no loop whose inlining matters, so it is always compiled a folder at a time, which is much quicker.
 function(tenon_folder name)
-  cmake_parse_arguments(ARG "COLD" "" "USES;LIBRARIES;EXCEPT" ${ARGN})
+  cmake_parse_arguments(ARG "" "" "USES;LIBRARIES;EXCEPT" ${ARGN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
   if(ARG_EXCEPT)
     list(REMOVE_ITEM sources ${ARG_EXCEPT})
@@ -22,9 +26,6 @@ function(tenon_folder name)
   list(TRANSFORM ARG_USES PREPEND tenon_)
   add_library(tenon_${name} STATIC ${sources})
   tenon_group_by_folder(tenon_${name})
-  if(ARG_COLD AND NOT CMAKE_BUILD_TYPE STREQUAL "Lint")  # scripts/lint also takes single files
-    set_target_properties(tenon_${name} PROPERTIES UNITY_BUILD ON)
-  endif()
   target_include_directories(tenon_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(tenon_${name} PUBLIC ${ARG_USES} PRIVATE ${ARG_LIBRARIES})
 endfunction()

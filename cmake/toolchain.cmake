@@ -1,4 +1,11 @@
 # Compiler, linker and output settings for every target.
+
+# g++ 12 destroys the base of an aggregate twice if a later initialiser throws, as in `Derived{{a, b}, fails()}`. Any
+# error of a statement could then end the process.
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  message(FATAL_ERROR "Tenon is built with Clang. Remove ${PROJECT_BINARY_DIR}, and run `cmake --preset release`.")
+endif()
+
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
@@ -8,13 +15,14 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-# The cost model lets -O2 vectorise loops of unknown length.
+# The linker keeps one copy of each inline function, from any file, so all files of a program are optimised alike.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_CXX_FLAGS_SANITIZE "-Og -g1 -fno-omit-frame-pointer")
-add_compile_options(-Wall -Wextra -Wshadow=local -Werror -Wno-missing-field-initializers)
-# g++ 12 reports overlaps and bounds that cannot occur inside std::string and std::vector (GCC bug 105329).
-add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
-add_compile_options($<$<CONFIG:Release>:-fvect-cost-model=dynamic>)
+add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
+# Clang 19 reports what libstdc++ 12 itself uses in std::stable_sort.
+add_compile_options(-Wno-deprecated-declarations)
+# A fused multiply and add rounds once, so its result would depend on the processor.
+add_compile_options(-ffp-contract=off)
 
 set(TENON_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize")
 if(TENON_SANITIZE)

@@ -36,19 +36,21 @@ uint64_t bits_of(const T& value) {
   }
 }
 
+template <typename T>
+void mix_in(const T* values, const uint8_t* nulls, size_t size, uint64_t* __restrict hashes) {
+  if (nulls != nullptr) {
+    for (size_t i = 0; i < size; ++i) hashes[i] = mix(hashes[i] ^ (nulls[i] ? kNullHash : bits_of(values[i])));
+  } else {
+    for (size_t i = 0; i < size; ++i) hashes[i] = mix(hashes[i] ^ bits_of(values[i]));
+  }
+}
+
 }  // namespace
 
-TENON_VECTORISED void hash_rows(std::span<const Vector> keys, size_t size, uint64_t* __restrict hashes) {
+void hash_rows(std::span<const Vector> keys, size_t size, uint64_t* __restrict hashes) {
   std::fill_n(hashes, size, 0x3c6ef372fe94f82b);
   for (const Vector& key : keys) {
-    visit_storage(key.type(), [&]<typename T>() {
-      const T* values = key.data<T>();
-      if (const uint8_t* nulls = key.nulls()) {
-        for (size_t i = 0; i < size; ++i) hashes[i] = mix(hashes[i] ^ (nulls[i] ? kNullHash : bits_of(values[i])));
-      } else {
-        for (size_t i = 0; i < size; ++i) hashes[i] = mix(hashes[i] ^ bits_of(values[i]));
-      }
-    });
+    visit_storage(key.type(), [&]<typename T>() { vectorised<mix_in<T>>(key.data<T>(), key.nulls(), size, hashes); });
   }
 }
 

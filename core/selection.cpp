@@ -20,7 +20,7 @@ constexpr auto kPositionsOfOnes = [] {
   return table;
 }();
 
-TENON_VECTORISED size_t list_flagged(std::span<const uint8_t> flags, uint32_t* __restrict rows) {
+size_t list_flagged(std::span<const uint8_t> flags, uint32_t* __restrict rows) {
   size_t count = 0;
   uint32_t first = 0;
   for (; first + kFlagsAtOnce <= flags.size(); first += kFlagsAtOnce) {
@@ -43,7 +43,7 @@ TENON_VECTORISED size_t list_flagged(std::span<const uint8_t> flags, uint32_t* _
 
 Selection rows_flagged(std::span<const uint8_t> flags) {
   Selection rows(flags.size());
-  rows.resize(list_flagged(flags, rows.data()));
+  rows.resize(vectorised<list_flagged>(flags, rows.data()));
   return rows;
 }
 

@@ -1,10 +1,33 @@
+// Runs a loop with the widest vectors that the processor has.
 #pragma once
 
-// Marks a function whose loops gain from wider vectors. It is compiled for AVX-512, AVX2 and plain x86-64, and the
-// loader picks one. The sanitizers' runtimes have not started by then, so their builds have the plain one alone.
-#if defined(__x86_64__) && defined(__linux__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__) && \
-    !defined(__SANITIZE_ADDRESS__)
-#define TENON_VECTORISED [[gnu::flatten, gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")]]
+namespace tenon {
+namespace internal {
+
+template <auto Loop>
+struct Clones;
+
+template <typename Result, typename... Args, Result (*Loop)(Args...)>
+struct Clones<Loop> {
+#if defined(__x86_64__) && defined(__linux__)
+  [[gnu::flatten, gnu::target("arch=x86-64-v4,tune=znver4")]] static Result avx512(Args... args) {
+    return Loop(args...);
+  }
+  [[gnu::flatten, gnu::target("arch=x86-64-v3")]] static Result avx2(Args... args) { return Loop(args...); }
+
+  static Result widest(Args... args) {
+    if (__builtin_cpu_supports("x86-64-v4")) return avx512(args...);
+    return __builtin_cpu_supports("x86-64-v3") ? avx2(args...) : Loop(args...);
+  }
 #else
-#define TENON_VECTORISED
+  static Result widest(Args... args) { return Loop(args...); }
 #endif
+};
+
+}  // namespace internal
+
+// `Loop` is compiled for AVX-512, AVX2 and plain x86-64. It must hold the loop itself: what it calls may stay plain.
+template <auto Loop>
+inline constexpr auto vectorised = internal::Clones<Loop>::widest;  // NOLINT(readability-identifier-naming)
+
+}  // namespace tenon

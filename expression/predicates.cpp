@@ -37,19 +37,21 @@ const Comparison* find_comparison(std::string_view name) {
 }
 
 // NULL rows hold valid values, so the loops need not skip them.
-TENON_VECTORISED Vector compare(const Comparison& comparison, const Call& call) {
+template <typename T>
+void compare_values(const T* a, const T* b, size_t size, Comparison comparison, uint8_t* __restrict out) {
+  if (comparison.ordering) {
+    for (size_t i = 0; i < size; ++i) out[i] = sql_less(a[i], b[i]) != comparison.negated;
+  } else {
+    for (size_t i = 0; i < size; ++i) out[i] = sql_equal(a[i], b[i]) != comparison.negated;
+  }
+}
+
+Vector compare(const Comparison& comparison, const Call& call) {
   Vector result(TypeId::kBoolean, call.size);
   visit_storage(call.args[0].type(), [&]<typename T>() {
-    auto* __restrict out = result.mutable_data<uint8_t>();
-    const T* a = call.args[comparison.swapped ? 1 : 0].data<T>();
-    const T* b = call.args[comparison.swapped ? 0 : 1].data<T>();
-    const bool negated = comparison.negated;
-    const size_t size = call.size;
-    if (comparison.ordering) {
-      for (size_t i = 0; i < size; ++i) out[i] = sql_less(a[i], b[i]) != negated;
-    } else {
-      for (size_t i = 0; i < size; ++i) out[i] = sql_equal(a[i], b[i]) != negated;
-    }
+    vectorised<compare_values<T>>(call.args[comparison.swapped ? 1 : 0].data<T>(),
+                                  call.args[comparison.swapped ? 0 : 1].data<T>(), call.size, comparison,
+                                  result.mutable_data<uint8_t>());
   });
   return result;
 }

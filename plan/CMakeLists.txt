@@ -1,1 +1,1 @@
-tenon_folder(plan COLD USES expression connectors)
+tenon_folder(plan USES expression connectors)

@@ -1,1 +1,1 @@
-tenon_folder(planner COLD USES plan)
+tenon_folder(planner USES plan)

@@ -1,1 +1,1 @@
-tenon_folder(sql COLD USES plan catalog LIBRARIES pg_query)
+tenon_folder(sql USES plan catalog LIBRARIES pg_query)

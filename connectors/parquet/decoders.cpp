@@ -20,7 +20,7 @@ size_t width_of(const Field& leaf) {
 }
 
 // How many of the bytes are zero or not ASCII.
-TENON_VECTORISED size_t count_odd_bytes(std::string_view bytes) {
+size_t count_odd_bytes(std::string_view bytes) {
   constexpr size_t kStep = 192;  // its count fits a byte
   const auto count_in = [](const char* first, size_t size) {
     uint8_t count = 0;
@@ -48,7 +48,7 @@ Decoder plain_counted(Type type, std::string_view bytes, const Page& page) {
     require(longest <= Text::kMaxSize, "a value is longer than 1 GB");
     if (longest > Text::kInlineSize) values.keep_alive(page);
     // A length below 256 is one byte and three zeros.
-    const bool is_ascii = longest < 256 && count_odd_bytes({bytes.data(), rest.data()}) == odd_in_lengths;
+    const bool is_ascii = longest < 256 && vectorised<count_odd_bytes>({bytes.data(), rest.data()}) == odd_in_lengths;
     bytes = rest;
     return is_ascii && type.id == TypeId::kText ? values.retyped(type) : values;
   };

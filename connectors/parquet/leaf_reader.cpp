@@ -19,7 +19,7 @@ std::string as_runs(std::string_view packed, size_t count, unsigned width) {
   return runs;
 }
 
-TENON_VECTORISED uint32_t largest_of(Rows indexes) {
+uint32_t largest_of(Rows indexes) {
   uint32_t largest = 0;
   for (const uint32_t index : indexes) largest = std::max(largest, index);
   return largest;
@@ -82,7 +82,7 @@ Vector LeafReader::read_values(size_t count, std::optional<Rows> picks) {
   }
   std::array<uint32_t, kBatchRows> all;
   indexes_->read({all.data(), count});
-  require(largest_of({all.data(), count}) < dictionary_.size(), "a value is not in its dictionary");
+  require(vectorised<largest_of>({all.data(), count}) < dictionary_.size(), "a value is not in its dictionary");
   if (!picks) return dictionary_.take({all.data(), count});
   std::array<uint32_t, kBatchRows> picked;
   for (size_t i = 0; i < picks->size(); ++i) picked[i] = all[(*picks)[i]];

@@ -139,7 +139,7 @@ Vector numerics(const Vector& stored, Type type, Widen widen) {
 }
 
 // For a type that is stored just as the file has it.
-TENON_VECTORISED bool lies_within(const Vector& stored, int64_t least, int64_t greatest) {
+bool lies_within(const Vector& stored, int64_t least, int64_t greatest) {
   int64_t outside = 0;
   const auto check = [&](const auto* values) {
     for (size_t i = 0; i < stored.size(); ++i) outside |= (values[i] < least) | (values[i] > greatest);
@@ -161,7 +161,7 @@ Vector from_integers(const Field& leaf, const Vector& stored) {
   };
   if (type.id == TypeId::kNumeric && type.storage() == stored.type().storage() && leaf.annotation.is_signed) {
     const auto most = static_cast<int64_t>(kPowersOfTen[type.precision] - 1);
-    check_range(lies_within(stored, -most, most), type);
+    check_range(vectorised<lies_within>(stored, -most, most), type);
     return stored.retyped(type);
   }
   switch (type.id) {
@@ -170,7 +170,9 @@ Vector from_integers(const Field& leaf, const Vector& stored) {
           stored, type, [&](In value) { return check_range(value == static_cast<int16_t>(value), type), value; });
     case TypeId::kBigint: return mapped<int64_t, In>(stored, type, widen);
     case TypeId::kNumeric: return numerics<In>(stored, type, widen);
-    case TypeId::kDate: check_range(lies_within(stored, kFirstDate, kLastDate), type); return stored.retyped(type);
+    case TypeId::kDate:
+      check_range(vectorised<lies_within>(stored, kFirstDate, kLastDate), type);
+      return stored.retyped(type);
     case TypeId::kTime:
       return mapped<int64_t, In>(stored, type, [&](In value) {
         return check_range(value >= 0 && micros(value) <= kMicrosPerDay, type), micros(value);

@@ -24,17 +24,20 @@ void visit_integers(const Vector& keys, Visitor visitor) {
   });
 }
 
-TENON_VECTORISED std::optional<KeyRange> range_of(const Vector& keys) {
+template <typename T>
+KeyRange extremes_of(const T* values, size_t size) {
+  int64_t least = INT64_MAX;
+  int64_t greatest = INT64_MIN;
+  for (size_t row = 0; row < size; ++row) {
+    least = std::min<int64_t>(least, values[row]);
+    greatest = std::max<int64_t>(greatest, values[row]);
+  }
+  return {least, greatest};
+}
+
+std::optional<KeyRange> range_of(const Vector& keys) {
   std::optional<KeyRange> result;
-  visit_integers(keys, [&](const auto* values) {
-    int64_t least = INT64_MAX;
-    int64_t greatest = INT64_MIN;
-    for (size_t row = 0; row < keys.size(); ++row) {
-      least = std::min<int64_t>(least, values[row]);
-      greatest = std::max<int64_t>(greatest, values[row]);
-    }
-    result = {least, greatest};
-  });
+  visit_integers(keys, [&]<typename T>(const T* values) { result = vectorised<extremes_of<T>>(values, keys.size()); });
   return result;
 }
 

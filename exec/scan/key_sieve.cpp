@@ -9,11 +9,16 @@ namespace {
 
 constexpr size_t kWordBits = 64;
 
+template <typename T>
+void widen(const T* keys, size_t size, int64_t* __restrict codes) {
+  std::copy_n(keys, size, codes);
+}
+
 // An integer stands for itself, whatever its width, and any other value is hashed.
-TENON_VECTORISED void encode_keys(const Vector& keys, int64_t* __restrict codes) {
+void encode_keys(const Vector& keys, int64_t* __restrict codes) {
   visit_storage(keys.type(), [&]<typename T>() {
     if constexpr (std::is_integral_v<T> && sizeof(T) <= sizeof(int64_t)) {
-      std::copy_n(keys.data<T>(), keys.size(), codes);
+      vectorised<widen<T>>(keys.data<T>(), keys.size(), codes);
     } else {
       hash_rows({&keys, 1}, keys.size(), reinterpret_cast<uint64_t*>(codes));
     }
@@ -34,16 +39,15 @@ struct BloomBits {
   uint64_t mask = 0;
 };
 
-TENON_VECTORISED void test_bitmap(const uint64_t* words, uint64_t least, uint64_t bits, std::span<const int64_t> codes,
-                                  uint8_t* __restrict found) {
+void test_bitmap(const uint64_t* words, uint64_t least, uint64_t bits, std::span<const int64_t> codes,
+                 uint8_t* __restrict found) {
   for (size_t i = 0; i < codes.size(); ++i) {
     const uint64_t bit = std::min(codes[i] - least, bits);  // the bit after the last is 0
     found[i] = words[bit / kWordBits] >> (bit % kWordBits) & 1;
   }
 }
 
-TENON_VECTORISED void test_bloom(const uint64_t* words, uint64_t word_count, std::span<const int64_t> codes,
-                                 uint8_t* __restrict found) {
+void test_bloom(const uint64_t* words, uint64_t word_count, std::span<const int64_t> codes, uint8_t* __restrict found) {
   for (size_t i = 0; i < codes.size(); ++i) {
     const BloomBits bits(codes[i], word_count);
     found[i] = (bits.mask & ~words[bits.word]) == 0;
@@ -118,9 +122,9 @@ Selection KeySieve::pass(const Vector& keys) const {
   std::array<uint8_t, kBatchRows> found;
   encode_keys(keys, codes.data());
   if (is_bitmap_) {
-    test_bitmap(words_.data<uint64_t>(), least_, size_, {codes.data(), keys.size()}, found.data());
+    vectorised<test_bitmap>(words_.data<uint64_t>(), least_, size_, {codes.data(), keys.size()}, found.data());
   } else {
-    test_bloom(words_.data<uint64_t>(), size_, {codes.data(), keys.size()}, found.data());
+    vectorised<test_bloom>(words_.data<uint64_t>(), size_, {codes.data(), keys.size()}, found.data());
   }
   return rows_flagged({found.data(), keys.size()});
 }
