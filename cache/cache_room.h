@@ -29,7 +29,7 @@ struct CacheRoom {
   // The same, and the process has room too. A small cache may stay: spilling it would take more than it frees.
   [[nodiscard]] bool may_keep(size_t index, size_t data) const {
     constexpr size_t kSmall = 256 * kKilobyte;
-    return holds(index, data) && (index + data <= kSmall || MemoryBudget::used() <= MemoryBudget::cache_limit());
+    return holds(index, data) && (index + data <= kSmall || MemoryBudget::free_for_caches() >= 0);
   }
   [[nodiscard]] size_t for_data() const { return std::min(data_bytes, total_bytes()); }
   [[nodiscard]] size_t tightest() const { return std::min(index_bytes, for_data()); }

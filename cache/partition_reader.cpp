@@ -1,5 +1,7 @@
 #include "cache/partition_reader.h"
 
+#include <unordered_map>
+
 namespace tenon::cache {
 
 bool PartitionReader::next_page() {
@@ -30,6 +32,19 @@ Batch PartitionReader::next() {
     }
   }
   return rows.empty() ? Batch() : layout_.gather_all(rows, owners);
+}
+
+uint64_t most_frequent_hash(const Partition& partition, MemoryAccount& memory) {
+  constexpr size_t kSampledPages = 8;
+  std::unordered_map<uint64_t, size_t> counts;
+  const auto count = [&](const RowPage& page) {
+    for (size_t i = 0; i < page.row_count(); ++i) ++counts[page.hash(i)];
+  };
+  const size_t resident = partition.pages.size();
+  const size_t all = resident + partition.spilled_pages.size();
+  for (size_t i = 0; i < all; i += all / kSampledPages + 1)
+    i < resident ? count(partition.pages[i]) : count(RowPage::read(partition.spilled_pages[i - resident], memory));
+  return std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })->first;
 }
 
 }  // namespace tenon::cache

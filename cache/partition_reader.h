@@ -27,4 +27,7 @@ class PartitionReader {
   std::array<uint64_t, kBatchRows> hashes_;
 };
 
+// As far as a sample of its pages shows. The partition has rows.
+[[nodiscard]] uint64_t most_frequent_hash(const Partition& partition, MemoryAccount& memory);
+
 }  // namespace tenon::cache

@@ -38,10 +38,11 @@ double fair_part(double whole, std::span<const double> needs, size_t own) {
 QueryShare::QueryShare(const Request& request, const Cancellation& cancellation) : request_(request) {
   std::unique_lock lock(queue().mutex);
   queue().shares.push_back(this);
+  divide();
   while (!may_start()) {
     if (cancellation.is_due()) {
       leave();
-      cancellation.check();
+      throw cancellation.error();
     }
     queue().changed.wait_for(lock, kLookAgain);
   }
@@ -58,35 +59,51 @@ void QueryShare::set_awaited(bool awaited) { last_awaited_ = awaited ? Clock::ti
 
 bool QueryShare::may_start() const {
   size_t promised = 0;
-  bool is_behind_others = false;
+  double promised_to_users = 0;  // for one query of each
   bool one_may_end = false;
-  bool ahead = true;
+  bool came_earlier = true;
   for (const QueryShare* other : queue().shares) {
-    ahead &= other != this;
-    is_behind_others |= ahead && !other->started_;
-    if (!other->started_) continue;
+    came_earlier &= other != this;
+    if (!other->started_) {
+      if (other->own_running_ < own_running_ + (came_earlier ? 1 : 0)) return false;
+      continue;
+    }
     promised += other->request_.minimum_bytes;
+    promised_to_users += static_cast<double>(other->request_.minimum_bytes) / static_cast<double>(other->own_running_);
     one_may_end |=
         other->request_.session != request_.session && other->last_awaited_.load() > Clock::now() - kLongestPause;
   }
-  const bool fits = std::max(promised, MemoryBudget::used()) + request_.minimum_bytes <= MemoryBudget::limit();
-  return !is_behind_others && (fits || !one_may_end);
+  // What a user may hold is less than the limit, so there is room for another user's query.
+  const size_t taken =
+      own_running_ == 0 ? static_cast<size_t>(promised_to_users) : std::max(promised, MemoryBudget::used());
+  return taken + request_.minimum_bytes <= MemoryBudget::limit() || !one_may_end;
 }
 
-void QueryShare::leave() {
+void QueryShare::leave() noexcept {
   std::erase(queue().shares, this);
   divide();
 }
 
-void QueryShare::divide() {
-  std::vector<QueryShare*> running;
-  std::vector<double> needs;
-  for (QueryShare* share : queue().shares) {
-    if (!share->started_) continue;
-    running.push_back(share);
-    needs.push_back(share->request_.wanted_bytes / static_cast<double>(MemoryBudget::cache_limit()));
+// Each user has an equal part, and each of a user's queries an equal part of that. What one needs less is for the
+// others.
+void QueryShare::divide() noexcept {
+  const std::vector<QueryShare*>& shares = queue().shares;
+  double users = 0;
+  for (QueryShare* share : shares) {
+    share->own_running_ = std::ranges::count_if(shares, [&](const QueryShare* other) {
+      return other->started_ && other->request_.user == share->request_.user;
+    });
+    if (share->started_) users += 1 / static_cast<double>(share->own_running_);
   }
-  for (size_t i = 0; i < running.size(); ++i) running[i]->fraction_ = fair_part(1, needs, i);
+  const auto claim = [&](const QueryShare& share) {
+    return std::min(share.request_.wanted_bytes / static_cast<double>(MemoryPool::process().cache_limit()),
+                    1 / users / static_cast<double>(share.own_running_));
+  };
+  double claimed = 0;
+  for (const QueryShare* share : shares) claimed += share->started_ ? claim(*share) : 0;
+  for (QueryShare* share : shares) {
+    if (share->started_) share->fraction_ = std::clamp(1 - (claimed - claim(*share)), 0.0, 1.0);
+  }
   queue().changed.notify_all();
 }
 

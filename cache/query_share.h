@@ -17,10 +17,12 @@ class QueryShare {
     const void* session = nullptr;
     size_t minimum_bytes = 0;
     double wanted_bytes = 0;
+    const void* user = nullptr;
   };
 
-  // Waits, first come first served, until the minimum is free. It does not wait for what could not end meanwhile: the
-  // queries of its own session, and those whose rows nobody is reading.
+  // Waits until the minimum is free. The user with the fewest running queries goes first, and else the first to come.
+  // It does not wait for what could not end meanwhile: the queries of its own session, and those whose rows nobody is
+  // reading. Nor does a user's only query wait for more than one of each other user.
   QueryShare(const Request& request, const Cancellation& cancellation);
   ~QueryShare();
   QueryShare(const QueryShare&) = delete;
@@ -33,11 +35,12 @@ class QueryShare {
 
  private:
   [[nodiscard]] bool may_start() const;
-  void leave();
-  static void divide();
+  void leave() noexcept;
+  static void divide() noexcept;
 
   Request request_;
   bool started_ = false;
+  size_t own_running_ = 0;  // queries of the same user, as divide() has counted them
   std::atomic<double> fraction_ = 1;
   std::atomic<Cancellation::Clock::time_point> last_awaited_ = Cancellation::Clock::time_point::max();
 };

@@ -44,6 +44,7 @@ void RowCache::spill_everything() {
 
 std::vector<Partition> RowCache::take_partitions() {
   future_slots_.resize(0);
+  future_charge_.resize(0);
   return std::move(partitions_);
 }
 
@@ -75,6 +76,7 @@ void RowCache::exchange(PageList& pages) {
     for (RowPage& page : victim.pages) to_write.emplace_back(resident_partitions_, std::move(page));
     victim.pages.clear();
   }
+  future_charge_.resize(resident_rows_ * kSlotBytesPerRow);
   future_slots_.resize(resident_rows_ * kSlotBytesPerRow);
   pages = std::move(to_write);
 }
@@ -99,6 +101,10 @@ void RowCache::Writer::append(std::span<const Vector> columns, const uint64_t* h
       targets_[next] = row;
     }
     layout.scatter(columns, rows.subspan(first, next - first), &targets_[first]);
+    for (const uint32_t partition : std::exchange(oversized_, {})) {
+      if (open_[partition].capacity() > Block::kPageSize)
+        full_.emplace_back(partition, std::exchange(open_[partition], {}));
+    }
     if (!full_.empty()) hand_over();
   }
 }
@@ -110,6 +116,7 @@ Row RowCache::Writer::open_page(size_t partition, size_t row_size, uint64_t hash
   const size_t size = std::min(std::max(page.capacity() * 4, kFirstPage), cache_.partitioning_.page_size);
   if (page.row_count() > 0) full_.emplace_back(partition, std::move(page));
   page = RowPage(*cache_.room_.memory, size, row_size);
+  if (page.capacity() > Block::kPageSize) oversized_.push_back(partition);
   return page.allocate(row_size, hash);
 }
 

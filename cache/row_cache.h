@@ -5,6 +5,7 @@
 
 #include "cache/cache_room.h"
 #include "cache/row_page.h"
+#include "core/charge.h"
 
 namespace tenon::cache {
 
@@ -56,6 +57,7 @@ class RowCache {
     RowCache& cache_;
     std::vector<RowPage> open_;
     std::vector<std::pair<size_t, RowPage>> full_;
+    Selection oversized_;  // partitions whose open page was made for one large row
     BlockWriter blocks_;
     std::vector<uint32_t> sizes_;
     std::vector<Row> targets_;
@@ -84,6 +86,7 @@ class RowCache {
   size_t resident_rows_ = 0;
   size_t resident_bytes_ = 0;
   Reservation future_slots_;
+  Charge future_charge_{"a hash table"};  // so that other caches leave the room
 };
 
 }  // namespace tenon::cache

@@ -2,6 +2,8 @@
 
 #include <lz4.h>
 
+#include "core/interrupts.h"
+
 namespace tenon::cache {
 namespace {
 
@@ -29,7 +31,6 @@ class FilePair {
   void count_block(size_t rows, size_t bytes) {
     rows_ += rows;
     bytes_ += bytes;
-    list_memory_.resize(list_memory_.size() + sizeof(SpilledBlock));
   }
 
  private:
@@ -38,10 +39,10 @@ class FilePair {
   std::array<std::unique_ptr<File>, 2> files_;
   size_t rows_ = 0;
   size_t bytes_ = 0;
-  Reservation list_memory_{*std::make_shared<MemoryAccount>("the list of blocks in cache files")};
 };
 
 void SpilledBlock::read(char* index, char* data) const {
+  count_work(index_size() + data_size());
   const std::array targets{index, data};
   std::array<std::unique_ptr<char[]>, 2> packed;
   uint64_t sum = 0;
@@ -89,6 +90,7 @@ SpilledBlock BlockWriter::write(std::span<const char> index, std::span<const cha
   if (index.size() + data.size() > UINT32_MAX - 2 * kLongestFile) {
     throw Error(SqlState::kProgramLimitExceeded, "a batch of rows is longer than 2 GB");
   }
+  count_work(index.size() + data.size());
   Parts parts{index, data};
   std::array<std::unique_ptr<char[]>, 2> buffers;
   SpilledBlock block;

@@ -26,8 +26,9 @@ add_compile_options(-ffp-contract=off)
 
 set(TENON_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize")
 if(TENON_SANITIZE)
-  add_compile_options(-fsanitize=${TENON_SANITIZE} -fno-sanitize-recover=all)
-  add_link_options(-fsanitize=${TENON_SANITIZE})
+  add_compile_options(-fsanitize=${TENON_SANITIZE} -fno-sanitize-recover=all -fno-sanitize=vptr)
+  # Their runtime for C++ has an operator new of its own, and the check of virtual tables needs that runtime.
+  add_link_options(-fsanitize=${TENON_SANITIZE} -fno-sanitize-link-c++-runtime)
 endif()
 
 find_program(TENON_CCACHE ccache)

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "core/error.h"
+#include "core/parse.h"
 
 namespace tenon {
 namespace {
@@ -45,9 +46,17 @@ T from_ordered_bits(UInt128 bits) {
 
 Text load_text(std::string_view bytes, Vector& owner) {
   bytes.remove_suffix(kTextEnd.size());
+  if (bytes.find('\0') == std::string_view::npos) return owner.store(bytes);
   std::string text;
-  for (size_t i = 0; i < bytes.size(); i += bytes[i] == '\0' ? 2 : 1) text += bytes[i];
-  return owner.store(text);
+  for (size_t i = 0; i < bytes.size(); i += bytes[i] == '\0' ? 2 : 1) {
+    count_work();
+    text += bytes[i];
+  }
+  return owner.adopt(std::move(text));
+}
+
+void check_array_size(const std::string& array) {
+  if (array.size() > Text::kMaxSize) throw Error(SqlState::kProgramLimitExceeded, "an array is larger than 1 GB");
 }
 
 }  // namespace
@@ -62,22 +71,30 @@ Type array_type_of(Type element) {
   return Type::array_of(element.id == TypeId::kUnknown ? TypeId::kText : element);
 }
 
-void append_element(std::string& array, const Vector& elements, size_t row) {
-  if (elements.is_null(row)) return array.push_back(kNullElement);
+void append_text_element(std::string& array, std::optional<std::string_view> text) {
+  count_work(1 + text.value_or("").size());
+  if (!text) return array.push_back(kNullElement);
   array += kPresentElement;
+  for (size_t zero = 0; (zero = text->find('\0')) != std::string_view::npos; text->remove_prefix(zero + 1)) {
+    count_work();
+    array.append(text->substr(0, zero + 1)) += '\1';
+  }
+  check_array_size(array.append(*text).append(kTextEnd));
+}
+
+void append_element(std::string& array, const Vector& elements, size_t row) {
+  count_work();
+  if (elements.is_null(row)) return array.push_back(kNullElement);
   visit_storage(elements.type(), [&]<typename T>() {
     if constexpr (std::is_same_v<T, Text>) {
-      for (const char byte : elements.data<Text>()[row].view()) {
-        array += byte;
-        if (byte == '\0') array += '\1';
-      }
-      array += kTextEnd;
+      append_text_element(array, elements.data<Text>()[row].view());
     } else if constexpr (!std::is_same_v<T, Interval>) {
+      array += kPresentElement;
       const UInt128 bits = ordered_bits(elements.data<T>()[row]);
       for (size_t i = sizeof(T); i-- > 0;) array += static_cast<char>(bits >> 8 * i);
+      check_array_size(array);
     }
   });
-  if (array.size() > Text::kMaxSize) throw Error(SqlState::kProgramLimitExceeded, "an array is larger than 1 GB");
 }
 
 Value make_array(Type type, const Vector& elements) {
@@ -90,22 +107,33 @@ Value make_array(Type type, std::span<const Value> elements) {
   return make_array(type, Vector::from_values(type.element_type(), elements));
 }
 
-void split_array(std::string_view array, Type element, std::vector<std::string_view>& stored) {
+std::string_view take_element(std::string_view& array, Type element) {
   if (first_subscript(array) == 0) array.remove_prefix(1);
-  const bool is_text = element.storage() == Storage::kText;
-  const size_t width = element.width();
-  while (!array.empty()) {
-    size_t size = 1;
-    if (array[0] == kPresentElement) size = is_text ? array.find(kTextEnd) + kTextEnd.size() : 1 + width;
-    stored.push_back(array.substr(0, size));
-    array.remove_prefix(size);
+  size_t size = 1;
+  if (array[0] == kPresentElement) {
+    size = element.storage() == Storage::kText ? find_text(array, kTextEnd) + kTextEnd.size() : 1 + element.width();
   }
+  count_work(size);
+  const std::string_view stored = array.substr(0, size);
+  array.remove_prefix(size);
+  return stored;
+}
+
+size_t count_elements(std::string_view array, Type element) {
+  size_t count = 0;
+  for (; !array.empty(); ++count) take_element(array, element);
+  return count;
+}
+
+void split_array(std::string_view array, Type element, std::vector<std::string_view>& stored) {
+  while (!array.empty()) stored.push_back(take_element(array, element));
 }
 
 Vector load_elements(std::span<const std::string_view> stored, Type element) {
   Vector result(element, stored.size());
   visit_storage(element, [&]<typename T>() {
     for (size_t row = 0; row < stored.size(); ++row) {
+      count_work();
       if (!stored[row].starts_with(kPresentElement)) {
         result.set_null(row);
       } else if constexpr (std::is_same_v<T, Text>) {

@@ -13,11 +13,15 @@ namespace tenon {
 [[nodiscard]] Type array_type_of(Type element);
 
 void append_element(std::string& array, const Vector& elements, size_t row);
+void append_text_element(std::string& array, std::optional<std::string_view> text);
 // `elements` have the element type of `type`.
 [[nodiscard]] Value make_array(Type type, const Vector& elements);
 [[nodiscard]] Value make_array(Type type, std::span<const Value> elements);
 
 [[nodiscard]] inline int first_subscript(std::string_view array) { return array.starts_with('\0') ? 0 : 1; }
+// Removes the first stored element from an array that is not empty, and returns it.
+std::string_view take_element(std::string_view& array, Type element);
+[[nodiscard]] size_t count_elements(std::string_view array, Type element);
 // Adds each stored element to `stored`. Two of them are equal if their bytes are.
 void split_array(std::string_view array, Type element, std::vector<std::string_view>& stored);
 // An empty one stands for NULL.

@@ -15,6 +15,7 @@ Error malformed_array(std::string_view text) {
 
 // One element, up to the comma or brace after it.
 Value take_array_element(std::string_view& rest, std::string_view whole) {
+  count_work();
   take_while(rest, is_blank);
   if (rest.starts_with('{')) throw not_supported("an array of more than one dimension");
   const bool quoted = take_char(rest, '"');
@@ -22,6 +23,7 @@ Value take_array_element(std::string_view& rest, std::string_view whole) {
   size_t kept = 0;  // without the blanks at its end
   bool escaped = false;
   while (quoted ? !take_char(rest, '"') : !rest.starts_with(',') && !rest.starts_with('}')) {
+    count_work();
     const bool literal = take_char(rest, '\\');
     if (rest.empty() || (!quoted && !literal && (rest[0] == '"' || rest[0] == '{'))) throw malformed_array(whole);
     escaped |= literal;
@@ -40,6 +42,7 @@ Vector parse_array_texts(std::string_view text, TypeId kind) {
   std::vector<Value> elements;
   if (kind == TypeId::kVector) {
     for (; !rest.empty(); take_while(rest, is_blank)) {
+      count_work();
       elements.push_back(Value::text(take_while(rest, [](char c) { return !is_blank(c); })));
     }
     return Vector::from_values(TypeId::kText, elements);
@@ -58,14 +61,19 @@ Vector parse_array_texts(std::string_view text, TypeId kind) {
 
 // Inside quotes, an array puts a backslash before a quote or backslash, and a record doubles it.
 void append_quoted_if_needed(std::string& out, std::string_view text, bool in_record) {
-  const bool plain = text.find_first_of(in_record ? "(),\"\\ \t\n\r\v\f" : "{},\"\\ \t\n\r\v\f") == std::string::npos &&
-                     !text.empty() && (in_record || ascii_lower(text) != "null");
+  std::string_view rest = text;
+  take_while(rest, [&](char c) {
+    const bool is_bracket = in_record ? c == '(' || c == ')' : c == '{' || c == '}';
+    return !is_bracket && c != ',' && c != '"' && c != '\\' && !is_blank(c);
+  });
+  const bool plain = rest.empty() && !text.empty() && (in_record || text.size() != 4 || ascii_lower(text) != "null");
   if (plain) {
     out += text;
     return;
   }
   out += '"';
   for (const char c : text) {
+    count_work();
     if (c == '"' || c == '\\') out += in_record ? c : '\\';
     out += c;
   }
@@ -82,6 +90,7 @@ void append_array_text(std::string& out, std::string_view array, Type type, cons
   if (!is_vector) out += is_entry ? '(' : '{';
   std::string text;
   for (size_t i = 0; i < elements.size(); ++i, text.clear()) {
+    count_work();
     if (i > 0) out += is_vector ? ' ' : ',';
     if (elements.is_null(i)) {
       out += is_entry ? "" : "NULL";
@@ -111,6 +120,7 @@ Type exact_numeric_array_type(std::string_view text) {
   int scale = 0;
   int whole_digits = 1;
   for (size_t i = 0; i < elements.size(); ++i) {
+    count_work();
     if (elements.is_null(i)) continue;
     const std::optional<Value> number = parse_exact_numeric(elements.data<Text>()[i].view());
     if (!number) cast_parts::throw_out_of_range(Type::numeric(Type::kMaxPrecision, 0));

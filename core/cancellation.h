@@ -19,11 +19,14 @@ class Cancellation {
     const Clock::time_point deadline = deadline_;
     return cancelled_ || (deadline != Clock::time_point::max() && Clock::now() >= deadline);
   }
-  // Throws 57014 once cancelled or past the deadline.
+  // SQLSTATE 57014, with the reason.
+  [[nodiscard]] Error error() const {
+    return {SqlState::kQueryCanceled, "canceling statement due to {}",
+            cancelled_ ? "user request" : "statement timeout"};
+  }
+  // Throws that once cancelled or past the deadline.
   void check() const {
-    if (!is_due()) return;
-    throw Error(SqlState::kQueryCanceled, "canceling statement due to {}",
-                cancelled_ ? "user request" : "statement timeout");
+    if (is_due()) throw error();
   }
 
  private:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/cast.h"
+#include "core/interrupts.h"
 
 namespace tenon::cast_parts {
 
@@ -21,11 +22,15 @@ void convert_rows(const Vector& input, Vector& result, Convert convert) {
   const From* from = input.data<From>();
   To* __restrict to = result.mutable_data<To>();
   const size_t size = input.size();
+  const auto convert_row = [&](size_t row) {
+    if constexpr (std::is_same_v<From, Text>) count_work(from[row].size());
+    return static_cast<To>(convert(from[row]));
+  };
   if (const uint8_t* nulls = input.nulls()) {
-    for (size_t row = 0; row < size; ++row) to[row] = nulls[row] != 0 ? To{} : static_cast<To>(convert(from[row]));
+    for (size_t row = 0; row < size; ++row) to[row] = nulls[row] != 0 ? To{} : convert_row(row);
     result.add_nulls_of(input);
   } else {
-    for (size_t row = 0; row < size; ++row) to[row] = static_cast<To>(convert(from[row]));
+    for (size_t row = 0; row < size; ++row) to[row] = convert_row(row);
   }
 }
 

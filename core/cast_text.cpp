@@ -108,7 +108,7 @@ Vector print_rows(const Vector& input, const TimeZone& zone) {
 // Removes all but the first `limit` characters, and says how many are left.
 size_t cut_to_length(std::string_view& text, size_t limit) {
   size_t characters = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
+  for (size_t i = 0; i < text.size(); count_turn(i++)) {
     if ((text[i] & 0xC0) == 0x80) continue;
     if (characters == limit) {
       text = text.substr(0, i);

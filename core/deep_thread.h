@@ -4,6 +4,8 @@
 
 #include <functional>
 
+#include "core/charge.h"
+
 namespace tenon {
 
 // A thread whose stack holds the deepest statement that Tenon accepts. Every thread that calls the engine is one.
@@ -23,8 +25,25 @@ class DeepThread {
   bool joined_ = false;
 };
 
+// While one lives, the stack that check_stack_depth() finds in use counts as memory. At its end the pages of a deep
+// recursion go back to the system.
+class StackAccount {
+ public:
+  StackAccount();
+  ~StackAccount();
+  StackAccount(const StackAccount&) = delete;
+  StackAccount& operator=(const StackAccount&) = delete;
+
+ private:
+  friend void check_stack_depth();
+
+  StackAccount* outer_;
+  Charge charge_{"the statement's nesting"};
+  size_t charged_ = 0;
+};
+
 // Throws 54001 when the calling thread's stack is nearly used up. For recursion that a statement's own depth does
-// not bound, such as views on views.
+// not bound, such as views on views. It checks for interrupts too.
 void check_stack_depth();
 
 }  // namespace tenon

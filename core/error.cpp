@@ -1,9 +1,19 @@
 #include "core/error.h"
 
 #include <cerrno>
+#include <iterator>
 #include <system_error>
 
 namespace tenon {
+
+std::string Error::bounded(fmt::string_view format, fmt::format_args args) {
+  constexpr size_t kLongest = size_t{32} << 10;
+  std::string text;
+  if (fmt::vformat_to_n(std::back_inserter(text), kLongest, format, args).size <= kLongest) return text;
+  while (text.size() > 1 && (text.back() & 0xc0) == 0x80) text.pop_back();
+  text.pop_back();
+  return text + "…";
+}
 
 Error not_supported(std::string_view feature) {
   return {SqlState::kFeatureNotSupported, "{} is not supported", feature};
@@ -25,6 +35,8 @@ Error current_error() {
     throw;
   } catch (const Error& error) {
     return error;
+  } catch (const Interruption& interruption) {
+    return interruption.error();
   } catch (const std::bad_alloc&) {
     return Error(SqlState::kOutOfMemory, "out of memory").hint("Lower memory_limit to what the machine has free.");
   } catch (const std::exception& error) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <exception>
+#include <new>
 #include <optional>
 #include <string>
 
@@ -15,16 +16,16 @@ class Error : public std::exception {
  public:
   template <typename... Args>
   Error(SqlState state, fmt::format_string<Args...> format, Args&&... args)
-      : state_(state), message_(fmt::vformat(format, fmt::make_format_args(args...))) {}
+      : state_(state), message_(bounded(format, fmt::make_format_args(args...))) {}
 
   template <typename... Args>
   Error detail(fmt::format_string<Args...> format, Args&&... args) && {
-    detail_ = fmt::vformat(format, fmt::make_format_args(args...));
+    detail_ = bounded(format, fmt::make_format_args(args...));
     return std::move(*this);
   }
   template <typename... Args>
   Error hint(fmt::format_string<Args...> format, Args&&... args) && {
-    hint_ = fmt::vformat(format, fmt::make_format_args(args...));
+    hint_ = bounded(format, fmt::make_format_args(args...));
     return std::move(*this);
   }
   // `offset` counts bytes of the statement's text from 0; a negative one means unknown.
@@ -42,11 +43,27 @@ class Error : public std::exception {
   [[nodiscard]] std::optional<size_t> offset() const { return offset_; }
 
  private:
+  // An error may quote a value of any length, and must still be cheap to copy when memory has run out.
+  static std::string bounded(fmt::string_view format, fmt::format_args args);
+
   SqlState state_;
   std::string message_;
   std::string detail_;
   std::string hint_;
   std::optional<size_t> offset_;
+};
+
+// Stops a statement that is cancelled or out of memory, from wherever it has got to. It is no Error, so code that takes
+// an Error for a fault in its input lets it pass. It is a bad_alloc because operator new may throw nothing else.
+class Interruption final : public std::bad_alloc {
+ public:
+  explicit Interruption(Error error) : error_(std::move(error)) {}
+
+  [[nodiscard]] const char* what() const noexcept override { return error_.what(); }
+  [[nodiscard]] const Error& error() const { return error_; }
+
+ private:
+  Error error_;
 };
 
 // SQLSTATE 0A000, with the name of what is missing.

@@ -7,7 +7,6 @@
 
 namespace tenon {
 
-// Not counted against the budget.
 [[nodiscard]] void* allocate_large(size_t bytes);
 void free_large(void* memory, size_t bytes);
 

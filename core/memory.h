@@ -1,4 +1,4 @@
-// The process's one memory budget, and the accounts through which operators and scans draw on it.
+// What operators and scans see of memory: the limit, and the accounts in which each keeps track of what it holds.
 #pragma once
 
 #include <atomic>
@@ -6,53 +6,52 @@
 #include <memory>
 #include <string>
 
-namespace tenon {
+#include "core/resident_memory.h"
 
-inline constexpr size_t kKilobyte = 1024;
-inline constexpr size_t kMegabyte = kKilobyte * kKilobyte;
+namespace tenon {
 
 class MemoryBudget {
  public:
   // Also tunes malloc to reuse the buffers of batches rather than return them to the system each time.
   static void set_limit(size_t bytes);
-  [[nodiscard]] static size_t limit();
-  // The part of the limit that caches which can spill may fill. The rest is left for what cannot.
+  [[nodiscard]] static size_t limit() { return MemoryPool::process().limit(); }
+  [[nodiscard]] static size_t used() { return MemoryPool::process().used(); }
+  // These two are those of the calling thread's pool.
   [[nodiscard]] static size_t cache_limit();
-  [[nodiscard]] static size_t used();
-  // Returns idle memory to the system.
-  static void trim();
+  [[nodiscard]] static int64_t free_for_caches();
+  // How much text a batch should have at most where it is computed or copied, unless it has only one row.
+  [[nodiscard]] static size_t batch_bytes();
 };
 
-// What one operator or scan holds. Thread-safe. Make it with std::make_shared: what it lends keeps it alive.
+// What one operator or scan holds, by which it decides when to spill. Thread-safe.
+// Make it with std::make_shared: what it lends keeps it alive.
 class MemoryAccount : public std::enable_shared_from_this<MemoryAccount> {
  public:
-  // `owner` completes "… needs more than memory_limit": "the Sorter".
+  // `owner` completes "… needs more memory": "the Sorter".
   explicit MemoryAccount(std::string owner) : owner_(std::move(owner)) {}
 
+  [[nodiscard]] const std::string& owner() const { return owner_; }
   [[nodiscard]] size_t used() const { return used_; }
   [[nodiscard]] size_t peak() const { return peak_; }
 
  private:
   friend class Reservation;
-  void take(size_t bytes);
-  void give_back(size_t bytes);
 
   std::string owner_;
   std::atomic<size_t> used_ = 0;
   std::atomic<size_t> peak_ = 0;
 };
 
-// Bytes counted against the budget for memory that is allocated elsewhere.
+// Bytes that an account holds in ordinary containers. The pool has counted them as they were allocated.
 class Reservation {
  public:
   Reservation() = default;
   explicit Reservation(MemoryAccount& account, size_t bytes = 0);
   Reservation(Reservation&& other) noexcept;
   Reservation& operator=(Reservation&& other) noexcept;
-  ~Reservation();
+  ~Reservation() { resize(0); }
 
-  // Throws 53200 past the limit.
-  void resize(size_t bytes);
+  void resize(size_t bytes) noexcept;
   [[nodiscard]] size_t size() const { return size_; }
 
  private:
@@ -60,11 +59,10 @@ class Reservation {
   size_t size_ = 0;
 };
 
-// Uninitialised memory counted against the budget. Pages come from a pool and large blocks straight from the
-// system, both on huge pages. Throws 53200 past the limit.
+// Uninitialised memory of an account. Pages and large blocks lie on huge pages. Throws an Interruption past the limit.
 class Block {
  public:
-  static constexpr size_t kPageSize = 64 * kKilobyte;
+  static constexpr size_t kPageSize = ResidentMemory::kPageSize;
 
   Block() = default;
   Block(MemoryAccount& account, size_t bytes);
@@ -81,6 +79,7 @@ class Block {
 
  private:
   Reservation reservation_;
+  MemoryPool* pool_ = nullptr;
   void* data_ = nullptr;
 };
 

@@ -24,7 +24,8 @@ constexpr std::string_view kKeywords =
     " xmlpi xmlroot xmlserialize xmltable ";
 
 bool is_ascii(std::string_view text) {
-  return std::all_of(text.begin(), text.end(), [](char c) { return static_cast<unsigned char>(c) < 0x80; });
+  take_while(text, [](char c) { return static_cast<unsigned char>(c) < 0x80; });
+  return text.empty();
 }
 
 char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
@@ -66,6 +67,7 @@ std::optional<std::string> nearest_name(std::string_view name, std::span<const s
   std::optional<std::string> nearest;
   size_t least = wanted.size() / 2 + 2;
   for (const std::string& candidate : candidates) {
+    count_work(kComparedBytes);
     const size_t distance = edit_distance(wanted, fold_case(std::string_view(candidate).substr(0, kComparedBytes)));
     if (distance < least && distance < std::max(wanted.size(), candidate.size())) {
       least = distance;
@@ -77,13 +79,14 @@ std::optional<std::string> nearest_name(std::string_view name, std::span<const s
 
 std::string enquote(std::string_view text, char quote) {
   std::string result(1, quote);
-  for (const char c : text) result.append(c == quote ? 2 : 1, c);
+  for (size_t i = 0; i < text.size(); count_turn(i++)) result.append(text[i] == quote ? 2 : 1, text[i]);
   return result + quote;
 }
 
 std::string quote_name(std::string_view name) {
-  const bool plain = !name.empty() && !is_digit(name[0]) &&
-                     name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string_view::npos &&
+  std::string_view rest = name;
+  take_while(rest, [](char c) { return (c >= 'a' && c <= 'z') || is_digit(c) || c == '_'; });
+  const bool plain = !name.empty() && !is_digit(name[0]) && rest.empty() &&
                      kKeywords.find(" " + std::string(name) + " ") == std::string_view::npos;
   return plain ? std::string(name) : enquote(name, '"');
 }

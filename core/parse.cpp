@@ -86,7 +86,7 @@ Parsed parse_numeric(std::string_view text, Type type, Int128& scaled) {
   };
   const int64_t kept = whole + number->exponent + type.scale;
   scaled = 0;
-  for (int64_t i = 0; i < kept && (i < written || scaled != 0); ++i) {
+  for (int64_t i = 0; i < kept && (i < written || scaled != 0); count_turn(i++)) {
     if (scaled >= kPowersOfTen[Type::kMaxPrecision - 1]) return Parsed::kOutOfRange;
     scaled = scaled * 10 + digit(i);
   }
@@ -118,6 +118,7 @@ Parsed parse_bytea(std::string_view text, std::string& bytes) {
   if (text.starts_with("\\x")) {
     text.remove_prefix(2);
     for (take_while(text, is_blank); !text.empty(); take_while(text, is_blank)) {
+      count_turn(bytes.size());
       if (!take_byte(text, 2, 16, byte)) return Parsed::kBadSyntax;
       bytes += static_cast<char>(byte);
     }
@@ -126,11 +127,25 @@ Parsed parse_bytea(std::string_view text, std::string& bytes) {
   while (!text.empty()) {
     bytes += take_while(text, [](char c) { return c != '\\'; });
     if (!take_char(text, '\\')) break;
+    count_work();
     byte = '\\';
     if (!take_char(text, '\\') && !take_byte(text, 3, 8, byte)) return Parsed::kBadSyntax;
     bytes += static_cast<char>(byte);
   }
   return Parsed::kOk;
+}
+
+size_t find_text(std::string_view text, std::string_view wanted, size_t from) {
+  // At each place where it might start, a search may compare all of `wanted`.
+  constexpr size_t kMostCompared = size_t{1} << 22;
+  if (uint64_t{text.size()} * wanted.size() <= kMostCompared) return text.find(wanted, from);
+  const size_t places = kMostCompared / wanted.size() + 1;
+  for (; from < text.size(); from += places) {
+    const size_t found = text.substr(0, from + places + wanted.size() - 1).find(wanted, from);
+    count_work((std::min(found, from + places) - from + 1) * wanted.size());
+    if (found != std::string_view::npos) return found;
+  }
+  return std::string_view::npos;
 }
 
 size_t find_invalid_utf8(std::string_view bytes) {
@@ -148,6 +163,7 @@ size_t find_invalid_utf8(std::string_view bytes) {
       ++offset;
       continue;
     }
+    count_work();
     namespace utf = boost::nowide::utf;
     const char* next = bytes.data() + offset;
     const utf::code_point code = utf::utf_traits<char>::decode(next, bytes.data() + bytes.size());

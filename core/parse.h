@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/interrupts.h"
 #include "core/type.h"
 
 namespace tenon {
@@ -18,8 +19,8 @@ enum class Parsed : uint8_t { kOk, kBadSyntax, kOutOfRange, kUnsupported };
 [[nodiscard]] constexpr bool is_blank(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 
 [[nodiscard]] constexpr std::string_view trim_blanks(std::string_view text) {
-  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  for (; !text.empty() && is_blank(text.front()); text.remove_prefix(1)) count_turn(text.size());
+  for (; !text.empty() && is_blank(text.back()); text.remove_suffix(1)) count_turn(text.size());
   return text;
 }
 
@@ -30,9 +31,10 @@ constexpr bool take_char(std::string_view& text, char wanted) {
   return found;
 }
 template <typename Predicate>
-constexpr std::string_view take_while(std::string_view& text, Predicate matches) {
+std::string_view take_while(std::string_view& text, Predicate matches) {
   size_t count = 0;
-  while (count < text.size() && matches(text[count])) ++count;
+  while (count < text.size() && matches(text[count])) count_turn(count++);
+  count_work(count + 1);
   const std::string_view taken = text.substr(0, count);
   text.remove_prefix(count);
   return taken;
@@ -43,7 +45,8 @@ constexpr bool take_sign(std::string_view& text) { return !take_char(text, '+') 
 // The value of a run of digits, which stops growing at about a thousand million.
 [[nodiscard]] constexpr int32_t small_number(std::string_view digits) {
   int64_t number = 0;
-  for (const char c : digits) number = std::min<int64_t>(number * 10 + (c - '0'), 1'000'000'000);
+  for (size_t i = 0; i < digits.size(); count_turn(i++))
+    number = std::min<int64_t>(number * 10 + (digits[i] - '0'), 1'000'000'000);
   return static_cast<int32_t>(number);
 }
 
@@ -65,6 +68,9 @@ struct NumberText {
 [[nodiscard]] Parsed parse_numeric(std::string_view text, Type type, Int128& scaled);
 [[nodiscard]] Parsed parse_uuid(std::string_view text, Int128& value);
 [[nodiscard]] Parsed parse_bytea(std::string_view text, std::string& bytes);
+
+// As std::string_view::find, but it can be interrupted, however long it takes.
+[[nodiscard]] size_t find_text(std::string_view text, std::string_view wanted, size_t from = 0);
 
 // The offset of the first byte that text cannot hold: one that is not UTF-8, or a zero. npos if there is none.
 [[nodiscard]] size_t find_invalid_utf8(std::string_view bytes);

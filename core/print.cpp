@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "core/decimal.h"
+#include "core/interrupts.h"
 
 namespace tenon {
 namespace {
@@ -68,6 +69,7 @@ void append_numeric(std::string& out, Int128 scaled, int scale) {
 void append_bytea(std::string& out, std::string_view bytes) {
   out += "\\x";
   for (const unsigned char byte : bytes) {
+    count_work();
     out += kHexDigits[byte >> 4];
     out += kHexDigits[byte & 15];
   }

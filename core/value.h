@@ -2,13 +2,14 @@
 
 #include <array>
 #include <cstring>
+#include <memory>
 #include <string>
 
 #include "core/type.h"
 
 namespace tenon {
 
-// One typed value that owns its bytes: a constant, a parameter. Never used row by row on a hot path.
+// One typed value, whose copies share its bytes: a constant, a parameter. Never used row by row on a hot path.
 class Value {
  public:
   Value() = default;
@@ -18,7 +19,7 @@ class Value {
   static Value of(Type type, const T& stored) {
     Value value(type, false);
     if constexpr (std::is_same_v<T, Text>) {
-      value.text_ = stored.view();
+      if (stored.size() > 0) value.text_ = std::make_shared<const std::string>(stored.view());
     } else {
       std::memcpy(value.bits_.data(), &stored, sizeof(T));
     }
@@ -35,12 +36,14 @@ class Value {
 
   [[nodiscard]] const Type& type() const { return type_; }
   [[nodiscard]] bool is_null() const { return null_; }
-  [[nodiscard]] const std::string& string() const { return text_; }
+  [[nodiscard]] const std::string& string() const { return text_ ? *text_ : kNoText; }
+  // What keeps string() alive.
+  [[nodiscard]] std::shared_ptr<const void> text_owner() const { return text_; }
   // A Text result points into this Value.
   template <typename T>
   [[nodiscard]] T get() const {
     if constexpr (std::is_same_v<T, Text>) {
-      return Text(text_);
+      return Text(string());
     } else {
       T stored;
       std::memcpy(&stored, bits_.data(), sizeof(T));
@@ -49,15 +52,20 @@ class Value {
   }
 
   // The same type and the same bytes: identity, not SQL's equality.
-  bool operator==(const Value&) const = default;
+  bool operator==(const Value& other) const {
+    return type_ == other.type_ && null_ == other.null_ && bits_ == other.bits_ &&
+           (text_ == other.text_ || string() == other.string());
+  }
 
  private:
   Value(Type type, bool null) : type_(type), null_(null) {}
 
+  [[clang::no_destroy]] static inline const std::string kNoText;
+
   Type type_;
   bool null_ = true;
   std::array<char, 16> bits_{};
-  std::string text_;
+  std::shared_ptr<const std::string> text_;  // null if empty
 };
 
 }  // namespace tenon

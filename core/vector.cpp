@@ -4,9 +4,22 @@
 #include <utility>
 
 #include "core/error.h"
+#include "core/interrupts.h"
+#include "core/vectorised.h"
 
 namespace tenon {
 namespace {
+
+constexpr size_t kLargestChunk = size_t{64} << 10;
+
+constinit thread_local size_t text_quota = TextQuota::kNone;
+
+void spend_quota(size_t bytes) {
+  count_work(bytes);
+  if (text_quota == TextQuota::kNone) return;
+  if (bytes > text_quota) throw TextQuota::Exceeded();
+  text_quota -= bytes;
+}
 
 std::shared_ptr<uint8_t> allocate_bytes(size_t bytes) {
   const std::shared_ptr<UInt128[]> words = std::make_shared_for_overwrite<UInt128[]>(bytes / sizeof(UInt128) + 1);
@@ -24,11 +37,14 @@ void gather(uint8_t* __restrict to, const uint8_t* from, Rows rows) {
   for (size_t i = 0; i < rows.size(); ++i) copy_value<T>(to, i, from, rows[i]);
 }
 
-size_t long_text_bytes(const Vector& vector) {
-  if (vector.type().storage() != Storage::kText) return 0;
+size_t sum_long_sizes(const Text* texts, size_t count) {
   size_t bytes = 0;
-  for (const Text& text : std::span(vector.data<Text>(), vector.size())) bytes += text.is_inline() ? 0 : text.size();
+  for (size_t i = 0; i < count; ++i) bytes += texts[i].is_inline() ? 0 : texts[i].size();
   return bytes;
+}
+
+size_t long_text_bytes(const Vector& vector) {
+  return vector.type().storage() == Storage::kText ? vectorised<sum_long_sizes>(vector.data<Text>(), vector.size()) : 0;
 }
 
 template <typename Change>
@@ -61,18 +77,15 @@ Vector Vector::all_null(Type type, size_t size) {
 Vector Vector::constant(const Value& value, size_t size) {
   if (value.is_null()) return all_null(value.type(), size);
   Vector result(value.type(), size);
-  visit_storage(value.type(), [&]<typename T>() {
-    T stored = value.get<T>();
-    if constexpr (std::is_same_v<T, Text>) stored = result.store(value.string());
-    std::fill_n(result.mutable_data<T>(), size, stored);
-  });
+  visit_storage(value.type(), [&]<typename T>() { std::fill_n(result.mutable_data<T>(), size, value.get<T>()); });
+  if (value.string().size() > Text::kInlineSize) result.keep_alive(value.text_owner());
   result.constant_ = true;
   return result;
 }
 
 Vector Vector::from_values(Type type, std::span<const Value> values) {
   Vector result(type, values.size());
-  for (size_t row = 0; row < values.size(); ++row) result.set(row, values[row]);
+  for (size_t row = 0; row < values.size(); ++row, count_work()) result.set(row, values[row]);
   return result;
 }
 
@@ -206,12 +219,20 @@ Text Vector::store(std::string_view text) {
   return Text({bytes, text.size()});
 }
 
+Text Vector::adopt(std::string&& text) {
+  if (text.size() < kLargestChunk || text.size() > Text::kMaxSize) return store(text);
+  spend_quota(text.capacity());
+  const auto owner = std::make_shared<const std::string>(std::move(text));
+  keep_alive(owner);
+  return Text(*owner);
+}
+
 char* Vector::allocate_text(size_t bytes) {
-  constexpr size_t kLargestChunk = size_t{64} << 10;
   TextHeap& heap = own_heap();
   if (bytes > heap.left || heap.next == nullptr) {
     heap.chunk_size = std::min(heap.chunk_size * 4, kLargestChunk);
     heap.left = std::max(bytes, heap.chunk_size);
+    spend_quota(heap.left);
     std::shared_ptr<uint8_t> chunk = allocate_bytes(heap.left);
     heap.next = reinterpret_cast<char*>(chunk.get());
     heap.owners.push_back(std::move(chunk));
@@ -228,6 +249,10 @@ void Vector::keep_alive(std::shared_ptr<const void> owner) {
 void Vector::keep_text_of(const Vector& other) {
   if (other.heap_ && other.heap_ != heap_) keep_alive(other.heap_);
 }
+
+TextQuota::TextQuota(size_t bytes) : outer_(std::exchange(text_quota, bytes)) {}
+
+TextQuota::~TextQuota() { text_quota = outer_; }
 
 Batch Batch::from_rows(std::span<const Type> types, std::span<const std::vector<Value>> rows) {
   Batch batch{.size = rows.size()};
@@ -255,6 +280,12 @@ Batch Batch::take(Rows rows) const {
 
 Batch Batch::slice(size_t offset, size_t count) const {
   return map_columns(*this, count, [&](const Vector& column) { return column.slice(offset, count); });
+}
+
+Batch Batch::slice_within(size_t offset, size_t most_bytes) const {
+  Batch part = slice(offset, size - offset);
+  while (part.size > 1 && part.byte_size() > most_bytes) part = part.slice(0, part.size / 2);
+  return part;
 }
 
 Batch Batch::select(std::span<const size_t> positions) const {

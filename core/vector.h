@@ -65,6 +65,8 @@ class Vector {
   void truncate(size_t size) { size_ = size; }
   // A Text whose bytes live as long as this Vector.
   [[nodiscard]] Text store(std::string_view text);
+  // The same, but a large text is not copied.
+  [[nodiscard]] Text adopt(std::string&& text);
   [[nodiscard]] char* allocate_text(size_t bytes);
   // For Texts that point into other memory.
   void keep_alive(std::shared_ptr<const void> owner);
@@ -82,6 +84,22 @@ class Vector {
   std::shared_ptr<TextHeap> heap_;
 };
 
+// While one lives, the calling thread's Vectors may take only so many bytes for texts. Past that they throw Exceeded,
+// and whoever set the quota starts again with fewer rows.
+class TextQuota {
+ public:
+  struct Exceeded {};
+  static constexpr size_t kNone = SIZE_MAX;
+
+  explicit TextQuota(size_t bytes);
+  ~TextQuota();
+  TextQuota(const TextQuota&) = delete;
+  TextQuota& operator=(const TextQuota&) = delete;
+
+ private:
+  size_t outer_;
+};
+
 // Rows in columns. Between operators, `size` is at most kBatchRows.
 struct Batch {
   std::vector<Vector> columns;
@@ -92,6 +110,8 @@ struct Batch {
   static Batch concatenate(std::span<const Batch> parts);
   [[nodiscard]] Batch take(Rows rows) const;
   [[nodiscard]] Batch slice(size_t offset, size_t count) const;
+  // Rows from `offset` that have at most `most_bytes`, or else one.
+  [[nodiscard]] Batch slice_within(size_t offset, size_t most_bytes) const;
   [[nodiscard]] Batch select(std::span<const size_t> positions) const;
   [[nodiscard]] Batch compacted() const;
   [[nodiscard]] size_t byte_size() const;

@@ -76,7 +76,8 @@ void Activity::hide_figures(int64_t query) {
   if (const auto found = running_.find(query); found != running_.end()) found->second.record.hides_figures = true;
 }
 
-void Activity::end_query(int64_t query, QueryRecord::State state, uint64_t rows, std::optional<SqlState> failure) {
+void Activity::end_query(int64_t query, QueryRecord::State state, uint64_t rows,
+                         std::optional<SqlState> failure) noexcept try {
   std::unique_lock lock(mutex_);
   const auto running = running_.extract(query);
   if (!running) return;
@@ -97,6 +98,8 @@ void Activity::end_query(int64_t query, QueryRecord::State state, uint64_t rows,
   lock.unlock();
   record.text = std::move(whole);
   if (observer_) observer_(record);
+} catch (const std::bad_alloc&) {
+  // The statement has ended as it has, even if there is no memory to log it.
 }
 
 std::vector<SessionRecord> Activity::sessions() const {

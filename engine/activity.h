@@ -70,7 +70,7 @@ class Activity {
   void set_queued(int64_t query, bool queued);
   void hide_figures(int64_t query);
   // Only the first call for a query counts.
-  void end_query(int64_t query, QueryRecord::State state, uint64_t rows, std::optional<SqlState> failure);
+  void end_query(int64_t query, QueryRecord::State state, uint64_t rows, std::optional<SqlState> failure) noexcept;
 
   [[nodiscard]] std::vector<SessionRecord> sessions() const;
   [[nodiscard]] std::vector<QueryRecord> running_queries() const;

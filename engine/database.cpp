@@ -43,6 +43,14 @@ void Database::copy_process_settings(Settings& settings) {
   settings.max_cache_disk = process_.max_cache_disk;
 }
 
+std::shared_ptr<MemoryPool> Database::memory_of(const Login& login) {
+  const std::scoped_lock lock(mutex_);
+  std::shared_ptr<MemoryPool>& pool = pools_[login.role_id];
+  const size_t limit = login.role_id ? MemoryPool::process().cache_limit() : MemoryPool::kNoLimit;
+  if (!pool) pool = MemoryPool::make(MemoryPool::Level::kUser, nullptr, limit);
+  return pool;
+}
+
 std::shared_ptr<Database> open_database(const std::optional<std::filesystem::path>& catalog, const Settings& settings) {
   return std::make_shared<Database>(catalog, settings);
 }

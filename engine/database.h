@@ -1,6 +1,7 @@
 #pragma once
 
 #include "catalog/catalog.h"
+#include "core/memory_pool.h"
 #include "core/settings.h"
 #include "engine/activity.h"
 #include "engine/recent_tables.h"
@@ -26,6 +27,9 @@ class Database {
   void set_process_settings(const Settings& settings);
   void copy_process_settings(Settings& settings);
 
+  // Where all that a login's sessions hold is counted. A role may not fill the process's memory.
+  [[nodiscard]] std::shared_ptr<MemoryPool> memory_of(const Login& login);
+
  private:
   catalog::Catalog catalog_;
   std::optional<std::filesystem::path> catalog_file_;
@@ -34,6 +38,7 @@ class Database {
   RecentTables recent_tables_;
   std::mutex mutex_;
   Settings process_;
+  std::map<std::optional<int64_t>, std::shared_ptr<MemoryPool>> pools_;  // by role
 };
 
 }  // namespace tenon::engine

@@ -5,6 +5,8 @@
 
 #include <utility>
 
+#include "core/deep_thread.h"
+#include "core/interrupts.h"
 #include "engine/caches.h"
 #include "engine/commands.h"
 #include "engine/concealment.h"
@@ -29,12 +31,30 @@ std::vector<sql::ColumnOrigin> take_origins(sql::Command& command) {
   return query != nullptr ? std::move(query->origins) : std::vector<sql::ColumnOrigin>();
 }
 
-// Tells the Activity how a statement ends.
+std::shared_ptr<const StatementContext> make_context(const SessionState& session,
+                                                     std::shared_ptr<Cancellation> cancellation) {
+  const Settings& settings = session.settings;
+  if (settings.statement_timeout.count() > 0)
+    cancellation->set_deadline(Cancellation::Clock::now() + settings.statement_timeout);
+  // A session of a service may have lowered its share.
+  const size_t limit = settings.memory_limit < MemoryBudget::limit() ? settings.memory_limit : MemoryPool::kNoLimit;
+  return std::make_shared<StatementContext>(MemoryPool::make(MemoryPool::Level::kStatement, session.memory, limit),
+                                            std::move(cancellation), settings, session.memory.get());
+}
+
+// However little each of these takes, enough of them would fill the memory.
+bool keeps_memory(const sql::Command& command) {
+  const auto is = [&]<typename... Kinds>() { return (std::holds_alternative<Kinds>(command) || ...); };
+  return is.operator()<sql::CreateTable, sql::CreateIndex, sql::CreateView, sql::DeclareCursor, sql::Write>();
+}
+
+// Runs a statement's later steps in its context, and tells the Activity how it ends.
 class TrackedResult final : public Result {
  public:
   TrackedResult(std::unique_ptr<Result> result, std::vector<sql::ColumnOrigin> origins, const SessionState& session,
                 bool conceals)
-      : result_(std::move(result)),
+      : context_(StatementContext::current()),
+        result_(std::move(result)),
         origins_(std::move(origins)),
         activity_(session.database->activity()),
         query_(session.query_id),
@@ -43,6 +63,7 @@ class TrackedResult final : public Result {
     if (!result_->columns()) activity_.end_query(query_, QueryState::kSucceeded, 0, std::nullopt);
   }
   ~TrackedResult() override {
+    const PoolScope memory(*context_->memory);
     result_.reset();
     activity_.end_query(query_, QueryState::kAbandoned, rows_, std::nullopt);
   }
@@ -53,6 +74,7 @@ class TrackedResult final : public Result {
 
   std::optional<Batch> next() override {
     try {
+      const StatementScope scope(*context_);
       std::optional<Batch> batch = result_->next();
       batch ? void(rows_ += batch->size) : activity_.end_query(query_, QueryState::kSucceeded, rows_, std::nullopt);
       return batch;
@@ -64,6 +86,7 @@ class TrackedResult final : public Result {
   }
 
  private:
+  std::shared_ptr<const StatementContext> context_;
   std::unique_ptr<Result> result_;
   std::vector<sql::ColumnOrigin> origins_;
   Activity& activity_;
@@ -98,9 +121,12 @@ Session::~Session() {
 
 Description Session::describe(const Statement& statement, std::span<const Type> parameter_types) {
   Description description{{parameter_types.begin(), parameter_types.end()}};
-  OpenedTables opened(*state_, std::make_shared<Cancellation>());
+  const std::shared_ptr<const StatementContext> context = make_context(*state_, std::make_shared<Cancellation>());
+  OpenedTables opened(*state_, context->cancellation);
   NameLookup names(*state_, opened);
   try {
+    const StatementScope scope(*context);
+    const StackAccount stack;
     sql::BindOptions options = names.bind_options();
     options.parameter_types = &description.parameters;
     sql::Command command = opened.with_fitting_types([&] { return sql::bind(*statement, options); });
@@ -116,9 +142,7 @@ std::unique_ptr<Result> Session::execute(const Statement& statement, std::span<c
                                          std::shared_ptr<Cancellation> cancellation) {
   if (!cancellation) cancellation = cancellation_for(statement);
   refresh_process_settings(*state_);
-  if (state_->settings.statement_timeout.count() > 0) {
-    cancellation->set_deadline(Cancellation::Clock::now() + state_->settings.statement_timeout);
-  }
+  const std::shared_ptr<const StatementContext> context = make_context(*state_, cancellation);
   OpenedTables opened(*state_, cancellation);
   NameLookup names(*state_, opened);
   Activity& activity = state_->database->activity();
@@ -131,9 +155,12 @@ std::unique_ptr<Result> Session::execute(const Statement& statement, std::span<c
   state_->query_id =
       activity.start_query(state_->login, sql::text_without_secrets(*statement), cancellation, state_->progress);
   try {
+    const StatementScope scope(*context);
+    const StackAccount stack;
     std::vector<sql::ColumnOrigin> origins;
     std::unique_ptr<Result> result = opened.with_fitting_types([&] {
       sql::Command command = sql::bind(*statement, names.bind_options(parameters));
+      if (keeps_memory(command)) require_room();
       origins = take_origins(command);
       if (names.reads_opaque_view()) activity.hide_figures(state_->query_id);
       return run_command(names, command, cancellation);
@@ -156,6 +183,12 @@ void Session::log_refusal(const Error& error) {
   const int64_t query =
       activity.start_query(state_->login, "", std::make_shared<Cancellation>(), std::make_shared<exec::Progress>());
   activity.end_query(query, QueryState::kFailed, 0, error.state());
+}
+
+MemoryPool& Session::memory() const { return *state_->memory; }
+
+void Session::require_room() const {
+  if (const MemoryPool* full = memory().overdrawn()) throw full->refusal("the session", 0);
 }
 
 void Session::set(std::string_view name, std::string_view value) { apply_setting(*state_, name, value); }

@@ -11,6 +11,7 @@
 #include <mutex>
 #include "core/cancellation.h"
 #include "core/settings.h"
+#include "core/statement_context.h"
 #include "core/vector.h"
 #include "engine/login.h"
 #include "exec/progress.h"
@@ -73,6 +74,11 @@ class Session {
   [[nodiscard]] std::shared_ptr<Cancellation> cancellation_for(const Statement& statement) const;
   // Puts in the query log a statement that failed before it could be executed.
   void log_refusal(const Error& error);
+
+  // What a front end keeps for the session, such as prepared statements, is allocated from this.
+  [[nodiscard]] MemoryPool& memory() const;
+  // Call before keeping more. Throws 53200 if that pool is full.
+  void require_room() const;
 
   void set(std::string_view name, std::string_view value);
   [[nodiscard]] const Settings& settings() const;

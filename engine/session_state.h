@@ -35,6 +35,7 @@ class SessionState {
   SessionState(std::shared_ptr<Database> shared, Login given)
       : database(std::move(shared)),
         login(std::move(given)),
+        memory(database->memory_of(login)),
         settings(database->initial_settings()),
         reset_settings(settings) {}
 
@@ -42,6 +43,7 @@ class SessionState {
 
   std::shared_ptr<Database> database;
   Login login;
+  std::shared_ptr<MemoryPool> memory;  // its user's
   Settings settings;
   Settings reset_settings;  // what RESET goes back to
   std::filesystem::path working_directory = std::filesystem::current_path();

@@ -18,16 +18,23 @@ Environment::Environment(const plan::Plan& plan, Options options)
   survey(*plan.root);
   if (is_small_) return;
   // Buffers for its scans and queues, and open pages for its caches.
-  const size_t minimum = std::min(MemoryBudget::limit() / 8, 8 * kMegabyte * options_.settings.threads) +
+  const size_t minimum = std::min(MemoryBudget::limit() / 8, 8 * kMegabyte * workers()) +
                          4 * kMegabyte * std::min<size_t>(caching_nodes_.size(), 4);
   const double wanted = std::accumulate(cache_estimates_.begin(), cache_estimates_.end(), 0.0);
-  share_.emplace(cache::QueryShare::Request{options_.session, minimum, wanted}, *options_.cancellation);
+  share_.emplace(cache::QueryShare::Request{options_.session, minimum, wanted, statement_->user},
+                 *options_.cancellation);
 }
 
 Environment::~Environment() {
   for (const auto& [node, meter] : meters_) {
     if (meter.spill) options_.progress->release(*meter.spill);
   }
+}
+
+size_t Environment::workers() const {
+  // Each has its own scan buffers, batches and open pages, which cannot spill.
+  constexpr size_t kForWorker = 32 * kMegabyte;
+  return std::min(options_.settings.threads, std::max<size_t>(options_.settings.memory_limit / kForWorker, 2));
 }
 
 void Environment::survey(const plan::Node& root) {
@@ -83,11 +90,6 @@ cache::CacheRoom Environment::room(const plan::Node& node, std::string_view kind
   cache::CacheRoom room{.memory = memory(node, fmt::format("the {}", kind)), .share = share()};
   room.index_bytes = overrides.index_cache_size.value_or(settings.index_cache_size.value_or(room.index_bytes));
   room.data_bytes = overrides.data_cache_size.value_or(settings.data_cache_size.value_or(room.data_bytes));
-  // A session of a service may have lowered its share.
-  if (settings.memory_limit < MemoryBudget::limit()) {
-    room.bytes_if_alone =
-        static_cast<size_t>(UInt128{room.bytes_if_alone} * settings.memory_limit / MemoryBudget::limit());
-  }
   std::vector<double> needs = cache_estimates_;
   const size_t own = std::find(caching_nodes_.begin(), caching_nodes_.end(), &node) - caching_nodes_.begin();
   if (own == needs.size()) needs.push_back(0);

@@ -3,6 +3,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "core/statement_context.h"
 #include "exec/pipeline/pipeline.h"
 #include "exec/progress.h"
 #include "plan/plan.h"
@@ -35,6 +36,9 @@ class Environment {
 
   [[nodiscard]] const plan::Plan& plan() const { return plan_; }
   [[nodiscard]] const Options& options() const { return options_; }
+  [[nodiscard]] const StatementContext& statement() const { return *statement_; }
+  // The setting `threads`, or as many as the memory has room for.
+  [[nodiscard]] size_t workers() const;
   [[nodiscard]] bool is_small() const { return is_small_; }
 
   [[nodiscard]] double estimated_cache_bytes(const plan::Node& node) const;
@@ -51,6 +55,7 @@ class Environment {
 
   const plan::Plan& plan_;
   Options options_;
+  std::shared_ptr<const StatementContext> statement_ = StatementContext::current();
   uint64_t query_number_;
   size_t cache_count_ = 0;
   bool is_small_ = true;

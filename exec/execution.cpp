@@ -1,5 +1,6 @@
 #include "exec/execution.h"
 
+#include "core/interrupts.h"
 #include "exec/pipeline_builder.h"
 
 namespace tenon::exec {
@@ -8,11 +9,11 @@ namespace tenon::exec {
 Execution::Execution(Environment& environment, const plan::Node& root, const plan::ColumnIds& columns,
                      const WorkTables& work_tables)
     : environment_(environment),
-      scheduler_({.threads = environment.options().settings.threads,
+      scheduler_({.threads = environment.workers(),
                   .pool_threads = environment.options().settings.pool_threads,
                   .on_caller = environment.is_small() || &root != environment.plan().root.get(),
                   .timed = environment.options().timed,
-                  .cancellation = environment.options().cancellation}) {
+                  .statement = environment.statement()}) {
   PipelineBuilder builder(environment, scheduler_, work_tables);
   result_.emplace(builder.open_channel(root, environment.plan().columns.refs(columns)));
   must_drain_ = builder.verifies_order();
@@ -20,7 +21,7 @@ Execution::Execution(Environment& environment, const plan::Node& root, const pla
 
 std::optional<Batch> Execution::next() {
   for (Batch batch;; scheduler_.wait_for_wake()) {
-    environment_.options().cancellation->check();
+    check_interrupts();
     const Pull pull = result_->pull(scheduler_, batch);
     if (pull == Pull::kRows) return batch;
     if (pull == Pull::kDone) break;

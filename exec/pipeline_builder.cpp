@@ -52,6 +52,28 @@ std::pair<Exprs, std::vector<Direction>> split_keys(const std::vector<plan::Sort
   return {with_positions(exprs, layout), directions};
 }
 
+// The columns that are computed for an operator before its rows reach it.
+struct InputColumns {
+  void add(plan::ExprPtr expr) {
+    // A computed column has no id in the plan, so it gets one from the far end.
+    layout.push_back(expr->is_column() ? expr->column : UINT32_MAX - layout.size());
+    exprs.push_back(std::move(expr));
+  }
+
+  // A computed text may be far larger than the row that it comes from. So it is left to the projection, which takes
+  // only as many rows as fit, and `expr` becomes a reference to it.
+  void add_if_text(plan::ExprPtr& expr, const plan::ExprPtr& filter = nullptr) {
+    if (expr->type.storage() != Storage::kText || expr->is_column() || expr->is_constant()) return;
+    if (filter && filter->is_volatile) return;
+    const Type type = expr->type;
+    add(filter ? expression::make_case({filter, expr, expression::make_constant(Value::null(type))}) : expr);
+    expr = expression::make_column(layout.back(), type);
+  }
+
+  Exprs exprs;
+  ColumnIds layout;
+};
+
 Exprs substituted(Exprs exprs, const plan::Substitution& substitution) {
   for (plan::ExprPtr& expr : exprs) expr = plan::substitute(expr, substitution);
   return exprs;
@@ -162,24 +184,25 @@ Pipeline& PipelineBuilder::build(const Node& node, const plan::Expand& expand) {
 
 Pipeline& PipelineBuilder::build(const Node& node, const plan::Aggregate& aggregate) {
   // The Aggregator takes the keys, and then the other columns that its calls read. It may have to spill them all.
-  constexpr plan::ColumnId kComputed = UINT32_MAX;
-  Exprs columns;
-  ColumnIds input;
-  for (const plan::Definition& key : aggregate.keys) {
-    columns.push_back(key.expr);
-    input.push_back(key.expr->is_column() ? key.expr->column : kComputed);
+  InputColumns before;
+  for (const plan::Definition& key : aggregate.keys) before.add(key.expr);
+  std::vector<plan::AggregateCall> calls = aggregate.calls;
+  for (plan::AggregateCall& call : calls) {
+    for (plan::ExprPtr& arg : call.function.args) before.add_if_text(arg, call.filter);
+    for (plan::SortKey& key : call.order) before.add_if_text(key.expr, call.filter);
   }
-  const plan::ColumnSet read = plan::free_columns(Node{plan::Aggregate{.calls = aggregate.calls}});
-  const plan::ColumnSet keys = plan::to_set(input);
+  const plan::ColumnSet read = plan::free_columns(Node{plan::Aggregate{.calls = calls}});
+  const plan::ColumnSet keys = plan::to_set(before.layout);
   for (const plan::ColumnId id : node.children[0]->output) {
-    if (read.contains(id) && !keys.contains(id))
-      columns.push_back(environment_.plan().columns.ref(input.emplace_back(id)));
+    if (read.contains(id) && !keys.contains(id)) before.add(environment_.plan().columns.ref(id));
   }
+  const Exprs& columns = before.exprs;
+  const ColumnIds& input = before.layout;
   AggregatorSpec spec{.input = expression::types_of(columns),
                       .key_count = aggregate.keys.size(),
                       .seeds = aggregate.seeds,
                       .expected_rows = node.children[0]->estimated_rows};
-  for (const plan::AggregateCall& call : aggregate.calls) {
+  for (const plan::AggregateCall& call : calls) {
     TENON_CHECK(!call.distinct);
     auto [order, directions] = split_keys(call.order, input);
     const bool grows = !order.empty() || call.function.result.storage() == Storage::kText;
@@ -210,11 +233,14 @@ Pipeline& PipelineBuilder::build(const Node& node, const plan::Aggregate& aggreg
 }
 
 Pipeline& PipelineBuilder::build(const Node& node, const plan::Sort& sort) {
-  const ColumnIds& input = node.children[0]->output;
-  auto [keys, directions] = split_keys(sort.keys, input);
+  InputColumns before{refs(node.children[0]->output), node.children[0]->output};
+  std::vector<plan::SortKey> sort_keys = sort.keys;
+  for (plan::SortKey& key : sort_keys) before.add_if_text(key.expr);
+  const ColumnIds& input = before.layout;
+  auto [keys, directions] = split_keys(sort_keys, input);
   SorterSpec spec{std::move(keys), std::move(directions), with_positions(refs(node.output), input), sort.limit,
                   sort.rank};
-  return break_pipeline(node, build(*node.children[0]),
+  return break_pipeline(node, build_projected(*node.children[0], before.exprs),
                         make_sorter(std::move(spec), environment_.room(node, sort.rank ? "Rank" : "Sorter")));
 }
 
@@ -239,10 +265,16 @@ Pipeline& PipelineBuilder::build(const Node& node, const plan::Union& all) {
 Pipeline& PipelineBuilder::build(const Node& node, const plan::Window& window) {
   const Node& child = *node.children[0];
   Node placed{window};
-  plan::change_each_expr(placed, [&](plan::ExprPtr& expr) { expr = with_positions(expr, child.output); });
-  auto source = make_window(std::move(*placed.as<plan::Window>()), open_channel(child, refs(child.output)),
+  InputColumns before{refs(child.output), child.output};
+  for (plan::WindowCall& call : placed.as<plan::Window>()->calls) {
+    for (plan::ExprPtr& arg : call.function.args) before.add_if_text(arg, call.filter);
+  }
+  ColumnIds& layout = before.layout;
+  plan::change_each_expr(placed, [&](plan::ExprPtr& expr) { expr = with_positions(expr, layout); });
+  auto source = make_window(std::move(*placed.as<plan::Window>()), open_channel(child, before.exprs),
                             environment_.room(node, "Window"));
-  return project(start_pipeline(node, std::move(source)), input_and_own_columns(node), refs(node.output));
+  for (const plan::ColumnId id : plan::defined_columns(node)) layout.push_back(id);
+  return project(start_pipeline(node, std::move(source)), layout, refs(node.output));
 }
 
 Pipeline& PipelineBuilder::build(const Node& node, const plan::SharedRead& read) {

@@ -4,10 +4,14 @@
 #include <unordered_map>
 
 #include "core/error.h"
+#include "core/interrupts.h"
+#include "core/memory.h"
 #include "core/selection.h"
 
 namespace tenon::expression {
 namespace {
+
+constexpr size_t kWorkOfNode = 64;
 
 // Some rows of a batch. Branches of CASE, COALESCE, AND and OR see only the rows that reach them, so that one which
 // would fail on the others does not.
@@ -111,6 +115,7 @@ Vector evaluate_coalesce(const Expr& expr, const Frame& frame) {
 }
 
 Vector evaluate(const Expr& expr, const Frame& frame) {
+  count_work(frame.size() + kWorkOfNode);
   switch (expr.kind) {
     case Kind::kColumn: {
       const Vector& column = frame.batch.columns[expr.column];
@@ -130,10 +135,53 @@ Vector evaluate(const Expr& expr, const Frame& frame) {
   return expr.function->kernel({args, frame.size(), expr.type, *expr.function->context});
 }
 
+// Calls `compute` on the frame of some rows from `first`. `most_rows` is lowered until their texts fit.
+template <typename Compute>
+auto compute_some(const Batch& batch, size_t first, size_t& most_rows, Compute compute) {
+  constexpr size_t kBatchesOfText = 2;  // parts of an expression take their share too
+  for (;;) {
+    const size_t count = std::min(most_rows, batch.size - first);
+    Selection rows(count < batch.size ? count : 0);
+    std::iota(rows.begin(), rows.end(), first);
+    try {
+      const TextQuota quota(count > 1 ? kBatchesOfText * MemoryBudget::batch_bytes() : TextQuota::kNone);
+      return compute(Frame{batch, count < batch.size ? &rows : nullptr});
+    } catch (const TextQuota::Exceeded&) {
+      most_rows = count / 2;
+    }
+  }
+}
+
+Selection select_in(const Expr& condition, const Frame& frame) {
+  if (condition.kind != Kind::kAnd) return true_rows(evaluate(condition, frame), frame.size());
+  Selection rows = every_row(frame.size());
+  for (const ExprPtr& part : condition.args) {
+    if (!rows.empty()) keep_true(rows, evaluate_at(*part, frame, rows));
+  }
+  return rows;
+}
+
 }  // namespace
 
+Batch Evaluation::next_rows(std::span<const ExprPtr> exprs, const Batch& batch, size_t first) {
+  // Wide rows may have been the exception.
+  if (first == 0 && most_rows_ < batch.size) most_rows_ *= 2;
+  return compute_some(batch, first, most_rows_, [&](const Frame& frame) {
+    Batch result{.size = frame.size()};
+    result.columns.reserve(exprs.size());
+    for (const ExprPtr& expr : exprs) result.columns.push_back(evaluate(*expr, frame));
+    return result;
+  });
+}
+
 Vector evaluate(const Expr& expr, const Batch& batch) {
-  return batch.size == 0 ? Vector(expr.type, 0) : evaluate(expr, Frame{batch, nullptr});
+  std::vector<Vector> parts;
+  for (size_t done = 0, most_rows = batch.size; done < batch.size; done += parts.back().size()) {
+    Vector part = compute_some(batch, done, most_rows, [&](const Frame& frame) { return evaluate(expr, frame); });
+    if (part.size() == batch.size) return part;
+    parts.push_back(std::move(part));
+  }
+  return Vector::concatenate(expr.type, parts);
 }
 
 Batch evaluate_all(const Exprs& exprs, const Batch& batch) {
@@ -148,14 +196,14 @@ Value evaluate_constant(const Expr& expr) {
 }
 
 Selection select(const Expr& condition, const Batch& batch) {
-  if (batch.size == 0) return {};
-  const Frame frame{batch, nullptr};
-  if (condition.kind != Kind::kAnd) return true_rows(evaluate(condition, frame), batch.size);
-  Selection rows = every_row(batch.size);
-  for (const ExprPtr& part : condition.args) {
-    if (!rows.empty()) keep_true(rows, evaluate_at(*part, frame, rows));
+  Selection all;
+  for (size_t done = 0, most_rows = batch.size; done < batch.size; done += most_rows) {
+    Selection some =
+        compute_some(batch, done, most_rows, [&](const Frame& frame) { return select_in(condition, frame); });
+    if (most_rows == batch.size) return some;
+    for (const uint32_t row : some) all.push_back(done + row);
   }
-  return rows;
+  return all;
 }
 
 Exprs with_positions(const Exprs& exprs, std::span<const ColumnId> layout) {

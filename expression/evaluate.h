@@ -5,6 +5,17 @@
 
 namespace tenon::expression {
 
+// Computes columns for only as many rows at a time as keep their texts, and those on the way to them, small.
+class Evaluation {
+ public:
+  // The results for some of the rows from `first`, and at least one.
+  [[nodiscard]] Batch next_rows(std::span<const ExprPtr> exprs, const Batch& batch, size_t first);
+
+ private:
+  size_t most_rows_ = SIZE_MAX;
+};
+
+// These give all rows at once, so they are for results that are small.
 [[nodiscard]] Vector evaluate(const Expr& expr, const Batch& batch);
 [[nodiscard]] Batch evaluate_all(const Exprs& exprs, const Batch& batch);
 [[nodiscard]] Value evaluate_constant(const Expr& expr);

@@ -5,6 +5,7 @@
 
 #include "core/cast.h"
 #include "core/error.h"
+#include "core/interrupts.h"
 #include "core/names.h"
 #include "expression/evaluate.h"
 
@@ -16,7 +17,11 @@ constexpr size_t kMaxNodes = 5'000'000;
 
 size_t combine(size_t hash, size_t more) { return (hash ^ more) * 0x9e3779b97f4a7c15 + (hash >> 29); }
 
+// What a visit to one part of an expression counts as.
+constexpr size_t kWorkOfPart = 64;
+
 ExprPtr seal(Expr expr) {
+  count_work(kWorkOfPart + expr.args.size() + expr.value.string().size());
   expr.hash = combine(combine(static_cast<size_t>(expr.kind), static_cast<size_t>(expr.type.id)), expr.column);
   if (expr.is_constant()) {
     expr.hash = combine(combine(expr.hash, expr.value.get<uint64_t>()), std::hash<std::string>()(expr.value.string()));
@@ -152,6 +157,7 @@ ExprPtr with_args(const Expr& expr, Exprs args) {
 }
 
 bool same(const Expr& a, const Expr& b) {
+  count_work(kWorkOfPart);
   if (&a == &b) return true;
   if (a.hash != b.hash || a.kind != b.kind || a.type != b.type || a.column != b.column || a.value != b.value) {
     return false;
@@ -163,6 +169,7 @@ bool same(const Expr& a, const Expr& b) {
 }
 
 ExprPtr rewrite(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr&)>& replacement) {
+  count_work(kWorkOfPart);
   if (ExprPtr replaced = replacement(expr)) return replaced;
   Exprs args;
   args.reserve(expr->args.size());
@@ -171,6 +178,7 @@ ExprPtr rewrite(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr&)
 }
 
 void for_each_column(const Expr& expr, const std::function<void(const Expr&)>& visit) {
+  count_work(kWorkOfPart);
   if (expr.is_column()) visit(expr);
   for (const ExprPtr& arg : expr.args) for_each_column(*arg, visit);
 }
@@ -188,6 +196,7 @@ Exprs conjuncts(const ExprPtr& condition) {
 }
 
 std::string to_string(const Expr& expr, const std::function<std::string(ColumnId)>& column_name) {
+  count_work(kWorkOfPart);
   std::vector<std::string> args;
   args.reserve(expr.args.size());
   for (const ExprPtr& arg : expr.args) args.push_back(to_string(*arg, column_name));

@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "core/interrupts.h"
 #include "expression/function.h"
 
 namespace tenon::expression {
@@ -17,6 +18,7 @@ using Stored = std::conditional_t<std::is_same_v<T, std::string_view> || std::is
 template <typename T>
 decltype(auto) load(const Stored<T>* values, size_t row) {
   if constexpr (std::is_same_v<T, std::string_view>) {
+    count_work(values[row].size());
     return values[row].view();
   } else {
     return values[row];
@@ -24,9 +26,11 @@ decltype(auto) load(const Stored<T>* values, size_t row) {
 }
 
 template <typename Out, typename Given>
-void store(Vector& result, Stored<Out>* values, size_t row, const Given& given) {
+void store(Vector& result, Stored<Out>* values, size_t row, Given&& given) {
   if constexpr (requires { given.has_value(); }) {
-    given ? store<Out>(result, values, row, *given) : result.set_null(row);
+    given ? store<Out>(result, values, row, *std::forward<Given>(given)) : result.set_null(row);
+  } else if constexpr (std::is_same_v<Given, std::string>) {
+    values[row] = result.adopt(std::forward<Given>(given));
   } else if constexpr (!std::is_same_v<Out, Stored<Out>>) {
     values[row] = result.store(given);
   } else {

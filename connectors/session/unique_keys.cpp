@@ -88,13 +88,7 @@ void UniqueKeys::check_forgotten(const Chunks& chunks, const cache::CacheRoom& r
 void UniqueKeys::absorb(UniqueKeys added) {
   if (forgotten_ || added.forgotten_) return forget();
   keys_.merge(added.keys_);
-  const size_t bytes = reservation_.size() + added.reservation_.size();
-  added.reservation_.resize(0);
-  try {
-    reservation_.resize(bytes);
-  } catch (const Error&) {
-    forget();  // another query took the memory in between
-  }
+  reservation_.resize(reservation_.size() + added.reservation_.size());
 }
 
 }  // namespace tenon::connectors

@@ -8,7 +8,8 @@
 //    of these partitions is aggregated by itself.
 //
 // States that grow, such as string_agg's, would fill memory even with no new group. So for them step 1 spills every
-// row once memory is short, and a partition is split, before any of it is aggregated, until it is small or one group.
+// row once memory is short, and a partition is split, before it is aggregated, until it is small. Each split
+// aggregates the partition's most frequent hash at once, so that one large group is not written again and again.
 #include "exec/aggregator/aggregator.h"
 
 #include <bit>
@@ -39,6 +40,7 @@ struct Partial {
   void list_by_range(MemoryAccount& account) {
     const std::span<const uint64_t> hashes = groups->table().hashes();
     memory = Reservation(account, hashes.size() * sizeof(uint32_t));
+    check_interrupts();
     for (const uint64_t hash : hashes) ++range_starts[(hash >> (64 - kRangeBits)) + 1];
     for (size_t range = 0; range < kRanges; ++range) range_starts[range + 1] += range_starts[range];
     auto next = range_starts;
@@ -190,10 +192,10 @@ class GroupReader final : public Reader {
       add_spilled_rows(task);
       return Pull::kRows;
     }
-    const size_t count = std::min(kBatchRows, groups_->size() - next_group_);
-    if (count > 0) output = groups_->finish(next_group_, count);
-    next_group_ += count;
-    if (source_.merges && next_group_ < groups_->size()) return Pull::kRows;
+    const size_t end = source_.merges ? groups_->size() : std::min(groups_->size(), (task.morsel + 1) * kBatchRows);
+    if (next_group_ < end) output = groups_->finish(next_group_, std::min(kBatchRows, end - next_group_));
+    next_group_ += output.size;
+    if (next_group_ < end) return Pull::kRows;
     groups_.reset();
     next_group_ = 0;
     return waiting_.empty() ? Pull::kLastRows : Pull::kRows;
@@ -205,7 +207,6 @@ class GroupReader final : public Reader {
     cache::Partition rows;
     std::vector<Selection> groups;  // for each Partial
     unsigned level = 0;
-    bool splittable = true;
   };
 
   void start_morsel(size_t morsel) {
@@ -234,41 +235,56 @@ class GroupReader final : public Reader {
     groups_ = std::make_shared<Groups>(aggregation_.setup);
     rows_.emplace(setup.input_layout, piece_.rows, *setup.room.memory);
     rows_added_ = 0;
-    if (setup.states_grow() && piece_.splittable &&
+    bytes_added_ = 0;
+    kept_hash_.reset();
+    if (setup.states_grow() &&
         piece_.rows.data_bytes > std::max(setup.room.tightest() / kGrowth / task.worker_count, kSmallestSplit)) {
-      return start_overflow(task);
+      kept_hash_ = cache::most_frequent_hash(piece_.rows, *setup.room.memory);
+      start_overflow(task);
     }
-    for (size_t i = 0; i < piece_.groups.size(); ++i) {
-      for (Rows rest = piece_.groups[i]; !rest.empty(); rest = rest.subspan(std::min(kBatchRows, rest.size()))) {
-        groups_->merge(*aggregation_.partials[i].groups, rest.first(std::min(kBatchRows, rest.size())));
-      }
+    for (size_t i = 0; i < piece_.groups.size(); ++i) merge_groups(*aggregation_.partials[i].groups, piece_.groups[i]);
+  }
+
+  // Leaves in `listed` the groups that wait for a later piece.
+  void merge_groups(Groups& partial, Selection& listed) {
+    const std::span<const uint64_t> hashes = partial.table().hashes();
+    const auto waits = [&](uint32_t group) { return (hashes[group] & cache::kHashBits) != *kept_hash_; };
+    const auto first = kept_hash_ ? std::partition(listed.begin(), listed.end(), waits) : listed.begin();
+    for (Rows rest(first, listed.end()); !rest.empty(); rest = rest.subspan(std::min(kBatchRows, rest.size()))) {
+      count_work(kBatchRows);
+      groups_->merge(partial, rest.first(std::min(kBatchRows, rest.size())));
     }
-    piece_.groups.clear();
+    listed.erase(first, listed.end());
   }
 
   void start_overflow(const Task& task) {
     overflow_ = aggregation_.make_overflow(task.worker_count, piece_.level + 1);
     overflow_writer_.emplace(*overflow_);
-    first_hash_.reset();
-    has_several_hashes_ = false;
   }
 
   void add_spilled_rows(const Task& task) {
     constexpr double kShare = 0.75;
     const Batch batch = rows_->next();
     if (batch.size == 0) return end_rows();
+    if (kept_hash_) return split(batch);
     // Some rows are always taken in, so that every pass gets on.
-    if (!overflow_ && !aggregation_.setup->states_grow() && rows_added_ >= kBatchRows &&
+    if (!overflow_ && !aggregation_.setup->states_grow() && (rows_added_ >= kBatchRows || bytes_added_ >= kMegabyte) &&
         aggregation_.is_short_of_memory(kShare)) {
       start_overflow(task);
     }
-    if (overflow_ && !has_several_hashes_) {
-      first_hash_ = first_hash_.value_or(rows_->hashes()[0]);
-      has_several_hashes_ =
-          std::count(rows_->hashes(), rows_->hashes() + batch.size, *first_hash_) < static_cast<ptrdiff_t>(batch.size);
-    }
     groups_->add_rows(batch, overflow_ ? &*overflow_writer_ : nullptr);
+    if (rows_added_ < kBatchRows) bytes_added_ += batch.byte_size();
     rows_added_ += batch.size;
+  }
+
+  void split(const Batch& batch) {
+    Selection kept;
+    Selection others;
+    for (uint32_t row = 0; row < batch.size; ++row)
+      (rows_->hashes()[row] == *kept_hash_ ? kept : others).push_back(row);
+    overflow_writer_->append(batch.columns, rows_->hashes(), others);
+    if (!kept.empty()) groups_->add_rows(batch.take(kept), nullptr);
+    rows_added_ += kept.size();
   }
 
   void end_rows() {
@@ -280,8 +296,7 @@ class GroupReader final : public Reader {
     const cache::Partitioning partitioning = overflow_->partitioning();
     const size_t first = waiting_.size();
     for (cache::Partition& rows : std::exchange(overflow_, nullptr)->take_partitions()) {
-      waiting_.push_back(
-          {std::move(rows), std::vector<Selection>(piece_.groups.size()), piece_.level + 1, has_several_hashes_});
+      waiting_.push_back({std::move(rows), std::vector<Selection>(piece_.groups.size()), piece_.level + 1});
     }
     for (size_t i = 0; i < piece_.groups.size(); ++i) {
       const std::span<const uint64_t> hashes = aggregation_.partials[i].groups->table().hashes();
@@ -298,10 +313,10 @@ class GroupReader final : public Reader {
   Piece piece_;
   std::optional<cache::PartitionReader> rows_;  // while some are left to add
   size_t rows_added_ = 0;
+  size_t bytes_added_ = 0;  // by the first batches
   std::unique_ptr<RowCache> overflow_;
   std::optional<RowCache::Writer> overflow_writer_;
-  std::optional<uint64_t> first_hash_;
-  bool has_several_hashes_ = false;
+  std::optional<uint64_t> kept_hash_;  // while a piece of growing states is split
   std::vector<Piece> waiting_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/hash.h"
+#include "core/interrupts.h"
 
 namespace tenon::exec {
 namespace {
@@ -25,6 +26,7 @@ void GroupTable::reserve(size_t groups) {
   slot_mask_ = count - 1;
   auto* slots = slots_.data<uint64_t>();
   for (size_t group = 0; group < hashes_.size(); ++group) {
+    count_turn(group);
     if (group + kLookAhead < hashes_.size()) __builtin_prefetch(&slots[hashes_[group + kLookAhead] & slot_mask_], 1);
     size_t at = hashes_[group] & slot_mask_;
     while (slots[at] != 0) at = (at + 1) & slot_mask_;

@@ -59,6 +59,13 @@ void GroupStates::merge(const GroupStates& other, Rows from, Rows to) {
   account();
 }
 
+size_t GroupStates::fitting_groups(size_t first, size_t count) const {
+  for (size_t i = 0; i < states_.size(); ++i) {
+    if (!spec_.calls[i].order.empty()) count = groups_within_batch(*states_[i], first, count);
+  }
+  return count;
+}
+
 void GroupStates::finish(size_t first, Batch& output) const {
   for (const auto& state : states_) output.columns.push_back(state->finish(first, output.size));
 }
@@ -120,7 +127,8 @@ void Groups::merge(const Groups& other, Rows theirs) {
 }
 
 Batch Groups::finish(size_t first, size_t count) const {
-  Batch batch = setup_->key_layout.gather_all(table_.rows().subspan(first, count), shared_from_this());
+  Batch batch = setup_->key_layout.gather_all(table_.rows().subspan(first, states_.fitting_groups(first, count)),
+                                              shared_from_this());
   states_.finish(first, batch);
   return batch;
 }

@@ -29,6 +29,8 @@ class GroupStates {
   void resize(size_t groups);
   void update(const Batch& input, Rows groups);
   void merge(const GroupStates& other, Rows from, Rows to);
+  // How many of `count` groups from `first` can be finished at once.
+  [[nodiscard]] size_t fitting_groups(size_t first, size_t count) const;
   // Appends a column for each call.
   void finish(size_t first, Batch& output) const;
   [[nodiscard]] size_t byte_size() const { return reservation_.size(); }
@@ -53,6 +55,7 @@ class Groups : public std::enable_shared_from_this<Groups> {
   // With `overflow`, no group is added: the rows that would need one go there. If states grow, all rows do.
   void add_rows(const Batch& input, cache::RowCache::Writer* overflow);
   void merge(const Groups& other, Rows theirs);
+  // Gives fewer than `count` groups if their results are large.
   [[nodiscard]] Batch finish(size_t first, size_t count) const;
 
   [[nodiscard]] cache::SpillArea::Sizes sizes() const { return {table_.byte_size(), states_.byte_size()}; }

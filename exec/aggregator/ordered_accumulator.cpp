@@ -3,6 +3,7 @@
 #include <map>
 #include <utility>
 #include "cache/row_layout.h"
+#include "core/interrupts.h"
 #include "exec/sorter/sorted_run.h"
 
 namespace tenon::exec {
@@ -67,6 +68,17 @@ class OrderedAccumulator final : public expression::Accumulator {
 
   [[nodiscard]] size_t byte_size() const override { return groups_.capacity() * sizeof(Bytes) + held_bytes_; }
 
+  [[nodiscard]] size_t groups_within_batch(size_t first, size_t count) const {
+    size_t bytes = 0;
+    for (auto spilled = runs_.lower_bound(first); spilled != runs_.lower_bound(first + count); ++spilled) {
+      for (const SortedRun& run : spilled->second) {
+        for (const cache::SpilledBlock& page : run.pages) bytes += page.data_size();
+      }
+      if (bytes > MemoryBudget::batch_bytes()) return spilled->first + 1 - first;
+    }
+    return count;
+  }
+
  private:
   // A group's rows one after another, and then the bytes that may be read past a row.
   using Bytes = std::vector<uint8_t>;
@@ -87,8 +99,10 @@ class OrderedAccumulator final : public expression::Accumulator {
     const auto start = std::ssize(rows);
     auto* bytes = const_cast<uint8_t*>(groups_[group].data());
     for (size_t at = 0; at < rows_size(groups_[group]); at += layout_.size_of(bytes + at)) rows.push_back(bytes + at);
-    std::sort(rows.begin() + start, rows.end(),
-              [&](cache::Row a, cache::Row b) { return layout_.text(a, 0) < layout_.text(b, 0); });
+    std::sort(rows.begin() + start, rows.end(), [&](cache::Row a, cache::Row b) {
+      count_work();
+      return layout_.text(a, 0) < layout_.text(b, 0);
+    });
   }
 
   [[nodiscard]] SortedRun write_run(size_t group, RunWriter& writer) const {
@@ -111,10 +125,10 @@ class OrderedAccumulator final : public expression::Accumulator {
   }
 
   void merge_runs(size_t group, const std::function<void(cache::RowList)>& take) const {
-    const size_t most = std::max<size_t>(room_.for_data() / (16 * Block::kPageSize), 8);
     RunWriter writer(layout_, room_);
     std::vector<SortedRun> runs = runs_.at(group);
     runs.push_back(write_run(group, writer));
+    const size_t most = most_merged_runs(runs, room_.for_data() / 4);
     for (bool is_last = false; !is_last;) {
       is_last = runs.size() <= most;
       const auto end = runs.begin() + static_cast<ptrdiff_t>(std::min(runs.size(), most));
@@ -143,6 +157,10 @@ std::unique_ptr<expression::Accumulator> make_ordered_accumulator(expression::Ac
                                                                   std::span<const Type> argument_types,
                                                                   cache::CacheRoom room) {
   return std::make_unique<OrderedAccumulator>(std::move(inner), argument_types, std::move(room));
+}
+
+size_t groups_within_batch(const expression::Accumulator& ordered, size_t first, size_t count) {
+  return static_cast<const OrderedAccumulator&>(ordered).groups_within_batch(first, count);
 }
 
 }  // namespace tenon::exec

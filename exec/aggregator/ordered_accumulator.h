@@ -11,4 +11,8 @@ namespace tenon::exec {
                                                                                 std::span<const Type> argument_types,
                                                                                 cache::CacheRoom room);
 
+// How many of its groups from `first`, up to `count`, have few enough rows to be finished at once. Those rows may lie
+// in cache files, and be far more than the memory holds.
+[[nodiscard]] size_t groups_within_batch(const expression::Accumulator& ordered, size_t first, size_t count);
+
 }  // namespace tenon::exec

@@ -82,7 +82,7 @@ struct SharedJoin final : HashJoin, HashJoinSetup {
       pair.sides[master_side] = std::move(master_partitions[i]);
       pair.sides[1 - master_side] = std::move(detail_partitions[i]);
     }
-    const size_t free = MemoryBudget::cache_limit() - std::min(MemoryBudget::used(), MemoryBudget::cache_limit());
+    const size_t free = std::max<int64_t>(MemoryBudget::free_for_caches(), 0);
     // With less, every pair would be joined a few pages at a time.
     constexpr size_t kLeastForWorker = kMegabyte;
     room.bytes_if_alone = std::min(room.total_bytes() / workers, std::max(free / workers, kLeastForWorker));

@@ -50,7 +50,7 @@ uint64_t direct_size(const KeyRange& range, size_t rows, size_t data_bytes, cons
   const size_t bytes = span * sizeof(uint64_t);
   const bool fits = bytes <= rows * cache::RowCache::kSlotBytesPerRow ||
                     (room.holds(bytes + rows * cache::RowPage::kEntrySize, data_bytes) &&
-                     MemoryBudget::used() + bytes <= MemoryBudget::cache_limit());
+                     static_cast<int64_t>(bytes) <= MemoryBudget::free_for_caches());
   return fits ? span + 1 : 0;
 }
 

@@ -11,7 +11,6 @@ class Channel {
  public:
   explicit Channel(bool borrows) : borrows_(borrows && MemoryBudget::limit() >= 128 * kLargestCapacity) {}
 
-  [[nodiscard]] size_t capacity() const { return capacity_; }
   [[nodiscard]] bool borrows(const Batch& batch) const { return borrows_ && batch.size >= kBatchRows / 4; }
 
   Step push(Task& task, const Batch& batch) {
@@ -29,7 +28,6 @@ class Channel {
     }
     lock.lock();
     if (closed_) return Step::kDone;
-    reservation_.resize(reservation_.size() + entry.bytes);
     if (!has_turn(task)) {
       ahead_bytes_ += entry.bytes;
       ahead_[task.morsel].entries.push_back(std::move(entry));
@@ -75,7 +73,6 @@ class Channel {
     }
     output = std::move(ready_.front().batch);
     ready_bytes_ -= ready_.front().bytes;
-    reservation_.resize(reservation_.size() - ready_.front().bytes);
     ready_.pop_front();
     wake(lock, false, ready_bytes_ <= capacity_ / 2);
     return Pull::kRows;
@@ -117,24 +114,20 @@ class Channel {
   }
 
   void wake(std::unique_lock<std::mutex>& lock, bool readers, bool writers) {
-    std::vector<Waker*> woken;
-    if (readers) woken = std::exchange(readers_, {});
-    if (writers) {
-      woken.insert(woken.end(), writers_.begin(), writers_.end());
-      writers_.clear();
-    }
+    const std::vector<Waker*> woken_readers = readers ? std::exchange(readers_, {}) : std::vector<Waker*>();
+    const std::vector<Waker*> woken_writers = writers ? std::exchange(writers_, {}) : std::vector<Waker*>();
     lock.unlock();
-    for (Waker* waker : woken) waker->wake();
+    for (Waker* waker : woken_readers) waker->wake();
+    for (Waker* waker : woken_writers) waker->wake();
   }
 
-  const size_t capacity_ = std::clamp(MemoryBudget::limit() / 64, 64 * kKilobyte, kLargestCapacity);
+  const size_t capacity_ = MemoryBudget::batch_bytes();
   const bool borrows_;
   std::mutex mutex_;
   std::deque<Entry> ready_;
   std::map<uint64_t, Morsel> ahead_;
   size_t ready_bytes_ = 0;
   size_t ahead_bytes_ = 0;
-  Reservation reservation_{*std::make_shared<MemoryAccount>("a queue of rows")};
   uint64_t turn_ = 0;
   size_t ended_writers_ = 0;
   bool ended_ = false;
@@ -149,16 +142,7 @@ class ChannelWriter final : public Stage {
  public:
   explicit ChannelWriter(Channel& channel) : channel_(channel) {}
 
-  // A batch of wide rows goes in pieces: until now its texts were only pointed to, and here they are copied.
-  Step push(Task& task, const Batch& input, Batch& /*output*/) override {
-    if (channel_.borrows(input)) return channel_.push(task, input);
-    size_t count = input.size - done_;
-    while (count > 1 && input.slice(done_, count).byte_size() > channel_.capacity()) count /= 2;
-    const Step step = channel_.push(task, input.slice(done_, count));
-    if (step != Step::kNeedInput) return step;
-    done_ = (done_ + count) % input.size;
-    return done_ == 0 ? Step::kNeedInput : Step::kMoreOutput;
-  }
+  Step push(Task& task, const Batch& input, Batch& /*output*/) override { return channel_.push(task, input); }
   bool needs_rows(Task& task) override { return channel_.needs_rows(task); }
   void end_morsel(Task& task) override { channel_.end_morsel(task.morsel); }
   Step finish(Task& task, Batch& /*output*/) override {
@@ -168,7 +152,6 @@ class ChannelWriter final : public Stage {
 
  private:
   Channel& channel_;
-  size_t done_ = 0;  // rows of the current input
 };
 
 }  // namespace

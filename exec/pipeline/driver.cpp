@@ -2,6 +2,8 @@
 
 #include <chrono>
 
+#include "core/memory.h"
+
 namespace tenon::exec {
 
 Driver::Driver(Pipeline& pipeline, std::atomic<size_t>& first_live_stage, bool timed)
@@ -52,8 +54,10 @@ void Driver::abandon_dead_stages() {
 
 Driver::Progress Driver::push(Task& task) {
   const size_t stage = pending_.back();
-  const Step step = produce(stage + 1, pipeline_.parts[stage].meter,
-                            [&](Batch& output) { return stages_[stage]->push(task, batches_[stage], output); });
+  const Step step = produce(stage + 1, pipeline_.parts[stage].meter, [&](Batch& output) {
+    return stage + 1 == stages_.size() ? push_to_sink(task, output)
+                                       : stages_[stage]->push(task, batches_[stage], output);
+  });
   if (step == Step::kBlocked) return Progress::kBlocked;
   if (step == Step::kMoreOutput) return Progress::kMoved;
   batches_[stage] = {};
@@ -62,6 +66,19 @@ Driver::Progress Driver::push(Task& task) {
   for (size_t live = first_live_stage_; live <= stage && !first_live_stage_.compare_exchange_weak(live, stage + 1);) {
   }
   return Progress::kStopped;
+}
+
+// Until now a batch's texts may only have been pointed to, many times over. A sink copies them, so it gets wide rows in
+// pieces, and can spill between those.
+Step Driver::push_to_sink(Task& task, Batch& output) {
+  const Batch& input = batches_[stages_.size() - 1];
+  const size_t most_bytes = MemoryBudget::batch_bytes();
+  if (sunk_rows_ == 0 && input.byte_size() <= most_bytes) return stages_.back()->push(task, input, output);
+  const Batch piece = input.slice_within(sunk_rows_, most_bytes);
+  const Step step = stages_.back()->push(task, piece, output);
+  if (step != Step::kNeedInput) return step;
+  sunk_rows_ = (sunk_rows_ + piece.size) % input.size;
+  return sunk_rows_ == 0 ? Step::kNeedInput : Step::kMoreOutput;
 }
 
 Driver::Progress Driver::pull(Task& task) {

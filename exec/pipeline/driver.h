@@ -18,6 +18,7 @@ class Driver {
  private:
   void abandon_dead_stages();
   Progress push(Task& task);
+  Step push_to_sink(Task& task, Batch& output);
   Progress pull(Task& task);
   Progress finish(Task& task);
   // Runs `call`, which fills batches_[position], and queues its rows for the stage at that position.
@@ -31,6 +32,7 @@ class Driver {
   std::vector<std::unique_ptr<Stage>> stages_;
   std::vector<Batch> batches_;   // the input of each stage, and the sink's unused output
   std::vector<size_t> pending_;  // stages whose input is not used up, ascending
+  size_t sunk_rows_ = 0;         // of the sink's input
   size_t first_live_ = 0;
   size_t finishing_ = 0;
   bool morsel_ends_ = false;

@@ -2,8 +2,8 @@
 
 #include <utility>
 
+#include "core/interrupts.h"
 #include "exec/pipeline/driver.h"
-#include "exec/pipeline/thread_pool.h"
 
 namespace tenon::exec {
 
@@ -22,7 +22,9 @@ class Scheduler::Worker final : public Task, public Job {
  public:
   enum class State : uint8_t { kBlocked, kActive, kWokenWhileActive, kFinished };
 
-  Worker(Scheduler& scheduler, Run& run, bool first) : scheduler_(scheduler), run_(run), starts_source_(first) {}
+  Worker(Scheduler& scheduler, Run& run, bool first) : scheduler_(scheduler), run_(run), starts_source_(first) {
+    user = scheduler.options_.statement.user;
+  }
 
   void wake() override {
     const std::scoped_lock lock(scheduler_.mutex_);
@@ -30,8 +32,10 @@ class Scheduler::Worker final : public Task, public Job {
   }
 
   std::shared_ptr<void> sleep() override {
-    const std::scoped_lock lock(scheduler_.mutex_);
-    ++scheduler_.outside_waits_;
+    {
+      const std::scoped_lock lock(scheduler_.mutex_);
+      ++scheduler_.outside_waits_;
+    }
     return {this, [](Worker* worker) {
               const std::scoped_lock relock(worker->scheduler_.mutex_);
               --worker->scheduler_.outside_waits_;
@@ -51,9 +55,10 @@ class Scheduler::Worker final : public Task, public Job {
   void run() noexcept override {
     Driver::Progress progress = Driver::Progress::kBlocked;
     try {
+      const StatementScope scope(scheduler_.options_.statement);
       progress = work();
     } catch (...) {
-      scheduler_.fail(current_error());
+      scheduler_.fail(std::current_exception());
     }
     const std::scoped_lock lock(scheduler_.mutex_);
     const bool finished = progress == Driver::Progress::kFinished;
@@ -79,7 +84,7 @@ class Scheduler::Worker final : public Task, public Job {
     if (std::exchange(starts_source_, false)) scheduler_.start_workers(run_);
     if (!driver_) driver_.emplace(run_, run_.first_live_stage, options.timed);
     for (size_t steps = 1; !scheduler_.stopping_; ++steps) {
-      options.cancellation->check();
+      check_interrupts();
       const Driver::Progress progress = driver_->advance(*this);
       if (progress == Driver::Progress::kBlocked) return progress;
       if (progress == Driver::Progress::kFinished) {
@@ -104,7 +109,7 @@ class Scheduler::Worker final : public Task, public Job {
   std::optional<Driver> driver_;
 };
 
-Scheduler::Scheduler(Options options) : options_(std::move(options)) {
+Scheduler::Scheduler(const Options& options) : options_(options) {
   if (!options_.on_caller) ThreadPool::instance().set_size(options_.pool_threads.value_or(options_.threads));
 }
 
@@ -161,15 +166,15 @@ void Scheduler::end_run(Run& run) {
 
 void Scheduler::enqueue(Worker& worker) {
   if (options_.on_caller) {
-    caller_queue_.push_back(&worker);
+    caller_queue_.push_back(worker);
   } else {
     ThreadPool::instance().submit(worker);
   }
 }
 
-void Scheduler::fail(Error error) {
+void Scheduler::fail(std::exception_ptr failure) {
   const std::scoped_lock lock(mutex_);
-  if (!error_) error_ = std::move(error);
+  if (!failure_) failure_ = std::move(failure);
   stopping_ = true;
   changed_.notify_all();
 }
@@ -182,20 +187,20 @@ void Scheduler::wake() {
 
 void Scheduler::wait_until(const std::function<bool()>& ready) {
   std::unique_lock lock(mutex_);
-  while (!error_ && !ready()) {
+  while (!failure_ && !ready()) {
     // With no worker active, nothing could ever end the wait.
     TENON_CHECK(active_workers_ + outside_waits_ > 0);
     if (caller_queue_.empty()) {
       changed_.wait(lock);
       continue;
     }
-    Worker* worker = caller_queue_.front();
+    Job* worker = &caller_queue_.front();
     caller_queue_.pop_front();
     lock.unlock();
     worker->run();
     lock.lock();
   }
-  if (error_) throw Error(*error_);
+  if (failure_) std::rethrow_exception(failure_);
 }
 
 void Scheduler::wait_for_wake() {

@@ -6,8 +6,9 @@
 #include <mutex>
 #include <optional>
 
-#include "core/cancellation.h"
+#include "core/statement_context.h"
 #include "exec/pipeline/pipeline.h"
+#include "exec/pipeline/thread_pool.h"
 
 namespace tenon::exec {
 
@@ -20,10 +21,10 @@ class Scheduler final : public Waker {
     // A small query runs on the thread that reads its result: handing it to the pool would take longer.
     bool on_caller = false;
     bool timed = false;
-    std::shared_ptr<const Cancellation> cancellation;
+    const StatementContext& statement;
   };
 
-  explicit Scheduler(Options options);
+  explicit Scheduler(const Options& options);
   // Stops whatever still runs, and waits for it.
   ~Scheduler() override;
   Scheduler(const Scheduler&) = delete;
@@ -46,19 +47,19 @@ class Scheduler final : public Waker {
   void start_workers(Run& run);
   void end_run(Run& run);
   void enqueue(Worker& worker);
-  void fail(Error error);
+  void fail(std::exception_ptr failure);
   void wait_until(const std::function<bool()>& ready);
 
   Options options_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<std::unique_ptr<Run>> runs_;
-  std::deque<Worker*> caller_queue_;
+  JobQueue caller_queue_;
   size_t active_workers_ = 0;  // queued or running
   size_t outside_waits_ = 0;
   bool woken_ = false;
   std::atomic<bool> stopping_ = false;
-  std::optional<Error> error_;
+  std::exception_ptr failure_;
 };
 
 }  // namespace tenon::exec

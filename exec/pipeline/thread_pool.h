@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <boost/intrusive/list.hpp>
 #include <condition_variable>
 #include <deque>
 #include <mutex>
@@ -9,13 +10,19 @@
 
 namespace tenon::exec {
 
-class Job {
+// Its queue is threaded through the jobs, so that waking one cannot fail for lack of memory.
+class Job : public boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::normal_link>> {
  public:
   virtual ~Job() = default;
   virtual void run() noexcept = 0;
+
+  const void* user = nullptr;
 };
 
-// The threads that serve every query. They start when they are first needed.
+using JobQueue = boost::intrusive::list<Job>;
+
+// The threads that serve every query. They start when they are first needed. Users take turns, however many jobs each
+// has.
 class ThreadPool {
  public:
   static ThreadPool& instance();
@@ -30,7 +37,7 @@ class ThreadPool {
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<Job*> jobs_;
+  JobQueue jobs_;
   std::deque<DeepThread> threads_;
   size_t size_ = 1;
   size_t running_ = 0;

@@ -70,7 +70,7 @@ void KeySieve::add(const Batch& batch) {
   }
   const std::scoped_lock lock(mutex_);
   const size_t bytes = codes_memory_.size() + codes.capacity() * sizeof(int64_t) + sizeof(std::vector<int64_t>);
-  is_given_up_ |= bytes > MemoryBudget::limit() / 32 || MemoryBudget::used() > MemoryBudget::cache_limit();
+  is_given_up_ |= bytes > MemoryBudget::limit() / 32 || MemoryBudget::free_for_caches() < 0;
   codes_memory_.resize(is_given_up_ ? 0 : bytes);
   codes_.push_back(std::move(codes));
   if (is_given_up_) codes_.clear();

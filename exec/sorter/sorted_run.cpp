@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "core/interrupts.h"
+
 namespace tenon::exec {
 
 void MemoryRun::append(const Batch& batch, Rows rows) {
@@ -13,6 +15,16 @@ void MemoryRun::append(const Batch& batch, Rows rows) {
     entries_.emplace_back(key, stored[i]);
   }
   memory_.resize(entries_.capacity() * sizeof(SortEntry));
+}
+
+size_t most_merged_runs(std::span<const SortedRun> runs, size_t room) {
+  constexpr size_t kPagesForEachRun = 4;  // its page and entries, and a page that an output batch still holds
+  constexpr size_t kLeastRoom = 2 * kMegabyte;
+  size_t largest = Block::kPageSize;
+  for (const SortedRun& run : runs) {
+    for (const cache::SpilledBlock& page : run.pages) largest = std::max<size_t>(largest, page.data_size());
+  }
+  return std::max<size_t>(std::max(room, kLeastRoom) / (kPagesForEachRun * largest), 2);
 }
 
 void RunWriter::append(cache::Row row) {
@@ -85,14 +97,16 @@ void RunMerger::read_page(Cursor& cursor) {
 
 RunMerger::Rows RunMerger::next(size_t most) {
   // The pages that have been left are held until their rows are used, so a batch ends after a few.
-  constexpr size_t kMostPagesLeft = 8;
+  constexpr size_t kMostBytesLeft = 8 * Block::kPageSize;
+  size_t bytes_left = 0;
   constexpr size_t kRowsAhead = 3;
+  count_work(kKilobyte * 16);
   const auto owners = std::make_shared<std::vector<std::shared_ptr<const void>>>();
   Rows result{.owner = owners};
   if (cursors_.empty()) return result;
   result.rows.reserve(most);
   Player winner = winner_;
-  while (result.rows.size() < most && !cursors_[winner.run].rest.empty() && owners->size() < kMostPagesLeft) {
+  while (result.rows.size() < most && !cursors_[winner.run].rest.empty() && bytes_left < kMostBytesLeft) {
     Cursor& first = cursors_[winner.run];
     result.rows.push_back(first.rest[0].row);
     first.rest = first.rest.subspan(1);
@@ -101,6 +115,7 @@ RunMerger::Rows RunMerger::next(size_t most) {
       __builtin_prefetch(first.rest[kRowsAhead].row + 64);
       __builtin_prefetch(first.rest.data() + 4 * kRowsAhead);
     } else if (first.rest.empty()) {
+      bytes_left += std::max(Block::kPageSize, layout_.size_of(result.rows.back()));
       owners->push_back(first.owner);
       read_page(first);
     }

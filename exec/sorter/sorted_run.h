@@ -34,6 +34,9 @@ struct SortedRun {
   std::vector<cache::SpilledBlock> pages;
 };
 
+// How many of the runs can be merged at once in `room` bytes, as each needs a few of its pages in memory.
+[[nodiscard]] size_t most_merged_runs(std::span<const SortedRun> runs, size_t room);
+
 // Writes rows to cache files in the order they are given.
 class RunWriter {
  public:

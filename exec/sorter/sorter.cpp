@@ -170,10 +170,8 @@ class SortedSource final : public SerialSource {
   explicit SortedSource(std::shared_ptr<Sorting> sorting) : sorting_(std::move(sorting)) {}
 
   size_t start(size_t max_workers) override {
-    constexpr size_t kFewestMergedRuns = 8;
-    constexpr size_t kPagesForEachRun = 4;  // its page and entries, and a page that an output batch still holds
     const cache::CacheRoom& room = sorting_->room;
-    const size_t most = std::max(room.for_data() / (kPagesForEachRun * Block::kPageSize), kFewestMergedRuns);
+    const size_t most = most_merged_runs(sorting_->runs, room.for_data());
     most_merged_ = room.spill->spilled_bytes() > 0 ? most : sorting_->runs.size();
     left_ = std::min(sorting_->row_count, sorting_->spec.limit.value_or(UINT64_MAX));
     return left_ > kBatchRows ? max_workers : 1;

@@ -2,6 +2,7 @@
 
 #include "core/cast.h"
 #include "core/error.h"
+#include "core/interrupts.h"
 #include "core/sort_key.h"
 #include "expression/evaluate.h"
 
@@ -36,7 +37,9 @@ class ProjectionStage final : public Stage {
   explicit ProjectionStage(const std::vector<expression::Exprs>& variants) : variants_(variants) {}
 
   Step push(Task& /*task*/, const Batch& input, Batch& output) override {
-    output = expression::evaluate_all(variants_[next_], input);
+    output = evaluation_.next_rows(variants_[next_], input, done_);
+    done_ = (done_ + output.size) % input.size;
+    if (done_ > 0) return Step::kMoreOutput;
     next_ = (next_ + 1) % variants_.size();
     return next_ == 0 ? Step::kNeedInput : Step::kMoreOutput;
   }
@@ -44,6 +47,8 @@ class ProjectionStage final : public Stage {
  private:
   const std::vector<expression::Exprs>& variants_;
   size_t next_ = 0;
+  size_t done_ = 0;  // rows of the input, for that variant
+  expression::Evaluation evaluation_;
 };
 
 class SeriesStage final : public Stage {
@@ -63,6 +68,7 @@ class SeriesStage final : public Stage {
     for (; row_ < input.size; ++row_, next_.reset()) {
       const auto is_null = [&](const Vector& bound) { return bound.is_null(row_); };
       if (std::any_of(bounds_.columns.begin(), bounds_.columns.end(), is_null)) continue;
+      count_work();
       if (!next_) next_ = bounds_.columns[0].value(row_);
       if (!(spec_.next ? add_steps(input, rows, values) : add_integers(rows, values))) break;
     }

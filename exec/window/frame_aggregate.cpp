@@ -5,6 +5,7 @@
 
 #include <bit>
 
+#include "core/interrupts.h"
 #include "exec/window/frames.h"
 
 namespace tenon::exec::window {
@@ -24,9 +25,15 @@ void add_rows(const CallInputs& inputs, uint32_t first, Selection& groups, Accum
     const Vector passes = inputs.filter->slice(first, groups.size());
     for (size_t i = 0; i < groups.size(); ++i) groups[i] = passes.data<uint8_t>()[i] != 0 ? groups[i] : kDiscardGroup;
   }
-  std::vector<Vector> args;
-  for (const PagedColumn* arg : inputs.args) args.push_back(arg->slice(first, groups.size()));
-  states.update(args, groups);
+  for (Rows rest = groups; !rest.empty();) {
+    count_work(rest.size());
+    Batch args{.size = rest.size()};
+    for (const PagedColumn* arg : inputs.args)
+      args.size = std::min(args.size, args.columns.emplace_back(arg->rest_of_page(first)).size());
+    states.update(args.slice(0, args.size).columns, rest.first(args.size));
+    first += args.size;
+    rest = rest.subspan(args.size);
+  }
 }
 
 struct Merges {

@@ -73,7 +73,7 @@ Selection FrameFinder::range_positions(const Edge& edge, RowRange rows, const Ba
       const int order = (keys.is_null(row) ? 1 : 0) - (limits.is_null(limit) ? 1 : 0);
       return direction.nulls_first ? -order : order;
     }
-    const int order = compare_values(keys.page_of(row), row % kBatchRows, limits, limit);
+    const int order = keys.compare(row, limits, limit);
     return direction.descending ? -order : order;
   };
   return for_each_row(rows, [&](uint32_t row) {

@@ -50,6 +50,7 @@ class StringAgg final : public Accumulator {
   };
 
   void append(State& state, std::string_view separator, std::string_view value) {
+    count_work(separator.size() + value.size());
     check_text_size(state.text.size() + separator.size() + value.size());
     if (!state.start) state.start = separator.size();
     text_bytes_ -= heap_bytes(state.text);

@@ -3,6 +3,7 @@
 
 #include "core/array.h"
 #include "core/error.h"
+#include "core/parse.h"
 #include "expression/arrays.h"
 #include "expression/families.h"
 #include "expression/functions/overloads.h"
@@ -23,10 +24,21 @@ StoredElements stored_elements(const Vector& arrays, size_t row) {
   return stored;
 }
 
+int32_t length_of(const Vector& arrays, size_t row) {
+  return static_cast<int32_t>(count_elements(arrays.data<Text>()[row].view(), arrays.type().element_type()));
+}
+
 std::string stored_element(const Vector& values, size_t row) {
   std::string stored;
   append_element(stored, values, row);
   return stored;
+}
+
+auto is_element(const Vector& values, size_t row) {
+  return [wanted = stored_element(values, row)](string_view element) {
+    count_work(element.size());
+    return element == wanted;
+  };
 }
 
 int lower_bound_of(const Vector& arrays, size_t row) {
@@ -35,7 +47,7 @@ int lower_bound_of(const Vector& arrays, size_t row) {
 
 std::string joined_elements(int lower_bound, const StoredElements& stored) {
   std::string array(lower_bound == 0 && !stored.empty() ? 1 : 0, '\0');
-  for (const string_view element : stored) array += element;
+  for (size_t i = 0; i < stored.size(); count_turn(i++)) array += stored[i];
   return array;
 }
 
@@ -72,7 +84,7 @@ Overload on_like_elements(std::initializer_list<TypeId> parameters, TypeId resul
 Overload array_measure(std::initializer_list<TypeId> parameters, int32_t (*measure)(int32_t, int32_t)) {
   const Kernel kernel = [measure](const Call& call) {
     return map_row_numbers(call, [&](size_t row) -> std::optional<int32_t> {
-      const auto length = static_cast<int32_t>(stored_elements(call.args[0], row).size());
+      const int32_t length = length_of(call.args[0], row);
       if (length == 0 || Arguments(call.args, row).integer(1, 1) != 1) return std::nullopt;
       return measure(lower_bound_of(call.args[0], row), length);
     });
@@ -81,8 +93,7 @@ Overload array_measure(std::initializer_list<TypeId> parameters, int32_t (*measu
 }
 
 Vector array_cardinality(const Call& call) {
-  return map_row_numbers(call,
-                         [&](size_t row) { return static_cast<int32_t>(stored_elements(call.args[0], row).size()); });
+  return map_row_numbers(call, [&](size_t row) { return length_of(call.args[0], row); });
 }
 
 Vector array_to_string(const Call& call) {
@@ -92,6 +103,7 @@ Vector array_to_string(const Call& call) {
     const bool shows_nulls = args.size() > 2 && !call.args[2].is_null(row);
     std::string text;
     for (size_t i = 0, shown = 0; i < elements.size(); ++i) {
+      count_work();
       if (elements.is_null(i) && !shows_nulls) continue;
       if (shown++ > 0) text += args.text(1);
       elements.is_null(i) ? void(text += args.text(2)) : append_text(text, elements, i, call.context.zone);
@@ -106,26 +118,26 @@ std::optional<std::string> string_to_array(std::span<const Vector> columns, size
   const Arguments args(columns, row);
   const bool by_character = columns[1].is_null(row);
   const string_view separator = by_character ? "" : args.text(1);
-  std::vector<Value> parts;
+  std::string array;
   string_view rest = args.text(0);
   for (bool more = !rest.empty(); more;) {
-    size_t size = separator.empty() ? rest.size() : std::min(rest.find(separator), rest.size());
+    size_t size = separator.empty() ? rest.size() : std::min(find_text(rest, separator), rest.size());
     if (by_character) {
       for (size = 1; size < rest.size() && (rest[size] & 0xc0) == 0x80;) ++size;
     }
     const bool is_null = args.size() > 2 && !columns[2].is_null(row) && rest.substr(0, size) == args.text(2);
-    parts.push_back(is_null ? Value::null(kText) : Value::text(rest.substr(0, size)));
+    append_text_element(array, is_null ? std::nullopt : std::optional(rest.substr(0, size)));
     more = size < rest.size();
     if (more) rest.remove_prefix(size + separator.size());
   }
-  return make_array(Type::array_of(kText), parts).string();
+  return array;
 }
 
 std::optional<std::string> array_cat(std::span<const Vector> args, size_t row) {
   if (args[0].is_null(row) && args[1].is_null(row)) return std::nullopt;
   StoredElements stored = stored_elements(args[0], row);
   const int lower_bound = lower_bound_of(args[stored.empty() ? 1 : 0], row);
-  for (const string_view element : stored_elements(args[1], row)) stored.push_back(element);
+  if (!args[1].is_null(row)) split_array(args[1].data<Text>()[row].view(), args[1].type().element_type(), stored);
   return joined_elements(lower_bound, stored);
 }
 
@@ -140,13 +152,13 @@ std::string array_extended(std::span<const Vector> args, size_t row) {
 std::optional<std::string> array_remove(std::span<const Vector> args, size_t row) {
   if (args[0].is_null(row)) return std::nullopt;
   StoredElements stored = stored_elements(args[0], row);
-  std::erase(stored, stored_element(args[1], row));
+  std::erase_if(stored, is_element(args[1], row));
   return joined_elements(lower_bound_of(args[0], row), stored);
 }
 
 std::optional<int32_t> array_position(std::span<const Vector> args, size_t row) {
   const StoredElements stored = stored_elements(args[0], row);
-  const auto found = std::find(stored.begin(), stored.end(), stored_element(args[1], row));
+  const auto found = std::find_if(stored.begin(), stored.end(), is_element(args[1], row));
   if (found == stored.end()) return std::nullopt;
   return static_cast<int32_t>(found - stored.begin()) + lower_bound_of(args[0], row);
 }
@@ -158,8 +170,15 @@ Overload containment(bool all) {
     return map_row_numbers(call, [&](size_t row) {
       const StoredElements first = stored_elements(call.args[0], row);
       const StoredElements second = stored_elements(call.args[1], row);
-      const std::unordered_set<string_view> held(first.begin(), first.end());
-      const auto is_held = [&](string_view element) { return element != null && held.contains(element); };
+      std::unordered_set<string_view> held;
+      for (const string_view element : first) {
+        count_work(element.size());
+        held.insert(element);
+      }
+      const auto is_held = [&](string_view element) {
+        count_work(element.size());
+        return element != null && held.contains(element);
+      };
       return all ? std::all_of(second.begin(), second.end(), is_held)
                  : std::any_of(second.begin(), second.end(), is_held);
     });

@@ -43,21 +43,29 @@ std::string set_bit(string_view bytes, int64_t index, int32_t value) {
 
 int64_t bit_count(string_view bytes) {
   int64_t count = 0;
-  for (const unsigned char byte : bytes) count += std::popcount(byte);
+  for (size_t i = 0; i < bytes.size(); count_turn(i++)) count += std::popcount(static_cast<uint8_t>(bytes[i]));
   return count;
 }
 
+bool is_in_set(char byte, string_view set) {
+  count_work(set.size() + 1);
+  return set.find(byte) != string_view::npos;
+}
+
 string_view trim_first_bytes(string_view bytes, string_view set) {
-  return bytes.substr(std::min(bytes.find_first_not_of(set), bytes.size()));
+  take_while(bytes, [&](char byte) { return is_in_set(byte, set); });
+  return bytes;
 }
 string_view trim_last_bytes(string_view bytes, string_view set) {
-  return bytes.substr(0, bytes.find_last_not_of(set) + 1);
+  while (!bytes.empty() && is_in_set(bytes.back(), set)) bytes.remove_suffix(1);
+  return bytes;
 }
 string_view trim_both(string_view bytes, string_view set) { return trim_last_bytes(trim_first_bytes(bytes, set), set); }
 
 // False for UTF8.
 bool is_latin1(string_view encoding) {
-  std::string name = ascii_lower(encoding);
+  constexpr size_t kLongestName = 63;
+  std::string name = ascii_lower(encoding.substr(0, kLongestName));
   std::erase_if(name, [](char c) { return !is_letter(c) && !is_digit(c); });
   if (name == "utf8" || name == "unicode") return false;
   if (name == "latin1" || name == "iso88591") return true;
@@ -79,7 +87,7 @@ std::string convert_to(string_view text, string_view encoding) {
 std::string convert_from(string_view bytes, string_view encoding) {
   std::string text;
   if (is_latin1(encoding)) {
-    for (const unsigned char byte : bytes) append_code_point(text, byte);
+    for (size_t i = 0; i < bytes.size(); count_turn(i++)) append_code_point(text, static_cast<uint8_t>(bytes[i]));
     check_text_size(text.size());
   } else {
     text = bytes;

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "core/error.h"
+#include "core/memory_pool.h"
 #include "core/parse.h"
 
 namespace tenon::expression {
@@ -59,6 +60,11 @@ std::string capitalize_words(std::string_view text) {
     in_word = category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_ND;  // letters, marks and digits
     return mapped;
   });
+}
+
+void check_pattern_size(std::string_view pattern) {
+  if (pattern.size() > kMegabyte)
+    throw Error(SqlState::kProgramLimitExceeded, "a template or regular expression is longer than 1 MB");
 }
 
 void check_text_size(uint64_t bytes) {

@@ -1,5 +1,6 @@
 // The operator ||.
 #include "expression/families.h"
+#include "expression/functions/characters.h"
 #include "expression/kernels.h"
 
 namespace tenon::expression {
@@ -7,9 +8,19 @@ namespace tenon::expression {
 void add_concatenation(Registry& registry) {
   using enum TypeId;
   const Kernel kernel = [](const Call& call) {
-    std::string joined;
-    return map_rows<std::string_view, std::string_view, std::string_view>(
-        call, [&](std::string_view a, std::string_view b) -> std::string_view { return joined.assign(a).append(b); });
+    Vector result(call.result, call.size);
+    for (const Vector& arg : call.args) result.add_nulls_of(arg);
+    for (size_t row = 0; row < call.size; ++row) {
+      const std::string_view a = result.is_null(row) ? "" : call.args[0].data<Text>()[row].view();
+      const std::string_view b = result.is_null(row) ? "" : call.args[1].data<Text>()[row].view();
+      const size_t size = a.size() + b.size();
+      check_text_size(size);
+      std::array<char, Text::kInlineSize> inline_bytes;
+      char* bytes = size > Text::kInlineSize ? result.allocate_text(size) : inline_bytes.data();
+      std::ranges::copy(b, std::ranges::copy(a, bytes).out);
+      result.mutable_data<Text>()[row] = Text({bytes, size});
+    }
+    return result;
   };
   const auto as_texts = [](Binding& binding) { binding.types = {kText, kText}; };
   const Traits traits{.can_fail = false};

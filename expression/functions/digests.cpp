@@ -18,7 +18,12 @@ std::string digest(const nettle_hash& hash, std::string_view bytes) {
     sha512_ctx sha512;
   } context;
   hash.init(&context);
-  hash.update(&context, bytes.size(), reinterpret_cast<const uint8_t*>(bytes.data()));
+  constexpr size_t kStep = size_t{1} << 20;
+  for (size_t done = 0; done < bytes.size(); done += kStep) {
+    const std::string_view part = bytes.substr(done, kStep);
+    count_work(part.size());
+    hash.update(&context, part.size(), reinterpret_cast<const uint8_t*>(part.data()));
+  }
   std::string result(hash.digest_size, '\0');
   hash.digest(&context, result.size(), reinterpret_cast<uint8_t*>(result.data()));
   return result;

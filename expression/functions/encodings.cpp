@@ -31,6 +31,7 @@ std::string to_base64(string_view bytes) {
   check_text_size(base64::encoded_size(bytes.size()) + bytes.size() / kBytesInLine);
   std::string text;
   for (size_t done = 0; done < bytes.size(); done += kBytesInLine) {
+    count_work(kBytesInLine);
     const string_view line = bytes.substr(done, kBytesInLine);
     const size_t start = text.size();
     text.resize(start + base64::encoded_size(line.size()));
@@ -41,15 +42,24 @@ std::string to_base64(string_view bytes) {
 }
 
 std::string from_base64(string_view given) {
-  std::string text(given);
-  std::erase_if(text, is_blank);
-  std::string bytes(text.size(), 0);
-  const auto [written, read] = base64::decode(bytes.data(), text.data(), text.size());
-  const string_view padding = string_view(text).substr(read);
+  constexpr size_t kStep = size_t{1} << 16;  // whole groups of four
+  std::string text;
+  for (; !given.empty(); take_while(given, is_blank)) text += take_while(given, [](char c) { return !is_blank(c); });
+  std::string bytes;
+  size_t done = 0;
+  for (size_t read = kStep; read == kStep; done += read) {
+    count_work(kStep);
+    const string_view part = string_view(text).substr(done, kStep);
+    const size_t start = bytes.size();
+    bytes.resize(start + part.size());
+    size_t written = 0;
+    std::tie(written, read) = base64::decode(bytes.data() + start, part.data(), part.size());
+    bytes.resize(start + written);
+  }
+  const string_view padding = string_view(text).substr(done);
   if (text.size() % 4 != 0 || (!padding.empty() && padding != "=" && padding != "==")) {
     throw Error(SqlState::kInvalidParameterValue, "invalid base64 text");
   }
-  bytes.resize(written);
   return bytes;
 }
 
@@ -63,6 +73,7 @@ std::string encode(string_view bytes, string_view name) {
     return text.erase(0, 2);
   }
   for (const unsigned char byte : bytes) {
+    count_work();
     byte == 0 || byte >= 0x80 ? text += fmt::format("\\{:03o}", byte)
                               : text.append(byte == '\\' ? 2 : 1, static_cast<char>(byte));
     check_text_size(text.size());

@@ -19,7 +19,7 @@ size_t character_size(std::string_view text, size_t at) {
 class LikePattern {
  public:
   explicit LikePattern(std::string_view pattern) : pieces_(1) {
-    for (size_t i = 0; i < pattern.size(); ++i) {
+    for (size_t i = 0; i < pattern.size(); count_turn(i++)) {
       if (pattern[i] == '%') {
         pieces_.emplace_back();
         continue;
@@ -56,7 +56,7 @@ class LikePattern {
   [[nodiscard]] bool matches_pieces(std::string_view text) const {
     size_t at = match_at(pieces_.front(), text, 0);
     if (pieces_.size() == 1 || at == kNoMatch) return at == text.size();
-    for (size_t i = 1; i + 1 < pieces_.size(); ++i) {
+    for (size_t i = 1; i + 1 < pieces_.size(); count_turn(i++)) {
       at = find(pieces_[i], text, at, false);
       if (at == kNoMatch) return false;
     }
@@ -66,7 +66,8 @@ class LikePattern {
 
   // Both return where the match ends.
   static size_t match_at(const Piece& piece, std::string_view text, size_t at) {
-    for (const char byte : piece.bytes) {
+    for (size_t i = 0; i < piece.bytes.size(); count_turn(i++)) {
+      const char byte = piece.bytes[i];
       if (at == text.size() || (byte != kAnyCharacter && byte != text[at])) return kNoMatch;
       at += byte == kAnyCharacter ? character_size(text, at) : 1;
     }
@@ -74,10 +75,11 @@ class LikePattern {
   }
   static size_t find(const Piece& piece, std::string_view text, size_t from, bool at_end) {
     if (!piece.has_wildcard) {
-      const size_t start = text.find(piece.bytes, from);
+      const size_t start = find_text(text, piece.bytes, from);
       return start == kNoMatch ? kNoMatch : start + piece.bytes.size();
     }
     for (; from < text.size(); from += character_size(text, from)) {
+      count_work(piece.bytes.size());
       const size_t end = match_at(piece, text, from);
       if (at_end ? end == text.size() : end != kNoMatch) return end;
     }
@@ -113,6 +115,7 @@ std::string with_standard_escape(std::string_view pattern, std::string_view esca
   bool escaped = false;
   for (size_t at = 0; at < pattern.size();) {
     const std::string_view character = pattern.substr(at, character_size(pattern, at));
+    count_work();
     const bool escapes = !escaped && character == escape;
     result += escapes ? "\\" : (character == "\\" && !escaped ? "\\\\" : character);
     escaped = escapes;

@@ -26,7 +26,7 @@ class Arguments {
 
   [[nodiscard]] size_t size() const { return columns_.size(); }
   [[nodiscard]] std::string_view text(size_t position, std::string_view absent = {}) const {
-    return position < size() ? columns_[position].data<Text>()[row_].view() : absent;
+    return position < size() ? internal::load<std::string_view>(columns_[position].data<Text>(), row_) : absent;
   }
   [[nodiscard]] int32_t integer(size_t position, int32_t absent = 0) const {
     return position < size() ? columns_[position].data<int32_t>()[row_] : absent;

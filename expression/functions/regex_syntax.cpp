@@ -242,6 +242,7 @@ size_t bracket_size(string_view text) {
 
 void RegexFlags::apply(string_view letters) {
   for (const char letter : letters) {
+    count_work();
     if (letter == 'b' || letter == 'e') throw not_supported(fmt::format("the regular expression flag {}", letter));
     if (!is_one_of(letter, "cgimnpqstwx")) {
       throw Error(SqlState::kInvalidParameterValue, "invalid regular expression option among \"{}\"", letters);
@@ -257,13 +258,17 @@ void RegexFlags::apply(string_view letters) {
   }
 }
 
-Re2Pattern to_re2(string_view pattern, RegexFlags flags) { return Translator(pattern, flags).run(); }
+Re2Pattern to_re2(string_view pattern, RegexFlags flags) {
+  check_pattern_size(pattern);
+  return Translator(pattern, flags).run();
+}
 
 // Two escaped double quotes cut the pattern in three. substring gives the middle, after the shortest first part.
 std::string similar_to_regex(string_view pattern, string_view escape) {
   if (character_count(escape) > 1) {
     throw Error(SqlState::kInvalidEscapeSequence, "invalid escape string").hint("Give one character, or none.");
   }
+  check_pattern_size(pattern);
   std::string regex = "^(?:";
   int separators = 0;
   bool lazy = !escape.empty() && pattern.find(std::string(escape) + '"') != string_view::npos;

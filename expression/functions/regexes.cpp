@@ -1,7 +1,9 @@
 // The operators and functions on regular expressions. RE2 matches in linear time, whatever the pattern.
 #include <re2/re2.h>
 
+#include "core/abandonable.h"
 #include "core/error.h"
+#include "core/memory_pool.h"
 #include "core/parse.h"
 #include "expression/families.h"
 #include "expression/functions/characters.h"
@@ -29,6 +31,8 @@ class Regex {
       throw Error(SqlState::kInvalidRegularExpression, "invalid regular expression: {}",
                   compiled_->error().substr(0, compiled_->error().find(": ")));
     }
+    steps_for_byte_ = static_cast<size_t>(compiled_->ProgramSize()) * (1 + group_count() / 4);
+    count_work(steps_for_byte_ * kKilobyte);
     if (translated.shortest) shortest_.emplace(*translated.shortest, options);
   }
 
@@ -37,7 +41,10 @@ class Regex {
   }
   [[nodiscard]] bool is_global() const { return global_; }
   [[nodiscard]] int group_count() const { return compiled_->NumberOfCapturingGroups(); }
+  // Whether one search could take a good part of a second: at worst each byte meets each instruction, for each group.
+  [[nodiscard]] bool may_be_slow_on(string_view text) const { return most_steps(text) > 20'000'000; }
   [[nodiscard]] bool search(string_view text, size_t from, std::span<re2::StringPiece> groups) const {
+    count_work(most_steps(text));
     const auto count = static_cast<int>(groups.size());
     if (!shortest_ || count == 0)
       return compiled_->Match(text, from, text.size(), RE2::UNANCHORED, groups.data(), count);
@@ -49,6 +56,9 @@ class Regex {
   }
 
  private:
+  [[nodiscard]] size_t most_steps(string_view text) const { return (text.size() + 1) * steps_for_byte_; }
+
+  size_t steps_for_byte_ = 0;
   std::string pattern_;
   std::string letters_;
   bool global_ = false;
@@ -139,6 +149,7 @@ void append_replacement(std::string& out, string_view replacement, const Matches
       take_char(replacement, '\\');
       out += '\\';
     }
+    count_work(out.size());
     check_text_size(out.size());
   }
   check_text_size(out.size());
@@ -190,6 +201,16 @@ struct FlagSource {
   }
 };
 
+// RE2 cannot be interrupted.
+template <typename Out>
+Out apply_regex(Out (*apply)(const Regex&, const Arguments&), const std::shared_ptr<const Regex>& regex,
+                std::span<const Vector> args, size_t row) {
+  if (!regex->may_be_slow_on(args[0].data<Text>()[row].view())) return apply(*regex, {args, row});
+  const auto result = std::make_shared<Out>();
+  run_abandonable([=, kept = std::vector(args.begin(), args.end())] { *result = apply(*regex, {kept, row}); });
+  return std::move(*result);
+}
+
 template <typename Out>
 Overload regex_overload(std::initializer_list<TypeId> parameters, TypeId result,
                         Out (*apply)(const Regex&, const Arguments&), FlagSource flags = {}) {
@@ -202,19 +223,19 @@ Overload regex_overload(std::initializer_list<TypeId> parameters, TypeId result,
         const Arguments args(call.args, row);
         const string_view letters = args.text(flags.position, flags.otherwise);
         if (!constant && !(regex && regex->is(args.text(1), letters))) regex = flags.compile(args.text(1), letters);
-        return apply(*regex, args);
+        return apply_regex(apply, regex, call.args, row);
       });
     };
   });
 }
 
 Vector substring_similar(const Call& call) {
-  std::optional<Regex> regex;
+  std::shared_ptr<const Regex> regex;
   return map_row_numbers(call, [&](size_t row) {
     const Arguments args(call.args, row);
     const std::string pattern = similar_to_regex(args.text(1), args.text(2));
-    if (!regex || !regex->is(pattern, "")) regex.emplace(pattern, "");
-    return first_group(*regex, {call.args.first(2), row});
+    if (!regex || !regex->is(pattern, "")) regex = std::make_shared<const Regex>(pattern, "");
+    return apply_regex(first_group, regex, call.args.first(2), row);
   });
 }
 

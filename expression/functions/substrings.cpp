@@ -37,7 +37,7 @@ string_view substring(const Arguments& args) {
 
 template <TypeId kType>
 int32_t position(string_view text, string_view wanted) {
-  const size_t found = text.find(wanted);
+  const size_t found = find_text(text, wanted);
   return found == kNotFound ? 0 : length<kType>(text.substr(0, found)) + 1;
 }
 
@@ -59,15 +59,17 @@ string_view right(string_view text, int32_t count) {
 }
 
 string_view trim_start(string_view text, string_view characters) {
-  for (string_view rest = text; !rest.empty() && characters.find(take_character(rest)) != kNotFound;) text = rest;
+  for (string_view rest = text; !rest.empty() && find_text(characters, take_character(rest)) != kNotFound; text = rest)
+    count_work(characters.size());
   return text;
 }
 
 string_view trim_end(string_view text, string_view characters) {
   while (!text.empty()) {
+    count_work(characters.size() + 1);
     size_t last = text.size() - 1;
     while (last > 0 && is_continuation(text[last])) --last;
-    if (characters.find(text.substr(last)) == kNotFound) break;
+    if (find_text(characters, text.substr(last)) == kNotFound) break;
     text = text.substr(0, last);
   }
   return text;
@@ -78,15 +80,17 @@ string_view split_part(string_view text, string_view separator, int32_t wanted) 
   if (separator.empty()) return wanted == 1 || wanted == -1 ? text : string_view();
   if (wanted < 0) {
     wanted += 2;
-    for (size_t at = text.find(separator); at != kNotFound; at = text.find(separator, at + separator.size())) ++wanted;
+    for (size_t at = find_text(text, separator); at != kNotFound;
+         at = find_text(text, separator, at + separator.size()), count_work())
+      ++wanted;
     if (wanted <= 0) return {};
   }
-  for (; wanted > 1; --wanted) {
-    const size_t found = text.find(separator);
+  for (; wanted > 1; --wanted, count_work()) {
+    const size_t found = find_text(text, separator);
     if (found == kNotFound) return {};
     text.remove_prefix(found + separator.size());
   }
-  return text.substr(0, text.find(separator));
+  return text.substr(0, find_text(text, separator));
 }
 
 int32_t bit_length(string_view text) {

@@ -59,7 +59,9 @@ Vector map_with_template(const Call& call, Apply apply) {
   std::optional<Template> parsed;
   size_t parsed_row = 0;
   return map_row_numbers(call, [&](size_t row) {
+    count_work(texts[row].size() + 1);
     if (!parsed || texts[row] != texts[parsed_row]) {
+      check_pattern_size(texts[row].view());
       parsed.emplace(texts[row].view());
       parsed_row = row;
     }

@@ -1,5 +1,6 @@
 // The functions that make a changed copy of a text.
 #include "core/error.h"
+#include "core/memory_pool.h"
 #include "core/names.h"
 #include "core/parse.h"
 #include "expression/families.h"
@@ -17,7 +18,12 @@ std::string repeat(string_view text, int32_t count) {
   check_text_size(size);
   std::string result;
   result.reserve(size);
-  while (result.size() < size) result += text;
+  if (size > 0) result = text;
+  while (result.size() < size) {
+    const size_t more = std::min({result.size(), size - result.size(), (kMegabyte / text.size() + 1) * text.size()});
+    count_work(more);
+    result.append(result, 0, more);
+  }
   return result;
 }
 
@@ -37,7 +43,8 @@ std::string pad(const Arguments& args, bool at_start) {
 
 std::string replace_text(string_view text, string_view from, string_view to) {
   std::string result;
-  for (size_t found = 0; !from.empty() && (found = text.find(from)) != string_view::npos;) {
+  for (size_t found = 0; !from.empty() && (found = find_text(text, from)) != string_view::npos;) {
+    count_work(found + from.size() + to.size());
     check_text_size(result.size() + found + to.size());
     result.append(text.substr(0, found)).append(to);
     text.remove_prefix(found + from.size());
@@ -49,7 +56,8 @@ std::string translate(string_view text, string_view from, string_view to) {
   std::string result;
   while (!text.empty()) {
     const string_view character = take_character(text);
-    const size_t found = from.find(character);
+    count_work(from.size());
+    const size_t found = find_text(from, character);
     if (found == string_view::npos) {
       result += character;
     } else {
@@ -84,7 +92,7 @@ std::string soundex(std::string_view text) {
   constexpr std::string_view kSounds = "01230120022455012623010202";
   std::string code;
   char before = '0';
-  for (size_t i = 0; i < text.size() && code.size() < 4; ++i) {
+  for (size_t i = 0; i < text.size() && code.size() < 4; count_turn(i++)) {
     const int letter = is_letter(text[i]) ? (text[i] | 0x20) - 'a' : -1;
     const char sound = letter < 0 ? text[i] : kSounds[letter];
     if (letter >= 0 && code.empty()) {

@@ -14,8 +14,9 @@ using std::string_view;
 
 std::string quote_text(string_view text) {
   std::string result = text.find('\\') == string_view::npos ? "'" : "E'";
-  for (const char c : text) result.append(c == '\'' || c == '\\' ? 2 : 1, c);
-  return result + '\'';
+  for (size_t i = 0; i < text.size(); count_turn(i++))
+    result.append(text[i] == '\'' || text[i] == '\\' ? 2 : 1, text[i]);
+  return result += '\'';
 }
 
 // As map_row_numbers, but only the first `strict_count` arguments make the result NULL.
@@ -32,6 +33,7 @@ Vector join_values(const Call& call, bool separated) {
     for (const Vector& arg : call.args.subspan(separated ? 1 : 0)) {
       if (arg.is_null(row)) continue;
       append_text(joined += separator, arg, row, call.context.zone);
+      count_work(joined.size());
       check_text_size(joined.size());
       if (separated) separator = call.args[0].data<Text>()[row].view();
     }
@@ -66,6 +68,7 @@ class Formatter {
     }
     const std::string text = convert(type[0], take_argument(position));
     const size_t padding = std::max<int64_t>(std::abs(width) - character_count(text), 0);
+    count_work(text.size() + padding);
     check_text_size(result.size() + text.size() + padding);
     flagged || width < 0 ? result.append(text).append(padding, ' ') : result.append(padding, ' ').append(text);
   }

@@ -27,7 +27,7 @@ add_link_options(-static -s)
 
 # Of core/, what values and their text need.
 file(GLOB core CONFIGURE_DEPENDS ${root}/core/*.cpp)
-list(FILTER core EXCLUDE REGEX "/(deep_thread|display|fold_case|hash|log|machine|memory|selection|sort_key|time_zone|zone_abbreviations)\\.cpp$")
+list(FILTER core EXCLUDE REGEX "/(abandonable|charge|deep_thread|display|fold_case|hash|heap|log|machine|memory|resident_memory|selection|sort_key|time_zone|zone_abbreviations)\\.cpp$")
 file(GLOB sources CONFIGURE_DEPENDS ${root}/wire/*.cpp ${root}/wire/windows/*.cpp ${root}/odbc_driver/*.cpp
                                     ${root}/odbc_driver/catalog/*.cpp *.cpp)
 file(GLOB entry_points CONFIGURE_DEPENDS ${root}/odbc_driver/api/*.cpp)

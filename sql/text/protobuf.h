@@ -17,16 +17,27 @@ class MessageArena {
   template <typename Message>
   const Message& unpack(Message* (*function)(ProtobufCAllocator*, size_t, const uint8_t*),
                         const PgQueryProtobuf& bytes) {
-    ProtobufCAllocator allocator{
-        [](void* arena, size_t size) { return static_cast<std::pmr::memory_resource*>(arena)->allocate(size); },
-        [](void* /*arena*/, void* /*pointer*/) {}, static_cast<std::pmr::memory_resource*>(&memory_)};
+    ProtobufCAllocator allocator{allocate, [](void* /*arena*/, void* /*pointer*/) {}, this};
     const Message* message = function(&allocator, bytes.len, reinterpret_cast<const uint8_t*>(bytes.data));
+    if (failure_) std::rethrow_exception(failure_);
     TENON_CHECK(message != nullptr);
     return *message;
   }
 
  private:
+  // No exception may pass through the C library.
+  static void* allocate(void* self, size_t size) noexcept {
+    auto& arena = *static_cast<MessageArena*>(self);
+    try {
+      return arena.memory_.allocate(size, alignof(void*));
+    } catch (...) {
+      arena.failure_ = std::current_exception();
+      return nullptr;
+    }
+  }
+
   std::pmr::monotonic_buffer_resource memory_;
+  std::exception_ptr failure_;
 };
 
 // Frees a result of libpg_query when it goes.

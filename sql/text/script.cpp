@@ -84,15 +84,18 @@ std::vector<StatementText> split_script_with_commands(std::string_view script) {
   return split_statements(script, true);
 }
 
-std::vector<std::string_view> rough_tokens(std::string_view text) {
-  std::vector<std::string_view> tokens;
+void for_each_rough_token(std::string_view text, const std::function<void(std::string_view)>& visit) {
   for (size_t at = 0; at < text.size();) {
     const bool comment = text.substr(at, 2) == "--" || text.substr(at, 2) == "/*";
     const size_t end = comment ? skip_comment(text, at) : skip_token(text, at);
-    if (!comment && std::isspace(static_cast<unsigned char>(text[at])) == 0)
-      tokens.push_back(text.substr(at, end - at));
+    if (!comment && std::isspace(static_cast<unsigned char>(text[at])) == 0) visit(text.substr(at, end - at));
     at = end;
   }
+}
+
+std::vector<std::string_view> rough_tokens(std::string_view text) {
+  std::vector<std::string_view> tokens;
+  for_each_rough_token(text, [&](std::string_view token) { tokens.push_back(token); });
   return tokens;
 }
 

@@ -22,6 +22,7 @@ struct StatementText {
 
 // Names, numbers, quoted texts and single signs, without blanks and comments. The last may lack its closing quote.
 [[nodiscard]] std::vector<std::string_view> rough_tokens(std::string_view text);
+void for_each_rough_token(std::string_view text, const std::function<void(std::string_view)>& visit);
 
 // Gives the SQL for a variable, or nothing to leave it as it is. `quote` is that around its name, or 0.
 using VariableText = std::function<std::optional<std::string>(const std::string& name, char quote)>;

@@ -1,9 +1,11 @@
 #include "sql/text/statement.h"
 
+#include "core/deep_thread.h"
 #include "core/memory.h"
 #include "core/names.h"
 #include "core/parse.h"
 #include "sql/parse.h"
+#include "sql/text/script.h"
 
 namespace tenon::sql {
 namespace {
@@ -24,6 +26,23 @@ std::string checked(std::string_view text) {
   return std::string(text);
 }
 
+// libpg_query allocates for itself and ends the process if it cannot, so what it will need is counted beforehand. The
+// figures are the most that was measured for long lists of each kind of token, and for one long literal.
+size_t parser_bytes(std::string_view text) {
+  constexpr size_t kCopies = 4;
+  constexpr size_t kForWord = 1000;
+  constexpr size_t kForConstantOrSign = 260;
+  constexpr size_t kForComma = 60;
+  // A short statement is parsed even when memory is full, since it may be the one that frees some.
+  if (text.size() <= 256) return 0;
+  size_t bytes = kCopies * text.size();
+  for_each_rough_token(text, [&](std::string_view token) {
+    const bool is_word = is_letter(token[0]) || token[0] == '_' || token[0] == '"' || (token[0] & 0x80) != 0;
+    bytes += is_word ? kForWord : token == "," ? kForComma : kForConstantOrSign;
+  });
+  return bytes;
+}
+
 // A syntax error quotes the text where it lies, and its place makes a client print the line.
 bool may_quote_secret(const Error& error, std::string_view text) {
   if (error.state() != SqlState::kSyntaxError) return false;
@@ -35,8 +54,12 @@ bool may_quote_secret(const Error& error, std::string_view text) {
 
 }  // namespace
 
-Statement::Statement(std::string_view text) : text_(checked(text)), grammar_text_(prepare_for_grammar(text_)) {
+Statement::Statement(std::string_view text) : text_(checked(text)) {
+  const StackAccount stack;
+  Charge parser("parsing the statement", parser_bytes(text_));
+  grammar_text_ = prepare_for_grammar(text_);
   const OwnedResult parsed(pg_query_parse_protobuf(grammar_text_.text.c_str()), pg_query_free_protobuf_parse_result);
+  parser.resize(0);
   if (parsed.error != nullptr) {
     const std::string_view message = parsed.error->message;
     const int offset = grammar_text_.original_offset(byte_offset(*parsed.error, grammar_text_.text));
@@ -59,6 +82,8 @@ Statement::Statement(std::string_view text) : text_(checked(text)), grammar_text
 std::shared_ptr<const Statement> parse(std::string_view text) {
   try {
     return std::make_shared<const Statement>(text);
+  } catch (const std::bad_alloc&) {
+    throw current_error();
   } catch (const Error& error) {
     if (!may_quote_secret(error, text)) throw;
     throw Error(SqlState::kSyntaxError, "syntax error at byte {}", error.offset().value_or(0) + 1)

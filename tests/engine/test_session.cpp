@@ -16,19 +16,7 @@ Lines TestSession::run(std::string_view script, std::span<const Value> parameter
   for (const engine::StatementText& statement : engine::split_script(script)) {
     lines.clear();
     const std::unique_ptr<engine::Result> result = session_.execute(engine::parse(statement.text), parameters);
-    while (const std::optional<Batch> batch = result->next()) {
-      for (size_t row = 0; row < batch->size; ++row) {
-        std::string& line = lines.emplace_back();
-        for (const Vector& column : batch->columns) {
-          if (&column != batch->columns.data()) line += '|';
-          if (column.is_null(row)) {
-            line += "NULL";
-          } else {
-            append_text(line, column, row);
-          }
-        }
-      }
-    }
+    while (const std::optional<Batch> batch = result->next()) append_lines(lines, *batch);
   }
   return lines;
 }
@@ -67,6 +55,16 @@ Lines TestSession::plan_values(std::string_view query, std::string_view key) {
 
 size_t TestSession::cache_files() const {
   return std::distance(std::filesystem::directory_iterator(path() / "cache"), std::filesystem::directory_iterator());
+}
+
+void append_lines(Lines& lines, const Batch& batch) {
+  for (size_t row = 0; row < batch.size; ++row) {
+    std::string& line = lines.emplace_back();
+    for (const Vector& column : batch.columns) {
+      if (&column != batch.columns.data()) line += '|';
+      column.is_null(row) ? void(line += "NULL") : append_text(line, column, row);
+    }
+  }
 }
 
 std::string numbered_rows(size_t rows, size_t keys) {

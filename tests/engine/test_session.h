@@ -12,6 +12,8 @@ namespace tenon::test {
 // Each row is its values with a | between, and NULL as NULL.
 using Lines = std::vector<std::string>;
 
+void append_lines(Lines& lines, const Batch& batch);
+
 // A session in a fresh folder, with its cache files in the sub-folder `cache`.
 class TestSession {
  public:

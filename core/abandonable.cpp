@@ -1,0 +1,64 @@
+#include "core/abandonable.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <future>
+#include <list>
+#include <thread>
+#include <utility>
+
+#include "core/interrupts.h"
+#include "core/statement_context.h"
+
+namespace tenon {
+namespace {
+
+constexpr ptrdiff_t kMostAbandoned = 4;
+constexpr std::chrono::milliseconds kBetweenChecks{10};
+
+struct Abandoned {
+  const void* user;
+  std::future<void> end;
+};
+
+std::mutex abandoned_mutex;
+[[clang::no_destroy]] std::list<Abandoned> abandoned;
+
+void require_few_abandoned(const void* user) {
+  const std::scoped_lock lock(abandoned_mutex);
+  abandoned.remove_if(
+      [](const Abandoned& call) { return call.end.wait_for(std::chrono::seconds(0)) == std::future_status::ready; });
+  if (std::ranges::count(abandoned, user, &Abandoned::user) < kMostAbandoned) return;
+  throw Error(SqlState("53000"), "{} cancelled searches of long texts are still ending", kMostAbandoned)
+      .hint("Try again later.");
+}
+
+}  // namespace
+
+void run_abandonable(std::function<void()> work) {
+  if (internal::thread_state.statement == nullptr) return work();
+  const std::shared_ptr<const StatementContext> statement = StatementContext::current();
+  require_few_abandoned(statement->user);
+  std::packaged_task<void()> task([statement, owned = std::move(work)]() mutable {
+    const StatementScope scope(*statement);
+    std::exchange(owned, nullptr)();
+  });
+  std::list<Abandoned> call;
+  std::future<void>& end = call.emplace_back(statement->user, task.get_future()).end;
+  std::thread thread(std::move(task));
+  try {
+    while (end.wait_for(kBetweenChecks) != std::future_status::ready) check_interrupts();
+  } catch (...) {
+    const sched_param no_priority{};
+    pthread_setschedparam(thread.native_handle(), SCHED_IDLE, &no_priority);
+    thread.detach();
+    const std::scoped_lock lock(abandoned_mutex);
+    abandoned.splice(abandoned.end(), call);
+    throw;
+  }
+  thread.join();
+  end.get();
+}
+
+}  // namespace tenon

@@ -1,0 +1,141 @@
+#include "core/resident_memory.h"
+
+#include <fcntl.h>
+#include <malloc.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <ext/malloc_allocator.h>
+#include <mutex>
+#include <vector>
+
+namespace tenon {
+namespace {
+
+constexpr size_t kSystemPage = 4 * kKilobyte;
+constexpr size_t kPageSize = ResidentMemory::kPageSize;
+constexpr size_t kHugePage = ResidentMemory::kHugePage;
+
+class IdlePages {
+ public:
+  void* take() {
+    const std::scoped_lock lock(mutex_);
+    if (idle_.empty()) {
+      // Giving a page back must not fail, so the list has room for them all.
+      const size_t all = taken_ + kHugePage / kPageSize;
+      if (all > idle_.capacity()) idle_.reserve(2 * all);
+      char* chunk = static_cast<char*>(ResidentMemory::map(kHugePage));
+      for (size_t end = kHugePage; end > 0; end -= kPageSize) idle_.push_back(chunk + end - kPageSize);
+    }
+    char* page = idle_.back();
+    idle_.pop_back();
+    ++taken_;
+    bytes_ = idle_.size() * kPageSize;
+    return page;
+  }
+
+  void give_back(void* page) {
+    const std::scoped_lock lock(mutex_);
+    idle_.push_back(static_cast<char*>(page));
+    --taken_;
+    bytes_ = idle_.size() * kPageSize;
+  }
+
+  void shrink_to(size_t bytes) {
+    // One huge page is always kept, or a pool at the limit would map and unmap for every page.
+    if (bytes_ <= bytes + kHugePage) return;
+    const std::scoped_lock lock(mutex_);
+    const size_t kept = bytes / kPageSize / 2;
+    std::sort(idle_.begin(), idle_.end());
+    while (idle_.size() > kept) {
+      char* end = idle_.back() + kPageSize;
+      char* start = end;
+      for (; idle_.size() > kept && idle_.back() + kPageSize == start; idle_.pop_back()) start = idle_.back();
+      munmap(start, end - start);
+    }
+    bytes_ = idle_.size() * kPageSize;
+  }
+
+  [[nodiscard]] size_t bytes() const { return bytes_; }
+
+ private:
+  std::mutex mutex_;
+  std::vector<char*, __gnu_cxx::malloc_allocator<char*>> idle_;  // operator new would come back here
+  size_t taken_ = 0;
+  std::atomic<size_t> bytes_ = 0;
+};
+
+[[clang::no_destroy]] constinit IdlePages idle_pages;  // workers may outlive main
+
+std::atomic<size_t> unreviewed_growth = 0;
+std::atomic<size_t> uncounted_bytes = 0;
+
+size_t measure_uncounted(size_t counted) {
+  // The sanitizers' own memory would count.
+  if (__has_feature(address_sanitizer) || __has_feature(thread_sanitizer)) return 0;
+  const int file = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+  if (file < 0) return 0;
+  std::array<char, 128> text{};
+  size_t resident = 0;
+  size_t of_files = 0;
+  if (read(file, text.data(), text.size() - 1) > 0) std::sscanf(text.data(), "%*u %zu %zu", &resident, &of_files);
+  close(file);
+  const size_t own = (resident - of_files) * kSystemPage;
+  return own - std::min(own, counted + idle_pages.bytes());
+}
+
+}  // namespace
+
+void* ResidentMemory::map(size_t bytes) {
+  void* mapped = mmap(nullptr, bytes + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) throw std::bad_alloc();
+  char* start = static_cast<char*>(mapped);
+  const size_t skipped = (kHugePage - reinterpret_cast<uintptr_t>(start) % kHugePage) % kHugePage;
+  const size_t kept = (bytes + kSystemPage - 1) / kSystemPage * kSystemPage;
+  if (skipped > 0) munmap(start, skipped);
+  munmap(start + skipped + kept, kHugePage - skipped);
+  madvise(start + skipped, kept, MADV_HUGEPAGE);
+  return start + skipped;
+}
+
+void ResidentMemory::unmap(void* memory, size_t bytes) { munmap(memory, bytes); }
+
+void* ResidentMemory::take_page() { return idle_pages.take(); }
+
+void ResidentMemory::give_back_page(void* page) { idle_pages.give_back(page); }
+
+void ResidentMemory::review(size_t growth) {
+  constexpr size_t kWorthTrimming = 4 * kMegabyte;
+  const MemoryPool& process = MemoryPool::process();
+  const size_t limit = process.limit();
+  if (growth >= kKilobyte && (unreviewed_growth += growth) > std::clamp(limit / 64, 2 * kMegabyte, 8 * kMegabyte)) {
+    unreviewed_growth = 0;
+    // The growth itself is not yet resident.
+    const size_t before = process.used() - std::min(process.used(), growth);
+    size_t found = measure_uncounted(before);
+    const bool is_tight = process.used() + found > process.cache_limit();
+    if (is_tight && found > uncounted_bytes + kWorthTrimming) {
+      malloc_trim(0);
+      found = measure_uncounted(before);
+      uncounted_bytes = found;
+    }
+    uncounted_bytes = std::min<size_t>(uncounted_bytes, found);
+  }
+  idle_pages.shrink_to(limit - std::min(limit, process.used() + uncounted()));
+}
+
+size_t ResidentMemory::uncounted() {
+  // Some is always there, and is part of the 32 MB. However much a library holds, the caches keep most of their room.
+  constexpr size_t kUsual = 4 * kMegabyte;
+  return std::min(std::max<size_t>(uncounted_bytes, kUsual) - kUsual, MemoryPool::process().limit() / 4);
+}
+
+void ResidentMemory::trim() {
+  idle_pages.shrink_to(0);
+  malloc_trim(0);
+}
+
+}  // namespace tenon

@@ -1,0 +1,4 @@
+tenon_tests(interruption USES engine heap)
+target_sources(interruption_tests PRIVATE ../engine/test_session.cpp)
+# interruption_test.cpp stands between the engine and malloc, and std::chrono::steady_clock::now.
+target_link_options(interruption_tests PRIVATE LINKER:--wrap=malloc,--wrap=_ZNSt6chrono3_V212steady_clock3nowEv)
