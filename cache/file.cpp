@@ -24,9 +24,12 @@ Error failure(std::string_view action, const std::string& path, int number) {
 }  // namespace
 
 std::unique_ptr<File> File::create(std::string path) {
-  const int descriptor = ::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
-  if (descriptor < 0) throw failure("create", path, errno);
-  std::unique_ptr<File> file(new File(std::move(path), descriptor, true));
+  // The owner comes first, so that nothing can fail between making the file and having it removed.
+  std::unique_ptr<File> file(new File(std::move(path)));
+  const int descriptor = ::open(file->path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  if (descriptor < 0) throw failure("create", file->path_, errno);
+  file->descriptor_ = descriptor;
+  file->temporary_ = true;
   // Where a file system has no locks, nobody can take one to remove the file either.
   while (flock(descriptor, LOCK_EX) != 0 && errno == EINTR) {
   }
@@ -35,10 +38,10 @@ std::unique_ptr<File> File::create(std::string path) {
 }
 
 std::unique_ptr<File> File::open(std::string path) {
-  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  std::unique_ptr<File> file(new File(std::move(path)));
+  const int descriptor = file->descriptor_ = ::open(file->path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0 && errno == ENOENT) return nullptr;
-  if (descriptor < 0) throw failure("open", path, errno);
-  std::unique_ptr<File> file(new File(std::move(path), descriptor, false));
+  if (descriptor < 0) throw failure("open", file->path_, errno);
   struct stat status {};
   if (fstat(descriptor, &status) != 0) throw failure("open", file->path_, errno);
   // Whoever could write the file could choose a query's rows.
@@ -52,7 +55,7 @@ std::unique_ptr<File> File::open(std::string path) {
 
 File::~File() {
   if (temporary_) unlink(path_.c_str());
-  close(descriptor_);
+  if (descriptor_ >= 0) close(descriptor_);
 }
 
 uint64_t File::append(std::span<const char> bytes) {

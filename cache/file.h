@@ -44,12 +44,11 @@ class File {
   [[nodiscard]] Error damaged() const;
 
  private:
-  File(std::string path, int descriptor, bool temporary)
-      : path_(std::move(path)), descriptor_(descriptor), temporary_(temporary) {}
+  explicit File(std::string path) : path_(std::move(path)) {}
 
   std::string path_;
-  int descriptor_;
-  bool temporary_;
+  int descriptor_ = -1;
+  bool temporary_ = false;
   uint64_t size_ = kHeaderRoom;
 };
 

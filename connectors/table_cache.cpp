@@ -8,7 +8,7 @@ namespace tenon::connectors {
 namespace {
 
 constexpr size_t kMaxEntries = 128;
-// The tables' samples lie outside the memory budget.
+// The tables' samples cannot spill.
 constexpr size_t kMaxBytes = 4 * kMegabyte;
 constexpr size_t kMaxScratchBytes = 1024 * kMegabyte;
 

@@ -3,6 +3,11 @@
 #include <algorithm>
 
 namespace tenon::connectors {
+namespace {
+
+constexpr size_t kMostIdleBuffers = 32;
+
+}  // namespace
 
 std::shared_ptr<Block> BufferPool::take(size_t bytes) {
   Block block = take_idle(bytes);
@@ -16,6 +21,7 @@ std::shared_ptr<Block> BufferPool::take(size_t bytes) {
 
 Block BufferPool::take_idle(size_t bytes) {
   const std::scoped_lock lock(mutex_);
+  idle_.reserve(kMostIdleBuffers + 1);  // giving back must not fail
   const auto found = std::find_if(idle_.rbegin(), idle_.rend(), [&](const Block& block) {
     return block.size() >= bytes && block.size() / 2 <= bytes;
   });
@@ -27,7 +33,6 @@ Block BufferPool::take_idle(size_t bytes) {
 }
 
 void BufferPool::give_back(Block block) {
-  constexpr size_t kMostIdleBuffers = 32;
   if (block.size() > most_idle_bytes_) return;
   const std::scoped_lock lock(mutex_);
   idle_bytes_ += idle_.emplace_back(std::move(block)).size();

@@ -122,13 +122,14 @@ size_t try_each_event(const Case& tried, std::atomic<int64_t>& countdown, SqlSta
       REQUIRE(outcome.rows == answer);
       REQUIRE(left == after);
     }
-    REQUIRE(session.cache_files() == 0);
+    // A session table has cache files of its own.
+    if (left.empty()) REQUIRE(session.cache_files() == 0);
     if (!outcome.was_reached) return failures;
   }
 }
 
 TEST_CASE("a statement whose allocation fails gives 53200 or its answer, and its session goes on") {
-  const Case tried = GENERATE(from_range(kCases));
+  const Case tried = GENERATE(from_range(std::begin(kCases), std::end(kCases)));
   const bool spills = GENERATE(false, true);
   CAPTURE(tried.statement, spills);
   CHECK(try_each_event(tried, allocations_left, SqlState::kOutOfMemory, spills) > 20);
