@@ -1,5 +1,6 @@
 #include "core/error.h"
 
+#include <fmt/format.h>
 #include <cerrno>
 #include <iterator>
 #include <system_error>

@@ -46,6 +46,25 @@ TEST_CASE("a query waits for its minimum, until it is free or the query is cance
   }
 }
 
+TEST_CASE("users get equal shares, however many queries each has") {
+  MemoryBudget::set_limit(kLimit);
+  const Cancellation never;
+  const QueryShare first({&kOneSession, kMegabyte, 1e12, &kOneSession}, never);
+  const QueryShare second({&kOneSession, kMegabyte, 1e12, &kOneSession}, never);
+  const QueryShare others({&kOtherSession, kMegabyte, 1e12, &kOtherSession}, never);
+  CHECK(first.fraction() == 0.25);
+  CHECK(second.fraction() == 0.25);
+  CHECK(others.fraction() == 0.5);
+}
+
+TEST_CASE("a user's first query does not wait for all of another user's") {
+  MemoryBudget::set_limit(kLimit);
+  const Cancellation never;
+  const QueryShare first({&kOneSession, kLimit / 2, 1e12, &kOneSession}, never);
+  const QueryShare second({&kOneSession, kLimit / 2, 1e12, &kOneSession}, never);
+  CHECK(QueryShare({&kOtherSession, kLimit / 2, 1e12, &kOtherSession}, never).fraction() == 0.5);
+}
+
 TEST_CASE("a query does not wait for another of its own session") {
   MemoryBudget::set_limit(kLimit);
   const Cancellation never;

@@ -60,7 +60,7 @@ TEST_CASE("an operator that spills gives the rows that it gives in memory", "[sp
   session.set("threads", "4");
   CHECK(session.run(query) == answer);
   CHECK(session.cache_files() == 0);
-  CHECK(MemoryBudget::used() == used);
+  CHECK(MemoryBudget::used() < used + kKeptByStatements);
 }
 
 TEST_CASE("what grows with one group, one key or a loop's master stays within the cache", "[spill]") {

@@ -9,6 +9,9 @@
 
 namespace tenon::test {
 
+// What a few statements may leave in memory: their lines of the query log, and what is known of their files.
+inline constexpr size_t kKeptByStatements = 256 * kKilobyte;
+
 // Each row is its values with a | between, and NULL as NULL.
 using Lines = std::vector<std::string>;
 
