@@ -16,6 +16,12 @@ MemoryPool* switch_pool(MemoryPool* pool) {
   return std::exchange(thread_state.pool, pool);
 }
 
+// What undoes a stopped statement's work must not be stopped itself.
+bool is_clearing_up() {
+  return std::uncaught_exceptions() > 0 ||
+         (std::current_exception() != nullptr && current_error().state() == SqlState::kQueryCanceled);
+}
+
 }  // namespace
 
 std::shared_ptr<const StatementContext> StatementContext::current() {
@@ -41,8 +47,8 @@ void check_interrupts() {
   thread_state.work_until_check = kWorkBetweenChecks;
   const StatementContext* statement = thread_state.statement;
   if (statement == nullptr) return;
-  if (statement->cancellation->is_due()) throw Interruption(statement->cancellation->error());
-  if (thread_state.overdraft <= kForgivenBytes) return;
+  if (statement->cancellation->is_due() && !is_clearing_up()) throw Interruption(statement->cancellation->error());
+  if (thread_state.overdraft <= kForgivenBytes || is_clearing_up()) return;
   thread_state.overdraft = 0;
   if (const MemoryPool* full = statement->memory->overdrawn()) throw Interruption(full->refusal("the statement", 0));
 }

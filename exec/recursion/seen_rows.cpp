@@ -73,14 +73,14 @@ bool SeenRows::set_filter_bit(uint64_t hash) {
 }
 
 void SeenRows::load_block() {
+  constexpr size_t kSmallestBlock = kMegabyte;  // each is compared with all that has spilled
   block_.emplace(layout_, *room_.memory);
   do {
     const Batch batch = put_off_.get(next_put_off_++);
     put_off_.pop_front();
     Selection groups(batch.size);
     block_->find_or_add(batch.columns, batch.size, groups.data());
-  } while (next_put_off_ < put_off_.end() &&
-           (block_->size() < 8 * kBatchRows || block_->byte_size() < room_.tightest() / 8));
+  } while (next_put_off_ < put_off_.end() && block_->byte_size() < std::max(room_.tightest() / 8, kSmallestBlock));
   bool may_be_seen = false;
   for (const uint64_t hash : block_->hashes()) may_be_seen |= set_filter_bit(hash);
   block_seen_.assign(block_->size(), false);
@@ -99,13 +99,17 @@ void SeenRows::compare_with_spilled() {
 
 Batch SeenRows::give_block() {
   std::vector<cache::Row> rows;
-  for (; next_given_ < block_->size() && rows.size() + spilled_tail_.size < kBatchRows; ++next_given_) {
-    if (!block_seen_[next_given_]) rows.push_back(block_->rows()[next_given_]);
+  const size_t most_bytes = MemoryBudget::batch_bytes();
+  for (size_t bytes = 0;
+       next_given_ < block_->size() && rows.size() + spilled_tail_.size < kBatchRows && bytes < most_bytes;
+       ++next_given_) {
+    if (!block_seen_[next_given_]) bytes += layout_.size_of(rows.emplace_back(block_->rows()[next_given_]));
   }
   Batch fresh = layout_.gather_all(rows, nullptr).compacted();
   if (next_given_ == block_->size()) block_.reset();
   spilled_tail_ = spilled_tail_.size == 0 ? fresh : Batch::concatenate(std::array{spilled_tail_, fresh}).compacted();
-  if (spilled_tail_.size >= kBatchRows / 4) spilled_.append(std::exchange(spilled_tail_, {}));
+  if (spilled_tail_.size >= kBatchRows / 4 || spilled_tail_.byte_size() >= most_bytes)
+    spilled_.append(std::exchange(spilled_tail_, {}));
   return fresh;
 }
 

@@ -37,6 +37,7 @@ class MemoryTest(ScratchTest):
             ("SELECT greatest(a.t, b.t) AS t FROM 'wide.csv' a JOIN 'wide.csv' b ON a.id + b.id = 119", ROWS),
             ("SELECT /*+ LOOKUP(b) */ b.t FROM 'numbers.csv' JOIN 'wide.csv' b ON id = i", ROWS - 1),
             ("SELECT t FROM 'wide.csv' INTERSECT SELECT t FROM 'wide.csv'", ROWS),
+            ("WITH RECURSIVE r AS (SELECT t FROM 'wide.csv' UNION SELECT t FROM r) SELECT t FROM r", ROWS),
             ("SELECT lag(t) OVER (ORDER BY id) AS t FROM 'wide.csv'", ROWS - 1),
             ("SELECT max(t) OVER () AS t FROM 'wide.csv'", ROWS),
             ("WITH w AS MATERIALIZED (SELECT t FROM 'wide.csv') SELECT t FROM w UNION ALL SELECT t FROM w", 2 * ROWS),
