@@ -7,7 +7,7 @@ target_link_options(tenon PRIVATE LINKER:--disable-new-dtags)
 install(TARGETS tenon tenonodbc RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 install(FILES packaging/tenon.1 DESTINATION share/man/man1)
 install(FILES packaging/tenon.bash DESTINATION share/bash-completion/completions RENAME tenon)
-install(FILES README.md ARCHITECTURE.md CONTRIBUTING.md DESTINATION share/doc/tenon)
+install(FILES README.md CHANGELOG.md ARCHITECTURE.md CONTRIBUTING.md DESTINATION share/doc/tenon)
 install(DIRECTORY docs examples DESTINATION share/doc/tenon PATTERN *.state EXCLUDE)
 
 install(FILES packaging/tenon.service DESTINATION lib/systemd/system COMPONENT debian EXCLUDE_FROM_ALL)
