@@ -35,7 +35,7 @@ RangeKeys::RangeKeys(const Batch& batch, const RangeColumns& columns, bool of_ma
   };
   const auto is_bounded = [&](uint32_t row) {
     return std::none_of(columns.bounds.begin(), columns.bounds.end(), [&](const RangeColumns::Bound& bound) {
-      return column_of(bound).is_null(row) && !(of_master ? bound.master_is_open : bound.detail_is_open);
+      return column_of(bound).is_null(row) && !bound.master_is_open && !bound.detail_is_open;
     });
   };
   const Rows all = all_rows(batch.size);
@@ -51,12 +51,13 @@ RangeKeys::RangeKeys(const Batch& batch, const RangeColumns& columns, bool of_ma
     const RangeColumns::Bound& bound = columns.bounds[which];
     const double sign = bound.master_is_lower == (which == 0) ? 1 : -1;
     std::vector<RangeKey>& keys = which == 0 ? low : high;
+    // An open NULL meets every key. Any other NULL lies at the far end, where only an open one of the other side does.
+    const bool is_open = of_master ? bound.master_is_open : bound.detail_is_open;
+    const uint64_t null_key = ((which == 0) == of_master) == is_open ? 0 : UINT64_MAX;
     visit_storage(column_of(bound).type(), [&]<typename T>() {
       const T* values = column_of(bound).data<T>();
       for (size_t i = 0; i < rows.size(); ++i) {
-        const bool unbounded = column_of(bound).is_null(rows[i]);
-        keys[i] |= unbounded ? ((which == 0) == of_master ? 0 : UINT64_MAX)
-                             : place_in_order(sign * approximate(values[rows[i]]));
+        keys[i] |= column_of(bound).is_null(rows[i]) ? null_key : place_in_order(sign * approximate(values[rows[i]]));
       }
     });
   }

@@ -13,7 +13,7 @@ namespace tenon::exec {
 using RangeKey = Int128;
 
 struct RangeKeys {
-  Selection rows;  // those with no NULL bound
+  Selection rows;  // all but those that a NULL keeps from matching
   std::vector<RangeKey> low;
   std::vector<RangeKey> high;
 
