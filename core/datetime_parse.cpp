@@ -2,8 +2,10 @@
 #include <array>
 #include <cmath>
 
+#include "core/abbreviation_table.h"
 #include "core/datetime.h"
 #include "core/names.h"
+#include "core/time_zone.h"
 
 namespace tenon {
 namespace {
@@ -13,11 +15,6 @@ constexpr std::array<std::string_view, 12> kMonths{"january",   "february", "mar
                                                    "september", "october",  "november", "december"};
 constexpr std::array<std::string_view, 7> kWeekdays{"sunday",   "monday", "tuesday", "wednesday",
                                                     "thursday", "friday", "saturday"};
-constexpr std::array<std::pair<std::string_view, int>, 22> kZoneHours{{
-    {"z", 0},    {"zulu", 0}, {"utc", 0},  {"gmt", 0},  {"est", -5}, {"edt", -4},  {"cst", -6}, {"cdt", -5},
-    {"mst", -7}, {"mdt", -6}, {"pst", -8}, {"pdt", -7}, {"wet", 0},  {"bst", 1},   {"cet", 1},  {"cest", 2},
-    {"eet", 2},  {"eest", 3}, {"msk", 3},  {"jst", 9},  {"kst", 9},  {"aest", 10},
-}};
 
 // From 1, or 0 for none.
 template <size_t N>
@@ -51,7 +48,11 @@ class DateTimeParser {
       if (const Parsed status = take_part(); status != Parsed::kOk) return status;
     }
     if (result_.time > kMicrosPerDay) return Parsed::kOutOfRange;
-    if (count_ > 0 || month_ > 0) return result_.days ? Parsed::kBadSyntax : finish_date();
+    if (count_ > 0 || month_ > 0) {
+      const Parsed status = result_.days ? Parsed::kBadSyntax : finish_date();
+      if (status == Parsed::kOk) settle_abbreviation();
+      return status;
+    }
     return result_.days || result_.time ? Parsed::kOk : Parsed::kBadSyntax;
   }
 
@@ -125,12 +126,17 @@ class DateTimeParser {
     if (has_zone()) return Parsed::kBadSyntax;
     rest_ = start;
     const std::string_view name = take_while(rest_, [](char c) { return !is_blank(c); });
-    const std::string lower = ascii_lower(name);
-    for (const auto& [abbreviation, hours] : kZoneHours) {
-      if (lower == abbreviation) result_.utc_offset = hours * 3600;
-    }
+    abbreviation_ = find_abbreviation(name);
+    if (abbreviation_ != nullptr) result_.utc_offset = abbreviation_->seconds_east;
     if (name.find_first_of("/+-") != std::string_view::npos) result_.zone_name = name;
     return has_zone() ? Parsed::kOk : Parsed::kBadSyntax;
+  }
+
+  // What an abbreviation with a history means is known only with the date.
+  void settle_abbreviation() {
+    if (abbreviation_ == nullptr || abbreviation_->zone.empty() || *result_.days > kLastTimestampDate) return;
+    const int64_t local = *result_.days * kMicrosPerDay + result_.time.value_or(0);
+    result_.utc_offset = (local - TimeZone::named(abbreviation_->name).to_utc(local)) / kMicrosPerSecond;
   }
 
   Parsed take_offset() {
@@ -178,6 +184,7 @@ class DateTimeParser {
   std::array<std::string_view, 3> numbers_;
   size_t count_ = 0;
   int month_ = 0;  // where a name gave it
+  const Abbreviation* abbreviation_ = nullptr;
   bool year_first_ = false;
   bool before_christ_ = false;
 };

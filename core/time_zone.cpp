@@ -6,12 +6,15 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "core/abbreviation_table.h"
 #include "core/datetime.h"
 #include "core/error.h"
 #include "core/names.h"
 
 namespace tenon {
 namespace {
+
+using Instant = cctz::time_point<cctz::seconds>;
 
 constexpr cctz::civil_second kEpoch(1970, 1, 1, 0, 0, 0);
 constexpr int kMaxOffsetHours = 24;
@@ -55,11 +58,32 @@ std::string name_of_offset(int64_t seconds_east) {
   return fmt::format("<{0}{2}>{1}{2}", seconds_east < 0 ? '-' : '+', seconds_east < 0 ? '+' : '-', size);
 }
 
+// The offset that `abbreviation` last stood for in the zone, or else that it first came to stand for. Where the zone
+// has never used it, the zone's own offset.
+int offset_at(const cctz::time_zone& zone, std::string_view abbreviation, Instant instant) {
+  const cctz::time_zone::absolute_lookup now = zone.lookup(instant);
+  if (abbreviation.empty() || now.abbr == abbreviation) return now.offset;
+  // The database names a zone by its offset where it knows of no abbreviation, and then has none in any year.
+  if (!is_letter(now.abbr[0]) && zone.lookup(Instant()).abbr != abbreviation) return now.offset;
+  const auto moment_of = [&](const cctz::time_zone::civil_transition& change) { return zone.lookup(change.to).trans; };
+  cctz::time_zone::civil_transition change;
+  for (Instant at = instant + cctz::seconds(1); zone.prev_transition(at, &change) && moment_of(change) < at;) {
+    at = moment_of(change);
+    if (const auto before = zone.lookup(at - cctz::seconds(1)); before.abbr == abbreviation) return before.offset;
+  }
+  for (Instant at = instant; zone.next_transition(at, &change) && moment_of(change) > at;) {
+    at = moment_of(change);
+    if (const auto after = zone.lookup(at); after.abbr == abbreviation) return after.offset;
+  }
+  return now.offset;
+}
+
 }  // namespace
 
 struct TimeZone::Rules {
   std::string name;
   cctz::time_zone zone;
+  std::string_view abbreviation;  // which the clock keeps to, even while the zone is on another
 };
 
 TimeZone TimeZone::named(std::string_view name) {
@@ -70,6 +94,9 @@ TimeZone TimeZone::named(std::string_view name) {
   if (double hours = 0; parse_float(name, hours) == Parsed::kOk && std::abs(hours) < kMaxOffsetHours) {
     const int64_t seconds = std::llround(hours * 3600);
     rules = {name_of_offset(seconds), cctz::fixed_time_zone(cctz::seconds(seconds))};
+  } else if (const Abbreviation* known = find_abbreviation(name);
+             known != nullptr && !known->zone.empty() && cctz::load_time_zone(std::string(known->zone), &rules.zone)) {
+    rules.name = rules.abbreviation = known->name;
   } else if (const auto found = find_zone_name(name); found && cctz::load_time_zone(*found, &rules.zone)) {
     rules.name = *found;
   } else if (const std::optional<int64_t> seconds = posix_seconds_east(unlabelled)) {
@@ -87,8 +114,8 @@ std::string TimeZone::name() const { return rules_ ? rules_->name : "UTC"; }
 
 int64_t TimeZone::to_local(int64_t utc) const {
   if (!rules_) return utc;
-  const cctz::time_point<cctz::seconds> instant{cctz::seconds(floor_divide(utc, kMicrosPerSecond))};
-  return utc + rules_->zone.lookup(instant).offset * kMicrosPerSecond;
+  const Instant instant{cctz::seconds(floor_divide(utc, kMicrosPerSecond))};
+  return utc + offset_at(rules_->zone, rules_->abbreviation, instant) * kMicrosPerSecond;
 }
 
 int64_t TimeZone::to_utc(int64_t local) const {
@@ -96,6 +123,8 @@ int64_t TimeZone::to_utc(int64_t local) const {
   const cctz::time_zone::civil_lookup found = rules_->zone.lookup(kEpoch + floor_divide(local, kMicrosPerSecond));
   // A skipped time takes the offset before the change, and a repeated one the offset after it.
   const auto instant = found.kind == cctz::time_zone::civil_lookup::SKIPPED ? found.pre : found.post;
+  if (!rules_->abbreviation.empty())
+    return local - offset_at(rules_->zone, rules_->abbreviation, instant) * kMicrosPerSecond;
   return instant.time_since_epoch().count() * kMicrosPerSecond + floor_modulo(local, kMicrosPerSecond);
 }
 

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "connectors/csv/fast_values.h"
+#include "core/abbreviation_table.h"
 #include "core/names.h"
 
 namespace tenon::connectors::csv {
@@ -26,9 +27,17 @@ bool is_code(std::string_view number) {
   return number.size() > 1 && number[0] == '0' && is_digit(number[1]);
 }
 
+// As in "2024-03-01 GET", or with IST, which is more often India's time than Israel's.
+bool ends_in_rare_abbreviation(std::string_view text) {
+  const auto letters = std::find_if_not(text.rbegin(), text.rend(), is_letter) - text.rbegin();
+  const Abbreviation* found = letters > 0 ? find_abbreviation(text.substr(text.size() - letters)) : nullptr;
+  return found != nullptr && !found->is_common;
+}
+
 // Stricter than SQL, so that versions such as 10.2.1 and codes such as 12-3-45 stay text.
 bool looks_like_date(std::string_view text, bool order_is_given) {
   const auto is_date_mark = [](char c) { return c == '-' || c == '/' || c == '.'; };
+  if (ends_in_rare_abbreviation(text)) return false;
   std::string_view rest = text;
   const std::string_view first = take_while(rest, is_digit);
   const std::string_view mark = take_while(rest, is_date_mark);

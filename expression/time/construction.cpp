@@ -53,19 +53,31 @@ int64_t from_epoch(double seconds) {
   return checked_timestamp(micros_of_seconds(seconds - kYear2000) + kYear2000 * kMicrosPerSecond);
 }
 
+// Nothing if `zone` is a name. Here an offset counts to the east, as in ISO 8601 and unlike in AT TIME ZONE.
+std::optional<int64_t> numeric_zone(std::string_view zone) {
+  if (zone.empty() || !(is_digit(zone[0]) || zone[0] == '+' || zone[0] == '-')) return std::nullopt;
+  DateTimeText parts;
+  const Parsed status = parse_datetime("00:00 " + std::string(zone), parts);
+  if (status == Parsed::kOutOfRange)
+    throw Error(SqlState::kInvalidParameterValue, "numeric time zone \"{}\" out of range", zone);
+  if (status != Parsed::kOk || !parts.utc_offset || is_digit(zone[0])) {
+    throw Error(SqlState::kInvalidParameterValue, "invalid input syntax for type numeric time zone: \"{}\"", zone)
+        .hint("Write an offset such as +02 or -03:30.");
+  }
+  return *parts.utc_offset * kMicrosPerSecond;
+}
+
 void refine_make_instant(Binding& binding) {
-  const std::optional<ZoneArgument> given =
-      binding.args.size() == 7 ? std::optional(ZoneArgument(binding, 6)) : std::nullopt;
+  const std::optional<std::string> constant = binding.args.size() == 7 ? constant_text(binding, 6) : std::nullopt;
+  const ZoneArgument given = constant && !numeric_zone(*constant) ? ZoneArgument(binding, 6) : ZoneArgument();
   binding.kernel = [given](const Call& call) {
-    std::optional<ZoneArgument> zones = given;
+    ZoneArgument zones = given;
     return map_row_numbers(call, [&](size_t row) {
       const Arguments args(call.args, row);
       const int64_t local = make_timestamp(args);
-      if (!zones) return checked_timestamp(call.context.zone.to_utc(local));
-      // Here an offset counts to the east, as in ISO 8601, which mirrors what ZoneArgument reads.
-      const int64_t shift = zones->named(args.text(6)).to_utc(local) - local;
-      const bool is_offset = args.text(6).starts_with('+') || args.text(6).starts_with('-');
-      return checked_timestamp(Int128{local} + (is_offset ? -shift : shift));
+      if (call.args.size() < 7) return checked_timestamp(call.context.zone.to_utc(local));
+      const std::optional<int64_t> offset = numeric_zone(args.text(6));
+      return checked_timestamp(offset ? Int128{local} - *offset : zones.named(args.text(6)).to_utc(local));
     });
   };
 }

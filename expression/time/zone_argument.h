@@ -10,10 +10,11 @@ namespace tenon::expression {
 // A kernel holds one, and copies it for each batch.
 class ZoneArgument {
  public:
+  ZoneArgument() = default;
   // Looks a constant up at once.
   ZoneArgument(const Binding& binding, size_t position);
 
-  // Takes a zone's name, a common abbreviation, or an offset in which POSIX counts hours to the west.
+  // Takes a zone's name, an abbreviation, or an offset in which POSIX counts hours to the west.
   [[nodiscard]] const TimeZone& named(std::string_view name);
 
  private:
