@@ -107,6 +107,8 @@ void apply(std::string_view name, const std::string& value, CsvOptions& options)
     options.date_order = word == "dmy" ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
   } else if (name == "types") {
     for (const std::string_view item : split_list(value)) options.types.push_back(parse_typed_column(item));
+  } else if (name == "header_names") {
+    for (const std::string_view item : split_list(value)) options.header_names.push_back(unquoted(item));
   } else if (name == "sorted_by") {
     for (const std::string_view item : split_list(value)) options.sorted_by.push_back(parse_sort_key(item));
   } else if (name == "encoding") {

@@ -24,6 +24,7 @@ struct CsvOptions {
   std::optional<char> decimal_mark;
   std::optional<DateOrder> date_order;
   std::vector<Column> types;
+  std::vector<std::string> header_names;  // one for each declared column
   std::vector<SortKey> sorted_by;
   std::optional<std::string> encoding;    // nothing for UTF-8
   std::optional<std::string> rejects_as;  // the table's name, under on_error 'reject'

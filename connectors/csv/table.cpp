@@ -35,24 +35,25 @@ std::vector<ColumnFormat> own_columns(const Layout& layout, const Sample& sample
   return formats;
 }
 
-// By name where the header has them all. Otherwise by position, unless a name says that this would be wrong.
+// By name where the header has them all, and otherwise by the names that `header_names` gives. Position decides only
+// where no name can: a header that has some of the names has more likely lost a column than renamed it.
 std::vector<ColumnFormat> declared_columns(const Layout& layout, const std::vector<Column>& declared,
-                                           const std::string& source) {
+                                           const std::vector<std::string>& header_names, const std::string& source) {
   const std::vector<std::string> names = field_names(layout);
-  bool all_named = layout.has_header;
-  bool in_place = declared.size() == names.size();
-  for (size_t i = 0; i < declared.size() && layout.has_header; ++i) {
-    const std::optional<size_t> field = match_name(declared[i].name, names);
-    all_named &= field.has_value();
-    in_place &= field.value_or(i) == i;
-  }
-  if (!layout.has_header && !in_place) {
+  if (!layout.has_header && declared.size() != names.size()) {
     throw Error(SqlState::kBadFileFormat, "{} has {} columns, but {} are declared", source, names.size(),
                 declared.size());
   }
+  const size_t named =
+      std::ranges::count_if(declared, [&](const Column& column) { return match_name(column.name, names).has_value(); });
+  const bool by_position =
+      !layout.has_header || (named == 0 && header_names.empty() && declared.size() == names.size());
+  const bool is_renamed = named < declared.size() && !header_names.empty();
   std::vector<ColumnFormat> formats;
   for (const Column& column : declared) {
-    const size_t field = in_place && !all_named ? formats.size() : find_column(column.name, names, source);
+    const size_t place = formats.size();
+    const size_t field =
+        by_position ? place : find_column(is_renamed ? header_names[place] : column.name, names, source);
     formats.push_back(
         {.column = column, .field = layout.first_field + static_cast<uint32_t>(field), .inferred = false});
   }
@@ -94,8 +95,9 @@ class CsvTable final : public FileTable {
     if (recipe_.margin_notes) facts_.notes = *recipe_.margin_notes;
     const std::unique_ptr<File> data = open_file();
     const Sample sample(*data, layout, recipe_.odd_records, *memory);
-    formats_ =
-        recipe_.declared.empty() ? own_columns(layout, sample) : declared_columns(layout, recipe_.declared, source);
+    formats_ = recipe_.declared.empty()
+                   ? own_columns(layout, sample)
+                   : declared_columns(layout, recipe_.declared, recipe_.options.header_names, source);
     std::vector<std::string> names;
     for (const ColumnFormat& format : formats_) names.push_back(format.column.name);
     settle_types(sample, names, source);

@@ -2,6 +2,7 @@
 #include "connectors/files/wrapper.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "cache/file.h"
 #include "connectors/csv/table.h"
@@ -37,7 +38,7 @@ void check_options_of_format(const Options& options, Format format) {
   only_for({"delimiter", "quote"}, is_csv, "CSV");
   only_for({"sheet", "range"}, format == Format::kXlsx, "workbooks");
   only_for({"widths"}, format == Format::kFixedWidth, "fixed-width text");
-  only_for({"header", "skip", "decimal_mark", "units_row", "totals_row"}, !is_json && !is_parquet,
+  only_for({"header", "header_names", "skip", "decimal_mark", "units_row", "totals_row"}, !is_json && !is_parquet,
            "CSV, fixed-width text and workbooks");
   only_for({"encoding"}, format != Format::kXlsx && !is_parquet, "text files");
   only_for({"nulls", "date_order", "on_error"}, !is_parquet, "text files and workbooks");
@@ -66,6 +67,12 @@ std::shared_ptr<const Table> open_files(const FileList& list, const TableDefinit
   if (rejects_bad_rows(options)) parsed.rejects_as = definition.name;
   const Shape shape{fmt::format("file \"{}\"", options.find(kPathOption)->second), definition.columns, parsed.types,
                     parsed.sorted_by};
+  const std::vector<std::string> header_names = parsed.header_names;
+  if (!header_names.empty() && header_names.size() != shape.declared.size()) {
+    throw Error(SqlState::kInvalidParameterValue,
+                "the option \"header_names\" has {} names, but {} columns are declared", header_names.size(),
+                shape.declared.size());
+  }
   const bool has_shape = !shape.declared.empty() || !shape.types.empty() || !shape.sorted_by.empty();
   if (!list.is_many) {
     const FileName& name = list.files[0].name;
@@ -82,14 +89,34 @@ std::shared_ptr<const Table> open_files(const FileList& list, const TableDefinit
     if (std::error_code ignored;
         fs::file_size(file.name.path, ignored) == 0 && format_of(file.name.path, options) != Format::kParquet)
       continue;
-    std::vector<Column> declared = shape.declared;
-    for (const auto& folder : file.partition)
-      std::erase_if(declared, [&](const Column& column) { return equal_ignoring_case(column.name, folder.first); });
+    std::vector<Column> declared;
+    parsed.header_names.clear();
+    for (size_t i = 0; i < shape.declared.size(); ++i) {
+      const auto is_column = [&](const auto& folder) {
+        return equal_ignoring_case(shape.declared[i].name, folder.first);
+      };
+      if (std::ranges::any_of(file.partition, is_column)) continue;
+      declared.push_back(shape.declared[i]);
+      if (!header_names.empty()) parsed.header_names.push_back(header_names[i]);
+    }
     parsed.keeps_sample = members.size() % ((list.files.size() + kSampledFiles - 1) / kSampledFiles) == 0;
     members.push_back({file, open_file(file.name, options, parsed, declared, caller)});
   }
   if (members.empty()) throw Error(SqlState::kBadFileFormat, "{} is empty", shape.source);
   return unite(std::move(members), shape);
+}
+
+// For each declared column, its name among `names`, which are the file's. Empty if they do not fit.
+std::vector<std::string> match_declared(const std::vector<Column>& declared, const std::vector<std::string>& names) {
+  std::vector<std::string> matched;
+  bool is_in_place = declared.size() == names.size();
+  for (size_t i = 0; i < declared.size(); ++i) {
+    const std::optional<size_t> field = match_name(declared[i].name, names);
+    if (field) matched.push_back(names[*field]);
+    is_in_place &= field.value_or(i) == i;
+  }
+  if (matched.size() == declared.size()) return matched;
+  return is_in_place ? names : std::vector<std::string>();
 }
 
 fs::path folder_of(const TableDefinition& definition) {
@@ -103,11 +130,11 @@ class FilesWrapper final : public Wrapper {
   }
 
   void check_table_options(const Options& options) const override {
-    check_option_names(
-        options,
-        {kPathOption, "format", "delimiter", "quote", "header", "skip", "encoding", "nulls", "decimal_mark",
-         "date_order", "types", "sorted_by", "on_error", "sheet", "range", "widths", "units_row", "totals_row"},
-        "a file");
+    check_option_names(options,
+                       {kPathOption, "format", "delimiter", "quote", "header", "skip", "encoding", "nulls",
+                        "decimal_mark", "date_order", "types", "sorted_by", "on_error", "sheet", "range", "widths",
+                        "units_row", "totals_row", "header_names"},
+                       "a file");
     const std::string path = required_option(options, kPathOption, "a table on a file");
     const Format format = format_of(path, options);
     if (format_by_extension(path) || options.contains("format")) check_options_of_format(options, format);
@@ -160,6 +187,33 @@ class FilesWrapper final : public Wrapper {
 };
 
 }  // namespace
+
+std::optional<std::string> read_header_names(TableDefinition definition, const Caller& caller) {
+  const std::vector<Column> declared = std::exchange(definition.columns, {});
+  const Options& options = definition.table_options;
+  if (declared.empty() || options.contains(kHeaderNamesOption)) return std::nullopt;
+  std::vector<std::string> names;
+  try {
+    const FileList list = find_files(folder_of(definition), required_option(options, kPathOption, "a file"), options);
+    const auto has_header = [&](const FoundFile& file) {
+      const Format format = format_of(file.name.path, options);
+      return format != Format::kParquet && format != Format::kJson && format != Format::kJsonLines;
+    };
+    if (list.is_stream || !std::ranges::all_of(list.files, has_header)) return std::nullopt;
+    // The declared columns may go by other names, and these options then use those.
+    definition.table_options.erase("types");
+    definition.table_options.erase("sorted_by");
+    const std::shared_ptr<const Table> table = open_files(list, definition, caller);
+    for (const Column& column : table->describe().columns) names.push_back(column.name);
+  } catch (const Error& error) {
+    if (error.state() == SqlState::kQueryCanceled) throw;
+    return std::nullopt;
+  }
+  std::string value;
+  for (const std::string& name : match_declared(declared, names))
+    value += (value.empty() ? "" : ", ") + quote_name(name);
+  return value.empty() ? std::nullopt : std::optional(value);
+}
 
 const Wrapper& wrapper() {
   static const FilesWrapper kWrapper;
