@@ -32,6 +32,7 @@ void Catalog::change(const std::filesystem::path& working_directory, const std::
     refresh();
     edited = std::make_shared<Change>(*newest_, working_directory);
     edit(*edited);
+    edited->settle_epoch(*newest_);
     if (file_) file_->save(newest_->contents(), edited->contents());
   };
   file_ ? file_->write(apply) : apply();

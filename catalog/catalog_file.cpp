@@ -46,6 +46,13 @@ CREATE TABLE view_owners (relation INTEGER PRIMARY KEY REFERENCES relations ON D
 INSERT INTO grants VALUES ('public', '', 'public', 'USAGE');
 )sql";
 
+// It has no version of its own, because a Tenon that does not know it loses nothing by that.
+constexpr std::string_view kPinsTable = R"sql(
+CREATE TABLE IF NOT EXISTS view_pins (
+  relation INTEGER REFERENCES relations ON DELETE CASCADE, place TEXT, position INTEGER, name TEXT NOT NULL,
+  source TEXT NOT NULL, PRIMARY KEY (relation, place, position)) WITHOUT ROWID
+)sql";
+
 Error damaged(const Database& database) {
   return Error(SqlState::kDataCorrupted, "{} is damaged", database.description()).hint("Restore it from a copy.");
 }
@@ -100,6 +107,13 @@ std::map<int64_t, Relation> load_relations(Database& database, const std::filesy
                    });
   load_parts<View>(database, relations, "SELECT relation, schema FROM view_search_paths ORDER BY relation, position",
                    [](View& view, const Statement& row) { view.search_path.push_back(row.string(1)); });
+  if (query_integer(database, "SELECT count(*) FROM sqlite_master WHERE name = 'view_pins'") > 0) {
+    load_parts<View>(database, relations,
+                     "SELECT relation, place, name, source FROM view_pins ORDER BY relation, place, position",
+                     [](View& view, const Statement& row) {
+                       view.pins[row.string(1)].push_back({row.string(2), row.string(3)});
+                     });
+  }
   return relations;
 }
 
@@ -189,7 +203,7 @@ Contents CatalogFile::load() {
   if (has_scorecard_tables()) load_rules(contents);
   for (auto& [id, relation] : relations) {
     const auto shared = std::make_shared<const Relation>(std::move(relation));
-    contents.relations[shared->name] = shared;
+    contents.relations.set(shared->name, shared);
   }
   return contents;
 }
@@ -252,10 +266,10 @@ void CatalogFile::save(const Contents& before, const Contents& after) {
   visit_differing(before.servers, after.servers,
                   [&](const Server& server) { run("DELETE FROM servers WHERE name = ?", server.name); });
   visit_differing(after.servers, before.servers, [&](const Server& server) { insert(server); });
-  visit_differing(before.relations, after.relations, [&](const auto& relation) {
+  before.relations.for_each_differing(after.relations, [&](const auto& relation) {
     run("DELETE FROM relations WHERE schema = ? AND name = ?", relation->name.schema, relation->name.name);
   });
-  visit_differing(after.relations, before.relations, [&](const auto& relation) { insert(*relation); });
+  after.relations.for_each_differing(before.relations, [&](const auto& relation) { insert(*relation); });
 }
 
 void CatalogFile::insert(const Server& server) {
@@ -291,6 +305,12 @@ void CatalogFile::insert(const Relation& relation) {
   position = 0;
   for (const std::string& schema : view.search_path)
     run("INSERT INTO view_search_paths VALUES (?, ?, ?)", id, position++, schema);
+  if (!view.pins.empty()) database_.execute(std::string(kPinsTable));
+  for (const auto& [place, columns] : view.pins) {
+    position = 0;
+    for (const auto& [name, source] : columns)
+      run("INSERT INTO view_pins VALUES (?, ?, ?, ?, ?)", id, place, position++, name, source);
+  }
 }
 
 }  // namespace tenon::catalog

@@ -78,9 +78,15 @@ void Change::change_server(std::string_view name, const std::vector<std::string>
 
 void Change::add_relation(Relation relation) {
   const RelationName name = relation.name;
-  if (!contents_.relations.emplace(name, std::make_shared<const Relation>(std::move(relation))).second) {
+  if (contents_.relations.contains(name))
     throw Error(SqlState::kDuplicateTable, "relation \"{}\" already exists", name.name);
-  }
+  contents_.relations.set(name, std::make_shared<const Relation>(std::move(relation)));
+}
+
+void Change::settle_epoch(const Snapshot& before) {
+  bool has_changed = contents_.servers != before.contents().servers || contents_.access != before.contents().access;
+  before.contents().relations.for_each_differing(contents_.relations, [&](const auto& /*old*/) { has_changed = true; });
+  if (has_changed) epoch_ = new_epoch();
 }
 
 void Change::add_table(const RelationName& name, ForeignTable table) {
@@ -111,7 +117,7 @@ void Change::add_view(const RelationName& name, View view, bool replace) {
       throw Error(SqlState::kInvalidObjectDefinition, "view \"{}\" would read itself", name.name);
     }
     view.owner = old->second->view()->owner;
-    contents_.relations.erase(old);
+    contents_.relations.erase(spelled);
   }
   if (!view.owner.empty()) static_cast<void>(contents_.access.role(view.owner));
   view.base_directory = working_directory_;

@@ -40,6 +40,9 @@ class Change : public Snapshot {
   void set_rule(Rule rule);
   void drop_rule(const Rule& rule);
 
+  // Call after the last edit.
+  void settle_epoch(const Snapshot& before);
+
  private:
   void erase_relation(const RelationName& name);
   void erase_grants_on(const RelationName& object);

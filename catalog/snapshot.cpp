@@ -1,5 +1,6 @@
 #include "catalog/snapshot.h"
 
+#include <atomic>
 #include <functional>
 
 #include "core/names.h"
@@ -30,6 +31,11 @@ Error missing(SqlState state, std::string_view kind, std::string_view name, cons
 }
 
 }  // namespace
+
+uint64_t Snapshot::new_epoch() {
+  static std::atomic<uint64_t> last;
+  return ++last;
+}
 
 const std::string* Snapshot::find_schema(std::string_view name) const {
   const auto& schemas = contents_.schemas;

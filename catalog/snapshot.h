@@ -11,6 +11,7 @@
 
 #include "catalog/access.h"
 #include "catalog/rule.h"
+#include "catalog/shared_map.h"
 #include "connectors/registry.h"
 
 namespace tenon::catalog {
@@ -33,6 +34,14 @@ struct ForeignTable {
   std::vector<Column> columns;  // empty means infer
 };
 
+// A column that a place in a view's text stood for when the view was made.
+struct PinnedColumn {
+  std::string name;
+  std::string source;  // tells it from others of that name
+};
+// By the kind of place and its offset in the text. sql/bind/pins.h tells what they are for.
+using ColumnPins = std::map<std::string, std::vector<PinnedColumn>>;
+
 struct View {
   std::string sql;
   std::vector<std::string> column_names;
@@ -40,6 +49,7 @@ struct View {
   std::vector<std::string> search_path;  // for the names in `sql`
   std::filesystem::path base_directory;  // for the paths in `sql`; absolute, and set by Change::add_view
   std::string owner;                     // whose rights `sql` is read with; empty for those of the catalog's owner
+  ColumnPins pins;
 };
 
 struct Relation {
@@ -55,7 +65,7 @@ struct Contents {
   std::set<std::string> schemas{std::string(kPublicSchema)};
   std::map<std::string, Server> servers{
       {std::string(kFilesServer), {std::string(kFilesServer), std::string(connectors::kFilesWrapper), {}}}};
-  std::map<RelationName, std::shared_ptr<const Relation>> relations;
+  SharedMap<RelationName, std::shared_ptr<const Relation>> relations;
   Access access;
   std::map<std::pair<std::string, std::string>, Rule> rules;  // by scorecard and name
 };
@@ -70,6 +80,9 @@ class Snapshot {
   [[nodiscard]] const Contents& contents() const { return contents_; }
   // What a relative `path` option here starts from: the catalog file's folder. Empty for a catalog in memory.
   [[nodiscard]] const std::filesystem::path& directory() const { return directory_; }
+
+  // Two Snapshots with the same epoch differ only in that one has more relations.
+  [[nodiscard]] uint64_t epoch() const { return epoch_; }
 
   // Null where there is none.
   [[nodiscard]] const std::string* find_schema(std::string_view name) const;
@@ -87,8 +100,11 @@ class Snapshot {
                                                                         const connectors::Caller& caller = {}) const;
 
  protected:
+  [[nodiscard]] static uint64_t new_epoch();
+
   Contents contents_;
   std::filesystem::path directory_;
+  uint64_t epoch_ = new_epoch();
 };
 
 }  // namespace tenon::catalog
