@@ -3,6 +3,7 @@
 #include "connectors/remote/server.h"
 #include "connectors/session/session_table.h"
 #include "engine/database.h"
+#include "engine/view_shapes.h"
 #include "sql/command.h"
 
 namespace tenon::engine {
@@ -57,6 +58,7 @@ class SessionState {
   bool has_left_mark = false;  // that statement has changed something which outlasts the session
   std::string receipt;         // see Session::set_receipt
   Offload offload;             // of the same
+  ViewShapes view_shapes;
   bool told_of_session_tables = false;
   std::map<std::string, std::shared_ptr<Cursor>> cursors;  // last, because their queries use the rest
 };
