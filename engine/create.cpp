@@ -1,3 +1,4 @@
+#include "connectors/files/wrapper.h"
 #include "core/names.h"
 #include "engine/definitions.h"
 #include "engine/information_schema.h"
@@ -41,12 +42,70 @@ connectors::SessionIndex make_index(const sql::UniqueKey& key, const std::string
   return index;
 }
 
-bool reads(NameLookup& names, const catalog::View& view, const RelationName& target) {
-  return std::any_of(view.reads.begin(), view.reads.end(), [&](const RelationName& name) {
-    const auto own = names.session().relations.find(name);
-    return name == target ||
-           (own != names.session().relations.end() && own->second.view && reads(names, *own->second.view, target));
-  });
+// Whether `view` reads `target`, directly or through the session's views.
+bool reads(const SessionState& session, const catalog::View& view, const RelationName& target) {
+  std::set<RelationName> seen(view.reads.begin(), view.reads.end());
+  for (std::vector<RelationName> pending = view.reads; !pending.empty();) {
+    const auto own = session.relations.find(pending.back());
+    pending.pop_back();
+    if (own == session.relations.end() || !own->second.view) continue;
+    std::ranges::copy_if(own->second.view->reads, std::back_inserter(pending),
+                         [&](const RelationName& name) { return seen.insert(name).second; });
+  }
+  return seen.contains(target);
+}
+
+std::optional<RelationName> find_reader(NameLookup& names, const RelationName& read) {
+  const auto is_reader = [&](const catalog::View* view) {
+    return view != nullptr && std::ranges::count(view->reads, read) > 0;
+  };
+  for (const auto& [name, own] : names.session().relations) {
+    if (own.view && is_reader(&*own.view)) return name;
+  }
+  for (const auto& [name, stored] : names.catalog().contents().relations) {
+    if (is_reader(stored->view())) return name;
+  }
+  return std::nullopt;
+}
+
+// As in PostgreSQL, a view that others read keeps its columns, and may only gain more after them.
+void check_replacement(NameLookup& names, const RelationName& name, const std::vector<Column>& columns) {
+  if (!names.is_taken(name) || !find_reader(names, name)) return;
+  const Located old = names.locate({name.schema, name.name}, {});
+  if (old.view() == nullptr) return;
+  if (old.stored != nullptr) names.rights().require_owner(*old.stored);
+  std::vector<Column> kept;
+  try {
+    kept = names.columns_of(old);
+  } catch (const Error& error) {
+    // Replacing a view whose source is gone is the way to mend it.
+    if (error.state() == SqlState::kQueryCanceled) throw;
+  }
+  const auto refusal = [&](const std::string& message) {
+    return Error(SqlState::kInvalidTableDefinition, "{}", message)
+        .detail("Another view reads \"{}\".", name.name)
+        .hint("Keep its columns and add new ones at the end, or use DROP VIEW … CASCADE first.");
+  };
+  if (columns.size() < kept.size()) throw refusal("cannot drop columns from view");
+  for (size_t i = 0; i < kept.size(); ++i) {
+    if (!equal_ignoring_case(columns[i].name, kept[i].name))
+      throw refusal(fmt::format("cannot change name of view column \"{}\" to \"{}\"", kept[i].name, columns[i].name));
+    if (columns[i].type.base_name() != kept[i].type.base_name()) {
+      throw refusal(fmt::format("cannot change data type of view column \"{}\" from {} to {}", kept[i].name,
+                                kept[i].type.base_name(), columns[i].type.base_name()));
+    }
+  }
+}
+
+catalog::ForeignTable with_header_names(NameLookup& names, const RelationName& name, catalog::ForeignTable table) {
+  if (table.columns.empty() || names.catalog().server(table.server).wrapper != connectors::kFilesWrapper) return table;
+  // The file is looked for just as it will be once the table is stored.
+  Change trial(names.catalog(), names.session().working_directory);
+  trial.add_table(name, table);
+  const connectors::TableDefinition definition = trial.definition_of(*trial.contents().relations.at(name));
+  if (std::optional<std::string> header = connectors::files::read_header_names(definition, names.caller()))
+    table.options.emplace(connectors::files::kHeaderNamesOption, *std::move(header));
+  return table;
 }
 
 }  // namespace
@@ -90,7 +149,8 @@ std::string define(NameLookup& names, const sql::CreateForeignTable& create) {
   names.rights().require_administrator("define a foreign table");
   const RelationName name = names.place_for(create.name, false);
   if (is_free(names, names.is_taken(name), name.name, create.if_not_exists)) {
-    names.change_catalog([&](Change& change) { change.add_table(name, create.table); });
+    const catalog::ForeignTable table = with_header_names(names, name, create.table);
+    names.change_catalog([&](Change& change) { change.add_table(name, table); });
   }
   return "CREATE FOREIGN TABLE";
 }
@@ -132,6 +192,9 @@ std::string define(NameLookup& names, const sql::CreateView& create) {
   const bool of_session =
       replaces_own || name.schema == kTempSchema ||
       std::any_of(view.reads.begin(), view.reads.end(), [&](auto& read) { return session.relations.contains(read); });
+  if (create.replace) check_replacement(names, name, create.columns);
+  // What is known of a dropped view of this name no longer holds, nor what is of the readers of one that is replaced.
+  replaces_own ? session.view_shapes.by_name.clear() : void(session.view_shapes.by_name.erase(name));
   if (!of_session) {
     is_free(names, own != session.relations.end(), name.name, false);
     names.rights().require(name.schema, catalog::Privilege::kCreate);
@@ -144,7 +207,7 @@ std::string define(NameLookup& names, const sql::CreateView& create) {
     return "CREATE VIEW";
   }
   is_free(names, !replaces_own && names.is_taken(name), name.name, false);
-  if (reads(names, view, name))
+  if (replaces_own && reads(session, view, name))
     throw Error(SqlState::kInvalidObjectDefinition, "view \"{}\" would read itself", name.name);
   view.base_directory = session.working_directory;
   session.relations[name] = {nullptr, std::move(view)};

@@ -274,11 +274,49 @@ std::shared_ptr<const connectors::Table> NameLookup::open(const catalog::Relatio
   const std::string& wrapper = catalog().server(table.table()->server).wrapper;
   if (takes_recent_tables_)
     return session_.database->recent_tables().open(wrapper, catalog().definition_of(table), caller());
-  return with_notes_told(opened_.open(wrapper, catalog().definition_of(table)), session_);
+  return open(wrapper, catalog().definition_of(table));
+}
+
+std::shared_ptr<const connectors::Table> NameLookup::open(std::string_view wrapper,
+                                                          const connectors::TableDefinition& definition) {
+  std::shared_ptr<const connectors::Table> table = with_notes_told(opened_.open(wrapper, definition), session_);
+  if (shape_ != nullptr) {
+    shape_->sources.insert(std::make_shared<const ViewShape::Source>(
+        ViewShape::Source{std::string(wrapper), definition, table->describe().columns}));
+  }
+  return table;
+}
+
+std::vector<Column> NameLookup::view_columns(const catalog::RelationName& view,
+                                             const std::function<std::vector<Column>()>& bind) {
+  ViewShapes& shapes = session_.view_shapes;
+  if (std::exchange(shapes.epoch, catalog().epoch()) != catalog().epoch()) shapes.by_name.clear();
+  const auto is_unchanged = [&](const std::shared_ptr<const ViewShape::Source>& source) {
+    try {
+      return opened_.open(source->wrapper, source->definition)->describe().columns == source->columns;
+    } catch (const Error&) {
+      return false;  // binding meets the same fault, and conceals it if it must
+    }
+  };
+  auto known = shapes.by_name.find(view);
+  if (known == shapes.by_name.end() || !std::ranges::all_of(known->second.sources, is_unchanged)) {
+    ViewShape shape;
+    ViewShape* outer = std::exchange(shape_, &shape);
+    try {
+      shape.columns = bind();
+    } catch (...) {
+      shape_ = outer;
+      throw;
+    }
+    shape_ = outer;
+    known = shapes.by_name.insert_or_assign(view, std::move(shape)).first;
+  }
+  if (shape_ != nullptr) shape_->sources.insert(known->second.sources.begin(), known->second.sources.end());
+  return known->second.columns;
 }
 
 std::shared_ptr<const connectors::Table> NameLookup::open_file(const connectors::TableDefinition& definition) {
-  return with_notes_told(opened_.open(connectors::kFilesWrapper, definition), session_);
+  return open(connectors::kFilesWrapper, definition);
 }
 
 sql::FoundRelation NameLookup::find_to_write(const sql::QualifiedName& name, bool inserts) {

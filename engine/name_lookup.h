@@ -43,6 +43,8 @@ class NameLookup final : public sql::Relations {
       const connectors::TableDefinition& definition) override;
   [[nodiscard]] sql::FoundRelation find_to_write(const sql::QualifiedName& name, bool inserts) override;
   [[nodiscard]] sql::FoundRelation find_failing_rows(const std::string& scorecard, const std::string& rule) override;
+  [[nodiscard]] std::vector<Column> view_columns(const catalog::RelationName& view,
+                                                 const std::function<std::vector<Column>()>& bind) override;
   [[nodiscard]] std::filesystem::path lookup_directory(const std::optional<std::string>& named) override;
 
   [[nodiscard]] std::optional<Located> try_locate(const sql::QualifiedName& name,
@@ -83,12 +85,15 @@ class NameLookup final : public sql::Relations {
   [[nodiscard]] bool may_use(std::string_view schema);
   [[nodiscard]] CatalogFunctions& functions();
   [[nodiscard]] std::shared_ptr<const connectors::Table> open(const catalog::Relation& table);
+  [[nodiscard]] std::shared_ptr<const connectors::Table> open(std::string_view wrapper,
+                                                              const connectors::TableDefinition& definition);
 
   SessionState& session_;
   OpenedTables& opened_;
   std::shared_ptr<const catalog::Snapshot> catalog_;
   std::optional<Rights> rights_;
   std::unique_ptr<CatalogFunctions> functions_;
+  ViewShape* shape_ = nullptr;  // of the view that view_columns is binding
   bool reads_opaque_view_ = false;
   bool takes_recent_tables_ = false;
 };

@@ -140,6 +140,8 @@ struct Join {
   ColumnId mark = 0;
   // Of ANY: the mark is true if this is true for some match, else NULL if it is NULL for some.
   ExprPtr mark_condition;
+  // Of a lateral join: a column of the left child. Where it is false, nothing reads what the right child gives.
+  std::optional<ColumnId> guard;
 
   JoinAlgorithm algorithm = JoinAlgorithm::kAuto;
   std::vector<JoinKey> keys;  // taken out of `conditions`

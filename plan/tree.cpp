@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/cast.h"
 #include "core/deep_thread.h"
 
 namespace tenon::plan {
@@ -50,12 +51,36 @@ struct ExprWalker {
   void operator()(WorkTable& /*op*/) const {}
 };
 
+template <typename Visit>
+void for_each_defined(const Node& node, Visit visit) {
+  const auto visit_each = [&](const auto& items) {
+    for (const auto& item : items) visit(item.id);
+  };
+  std::visit(
+      [&](const auto& op) {
+        if constexpr (requires { op.ids; }) std::ranges::for_each(op.ids, visit);
+        if constexpr (requires { op.id; }) visit(op.id);
+        if constexpr (requires { op.columns; }) visit_each(op.columns);
+        if constexpr (requires { op.keys[0].id; }) visit_each(op.keys);
+        if constexpr (requires { op.calls; }) visit_each(op.calls);
+      },
+      node.op);
+  if (const Join* join = node.as<Join>(); join != nullptr && join->type == JoinType::kMark) visit(join->mark);
+}
+
 void add_available(const Node& node, ColumnIds& ids) {
   for (size_t i = 0; i < node.children.size(); ++i) {
     if (passes_columns(node, i)) add_available(*node.children[i], ids);
   }
-  const ColumnIds own = defined_columns(node);
-  ids.insert(ids.end(), own.begin(), own.end());
+  for_each_defined(node, [&](ColumnId id) { ids.push_back(id); });
+}
+
+void erase_available(const Node& node, ColumnSet& ids) {
+  for_each_defined(node, [&](ColumnId id) { ids.erase(id); });
+  // Chains of joins grow to the left.
+  for (size_t i = node.children.size(); i-- > 0 && !ids.empty();) {
+    if (passes_columns(node, i)) erase_available(*node.children[i], ids);
+  }
 }
 
 bool any_column(const expression::Expr& expr, const ColumnSet& columns, bool inside) {
@@ -110,19 +135,7 @@ std::vector<std::shared_ptr<SharedPlan>> shared_plans(const Node& root) {
 
 ColumnIds defined_columns(const Node& node) {
   ColumnIds ids;
-  const auto add_each = [&](const auto& items) {
-    for (const auto& item : items) ids.push_back(item.id);
-  };
-  std::visit(
-      [&](const auto& op) {
-        if constexpr (requires { op.ids; }) ids = op.ids;
-        if constexpr (requires { op.id; }) ids = {op.id};
-        if constexpr (requires { op.columns; }) add_each(op.columns);
-        if constexpr (requires { op.keys[0].id; }) add_each(op.keys);
-        if constexpr (requires { op.calls; }) add_each(op.calls);
-      },
-      node.op);
-  if (const Join* join = node.as<Join>(); join != nullptr && join->type == JoinType::kMark) ids = {join->mark};
+  for_each_defined(node, [&](ColumnId id) { ids.push_back(id); });
   return ids;
 }
 
@@ -140,6 +153,11 @@ ColumnIds available_columns(const Node& node) {
   return ids;
 }
 
+ColumnSet unavailable_columns(const Node& node, ColumnSet wanted) {
+  erase_available(node, wanted);
+  return wanted;
+}
+
 ColumnSet free_columns(const Node& node) {
   ColumnSet read;
   for_each_node(node, [&](const Node& part) {
@@ -147,9 +165,7 @@ ColumnSet free_columns(const Node& node) {
       expression::for_each_column(*expr, [&](const expression::Expr& column) { read.insert(column.column); });
     });
   });
-  for_each_node(node, [&](const Node& part) {
-    for (const ColumnId id : defined_columns(part)) read.erase(id);
-  });
+  for_each_node(node, [&](const Node& part) { for_each_defined(part, [&](ColumnId id) { read.erase(id); }); });
   return read;
 }
 
@@ -185,6 +201,21 @@ bool same_keys(const std::vector<SortKey>& a, const std::vector<SortKey>& b) {
   return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](const SortKey& x, const SortKey& y) {
     return x.direction == y.direction && expression::same(*x.expr, *y.expr);
   });
+}
+
+bool refuses_values(const expression::Expr& expr) {
+  if (!expr.function || !expr.function->traits.can_fail) return false;
+  if (expr.is_call("/") || expr.is_call("%")) {
+    const expression::Expr& divisor = *expr.args.back();
+    return !divisor.is_constant() || !divisor.type.is_number() ||
+           cast(divisor.value, TypeId::kDouble).get<double>() == 0;
+  }
+  if (expr.is_call("cast")) return cast_context(expr.args[0]->type, expr.type) != CastContext::kImplicit;
+  return !expr.is_call("+") && !expr.is_call("-") && !expr.is_call("*") && !expr.is_call("abs");
+}
+
+bool may_refuse_values(const ExprPtr& expr) {
+  return expr->can_fail && (refuses_values(*expr) || std::ranges::any_of(expr->args, may_refuse_values));
 }
 
 ExprPtr substitute(const ExprPtr& expr, const Substitution& substitution) {

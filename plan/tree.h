@@ -41,6 +41,8 @@ void change_all_exprs(Node& node, const std::function<void(ExprPtr&)>& change);
 [[nodiscard]] bool passes_columns(const Node& node, size_t child);
 // Every column that can be read above the node.
 [[nodiscard]] ColumnIds available_columns(const Node& node);
+// Those of `wanted` that are not among them. It looks no deeper than it must.
+[[nodiscard]] ColumnSet unavailable_columns(const Node& node, ColumnSet wanted);
 // The columns that the tree reads and does not make: its correlation.
 [[nodiscard]] ColumnSet free_columns(const Node& node);
 [[nodiscard]] bool is_volatile(const Node& node);
@@ -50,6 +52,11 @@ void change_all_exprs(Node& node, const std::function<void(ExprPtr&)>& change);
 // Null expressions are the same as each other.
 [[nodiscard]] bool same_exprs(const Exprs& a, const Exprs& b);
 [[nodiscard]] bool same_keys(const std::vector<SortKey>& a, const std::vector<SortKey>& b);
+
+// Whether the expression's own operation can fail other than by overflow, as a division or a cast from text can.
+[[nodiscard]] bool refuses_values(const expression::Expr& expr);
+// Whether any of its parts does.
+[[nodiscard]] bool may_refuse_values(const ExprPtr& expr);
 
 [[nodiscard]] ExprPtr substitute(const ExprPtr& expr, const Substitution& substitution);
 [[nodiscard]] bool reads_any(const ExprPtr& expr, const ColumnSet& columns);

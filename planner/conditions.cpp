@@ -106,6 +106,12 @@ Exprs derive_across(const Exprs& equalities, const Exprs& known) {
   return {all.begin() + static_cast<ptrdiff_t>(known.size()), all.end()};
 }
 
+std::array<ColumnSet, 2> split_by_side(const Node& join, ColumnSet columns) {
+  ColumnSet left = unavailable_columns(*join.children[1], columns);
+  for (const ColumnId id : left) columns.erase(id);
+  return {std::move(left), std::move(columns)};
+}
+
 std::optional<JoinKey> as_key(const ExprPtr& condition, const ColumnSet& left, const ColumnSet& right) {
   const bool null_safe = condition->is_call(expression::kNotDistinct);
   if ((!null_safe && !condition->is_call("=")) || condition->is_volatile) return std::nullopt;

@@ -8,6 +8,8 @@ namespace {
 using expression::make_comparison;
 using expression::neutral_context;
 
+constexpr size_t kLargestSimplifiedCondition = 1000;
+
 bool own_exprs_read(const Node& node, const ColumnSet& outer) {
   bool read = false;
   for_each_expr(node, [&](const ExprPtr& expr) { read |= reads_any(expr, outer); });
@@ -31,7 +33,9 @@ bool lets_conditions_rise(const Node& node, size_t child) {
     return join->type == JoinType::kInner ||
            (join->type != JoinType::kFull && child == (join->type == JoinType::kRight ? 1 : 0));
   }
-  return node.as<Filter>() != nullptr || node.as<Compute>() != nullptr || node.as<Sort>() != nullptr;
+  // A value that can fail must not be computed for rows that the condition keeps from it.
+  return node.as<Filter>() != nullptr ||
+         ((node.as<Compute>() != nullptr || node.as<Sort>() != nullptr) && !may_refuse_rows(node));
 }
 
 // Finds the lists that hold the conditions on outer columns. False if the tree reads them in any other way.
@@ -65,6 +69,7 @@ void move_conditions(const std::vector<Exprs*>& lists, const ColumnSet& outer, J
 // A semi, anti or mark join asks only whether a row exists, so what cannot change that goes.
 void simplify_existence(Node& node) {
   Join& join = *node.as<Join>();
+  const ColumnSet guard = join.guard ? ColumnSet{*join.guard} : ColumnSet();
   for (NodePtr& right = node.children[1];; right = std::move(right->children[0])) {
     const auto* limit = right->as<Limit>();
     const auto* aggregate = right->as<Aggregate>();
@@ -76,6 +81,15 @@ void simplify_existence(Node& node) {
       Substitution definitions;
       for (const Definition& column : compute != nullptr ? compute->columns : aggregate->keys)
         definitions[column.id] = column.expr;
+      // Putting definitions into a condition can double it at every level, and a guard in it would cost the join its
+      // key.
+      bool fits = true;
+      for_each_expr(node, [&](const ExprPtr& expr) {
+        const ExprPtr below = substitute(expr, definitions);
+        fits &= below->node_count <= std::max(kLargestSimplifiedCondition, expr->node_count) &&
+                reads_any(below, guard) == reads_any(expr, guard);
+      });
+      if (!fits) return;
       change_each_expr(node, [&](ExprPtr& expr) { expr = substitute(expr, definitions); });
     } else if (right->as<Sort>() == nullptr &&
                (limit == nullptr || reads_rows || limit->offset > 0 || limit->count == 0U)) {
@@ -109,7 +123,7 @@ bool lift_single_row(NodePtr& node, const ColumnSet& outer, ColumnTable& columns
   } else if (!tree_reads(*base, outer)) {
     base = make_node(Join{}, std::move(left), std::move(base));
   } else {
-    Domain domain(left, outer, columns);
+    Domain domain(left, outer, join.guard, columns);
     Exprs matches = domain.matches_left(domain.push_into(base, true));
     std::vector<Definition> filled = fill_missing_groups(base->as<Aggregate>()->calls, columns);
     base = computed(make_node(Join{JoinType::kSingle, std::move(matches)}, std::move(left), std::move(base)),
@@ -198,9 +212,14 @@ void undo_lateral(NodePtr& node, ColumnTable& columns) {
     return;
   }
   if (lift_single_row(node, outer, columns) || lift_series(node) || make_as_of_join(*node, outer, columns)) return;
+  if (outer.size() == 1 && join.guard == *outer.begin()) {
+    // The right side gives its rows if any left row reaches it, and they are the same for all that do.
+    static_cast<void>(Domain(node->children[0], outer, join.guard, columns).push_into(node->children[1]));
+    return;
+  }
   if (std::vector<Exprs*> lists; find_liftable(*node->children[1], outer, lists))
     return move_conditions(lists, outer, join);
-  Domain domain(node->children[0], outer, columns);
+  Domain domain(node->children[0], outer, join.guard, columns);
   const Exprs matches = domain.matches_left(domain.push_into(node->children[1]));
   join.conditions.insert(join.conditions.begin(), matches.begin(), matches.end());
 }

@@ -9,8 +9,18 @@ namespace tenon::planner {
 using expression::make_comparison;
 using expression::neutral_context;
 
-Domain::Domain(NodePtr& left, const ColumnSet& outer_columns, ColumnTable& columns)
-    : left_(left), outer_set_(outer_columns), outer_(outer_columns.begin(), outer_columns.end()), columns_(columns) {
+bool may_refuse_rows(const Node& node) {
+  bool may_refuse = false;
+  for_each_expr(node, [&](const ExprPtr& expr) { may_refuse |= may_refuse_values(expr); });
+  return may_refuse;
+}
+
+Domain::Domain(NodePtr& left, const ColumnSet& outer_columns, std::optional<ColumnId> guard, ColumnTable& columns)
+    : left_(left),
+      outer_set_(outer_columns),
+      outer_(outer_columns.begin(), outer_columns.end()),
+      guard_(guard),
+      columns_(columns) {
   std::sort(outer_.begin(), outer_.end());
 }
 
@@ -50,16 +60,50 @@ void Domain::rewrite_own(Node& node, const ColumnIds& held) const {
   change_each_expr(node, [&](ExprPtr& expr) { expr = substitute(expr, substitution); });
 }
 
-NodePtr Domain::read_values(ColumnIds& held) {
-  if (left_->as<SharedRead>() == nullptr) {
-    decorrelate(left_, columns_);
-    const ColumnIds ids = available_columns(*left_);
-    std::vector<RelationId> relations;
-    for_each_node(*left_, [&](const Node& node) { relations = relations.empty() ? node.relations : relations; });
-    left_ = make_node(SharedRead{std::make_shared<SharedPlan>(SharedPlan{std::move(left_), ids, "outer rows"}), ids});
-    left_->relations = std::move(relations);
+// The subqueries of one query are a chain of joins that keep every left row. Each takes its domain from below the chain
+// if it can, so that one shared plan serves all. Changes `values` to read the columns of the node that it returns.
+NodePtr& Domain::find_source(Exprs& values) const {
+  constexpr size_t kLargestValue = 1000;
+  NodePtr* source = &left_;
+  Exprs below = values;
+  ColumnSet read = outer_set_;
+  for (Node* node = left_.get();; node = node->children[0].get()) {
+    const auto is_read = [&](ColumnId id) { return read.contains(id); };
+    if (const auto* compute = node->as<Compute>()) {
+      if (std::ranges::none_of(compute->columns, is_read, &Definition::id)) continue;
+      Substitution definitions;
+      for (const Definition& column : compute->columns) definitions[column.id] = column.expr;
+      for (ExprPtr& value : below) {
+        value = substitute(value, definitions);
+        if (value->is_volatile || value->node_count > kLargestValue) return *source;
+      }
+      read = free_columns(Node{Filter{below}});
+      continue;
+    }
+    const auto* join = node->as<Join>();
+    const bool keeps_rows = join != nullptr && (join->type == JoinType::kSingle || join->type == JoinType::kMark);
+    if (!keeps_rows ||
+        (join->type == JoinType::kMark ? is_read(join->mark)
+                                       : std::ranges::any_of(available_columns(*node->children[1]), is_read))) {
+      return *source;
+    }
+    source = node->children.data();
+    values = below;
   }
-  SharedRead read = *left_->as<SharedRead>();
+}
+
+NodePtr Domain::read_values(ColumnIds& held) {
+  Exprs values = columns_.refs(outer_);
+  NodePtr& source = find_source(values);
+  if (source->as<SharedRead>() == nullptr) {
+    decorrelate(source, columns_);
+    const ColumnIds ids = available_columns(*source);
+    std::vector<RelationId> relations;
+    for_each_node(*source, [&](const Node& node) { relations = relations.empty() ? node.relations : relations; });
+    source = make_node(SharedRead{std::make_shared<SharedPlan>(SharedPlan{std::move(source), ids, "outer rows"}), ids});
+    source->relations = std::move(relations);
+  }
+  SharedRead read = *source->as<SharedRead>();
   Substitution copies;
   for (ColumnId& id : read.ids) {
     const ColumnId original = std::exchange(id, columns_.add_like(id));
@@ -67,14 +111,18 @@ NodePtr Domain::read_values(ColumnIds& held) {
   }
   held = new_columns();
   Aggregate distinct;
-  for (size_t i = 0; i < outer_.size(); ++i) distinct.keys.push_back({held[i], copies.at(outer_[i])});
-  return make_node(std::move(distinct), make_node(std::move(read)));
+  Exprs reached;
+  for (size_t i = 0; i < outer_.size(); ++i) {
+    distinct.keys.push_back({held[i], substitute(values[i], copies)});
+    if (outer_[i] == guard_) reached.push_back(distinct.keys.back().expr);
+  }
+  return make_node(std::move(distinct), filtered(make_node(std::move(read)), std::move(reached)));
 }
 
 // Where a Filter equates every outer column with a value of its own, those values can stand for the domain.
 std::optional<ColumnIds> Domain::take_from_equalities(NodePtr& node) {
   auto* filter = node->as<Filter>();
-  if (filter == nullptr || is_read_by(*node->children[0])) return std::nullopt;
+  if (filter == nullptr || is_below_risk_ || is_read_by(*node->children[0])) return std::nullopt;
   Substitution equal;
   Exprs others;
   for (const ExprPtr& condition : filter->conditions) {
@@ -112,6 +160,7 @@ ColumnIds Domain::push_into(NodePtr& node, bool may_lose_empty_groups) {
     return held;
   }
   if (std::optional<ColumnIds> held = take_from_equalities(node)) return *held;
+  is_below_risk_ |= may_refuse_rows(*node);
   if (node->as<Aggregate>() != nullptr) return push_into_aggregate(node, may_lose_empty_groups);
   if (node->as<Limit>() != nullptr) return push_into_limit(node);
   if (node->as<Union>() != nullptr) return push_into_union(*node);

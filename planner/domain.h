@@ -8,10 +8,14 @@
 
 namespace tenon::planner {
 
+// Whether one of the node's own expressions can fail other than by overflow.
+[[nodiscard]] bool may_refuse_rows(const Node& node);
+
 class Domain {
  public:
-  // `left` becomes a shared plan's reader if the domain has to be computed from it.
-  Domain(NodePtr& left, const ColumnSet& outer_columns, ColumnTable& columns);
+  // `left`, or a part of it, becomes a shared plan's reader if the domain has to be computed from it. If `guard` is one
+  // of the outer columns, the domain holds only the values of rows where that is true.
+  Domain(NodePtr& left, const ColumnSet& outer_columns, std::optional<ColumnId> guard, ColumnTable& columns);
 
   // Returns the columns of `node` that then hold the outer values. An Aggregate with no keys at the top gives no row
   // for a value that has no input rows if `may_lose_empty_groups`.
@@ -24,6 +28,7 @@ class Domain {
   [[nodiscard]] Exprs same_values(const ColumnIds& first, const ColumnIds& second) const;
   [[nodiscard]] ColumnIds new_columns() const;
   [[nodiscard]] Substitution held_in(const ColumnIds& held) const;
+  [[nodiscard]] NodePtr& find_source(Exprs& values) const;
   [[nodiscard]] NodePtr read_values(ColumnIds& held);
   void rewrite_own(Node& node, const ColumnIds& held) const;
 
@@ -37,7 +42,9 @@ class Domain {
   NodePtr& left_;
   ColumnSet outer_set_;
   ColumnIds outer_;
+  std::optional<ColumnId> guard_;
   ColumnTable& columns_;
+  bool is_below_risk_ = false;  // a node above could fail on a row that no outer value asks for
 };
 
 }  // namespace tenon::planner

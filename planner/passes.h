@@ -67,6 +67,9 @@ void share_scans(Node& node, ColumnTable& columns);
 [[nodiscard]] Value value_of_no_rows(const AggregateCall& call);
 // Gives each call whose value of no rows is not NULL a new id, and defines the old one as that value in place of NULL.
 [[nodiscard]] std::vector<Definition> fill_missing_groups(std::vector<AggregateCall>& calls, ColumnTable& columns);
+// `columns` are of the join's two children. Says which child gives each, without a search of the left one, where chains
+// of joins grow.
+[[nodiscard]] std::array<ColumnSet, 2> split_by_side(const Node& join, ColumnSet columns);
 // `condition` as a key between the two sets of columns, if it is an equality between them.
 [[nodiscard]] std::optional<JoinKey> as_key(const ExprPtr& condition, const ColumnSet& left, const ColumnSet& right);
 

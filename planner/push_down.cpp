@@ -9,6 +9,11 @@ namespace {
 
 // Putting definitions into a condition can double it at every level.
 constexpr size_t kLargestGrownCondition = 1000;
+// In a long chain, every condition would be rewritten at every level below it. So once this many parts have been made,
+// only a few conditions pass each level, and they stay small.
+constexpr size_t kMostRewrittenParts = 50'000;
+constexpr size_t kLargestLateCondition = 16;
+constexpr size_t kMostLateConditions = 16;
 
 // Moves the conditions that `test` picks out of `conditions`.
 template <typename Test>
@@ -35,7 +40,7 @@ class Pusher {
       Exprs own;
       for (const ExprPtr& condition : filter->conditions) add_conjuncts(condition, own);
       Exprs staying = take_if(own, [](const ExprPtr& condition) { return condition->is_volatile; });
-      append(own, conditions);
+      append(own, std::exchange(conditions, Exprs()));
       node = std::move(node->children[0]);
       push(node, std::move(own));
       node = filtered(std::move(node), std::move(staying));
@@ -111,21 +116,34 @@ class Pusher {
     conditions.clear();
   }
 
-  static Exprs take_substituted(Exprs& conditions, const std::vector<Definition>& definitions,
-                                const ColumnSet& blocked) {
+  Exprs take_substituted(Exprs& conditions, const std::vector<Definition>& definitions, const ColumnSet& blocked) {
     if (conditions.empty()) return {};
     Substitution substitution;
     for (const Definition& definition : definitions) substitution[definition.id] = definition.expr;
+    const bool is_late = rewritten_parts_ > kMostRewrittenParts;
     Exprs passing;
     std::erase_if(conditions, [&](const ExprPtr& condition) {
-      if (reads_any(condition, blocked)) return false;
+      if ((is_late && passing.size() >= kMostLateConditions) || reads_any(condition, blocked)) return false;
       const ExprPtr below = substitute(condition, substitution);
-      if (below->is_volatile || below->node_count > std::max(kLargestGrownCondition, 2 * condition->node_count))
-        return false;
+      rewritten_parts_ += below->node_count;
+      const size_t largest = is_late ? std::max(kLargestLateCondition, condition->node_count)
+                                     : std::max(kLargestGrownCondition, 2 * condition->node_count);
+      if (below->is_volatile || below->node_count > largest) return false;
       add_conjuncts(below, passing);
       return true;
     });
     return passing;
+  }
+
+  // Of the columns that the conditions read, those of each side.
+  static std::array<ColumnSet, 2> sides_of(const Node& node, const Exprs& above) {
+    ColumnSet left;
+    for (const Exprs* conditions : {&above, &node.as<Join>()->conditions}) {
+      for (const ExprPtr& condition : *conditions)
+        expression::for_each_column(*condition, [&](const expression::Expr& column) { left.insert(column.column); });
+    }
+    if (node.as<Join>()->type == JoinType::kMark) left.erase(node.as<Join>()->mark);
+    return split_by_side(node, std::move(left));
   }
 
   static void simplify_outer_join(Join& join, const std::array<ColumnSet, 2>& sides, const Exprs& above) {
@@ -139,7 +157,7 @@ class Pusher {
   }
 
   void push_through(Node& node, Join& join, Exprs& above) {
-    const std::array sides{to_set(available_columns(*node.children[0])), to_set(available_columns(*node.children[1]))};
+    const std::array sides = sides_of(node, above);
     simplify_outer_join(join, sides, above);
     const JoinType type = join.type;
     Exprs on;
@@ -179,6 +197,7 @@ class Pusher {
   }
 
   const ColumnTable& columns_;
+  size_t rewritten_parts_ = 0;
 };
 
 // Later passes move only conditions, so a barrier is needed only below one that can fail.

@@ -145,8 +145,7 @@ double Statistics::join_rows(const Node& node) {
   const double left = node.children[0]->estimated_rows;
   const double right = node.children[1]->estimated_rows;
   if (join.type == JoinType::kMark || join.type == JoinType::kSingle) return left;
-  const ColumnSet left_columns = to_set(available_columns(*node.children[0]));
-  const ColumnSet right_columns = to_set(available_columns(*node.children[1]));
+  const auto [left_columns, right_columns] = split_by_side(node, free_columns(Node{Filter{join.conditions}}));
   std::vector<JoinKey> keys;
   double pairs = left * right;
   for (const ExprPtr& condition : join.conditions) {

@@ -44,6 +44,9 @@ class Relations {
   [[nodiscard]] virtual FoundRelation find_to_write(const QualifiedName& name, bool inserts) = 0;
   // A view of the rows that break a scorecard's rule. It has one more column than their own, the last.
   [[nodiscard]] virtual FoundRelation find_failing_rows(const std::string& scorecard, const std::string& rule) = 0;
+  // The columns of a view, which `bind` gives unless they are known already.
+  [[nodiscard]] virtual std::vector<Column> view_columns(const catalog::RelationName& view,
+                                                         const std::function<std::vector<Column>()>& bind) = 0;
   // Where persistent Lookups lie; `named` is a hint's cache_directory.
   [[nodiscard]] virtual std::filesystem::path lookup_directory(const std::optional<std::string>& named) = 0;
 };

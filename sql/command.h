@@ -98,6 +98,7 @@ struct CreateView {
   catalog::View view;
   bool replace = false;
   bool temporary = false;
+  std::vector<Column> columns;
 };
 
 struct CreateSchema {

@@ -16,6 +16,7 @@ ExprPtr integer_constant(int32_t number) { return make_constant(Value::integer(n
 // The column that counts the array's elements from 1. Calls on the same array run in step.
 ExprPtr place_in(Binder& binder, Level& level, const ExprPtr& array, std::string_view function) {
   refuse(!level.no_windows_in.empty(), fmt::format("{} in {}", function, level.no_windows_in));
+  refuse(std::ranges::any_of(level.guards, &Guard::is_promised), fmt::format("{} in CASE or COALESCE", function));
   if (level.unnested && expression::same(*level.unnested, *array)) return level.unnested_place;
   refuse(std::exchange(level.has_series, true), "more than one function that gives rows in a select list");
   plan::Series series = bind_series(binder, {integer_constant(1), binder.call("cardinality", {array})});

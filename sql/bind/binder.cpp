@@ -70,14 +70,18 @@ plan::AggregateCall Binder::aggregate(std::string_view function, const Exprs& ar
 }
 
 Table Binder::materialise(BoundQuery query, std::span<const Type> types) {
-  const plan::ColumnSet own = plan::to_set(plan::available_columns(*query.node));
+  plan::ColumnSet named;
+  for (const NamedExpr& output : query.outputs) {
+    if (output.expr->is_column()) named.insert(output.expr->column);
+  }
+  const plan::ColumnSet outer = plan::unavailable_columns(*query.node, named);
   Table table;
   std::vector<plan::Definition> definitions;
   for (NamedExpr& output : query.outputs) {
     const ExprPtr expr =
         types.empty() ? expression::resolve_unknown(output.expr, context) : cast(output.expr, types[table.ids.size()]);
     // An outer query's column needs a copy here, which an outer join can make NULL.
-    const bool as_it_is = expr->is_column() && own.contains(expr->column);
+    const bool as_it_is = expr->is_column() && named.contains(expr->column) && !outer.contains(expr->column);
     table.ids.push_back(as_it_is ? expr->column : add_column(expr->type, output.name));
     if (!as_it_is) definitions.push_back({table.ids.back(), expr});
     table.names.push_back(std::move(output.name));

@@ -3,10 +3,12 @@
 
 #include <list>
 #include <map>
+#include <set>
 
 #include "expression/predicates.h"
 #include "plan/tree.h"
 #include "sql/bind.h"
+#include "sql/bind/pins.h"
 #include "sql/bind/scope.h"
 #include "sql/text/hints.h"
 #include "sql/text/statement.h"
@@ -51,6 +53,7 @@ struct LookupSource {
   std::string views;
   std::string tables;
   bool can_change_unseen = false;
+  bool differs_by_statement = false;  // as a view that reads the clock does
 };
 
 // What must run before an expression that reads `ids`: the join to a subquery, a series, or a value that is computed
@@ -77,12 +80,43 @@ struct GroupingCall {
   Exprs args;
 };
 
+// What an earlier operand must be for the expression that is being bound to be evaluated.
+struct Guard {
+  enum class Test : uint8_t { kTrue, kNotTrue, kNotFalse, kNull };
+  ExprPtr operand;
+  Test test;
+  // SQL promises the order of a CASE, but not that of AND and OR.
+  bool is_promised = true;
+  ExprPtr reached;  // whether a row passes this and all before it, once a subquery has needed that
+};
+
+// The keys of GROUP BY, and its sets of them.
+struct GroupClause {
+  using KeySet = std::set<size_t>;
+  using Positions = std::unordered_map<ExprPtr, size_t, expression::ExprHash, expression::ExprEqual>;
+
+  std::vector<plan::Definition> keys;
+  std::vector<KeySet> sets{1};
+  // With grouping sets, keys can be equal. Of those, the one that an equal expression after the Aggregate means, and
+  // the one that an argument of grouping() does.
+  Positions for_results;
+  Positions for_grouping_calls;
+};
+
+// A view that a statement reads often is bound once more, and then shared.
+struct SharedView {
+  std::shared_ptr<plan::SharedPlan> plan;
+  std::vector<std::string> names;
+};
+using SharedViews = std::map<std::pair<catalog::RelationName, bool>, SharedView>;  // also by in_opaque_view
+
 struct Level;
 
 struct Cte {
   std::string name;
   const PgQuery__CommonTableExpr* definition;
   Level* level;
+  size_t position = 0;  // in its WITH
   std::vector<std::string> column_names;
   std::shared_ptr<plan::SharedPlan> shared;  // null if each reference binds it again
   // While it is being bound.
@@ -98,7 +132,9 @@ struct Level {
   Level* outer = nullptr;
   const Scope* scope = nullptr;
   std::list<Cte> ctes;
-  NodeList later_ctes;  // of a WITH RECURSIVE that is being bound
+  std::unordered_map<std::string, Cte*> ctes_by_name;
+  const Cte* earlier_than = nullptr;  // the level only shows the queries before that one, which is being bound again
+  NodeList later_ctes;                // of a WITH RECURSIVE that is being bound
   std::vector<Hint> hints;
 
   // Where expressions are being bound, if aggregates or window functions may not stand there: "WHERE".
@@ -107,8 +143,11 @@ struct Level {
   plan::ColumnSet from_columns;
   NodeList named_windows;
   std::vector<Prerequisite> prerequisites;
-  // The results that hold a subquery, which GROUP BY and ORDER BY can only name again by its text.
-  std::vector<std::pair<const Ast*, ExprPtr>> subquery_targets;
+  std::vector<Guard> guards;  // outermost first
+  plan::ColumnSet read_by_guards;
+  bool takes_guards = true;
+  // The results that are constant or hold a subquery, which GROUP BY and ORDER BY can only name again by their text.
+  std::vector<std::pair<const Ast*, ExprPtr>> written_targets;
   std::vector<plan::AggregateCall> aggregates;
   std::vector<GroupingCall> groupings;
   std::vector<WindowUse> windows;
@@ -157,6 +196,12 @@ struct Binder {
   std::vector<UnfilledScan> unfilled_scans;
   plan::ColumnSet valueless_columns;  // of the tables of pg_catalog that are empty
   std::map<ColumnId, ColumnOrigin> origins;
+  bool only_describes = false;  // the plan will not run, so a view's columns can stand for the view
+  SharedViews shared_views;
+  size_t repeated_views = 0;
+  size_t repeated_ctes = 0;
+  size_t volatile_calls = 0;
+  size_t stars_on_joins = 0;
 
   // These change while a view's text is bound.
   const GrammarText* text;
@@ -164,6 +209,8 @@ struct Binder {
   const std::filesystem::path* base_directory;
   std::vector<catalog::RelationName>* reads = nullptr;
   const catalog::View* stored_view = nullptr;
+  const catalog::View* session_view = nullptr;
+  Pins pins;
   bool in_opaque_view = false;
 };
 
@@ -189,9 +236,14 @@ inline void refuse(bool present, std::string_view feature) {
 [[nodiscard]] ExprPtr bind_expression(Binder& binder, Level& level, const Ast& node);
 [[nodiscard]] Exprs bind_expressions(Binder& binder, Level& level, NodeList nodes);
 [[nodiscard]] ExprPtr as_condition(Binder& binder, const ExprPtr& expr, std::string_view construct);
+// Of WHERE, HAVING or ON.
+[[nodiscard]] ExprPtr bind_condition(Binder& binder, Level& level, const Ast& node, std::string_view clause);
 // An expression that reads no column. Nothing if it holds a parameter of a statement that is being described.
 [[nodiscard]] std::optional<Value> bind_constant(Binder& binder, const Ast& node, Type type, std::string_view clause);
 [[nodiscard]] int location_of(const Ast& node);
+// The location of the first part that has one, of a query or an item of FROM.
+[[nodiscard]] int first_location(const Ast& item);
+[[nodiscard]] int first_location(const PgQuery__SelectStmt& select);
 // array.cpp
 // `wanted` is the type that it is cast to, if it is.
 [[nodiscard]] ExprPtr bind_array(Binder& binder, Level& level, const PgQuery__AArrayExpr& array,
@@ -203,6 +255,7 @@ inline void refuse(bool present, std::string_view feature) {
 // column.cpp
 [[nodiscard]] NamedExpr bind_column(Binder& binder, Level& level, const PgQuery__ColumnRef& reference);
 [[nodiscard]] std::vector<NamedExpr> bind_targets(Binder& binder, Level& level, NodeList targets);
+[[nodiscard]] bool has_star(const PgQuery__SelectStmt& select);
 // type_name.cpp
 [[nodiscard]] Type bind_type(Binder& binder, const PgQuery__TypeName& type);
 [[nodiscard]] ExprPtr bind_cast(Binder& binder, Level& level, const PgQuery__TypeCast& cast);
@@ -226,6 +279,15 @@ inline void refuse(bool present, std::string_view feature) {
 [[nodiscard]] Direction bind_direction(Binder& binder, const PgQuery__SortBy& sort);
 [[nodiscard]] std::vector<plan::SortKey> bind_sort_keys(Binder& binder, Level& level, NodeList nodes);
 [[nodiscard]] plan::Series bind_series(Binder& binder, Exprs args);
+// aggregate.cpp
+[[nodiscard]] ExprPtr bind_aggregate(Binder& binder, Level& level, const PgQuery__FuncCall& call,
+                                     const std::string& name, expression::FunctionKind kind);
+[[nodiscard]] ExprPtr bind_grouping_call(Binder& binder, Level& level, const PgQuery__GroupingFunc& call);
+// guard.cpp
+// `expr`, but NULL and not evaluated where the level's guards keep a row from it.
+[[nodiscard]] ExprPtr guarded(Binder& binder, Level& level, const ExprPtr& expr);
+// The same for the expressions of a subquery. Returns the column that they then read, if any needed it.
+[[nodiscard]] std::optional<ColumnId> guard_subquery(Binder& binder, Level& level, plan::Node& subquery);
 // window.cpp
 [[nodiscard]] ExprPtr bind_window_call(Binder& binder, Level& level, const PgQuery__FuncCall& call,
                                        const std::string& name);
@@ -234,6 +296,8 @@ inline void refuse(bool present, std::string_view feature) {
 [[nodiscard]] Exprs bind_subquery(Binder& binder, Level& level, const PgQuery__SubLink& link);
 // `expr`, or a column that holds it where evaluating it twice could give two values.
 [[nodiscard]] ExprPtr evaluated_once(Binder& binder, Level& level, const ExprPtr& expr);
+// The columns that are still to come from a function that gives rows, or are computed from those.
+[[nodiscard]] plan::ColumnSet series_columns(const Level& level);
 // `node` with the prerequisites of `exprs` on it.
 [[nodiscard]] NodePtr with_prerequisites(Level& level, NodePtr node, const Exprs& exprs);
 [[nodiscard]] NodePtr filter_with_subqueries(Level& level, NodePtr node, const ExprPtr& condition);
@@ -244,6 +308,15 @@ inline void refuse(bool present, std::string_view feature) {
 // Fills the tables from unfilled_scans[first] on. No row is wanted of them that fails one of `conditions`.
 void fill_scans(Binder& binder, size_t first, const Exprs& conditions);
 void rename_columns(Binder& binder, std::vector<std::string>& names, NodeList aliases, std::string_view table);
+// Gives an item's first columns the names that its alias lists. With a `place`, a view keeps them to their columns.
+void rename_columns(Binder& binder, Scope& scope, const PgQuery__Alias& alias, std::optional<Pins::Place> place);
+// view.cpp
+[[nodiscard]] Table bind_view(Binder& binder, const FoundRelation& relation);
+// The query of a view that is being made or read, with the view's names for its columns.
+[[nodiscard]] Table bind_view_query(Binder& binder, const PgQuery__SelectStmt& select,
+                                    const std::vector<std::string>& column_names);
+// `name` as a session's view resolved it when it was made.
+[[nodiscard]] QualifiedName as_first_read(const Binder& binder, const QualifiedName& name);
 // join.cpp
 [[nodiscard]] FromItem bind_join(Binder& binder, Level& level, const PgQuery__JoinExpr& join);
 // Binds an item that may read the columns of `left`, if it is LATERAL.
@@ -255,18 +328,29 @@ void rename_columns(Binder& binder, std::vector<std::string>& names, NodeList al
 [[nodiscard]] FromItem bind_maybe_looked_up(Binder& binder, Level& level, const Ast& node,
                                             const std::function<FromItem()>& bind);
 void note_for_lookup(Binder& binder, const FoundRelation& relation);
+// Call for an expression whose value can differ from one statement to the next.
+void note_unsteady_value(Binder& binder);
 // Makes `join` a Lookup if one side is to be looked up, with that side's node on the right.
 void place_lookup(plan::Join& join, FromItem& left, FromItem& right);
 // grouping.cpp
-// Puts the Aggregate on `node` if the query has one, and rewrites `later` to read its columns.
-[[nodiscard]] NodePtr bind_grouping(Binder& binder, Level& level, const PgQuery__SelectStmt& select, NodePtr node,
-                                    const std::vector<NamedExpr>& targets, const std::vector<ExprPtr*>& later);
+// A target that only its place in the select list makes a key, such as a constant, is changed to read that key.
+[[nodiscard]] GroupClause bind_group_clause(Binder& binder, Level& level, const PgQuery__SelectStmt& select,
+                                            std::vector<NamedExpr>& targets);
+// Puts the Aggregate on `node`, and rewrites `later` to read its columns.
+[[nodiscard]] NodePtr apply_grouping(Binder& binder, Level& level, GroupClause clause, NodePtr node,
+                                     const std::vector<ExprPtr*>& later);
 // select.cpp
 [[nodiscard]] BoundQuery bind_query(Binder& binder, Level* outer, const PgQuery__SelectStmt& select);
+// For a query whose first `count` columns are read by their positions. In a view, those keep their meaning; `gained`
+// is set to how many columns follow them.
+[[nodiscard]] BoundQuery bind_positional_query(Binder& binder, Level* outer, const PgQuery__SelectStmt& select,
+                                               size_t count, size_t* gained = nullptr);
+// The same for all its columns, and without any that it has gained since the view was made.
+[[nodiscard]] BoundQuery bind_fixed_query(Binder& binder, Level* outer, const PgQuery__SelectStmt& select);
 [[nodiscard]] const PgQuery__SelectStmt& as_select(const Ast& node);
 // The target that `node` names by position, by name or by repeating it, if it does.
-[[nodiscard]] ExprPtr find_target(Binder& binder, const Level& level, const Ast& node,
-                                  const std::vector<NamedExpr>& targets, std::string_view clause);
+[[nodiscard]] std::optional<size_t> find_target(Binder& binder, const Level& level, const Ast& node,
+                                                const std::vector<NamedExpr>& targets, std::string_view clause);
 [[nodiscard]] BoundQuery make_distinct(Binder& binder, BoundQuery query);
 // set_operation.cpp
 [[nodiscard]] BoundQuery bind_set_operation(Binder& binder, Level& level, const PgQuery__SelectStmt& select);

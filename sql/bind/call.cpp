@@ -1,4 +1,4 @@
-// Calls of scalar functions and aggregates.
+// Calls of functions.
 #include <utility>
 
 #include "expression/arrays.h"
@@ -9,72 +9,6 @@ namespace {
 
 using expression::FunctionKind;
 
-bool same_call(const plan::AggregateCall& a, const plan::AggregateCall& b) {
-  return a.function.name == b.function.name && a.distinct == b.distinct &&
-         plan::same_exprs(a.function.args, b.function.args) && plan::same_exprs({a.filter}, {b.filter}) &&
-         plan::same_keys(a.order, b.order);
-}
-
-// An aggregate belongs to the innermost query whose columns it reads.
-Level& owner_of(Level& level, const plan::AggregateCall& call) {
-  Exprs read = call.function.args;
-  if (call.filter) read.push_back(call.filter);
-  for (Level* at = &level; at != nullptr; at = at->outer) {
-    plan::ColumnSet subqueries;
-    for (const Prerequisite& each : at->prerequisites) subqueries.insert(each.ids.begin(), each.ids.end());
-    for (const ExprPtr& expr : read) {
-      if (plan::reads_any(expr, at->from_columns) || plan::reads_any(expr, subqueries)) return *at;
-    }
-  }
-  return level;
-}
-
-plan::AggregateCall bind_aggregate_parts(Binder& binder, Level& level, const PgQuery__FuncCall& call,
-                                         const std::string& name) {
-  Exprs args = bind_expressions(binder, level, PG_LIST(call, args));
-  plan::AggregateCall bound{.distinct = call.agg_distinct != 0,
-                            .order = bind_sort_keys(binder, level, PG_LIST(call, agg_order))};
-  for (const plan::SortKey& key : bound.order) {
-    const auto is_key = [&](const ExprPtr& arg) { return expression::same(*arg, *key.expr); };
-    if (bound.distinct && std::none_of(args.begin(), args.end(), is_key)) {
-      throw Error(SqlState::kInvalidColumnReference,
-                  "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list");
-    }
-    if (call.agg_within_group != 0) args.push_back(key.expr);
-  }
-  if (call.agg_filter != nullptr) {
-    bound.filter = as_condition(binder, bind_expression(binder, level, *call.agg_filter), "FILTER");
-  }
-  bound.function = expression::call_aggregate(name, args, binder.context);
-  return bound;
-}
-
-ExprPtr bind_aggregate(Binder& binder, Level& level, const PgQuery__FuncCall& call, const std::string& name,
-                       FunctionKind kind) {
-  if ((kind == FunctionKind::kOrderedSetAggregate) != (call.agg_within_group != 0)) {
-    throw Error(SqlState::kWrongObjectType, "WITHIN GROUP {} for aggregate {}",
-                call.agg_within_group != 0 ? "is not allowed" : "is required", name);
-  }
-  if (name == "count" && call.n_args == 0 && call.agg_star == 0) {
-    throw Error(SqlState::kWrongObjectType, "count(*) must be used to call a parameterless aggregate function");
-  }
-  const std::string_view no_aggregates_in = std::exchange(level.no_aggregates_in, "an aggregate's arguments");
-  const std::string_view no_windows_in = std::exchange(level.no_windows_in, "an aggregate's arguments");
-  plan::AggregateCall bound = bind_aggregate_parts(binder, level, call, name);
-  level.no_aggregates_in = no_aggregates_in;
-  level.no_windows_in = no_windows_in;
-
-  Level& owner = owner_of(level, bound);
-  if (!owner.no_aggregates_in.empty()) {
-    throw Error(SqlState::kGroupingError, "aggregate functions are not allowed in {}", owner.no_aggregates_in);
-  }
-  for (const plan::AggregateCall& known : owner.aggregates) {
-    if (same_call(known, bound)) return binder.ref(known.id);
-  }
-  bound.id = binder.add_column(bound.function.result, name);
-  return binder.ref(owner.aggregates.emplace_back(std::move(bound)).id);
-}
-
 // PostgreSQL's functions on what Tenon lacks, which deserve another answer than a misspelt name.
 bool is_missing_function(std::string_view name) {
   constexpr std::array<std::string_view, 12> kParts{"array",        "json",    "xml",        "pg_",
@@ -82,6 +16,13 @@ bool is_missing_function(std::string_view name) {
                                                     "regexp_match", "unnest",  "_privilege", "nextval"};
   return std::any_of(kParts.begin(), kParts.end(),
                      [&](std::string_view part) { return name.find(part) != std::string_view::npos; });
+}
+
+// These are not volatile, and are mostly folded to constants, but give another value in another statement or session.
+bool reads_its_statement(std::string_view name, size_t argument_count) {
+  constexpr std::array<std::string_view, 5> kNames{"now", "statement_timestamp", "transaction_timestamp",
+                                                   "current_schema", "version"};
+  return std::ranges::count(kNames, name) > 0 || (name == "age" && argument_count == 1);
 }
 
 // The one function that is usually called with named arguments.
@@ -107,6 +48,7 @@ Exprs bind_interval_parts(Binder& binder, Level& level, const PgQuery__FuncCall&
 
 ExprPtr bind_series_in_targets(Binder& binder, Level& level, Exprs args) {
   refuse(!level.no_windows_in.empty(), fmt::format("generate_series in {}", level.no_windows_in));
+  refuse(std::ranges::any_of(level.guards, &Guard::is_promised), "generate_series in CASE or COALESCE");
   refuse(std::exchange(level.has_series, true), "more than one function that gives rows in a select list");
   plan::Series series = bind_series(binder, std::move(args));
   const ColumnId id = series.id;
@@ -152,7 +94,11 @@ ExprPtr bind_call(Binder& binder, Level& level, const PgQuery__FuncCall& call) {
   }
   if (of_system) return of_system;
   if (name == "generate_series") return bind_series_in_targets(binder, level, std::move(args));
-  return type ? binder.cast(args[0], expression::type_as(*args[0], type->id)) : binder.call(name, args);
+  if (type) return binder.cast(args[0], expression::type_as(*args[0], type->id));
+  ExprPtr result = binder.call(name, args);
+  binder.volatile_calls += result->is_volatile ? 1 : 0;
+  if (result->is_volatile || reads_its_statement(name, args.size())) note_unsteady_value(binder);
+  return result;
 }
 
 Direction bind_direction(Binder& binder, const PgQuery__SortBy& sort) {

@@ -22,11 +22,33 @@ bool is_star(const Ast& node) {
 
 const std::vector<NamedExpr>& expand_star(Binder& binder, const Level& level, const PgQuery__ColumnRef& star) {
   if (star.n_fields > 1) {
+    binder.stars_on_joins += level.scope->tables.size() > 1 ? 1 : 0;
     return find_table(level, binder.qualified(binder.names(PG_LIST(star, fields).first(star.n_fields - 1)))).columns;
   }
   if (level.scope->tables.empty())
     throw Error(SqlState::kSyntaxError, "SELECT * with no tables specified is not valid");
+  binder.stars_on_joins += level.scope->tables.size() > 1 ? 1 : 0;
   return level.scope->columns;
+}
+
+// The innermost query that has a column of that name gives it. In a view, that is the one which had it at first.
+const NamedExpr* find_unqualified(Binder& binder, const Level& level, const std::string& name, int location) {
+  const std::optional<size_t> pinned = binder.pins.depth_of(location);
+  const NamedExpr* found = nullptr;
+  size_t found_depth = 0;
+  size_t depth = 0;
+  for (const Level* at = &level; at != nullptr; at = at->outer) {
+    if (at->scope == nullptr) continue;
+    if (found == nullptr && pinned.value_or(depth) == depth) {
+      found = find_column(at->scope->columns, name);
+      found_depth = depth;
+    }
+    if (found != nullptr && !binder.pins.is_recording()) break;
+    ++depth;
+  }
+  if (found != nullptr && depth > 1 && binder.pins.is_recording())
+    binder.pins.record_depth(location, name, found_depth);
+  return found;
 }
 
 struct Label {
@@ -97,10 +119,7 @@ NamedExpr bind_column(Binder& binder, Level& level, const PgQuery__ColumnRef& re
     throw with_nearest(Error(SqlState::kUndefinedColumn, "column {}.{} does not exist", parts.back(), name), name,
                        table.columns);
   }
-  for (const Level* at = &level; at != nullptr; at = at->outer) {
-    if (const NamedExpr* column = at->scope != nullptr ? find_column(at->scope->columns, name) : nullptr)
-      return *column;
-  }
+  if (const NamedExpr* column = find_unqualified(binder, level, name, reference.location)) return *column;
   std::vector<NamedExpr> visible;
   for (const Level* at = &level; at != nullptr; at = at->outer) {
     if (at->scope == nullptr) continue;
@@ -108,6 +127,11 @@ NamedExpr bind_column(Binder& binder, Level& level, const PgQuery__ColumnRef& re
     visible.insert(visible.end(), at->scope->columns.begin(), at->scope->columns.end());
   }
   throw with_nearest(Error(SqlState::kUndefinedColumn, "column \"{}\" does not exist", name), name, visible);
+}
+
+bool has_star(const PgQuery__SelectStmt& select) {
+  return std::ranges::any_of(PG_LIST(select, target_list),
+                             [](const Ast* item) { return is_star(*item->res_target->val); });
 }
 
 std::vector<NamedExpr> bind_targets(Binder& binder, Level& level, NodeList targets) {
@@ -125,7 +149,9 @@ std::vector<NamedExpr> bind_targets(Binder& binder, Level& level, NodeList targe
       outputs.push_back(value.node_case == PG_NODE(COLUMN_REF)
                             ? bind_column(binder, level, *value.column_ref)
                             : NamedExpr{label_of(binder, value).name, bind_expression(binder, level, value)});
-      if (level.prerequisites.size() > prerequisites) level.subquery_targets.emplace_back(&value, outputs.back().expr);
+      const bool is_folded = outputs.back().expr->is_constant() && value.node_case != PG_NODE(A_CONST);
+      if (is_folded || level.prerequisites.size() > prerequisites)
+        level.written_targets.emplace_back(&value, outputs.back().expr);
       if (*target.name != '\0') outputs.back().name = binder.name(target.name);
     });
   }

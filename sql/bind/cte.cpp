@@ -10,7 +10,9 @@ Table named(Binder& binder, const Cte& cte, Table table) {
 }
 
 Table bind_plain(Binder& binder, Level& level, const Cte& cte) {
-  return named(binder, cte, binder.materialise(bind_query(binder, &level, as_select(*cte.definition->ctequery))));
+  const PgQuery__SelectStmt& select = as_select(*cte.definition->ctequery);
+  return named(binder, cte,
+               binder.materialise(bind_positional_query(binder, &level, select, cte.definition->n_aliascolnames)));
 }
 
 ColumnIds new_columns(Binder& binder, const Cte& cte, const std::vector<Type>& types) {
@@ -31,7 +33,7 @@ std::optional<Table> bind_recursion(Binder& binder, Level& outer, Cte& cte) {
   if (select.op != PG_QUERY__SET_OPERATION__SETOP_UNION) return std::nullopt;
   Level level{.outer = &outer};
   bind_with(binder, level, select.with_clause);
-  Table first = named(binder, cte, binder.materialise(bind_query(binder, &level, *select.larg)));
+  Table first = named(binder, cte, binder.materialise(bind_fixed_query(binder, &level, *select.larg)));
   cte.column_names = first.names;
   std::vector<Type> types = binder.plan.columns.types(first.ids);
   std::transform(types.begin(), types.end(), types.begin(), widened);
@@ -42,7 +44,7 @@ std::optional<Table> bind_recursion(Binder& binder, Level& outer, Cte& cte) {
   for (int attempt = 0; attempt < 2; ++attempt) {
     cte.work_types = types;
     cte.work_references = 0;
-    later = bind_query(binder, &level, *select.rarg);
+    later = bind_fixed_query(binder, &level, *select.rarg);
     if (cte.work_references == 0) return std::nullopt;
     if (later.outputs.size() != types.size())
       throw Error(SqlState::kSyntaxError, "each UNION query must have the same number of columns");
@@ -65,7 +67,7 @@ std::optional<Table> bind_recursion(Binder& binder, Level& outer, Cte& cte) {
   if (types != *cte.work_types) {
     cte.work_types = types;
     cte.work_references = 0;
-    later = bind_query(binder, &level, *select.rarg);
+    later = bind_fixed_query(binder, &level, *select.rarg);
   }
   refuse(select.n_sort_clause > 0 || select.limit_count != nullptr || select.limit_offset != nullptr,
          "ORDER BY, LIMIT or OFFSET in a recursive query");
@@ -82,11 +84,16 @@ std::optional<Table> bind_recursion(Binder& binder, Level& outer, Cte& cte) {
 void bind_cte(Binder& binder, Level& level, const PgQuery__CommonTableExpr& definition, bool recursive) {
   refuse(definition.search_clause != nullptr || definition.cycle_clause != nullptr, "SEARCH or CYCLE");
   const std::string name = binder.name(definition.ctename);
-  if (std::any_of(level.ctes.begin(), level.ctes.end(), [&](const Cte& other) { return other.name == name; })) {
+  if (level.ctes_by_name.contains(name)) {
     throw Error(SqlState::kDuplicateAlias, "WITH query name \"{}\" specified more than once", name);
   }
-  Cte& cte = level.ctes.emplace_back(
-      Cte{.name = name, .definition = &definition, .level = &level, .is_open = true, .is_hidden = !recursive});
+  Cte& cte = level.ctes.emplace_back(Cte{.name = name,
+                                         .definition = &definition,
+                                         .level = &level,
+                                         .position = level.ctes.size(),
+                                         .is_open = true,
+                                         .is_hidden = !recursive});
+  level.ctes_by_name[name] = &cte;
   const size_t hints = binder.plan.hints.size();
   std::optional<Table> table = recursive ? bind_recursion(binder, level, cte) : std::nullopt;
   const bool reads_itself = table.has_value();
@@ -104,11 +111,27 @@ void bind_cte(Binder& binder, Level& level, const PgQuery__CommonTableExpr& defi
 }
 
 Table bind_again(Binder& binder, const Cte& cte) {
-  Level before{.outer = cte.level->outer};
-  for (auto earlier = cte.level->ctes.begin(); earlier->definition != cte.definition; ++earlier) {
-    before.ctes.push_back(*earlier);
+  // Where each query reads the one before twice, the copies double with every one.
+  constexpr size_t kMostCopies = 2000;
+  if (++binder.repeated_ctes > kMostCopies) {
+    throw Error(SqlState::kStatementTooComplex,
+                "WITH queries that read an outer query's columns are read more than {} times", kMostCopies)
+        .hint("Move them to the outer query's WITH.");
   }
+  Level before{.outer = cte.level->outer, .earlier_than = &cte};
   return bind_plain(binder, before, cte);
+}
+
+// `end` is a query of the level that is not seen, nor are those after it.
+Cte* find_cte(Level& level, const Cte* end, const std::string& name) {
+  const auto is_visible = [&](const Cte& cte) {
+    return !cte.is_hidden && (end == nullptr || cte.position < end->position);
+  };
+  const auto exact = level.ctes_by_name.find(name);
+  if (exact != level.ctes_by_name.end() && is_visible(*exact->second)) return exact->second;
+  const auto found = std::ranges::find_if(
+      level.ctes, [&](const Cte& cte) { return is_visible(cte) && equal_ignoring_case(cte.name, name); });
+  return found != level.ctes.end() ? &*found : nullptr;
 }
 
 }  // namespace
@@ -128,14 +151,10 @@ std::optional<Table> read_cte(Binder& binder, Level& level, std::string_view nam
       refuse(binder.name(later->common_table_expr->ctename) == name,
              "reading a query that comes later in WITH RECURSIVE");
     }
-    std::vector<Cte*> visible;
-    for (Cte& cte : at->ctes) {
-      if (!cte.is_hidden) visible.push_back(&cte);
-    }
-    const std::vector<size_t> found =
-        matching(visible, name, [](const Cte* cte) -> const std::string& { return cte->name; });
-    if (found.empty()) continue;
-    Cte& cte = *visible[found[0]];
+    Cte* found =
+        find_cte(at->earlier_than != nullptr ? *at->earlier_than->level : *at, at->earlier_than, std::string(name));
+    if (found == nullptr) continue;
+    Cte& cte = *found;
     if (cte.is_open && (!cte.work_types || ++cte.work_references > 1)) {
       throw Error(SqlState::kInvalidRecursion, "recursive query \"{}\" must read itself once, in the term after UNION",
                   cte.name);

@@ -131,10 +131,14 @@ CreateView bind_create_view(Binder& binder, const PgQuery__ViewStmt& create, con
   without_parameters.parameter_types = nullptr;
   Binder own(statement, without_parameters);
   own.reads = &view.view.reads;
-  Table table = own.materialise(bind_query(own, nullptr, select));
-  rename_columns(own, table.names, PG_LIST(create, aliases), view.name.name);
-  view.view.sql = statement.text().substr(statement.grammar_text().query_start);
+  own.pins = Pins::recording(statement.grammar_text(), view.view.pins);
+  own.only_describes = true;
   view.view.column_names = binder.names(PG_LIST(create, aliases));
+  Table table = bind_view_query(own, select, view.view.column_names);
+  rename_columns(own, table.names, PG_LIST(create, aliases), view.name.name);
+  for (size_t i = 0; i < table.ids.size(); ++i)
+    view.columns.push_back({table.names[i], own.plan.columns.type(table.ids[i])});
+  view.view.sql = statement.text().substr(statement.grammar_text().query_start);
   view.view.search_path = *binder.search_path;
   return view;
 }

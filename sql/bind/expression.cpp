@@ -52,8 +52,14 @@ ExprPtr bind_parameter(Binder& binder, int number) {
 ExprPtr bind_connective(Binder& binder, Level& level, const PgQuery__BoolExpr& expr) {
   const bool is_and = expr.boolop == PG_QUERY__BOOL_EXPR_TYPE__AND_EXPR;
   const bool is_not = expr.boolop == PG_QUERY__BOOL_EXPR_TYPE__NOT_EXPR;
-  Exprs args = bind_expressions(binder, level, PG_LIST(expr, args));
-  for (ExprPtr& arg : args) arg = as_condition(binder, arg, is_not ? "NOT" : (is_and ? "AND" : "OR"));
+  const size_t outer_guards = level.guards.size();
+  Exprs args;
+  for (const Ast* arg : PG_LIST(expr, args)) {
+    args.push_back(
+        as_condition(binder, bind_expression(binder, level, *arg), is_not ? "NOT" : (is_and ? "AND" : "OR")));
+    level.guards.push_back({args.back(), is_and ? Guard::Test::kNotFalse : Guard::Test::kNotTrue, false});
+  }
+  level.guards.resize(outer_guards);
   if (is_not) return make_not(args[0]);
   return is_and ? expression::make_and(args) : expression::make_any(args, binder.context);
 }
@@ -85,12 +91,16 @@ ExprPtr bind_case(Binder& binder, Level& level, const PgQuery__CaseExpr& expr) {
   }
   Exprs conditions;
   Exprs results(1);  // the ELSE comes first, as PostgreSQL weighs the types
+  const size_t outer_guards = level.guards.size();
   for (const Ast* branch : PG_LIST(expr, args)) {
     const ExprPtr test = bind_expression(binder, level, *branch->case_when->expr);
     conditions.push_back(operand ? binder.call("=", {operand, test}) : as_condition(binder, test, "CASE/WHEN"));
+    level.guards.push_back({conditions.back(), Guard::Test::kTrue});
     results.push_back(bind_expression(binder, level, *branch->case_when->result));
+    level.guards.back() = {conditions.back(), Guard::Test::kNotTrue};
   }
   results[0] = expr.defresult != nullptr ? bind_expression(binder, level, *expr.defresult) : make_constant(Value());
+  level.guards.resize(outer_guards);
   results = expression::to_common_type(results, "CASE", binder.context);
   Exprs args;
   for (size_t i = 0; i < conditions.size(); ++i) args.insert(args.end(), {conditions[i], results[i + 1]});
@@ -104,6 +114,7 @@ ExprPtr bind_value_function(Binder& binder, const PgQuery__SQLValueFunction& fun
     const ExprPtr time = make_constant(Value::of(TypeId::kTimestampTz, binder.context->statement_time));
     return binder.cast(round_seconds(binder, time, function.typmod), type);
   };
+  if (function.op != FUNCTION(CURRENT_CATALOG)) note_unsteady_value(binder);
   switch (function.op) {
     case FUNCTION(CURRENT_DATE): return now(TypeId::kDate);
     case FUNCTION(CURRENT_TIMESTAMP):
@@ -128,20 +139,16 @@ ExprPtr bind_collate(Binder& binder, Level& level, const PgQuery__CollateClause&
   return bind_expression(binder, level, *collate.arg);
 }
 
-ExprPtr bind_grouping_call(Binder& binder, Level& level, const PgQuery__GroupingFunc& call) {
-  constexpr size_t kMaxArguments = 31;
-  if (!level.no_aggregates_in.empty()) {
-    throw Error(SqlState::kGroupingError, "grouping operations are not allowed in {}", level.no_aggregates_in);
+ExprPtr bind_coalesce(Binder& binder, Level& level, const PgQuery__CoalesceExpr& expr) {
+  const size_t outer_guards = level.guards.size();
+  Exprs args;
+  for (const Ast* arg : PG_LIST(expr, args)) {
+    // The first operand is always evaluated, but a function that gives rows is refused there too.
+    level.guards.push_back({args.empty() ? make_constant(Value()) : args.back(), Guard::Test::kNull});
+    args.push_back(bind_expression(binder, level, *arg));
   }
-  if (call.n_args > kMaxArguments) throw Error(SqlState::kProgramLimitExceeded, "GROUPING takes at most 31 arguments");
-  Exprs args = bind_expressions(binder, level, PG_LIST(call, args));
-  for (const GroupingCall& known : level.groupings) {
-    if (plan::same_exprs(args, known.args)) {
-      return binder.ref(known.id);
-    }
-  }
-  level.groupings.push_back({binder.add_column(TypeId::kInteger, "grouping"), std::move(args)});
-  return binder.ref(level.groupings.back().id);
+  level.guards.resize(outer_guards);
+  return expression::make_coalesce(expression::to_common_type(args, "COALESCE", binder.context));
 }
 
 ExprPtr bind_node(Binder& binder, Level& level, const Ast& node) {
@@ -161,10 +168,7 @@ ExprPtr bind_node(Binder& binder, Level& level, const Ast& node) {
     case PG_NODE(GROUPING_FUNC): return bind_grouping_call(binder, level, *node.grouping_func);
     case PG_NODE(A_ARRAY_EXPR): return bind_array(binder, level, *node.a_array_expr);
     case PG_NODE(A_INDIRECTION): return bind_indirection(binder, level, *node.a_indirection);
-    case PG_NODE(COALESCE_EXPR): {
-      const Exprs args = bind_expressions(binder, level, PG_LIST(*node.coalesce_expr, args));
-      return expression::make_coalesce(expression::to_common_type(args, "COALESCE", binder.context));
-    }
+    case PG_NODE(COALESCE_EXPR): return bind_coalesce(binder, level, *node.coalesce_expr);
     case PG_NODE(MIN_MAX_EXPR):
       return binder.call(node.min_max_expr->op == PG_QUERY__MIN_MAX_OP__IS_GREATEST ? "greatest" : "least",
                          bind_expressions(binder, level, PG_LIST(*node.min_max_expr, args)));
@@ -190,6 +194,22 @@ int location_of(const Ast& node) {
   return location;
 }
 
+int first_location(const Ast& item) {
+  switch (item.node_case) {
+    case PG_NODE(JOIN_EXPR): return first_location(*item.join_expr->larg);
+    case PG_NODE(RANGE_SUBSELECT): return first_location(as_select(*item.range_subselect->subquery));
+    case PG_NODE(RANGE_FUNCTION): return location_of(*item.range_function->functions[0]->list->items[0]);
+    default: return location_of(item);
+  }
+}
+
+int first_location(const PgQuery__SelectStmt& select) {
+  if (select.larg != nullptr) return first_location(*select.larg);
+  if (select.n_values_lists > 0) return location_of(*select.values_lists[0]->list->items[0]);
+  const int target = select.n_target_list > 0 ? select.target_list[0]->res_target->location : -1;
+  return target < 0 && select.n_from_clause > 0 ? first_location(*select.from_clause[0]) : target;
+}
+
 ExprPtr bind_expression(Binder& binder, Level& level, const Ast& node) {
   check_stack_depth();
   try {
@@ -213,6 +233,18 @@ ExprPtr as_condition(Binder& binder, const ExprPtr& expr, std::string_view const
                 expr->type.base_name());
   }
   return binder.cast(expr, TypeId::kBoolean);
+}
+
+ExprPtr bind_condition(Binder& binder, Level& level, const Ast& node, std::string_view clause) {
+  check_stack_depth();
+  if (node.node_case != PG_NODE(BOOL_EXPR) || node.bool_expr->boolop != PG_QUERY__BOOL_EXPR_TYPE__AND_EXPR) {
+    const ExprPtr condition = bind_expression(binder, level, node);
+    return located(location_of(node), [&] { return as_condition(binder, condition, clause); });
+  }
+  // Each part filters the rows by itself, and so needs no guard.
+  Exprs parts;
+  for (const Ast* part : PG_LIST(*node.bool_expr, args)) parts.push_back(bind_condition(binder, level, *part, "AND"));
+  return expression::make_and(parts);
 }
 
 std::optional<Value> bind_constant(Binder& binder, const Ast& node, Type type, std::string_view clause) {

@@ -12,6 +12,18 @@ namespace {
 constexpr std::string_view kFileFunctions[] = {"read_file",  "read_csv",     "read_fixed", "read_json",
                                                "read_jsonl", "read_parquet", "read_xlsx"};
 
+// Two columns of a FROM item are two columns though they hold one value: a grouping set can make either NULL.
+void separate_columns(Binder& binder, Table& table) {
+  plan::ColumnSet seen;
+  std::vector<plan::Definition> copies;
+  for (size_t i = 0; i < table.ids.size(); ++i) {
+    if (seen.insert(table.ids[i]).second) continue;
+    const ExprPtr value = binder.ref(table.ids[i]);
+    table.ids[i] = copies.emplace_back(plan::Definition{binder.add_column(value->type, table.names[i]), value}).id;
+  }
+  table.node = plan::computed(std::move(table.node), std::move(copies));
+}
+
 // Marks the leaves that are made while it lives as lying in one FROM item.
 class RelationGuard {
  public:
@@ -29,9 +41,10 @@ class RelationGuard {
   [[nodiscard]] const std::string& name() const { return name_; }
 
   [[nodiscard]] FromItem expose(Table table, const std::string& schema = "") const {
-    if (alias_ != nullptr) rename_columns(binder_, table.names, PG_LIST(*alias_, colnames), name_);
+    separate_columns(binder_, table);
     ScopeTable named{alias_ != nullptr ? "" : schema, name_, {}, binder_.enclosing_relations.back()};
-    for (size_t i = 0; i < table.ids.size(); ++i) named.columns.push_back({table.names[i], binder_.ref(table.ids[i])});
+    for (size_t i = 0; i < table.ids.size(); ++i)
+      named.columns.push_back({table.names[i], binder_.ref(table.ids[i]), name_});
     FromItem item{std::move(table.node), {.columns = named.columns}};
     item.scope.tables.push_back(std::move(named));
     return item;
@@ -43,46 +56,9 @@ class RelationGuard {
   std::string name_;
 };
 
-bool may_hide_rows(const plan::Node& node) {
-  return node.as<plan::Compute>() != nullptr ? may_hide_rows(*node.children[0]) : node.as<plan::Scan>() == nullptr;
-}
-
-Table bind_view(Binder& binder, const FoundRelation& relation) {
-  const catalog::View& view = *relation.view;
-  try {
-    const Statement statement(view.sql);
-    const GrammarText* text = std::exchange(binder.text, &statement.grammar_text());
-    const auto* search_path = std::exchange(binder.search_path, &view.search_path);
-    const auto* base_directory = std::exchange(binder.base_directory, &view.base_directory);
-    auto* reads = std::exchange(binder.reads, nullptr);
-    const auto* stored_view = std::exchange(binder.stored_view, relation.is_stored ? &view : nullptr);
-    const bool in_opaque_view = std::exchange(binder.in_opaque_view, binder.in_opaque_view || relation.is_opaque);
-    Table table = binder.materialise(bind_query(binder, nullptr, as_select(statement.tree())));
-    std::tie(binder.text, binder.search_path, binder.base_directory, binder.reads, binder.stored_view,
-             binder.in_opaque_view) = std::tuple(text, search_path, base_directory, reads, stored_view, in_opaque_view);
-    if (relation.is_opaque && may_hide_rows(*table.node)) {
-      table.node = plan::make_node(plan::Limit{.is_barrier = true}, std::move(table.node));
-    }
-    // A file can gain or reorder columns, so only names that the view's maker gave are stored.
-    std::copy_n(view.column_names.begin(), std::min(view.column_names.size(), table.names.size()), table.names.begin());
-    make_names_unique(table.names);
-    return table;
-  } catch (Error& error) {
-    if (relation.is_opaque) throw binder.options.relations.concealed(error);
-    error.set_offset(-1);
-    if (!error.detail().empty()) throw;
-    throw std::move(error).detail("In view \"{}\".", relation.name.name);
-  }
-}
-
 // A view's columns are its own, so what lies behind it is not told.
 void note_origins(Binder& binder, const catalog::RelationName& name, const Table& table) {
-  plan::ColumnSet seen;
-  for (size_t i = 0; i < table.ids.size(); ++i) {
-    // Two columns of a view can be one of the plan, and then cannot be told apart.
-    const bool is_first = seen.insert(table.ids[i]).second;
-    binder.origins[table.ids[i]] = is_first ? ColumnOrigin{name.schema, name.name, table.names[i]} : ColumnOrigin();
-  }
+  for (size_t i = 0; i < table.ids.size(); ++i) binder.origins[table.ids[i]] = {name.schema, name.name, table.names[i]};
 }
 
 FromItem bind_named(Binder& binder, Level& level, const PgQuery__RangeVar& range) {
@@ -91,7 +67,8 @@ FromItem bind_named(Binder& binder, Level& level, const PgQuery__RangeVar& range
     const RelationGuard guard(binder, range.alias, name.name);
     if (std::optional<Table> cte = read_cte(binder, level, name.name)) return guard.expose(std::move(*cte));
   }
-  const FoundRelation relation = binder.options.relations.find(name, *binder.search_path, binder.stored_view);
+  const FoundRelation relation =
+      binder.options.relations.find(as_first_read(binder, name), *binder.search_path, binder.stored_view);
   if (binder.reads != nullptr) binder.reads->push_back(relation.name);
   if (relation.view) note_for_lookup(binder, relation);
   FromItem item;
@@ -100,6 +77,7 @@ FromItem bind_named(Binder& binder, Level& level, const PgQuery__RangeVar& range
   } else {
     const RelationGuard guard(binder, range.alias, relation.name.name);
     Table view = bind_view(binder, relation);
+    separate_columns(binder, view);
     note_origins(binder, relation.name, view);
     item = guard.expose(std::move(view), relation.name.schema);
   }
@@ -228,10 +206,17 @@ FromItem bind_table(Binder& binder, Level& level, const Ast& node) {
     case PG_NODE(RANGE_FUNCTION): return bind_function(binder, level, *node.range_function);
     case PG_NODE(RANGE_SUBSELECT): {
       const RelationGuard guard(binder, node.range_subselect->alias, "");
-      return guard.expose(binder.materialise(bind_query(binder, &level, as_select(*node.range_subselect->subquery))));
+      const size_t renamed = node.range_subselect->alias != nullptr ? node.range_subselect->alias->n_colnames : 0;
+      const PgQuery__SelectStmt& select = as_select(*node.range_subselect->subquery);
+      return guard.expose(binder.materialise(bind_positional_query(binder, &level, select, renamed)));
     }
     default: throw unsupported_node(node);
   }
+}
+
+const PgQuery__Alias* alias_of(const Ast& node) {
+  if (node.node_case == PG_NODE(RANGE_VAR)) return node.range_var->alias;
+  return node.node_case == PG_NODE(RANGE_FUNCTION) ? node.range_function->alias : node.range_subselect->alias;
 }
 
 }  // namespace
@@ -243,6 +228,16 @@ void rename_columns(Binder& binder, std::vector<std::string>& names, NodeList al
   }
   const std::vector<std::string> given = binder.names(aliases);
   std::copy(given.begin(), given.end(), names.begin());
+}
+
+void rename_columns(Binder& binder, Scope& scope, const PgQuery__Alias& alias, std::optional<Pins::Place> place) {
+  if (alias.n_colnames == 0) return;
+  if (place) binder.pins.keep_positions(*place, scope.columns, alias.n_colnames);
+  std::vector<std::string> names;
+  for (const NamedExpr& column : scope.columns) names.push_back(column.name);
+  rename_columns(binder, names, PG_LIST(alias, colnames), scope.tables[0].name);
+  for (size_t i = 0; i < names.size(); ++i) scope.columns[i].name = std::move(names[i]);
+  scope.tables[0].columns = scope.columns;
 }
 
 FromItem scan_table(Binder& binder, const FoundRelation& relation, const PgQuery__Alias* alias) {
@@ -293,7 +288,16 @@ void fill_scans(Binder& binder, size_t first, const Exprs& conditions) {
 FromItem bind_from_item(Binder& binder, Level& level, const Ast& node) {
   check_stack_depth();
   if (node.node_case == PG_NODE(JOIN_EXPR)) return bind_join(binder, level, *node.join_expr);
-  return bind_maybe_looked_up(binder, level, node, [&] { return bind_table(binder, level, node); });
+  FromItem item = bind_maybe_looked_up(binder, level, node, [&] { return bind_table(binder, level, node); });
+  if (const PgQuery__Alias* alias = alias_of(node)) {
+    // A subquery keeps its own positions, and those of a function cannot change.
+    const bool is_table = node.node_case == PG_NODE(RANGE_VAR) || !item.sql.empty();
+    located(location_of(node), [&] {
+      rename_columns(binder, item.scope, *alias,
+                     is_table ? std::optional(Pins::Place{"alias", first_location(node)}) : std::nullopt);
+    });
+  }
+  return item;
 }
 
 FromItem bind_from(Binder& binder, Level& level, NodeList items) {

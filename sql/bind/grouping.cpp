@@ -1,42 +1,21 @@
-// GROUP BY and its grouping sets. For several sets, an Expand repeats each row for each set, with the keys outside the
-// set made NULL and the set's number as one more key.
-#include <set>
-
+// The Aggregate of a SELECT. For several grouping sets, an Expand repeats each row for each set, with the keys outside
+// the set made NULL and the set's number as one more key.
 #include "sql/bind/binder.h"
 
 namespace tenon::sql {
 namespace {
 
 using expression::make_constant;
-using KeySet = std::set<size_t>;
-using KeySets = std::vector<KeySet>;
-
-constexpr size_t kMaxSets = 4096;
-constexpr size_t kMaxCubeElements = 12;
 
 class Grouping {
  public:
-  Grouping(Binder& binder, Level& level, const std::vector<NamedExpr>& targets)
-      : binder_(binder), level_(level), targets_(targets) {}
-
-  void bind_clause(const PgQuery__SelectStmt& select) {
-    level_.enter_clause("GROUP BY");
-    for (const Ast* item : PG_LIST(select, group_clause)) {
-      const KeySets more = located(location_of(*item), [&] { return sets_of(*item); });
-      if (sets_.size() * more.size() > kMaxSets) {
-        throw Error(SqlState::kStatementTooComplex, "too many grouping sets present (maximum {})", kMaxSets);
-      }
-      KeySets product;
-      for (const KeySet& first : sets_) {
-        for (const KeySet& second : more) product.emplace_back(first).insert(second.begin(), second.end());
-      }
-      sets_ = std::move(product);
-    }
-    if (select.group_distinct != 0) {
-      const std::set<KeySet> unique(sets_.begin(), sets_.end());
-      sets_.assign(unique.begin(), unique.end());
-    }
-  }
+  Grouping(Binder& binder, Level& level, GroupClause clause)
+      : binder_(binder),
+        level_(level),
+        keys_(std::move(clause.keys)),
+        sets_(std::move(clause.sets)),
+        positions_(std::move(clause.for_results)),
+        argument_positions_(std::move(clause.for_grouping_calls)) {}
 
   // An expression after the Aggregate, in terms of its columns.
   ExprPtr regrouped(const ExprPtr& expr) {
@@ -49,9 +28,9 @@ class Grouping {
                     "column \"{}\" must appear in the GROUP BY clause or be used in an aggregate function",
                     binder_.plan.columns.name(part->column));
       }
-      const size_t position = add_key(part);
-      sets_[0].insert(position);
-      return binder_.ref(keys_[position].id);
+      positions_.emplace(part, keys_.size());
+      sets_[0].insert(keys_.size());
+      return binder_.ref(keys_.emplace_back(plan::Definition{binder_.plan.columns.add_like(part->column), part}).id);
     });
   }
 
@@ -70,62 +49,6 @@ class Grouping {
   }
 
  private:
-  size_t add_key(const ExprPtr& expr) {
-    const auto [entry, added] = positions_.try_emplace(expr, keys_.size());
-    if (added) {
-      const std::string name = expr->is_column() ? binder_.plan.columns.name(expr->column) : "key";
-      keys_.push_back({binder_.add_column(expr->type, name), expr});
-    }
-    return entry->second;
-  }
-
-  KeySet keys_of(const Ast& node) {
-    if (node.node_case == PG_NODE(ROW_EXPR) &&
-        node.row_expr->row_format != PG_QUERY__COERCION_FORM__COERCE_EXPLICIT_CALL) {
-      KeySet keys;
-      for (const Ast* field : PG_LIST(*node.row_expr, args)) keys.merge(keys_of(*field));
-      return keys;
-    }
-    // Here, unlike in ORDER BY, a name means an input column before it means a result column.
-    const bool is_input = node.node_case == PG_NODE(COLUMN_REF) &&
-                          !matching(level_.scope->columns, binder_.names(PG_LIST(*node.column_ref, fields))[0]).empty();
-    ExprPtr key = is_input ? nullptr : find_target(binder_, level_, node, targets_, "GROUP BY");
-    if (!key) key = bind_expression(binder_, level_, node);
-    for (const plan::AggregateCall& call : level_.aggregates) {
-      if (plan::reads_any(key, {call.id}))
-        throw Error(SqlState::kGroupingError, "aggregate functions are not allowed in GROUP BY");
-    }
-    for (const WindowUse& use : level_.windows) {
-      if (plan::reads_any(key, {use.call.id}))
-        throw Error(SqlState::kWindowingError, "window functions are not allowed in GROUP BY");
-    }
-    return {add_key(expression::resolve_unknown(key, binder_.context))};
-  }
-
-  KeySets sets_of(const Ast& node) {
-    if (node.node_case != PG_NODE(GROUPING_SET)) return {keys_of(node)};
-    const NodeList content = PG_LIST(*node.grouping_set, content);
-    const PgQuery__GroupingSetKind kind = node.grouping_set->kind;
-    KeySets sets(kind == PG_QUERY__GROUPING_SET_KIND__GROUPING_SET_SETS ? 0 : 1);
-    if (kind == PG_QUERY__GROUPING_SET_KIND__GROUPING_SET_CUBE && content.size() > kMaxCubeElements) {
-      throw Error(SqlState::kTooManyColumns, "CUBE is limited to {} elements", kMaxCubeElements);
-    }
-    for (const Ast* element : content) {
-      if (kind == PG_QUERY__GROUPING_SET_KIND__GROUPING_SET_SETS) {
-        for (KeySet& set : sets_of(*element)) sets.push_back(std::move(set));
-        continue;
-      }
-      const KeySet keys = keys_of(*element);
-      const size_t count = sets.size();
-      for (size_t i = kind == PG_QUERY__GROUPING_SET_KIND__GROUPING_SET_CUBE ? 0 : count - 1; i < count; ++i) {
-        KeySet larger = sets[i];
-        larger.insert(keys.begin(), keys.end());
-        sets.push_back(std::move(larger));
-      }
-    }
-    return sets;
-  }
-
   [[nodiscard]] bool follows_from_primary_key(const ExprPtr& column) const {
     const auto is_key = [&](const ExprPtr& part) { return positions_.contains(part); };
     const auto is_column = [&](const NamedExpr& named) { return expression::same(*named.expr, *column); };
@@ -145,12 +68,15 @@ class Grouping {
       copies.ids.push_back(binder_.plan.columns.add_like(key.id));
       key.expr = binder_.ref(copies.ids.back());
     }
+    Exprs values;
+    Exprs nulls;
+    for (const plan::Definition& input : inputs) {
+      values.push_back(binder_.ref(input.id));
+      nulls.push_back(make_constant(Value::null(input.expr->type)));
+    }
     for (size_t number = 0; number < sets_.size(); ++number) {
-      Exprs& variant = copies.variants.emplace_back();
-      for (size_t key = 0; key < inputs.size(); ++key) {
-        variant.push_back(sets_[number].contains(key) ? binder_.ref(inputs[key].id)
-                                                      : make_constant(Value::null(inputs[key].expr->type)));
-      }
+      Exprs& variant = copies.variants.emplace_back(nulls);
+      for (const size_t key : sets_[number]) variant[key] = values[key];
       variant.push_back(make_constant(Value::integer(static_cast<int32_t>(number))));
       if (!sets_[number].empty()) continue;
       std::vector<Value>& seed = aggregate.seeds.emplace_back();
@@ -164,8 +90,8 @@ class Grouping {
     for (size_t number = 0; number < sets_.size(); ++number) {
       int32_t mask = 0;
       for (const ExprPtr& arg : call.args) {
-        const auto key = positions_.find(arg);
-        if (key == positions_.end()) {
+        const auto key = argument_positions_.find(arg);
+        if (key == argument_positions_.end()) {
           throw Error(SqlState::kGroupingError,
                       "arguments to GROUPING must be grouping expressions of the associated query level");
         }
@@ -182,10 +108,10 @@ class Grouping {
 
   Binder& binder_;
   Level& level_;
-  const std::vector<NamedExpr>& targets_;
   std::vector<plan::Definition> keys_;
-  std::unordered_map<ExprPtr, size_t, expression::ExprHash, expression::ExprEqual> positions_;
-  KeySets sets_{1};
+  std::vector<GroupClause::KeySet> sets_;
+  GroupClause::Positions positions_;
+  GroupClause::Positions argument_positions_;
 };
 
 // A subquery in a branch that was folded away is never run, and may stand where ungrouped columns can be named.
@@ -199,7 +125,7 @@ void drop_unread_subqueries(Level& level, const std::vector<ExprPtr*>& later) {
     if (!each->node) continue;
     const bool is_read =
         std::any_of(each->ids.begin(), each->ids.end(), [&](ColumnId id) { return read.contains(id); });
-    if (is_read || each->node->as<plan::Join>() == nullptr) {
+    if (is_read || each->node->as<plan::Series>() != nullptr) {
       read.merge(plan::free_columns(*each->node));
     } else {
       each->node = nullptr;
@@ -209,14 +135,9 @@ void drop_unread_subqueries(Level& level, const std::vector<ExprPtr*>& later) {
 
 }  // namespace
 
-NodePtr bind_grouping(Binder& binder, Level& level, const PgQuery__SelectStmt& select, NodePtr node,
-                      const std::vector<NamedExpr>& targets, const std::vector<ExprPtr*>& later) {
-  if (select.n_group_clause == 0 && select.having_clause == nullptr && level.aggregates.empty() &&
-      level.groupings.empty()) {
-    return node;
-  }
-  Grouping grouping(binder, level, targets);
-  grouping.bind_clause(select);
+NodePtr apply_grouping(Binder& binder, Level& level, GroupClause clause, NodePtr node,
+                       const std::vector<ExprPtr*>& later) {
+  Grouping grouping(binder, level, std::move(clause));
   Exprs inputs;
   const plan::Node reader{plan::Aggregate{grouping.keys(), level.aggregates}};
   plan::for_each_expr(reader, [&](const ExprPtr& expr) { inputs.push_back(expr); });

@@ -1,4 +1,5 @@
 // JOIN, with ON, USING or NATURAL.
+#include "cache/record.h"
 #include "sql/bind/binder.h"
 
 namespace tenon::sql {
@@ -43,6 +44,7 @@ std::vector<NamedExpr> bind_using(Binder& binder, const PgQuery__JoinExpr& join,
   for (const NamedExpr& column : left.columns) {
     if (join.is_natural != 0 && !matching(right.columns, column.name).empty()) names.push_back(column.name);
   }
+  if (join.is_natural != 0) names = binder.pins.keep_names({"natural", first_location(*join.rarg)}, std::move(names));
   std::vector<NamedExpr> merged;
   for (const std::string& name : names) {
     NamedExpr& first = left.columns[using_column(left, name, "left")];
@@ -92,13 +94,9 @@ NodePtr join_with_subqueries(Level& level, plan::Join join, NodePtr left, NodePt
   return plan::make_node(std::move(join), std::move(left), std::move(right));
 }
 
-void apply_alias(Binder& binder, const PgQuery__Alias& alias, Scope& scope) {
-  const std::string name = binder.name(alias.aliasname);
-  std::vector<std::string> names;
-  for (const NamedExpr& column : scope.columns) names.push_back(column.name);
-  rename_columns(binder, names, PG_LIST(alias, colnames), name);
-  for (size_t i = 0; i < names.size(); ++i) scope.columns[i].name = names[i];
-  scope.tables = {{.name = name, .columns = scope.columns}};
+void apply_alias(Binder& binder, const PgQuery__JoinExpr& join, Scope& scope) {
+  scope.tables = {{.name = binder.name(join.alias->aliasname), .columns = scope.columns}};
+  rename_columns(binder, scope, *join.alias, Pins::Place{"join", first_location(*join.rarg)});
 }
 
 std::vector<const ScopeTable*> tables_read_by(const Scope& scope, const ExprPtr& expr) {
@@ -134,6 +132,7 @@ ExprPtr fold_text_keys(Binder& binder, const Level& level, const Scope& scope, c
   const bool by_setting = binder.in_opaque_view ? binder.options.opaque_joins_are_case_sensitive
                                                 : binder.options.settings.case_sensitive_joins;
   if (by_setting && level.hints.empty()) return condition;
+  if (!by_setting && binder.lookup_source != nullptr) binder.lookup_source->views += cache::make_record({"any case"});
   Exprs parts = expression::conjuncts(condition);
   for (ExprPtr& part : parts) {
     if (!(part->is_call("=") || part->is_call(expression::kNotDistinct)) || !part->args[0]->type.is_string()) continue;
@@ -177,8 +176,8 @@ FromItem bind_join(Binder& binder, Level& level, const PgQuery__JoinExpr& join) 
 
   Level on{.outer = &level, .scope = &scope};
   on.enter_clause("JOIN conditions");
-  if (join.quals != nullptr)
-    conditions.push_back(as_condition(binder, bind_expression(binder, on, *join.quals), "JOIN/ON"));
+  on.takes_guards = op.type != JoinType::kFull;  // a guard could make a subquery read both sides
+  if (join.quals != nullptr) conditions.push_back(bind_condition(binder, on, *join.quals, "JOIN/ON"));
   const ExprPtr condition = fold_text_keys(binder, level, scope, expression::make_and(conditions));
   NodePtr node;
   if (on.prerequisites.empty()) {
@@ -188,7 +187,7 @@ FromItem bind_join(Binder& binder, Level& level, const PgQuery__JoinExpr& join) 
     refuse(op.lookup.has_value(), "a subquery in the ON of a Lookup");
     node = join_with_subqueries(on, std::move(op), std::move(left.node), std::move(right.node), condition);
   }
-  if (join.alias != nullptr) apply_alias(binder, *join.alias, scope);
+  if (join.alias != nullptr) apply_alias(binder, join, scope);
   return {std::move(node), std::move(scope)};
 }
 

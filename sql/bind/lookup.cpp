@@ -79,12 +79,16 @@ FromItem bind_maybe_looked_up(Binder& binder, Level& level, const Ast& node, con
   const Hint* hint = lookup_hint(level, written_name(binder, node));
   std::optional<connectors::RememberedTables> remembered;
   if (hint != nullptr) remembered.emplace(remembered_tables(properties_of(binder, *hint)));
+  // A view that is shared already would not tell what it depends on.
+  SharedViews shared_views = std::exchange(binder.shared_views, {});
   FromItem item = bind();
+  binder.shared_views = std::move(shared_views);
   remembered.reset();
   binder.lookup_source = outer;
   if (outer != nullptr) {
     *outer = {outer->views + source.views, outer->tables + source.tables,
-              outer->can_change_unseen || source.can_change_unseen};
+              outer->can_change_unseen || source.can_change_unseen,
+              outer->differs_by_statement || source.differs_by_statement};
   }
   ScopeTable& table = item.scope.tables[0];
   hint = lookup_hint(level, table.name);
@@ -94,6 +98,7 @@ FromItem bind_maybe_looked_up(Binder& binder, Level& level, const Ast& node, con
     refuse(part.as<plan::WorkTable>() != nullptr, "a Lookup on a recursive query");
   });
   item.lookup = properties_of(binder, *hint);
+  if (source.differs_by_statement && !item.lookup->persistent.empty()) item.lookup->refresh = true;
 
   // Joins that ask for the same cache of the same table share it.
   const auto* read = item.node->as<plan::SharedRead>();
@@ -128,11 +133,20 @@ FromItem bind_maybe_looked_up(Binder& binder, Level& level, const Ast& node, con
 void note_for_lookup(Binder& binder, const FoundRelation& relation) {
   if (binder.lookup_source == nullptr) return;
   if (relation.view) {
-    binder.lookup_source->views += cache::make_record({relation.view->sql});
+    std::string& record = binder.lookup_source->views;
+    record += cache::make_record({relation.view->sql});
+    for (const std::string& name : relation.view->column_names) record += cache::make_record({name});
+    for (const auto& [place, columns] : relation.view->pins) {
+      for (const auto& [name, source] : columns) record += cache::make_record({place, name, source});
+    }
   } else {
     binder.lookup_source->tables += connectors::RememberedTables::record_of(*relation.table);
     binder.lookup_source->can_change_unseen |= relation.table->identity.empty();
   }
+}
+
+void note_unsteady_value(Binder& binder) {
+  if (binder.lookup_source != nullptr) binder.lookup_source->differs_by_statement = true;
 }
 
 void place_lookup(plan::Join& join, FromItem& left, FromItem& right) {

@@ -23,6 +23,17 @@ const ScopeTable* Scope::find_table(std::string_view schema, std::string_view na
   return found.empty() ? nullptr : &tables[found[0]];
 }
 
+plan::ColumnSet Scope::column_ids() const {
+  plan::ColumnSet ids;
+  const auto add = [&](const std::vector<NamedExpr>& named) {
+    for (const NamedExpr& each : named)
+      expression::for_each_column(*each.expr, [&](const expression::Expr& column) { ids.insert(column.column); });
+  };
+  add(columns);
+  for (const ScopeTable& table : tables) add(table.columns);
+  return ids;
+}
+
 const NamedExpr* find_column(const std::vector<NamedExpr>& columns, std::string_view name) {
   const std::vector<size_t> found = matching(columns, name);
   if (found.size() > 1) {

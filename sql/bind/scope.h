@@ -2,13 +2,14 @@
 #pragma once
 
 #include "core/names.h"
-#include "plan/node.h"
+#include "plan/tree.h"
 
 namespace tenon::sql {
 
 struct NamedExpr {
   std::string name;
   plan::ExprPtr expr;
+  std::string table;  // the FROM item that gives it, if it is a column of one
 };
 
 struct ScopeTable {
@@ -28,6 +29,8 @@ struct Scope {
   // Throws 42712 if a table's name is taken.
   void append(Scope other);
   [[nodiscard]] const ScopeTable* find_table(std::string_view schema, std::string_view name) const;
+  // Every column that a name can lead to.
+  [[nodiscard]] plan::ColumnSet column_ids() const;
 };
 
 // Every item that `name` matches exactly, or failing that, every one that it matches in another letter case.

@@ -42,8 +42,9 @@ void resolve_hints(Binder& binder, const Level& level) {
 
 ExprPtr bind_key(Binder& binder, Level& level, const Ast& node, const std::vector<NamedExpr>& targets,
                  std::string_view clause) {
-  ExprPtr key = located(location_of(node), [&] { return find_target(binder, level, node, targets, clause); });
-  return resolve_unknown(key ? key : bind_expression(binder, level, node), binder.context);
+  const std::optional<size_t> target =
+      located(location_of(node), [&] { return find_target(binder, level, node, targets, clause); });
+  return resolve_unknown(target ? targets[*target].expr : bind_expression(binder, level, node), binder.context);
 }
 
 SortKeys bind_order(Binder& binder, Level& level, const PgQuery__SelectStmt& select,
@@ -122,19 +123,64 @@ void apply_distinct_on(Binder& binder, OrderedQuery& query, const Exprs& keys) {
                               {binder.call("=", {binder.ref(id), expression::make_constant(Value::bigint(1))})});
 }
 
+// The highest position that one of `keys` names a result by, or 0.
+size_t highest_position(NodeList keys) {
+  size_t highest = 0;
+  for (const Ast* item : keys) {
+    const Ast& key = item->node_case == PG_NODE(SORT_BY) ? *item->sort_by->node : *item;
+    if (key.node_case == PG_NODE(GROUPING_SET))
+      highest = std::max(highest, highest_position(PG_LIST(*key.grouping_set, content)));
+    if (key.node_case == PG_NODE(ROW_EXPR)) highest = std::max(highest, highest_position(PG_LIST(*key.row_expr, args)));
+    if (key.node_case == PG_NODE(A_CONST) && key.a_const->val_case == PG_QUERY__A__CONST__VAL_IVAL)
+      highest = std::max<size_t>(highest, std::max(key.a_const->ival->ival, 0));
+  }
+  return highest;
+}
+
+std::vector<NamedExpr> bind_select_list(Binder& binder, Level& level, const PgQuery__SelectStmt& select) {
+  std::vector<NamedExpr> targets = bind_targets(binder, level, PG_LIST(select, target_list));
+  if (!has_star(select)) return targets;
+  const size_t count =
+      std::max({highest_position(PG_LIST(select, sort_clause)), highest_position(PG_LIST(select, group_clause)),
+                highest_position(PG_LIST(select, distinct_clause))});
+  binder.pins.keep_positions({"keys", first_location(select)}, targets, count);
+  return targets;
+}
+
+// As in PostgreSQL, DISTINCT ON chooses its rows before a function repeats them, if there is an ORDER BY and no key
+// needs the function. Returns the results that must wait for it, which are taken out of `results`.
+std::vector<ExprPtr*> postpone_series(const Level& level, const OrderedQuery& query, const Exprs& distinct_keys,
+                                      std::vector<ExprPtr*>& results) {
+  if (distinct_keys.empty() || query.order.empty()) return {};
+  const plan::ColumnSet repeated = series_columns(level);
+  const auto is_repeated = [&](const ExprPtr& expr) { return plan::reads_any(expr, repeated); };
+  if (repeated.empty() || std::ranges::any_of(distinct_keys, is_repeated) ||
+      std::ranges::any_of(query.order, is_repeated, &plan::SortKey::expr)) {
+    return {};
+  }
+  const auto later = std::ranges::stable_partition(results, [&](const ExprPtr* expr) { return !is_repeated(*expr); });
+  std::vector<ExprPtr*> postponed(later.begin(), later.end());
+  results.erase(later.begin(), later.end());
+  return postponed;
+}
+
+NodePtr prepare_results(Binder& binder, Level& level, NodePtr node, const std::vector<ExprPtr*>& results) {
+  Exprs needed;
+  for (const ExprPtr* expr : results) needed.push_back(*expr);
+  return compute_volatile(binder, with_prerequisites(level, std::move(node), needed), results);
+}
+
 OrderedQuery bind_select(Binder& binder, Level& level, const PgQuery__SelectStmt& select) {
   read_hints(binder, level, select);
   const size_t outer_scans = binder.unfilled_scans.size();
   FromItem from = bind_from(binder, level, PG_LIST(select, from_clause));
   level.scope = &from.scope;
-  level.from_columns = plan::to_set(plan::available_columns(*from.node));
+  level.from_columns = from.scope.column_ids();
   resolve_hints(binder, level);
   NodePtr node = std::move(from.node);
   if (select.where_clause != nullptr) {
     level.enter_clause("WHERE");
-    const ExprPtr condition = located(location_of(*select.where_clause), [&] {
-      return as_condition(binder, bind_expression(binder, level, *select.where_clause), "WHERE");
-    });
+    const ExprPtr condition = bind_condition(binder, level, *select.where_clause, "WHERE");
     // The rows of a Lookup may serve other queries too.
     if (level.hints.empty() && binder.unfilled_scans.size() > outer_scans)
       fill_scans(binder, outer_scans, expression::conjuncts(condition));
@@ -146,8 +192,10 @@ OrderedQuery bind_select(Binder& binder, Level& level, const PgQuery__SelectStmt
 
   level.enter_clause({});
   level.named_windows = PG_LIST(select, window_clause);
-  const std::vector<NamedExpr> targets = bind_targets(binder, level, PG_LIST(select, target_list));
-  OrderedQuery query{{nullptr, targets}, bind_order(binder, level, select, targets)};
+  std::vector<NamedExpr> targets = bind_select_list(binder, level, select);
+  GroupClause group_clause = bind_group_clause(binder, level, select, targets);
+  SortKeys order = bind_order(binder, level, select, targets);
+  OrderedQuery query{{nullptr, targets}, std::move(order)};
   const NodeList distinct = PG_LIST(select, distinct_clause);
   const bool plain_distinct = !distinct.empty() && distinct[0]->node_case == PG_QUERY__NODE__NODE__NOT_SET;
   Exprs distinct_keys;
@@ -156,8 +204,7 @@ OrderedQuery bind_select(Binder& binder, Level& level, const PgQuery__SelectStmt
   }
   level.no_windows_in = "HAVING";
   ExprPtr having = expression::make_and({});
-  if (select.having_clause != nullptr)
-    having = as_condition(binder, bind_expression(binder, level, *select.having_clause), "HAVING");
+  if (select.having_clause != nullptr) having = bind_condition(binder, level, *select.having_clause, "HAVING");
 
   std::vector<ExprPtr*> results;
   for (NamedExpr& output : query.outputs) results.push_back(&output.expr);
@@ -169,14 +216,16 @@ OrderedQuery bind_select(Binder& binder, Level& level, const PgQuery__SelectStmt
   for (const NodePtr& window : windows)
     plan::change_each_expr(*window, [&](ExprPtr& expr) { after_grouping.push_back(&expr); });
 
-  node = bind_grouping(binder, level, select, std::move(node), targets, after_grouping);
+  if (select.n_group_clause > 0 || select.having_clause != nullptr || !level.aggregates.empty() ||
+      !level.groupings.empty())
+    node = apply_grouping(binder, level, std::move(group_clause), std::move(node), after_grouping);
   node = filter_with_subqueries(level, std::move(node), having);
   for (NodePtr& window : windows) node = attach_window(level, std::move(node), std::move(window));
-  Exprs needed;
-  for (const ExprPtr* expr : results) needed.push_back(*expr);
-  query.node = compute_volatile(binder, with_prerequisites(level, std::move(node), needed), results);
+  const std::vector<ExprPtr*> postponed = postpone_series(level, query, distinct_keys, results);
+  query.node = prepare_results(binder, level, std::move(node), results);
   if (plain_distinct) apply_distinct(binder, query);
   if (!distinct_keys.empty()) apply_distinct_on(binder, query, distinct_keys);
+  if (!postponed.empty()) query.node = prepare_results(binder, level, std::move(query.node), postponed);
   level.scope = nullptr;
   return query;
 }
@@ -206,27 +255,31 @@ const PgQuery__SelectStmt& as_select(const Ast& node) {
   return *node.select_stmt;
 }
 
-ExprPtr find_target(Binder& binder, const Level& level, const Ast& node, const std::vector<NamedExpr>& targets,
-                    std::string_view clause) {
-  for (const auto& [written, expr] : level.subquery_targets) {
-    if (same_tree(&written->base, &node.base)) return expr;
-  }
+std::optional<size_t> find_target(Binder& binder, const Level& level, const Ast& node,
+                                  const std::vector<NamedExpr>& targets, std::string_view clause) {
   if (node.node_case == PG_NODE(A_CONST)) {
     if (node.a_const->val_case != PG_QUERY__A__CONST__VAL_IVAL)
       throw Error(SqlState::kSyntaxError, "non-integer constant in {}", clause);
     const int position = node.a_const->ival->ival;
-    if (position >= 1 && position <= static_cast<int>(targets.size())) return targets[position - 1].expr;
+    if (position >= 1 && position <= static_cast<int>(targets.size())) return position - 1;
     throw Error(SqlState::kInvalidColumnReference, "{} position {} is not in select list", clause, position);
   }
-  if (node.node_case != PG_NODE(COLUMN_REF) || node.column_ref->n_fields != 1) return nullptr;
-  const std::string name = binder.names(PG_LIST(*node.column_ref, fields))[0];
-  ExprPtr found;
-  for (const size_t i : matching(targets, name)) {
-    if (found && !expression::same(*found, *targets[i].expr))
-      throw Error(SqlState::kAmbiguousColumn, "{} \"{}\" is ambiguous", clause, name);
-    found = targets[i].expr;
+  if (node.node_case != PG_NODE(COLUMN_REF)) {
+    for (const auto& [written, expr] : level.written_targets) {
+      if (!same_tree(&written->base, &node.base)) continue;
+      if (const auto target = std::ranges::find(targets, expr, &NamedExpr::expr); target != targets.end())
+        return target - targets.begin();
+    }
+    return std::nullopt;
   }
-  return found;
+  if (node.column_ref->n_fields != 1) return std::nullopt;
+  const std::string name = binder.names(PG_LIST(*node.column_ref, fields))[0];
+  const std::vector<size_t> found = matching(targets, name);
+  for (const size_t i : found) {
+    if (!expression::same(*targets[found[0]].expr, *targets[i].expr))
+      throw Error(SqlState::kAmbiguousColumn, "{} \"{}\" is ambiguous", clause, name);
+  }
+  return found.empty() ? std::nullopt : std::optional(found[0]);
 }
 
 BoundQuery make_distinct(Binder& binder, BoundQuery query) {
@@ -263,6 +316,22 @@ BoundQuery bind_query(Binder& binder, Level* outer, const PgQuery__SelectStmt& s
   if (!query.order.empty()) query.node = plan::make_node(plan::Sort{std::move(query.order)}, std::move(query.node));
   if (limit.count || limit.offset > 0) query.node = plan::make_node(std::move(limit), std::move(query.node));
   return {std::move(query.node), std::move(query.outputs)};
+}
+
+BoundQuery bind_positional_query(Binder& binder, Level* outer, const PgQuery__SelectStmt& select, size_t count,
+                                 size_t* gained) {
+  BoundQuery query = bind_query(binder, outer, select);
+  const size_t rest =
+      has_star(select) ? binder.pins.keep_positions({"list", first_location(select)}, query.outputs, count) : 0;
+  if (gained != nullptr) *gained = rest;
+  return query;
+}
+
+BoundQuery bind_fixed_query(Binder& binder, Level* outer, const PgQuery__SelectStmt& select) {
+  size_t gained = 0;
+  BoundQuery query = bind_positional_query(binder, outer, select, SIZE_MAX, &gained);
+  query.outputs.resize(query.outputs.size() - gained);
+  return query;
 }
 
 }  // namespace tenon::sql

@@ -42,6 +42,26 @@ BoundQuery concatenate(Binder& binder, std::vector<BoundQuery> branches, std::st
   return result;
 }
 
+// In a view, a column that the branches have gained since it was made counts only if all have gained it.
+std::vector<BoundQuery> bind_branches(Binder& binder, Level& level,
+                                      const std::vector<const PgQuery__SelectStmt*>& selects) {
+  std::vector<BoundQuery> branches;
+  std::vector<std::vector<NamedExpr>> gains;
+  for (const PgQuery__SelectStmt* select : selects) {
+    size_t gained = 0;
+    std::vector<NamedExpr>& outputs =
+        branches.emplace_back(bind_positional_query(binder, &level, *select, SIZE_MAX, &gained)).outputs;
+    gains.emplace_back(outputs.end() - gained, outputs.end());
+    outputs.resize(outputs.size() - gained);
+  }
+  for (const NamedExpr& column : gains[0]) {
+    if (!std::ranges::all_of(gains, [&](const auto& gain) { return matching(gain, column.name).size() == 1; }))
+      continue;
+    for (size_t i = 0; i < branches.size(); ++i) branches[i].outputs.push_back(*find_column(gains[i], column.name));
+  }
+  return branches;
+}
+
 bool is_bare(const PgQuery__SelectStmt& select) {
   return select.n_sort_clause == 0 && select.limit_count == nullptr && select.limit_offset == nullptr &&
          select.with_clause == nullptr && select.n_locking_clause == 0;
@@ -49,17 +69,17 @@ bool is_bare(const PgQuery__SelectStmt& select) {
 
 // A chain of unions is one Union. Under a plain UNION, those with ALL can join it too.
 BoundQuery bind_union(Binder& binder, Level& level, const PgQuery__SelectStmt& select) {
-  std::vector<BoundQuery> branches;
+  std::vector<const PgQuery__SelectStmt*> branches;
   for (std::vector<const PgQuery__SelectStmt*> open{select.rarg, select.larg}; !open.empty();) {
     const PgQuery__SelectStmt& next = *open.back();
     open.pop_back();
     if (next.op == kUnion && is_bare(next) && (next.all != 0 || select.all == 0)) {
       open.insert(open.end(), {next.rarg, next.larg});
     } else {
-      branches.push_back(bind_query(binder, &level, next));
+      branches.push_back(&next);
     }
   }
-  BoundQuery all = concatenate(binder, std::move(branches), "UNION");
+  BoundQuery all = concatenate(binder, bind_branches(binder, level, branches), "UNION");
   return select.all != 0 ? std::move(all) : make_distinct(binder, std::move(all));
 }
 
@@ -68,11 +88,9 @@ BoundQuery bind_union(Binder& binder, Level& level, const PgQuery__SelectStmt& s
 BoundQuery bind_set_operation(Binder& binder, Level& level, const PgQuery__SelectStmt& select) {
   if (select.op == kUnion) return bind_union(binder, level, select);
   const bool intersect = select.op == PG_QUERY__SET_OPERATION__SETOP_INTERSECT;
-  std::vector<BoundQuery> branches;
-  for (const PgQuery__SelectStmt* side : {select.larg, select.rarg}) {
-    branches.push_back(bind_query(binder, &level, *side));
-    branches.back().outputs.push_back({"is_left", make_constant(Value::boolean(side == select.larg))});
-  }
+  std::vector<BoundQuery> branches = bind_branches(binder, level, {select.larg, select.rarg});
+  for (const size_t side : {0, 1})
+    branches[side].outputs.push_back({"is_left", make_constant(Value::boolean(side == 0))});
   BoundQuery query = concatenate(binder, std::move(branches), intersect ? "INTERSECT" : "EXCEPT");
   const ExprPtr is_left = query.outputs.back().expr;
   query.outputs.pop_back();

@@ -7,8 +7,9 @@ namespace {
 
 using plan::JoinType;
 
-void add_join(Level& level, ColumnIds ids, plan::Join join, NodePtr subquery) {
+void add_join(Binder& binder, Level& level, ColumnIds ids, plan::Join join, NodePtr subquery) {
   join.lateral = true;
+  join.guard = guard_subquery(binder, level, *subquery);
   level.prerequisites.push_back({std::move(ids), plan::make_node(std::move(join), std::move(subquery))});
 }
 
@@ -41,7 +42,7 @@ ExprPtr only_value(const Binder& binder, const ExprPtr& value, const ExprPtr& ro
 
 Exprs bind_scalar(Binder& binder, Level& level, Table table) {
   if (has_at_most_one_row(*table.node)) {
-    add_join(level, table.ids, {.type = JoinType::kSingle}, std::move(table.node));
+    add_join(binder, level, table.ids, {.type = JoinType::kSingle}, std::move(table.node));
     return binder.plan.columns.refs(table.ids);
   }
   plan::Aggregate aggregate{.calls = {binder.aggregate("count", {})}};
@@ -51,7 +52,8 @@ Exprs bind_scalar(Binder& binder, Level& level, Table table) {
     ids.push_back(aggregate.calls.emplace_back(binder.aggregate("any_value", {binder.ref(id)})).id);
     values.push_back(only_value(binder, binder.ref(ids.back()), binder.ref(ids[0])));
   }
-  add_join(level, ids, {.type = JoinType::kSingle}, plan::make_node(std::move(aggregate), std::move(table.node)));
+  add_join(binder, level, ids, {.type = JoinType::kSingle},
+           plan::make_node(std::move(aggregate), std::move(table.node)));
   return values;
 }
 
@@ -73,7 +75,7 @@ ExprPtr bind_array_query(Binder& binder, Level& level, Table table) {
   plan::AggregateCall call = binder.aggregate("array_agg", {binder.ref(table.ids[0])});
   call.order = written_order(binder, *table.node);
   const ExprPtr array = binder.ref(call.id);
-  add_join(level, {call.id}, {.type = JoinType::kSingle},
+  add_join(binder, level, {call.id}, {.type = JoinType::kSingle},
            plan::make_node(plan::Aggregate{.calls = {call}}, std::move(table.node)));
   return expression::make_coalesce({array, expression::make_constant(Value::text("", array->type))});
 }
@@ -121,17 +123,14 @@ class Attacher {
   std::unordered_map<ColumnId, size_t> waiting_;
 };
 
-size_t uses_of(const ExprPtr& condition, ColumnId id) {
-  size_t uses = 0;
-  expression::for_each_column(*condition, [&](const auto& column) { uses += column.column == id ? 1 : 0; });
-  return uses;
-}
-
 }  // namespace
 
 Exprs bind_subquery(Binder& binder, Level& level, const PgQuery__SubLink& link) {
   const Exprs left = link.testexpr != nullptr ? bind_row(binder, level, *link.testexpr) : Exprs();
-  BoundQuery query = bind_query(binder, &level, as_select(*link.subselect));
+  const PgQuery__SelectStmt& select = as_select(*link.subselect);
+  BoundQuery query = link.sub_link_type == PG_QUERY__SUB_LINK_TYPE__EXISTS_SUBLINK
+                         ? bind_query(binder, &level, select)
+                         : bind_fixed_query(binder, &level, select);
   if (link.sub_link_type == PG_QUERY__SUB_LINK_TYPE__EXPR_SUBLINK) {
     return bind_scalar(binder, level, binder.materialise(std::move(query)));
   }
@@ -147,22 +146,36 @@ Exprs bind_subquery(Binder& binder, Level& level, const PgQuery__SubLink& link) 
   } else {
     Table table = binder.materialise(std::move(query));
     Exprs once;
-    for (const ExprPtr& field : left) once.push_back(evaluated_once(binder, level, field));
+    for (const ExprPtr& field : left)
+      once.push_back(field->is_volatile ? evaluated_once(binder, level, field) : guarded(binder, level, field));
     const std::string op = link.n_oper_name == 0 ? "=" : binder.names(PG_LIST(link, oper_name)).back();
     const ExprPtr test =
         as_condition(binder, compare_rows(binder, op, once, binder.plan.columns.refs(table.ids)), "ANY");
     join.mark_condition = all ? expression::make_not(test) : test;
     rows = std::move(table.node);
   }
-  add_join(level, {mark->column}, std::move(join), std::move(rows));
+  add_join(binder, level, {mark->column}, std::move(join), std::move(rows));
   return {all ? expression::make_not(mark) : mark};
 }
 
 ExprPtr evaluated_once(Binder& binder, Level& level, const ExprPtr& expr) {
   if (!expr->is_volatile) return expr;
   const ColumnId id = binder.add_column(expr->type, "value");
-  level.prerequisites.push_back({{id}, plan::make_node(plan::Compute{{{id, expr}}})});
+  const ExprPtr value = guarded(binder, level, expr);
+  level.prerequisites.push_back({{id}, plan::make_node(plan::Compute{{{id, value}}})});
   return binder.ref(id);
+}
+
+plan::ColumnSet series_columns(const Level& level) {
+  plan::ColumnSet columns;
+  const auto is_known = [&](ColumnId id) { return columns.contains(id); };
+  for (const Prerequisite& each : level.prerequisites) {
+    if (each.node && (each.node->as<plan::Series>() != nullptr ||
+                      (!columns.empty() && std::ranges::any_of(plan::free_columns(*each.node), is_known)))) {
+      columns.insert(each.ids.begin(), each.ids.end());
+    }
+  }
+  return columns;
 }
 
 NodePtr with_prerequisites(Level& level, NodePtr node, const Exprs& exprs) {
@@ -179,11 +192,14 @@ NodePtr filter_with_subqueries(Level& level, NodePtr node, const ExprPtr& condit
   for (const ExprPtr& part : expression::conjuncts(condition))
     (attacher.needs_any(part) ? others : plain).push_back(part);
   node = plan::filtered(std::move(node), std::move(plain));
+  std::unordered_map<ColumnId, size_t> uses;
+  for (const ExprPtr& part : others)
+    expression::for_each_column(*part, [&](const auto& column) { ++uses[column.column]; });
   for (const ExprPtr& part : others) {
     const bool negated = part->is_call("NOT");
     plan::Join* join = attacher.mark_join(negated ? part->args[0] : part);
-    const bool is_whole_test =
-        join != nullptr && !(negated && join->mark_condition) && uses_of(condition, join->mark) == 1;
+    const bool is_whole_test = join != nullptr && !(negated && join->mark_condition) && uses[join->mark] == 1 &&
+                               !level.read_by_guards.contains(join->mark);
     if (is_whole_test) {
       join->type = negated ? JoinType::kAnti : JoinType::kSemi;
       join->conditions = expression::conjuncts(std::exchange(join->mark_condition, nullptr));

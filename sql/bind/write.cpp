@@ -94,7 +94,7 @@ BoundQuery bind_affected_rows(Binder& binder, Level& level, Scope& scope, FromIt
   level.scope = &scope;
   if (where == nullptr) return query;
   level.enter_clause("WHERE");
-  const ExprPtr condition = as_condition(binder, bind_expression(binder, level, *where), "WHERE");
+  const ExprPtr condition = bind_condition(binder, level, *where, "WHERE");
   query.node = filter_with_subqueries(level, std::move(query.node), condition);
   return query;
 }

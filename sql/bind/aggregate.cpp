@@ -1,0 +1,134 @@
+// Calls of aggregates and of grouping(). Each belongs to the innermost query whose columns it reads, in its subqueries
+// too.
+#include <utility>
+
+#include "sql/bind/binder.h"
+
+namespace tenon::sql {
+namespace {
+
+bool same_call(const plan::AggregateCall& a, const plan::AggregateCall& b) {
+  return a.function.name == b.function.name && a.distinct == b.distinct &&
+         plan::same_exprs(a.function.args, b.function.args) && plan::same_exprs({a.filter}, {b.filter}) &&
+         plan::same_keys(a.order, b.order);
+}
+
+bool has_any_column(const Level& level, const plan::ColumnSet& read) {
+  const auto meets = [&](const plan::ColumnSet& own) {
+    return std::ranges::any_of(read, [&](ColumnId id) { return own.contains(id); });
+  };
+  // Only a SELECT lists its columns. An ON or a LATERAL item has just a scope.
+  return level.from_columns.empty() && level.scope != nullptr ? meets(level.scope->column_ids())
+                                                              : meets(level.from_columns);
+}
+
+bool has_any_result(const Level& level, const plan::ColumnSet& read) {
+  const auto is_read = [&](const auto& call) { return read.contains(call.id); };
+  return std::ranges::any_of(level.aggregates, is_read) || std::ranges::any_of(level.groupings, is_read);
+}
+
+// The binding of one call's arguments. They are evaluated before anything around the call, so no guard holds for them.
+class CallArguments {
+ public:
+  explicit CallArguments(Level& level)
+      : level_(level),
+        first_prerequisite_(level.prerequisites.size()),
+        no_aggregates_in_(std::exchange(level.no_aggregates_in, "an aggregate's arguments")),
+        no_windows_in_(std::exchange(level.no_windows_in, "an aggregate's arguments")),
+        guards_(std::exchange(level.guards, {})) {}
+
+  // Finds the query that the call belongs to, and moves the arguments' subqueries there. `what` names such calls.
+  Level& finish(const Exprs& args, std::string_view what) {
+    level_.no_aggregates_in = no_aggregates_in_;
+    level_.no_windows_in = no_windows_in_;
+    level_.guards = std::move(guards_);
+    plan::ColumnSet read = plan::free_columns(plan::Node{plan::Filter{args}});
+    const auto subqueries = std::span(level_.prerequisites).subspan(first_prerequisite_);
+    for (const Prerequisite& each : subqueries) read.merge(plan::free_columns(*each.node));
+
+    Level* owner = &level_;
+    for (Level* at = &level_; at != nullptr; at = at->outer) {
+      if (at != &level_ && has_any_result(*at, read))
+        throw Error(SqlState::kGroupingError, "aggregate function calls cannot be nested");
+      if (!has_any_column(*at, read)) continue;
+      owner = at;
+      break;
+    }
+    if (!owner->no_aggregates_in.empty())
+      throw Error(SqlState::kGroupingError, "{} are not allowed in {}", what, owner->no_aggregates_in);
+    if (owner != &level_) {
+      std::ranges::move(subqueries, std::back_inserter(owner->prerequisites));
+      level_.prerequisites.resize(first_prerequisite_);
+    }
+    return *owner;
+  }
+
+ private:
+  Level& level_;
+  size_t first_prerequisite_;
+  std::string_view no_aggregates_in_;
+  std::string_view no_windows_in_;
+  std::vector<Guard> guards_;
+};
+
+plan::AggregateCall bind_aggregate_parts(Binder& binder, Level& level, const PgQuery__FuncCall& call,
+                                         const std::string& name) {
+  plan::AggregateCall bound{.distinct = call.agg_distinct != 0};
+  if (call.agg_filter != nullptr) {
+    bound.filter = as_condition(binder, bind_expression(binder, level, *call.agg_filter), "FILTER");
+    level.guards.push_back({bound.filter, Guard::Test::kTrue});
+  }
+  Exprs args = bind_expressions(binder, level, PG_LIST(call, args));
+  bound.order = bind_sort_keys(binder, level, PG_LIST(call, agg_order));
+  for (const plan::SortKey& key : bound.order) {
+    const auto is_key = [&](const ExprPtr& arg) { return expression::same(*arg, *key.expr); };
+    if (bound.distinct && std::none_of(args.begin(), args.end(), is_key)) {
+      throw Error(SqlState::kInvalidColumnReference,
+                  "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list");
+    }
+    if (call.agg_within_group != 0) args.push_back(key.expr);
+  }
+  refuse(call.agg_within_group != 0 && call.n_args > 0 && args[0]->type.is_array(), name + " of an array of fractions");
+  bound.function = expression::call_aggregate(name, args, binder.context);
+  return bound;
+}
+
+}  // namespace
+
+ExprPtr bind_aggregate(Binder& binder, Level& level, const PgQuery__FuncCall& call, const std::string& name,
+                       expression::FunctionKind kind) {
+  if ((kind == expression::FunctionKind::kOrderedSetAggregate) != (call.agg_within_group != 0)) {
+    throw Error(SqlState::kWrongObjectType, "WITHIN GROUP {} for aggregate {}",
+                call.agg_within_group != 0 ? "is not allowed" : "is required", name);
+  }
+  if (name == "count" && call.n_args == 0 && call.agg_star == 0) {
+    throw Error(SqlState::kWrongObjectType, "count(*) must be used to call a parameterless aggregate function");
+  }
+  CallArguments arguments(level);
+  plan::AggregateCall bound = bind_aggregate_parts(binder, level, call, name);
+  Exprs read = bound.function.args;
+  if (bound.filter) read.push_back(bound.filter);
+  for (const plan::SortKey& key : bound.order) read.push_back(key.expr);
+  Level& owner = arguments.finish(read, "aggregate functions");
+  for (const plan::AggregateCall& known : owner.aggregates) {
+    if (same_call(known, bound)) return binder.ref(known.id);
+  }
+  bound.id = binder.add_column(bound.function.result, name);
+  return binder.ref(owner.aggregates.emplace_back(std::move(bound)).id);
+}
+
+ExprPtr bind_grouping_call(Binder& binder, Level& level, const PgQuery__GroupingFunc& call) {
+  constexpr size_t kMaxArguments = 31;
+  if (call.n_args > kMaxArguments) throw Error(SqlState::kProgramLimitExceeded, "GROUPING takes at most 31 arguments");
+  CallArguments arguments(level);
+  Exprs args = bind_expressions(binder, level, PG_LIST(call, args));
+  for (ExprPtr& arg : args) arg = expression::resolve_unknown(arg, binder.context);
+  Level& owner = arguments.finish(args, "grouping operations");
+  for (const GroupingCall& known : owner.groupings) {
+    if (plan::same_exprs(args, known.args)) return binder.ref(known.id);
+  }
+  owner.groupings.push_back({binder.add_column(TypeId::kInteger, "grouping"), std::move(args)});
+  return binder.ref(owner.groupings.back().id);
+}
+
+}  // namespace tenon::sql

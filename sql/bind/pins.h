@@ -1,0 +1,57 @@
+// Keeps a view's columns from taking each other's values when a source changes.
+//
+// A view is stored as text and bound each time it is read, so its * follows a file that gains or reorders columns.
+// But some of that text means a column by its position, or by the absence of another: a list of new names, a branch
+// of a UNION, ORDER BY 2, NATURAL JOIN, a name that two queries could give. What each such place stood for is
+// recorded when the view is made, and holds whenever it is read.
+#pragma once
+
+#include "catalog/snapshot.h"
+#include "sql/bind/scope.h"
+#include "sql/text/token_pass.h"
+
+namespace tenon::sql {
+
+class Pins {
+ public:
+  // A kind of place, and its location in the grammar's text.
+  struct Place {
+    std::string_view kind;
+    int location;
+  };
+
+  // For any other statement, where it does nothing.
+  Pins() = default;
+  // For CREATE VIEW.
+  static Pins recording(const GrammarText& text, catalog::ColumnPins& pins) { return {text, &pins, nullptr}; }
+  // For reading the view, whose own text is `text`.
+  static Pins holding(const GrammarText& text, const catalog::ColumnPins& pins) { return {text, nullptr, &pins}; }
+
+  // The first `count` columns are read by position. Puts the columns that stood there first, and throws 42703 if one is
+  // gone. Returns how many columns follow that are new to the place, or that it does not read.
+  size_t keep_positions(Place place, std::vector<NamedExpr>& columns, size_t count = SIZE_MAX) const;
+  // The view's names for `columns`: first those `given`, and a suffix for one that is repeated. A name stays with its
+  // column, whichever others come or go. It is recorded only if `may_repeat`.
+  [[nodiscard]] std::vector<std::string> view_names(const std::vector<NamedExpr>& columns,
+                                                    const std::vector<std::string>& given, bool may_repeat) const;
+  // The names that were recorded for the place, or else `names`.
+  [[nodiscard]] std::vector<std::string> keep_names(Place place, std::vector<std::string> names) const;
+  // How many queries out a column's name was found, if that has been recorded.
+  [[nodiscard]] std::optional<size_t> depth_of(int location) const;
+  void record_depth(int location, const std::string& name, size_t depth) const;
+
+  [[nodiscard]] bool is_recording() const { return recorded_ != nullptr; }
+
+ private:
+  Pins(const GrammarText& text, catalog::ColumnPins* recorded, const catalog::ColumnPins* held)
+      : text_(&text), recorded_(recorded), held_(held) {}
+
+  [[nodiscard]] std::string key_of(Place place) const;
+  [[nodiscard]] const std::vector<catalog::PinnedColumn>* find(Place place) const;
+
+  const GrammarText* text_ = nullptr;
+  catalog::ColumnPins* recorded_ = nullptr;
+  const catalog::ColumnPins* held_ = nullptr;
+};
+
+}  // namespace tenon::sql
