@@ -224,11 +224,58 @@ void undo_lateral(NodePtr& node, ColumnTable& columns) {
   join.conditions.insert(join.conditions.begin(), matches.begin(), matches.end());
 }
 
+bool is_lateral(const Node& node) { return node.as<Join>() != nullptr && node.as<Join>()->lateral; }
+
+// A condition on the left rows goes before a LATERAL item, which is then not asked about rows that it might fail on.
+void filter_left_first(NodePtr& node) {
+  Exprs& conditions = node->as<Filter>()->conditions;
+  Node& join = *node->children[0];
+  if (!is_lateral(join) || (join.as<Join>()->type != JoinType::kInner && join.as<Join>()->type != JoinType::kLeft))
+    return;
+  const ColumnSet right = to_set(available_columns(*join.children[1]));
+  const auto early = std::ranges::stable_partition(
+      conditions, [&](const ExprPtr& condition) { return condition->is_volatile || reads_any(condition, right); });
+  join.children[0] = filtered(std::move(join.children[0]), Exprs(early.begin(), early.end()));
+  conditions.erase(early.begin(), early.end());
+}
+
+// Whether it gives each left row once, with more columns.
+bool adds_subquery_result(const Node& node) {
+  return is_lateral(node) && (node.as<Join>()->type == JoinType::kSingle || node.as<Join>()->type == JoinType::kMark);
+}
+
+// Each join of a chain of subqueries copies the results of all before it. So a long chain is cut into blocks, each of
+// which is one subquery with many results. False if the chain is short.
+bool nest_long_chain(NodePtr& top) {
+  constexpr size_t kBlockJoins = 16;
+  std::vector<NodePtr*> cuts;
+  size_t joins = 0;
+  NodePtr* link = &top;
+  for (; adds_subquery_result(**link) || (*link)->as<Compute>() != nullptr; link = (*link)->children.data()) {
+    bool computes_volatile = false;
+    for_each_expr(**link, [&](const ExprPtr& expr) { computes_volatile |= expr->is_volatile; });
+    if (computes_volatile) break;
+    if (adds_subquery_result(**link) && joins++ % kBlockJoins == 0) cuts.push_back(link);
+  }
+  if (joins <= 2 * kBlockJoins) return false;
+  // The last block stays where it is.
+  NodePtr below = std::exchange(*cuts.back(), single_row());
+  for (size_t i = cuts.size() - 1; i-- > 0;) {
+    below = make_node(Join{.type = JoinType::kSingle, .lateral = true}, std::move(below),
+                      std::exchange(*cuts[i], single_row()));
+  }
+  top = std::move(below);
+  return true;
+}
+
 }  // namespace
 
 void decorrelate(NodePtr& node, ColumnTable& columns) {
   check_stack_depth();
-  while (node->as<Join>() != nullptr && node->as<Join>()->lateral) undo_lateral(node, columns);
+  if (node->as<Filter>() != nullptr) filter_left_first(node);
+  while (is_lateral(*node)) {
+    if (!adds_subquery_result(*node) || !nest_long_chain(node)) undo_lateral(node, columns);
+  }
   for (NodePtr& child : node->children) decorrelate(child, columns);
 }
 

@@ -58,6 +58,8 @@ Substitution Domain::held_in(const ColumnIds& held) const {
 void Domain::rewrite_own(Node& node, const ColumnIds& held) const {
   const Substitution substitution = held_in(held);
   change_each_expr(node, [&](ExprPtr& expr) { expr = substitute(expr, substitution); });
+  if (auto* join = node.as<Join>(); join != nullptr && join->guard && substitution.contains(*join->guard))
+    join->guard = substitution.at(*join->guard)->column;
 }
 
 // The subqueries of one query are a chain of joins that keep every left row. Each takes its domain from below the chain

@@ -21,15 +21,17 @@ ExprPtr test_of(const Guard& guard) {
   return expression::make_is_null(guard.operand);
 }
 
-// A column that is never NULL, or the constant TRUE.
-ExprPtr reached(Binder& binder, Level& level) {
-  std::vector<Guard>& guards = level.guards;
+// Whether a row passes all of `guards`: a column that is never NULL, or the constant TRUE.
+ExprPtr reached(Binder& binder, Level& level, std::span<Guard> guards) {
   if (guards.back().reached) return guards.back().reached;
+  // The later branches of a CASE build on all of its guards but the last.
+  if (guards.size() > 2 && guards.back().test == Guard::Test::kTrue && guards.rbegin()[1].test == Guard::Test::kNotTrue)
+    reached(binder, level, guards.first(guards.size() - 1));
   size_t first = guards.size();
   while (first > 0 && !guards[first - 1].reached) --first;
   Exprs tests;
   if (first > 0) tests.push_back(guards[first - 1].reached);
-  for (const Guard& guard : std::span(guards).subspan(first)) {
+  for (const Guard& guard : guards.subspan(first)) {
     if (ExprPtr test = test_of(guard)) tests.push_back(std::move(test));
   }
   const ExprPtr all = expression::make_and(tests);
@@ -39,6 +41,10 @@ ExprPtr reached(Binder& binder, Level& level) {
   const ColumnId id = binder.add_column(TypeId::kBoolean, "reached");
   level.prerequisites.push_back({{id}, plan::make_node(plan::Compute{{{id, all}}})});
   return guards.back().reached = binder.ref(id);
+}
+
+ExprPtr only_if_reached(Binder& binder, Level& level, const ExprPtr& expr) {
+  return expression::make_case({reached(binder, level, level.guards), expr, make_constant(Value::null(expr->type))});
 }
 
 class SubqueryGuard {
@@ -54,6 +60,9 @@ class SubqueryGuard {
     if (node.as<plan::Values>() != nullptr || node.as<plan::Recursion>() != nullptr) return;
     const bool holds_conditions = node.as<plan::Filter>() != nullptr || node.as<plan::Join>() != nullptr;
     plan::change_each_expr(node, [&](ExprPtr& expr) { expr = protect(expr, holds_conditions && is_equijoin(*expr)); });
+    // A step of zero is an error of the Series itself.
+    if (auto* series = node.as<plan::Series>(); series != nullptr && !series->step->is_constant())
+      series->step = tied(series->step);
     for (const NodePtr& child : node.children) apply(*child);
   }
 
@@ -75,11 +84,14 @@ class SubqueryGuard {
     return expression::rewrite(expr, [&](const ExprPtr& part) -> ExprPtr {
       if (!part->can_fail) return part;
       if (!part->function || !part->function->traits.can_fail) return nullptr;
-      if (!is_at_risk(part, is_key)) return part;
-      const ExprPtr safe = guarded(binder_, level_, part);
-      if (safe != part) column_ = safe->args[0]->column;
-      return safe;
+      return is_at_risk(part, is_key) ? tied(part) : part;
     });
+  }
+
+  ExprPtr tied(const ExprPtr& part) {
+    ExprPtr safe = only_if_reached(binder_, level_, part);
+    if (safe != part) column_ = safe->args[0]->column;
+    return safe;
   }
 
   Binder& binder_;
@@ -94,7 +106,7 @@ class SubqueryGuard {
 ExprPtr guarded(Binder& binder, Level& level, const ExprPtr& expr) {
   if (level.guards.empty() || !level.takes_guards || !expr->can_fail) return expr;
   if (!plan::may_refuse_values(expr) && std::ranges::none_of(level.guards, &Guard::is_promised)) return expr;
-  return expression::make_case({reached(binder, level), expr, make_constant(Value::null(expr->type))});
+  return only_if_reached(binder, level, expr);
 }
 
 std::optional<ColumnId> guard_subquery(Binder& binder, Level& level, plan::Node& subquery) {
