@@ -1,4 +1,4 @@
-"""Random expressions that no value can make fail, whatever the order of evaluation."""
+"""Random expressions that no value can make fail, in any order of evaluation that SQL allows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +9,8 @@ from tables import FAMILY, NUMBERS, TIMES, TYPE_OF, literal
 
 KINDS = ("integer",) * 5 + ("numeric", "numeric", "double", "text", "text", "date", "timestamp")
 COMPARISONS = ("=", "=", "<>", "<", "<=", ">", ">=")
+# All but the last have stood for several offsets.
+ABBREVIATIONS = ("MSK", "MSK", "VET", "SGT", "YEKT", "CLT", "CET")
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Subqueries(Protocol):
     def has_room(self) -> bool: ...
     def subquery(self, kinds: Sequence[str], outer: Sequence[Term]) -> str: ...
     def scalar_subquery(self, kind: str, outer: Sequence[Term]) -> str: ...
+    def dividing_subquery(self, divisor: Term, outer: Sequence[Term]) -> str: ...
 
 
 class Expressions:
@@ -70,6 +73,8 @@ class Expressions:
     def value(self, kind: str, scope: Scope, depth: int = 2) -> str:
         if self.wants_subquery(scope, 0.05):
             return f"({self.subqueries.scalar_subquery(kind, scope.seen_from_within())})"
+        if kind == "integer" and self.wants_subquery(scope, 0.02) and (guarded := self.guarded_subquery(scope)):
+            return guarded
         if kind == "boolean" and depth > 0:
             return f"({self.condition(scope, depth - 1)})"
         if depth == 0 or self.chance(0.7):
@@ -89,12 +94,30 @@ class Expressions:
                 return f"{self.pick(('GREATEST', 'LEAST'))}({first}, {second})"
         return f"COALESCE({first}, {second})"
 
+    def guarded_subquery(self, scope: Scope) -> str | None:
+        """A subquery that would divide by zero for the rows that are kept from it."""
+        if not (columns := [term for term in scope.local if term.kind == "integer" and term.is_stored]):
+            return None
+        divisor = self.pick(columns)
+        subquery = self.subqueries.dividing_subquery(divisor, scope.seen_from_within())
+        return self.pick(
+            (
+                f"CASE WHEN {divisor.sql} <> 0 THEN {subquery} END",
+                f"CASE {divisor.sql} WHEN 0 THEN 0 ELSE {subquery} END",
+                f"COALESCE(CASE WHEN {divisor.sql} = 0 THEN 1 END, {subquery})",
+            )
+        )
+
     def operation(self, kind: str, first: str, scope: Scope, depth: int) -> str:
         if kind == "text":
             joined = f"({first} || {self.leaf(kind, scope)})"
             return self.pick((joined, f"lower({first})", f"substr({first}, 1, 1)"))
         if kind == "date":
             return f"({first} + {self.random.randint(1, 2)})"
+        if kind == "timestamp" and self.chance(0.3):
+            earlier = f"({first} - interval '{self.pick((12, 12, 19, 44))} years')"
+            zones = self.random.sample(("UTC", self.pick(ABBREVIATIONS)), 2)
+            return f"({earlier} AT TIME ZONE '{zones[0]}' AT TIME ZONE '{zones[1]}')"
         if kind == "timestamp":
             return f"({first} {self.pick('+-')} interval '{self.pick(('1 day', '750 minutes', '1 month'))}')"
         second = self.value(self.narrower(kind), scope, depth)
@@ -165,7 +188,7 @@ class Expressions:
         if not (pair := self.pair(left, right)):
             return "true"
         a, b = pair if self.chance(0.5) else pair[::-1]
-        match self.random.randrange(14):
+        match self.random.randrange(15):
             case 0 | 1:
                 return f"{a.sql} {self.pick(COMPARISONS[2:])} {b.sql}"
             case 2:
@@ -179,6 +202,14 @@ class Expressions:
                 return f"{self.value(pair[0].kind, Scope(left).plain())} = {pair[1].sql}"
             case 6:
                 return f"({a.sql} = {b.sql} OR {self.link(left, right)})"
+            case 7:
+                bounds = [(self.pick(COMPARISONS[3:]), pair[1].sql)]
+                if self.chance(0.5):
+                    bounds.append((self.pick(COMPARISONS[3:]), self.leaf(pair[1].kind, Scope(right))))
+                return " AND ".join(
+                    f"({self.pick((bound, bound, pair[0].sql))} IS NULL OR {pair[0].sql} {operator} {bound})"
+                    for operator, bound in bounds
+                )
         return f"{a.sql} = {b.sql}"
 
     def direction(self) -> str:
@@ -213,6 +244,15 @@ class Expressions:
             total = f"sum({distinct}{argument}){suffix}"
             return f"CAST({total} AS bigint)" if kind == "integer" else total
         return f"{self.pick(('min', 'max'))}({argument}){suffix}"
+
+    def outer_aggregate(self, columns: Sequence[Term]) -> Term:
+        """A subquery whose aggregate belongs to the query that has `columns`."""
+        column, other = self.pick(columns), self.pick(columns)
+        if column.kind == "boolean" or self.chance(0.4):
+            call = f"count(*) FILTER (WHERE EXISTS (SELECT WHERE {other.sql} IS NOT NULL))"
+            return Term(f"(SELECT {call})", "integer", is_column=False)
+        argument = self.pick((column.sql, f"(SELECT {column.sql})"))
+        return Term(f"(SELECT {self.pick(('min', 'max'))}({argument}))", column.kind, is_column=False)
 
     def window(self, kind: str, scope: Scope, identity: Sequence[str] | None) -> str:
         """`identity` tells all rows apart. Without one, only calls that treat peers alike are determined."""

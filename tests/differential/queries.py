@@ -62,6 +62,10 @@ class QueryMaker:
         kinds = self.kinds(1, 4)
         if self.chance(0.04):
             return Query(self.quotients(), is_ordered=False)
+        if self.chance(0.03):
+            return Query(self.equal_keys(), is_ordered=False)
+        if self.chance(0.02):
+            return Query(self.distinct_on_with_series(kinds), is_ordered=False)
         if self.chance(0.3):
             return Query(self.subquery(kinds, (), must_order=True), is_ordered=True)
         return Query(self.subquery(kinds, ()), is_ordered=False)
@@ -70,6 +74,44 @@ class QueryMaker:
         """The engines round these differently, so nothing is computed from them."""
         kinds = [self.pick(KINDS), self.pick(NUMBERS), self.pick(NUMBERS)]
         return f"SELECT c1, avg(c2), sum(c2) / NULLIF(sum(c3), 0) FROM ({self.subquery(kinds, ())}) q GROUP BY c1"
+
+    def equal_keys(self) -> str:
+        """Grouping sets whose keys are constants, or one column twice. PostgreSQL 15 is sure of them only on top."""
+        table = self.table()
+        columns = [term.sql for term in self.random.sample(table.columns, 2)]
+        keys = [self.pick((*columns, columns[0], literal(self.random, self.pick(KINDS)))) for _ in range(3)]
+        form = self.pick(
+            ("ROLLUP ({}, {}, {})", "CUBE ({}, {}, {})", "{}, ROLLUP ({}, {})", "GROUPING SETS ({}, {}, {})")
+        )
+        sets = form.format(*self.random.sample(("c1", "c2", "c3"), 3))
+        if self.chance(0.5):
+            return f"SELECT {self.items(keys)}, count(*) FROM {table.sql} GROUP BY {sets}"
+        rows = f"SELECT {self.items(keys)} FROM {table.sql} OFFSET 0"
+        return f"SELECT c1, c2, c3, GROUPING(c1, c2), count(*) FROM ({rows}) q GROUP BY {sets}"
+
+    def distinct_on_with_series(self, kinds: Sequence[str]) -> str:
+        names = ", ".join(f"c{position}" for position in range(1, len(kinds) + 1))
+        order = self.order_by(len(kinds) + self.pick((0, 0, 1)), [1])
+        series = f"generate_series(1, {self.random.randint(1, 3)})"
+        return f"SELECT DISTINCT ON (1) {names}, {series} FROM ({self.subquery(kinds, ())}) q{order}"
+
+    def dividing_subquery(self, divisor: Term, outer: Sequence[Term]) -> str:
+        table = self.table()
+        own = self.pick([term for term in table.columns if term.kind == "integer"]).sql
+        links = [self.expressions.link(table.columns, outer)] if self.chance(0.5) else []
+        quotient = f"12 / {divisor.sql}"
+        rows = f"FROM {table.sql}{self.where(links)}"
+        matches = f"FROM {table.sql}{self.where([*links, f'{own} < {quotient}'])}"
+        return self.pick(
+            (
+                f"(SELECT max({own} + {quotient}) {rows})",
+                f"(SELECT count(*) / {divisor.sql} {rows})",
+                f"(SELECT {own} / {divisor.sql} {rows} ORDER BY 1 LIMIT 1)",
+                f"(SELECT count(*) {matches})",
+                f"CAST(EXISTS (SELECT {matches}) AS integer)",
+                f"CAST({quotient} IN (SELECT {own} {rows}) AS integer)",
+            )
+        )
 
     def subquery(self, kinds: Sequence[str], outer: Sequence[Term], must_order: bool = False) -> str:
         """Its columns are c1, c2 and so on."""
@@ -192,6 +234,8 @@ class QueryMaker:
         terms = [Term(self.expressions.aggregate(kind, scope), kind, is_column=False) for kind in (*kinds, "integer")]
         # PostgreSQL 15 confuses grouping sets' keys that turn out to be one expression, so they are stored columns.
         stored = [term for term in scope.local if term.is_stored]
+        if stored and self.chance(0.15):
+            terms.append(self.expressions.outer_aggregate(stored))
         if stored and self.chance(0.25):
             keys = self.random.sample(stored, self.random.randint(1, 3))
             names = [key.sql for key in keys]
@@ -199,7 +243,8 @@ class QueryMaker:
             sets = ", ".join(f"({', '.join(n for n in names if self.chance(0.5))})" for _ in range(2))
             forms = (f"ROLLUP ({listed})", f"CUBE ({listed})", f"GROUPING SETS (({listed}), {sets})")
             clause, identity = " GROUP BY " + self.pick((*forms, f"{names[0]}, ROLLUP ({listed})")), None
-            terms.append(Term(f"GROUPING({listed})", "integer", is_column=False))
+            call = f"GROUPING({listed})"
+            terms.append(Term(self.pick((call, call, f"(SELECT {call})")), "integer", is_column=False))
         else:
             keys = [self.grouping_key(scope) for _ in range(self.pick((0, 1, 1, 1, 2, 3)))]
             identity = [key.sql for key in keys]

@@ -97,6 +97,18 @@ TEST_CASE("a persistent Lookup is reused without reading its source, until that 
   CHECK(session.cache_files() == 2);
 }
 
+TEST_CASE("a persistent Lookup on a view that differs from one statement to the next is built each time", "[lookup]") {
+  const std::string value = GENERATE("now()", "current_date", "localtimestamp", "clock_timestamp()", "random()",
+                                     "age(timestamp '2020-01-01')", "current_schema", "current_schema()");
+  CAPTURE(value);
+  LookupSession session;
+  session.run("CREATE VIEW low AS SELECT deptno, (" + value + ")::text AS dname FROM 'dept.csv'");
+  session.run("CREATE VIEW v AS TABLE low");
+  const std::string query = session.query(", persistent='depts'", "JOIN v d");
+  session.run(query);
+  CHECK(session.plan_values(query, "cache") == Lines{"built"});
+}
+
 TEST_CASE("a persistent Lookup is refreshed and dropped by name", "[lookup]") {
   LookupSession session;
   session.run(session.persistent);
