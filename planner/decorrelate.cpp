@@ -1,4 +1,6 @@
 // Undoes lateral joins, from the outermost in. The cheap rewrites are tried first, and a Domain does the rest.
+#include <utility>
+
 #include "core/deep_thread.h"
 #include "planner/domain.h"
 

@@ -31,23 +31,34 @@ const std::vector<NamedExpr>& expand_star(Binder& binder, const Level& level, co
   return level.scope->columns;
 }
 
-// The innermost query that has a column of that name gives it. In a view, that is the one which had it at first.
-const NamedExpr* find_unqualified(Binder& binder, const Level& level, const std::string& name, int location) {
-  const std::optional<size_t> pinned = binder.pins.depth_of(location);
-  const NamedExpr* found = nullptr;
-  size_t found_depth = 0;
+const NamedExpr* find_at(const Level& level, const Pins::Origin& origin, const std::string& name) {
   size_t depth = 0;
   for (const Level* at = &level; at != nullptr; at = at->outer) {
-    if (at->scope == nullptr) continue;
-    if (found == nullptr && pinned.value_or(depth) == depth) {
-      found = find_column(at->scope->columns, name);
-      found_depth = depth;
-    }
-    if (found != nullptr && !binder.pins.is_recording()) break;
-    ++depth;
+    if (at->scope == nullptr || depth++ < origin.depth) continue;
+    const auto name_in_table = [&](const NamedExpr& column) {
+      return column.table == origin.table ? std::string_view(column.name) : std::string_view();
+    };
+    const std::vector<size_t> found = matching(at->scope->columns, name, name_in_table);
+    if (found.size() > 1) return find_column(at->scope->columns, name);
+    return found.empty() ? nullptr : &at->scope->columns[found[0]];
   }
-  if (found != nullptr && depth > 1 && binder.pins.is_recording())
-    binder.pins.record_depth(location, name, found_depth);
+  return nullptr;
+}
+
+// The innermost query that has a column of that name gives it. In a view, the table that had it at first does.
+const NamedExpr* find_unqualified(Binder& binder, const Level& level, const std::string& name, int location) {
+  if (const std::optional<Pins::Origin> origin = binder.pins.origin_of(location)) return find_at(level, *origin, name);
+  const NamedExpr* found = nullptr;
+  size_t depth = 0;
+  size_t tables = 0;
+  for (const Level* at = &level; at != nullptr; at = at->outer) {
+    if (at->scope == nullptr) continue;
+    if (found == nullptr) found = find_column(at->scope->columns, name);
+    if (found != nullptr && !binder.pins.is_recording()) return found;
+    depth += found == nullptr ? 1 : 0;
+    tables += at->scope->tables.size();
+  }
+  if (found != nullptr && tables > 1) binder.pins.record_origin(location, {depth, found->table});
   return found;
 }
 

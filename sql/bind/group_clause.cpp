@@ -88,6 +88,16 @@ class GroupClauseBinder {
     return position;
   }
 
+  // Here, unlike in ORDER BY, a name means an input column before it means a result column.
+  [[nodiscard]] bool names_input(const PgQuery__ColumnRef& reference) const {
+    if (reference.n_fields > 1) return true;
+    const std::string name = binder_.names(PG_LIST(reference, fields))[0];
+    const bool is_input = !matching(level_.scope->columns, name).empty();
+    // In a view, a result keeps the name when its source gains it.
+    const std::vector<std::string> result = is_input ? std::vector<std::string>() : std::vector{name};
+    return binder_.pins.keep_names({"result", reference.location}, result).empty();
+  }
+
   KeySet keys_of(const Ast& node) {
     if (node.node_case == PG_NODE(ROW_EXPR) &&
         node.row_expr->row_format != PG_QUERY__COERCION_FORM__COERCE_EXPLICIT_CALL) {
@@ -95,9 +105,7 @@ class GroupClauseBinder {
       for (const Ast* field : PG_LIST(*node.row_expr, args)) keys.merge(keys_of(*field));
       return keys;
     }
-    // Here, unlike in ORDER BY, a name means an input column before it means a result column.
-    const bool is_input = node.node_case == PG_NODE(COLUMN_REF) &&
-                          !matching(level_.scope->columns, binder_.names(PG_LIST(*node.column_ref, fields))[0]).empty();
+    const bool is_input = node.node_case == PG_NODE(COLUMN_REF) && names_input(*node.column_ref);
     std::optional<size_t> target = is_input ? std::nullopt : find_target(binder_, level_, node, targets_, "GROUP BY");
     const ExprPtr key = target ? targets_[*target].expr : bind_expression(binder_, level_, node);
     if (const auto equal = first_target_.find(key); !target && equal != first_target_.end()) target = equal->second;

@@ -111,7 +111,7 @@ std::vector<std::string> Pins::view_names(const std::vector<NamedExpr>& columns,
 }
 
 std::vector<std::string> Pins::keep_names(Place place, std::vector<std::string> names) const {
-  if (is_recording()) {
+  if (is_recording() && !names.empty()) {
     PinnedColumns& recorded = (*recorded_)[key_of(place)] = {};
     for (const std::string& name : names) recorded.push_back({name});
   }
@@ -122,14 +122,14 @@ std::vector<std::string> Pins::keep_names(Place place, std::vector<std::string> 
   return names;
 }
 
-std::optional<size_t> Pins::depth_of(int location) const {
-  const PinnedColumns* pinned = find({"depth", location});
+std::optional<Pins::Origin> Pins::origin_of(int location) const {
+  const PinnedColumns* pinned = find({"origin", location});
   if (pinned == nullptr) return std::nullopt;
-  return std::strtoul(pinned->front().source.c_str(), nullptr, 10);
+  return Origin{std::strtoul(pinned->front().source.c_str(), nullptr, 10), pinned->front().name};
 }
 
-void Pins::record_depth(int location, const std::string& name, size_t depth) const {
-  (*recorded_)[key_of({"depth", location})] = {{name, std::to_string(depth)}};
+void Pins::record_origin(int location, const Origin& origin) const {
+  (*recorded_)[key_of({"origin", location})] = {{origin.table, std::to_string(origin.depth)}};
 }
 
 }  // namespace tenon::sql

@@ -2,7 +2,7 @@
 //
 // A view is stored as text and bound each time it is read, so its * follows a file that gains or reorders columns.
 // But some of that text means a column by its position, or by the absence of another: a list of new names, a branch
-// of a UNION, ORDER BY 2, NATURAL JOIN, a name that two queries could give. What each such place stood for is
+// of a UNION, ORDER BY 2, NATURAL JOIN, a name that two tables could give. What each such place stood for is
 // recorded when the view is made, and holds whenever it is read.
 #pragma once
 
@@ -36,9 +36,13 @@ class Pins {
                                                     const std::vector<std::string>& given, bool may_repeat) const;
   // The names that were recorded for the place, or else `names`.
   [[nodiscard]] std::vector<std::string> keep_names(Place place, std::vector<std::string> names) const;
-  // How many queries out a column's name was found, if that has been recorded.
-  [[nodiscard]] std::optional<size_t> depth_of(int location) const;
-  void record_depth(int location, const std::string& name, size_t depth) const;
+  // Where an unqualified name was found: how many queries out, and in which FROM item.
+  struct Origin {
+    size_t depth;
+    std::string table;
+  };
+  [[nodiscard]] std::optional<Origin> origin_of(int location) const;
+  void record_origin(int location, const Origin& origin) const;
 
   [[nodiscard]] bool is_recording() const { return recorded_ != nullptr; }
 

@@ -29,6 +29,8 @@ VIEWS = (
     "AS SELECT price AS x, price_1 AS y FROM joined",
     "AS SELECT price AS x, (SELECT qty FROM {b} ORDER BY 1 LIMIT 1) AS y FROM {a}",
     "AS SELECT x, (SELECT cost FROM {b} LIMIT 1) AS y FROM (SELECT price AS x, qty AS cost FROM {a}) t",
+    "AS SELECT price AS x, cost AS y FROM {a}, (SELECT 3 AS cost) t",
+    "AS SELECT tax AS x, y FROM (SELECT price % 2 AS tax, count(*) AS y FROM {a} GROUP BY tax) t",
     "AS SELECT price AS x, y FROM {a} NATURAL JOIN (SELECT 5 AS y, 1101 AS price, 0 AS tax) t",
 )
 DECLARED = ("(id int, price int, qty int)", "(id int, x int, y int)", "(k int, x int, y int)", "(price int)")

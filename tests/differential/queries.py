@@ -64,6 +64,8 @@ class QueryMaker:
             return Query(self.quotients(), is_ordered=False)
         if self.chance(0.03):
             return Query(self.equal_keys(), is_ordered=False)
+        if self.chance(0.005):
+            return Query(self.many_subqueries(), is_ordered=False)
         if self.chance(0.02):
             return Query(self.distinct_on_with_series(kinds), is_ordered=False)
         if self.chance(0.3):
@@ -88,6 +90,21 @@ class QueryMaker:
             return f"SELECT {self.items(keys)}, count(*) FROM {table.sql} GROUP BY {sets}"
         rows = f"SELECT {self.items(keys)} FROM {table.sql} OFFSET 0"
         return f"SELECT c1, c2, c3, GROUPING(c1, c2), count(*) FROM ({rows}) q GROUP BY {sets}"
+
+    def many_subqueries(self) -> str:
+        """So many that Tenon plans them in blocks."""
+        table, values = self.table(), []
+        scope, combinations = Scope(table.columns), self.combinations
+        for _ in range(self.random.randint(35, 50)):
+            self.relations_left, self.combinations = 1, combinations
+            match self.random.randrange(4):
+                case 0:
+                    values.append(f"({self.expressions.subquery_condition(scope)})")
+                case 1:
+                    values.append(self.expressions.guarded_subquery(scope) or "1")
+                case _:
+                    values.append(f"({self.scalar_subquery(self.pick(KINDS), table.columns)})")
+        return f"SELECT {self.items(values)} FROM {table.sql}"
 
     def distinct_on_with_series(self, kinds: Sequence[str]) -> str:
         names = ", ".join(f"c{position}" for position in range(1, len(kinds) + 1))
