@@ -99,6 +99,8 @@ class Session {
   void set_receipt(std::string id);
   // Messages for the user that have come up since the last call, such as a skipped DROP … IF EXISTS.
   [[nodiscard]] std::vector<std::string> take_notices();
+  // For a workflow, which saves and restores the session's relations.
+  [[nodiscard]] SessionState& state() { return *state_; }
 
  private:
   std::unique_ptr<SessionState> state_;

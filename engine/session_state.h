@@ -52,6 +52,8 @@ class SessionState {
   std::vector<Savepoint> savepoints;
   // Drops the front end's prepared statement of that name, or all for an empty one. False if there is none.
   std::function<bool(const std::string&)> deallocate = [](const std::string& name) { return name.empty(); };
+  // Called before a statement writes to a file or a database.
+  std::function<void()> before_write = [] {};
   int64_t query_id = 0;  // in the Activity, of the statement that is being started
   std::shared_ptr<exec::Progress> progress = std::make_shared<exec::Progress>();  // of the same
   bool has_left_mark = false;  // that statement has changed something which outlasts the session
