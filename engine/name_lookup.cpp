@@ -108,11 +108,12 @@ void NameLookup::with_recent_tables(const std::function<void()>& list) {
 
 std::vector<Column> NameLookup::columns_of(const Located& relation) {
   const sql::QualifiedName name{relation.name.schema, relation.name.name};
+  const bool before = reads_opaque_view_;
+  const auto restore = [before](bool* flag) { *flag = before; };
+  const std::unique_ptr<bool, decltype(restore)> restorer(&reads_opaque_view_, restore);
   if (relation.view() == nullptr) return find(name, {}).table->describe().columns;
   const auto statement = sql::parse(fmt::format("TABLE {}.{}", enquote(name.schema, '"'), enquote(name.name, '"')));
-  const bool before = reads_opaque_view_;
   const sql::Command command = sql::bind(*statement, bind_options());
-  reads_opaque_view_ = before;
   return std::get<sql::Query>(command).plan.result_columns();
 }
 
@@ -248,9 +249,14 @@ sql::FoundRelation NameLookup::read_stored(const catalog::Relation& relation, co
     throw Error(SqlState::kInsufficientPrivilege, "permission denied for {} {}", view != nullptr ? "view" : "table",
                 relation.name.name);
   }
-  if (view == nullptr) return {.name = relation.name, .table = open(relation), .is_stored = true};
-  const bool is_opaque = !rights().owns(relation);
+  // A foreign table that is defined by a query hides its SQL as a view does.
+  const bool is_opaque = (view != nullptr || relation.table()->options.contains("query")) && !rights().owns(relation);
   reads_opaque_view_ |= is_opaque;
+  try {
+    if (view == nullptr) return {.name = relation.name, .table = open(relation), .is_stored = true};
+  } catch (const Error& error) {
+    throw is_opaque ? concealed(error) : error;
+  }
   return {.name = relation.name, .view = *view, .is_stored = true, .is_opaque = is_opaque};
 }
 
