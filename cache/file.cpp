@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -30,6 +31,13 @@ std::unique_ptr<File> File::create(std::string path) {
   if (descriptor < 0) throw failure("create", file->path_, errno);
   file->descriptor_ = descriptor;
   file->temporary_ = true;
+  // A new descriptor is the lowest that is free, so it tells how many are in use. The rest are for sources and clients.
+  if (rlimit files{};
+      getrlimit(RLIMIT_NOFILE, &files) == 0 && static_cast<rlim_t>(descriptor) >= files.rlim_cur / 4 * 3) {
+    throw Error(SqlState("53000"), "cache files would take more than three quarters of the limit of {} open files",
+                files.rlim_cur)
+        .hint("Raise max_buffer_rows, memory_limit, or that limit (ulimit -n).");
+  }
   // Where a file system has no locks, nobody can take one to remove the file either.
   while (flock(descriptor, LOCK_EX) != 0 && errno == EINTR) {
   }
