@@ -11,6 +11,7 @@
 
 #include <map>
 #include "connectors/files/output_file.h"
+#include "connectors/files/protected_file.h"
 #include "core/display.h"
 #include "core/names.h"
 #include "core/parse.h"
@@ -193,6 +194,7 @@ unsigned char LineEditor::on_tab() {
 
 // The history is a convenience, so a file that cannot be used is done without.
 void LineEditor::load_history() {
+  if (!history_file_.empty() && connectors::is_protected(history_file_)) history_file_.clear();
   std::deque<std::string> entries;
   size_t count = 0;
   std::ifstream file(history_file_);

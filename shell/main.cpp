@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "connectors/files/plain_copy.h"
+#include "connectors/files/protected_file.h"
 #include "core/deep_thread.h"
 #include "core/display.h"
 #include "shell/interrupts.h"
@@ -31,6 +32,7 @@ bool run_statements(const Options& options) {
   const Interrupts interrupts;
   if (options.service) return run_scripts(*connect_to_service(*options.service, options.service_settings), options);
   engine::Session session(engine::open_database(options.catalog, options.settings));
+  connectors::require_not_in_use("/proc/self/fd/1", "standard output");
   LocalBackend backend(session);
   return run_scripts(backend, options);
 }

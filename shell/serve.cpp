@@ -6,6 +6,7 @@
 
 #include <array>
 
+#include "connectors/files/protected_file.h"
 #include "core/deep_thread.h"
 #include "core/log.h"
 #include "engine/database.h"
@@ -36,7 +37,11 @@ void serve_until_stopped(const Options& options, int signals) {
     throw Error(SqlState::kInvalidAuthorization, "without TLS, HTTP would send passwords over the network as they are")
         .hint("Add --tls-cert and --tls-key, or listen on a loopback address behind a proxy.");
   }
+  std::optional<connectors::ProtectedFile> query_log;
   if (!serve.query_log.empty()) {
+    const std::filesystem::path path = serve.query_log;
+    connectors::require_unprotected(path, path.native());
+    if (std::error_code ignored; !is_other(path, ignored)) query_log.emplace(path, "the query log");
     database->activity().set_observer([file = std::make_shared<service::QueryLog>(serve.query_log)](
                                           const engine::QueryRecord& query) { file->write(query); });
   }
@@ -47,7 +52,7 @@ void serve_until_stopped(const Options& options, int signals) {
     log.write(Tracing::kTerse,
               fmt::format("the web service is at {}://{}/", door.tls ? "https" : "http", web->address));
   if (!has_users)
-    log.write(Tracing::kNormal, "no user is defined, so whoever connects from this machine is an administrator");
+    log.write(Tracing::kNormal, "no user is defined, so only this account and root can connect, as administrators");
   if (!door.tls && !listener.is_loopback)
     log.write(Tracing::kNormal, "without --tls-cert, queries and rows cross the network unencrypted");
 

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "connectors/files/compression.h"
+#include "connectors/files/protected_file.h"
 #include "core/memory.h"
 
 namespace tenon::connectors {
@@ -28,8 +29,17 @@ int write_fully(int descriptor, std::string_view bytes) {
   return 0;
 }
 
+void sync_folder(const std::filesystem::path& folder) {
+  // Some file systems cannot sync a folder, and a folder can be writable without being readable.
+  const int descriptor = open((folder / ".").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (descriptor < 0) return;
+  fsync(descriptor);
+  close(descriptor);
+}
+
 OutputFile::OutputFile(const std::filesystem::path& path, std::string shown, files::Packing packing)
     : path_(path), shown_(std::move(shown)), packing_(packing) {
+  require_unprotected(path, shown_);
   struct stat old {};
   const bool exists = stat(path.c_str(), &old) == 0;
   if (exists && !S_ISREG(old.st_mode)) {
@@ -90,8 +100,10 @@ void OutputFile::commit() {
     check(linkat(AT_FDCWD, open_path.c_str(), AT_FDCWD, hidden_path_.c_str(), AT_SYMLINK_FOLLOW) != 0 ? errno : 0);
   }
   check(close(std::exchange(descriptor_, -1)) != 0 ? errno : 0);
-  if (!hidden_path_.empty()) check(rename(hidden_path_.c_str(), path_.c_str()) != 0 ? errno : 0);
+  if (hidden_path_.empty()) return;
+  check(rename(hidden_path_.c_str(), path_.c_str()) != 0 ? errno : 0);
   hidden_path_.clear();
+  sync_folder(path_.parent_path());
 }
 
 }  // namespace tenon::connectors

@@ -10,8 +10,11 @@ namespace tenon::connectors {
 // Writes all of `bytes`. Returns errno, or 0.
 [[nodiscard]] int write_fully(int descriptor, std::string_view bytes);
 
+// Puts on disk the names in a folder, so that a file that was just made there outlasts a loss of power.
+void sync_folder(const std::filesystem::path& folder);
+
 // A file that takes its name only when it is whole. Until commit it is hidden in the same folder, and goes with this
-// object. A device or a pipe is written directly.
+// object. A device or a pipe is written directly. A protected file is refused.
 class OutputFile {
  public:
   OutputFile(const std::filesystem::path& path, std::string shown, files::Packing packing = files::Packing::kNone);

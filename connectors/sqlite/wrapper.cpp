@@ -1,6 +1,7 @@
 // The tables and views of a SQLite file, read-only.
 #include "connectors/sqlite/wrapper.h"
 
+#include "connectors/files/protected_file.h"
 #include "connectors/rejects.h"
 #include "connectors/remote/sql_target.h"
 #include "connectors/source_names.h"
@@ -103,12 +104,17 @@ class SqliteWrapper final : public Wrapper {
 
   uint64_t write(const TableDefinition& definition, const WriteRequest& request, const Caller& caller) const override {
     check_table_options(definition.table_options);
+    const Location location = locate(definition.server_options, definition.base_directory);
+    const std::string& shown = definition.server_options.find(kPathOption)->second;
+    require_not_in_use(location.path, shown);
     std::unique_ptr<remote::TargetConnection> target;
     const auto connect = [&] {
       target.reset();
-      std::unique_ptr<Database> database =
-          locate(definition.server_options, definition.base_directory).connect(Database::Access::kWrite);
+      std::unique_ptr<Database> database = location.connect(Database::Access::kWrite);
       database->stop_when([&] { return caller.cancellation->is_due(); });
+      // Reading the header without SQLite would drop the locks that other sessions hold on the file.
+      if (query_integer(*database, "PRAGMA application_id") == kCatalogApplicationId)
+        require_unprotected(location.path, shown);
       target = make_target(std::move(database));
     };
     connect();
