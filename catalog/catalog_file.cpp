@@ -1,5 +1,7 @@
 #include "catalog/catalog_file.h"
 
+#include "catalog/privacy.h"
+
 namespace tenon::catalog {
 namespace {
 
@@ -7,7 +9,7 @@ using connectors::sqlite::Database;
 using connectors::sqlite::query_integer;
 using connectors::sqlite::Statement;
 
-constexpr int64_t kApplicationId = 0x54'4E'4F'4E;  // "TNON"
+constexpr int64_t kApplicationId = connectors::kCatalogApplicationId;
 
 // Deleting a server or a relation deletes its parts.
 constexpr std::string_view kTables = R"sql(
@@ -111,18 +113,42 @@ void visit_differing(const Map& map, const Map& other, Visit visit) {
   }
 }
 
+// SQLite would make the file readable by all, and gives its side files the same mode.
+const std::filesystem::path& created_if_missing(const std::filesystem::path& path) {
+  connectors::create_private_file(path);
+  return path;
+}
+
 }  // namespace
 
 CatalogFile::CatalogFile(const std::filesystem::path& path)
-    : database_(path, Database::Access::kWrite, fmt::format("catalog \"{}\"", path.native())),
+    : file_(path, "the open catalog"),
+      database_(created_if_missing(path), Database::Access::kWrite, fmt::format("catalog \"{}\"", path.native())),
       directory_(canonical(path).parent_path()) {
-  database_.execute("PRAGMA foreign_keys = ON");
   if (!is_blank()) return;
-  write([&] {
+  make_private(path);
+  run_between("BEGIN IMMEDIATE", "COMMIT", [&] {
     if (!is_blank()) return;  // another process came first
     database_.execute(fmt::format("{} PRAGMA application_id = {}; PRAGMA user_version = {};", kTables, kApplicationId,
                                   kFirstVersion));
   });
+}
+
+// SQLite notices neither a rename over its file nor a copy into it that has seen as many commits.
+void CatalogFile::follow_path() {
+  const auto stamp = connectors::FileStamp::of(file_.path());
+  if (is_writing_ || stamp == stamp_) return;
+  stamp_.reset();
+  loaded_version_.reset();
+  database_.reopen(file_.path());
+  database_.execute("PRAGMA foreign_keys = ON");
+  if (is_blank()) throw damaged(database_);
+  check_format();
+  std::error_code failure;
+  const std::filesystem::path resolved = canonical(file_.path(), failure);
+  if (failure) throw system_error("open " + database_.description(), failure.value());
+  directory_ = resolved.parent_path();
+  stamp_ = stamp;
 }
 
 bool CatalogFile::is_blank() {
@@ -154,15 +180,30 @@ void CatalogFile::run_between(const std::string& begin, const std::string& end, 
   }
 }
 
-void CatalogFile::write(const std::function<void()>& work) { run_between("BEGIN IMMEDIATE", "COMMIT", work); }
+void CatalogFile::write(const std::function<void()>& work) {
+  follow_path();
+  is_writing_ = true;
+  try {
+    run_between("BEGIN IMMEDIATE", "COMMIT", work);
+  } catch (...) {
+    is_writing_ = false;
+    throw;
+  }
+  is_writing_ = false;
+  // Otherwise each change would be followed by loading the whole catalog again.
+  if (const auto stamp = connectors::FileStamp::of(file_.path()); stamp.inode == stamp_->inode) stamp_ = stamp;
+}
 
 std::optional<Contents> CatalogFile::load_if_changed() {
+  follow_path();
   std::optional<Contents> contents;
   // A savepoint is a transaction that may also lie within write().
   run_between("SAVEPOINT load", "RELEASE load", [&] {
     const int64_t version = query_integer(database_, "PRAGMA data_version");
     if (version == loaded_version_) return;
     contents = load();
+    // Whoever may only read the file cannot change its mode, and reading it tells nobody else anything.
+    if (holds_secrets(*contents)) make_private(file_.path());
     loaded_version_ = version;
   });
   return contents;
@@ -241,6 +282,11 @@ void CatalogFile::save_access(const Access& before, const Access& after) {
 }
 
 void CatalogFile::save(const Contents& before, const Contents& after) {
+  if (adds_secrets(before, after) && !make_private(file_.path())) {
+    throw Error(SqlState::kInsufficientPrivilege, "{} would hold a secret, but other accounts can read it",
+                database_.description())
+        .hint("Have its owner run chmod 600 on it, or chmod 660 to share it with a group.");
+  }
   if (before.access != after.access) save_access(before.access, after.access);
   if (before.rules != after.rules) save_rules(before, after);
   for (const std::string& name : before.schemas) {

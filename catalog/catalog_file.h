@@ -5,11 +5,14 @@
 
 #include <span>
 #include "catalog/snapshot.h"
+#include "connectors/file_stamp.h"
+#include "connectors/files/protected_file.h"
 #include "connectors/sqlite/database.h"
 
 namespace tenon::catalog {
 
-// For one thread at a time.
+// Stands for whichever file is at its path: one that is replaced is opened anew, and while it is missing or damaged,
+// every call throws. For one thread at a time.
 class CatalogFile {
  public:
   // Creates a missing or empty file. Throws for one that is no catalog, or is in a newer format.
@@ -33,6 +36,7 @@ class CatalogFile {
   static constexpr int64_t kScorecardVersion = 3;
 
   void run_between(const std::string& begin, const std::string& end, const std::function<void()>& work);
+  void follow_path();
   [[nodiscard]] bool is_blank();
   void check_format();
   [[nodiscard]] Contents load();
@@ -53,9 +57,13 @@ class CatalogFile {
     connectors::sqlite::Statement(database_, sql, parameters...).step();
   }
 
+  connectors::ProtectedFile file_;
   connectors::sqlite::Database database_;
   std::filesystem::path directory_;
   std::optional<int64_t> loaded_version_;
+  // Of the file as it was opened or last written. Nothing if it must be opened again.
+  std::optional<connectors::FileStamp> stamp_;
+  bool is_writing_ = false;
 };
 
 }  // namespace tenon::catalog

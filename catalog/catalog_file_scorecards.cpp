@@ -65,6 +65,7 @@ void CatalogFile::drop_scores(const std::string& scorecard) {
 }
 
 std::vector<Score> CatalogFile::load_scores() {
+  follow_path();
   std::vector<Score> scores;
   if (!has_scorecard_tables()) return scores;
   for (connectors::sqlite::Statement row(database_, "SELECT * FROM scores ORDER BY scorecard, run, rule"); row.step();)

@@ -27,13 +27,18 @@ Database::Database(const std::filesystem::path& path, Access access, std::string
     sqlite3_exec(writer, "PRAGMA schema_version", nullptr, nullptr, nullptr);
     sqlite3_close(writer);
   }
-  const int flags = access == Access::kRead ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
+  const int flags = (access == Access::kRead ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE) |
+                    (access == Access::kWrite ? SQLITE_OPEN_CREATE : 0);
   // An absolute path cannot be taken for a URI or for :memory:.
   if (sqlite3_open_v2(absolute(path).c_str(), &handle_, flags | SQLITE_OPEN_NOMUTEX, nullptr) != SQLITE_OK) {
     const std::unique_ptr<sqlite3, decltype(&sqlite3_close)> closer(handle_, sqlite3_close);
     const int number = sqlite3_system_errno(handle_);
     throw number != 0 ? system_error("open " + description_, number) : last_error();
   }
+  install_handlers();
+}
+
+void Database::install_handlers() {
   sqlite3_progress_handler(
       handle_, kStepsBetweenChecks, [](void* self) { return static_cast<Database*>(self)->is_due() ? 1 : 0; }, this);
   sqlite3_busy_handler(
@@ -47,6 +52,12 @@ Database::Database(const std::filesystem::path& path, Access access, std::string
 }
 
 Database::~Database() { sqlite3_close(handle_); }
+
+void Database::reopen(const std::filesystem::path& path) {
+  Database fresh(path, Access::kWriteExisting, description_);
+  std::swap(handle_, fresh.handle_);
+  install_handlers();
+}
 
 void Database::execute(const std::string& script) {
   if (sqlite3_exec(handle_, script.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) throw last_error();

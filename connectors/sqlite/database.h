@@ -18,7 +18,7 @@ enum class StorageClass : uint8_t { kInteger = 1, kFloat, kText, kBlob, kNull };
 // For one thread at a time.
 class Database {
  public:
-  enum class Access : uint8_t { kRead, kWrite };
+  enum class Access : uint8_t { kRead, kWrite, kWriteExisting };
 
   // kWrite creates a missing file. `description` is for messages: `SQLite file "dept.db"`.
   Database(const std::filesystem::path& path, Access access, std::string description);
@@ -27,6 +27,8 @@ class Database {
   Database& operator=(const Database&) = delete;
 
   [[nodiscard]] const std::string& description() const { return description_; }
+  // Goes on with the file that is now at `path`, which must exist. No statement or transaction may be open.
+  void reopen(const std::filesystem::path& path);
   // Any number of statements, without parameters.
   void execute(const std::string& script);
   // Never throws.
@@ -36,6 +38,7 @@ class Database {
 
  private:
   friend class Statement;
+  void install_handlers();
   [[nodiscard]] bool is_due() const { return is_due_ && is_due_(); }
   [[nodiscard]] Error last_error() const;
 
