@@ -24,7 +24,8 @@ std::vector<Column> explain_columns() { return {{"QUERY PLAN", TypeId::kText}}; 
 // A plan shows a view's sources and conditions, and its counts tell of the hidden rows.
 void require_right_to_explain(const NameLookup& names) {
   if (names.reads_opaque_view()) {
-    throw Error(SqlState::kInsufficientPrivilege, "permission denied: only its owner can EXPLAIN a query on a view");
+    throw Error(SqlState::kInsufficientPrivilege, "permission denied: only its owner can EXPLAIN a query on a view")
+        .detail("A foreign table that is defined by a query counts as a view.");
   }
 }
 

@@ -1,12 +1,15 @@
 #include "engine/concealment.h"
 
+#include "connectors/remote/server.h"
+
 namespace tenon::engine {
 namespace {
 
 constexpr std::string_view kConcealedMessage = "the statement failed on a view whose sources are hidden from you";
 
 bool is_of_resources(const Error& error) {
-  return error.state() == SqlState::kQueryCanceled || error.state() == SqlState::kOutOfMemory;
+  return (error.state() == SqlState::kQueryCanceled || error.state() == SqlState::kOutOfMemory) &&
+         !connectors::remote::is_from_server(error);
 }
 
 }  // namespace
@@ -21,12 +24,17 @@ Error conceal(const Error& error, const Log& log) {
 }
 
 Error conceal_if_telling(const Error& error, const Log& log) {
+  if (connectors::remote::is_from_server(error)) return conceal(error, log);
   const SqlState state = error.state();
   // Its detail names the servers of the tables that were opened.
   if (state == SqlState::kUndefinedColumn && error.offset() && error.message() != kConcealedMessage)
     return Error(error).detail("");
+  // A file that cannot be opened has the same SQLSTATE, and its error names it.
+  const bool is_denied_by_tenon =
+      state == SqlState::kInsufficientPrivilege &&
+      (error.message().starts_with("permission denied") || error.message().starts_with("must be owner"));
   const bool tells_nothing = state == SqlState::kDivisionByZero || state == SqlState::kCardinalityViolation ||
-                             state == SqlState::kInsufficientPrivilege || state == SqlState::kGroupingError ||
+                             is_denied_by_tenon || state == SqlState::kGroupingError ||
                              state == SqlState::kInvalidColumnReference || state == SqlState::kDuplicateTable ||
                              state == SqlState::kReadOnlyTransaction;
   return error.offset() || tells_nothing ? error : conceal(error, log);

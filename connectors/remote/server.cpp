@@ -54,7 +54,9 @@ std::optional<std::string> secret_option(const Options& options, const std::stri
   return secret;
 }
 
-std::string message_start(const std::string& server) { return fmt::format("server \"{}\": ", server); }
+constexpr std::string_view kBeforeServerName = "server \"";
+
+std::string message_start(const std::string& server) { return fmt::format("{}{}\": ", kBeforeServerName, server); }
 
 }  // namespace
 
@@ -112,6 +114,10 @@ Error Server::named(const Error& error) const {
 }
 
 bool Server::has_named(const Error& error) const { return error.message().starts_with(message_start(name_)); }
+
+bool is_from_server(const Error& error) {
+  return error.message().starts_with(kBeforeServerName) && error.message().find("\": ") != std::string::npos;
+}
 
 void close_idle_connections() { Pool::instance().close(std::nullopt); }
 

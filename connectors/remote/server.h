@@ -53,6 +53,8 @@ class Server {
 
 // Says goodbye to every server.
 void close_idle_connections();
+// Whether the error is in some server's own words, which may quote the SQL that it was sent.
+[[nodiscard]] bool is_from_server(const Error& error);
 
 // One connection, watched: a call that outlasts the statement's cancellation or query_timeout is interrupted.
 class Lease {
