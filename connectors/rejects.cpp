@@ -2,18 +2,12 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <utility>
 
-#include <algorithm>
-#include "connectors/files/input_file.h"
 #include "core/names.h"
 
 namespace tenon::connectors {
-namespace {
-
-constexpr std::string_view kRejectsHeader = "reason,row\n";
-
-}  // namespace
 
 bool rejects_bad_rows(const Options& options) {
   const std::string value = find_option(options, "on_error").value_or("stop");
@@ -22,17 +16,10 @@ bool rejects_bad_rows(const Options& options) {
   return ascii_lower(value) == "reject";
 }
 
-std::filesystem::path Rejects::shown_path(std::string table) const {
-  std::replace(table.begin(), table.end(), '/', '_');
-  return directory_ / (table + ".bad");
-}
-
-void Rejects::expect(const std::string& table) {
+void Rejects::expect(const std::string& /*table*/) const {
   if (!directory_.empty() && access((working_directory_ / directory_ / "").c_str(), W_OK | X_OK) != 0) {
     throw system_error(fmt::format("use reject directory \"{}\"", directory_.native()), errno);
   }
-  const std::scoped_lock lock(mutex_);
-  piles_.try_emplace(table);
 }
 
 bool Rejects::claim(const std::string& file, uint64_t offset) {
@@ -41,38 +28,43 @@ bool Rejects::claim(const std::string& file, uint64_t offset) {
 }
 
 void Rejects::add(const std::string& table, std::string_view reason, std::string_view row) {
-  const std::scoped_lock lock(mutex_);
-  Pile& pile = piles_[table];
-  if (!pile.file) {
-    pile.file = std::make_unique<OutputFile>(working_directory_ / shown_path(table), shown_path(table));
-    pile.file->append(kRejectsHeader);
-  }
-  pile.file->append(enquote(reason, '"') + ',' + enquote(row, '"') + '\n');
-  ++pile.rows;
+  add(table, RejectPile::Repeats::kSkip, reason, row);
 }
 
-uint64_t Rejects::row_count() {
-  const std::scoped_lock lock(mutex_);
-  uint64_t count = 0;
-  for (const auto& [table, pile] : piles_) count += pile.rows;
-  return count;
+void Rejects::add_refused(const std::string& table, std::string_view reason, std::string_view row) {
+  add(table, RejectPile::Repeats::kKeep, reason, row);
 }
 
-std::vector<std::string> Rejects::finish() {
+void Rejects::add(const std::string& table, RejectPile::Repeats repeats, std::string_view reason,
+                  std::string_view row) {
   const std::scoped_lock lock(mutex_);
-  std::vector<std::string> notices;
-  for (const auto& [table, pile] : std::exchange(piles_, {})) {
-    const FileName name{working_directory_ / shown_path(table), shown_path(table)};
-    if (pile.file) {
-      pile.file->commit();
-      notices.push_back(fmt::format("{} {} of \"{}\" rejected; see \"{}\"", pile.rows, pile.rows == 1 ? "row" : "rows",
-                                    table, name.shown));
-    } else if (std::error_code ignored; is_regular_file(name.path, ignored) &&
-                                        File(name).read_text(0, kRejectsHeader.size()) == kRejectsHeader) {
-      remove(name.path, ignored);
-    }
+  auto pile = piles_.find({table, repeats});
+  if (pile == piles_.end()) {
+    std::string name = table + ".bad";
+    std::ranges::replace(name, '/', '_');
+    pile = piles_.try_emplace({table, repeats}, working_directory_, directory_ / name).first;
   }
-  return notices;
+  pile->second.add(reason, row);
+}
+
+void Rejects::keep() {
+  const std::scoped_lock lock(mutex_);
+  for (; !piles_.empty(); piles_.erase(piles_.begin())) {
+    const auto& [key, pile] = *piles_.begin();
+    kept_rows_[{key.first, pile.append_to_file(key.second, *cancellation_)}] += pile.rows();
+  }
+}
+
+Rejects::Kept Rejects::finish() {
+  keep();
+  const std::scoped_lock lock(mutex_);
+  Kept kept;
+  for (const auto& [key, rows] : std::exchange(kept_rows_, {})) {
+    kept.rows += rows;
+    kept.notices.push_back(
+        fmt::format("{} {} of \"{}\" rejected; see \"{}\"", rows, rows == 1 ? "row" : "rows", key.first, key.second));
+  }
+  return kept;
 }
 
 }  // namespace tenon::connectors

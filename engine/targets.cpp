@@ -1,6 +1,7 @@
 #include "engine/targets.h"
 
 #include "cache/batch_cache.h"
+#include "connectors/files/output_file.h"
 #include "connectors/files/target.h"
 #include "connectors/remote/sql_table.h"
 #include "connectors/trino/wrapper.h"
@@ -48,9 +49,10 @@ std::optional<std::string> query_on_cluster(const plan::Plan& plan, const catalo
 uint64_t write_to_server(NameLookup& names, const catalog::Relation& relation, connectors::WriteRequest request,
                          plan::Plan* rows) {
   SessionState& session = names.session();
+  session.before_write();
   const catalog::Server& server = names.catalog().server(relation.table()->server);
   const std::string& wrapper = server.wrapper;
-  const std::shared_ptr<connectors::Rejects> rejects = make_rejects(session);
+  const std::shared_ptr<connectors::Rejects> rejects = make_rejects(session, names.caller().cancellation);
   std::optional<RunningQuery> query;
   if (rows != nullptr) optimise(*rows, session, names.caller().cancellation);
   if (wrapper == connectors::trino::kWrapperName) {
@@ -61,7 +63,12 @@ uint64_t write_to_server(NameLookup& names, const catalog::Relation& relation, c
   if (rows != nullptr && request.query.empty())
     query.emplace(std::move(*rows), session, names.caller().cancellation,
                   RunningQuery::Options{.rejects = rejects, .is_optimised = true});
-  request.rows = [&] { return query ? query->next() : std::nullopt; };
+  request.rows = [&] {
+    std::optional<Batch> batch = query ? query->next() : std::nullopt;
+    // Every kind of target commits only after its last row.
+    if (!batch) rejects->keep();
+    return batch;
+  };
   if (wrapper == "sqlite") request.rows = read_ahead(request.rows, session);
   request.rejects = rejects.get();
   connectors::Receipt receipt{session.receipt};
@@ -122,6 +129,7 @@ std::optional<catalog::ForeignTable> home_of_schema(const catalog::Snapshot& cat
 
 std::string copy_to_file(NameLookup& names, sql::Copy& copy) {
   SessionState& session = names.session();
+  session.before_write();
   const std::filesystem::path given = std::filesystem::path(session.settings.target_directory) / copy.path;
   RunningQuery query(std::move(copy.plan), session, names.caller().cancellation);
   const connectors::files::Target target{
@@ -136,6 +144,7 @@ std::string copy_to_file(NameLookup& names, sql::Copy& copy) {
 }
 
 void write_report(SessionState& session, const std::string& path, std::string_view text) {
+  session.before_write();
   const std::filesystem::path given = std::filesystem::path(session.settings.target_directory) / path;
   connectors::OutputFile file(session.working_directory / given, given);
   file.append(text);

@@ -94,7 +94,7 @@ class Loader {
       const bool is_plain = column.is_null(0) || (!text.empty() && text.find_first_of(",\"\r\n") == std::string::npos);
       cells.push_back(is_plain ? text : enquote(text, '"'));
     }
-    rejects_->add(table_, error.message(), fmt::format("{}", fmt::join(cells, ",")));
+    rejects_->add_refused(table_, error.message(), fmt::format("{}", fmt::join(cells, ",")));
   }
 
   const TargetAccess& access_;
@@ -171,6 +171,7 @@ uint64_t write_rows(const TargetAccess& access, const Place& place, const TableD
   if (rejects != nullptr) rejects->expect(definition.name);
   try {
     const uint64_t count = Loader(access, insert, definition.name, rejects).load(request.rows);
+    if (request.rejects != nullptr) request.rejects->keep();
     access.run([](TargetConnection& connection) { connection.commit(); });
     return count;
   } catch (Error& error) {
