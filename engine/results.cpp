@@ -44,7 +44,7 @@ class EndedResult final : public Result {
 RunningQuery::RunningQuery(plan::Plan plan, SessionState& session, std::shared_ptr<const Cancellation> cancellation,
                            const Options& options)
     : session_(session),
-      rejects_(options.rejects ? options.rejects : make_rejects(session)),
+      rejects_(options.rejects ? options.rejects : make_rejects(session, cancellation)),
       reports_rejects_(!options.rejects),
       plan_(optimised(std::move(plan), session, cancellation, options)),
       columns_(plan_.result_columns()),
@@ -61,6 +61,7 @@ void RunningQuery::set_awaited(bool awaited) {
 
 void RunningQuery::stop() {
   execution_.reset();
+  descriptors_.reset();
   environment_.give_back_share();
 }
 
@@ -109,6 +110,7 @@ std::optional<Batch> RunningQuery::pull() {
   // A failure must never pass for the end of the rows, however often they are asked for.
   if (failure_) throw Error(*failure_);
   try {
+    if (execution_ && !descriptors_) descriptors_.emplace(plan_, session_);
     set_awaited(true);
     std::optional<Batch> batch = execution_ ? execution_->next() : std::nullopt;
     batch ? set_awaited(false) : stop();
@@ -122,13 +124,16 @@ std::optional<Batch> RunningQuery::pull() {
   }
 }
 
-std::shared_ptr<connectors::Rejects> make_rejects(const SessionState& session) {
-  return std::make_shared<connectors::Rejects>(session.working_directory, session.settings.reject_directory);
+std::shared_ptr<connectors::Rejects> make_rejects(const SessionState& session,
+                                                  std::shared_ptr<const Cancellation> cancellation) {
+  return std::make_shared<connectors::Rejects>(session.working_directory, session.settings.reject_directory,
+                                               std::move(cancellation));
 }
 
 void report_rejects(connectors::Rejects& rejects, SessionState& session) {
-  session.progress->add_rejected(rejects.row_count());
-  for (std::string& notice : rejects.finish()) {
+  connectors::Rejects::Kept kept = rejects.finish();
+  session.progress->add_rejected(kept.rows);
+  for (std::string& notice : kept.notices) {
     session.notices.push_back(is_administrator(session) ? std::move(notice) : "some rows of a source were rejected");
   }
 }

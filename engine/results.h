@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include "engine/descriptors.h"
 #include "engine/session.h"
 #include "engine/session_state.h"
 #include "exec/execution.h"
@@ -43,14 +44,16 @@ class RunningQuery final : public Result {
   plan::Plan plan_;
   std::optional<std::vector<Column>> columns_;
   exec::Environment environment_;
+  std::optional<DescriptorClaim> descriptors_;
   std::optional<exec::Execution> execution_;
   std::deque<Batch> held_;
   std::optional<Error> failure_;
   uint64_t row_count_ = 0;
 };
 
-[[nodiscard]] std::shared_ptr<connectors::Rejects> make_rejects(const SessionState& session);
-// Puts the files in place, and leaves a notice for each.
+[[nodiscard]] std::shared_ptr<connectors::Rejects> make_rejects(const SessionState& session,
+                                                                std::shared_ptr<const Cancellation> cancellation);
+// Puts the rows in their files, and leaves a notice for each file.
 void report_rejects(connectors::Rejects& rejects, SessionState& session);
 
 // A statement that has already ended.
