@@ -13,9 +13,9 @@ namespace {
 
 using Query = connectors::sqlite::Statement;
 
-constexpr int64_t kJournalVersion = 1;
 constexpr std::array<std::string_view, 3> kStateNames{"started", "failed", "done"};
-constexpr std::string_view kJournalTables = R"sql(
+// What each version of the format adds to the one before.
+constexpr std::array<std::string_view, 2> kJournalMigrations{R"sql(
 CREATE TABLE runs (
   run INTEGER PRIMARY KEY, token TEXT NOT NULL, directory TEXT NOT NULL, started DATETIME NOT NULL, finished DATETIME);
 CREATE TABLE parameters (name TEXT PRIMARY KEY, value TEXT NOT NULL);
@@ -24,7 +24,18 @@ CREATE TABLE statements (
   run INTEGER, step TEXT, place INTEGER, digest TEXT, state TEXT, catalog_size INTEGER, lasts BOOLEAN, tag TEXT,
   rows_read INTEGER, rows_written INTEGER, rows_rejected INTEGER, seconds REAL, error TEXT,
   PRIMARY KEY (run, step, place));
-)sql";
+)sql",
+                                                             R"sql(
+CREATE TABLE checkpoints (run INTEGER, step TEXT, place INTEGER, relations TEXT NOT NULL, PRIMARY KEY (run, step, place));
+)sql"};
+constexpr int64_t kJournalVersion = kJournalMigrations.size();
+
+// A parameter can be a password, and the folder of --state can be one that others may read.
+const std::filesystem::path& private_journal(const std::filesystem::path& path) {
+  connectors::create_private_file(path);
+  chmod(path.c_str(), S_IRUSR | S_IWUSR);
+  return path;
+}
 
 }  // namespace
 
@@ -44,16 +55,32 @@ Journal::FolderLock::~FolderLock() { close(descriptor_); }
 
 Journal::Journal(const std::filesystem::path& folder)
     : lock_(folder),
-      database_(folder / "journal.db", connectors::sqlite::Database::Access::kWrite,
+      file_(folder / "journal.db", "the workflow's journal"),
+      database_(private_journal(file_.path()), connectors::sqlite::Database::Access::kWrite,
                 fmt::format("journal \"{}\"", (folder / "journal.db").native())) {
   database_.execute("PRAGMA synchronous = EXTRA; PRAGMA secure_delete = ON");
   const int64_t version = query_integer(database_, "PRAGMA user_version");
-  if (version == 0)
-    database_.execute(fmt::format("BEGIN; {} PRAGMA user_version = {}; COMMIT", kJournalTables, kJournalVersion));
-  if (version > kJournalVersion) {
+  if (version < 0 || version > kJournalVersion) {
     throw Error(SqlState::kFeatureNotSupported, "{} has format version {}, and this Tenon reads up to version {}",
                 database_.description(), version, kJournalVersion)
         .hint("Use a newer Tenon.");
+  }
+  if (version == kJournalVersion) return;
+  at_once([&] {
+    for (int64_t from = version; from < kJournalVersion; ++from)
+      database_.execute(std::string(kJournalMigrations[from]));
+    database_.execute(fmt::format("PRAGMA user_version = {}", kJournalVersion));
+  });
+}
+
+void Journal::at_once(const std::function<void()>& work) {
+  database_.execute("BEGIN");
+  try {
+    work();
+    database_.execute("COMMIT");
+  } catch (...) {
+    database_.roll_back();
+    throw;
   }
 }
 
@@ -79,11 +106,12 @@ bool Journal::has_loads(const WorkflowRun& run) {
 }
 
 WorkflowRun Journal::start_run(const Parameters& parameters) {
-  database_.execute("BEGIN");
-  change("INSERT INTO runs VALUES (NULL, lower(hex(randomblob(16))), ?, datetime(), NULL)",
-         std::filesystem::current_path().native());
-  set_parameters(parameters);
-  database_.execute("COMMIT");
+  at_once([&] {
+    change("INSERT INTO runs VALUES (NULL, lower(hex(randomblob(16))), ?, datetime(), NULL)",
+           std::filesystem::current_path().native());
+    set_parameters(parameters);
+    change("DELETE FROM checkpoints");
+  });
   return *last_run();
 }
 
@@ -94,8 +122,11 @@ void Journal::set_parameters(const Parameters& parameters) {
 }
 
 void Journal::finish_run(const WorkflowRun& run) {
-  change("UPDATE runs SET finished = datetime() WHERE run = ?", run.number);
-  set_parameters({});
+  at_once([&] {
+    change("UPDATE runs SET finished = datetime() WHERE run = ?", run.number);
+    set_parameters({});
+    change("DELETE FROM checkpoints");
+  });
 }
 
 bool Journal::is_done(const WorkflowRun& run, const std::string& step) {
@@ -103,7 +134,10 @@ bool Journal::is_done(const WorkflowRun& run, const std::string& step) {
 }
 
 void Journal::finish_step(const WorkflowRun& run, const std::string& step) {
-  change("INSERT INTO steps VALUES (?, ?, datetime())", run.number, step);
+  at_once([&] {
+    change("INSERT INTO steps VALUES (?, ?, datetime())", run.number, step);
+    change("DELETE FROM checkpoints WHERE run = ? AND step = ?", run.number, step);
+  });
 }
 
 std::map<int64_t, JournalEntry> Journal::entries(const WorkflowRun& run, const std::string& step) {
@@ -122,6 +156,29 @@ void Journal::write(const WorkflowRun& run, const std::string& step, int64_t pla
   change("REPLACE INTO statements VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''))", run.number, step, place,
          entry.digest, kStateNames[static_cast<size_t>(entry.state)], entry.catalog_size, int64_t{entry.has_left_mark},
          entry.tag, entry.rows.read, entry.rows.written, entry.rows.rejected, entry.seconds, entry.error);
+}
+
+std::map<int64_t, std::string> Journal::checkpoints(const WorkflowRun& run, const std::string& step) {
+  std::map<int64_t, std::string> found;
+  for (Query row(database_, "SELECT place, relations FROM checkpoints WHERE run = ? AND step = ?", run.number, step);
+       row.step();)
+    found[row.integer(0)] = row.string(1);
+  return found;
+}
+
+std::vector<std::string> Journal::all_checkpoints() {
+  std::vector<std::string> found;
+  for (Query row(database_, "SELECT relations FROM checkpoints"); row.step();) found.push_back(row.string(0));
+  return found;
+}
+
+void Journal::add_checkpoint(const WorkflowRun& run, const std::string& step, int64_t place,
+                             const std::string& checkpoint) {
+  change("REPLACE INTO checkpoints VALUES (?, ?, ?, ?)", run.number, step, place, checkpoint);
+}
+
+void Journal::keep_only_checkpoint(const WorkflowRun& run, const std::string& step, int64_t place) {
+  change("DELETE FROM checkpoints WHERE run = ? AND step = ? AND place <> ?", run.number, step, place);
 }
 
 }  // namespace tenon::tools

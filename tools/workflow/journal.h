@@ -1,6 +1,7 @@
 // What a workflow's runs have done, kept in a folder beside it. docs/workflows.md describes the tables.
 #pragma once
 
+#include "connectors/files/protected_file.h"
 #include "connectors/sqlite/database.h"
 #include "tools/workflow/definition.h"
 
@@ -55,6 +56,14 @@ class Journal {
   [[nodiscard]] std::map<int64_t, JournalEntry> entries(const WorkflowRun& run, const std::string& step);
   void write(const WorkflowRun& run, const std::string& step, int64_t place, const JournalEntry& entry);
 
+  // A checkpoint has the session's relations as they were after the statement at its place.
+  [[nodiscard]] std::map<int64_t, std::string> checkpoints(const WorkflowRun& run, const std::string& step);
+  [[nodiscard]] std::vector<std::string> all_checkpoints();
+  void add_checkpoint(const WorkflowRun& run, const std::string& step, int64_t place, const std::string& checkpoint);
+  void keep_only_checkpoint(const WorkflowRun& run, const std::string& step, int64_t place);
+  // Makes all the changes of `work`, or none.
+  void at_once(const std::function<void()>& work);
+
  private:
   class FolderLock {
    public:
@@ -73,6 +82,7 @@ class Journal {
   }
 
   FolderLock lock_;
+  connectors::ProtectedFile file_;
   connectors::sqlite::Database database_;
 };
 

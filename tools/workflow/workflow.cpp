@@ -1,12 +1,16 @@
 // The journal has an entry for each statement before it starts, and again after it ends. A kill between the two leaves
 // it in doubt, and it is then run again: a file is replaced whole, a database finds the load's receipt, and a
 // definition that is already made fails in a way that can be told.
+//
+// What has left a mark may have been computed from the session's tables, so what follows it must find the same rows.
+// They are saved in a checkpoint before each write, in case it is left in doubt, and after each mark.
 #include "tools/workflow/workflow.h"
 
 #include "core/display.h"
 #include "core/names.h"
 #include "core/parse.h"
 #include "engine/database.h"
+#include "tools/workflow/checkpoint.h"
 #include "tools/workflow/journal.h"
 #include "wire/crypto.h"
 
@@ -46,18 +50,28 @@ bool leaves_doubt(const Error& error, const engine::Session& session) {
          (session.has_left_mark() && error.state().code() != "23514");
 }
 
+// Whether a statement with that tag changes a session's settings, its transaction or its cursors.
+bool changes_session_mode(std::string_view tag) {
+  constexpr std::array<std::string_view, 10> kVerbs{"SET",       "RESET",   "BEGIN",   "COMMIT", "ROLLBACK",
+                                                    "SAVEPOINT", "RELEASE", "DECLARE", "MOVE",   "CLOSE"};
+  return std::ranges::count(kVerbs, take_while(tag, is_letter)) > 0;
+}
+
 class StepRunner {
  public:
-  StepRunner(const Step& step, const WorkflowRun& run, Journal& journal, std::shared_ptr<engine::Database> database,
-             const WorkflowHost& host)
+  StepRunner(const Step& step, const WorkflowRun& run, Journal& journal, CheckpointFiles& files,
+             std::shared_ptr<engine::Database> database, const WorkflowHost& host)
       : step_(step),
         run_(run),
         journal_(journal),
+        files_(files),
         host_(host),
         database_(std::move(database)),
         session_(database_),
-        earlier_(journal.entries(run, step.name)) {
+        earlier_(journal.entries(run, step.name)),
+        checkpoints_(journal.checkpoints(run, step.name)) {
     session_.set_working_directory(run.directory);
+    session_.state().before_write = [this] { save_before_write(); };
   }
 
   bool run(const std::vector<WorkflowStatement>& settings) {
@@ -66,16 +80,23 @@ class StepRunner {
     WorkflowStatement current;
     try {
       for (const WorkflowStatement& setting : settings) host_.execute(session_, (current = filled(setting)).text);
-      int64_t place = 0;
+      const bool has_checkpoint = restore_checkpoint(settled);
       for (const WorkflowStatement& statement : step_.statements) {
         current = filled(statement);
-        ++place <= settled ? restore(current.text, earlier_.at(place)) : run_anew(current.text, place);
+        if (++place_ > settled) {
+          run_anew(current.text, place_);
+          continue;
+        }
+        const JournalEntry& entry = earlier_.at(place_);
+        add_to_total(entry.rows);
+        has_checkpoint ? restore_mode(current.text, entry) : make_again(current.text, entry);
       }
     } catch (const Error& error) {
       host_.report(error, current);
       return false;
     }
     journal_.finish_step(run_, step_.name);
+    files_.keep_only(journal_.all_checkpoints());
     host_.log(fmt::format("step {}: {} rows read, {} written, {} rejected, in {}", step_.name, total_.read,
                           total_.written, total_.rejected, display_seconds(seconds_since(start))));
     return true;
@@ -86,12 +107,18 @@ class StepRunner {
     return {with_parameters(statement.text, run_.parameters), statement.line};
   }
 
-  // The statements up to the last that has left a mark. They must still be the ones that ran.
+  // The statements up to the last that has left a mark, or up to a write that is in doubt. They must still be the ones
+  // that ran.
   [[nodiscard]] int64_t count_settled() const {
     int64_t settled = 0;
     for (const auto& [place, entry] : earlier_) {
       if (entry.state == EntryState::kDone && entry.has_left_mark) settled = place;
     }
+    const auto unfinished =
+        std::ranges::find_if(earlier_, [](const auto& each) { return each.second.state != EntryState::kDone; });
+    if (unfinished != earlier_.end() && unfinished->second.state == EntryState::kStarted &&
+        checkpoints_.contains(unfinished->first - 1))
+      settled = std::max(settled, unfinished->first - 1);
     for (int64_t place = 1; place <= settled; ++place) {
       if (place <= std::ssize(step_.statements) &&
           digest_of(filled(step_.statements[place - 1]).text) == earlier_.at(place).digest)
@@ -107,9 +134,43 @@ class StepRunner {
     total_ = {total_.read + rows.read, total_.written + rows.written, total_.rejected + rows.rejected};
   }
 
-  // Settings and session tables went with the earlier session.
-  void restore(const std::string& sql, const JournalEntry& entry) {
-    add_to_total(entry.rows);
+  bool restore_checkpoint(int64_t place) {
+    // Any other is of statements that now run anew.
+    if (!checkpoints_.empty()) journal_.keep_only_checkpoint(run_, step_.name, place);
+    const auto found = checkpoints_.find(place);
+    if (found == checkpoints_.end()) return false;
+    files_.restore(found->second, session_.state());
+    saved_place_ = place;
+    return true;
+  }
+
+  void save_before_write() {
+    if (saved_place_ >= place_ - 1) return;
+    journal_.add_checkpoint(run_, step_.name, place_ - 1, files_.save(session_.state()));
+    saved_place_ = place_ - 1;
+  }
+
+  void settle(int64_t place, const JournalEntry& entry) {
+    const std::string checkpoint = files_.save(session_.state());
+    journal_.at_once([&] {
+      journal_.write(run_, step_.name, place, entry);
+      journal_.add_checkpoint(run_, step_.name, place, checkpoint);
+      journal_.keep_only_checkpoint(run_, step_.name, place);
+    });
+    saved_place_ = place;
+    files_.keep_only(journal_.all_checkpoints());
+  }
+
+  void restore_mode(const std::string& sql, const JournalEntry& entry) {
+    if (entry.tag == "DISCARD ALL") {
+      for (const char* part : {"CLOSE ALL", "RESET ALL"}) host_.execute(session_, part);
+    } else if (changes_session_mode(entry.tag)) {
+      host_.execute(session_, sql);
+    }
+  }
+
+  // A run that began under version 1 of the journal has no checkpoint, so its tables can only be read again.
+  void make_again(const std::string& sql, const JournalEntry& entry) {
     if (entry.has_left_mark || entry.tag.empty()) return;
     if (const std::string tag = host_.execute(session_, sql); tag != entry.tag) {
       throw Error(SqlState::kObjectNotInPrerequisiteState, "the step's session table cannot be made as it was")
@@ -153,17 +214,21 @@ class StepRunner {
                   static_cast<int64_t>(figures.rows_rejected)};
     entry.state = EntryState::kDone;
     entry.seconds = seconds_since(start);
-    journal_.write(run_, step_.name, place, entry);
+    entry.has_left_mark ? settle(place, entry) : journal_.write(run_, step_.name, place, entry);
     add_to_total(entry.rows);
   }
 
   const Step& step_;
   const WorkflowRun& run_;
   Journal& journal_;
+  CheckpointFiles& files_;
   const WorkflowHost& host_;
   std::shared_ptr<engine::Database> database_;
   engine::Session session_;
   std::map<int64_t, JournalEntry> earlier_;
+  std::map<int64_t, std::string> checkpoints_;  // of the earlier try
+  int64_t place_ = 0;
+  int64_t saved_place_ = 0;
   RowCounts total_;
 };
 
@@ -191,6 +256,7 @@ bool run_workflow(const WorkflowOptions& options, const WorkflowHost& host) {
     for (const char* ending : {"-journal", ""}) std::filesystem::remove(own_catalog.native() + ending);
   };
   Journal journal(folder);
+  CheckpointFiles files(folder / "journal.db.tables");
   std::optional<WorkflowRun> run = journal.last_run();
   if (run && options.start == Start::kResume) {
     if (run->is_finished) {
@@ -207,18 +273,20 @@ bool run_workflow(const WorkflowOptions& options, const WorkflowHost& host) {
     }
     run = journal.start_run(complete_parameters(workflow, options.parameters));
   }
+  files.keep_only(journal.all_checkpoints());
   if (!journal.has_marks(*run)) remove_own_catalog();
   const std::shared_ptr<engine::Database> database =
       engine::open_database(options.catalog.value_or(workflow.catalog.value_or(own_catalog)), options.settings);
   for (const Step& step : workflow.steps) {
     if (journal.is_done(*run, step.name)) {
       host.log(fmt::format("step {}: already done", step.name));
-    } else if (!StepRunner(step, *run, journal, database, host).run(workflow.settings)) {
+    } else if (!StepRunner(step, *run, journal, files, database, host).run(workflow.settings)) {
       host.log(fmt::format("step {}: failed. To go on from there, run the workflow with --resume.", step.name));
       return false;
     }
   }
   journal.finish_run(*run);
+  files.keep_only({});
   remove_own_catalog();
   host.log(fmt::format("run {} has finished", run->number));
   return true;
