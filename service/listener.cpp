@@ -30,6 +30,13 @@ struct SocketAddress {
            (IN6_IS_ADDR_V4MAPPED(&address) && address.s6_addr[12] == kLoopbackNetwork);
   }
 
+  [[nodiscard]] std::string origin() {
+    if (is_loopback()) return "";
+    const in6_addr& address = reinterpret_cast<const sockaddr_in6*>(&storage)->sin6_addr;
+    if (storage.ss_family == AF_INET || IN6_IS_ADDR_V4MAPPED(&address)) return to_string(false);
+    return {reinterpret_cast<const char*>(address.s6_addr), sizeof(address) / 2};
+  }
+
   [[nodiscard]] std::string to_string(bool with_port) {
     std::array<char, NI_MAXHOST> host{};
     std::array<char, NI_MAXSERV> port{};
@@ -91,7 +98,7 @@ std::optional<Arrival> accept_from(const wire::Socket& listener) {
   if (socket.descriptor() < 0) return std::nullopt;
   if (from.storage.ss_family == AF_UNIX) return Arrival{std::move(socket)};
   tune_connection(socket);
-  return Arrival{std::move(socket), from.to_string(false), from.is_loopback()};
+  return Arrival{std::move(socket), from.to_string(false), from.is_loopback(), from.origin()};
 }
 
 }  // namespace tenon::service

@@ -19,9 +19,11 @@ struct Arrival {
   wire::Socket socket;
   std::string address;   // empty on a Unix socket
   bool is_local = true;  // on a Unix socket, or from a loopback address
+  // What one party is taken to hold: an IPv4 address, an IPv6 network of 64 bits, or all of loopback.
+  std::string origin;
 };
 
-// Nothing if the client has gone, or the process is out of descriptors.
+// Nothing, with errno set, if the client has gone or the process is out of descriptors.
 [[nodiscard]] std::optional<Arrival> accept_from(const wire::Socket& listener);
 
 }  // namespace tenon::service

@@ -27,6 +27,11 @@ bool Peer::is_dismissed() const {
   return dismissed_;
 }
 
+void Peer::require_present() const {
+  const std::lock_guard lock(mutex_);
+  if (abandoned_ || dismissed_) throw wire::ConnectionLost::because("the client has left");
+}
+
 void Peer::set_idle(bool idle) {
   const std::lock_guard lock(mutex_);
   idle_ = idle;

@@ -18,6 +18,14 @@ class Peer {
   [[nodiscard]] const wire::Socket& socket() const { return arrival_.socket; }
   [[nodiscard]] wire::BackendKey key() const { return key_; }
 
+  // A client is in the lobby whenever it has no seat.
+  enum class Stage : uint8_t { kSilent, kSpeaking, kSeated };
+  [[nodiscard]] Stage stage() const { return stage_; }
+  void set_stage(Stage stage) { stage_ = stage; }
+  [[nodiscard]] std::chrono::steady_clock::time_point arrived() const { return arrived_; }
+  // Throws ConnectionLost once it has been abandoned or dismissed. For those who keep it waiting.
+  void require_present() const;
+
   // Stops the statement that the client is waiting for, if any. Its suspended portals are spared.
   void cancel();
   // Stops that statement and any later one, and ends the connection.
@@ -47,6 +55,8 @@ class Peer {
 
   Arrival arrival_;
   wire::BackendKey key_;
+  std::chrono::steady_clock::time_point arrived_ = std::chrono::steady_clock::now();
+  std::atomic<Stage> stage_ = Stage::kSilent;
   mutable std::mutex mutex_;
   Cancellation* awaited_ = nullptr;
   bool abandoned_ = false;

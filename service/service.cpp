@@ -1,5 +1,6 @@
 #include "service/service.h"
 
+#include <fcntl.h>
 #include <poll.h>
 
 #include <cerrno>
@@ -7,46 +8,46 @@
 
 #include "core/log.h"
 #include "engine/database.h"
+#include "engine/descriptors.h"
+#include "engine/rights.h"
 #include "service/conversation.h"
 #include "service/web/routes.h"
 
 namespace tenon::service {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
 // For clients that are logging in, or have come to cancel, while every session's thread is taken.
 constexpr size_t kSpareThreads = 64;
+constexpr size_t kSpareDescriptors = 16;
 // Nobody who has not logged in has need of more.
 constexpr size_t kLargestLoginMessage = 16 * kKilobyte;
-constexpr std::chrono::milliseconds kPauseAfterFailedAccept{50};
-constexpr std::chrono::milliseconds kWaitForSeat{500};
+constexpr std::chrono::milliseconds kPauseInAccepting{10};
+// How long a client without a seat is safe from having to make way for a newer one.
+constexpr std::chrono::milliseconds kGraceWhileSilent{20};
+constexpr std::chrono::milliseconds kGraceWhileSpeaking{250};
 
-Error too_many_connections(size_t limit) {
-  return Error(SqlState::kTooManyConnections, "too many connections").hint("The limit is {}. Close one.", limit);
+// Connections take at most half of the process's descriptors, so that their statements can still open files.
+size_t most_peers(const Limits& limits) {
+  return std::max<size_t>(std::min(limits.connections + kSpareThreads, engine::descriptor_limit() / 2), 2);
+}
+
+size_t most_seats(const Limits& limits) {
+  const size_t peers = most_peers(limits);
+  return std::min(limits.connections, peers - std::min(kSpareThreads, peers / 2));
+}
+
+// Until then it is the first to make way.
+void await_first_byte(Peer& peer, wire::Deadline deadline) {
+  while (!wire::wait_readable(peer.socket().descriptor(), wire::time_left(deadline))) {
+  }
+  peer.set_stage(Peer::Stage::kSpeaking);
 }
 
 Error service_is_stopping() {
   return {SqlState::kAdminShutdown, "terminating connection because the service is stopping"};
 }
-
-// One of the sessions that the limit allows. A client can be back before its last session has quite ended, so a
-// full house gets a moment to free a seat.
-class Seat {
- public:
-  Seat(std::atomic<size_t>& taken, size_t limit) : taken_(taken) {
-    const auto deadline = std::chrono::steady_clock::now() + kWaitForSeat;
-    while (taken_++ >= limit) {
-      --taken_;
-      if (std::chrono::steady_clock::now() >= deadline) throw too_many_connections(limit);
-      std::this_thread::sleep_for(kWaitForSeat / 100);
-    }
-  }
-  ~Seat() { --taken_; }
-  Seat(const Seat&) = delete;
-  Seat& operator=(const Seat&) = delete;
-
- private:
-  std::atomic<size_t>& taken_;
-};
 
 // A session's stack, buffers and freed heap are resident too, so the caches must leave room for them. All sessions
 // together take at most a quarter of the budget.
@@ -75,7 +76,14 @@ Service::Service(std::shared_ptr<engine::Database> database, wire::Socket listen
       listener_(std::move(listener)),
       limits_(limits),
       door_(std::move(door)),
-      pool_(limits.connections + kSpareThreads) {}
+      most_peers_(most_peers(limits)),
+      seats_(most_seats(limits)),
+      pool_(most_peers_) {
+  if (most_seats(limits) == limits.connections || door_.is_private) return;
+  Log{database_->initial_settings().tracing}.write(
+      Tracing::kNormal, fmt::format("the limit of {} open files allows only {} connections", engine::descriptor_limit(),
+                                    most_seats(limits)));
+}
 
 Service::~Service() {
   for (const std::shared_ptr<Peer>& peer : peers_) peer->abandon();
@@ -87,12 +95,11 @@ void Service::run(std::span<const int> stop_descriptors) {
 }
 
 void Service::drain(std::span<const int> stop_descriptors, std::chrono::milliseconds patience) {
-  using Clock = std::chrono::steady_clock;
   const Clock::time_point deadline = Clock::now() + patience;
   // The listener stays, for requests to cancel.
   is_draining_ = true;
   for (const std::shared_ptr<Peer>& peer : peers_) peer->dismiss();
-  while (sessions_ > 0 && Clock::now() < deadline &&
+  while (seats_.taken() > 0 && Clock::now() < deadline &&
          attend(stop_descriptors,
                 static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now()).count()) + 1)) {
   }
@@ -126,16 +133,57 @@ bool Service::attend(std::span<const int> stop_descriptors, int timeout_ms) {
   return true;
 }
 
+// Whoever has no seat can be anyone, so a full lobby must not keep a newcomer out. One of those from the origin that
+// has most makes way, once it has had time to log in. Until then the newcomer waits in the listener's queue.
+bool Service::make_way() {
+  std::map<std::string_view, size_t> crowds;
+  size_t largest = 0;
+  for (const std::shared_ptr<Peer>& peer : peers_) {
+    if (peer->stage() != Peer::Stage::kSeated) largest = std::max(largest, ++crowds[peer->arrival().origin]);
+  }
+  const Clock::time_point now = Clock::now();
+  for (const Peer::Stage stage : {Peer::Stage::kSilent, Peer::Stage::kSpeaking}) {
+    const auto oldest = std::ranges::find_if(peers_, [&](const std::shared_ptr<Peer>& peer) {
+      if (peer->stage() != stage || crowds[peer->arrival().origin] < largest) return false;
+      if (now - peer->arrived() >= kGraceWhileSpeaking) return true;
+      return stage == Peer::Stage::kSilent && now - peer->arrived() >= kGraceWhileSilent &&
+             !wire::wait_readable(peer->socket().descriptor(), {});
+    });
+    if (oldest == peers_.end()) continue;
+    (*oldest)->abandon();
+    const std::lock_guard lock(peers_mutex_);
+    peers_.erase(oldest);
+    return true;
+  }
+  return false;
+}
+
+// Statements may have taken every descriptor, and an administrator must still get in to end them.
+std::optional<Arrival> Service::accept_with_spares(const wire::Socket& listener) {
+  while (spare_descriptors_.size() < kSpareDescriptors) {
+    wire::Socket spare(fcntl(listener_.descriptor(), F_DUPFD_CLOEXEC, 0));
+    if (spare.descriptor() < 0) break;
+    spare_descriptors_.push_back(std::move(spare));
+  }
+  while (true) {
+    std::optional<Arrival> arrival = accept_from(listener);
+    if (arrival || (errno != EMFILE && errno != ENFILE)) return arrival;
+    if (spare_descriptors_.empty()) break;
+    spare_descriptors_.pop_back();
+  }
+  make_way();
+  return std::nullopt;
+}
+
 void Service::accept_client(bool is_web) {
-  std::optional<Arrival> arrival = accept_from(is_web ? web_listener_ : listener_);
-  // Out of descriptors, most likely. The client stays in the queue, and the sessions carry on.
-  if (!arrival) return std::this_thread::sleep_for(kPauseAfterFailedAccept);
+  std::optional<Arrival> arrival;
+  if (peers_.size() < most_peers_ || make_way()) arrival = accept_with_spares(is_web ? web_listener_ : listener_);
+  if (!arrival) return std::this_thread::sleep_for(kPauseInAccepting);
   const wire::BackendKey key{database_->activity().new_session_id(), static_cast<int32_t>(random_())};
   const auto peer = std::make_shared<Peer>(*std::move(arrival), key);
   try {
-    if (peers_.size() >= limits_.connections + kSpareThreads) throw too_many_connections(limits_.connections);
     const std::lock_guard lock(peers_mutex_);
-    pool_.submit([this, peer, is_web, deadline = std::chrono::steady_clock::now() + limits_.login_time] {
+    pool_.submit([this, peer, is_web, deadline = Clock::now() + limits_.login_time] {
       is_web ? serve_web(*peer, deadline) : serve(peer, deadline);
     });
     peers_.push_back(peer);
@@ -146,10 +194,17 @@ void Service::accept_client(bool is_web) {
   }
 }
 
+Seats::Holder Service::holder_of(const engine::Login& login) const {
+  if (!login.role_id) return {0, true};
+  const std::shared_ptr<const catalog::Snapshot> catalog = catalog_for_login(*database_);
+  return {*login.role_id, engine::Rights::of_login(catalog->contents().access, login).is_administrator()};
+}
+
 void Service::serve(const std::shared_ptr<Peer>& peer, wire::Deadline login_deadline) {
   wire::Channel channel(peer->socket().descriptor(), kLargestLoginMessage);
-  std::optional<Seat> seat;
+  std::optional<Seats::Seat> seat;
   try {
+    await_first_byte(*peer, login_deadline);
     channel.set_deadline(login_deadline);
     const Startup startup = read_startup(channel, door_);
     if (startup.cancels) {
@@ -157,7 +212,7 @@ void Service::serve(const std::shared_ptr<Peer>& peer, wire::Deadline login_dead
     } else {
       engine::Login login = log_in(channel, door_, *peer, startup, *database_);
       login.hang_up = [peer] { peer->abandon(); };
-      seat.emplace(sessions_, limits_.connections);
+      seat.emplace(seats_, *peer, holder_of(login));
       if (is_draining_) throw service_is_stopping();
       const Reservation memory = door_.is_private ? Reservation() : reserve_for_session(limits_.connections);
       channel.set_deadline(std::nullopt);
@@ -182,17 +237,18 @@ void Service::serve(const std::shared_ptr<Peer>& peer, wire::Deadline login_dead
 
 void Service::serve_web(Peer& peer, wire::Deadline head_deadline) {
   try {
+    await_first_byte(peer, head_deadline);
     web::Exchange exchange(peer.socket().descriptor(), door_.tls ? &*door_.tls : nullptr, head_deadline,
                            limits_.message_size);
     {
-      std::optional<Seat> seat;
+      std::optional<Seats::Seat> seat;
       Reservation memory;
-      const auto take_seat = [&] {
-        seat.emplace(sessions_, limits_.connections);
+      const auto take_seat = [&](const engine::Login& login) {
+        seat.emplace(seats_, peer, holder_of(login));
         if (is_draining_) throw service_is_stopping();
         memory = reserve_for_session(limits_.connections);
       };
-      web::answer({peer, exchange, database_, take_seat, [&] { return is_draining_.load(); }});
+      web::answer({peer, exchange, database_, *door_.throttle, take_seat, [&] { return is_draining_.load(); }});
     }
     exchange.linger();
   } catch (const std::exception&) {

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "core/memory.h"
+#include "service/seats.h"
 #include "service/startup.h"
 #include "service/thread_pool.h"
 
@@ -40,7 +41,10 @@ class Service {
  private:
   // Sees to what happens within `timeout_ms`. False if that is a stop.
   bool attend(std::span<const int> stop_descriptors, int timeout_ms);
+  bool make_way();
+  [[nodiscard]] std::optional<Arrival> accept_with_spares(const wire::Socket& listener);
   void accept_client(bool is_web);
+  [[nodiscard]] Seats::Holder holder_of(const engine::Login& login) const;
   void serve(const std::shared_ptr<Peer>& peer, wire::Deadline login_deadline);
   void serve_web(Peer& peer, wire::Deadline head_deadline);
   void cancel(wire::BackendKey key);
@@ -51,7 +55,9 @@ class Service {
   Limits limits_;
   Door door_;
   std::random_device random_;
-  std::atomic<size_t> sessions_ = 0;
+  size_t most_peers_;
+  Seats seats_;
+  std::vector<wire::Socket> spare_descriptors_;
   std::atomic<bool> is_draining_ = false;
   std::mutex peers_mutex_;  // only attend() changes `peers_`, so it reads them without this
   std::vector<std::shared_ptr<Peer>> peers_;

@@ -1,7 +1,11 @@
 #include "service/startup.h"
 
+#include <unistd.h>
+
+#include "core/log.h"
 #include "core/parse.h"
 #include "engine/database.h"
+#include "service/local_account.h"
 #include "service/portal.h"
 #include "wire/scram.h"
 
@@ -56,6 +60,23 @@ wire::NamedValues read_parameters(wire::Channel& channel, int32_t version, wire:
 
 }  // namespace
 
+std::shared_ptr<const catalog::Snapshot> catalog_for_login(engine::Database& database) {
+  try {
+    return database.catalog().snapshot();
+  } catch (const Error& error) {
+    Log{database.initial_settings().tracing}.write(Tracing::kNormal, error.message());
+    throw Error(SqlState("57P03"), "the service cannot read its catalog").hint("The service's log says why.");
+  }
+}
+
+void require_own_account(const Peer& peer) {
+  const std::optional<uid_t> account = peer.arrival().is_local ? account_at_other_end(peer.socket()) : std::nullopt;
+  if (account == geteuid() || account == uid_t{0}) return;
+  throw Error(SqlState::kInvalidAuthorization,
+              "no user is defined, so this service takes only connections from its own account of its own machine")
+      .hint("As that account or as root, run CREATE USER name SUPERUSER PASSWORD '...'.");
+}
+
 Startup read_startup(wire::Channel& channel, const Door& door) {
   wire::Reader body = channel.read_startup();
   int32_t code = body.int32();
@@ -89,18 +110,17 @@ engine::Login log_in(wire::Channel& channel, const Door& door, const Peer& peer,
     throw Error(SqlState::kInvalidAuthorization, "this service takes only encrypted connections from other machines")
         .hint("Set sslmode to require or above.");
   }
-  const std::shared_ptr<const catalog::Snapshot> catalog = database.catalog().snapshot();
+  const std::shared_ptr<const catalog::Snapshot> catalog = catalog_for_login(database);
   const catalog::Access& access = catalog->contents().access;
   if (!access.has_users()) {
-    if (!from.is_local)
-      throw Error(SqlState::kInvalidAuthorization,
-                  "no user is defined, so this service takes only connections from its own machine");
+    require_own_account(peer);
     return login;
   }
   const auto role = access.roles.find(login.user);
   const bool may_log_in = role != access.roles.end() && role->second.can_log_in;
   wire::demand_password(channel, login.user,
-                        may_log_in ? wire::ScramVerifier::parse(role->second.verifier) : std::nullopt);
+                        may_log_in ? wire::ScramVerifier::parse(role->second.verifier) : std::nullopt,
+                        [&](bool is_right) { door.throttle->await_verdict(peer, login.user, is_right); });
   login.role_id = access.role(login.user).id;
   return login;
 }

@@ -1,7 +1,9 @@
 // From a client's first byte until it is known who it is.
 #pragma once
 
+#include "catalog/snapshot.h"
 #include "engine/session.h"
+#include "service/login_throttle.h"
 #include "service/peer.h"
 
 namespace tenon::service {
@@ -11,6 +13,7 @@ struct Door {
   // The socket admits only its owner, so nobody is asked for a password and the session owns the process.
   bool is_private = true;
   std::optional<wire::TlsIdentity> tls;
+  std::shared_ptr<LoginThrottle> throttle = std::make_shared<LoginThrottle>();
 };
 
 // What the client has come for: one of the two.
@@ -18,6 +21,11 @@ struct Startup {
   std::optional<wire::BackendKey> cancels;
   wire::NamedValues parameters;  // with what `options` sets
 };
+
+// For a client that has not logged in. Throws 57P03 while the catalog is missing or damaged, and only logs why.
+[[nodiscard]] std::shared_ptr<const catalog::Snapshot> catalog_for_login(engine::Database& database);
+// Throws 28000 unless the client is a process of this machine, and of the service's own account or of root.
+void require_own_account(const Peer& peer);
 
 // Answers a request for encryption on the way.
 [[nodiscard]] Startup read_startup(wire::Channel& channel, const Door& door);

@@ -120,7 +120,8 @@ std::string ScramVerifier::to_text() const {
                      to_base64(server_key));
 }
 
-void demand_password(Channel& channel, std::string_view user, const std::optional<ScramVerifier>& verifier) {
+void demand_password(Channel& channel, std::string_view user, const std::optional<ScramVerifier>& verifier,
+                     const std::function<void(bool)>& before_verdict) {
   const ScramVerifier keys = verifier.value_or(decoy_for(user));
   challenge(channel, Authentication::kSasl, std::string(kScramMechanism) + '\0' + '\0');
   Reader opening = await_answer(channel);
@@ -150,9 +151,9 @@ void demand_password(Channel& channel, std::string_view user, const std::optiona
 
   const std::string transcript = fmt::format("{},{},{}", client_first_bare, server_first, without_proof);
   const std::string client_key = exclusive_or(proof, hmac_sha256(keys.stored_key, transcript));
-  if (!same_secret(sha256(client_key), keys.stored_key) || !verifier) {
-    throw Error(kWrongPassword, "password authentication failed for user \"{}\"", user);
-  }
+  const bool is_right = same_secret(sha256(client_key), keys.stored_key) && verifier;
+  if (before_verdict) before_verdict(is_right);
+  if (!is_right) throw Error(kWrongPassword, "password authentication failed for user \"{}\"", user);
   challenge(channel, Authentication::kSaslFinal, "v=" + to_base64(hmac_sha256(keys.server_key, transcript)));
 }
 

@@ -1,6 +1,7 @@
 // SCRAM-SHA-256 (RFC 5802 and 7677) as PostgreSQL speaks it, without channel binding. No error here holds a secret.
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "wire/channel.h"
@@ -34,8 +35,10 @@ struct ScramVerifier {
 
 // The service's half, from AuthenticationSASL to AuthenticationSASLFinal; the caller then sends AuthenticationOk.
 // Throws 28P01 for a wrong password, and 08P01 for a malformed exchange. With no verifier the exchange looks the same
-// and always fails, so it does not tell whether the user exists.
-void demand_password(Channel& channel, std::string_view user, const std::optional<ScramVerifier>& verifier);
+// and always fails, so it does not tell whether the user exists. `before_verdict` is told whether the password is right
+// before the client can learn that, and may wait or throw.
+void demand_password(Channel& channel, std::string_view user, const std::optional<ScramVerifier>& verifier,
+                     const std::function<void(bool is_right)>& before_verdict = {});
 
 // For a password that came as it is. With no verifier this takes as long, and is false.
 [[nodiscard]] bool is_password(std::string_view password, std::string_view user,

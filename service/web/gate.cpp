@@ -5,6 +5,7 @@
 #include "core/log.h"
 #include "core/names.h"
 #include "core/parse.h"
+#include "service/startup.h"
 #include "wire/crypto.h"
 #include "wire/scram.h"
 
@@ -30,16 +31,22 @@ void require_own_site(const Request& request) {
   throw Refusal(403, Error(SqlState::kInsufficientPrivilege, "a page of another site cannot use this service"));
 }
 
-engine::Login authenticate(const Request& request, const Peer& peer, bool is_encrypted, engine::Database& database) {
+engine::Login authenticate(const Request& request, const Peer& peer, bool is_encrypted, engine::Database& database,
+                           LoginThrottle& throttle) {
   engine::Login login{.shares_process = true,
                       .session_id = peer.key().id,
                       .address = peer.arrival().address,
                       .is_encrypted = is_encrypted};
-  const std::shared_ptr<const catalog::Snapshot> catalog = database.catalog().snapshot();
+  const std::shared_ptr<const catalog::Snapshot> catalog = catalog_for_login(database);
   const catalog::Access& access = catalog->contents().access;
   if (!access.has_users()) {
+    try {
+      require_own_account(peer);
+    } catch (const Error& error) {
+      throw Refusal(403, error);
+    }
     // Another site can make its own name lead to this machine, and its page would then count as this site's.
-    if (peer.arrival().is_local && names_loopback(request.header("host"))) return login;
+    if (names_loopback(request.header("host"))) return login;
     throw Refusal(
         403, Error(SqlState::kInvalidAuthorization, "no user is defined, so this service answers only to localhost"));
   }
@@ -55,8 +62,11 @@ engine::Login authenticate(const Request& request, const Peer& peer, bool is_enc
   login.user = pair.substr(0, colon);
   const auto role = access.roles.find(login.user);
   const bool may_log_in = role != access.roles.end() && role->second.can_log_in;
-  if (!wire::is_password(pair.substr(colon + 1), login.user,
-                         may_log_in ? wire::ScramVerifier::parse(role->second.verifier) : std::nullopt)) {
+  const bool is_right =
+      wire::is_password(pair.substr(colon + 1), login.user,
+                        may_log_in ? wire::ScramVerifier::parse(role->second.verifier) : std::nullopt);
+  throttle.await_verdict(peer, login.user, is_right);
+  if (!is_right) {
     Log{database.initial_settings().tracing}.write(Tracing::kNormal,
                                                    fmt::format("refused a login from {} (28P01)", login.address));
     throw Refusal(401, Error(SqlState::kInvalidPassword, "password authentication failed"));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/database.h"
+#include "service/login_throttle.h"
 #include "service/peer.h"
 #include "service/web/exchange.h"
 
@@ -11,6 +12,6 @@ namespace tenon::service::web {
 void require_own_site(const Request& request);
 // By HTTP's Basic scheme, if the catalog has any user.
 [[nodiscard]] engine::Login authenticate(const Request& request, const Peer& peer, bool is_encrypted,
-                                         engine::Database& database);
+                                         engine::Database& database, LoginThrottle& throttle);
 
 }  // namespace tenon::service::web

@@ -63,7 +63,8 @@ QueryRequest view_query_or_404(const Request& request, engine::Session& session)
 
 void answer_in_session(const Visit& visit, const Request& request) {
   require_own_site(request);
-  engine::Login login = authenticate(request, visit.peer, visit.exchange.is_encrypted(), *visit.database);
+  engine::Login login =
+      authenticate(request, visit.peer, visit.exchange.is_encrypted(), *visit.database, visit.throttle);
   if (request.path == "/metrics") {
     engine::Rights::of_login(visit.database->catalog().snapshot()->contents().access, login)
         .require_administrator("read the metrics");
@@ -73,7 +74,7 @@ void answer_in_session(const Visit& visit, const Request& request) {
     throw Refusal(505, Error(SqlState::kProtocolViolation, "HTTP/1.0 cannot tell a whole result from a part of one")
                            .hint("Use HTTP/1.1."));
   }
-  visit.take_seat();
+  visit.take_seat(login);
   login.hang_up = [&peer = visit.peer] { peer.abandon(); };
   engine::Session session(visit.database, std::move(login));
   session.set("application_name", "web");
@@ -88,6 +89,16 @@ void answer_in_session(const Visit& visit, const Request& request) {
   }
 }
 
+std::string_view health_of(const Visit& visit) {
+  if (visit.is_stopping()) return "stopping";
+  try {
+    static_cast<void>(visit.database->catalog().snapshot());
+    return "ok";
+  } catch (const Error&) {
+    return "no catalog";
+  }
+}
+
 void route(const Visit& visit, const Request& request) {
   const std::string& path = request.path;
   const std::optional<Asset> asset = find_asset(path);
@@ -99,11 +110,12 @@ void route(const Visit& visit, const Request& request) {
     throw Refusal(405, Error(SqlState::kProtocolViolation, "this address takes only {}", allowed_method(path)));
   if (!is_open) return answer_in_session(visit, request);
   // So that the browser asks for the password before it shows the page.
-  if (path == "/") static_cast<void>(authenticate(request, visit.peer, visit.exchange.is_encrypted(), *visit.database));
+  if (path == "/")
+    static_cast<void>(
+        authenticate(request, visit.peer, visit.exchange.is_encrypted(), *visit.database, visit.throttle));
   if (asset) return visit.exchange.respond(200, asset->type, asset->text);
-  const bool is_stopping = visit.is_stopping();
-  visit.exchange.respond(is_stopping ? 503 : 200, kJsonType,
-                         fmt::format("{{\"status\":\"{}\"}}\n", is_stopping ? "stopping" : "ok"));
+  const std::string_view health = health_of(visit);
+  visit.exchange.respond(health == "ok" ? 200 : 503, kJsonType, fmt::format("{{\"status\":\"{}\"}}\n", health));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/database.h"
+#include "service/login_throttle.h"
 #include "service/peer.h"
 #include "service/web/exchange.h"
 
@@ -11,7 +12,8 @@ struct Visit {
   Peer& peer;
   Exchange& exchange;
   std::shared_ptr<engine::Database> database;
-  std::function<void()> take_seat;  // throws if the service has none for another session
+  LoginThrottle& throttle;
+  std::function<void(const engine::Login&)> take_seat;  // throws if the service has none for another session
   std::function<bool()> is_stopping;
 };
 
