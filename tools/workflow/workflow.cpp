@@ -252,12 +252,19 @@ bool run_workflow(const WorkflowOptions& options, const WorkflowHost& host) {
   const Workflow workflow = read_workflow(options.file);
   const std::filesystem::path folder = options.state_folder.value_or(options.file.native() + ".state");
   const std::filesystem::path own_catalog = folder / "catalog.tenon";
+  const bool has_own_catalog = !options.catalog && !workflow.catalog;
   const auto remove_own_catalog = [&] {
+    if (!has_own_catalog) return;
     for (const char* ending : {"-journal", ""}) std::filesystem::remove(own_catalog.native() + ending);
   };
   Journal journal(folder);
   CheckpointFiles files(folder / "journal.db.tables");
   std::optional<WorkflowRun> run = journal.last_run();
+  if (!run && has_own_catalog && exists(own_catalog)) {
+    throw Error(SqlState::kObjectInUse, "\"{}\" is not this workflow's, and a run would remove it",
+                own_catalog.native())
+        .hint("Name another folder with --state.");
+  }
   if (run && options.start == Start::kResume) {
     if (run->is_finished) {
       host.log(fmt::format("run {} has finished, so there is nothing to resume", run->number));
