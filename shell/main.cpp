@@ -15,7 +15,8 @@ namespace {
 
 bool run_scripts(Backend& backend, const Options& options) {
   Runner runner(backend, {options.layout, options.variables});
-  if (options.scripts.empty()) return isatty(STDIN_FILENO) != 0 ? run_prompt(runner) : runner.run_file("-");
+  if (options.scripts.empty() && isatty(STDIN_FILENO) != 0) return run_prompt(runner);
+  if (options.scripts.empty()) return runner.run_file("-") && !runner.has_passed_failure();
   const auto reads_input = [](const Script& script) {
     return script.kind == Script::Kind::kFile && script.value == "-";
   };
@@ -25,7 +26,7 @@ bool run_scripts(Backend& backend, const Options& options) {
     const bool is_file = script.kind == Script::Kind::kFile;
     if (!(is_file ? runner.run_file(script.value) : runner.run_all({.text = script.value}))) return false;
   }
-  return true;
+  return !runner.has_passed_failure();
 }
 
 bool run_statements(const Options& options) {

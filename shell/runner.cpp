@@ -78,11 +78,20 @@ bool Runner::run(PendingText& pending, bool to_the_end) {
   for (const engine::StatementText& statement : sql::split_script_with_commands(pending.text)) {
     if (!statement.terminated && !to_the_end) break;
     advance_to(statement.offset);
-    if (!run_part({.file = pending.file, .statement = statement.text, .line = pending.line})) return false;
+    if (!run_part({.file = pending.file, .statement = statement.text, .line = pending.line})) {
+      if (stops_at_failure()) return false;
+      has_passed_failure_ = true;
+    }
     advance_to(statement.offset + statement.text.size());
   }
   pending.text.erase(0, done);
   return true;
+}
+
+bool Runner::stops_at_failure() const {
+  const auto choice = preferences_.variables.find("ON_ERROR_STOP");
+  return Interrupts::pending() || choice == preferences_.variables.end() ||
+         (ascii_lower(choice->second) != "off" && choice->second != "0");
 }
 
 std::string Runner::with_variables(std::string_view text) const {

@@ -32,7 +32,7 @@ class Runner {
  public:
   Runner(Backend& backend, Preferences preferences) : backend_(backend), preferences_(std::move(preferences)) {}
 
-  // Each stops at the first statement that fails, and then returns false.
+  // Each stops at the first statement that fails, and then returns false, unless ON_ERROR_STOP is off.
   // This one runs those that have their semicolon, and leaves the rest in `pending`.
   bool run_complete(PendingText& pending);
   bool run_all(PendingText pending);
@@ -44,6 +44,8 @@ class Runner {
   // A result of the shell's own.
   void show(engine::Result& result);
 
+  // Whether it has gone on after a failure.
+  [[nodiscard]] bool has_passed_failure() const { return has_passed_failure_; }
   [[nodiscard]] Backend& backend() { return backend_; }
   [[nodiscard]] Preferences& preferences() { return preferences_; }
   [[nodiscard]] Output& output() { return output_; }
@@ -54,6 +56,7 @@ class Runner {
  private:
   bool run(PendingText& pending, bool to_the_end);
   bool run_part(Origin origin);
+  [[nodiscard]] bool stops_at_failure() const;
   void print(engine::Result& result, const std::function<void()>& before_output);
   void tell_notices();
 
@@ -62,6 +65,7 @@ class Runner {
   Output output_;
   std::string last_query_;
   size_t file_depth_ = 0;
+  bool has_passed_failure_ = false;
 };
 
 }  // namespace tenon::shell

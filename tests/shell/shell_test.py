@@ -89,6 +89,13 @@ class ScriptTest(ShellTest):
         self.assertEqual(output, "1\n")
         self.assertRegex(errors, r"^bad.sql:4: ERROR 42703: .*nme.*\nLINE 4:   'é', nme\n {15}\^\nHINT: .*name")
 
+    def test_a_script_can_go_on_after_an_error_and_still_fails(self) -> None:
+        script = "\\set ON_ERROR_STOP off\nSELECT 1 / 0; SELECT 2;\n\\set ON_ERROR_STOP on\nSELECT nme; SELECT 3;"
+        self.assertEqual(self.tenon(*self.BARE, "-c", script, status=1)[0], "2\n")
+        self.assertEqual(
+            self.tenon(*self.BARE, "-v", "ON_ERROR_STOP=off", "-c", "TABLE t", "-c", "SELECT 2", status=1)[0], "2\n"
+        )
+
     def test_a_catalog_lasts_and_settings_apply(self) -> None:
         self.assertEqual(self.tenon("my.tenon", "-c", f"CREATE VIEW v AS {JOIN}"), ("", ""))
         arguments = ("--set", "threads=3", "my.tenon", "-c", "SELECT count(*) FROM v; SHOW threads")
