@@ -1,1 +1,3 @@
+include(${PROJECT_SOURCE_DIR}/cmake/python_tests.cmake)
 tenon_tests(catalog USES catalog)
+tenon_python_test(catalog_file file_test.py)

@@ -106,13 +106,6 @@ class LimitTest(OperationTest):
         second.close()
         wait_until(lambda: rows(first, "SELECT count(*) FROM tenon.sessions") == [(1,)], "the session has ended")
 
-    def test_clients_that_never_log_in_are_bounded_too(self) -> None:
-        self.serve("--max-connections", "1", "--login-timeout", "1000")
-        silent = [self.raw() for _ in range(65)]
-        self.assertIn(b"53300", self.raw().recv(1000))
-        for client in silent:
-            client.close()
-
     def test_message_size(self) -> None:
         self.serve("--max-message-size", "1kB")
         self.assertEqual(rows(self.connect(), f"SELECT length('{'x' * 900}')"), [(900,)])

@@ -11,3 +11,4 @@ add_test(NAME parquet_pyarrow CONFIGURATIONS heavy
          COMMAND ${PROJECT_SOURCE_DIR}/build/pyarrow/bin/python -B ${CMAKE_CURRENT_SOURCE_DIR}/pyarrow_test.py)
 set_tests_properties(parquet_pyarrow PROPERTIES
                      ENVIRONMENT "PYTHONPATH=${PROJECT_SOURCE_DIR};TENON_BUILD=${PROJECT_BINARY_DIR}" LABELS heavy)
+tenon_python_test(rejects rejects_test.py)

@@ -175,7 +175,7 @@ class ReadersTest(StatementTest):
         )
         write("t.csv", "part,qty\nbolt,1\n")
         self.rows(f"SELECT * FROM {table}")
-        self.assertFalse(Path("t.bad").exists())
+        self.assertEqual(self.rows("SELECT count(*) FROM 't.bad'"), ["2"])
 
     def test_parquet_skips_row_groups_by_filters_and_by_a_masters_keys(self):
         self.rows("COPY (SELECT n, n % 7 AS m FROM generate_series(1, 400000) n) TO 't.parquet'")

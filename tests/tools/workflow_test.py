@@ -123,16 +123,19 @@ INSERT INTO t VALUES (3);
         self.assertIn("step set_up: already done", self.run_flow("--resume", text=text.replace(" / 0", ""))[1])
         self.assertEqual(self.loaded(), [1, 2, 3])
 
-    def test_a_session_table_that_cannot_be_made_again_stops_the_run(self):
+    def test_a_run_of_journal_1_makes_its_session_tables_again(self):
         text = f"""{SET_UP}CREATE TEMP TABLE fresh AS SELECT 1 AS i EXCEPT SELECT i FROM t;
 INSERT INTO t SELECT * FROM fresh;
 INSERT INTO t SELECT fresh.i + 1 FROM fresh, 'late.csv';"""
         self.run_flow(text=text, status=1)
+        in_sqlite("flow.sql.state/journal.db", "DROP TABLE checkpoints")
+        in_sqlite("flow.sql.state/journal.db", "PRAGMA user_version = 1")
         Path("late.csv").write_text("x\n1\n")
         self.assertIn("gave SELECT 1 then, and gives SELECT 0 now", self.run_flow("--resume", status=1)[1])
         in_sqlite("target.db", "DELETE FROM t")
-        self.run_flow("--restart")
-        self.assertEqual(self.loaded(), [1, 2])
+        self.run_flow("--resume")
+        self.assertEqual(self.loaded(), [2])
+        self.assertEqual(in_sqlite("flow.sql.state/journal.db", "PRAGMA user_version"), [(2,)])
 
     def test_one_run_at_a_time_and_a_scorecard_stops_what_follows(self):
         Path("flow.sql").write_text("\\step a\nSELECT count(*) FROM generate_series(1, 1000000000000000);")
@@ -149,6 +152,87 @@ CALL tenon.run_scorecard('c');
 COPY (SELECT 1) TO 'out.csv';"""
         self.assertIn("23514", self.run_flow("--restart", text=text, status=1)[1])
         self.assertEqual((Path("out.csv").exists(), Path("own.tenon").exists()), (False, True))
+
+
+class CheckpointTest(WorkflowTest):
+    LATE = "SELECT count(*) FROM 'late.csv';"
+
+    def resume(self, status=0):
+        Path("late.csv").write_text("x\n1\n")
+        return self.run_flow("--resume", status=status)[1]
+
+    def test_tables_and_views_come_back_as_they_were(self):
+        text = f"""{SET_UP}SET data_cache_size = 1; SET TIME ZONE 'Asia/Tokyo';
+CREATE TEMP TABLE d AS SELECT i, random() AS r, now() AS at, ARRAY[i, NULL] AS a, 'pg_class'::regclass AS c,
+  i::oid AS o, repeat('é', i::int % 900) AS long, i / 7.0 AS n FROM 'numbers.csv';
+UPDATE d SET r = NULL WHERE random() < 0.5;
+CREATE TEMP TABLE keyed (k int PRIMARY KEY, v text DEFAULT 'kept'); INSERT INTO keyed VALUES (1);
+CREATE TEMP TABLE dropped (); DROP TABLE dropped;
+CREATE TEMP VIEW v AS TABLE d;
+COPY v TO 'before.csv';
+{self.LATE}
+COPY v TO 'after.csv';
+INSERT INTO keyed VALUES (2); CREATE TEMP TABLE dropped ();
+COPY keyed TO 'keyed.csv';
+INSERT INTO keyed VALUES (1);"""
+        self.assertIn("late.csv", self.run_flow(text=text, status=1)[1])
+        Path("numbers.csv").unlink()
+        self.assertIn("23505", self.resume(status=1))
+        self.assertEqual(Path("after.csv").read_text().count("\n"), NUMBERS + 1)
+        self.assertTrue(Path("after.csv").read_text() == Path("before.csv").read_text())
+        self.assertEqual(Path("keyed.csv").read_text(), "k,v\n1,kept\n2,kept\n")
+        self.run_flow("--resume", text=text.removesuffix("INSERT INTO keyed VALUES (1);"))
+        self.assertEqual([path.name for path in Path("flow.sql.state").iterdir()], ["journal.db"])
+
+    def test_a_write_that_is_in_doubt_keeps_its_rows(self):
+        text = f"""{SET_UP}\\step load after set_up
+CREATE TEMP TABLE d AS SELECT deptno FROM 'dept.csv';
+INSERT INTO t TABLE d;
+INSERT INTO t SELECT deptno + 1 FROM d;"""
+        Path("flow.sql").write_text(text)
+        with closing(sqlite3.connect("target.db", isolation_level=None)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            running = self.start(TENON, "run", "flow.sql")
+            self.assertIn("step set_up", running.stderr.readline())
+            saved = "SELECT place FROM checkpoints WHERE step = 'load'"
+            wait_until(lambda: in_sqlite("flow.sql.state/journal.db", saved), "the load waits for its target")
+            running.kill()
+            running.wait()
+        Path("dept.csv").write_text("deptno\n30\n40\n")
+        self.resume()
+        self.assertEqual(self.loaded(), [10, 11, 20, 21])
+
+    def test_a_table_that_nothing_was_written_from_is_read_again(self):
+        Path("in.csv").write_text("i\n0\n")
+        text = f"{SET_UP}CREATE TEMP TABLE d AS SELECT i FROM 'in.csv'; INSERT INTO t SELECT 10 / i FROM d;"
+        self.run_flow(text=text, status=1)
+        Path("in.csv").write_text("i\n2\n")
+        self.resume()
+        self.assertEqual(self.loaded(), [5])
+
+    def test_damaged_rows_stop_the_run(self):
+        text = (
+            f"{SET_UP}CREATE TEMP TABLE d AS SELECT 7 AS i; INSERT INTO t TABLE d; {self.LATE} INSERT INTO t TABLE d;"
+        )
+        self.run_flow(text=text, status=1)
+        (saved,) = Path("flow.sql.state/journal.db.tables").iterdir()
+        whole = saved.read_bytes()
+        for damaged in (whole[:-16], whole[:-20] + b"\x08" + whole[-19:]):
+            saved.write_bytes(damaged)
+            self.assertIn("XX001", self.resume(status=1))
+        self.assertEqual(self.loaded(), [7])
+
+    def test_a_catalog_in_the_folder_of_the_journal_is_not_removed(self):
+        self.run_program(TENON, "catalog.tenon", "-c", "CREATE VIEW v AS SELECT 1")
+        self.assertIn("55006", self.run_flow("--state=.", text="\\step a\nTABLE v;", status=1)[1])
+        self.run_flow("--state=.", "--catalog=catalog.tenon")
+        self.run_program(TENON, "catalog.tenon", "-c", "TABLE v")
+
+    def test_no_target_replaces_the_journal(self):
+        self.assertIn(
+            "55006",
+            self.run_flow(text="\\step a\nCOPY (SELECT 1) TO 'flow.sql.state/journal.db' (format csv);", status=1)[1],
+        )
 
 
 class KillTest(WorkflowTest):
