@@ -28,6 +28,8 @@ DefineRole bind_role_options(Binder& binder, DefineRole role, NodeList options) 
     const bool is_flag = option.arg != nullptr && option.arg->node_case == PG_NODE(BOOLEAN);
     const bool is_on = is_flag && option.arg->boolean->boolval != 0;
     if (name == "password") {
+      if (option.arg != nullptr && option.arg->node_case != PG_NODE(STRING))
+        throw Error(SqlState::kSyntaxError, "a password must be a quoted text, and cannot be a parameter");
       role.password = option.arg != nullptr ? option.arg->string->sval : "";
     } else if (name == "canlogin" || name == "superuser") {
       (name == "canlogin" ? role.can_log_in : role.is_administrator) = is_on;

@@ -301,6 +301,7 @@ class RoleTest(AccessTest):
         ):
             with self.assertRaisesRegex(psycopg.OperationalError, "password authentication failed"):
                 self.connect(user, password=password)
+        self.assertEqual(self.failure(self.eve, "ALTER USER eve PASSWORD $1")[0], "42601")
         self.eve.execute("ALTER USER CURRENT_USER PASSWORD 'nöw'")
         self.assertEqual(rows(self.connect("eve", password="nöw"), "SELECT current_user"), [("eve",)])
         hashed = self.eve.pgconn.encrypt_password(b"later", b"eve", None).decode()  # as psql's \password does
