@@ -135,14 +135,18 @@ Result Client::finish_copy(std::string_view data) {
 // PQcancel waits without limit for a server that hangs, so it gets a thread that can be left behind.
 void Client::interrupt() noexcept {
   constexpr std::chrono::seconds kPatience{1};
-  if (cancel_) {
-    std::packaged_task<void()> request([cancel = std::move(cancel_)] {
-      std::array<char, 256> ignored{};
-      LIBPQ(PQcancel)(cancel.get(), ignored.data(), ignored.size());
-    });
-    const std::future<void> sent = request.get_future();
-    std::thread(std::move(request)).detach();
-    sent.wait_for(kPatience);
+  try {
+    if (cancel_) {
+      std::packaged_task<void()> request([cancel = std::move(cancel_)] {
+        std::array<char, 256> ignored{};
+        LIBPQ(PQcancel)(cancel.get(), ignored.data(), ignored.size());
+      });
+      const std::future<void> sent = request.get_future();
+      std::thread(std::move(request)).detach();
+      sent.wait_for(kPatience);
+    }
+  } catch (const std::exception&) {
+    // There is no memory or thread for it. The server stops by itself when it next writes.
   }
   shutdown(socket_, SHUT_RDWR);
 }
