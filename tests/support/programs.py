@@ -7,6 +7,7 @@ import time
 import unittest
 from collections.abc import Callable
 from pathlib import Path
+from unittest.mock import patch
 
 BUILD = Path(os.environ["TENON_BUILD"])
 TENON = BUILD / "bin" / "tenon"
@@ -40,8 +41,9 @@ class ScratchTest(unittest.TestCase):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="tenon-", dir="/tmp")))
         self.temporary = self.folder / "tmp"
         self.temporary.mkdir()
-        os.environ["TMPDIR"] = str(self.temporary)
+        self.enterContext(patch.dict(os.environ, TMPDIR=str(self.temporary)))
         tempfile.tempdir = None  # or Python would go on using an earlier test's
+        self.addCleanup(setattr, tempfile, "tempdir", None)
         os.chdir(self.folder)
         self.addCleanup(os.chdir, "/")
         Path("emp.csv").write_text("name,deptno\nAda,10\nBo,\nCé,20\n", "utf-8")
