@@ -25,7 +25,8 @@ class Load {
       const uint64_t count = write();
       if (stage_) drop(*stage_);
       return count;
-    } catch (const Error& error) {
+    } catch (...) {
+      const Error error = current_error();
       // Otherwise Trino may have gone on to store the rows.
       const bool is_certain =
           !is_committing_ || (error.state() != SqlState::kQueryCanceled && !error.state().code().starts_with("08"));
