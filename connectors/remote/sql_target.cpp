@@ -174,8 +174,9 @@ uint64_t write_rows(const TargetAccess& access, const Place& place, const TableD
     if (request.rejects != nullptr) request.rejects->keep();
     access.run([](TargetConnection& connection) { connection.commit(); });
     return count;
-  } catch (Error& error) {
+  } catch (...) {
     if (!creates_apart) throw;
+    Error error = current_error();
     try {
       access.abandon();
       access.run([&](TargetConnection& connection) { connection.execute("DROP TABLE " + place.sql(*dialect)); });

@@ -43,11 +43,11 @@ bool is_repeat(std::string_view sql, const Error& error, int64_t growth) {
              : growth < 0 && (verb == "drop" || verb == "call") && std::ranges::count(kMissing, error.state()) > 0;
 }
 
-// A commit may have reached the server though no answer came, or have been followed by a fault. A scorecard that fails
-// has only added to its history.
-bool leaves_doubt(const Error& error, const engine::Session& session) {
-  return error.state() == SqlState::kQueryCanceled || error.state().code().starts_with("08") ||
-         (session.has_left_mark() && error.state().code() != "23514");
+// A commit may have reached the server though no answer came, or have been followed by a fault. Memory can run out at
+// any point of a write. A scorecard that fails has only added to its history.
+bool leaves_doubt(const Error& error, const engine::Session& session, bool has_begun_write) {
+  return (has_begun_write && error.state() == SqlState::kOutOfMemory) || error.state() == SqlState::kQueryCanceled ||
+         error.state().code().starts_with("08") || (session.has_left_mark() && error.state().code() != "23514");
 }
 
 // Whether a statement with that tag changes a session's settings, its transaction or its cursors.
@@ -145,6 +145,7 @@ class StepRunner {
   }
 
   void save_before_write() {
+    writing_place_ = place_;
     if (saved_place_ >= place_ - 1) return;
     journal_.add_checkpoint(run_, step_.name, place_ - 1, files_.save(session_.state()));
     saved_place_ = place_ - 1;
@@ -201,7 +202,7 @@ class StepRunner {
       entry.has_left_mark = session_.has_left_mark();
     } catch (const Error& error) {
       if (!is_repeat(sql, error, growth)) {
-        if (!is_in_doubt && !leaves_doubt(error, session_)) entry.state = EntryState::kFailed;
+        if (!is_in_doubt && !leaves_doubt(error, session_, writing_place_ == place)) entry.state = EntryState::kFailed;
         entry.error = error.state().code();
         entry.seconds = seconds_since(start);
         journal_.write(run_, step_.name, place, entry);
@@ -229,6 +230,7 @@ class StepRunner {
   std::map<int64_t, std::string> checkpoints_;  // of the earlier try
   int64_t place_ = 0;
   int64_t saved_place_ = 0;
+  int64_t writing_place_ = 0;
   RowCounts total_;
 };
 
