@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "connectors/files/plain_copy.h"
+#include "connectors/files/protected_file.h"
 #include "core/deep_thread.h"
 #include "core/display.h"
 #include "shell/interrupts.h"
@@ -14,7 +15,8 @@ namespace {
 
 bool run_scripts(Backend& backend, const Options& options) {
   Runner runner(backend, {options.layout, options.variables});
-  if (options.scripts.empty()) return isatty(STDIN_FILENO) != 0 ? run_prompt(runner) : runner.run_file("-");
+  if (options.scripts.empty() && isatty(STDIN_FILENO) != 0) return run_prompt(runner);
+  if (options.scripts.empty()) return runner.run_file("-") && !runner.has_passed_failure();
   const auto reads_input = [](const Script& script) {
     return script.kind == Script::Kind::kFile && script.value == "-";
   };
@@ -24,13 +26,14 @@ bool run_scripts(Backend& backend, const Options& options) {
     const bool is_file = script.kind == Script::Kind::kFile;
     if (!(is_file ? runner.run_file(script.value) : runner.run_all({.text = script.value}))) return false;
   }
-  return true;
+  return !runner.has_passed_failure();
 }
 
 bool run_statements(const Options& options) {
   const Interrupts interrupts;
   if (options.service) return run_scripts(*connect_to_service(*options.service, options.service_settings), options);
   engine::Session session(engine::open_database(options.catalog, options.settings));
+  connectors::require_not_in_use("/proc/self/fd/1", "standard output");
   LocalBackend backend(session);
   return run_scripts(backend, options);
 }
