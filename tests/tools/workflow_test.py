@@ -210,6 +210,13 @@ INSERT INTO t SELECT deptno + 1 FROM d;"""
         self.resume()
         self.assertEqual(self.loaded(), [5])
 
+    def test_a_views_columns_keep_their_meaning(self):
+        view = "CREATE TEMP VIEW v (i) AS SELECT * FROM 'dept.csv';"
+        self.run_flow(text=f"{SET_UP}{view} COPY v TO 'out.csv'; {self.LATE} INSERT INTO t SELECT i FROM v;", status=1)
+        Path("dept.csv").write_text("floor,deptno,dname\n1,10,Sales\n")
+        self.resume()
+        self.assertEqual(self.loaded(), [10])
+
     def test_damaged_rows_stop_the_run(self):
         text = (
             f"{SET_UP}CREATE TEMP TABLE d AS SELECT 7 AS i; INSERT INTO t TABLE d; {self.LATE} INSERT INTO t TABLE d;"

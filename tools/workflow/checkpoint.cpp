@@ -92,15 +92,23 @@ connectors::SessionIndex index_in(const std::string& record) {
   return index;
 }
 
+std::string record_of_pins(const catalog::ColumnPins& pins) {
+  Fields records;
+  for (const auto& [place, columns] : pins) {
+    for (const auto& [name, source] : columns) records.push_back(make_record({place, name, source}));
+  }
+  return make_record(records);
+}
+
 std::string record_of_view(const catalog::View& view) {
   Fields reads;
   for (const catalog::RelationName& read : view.reads) reads.push_back(make_record({read.schema, read.name}));
   return make_record({view.sql, make_record(view.column_names), make_record(reads), make_record(view.search_path),
-                      view.base_directory.native()});
+                      view.base_directory.native(), record_of_pins(view.pins)});
 }
 
 catalog::View view_in(const std::string& record) {
-  const Fields fields = fields_of(record, 5);
+  const Fields fields = fields_of(record, 6);
   catalog::View view{.sql = fields[0], .column_names = read_record(fields[1])};
   for (const std::string& read : read_record(fields[2])) {
     const Fields name = fields_of(read, 2);
@@ -108,6 +116,10 @@ catalog::View view_in(const std::string& record) {
   }
   view.search_path = read_record(fields[3]);
   view.base_directory = fields[4];
+  for (const std::string& pin : read_record(fields[5])) {
+    const Fields parts = fields_of(pin, 3);
+    view.pins[parts[0]].push_back({parts[1], parts[2]});
+  }
   return view;
 }
 
