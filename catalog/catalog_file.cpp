@@ -1,6 +1,7 @@
 #include "catalog/catalog_file.h"
 
 #include "catalog/privacy.h"
+#include "core/interrupts.h"
 
 namespace tenon::catalog {
 namespace {
@@ -198,7 +199,10 @@ void CatalogFile::write(const std::function<void()>& work) {
   follow_path();
   is_writing_ = true;
   try {
-    run_between("BEGIN IMMEDIATE", "COMMIT", work);
+    run_between("BEGIN IMMEDIATE", "COMMIT", [&] {
+      work();
+      finish_regardless();
+    });
   } catch (...) {
     is_writing_ = false;
     throw;

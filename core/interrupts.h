@@ -28,6 +28,10 @@ inline constinit thread_local ThreadState thread_state;
 // Throws an Interruption if the statement must stop. It takes some tens of nanoseconds.
 void check_interrupts();
 
+// Call before a commit. A statement whose change has been made must not report that it was stopped, so count_work()
+// checks no more.
+inline void finish_regardless() { internal::thread_state.work_until_check = INT64_MAX / 2; }
+
 // For tight loops: checks once enough work has been done. A unit is about what it takes to handle one byte.
 inline void count_work(size_t units = 1) {
   if ((internal::thread_state.work_until_check -= static_cast<int64_t>(units)) < 0) [[unlikely]]

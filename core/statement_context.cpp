@@ -36,7 +36,9 @@ PoolScope::~PoolScope() { switch_pool(outer_); }
 MemoryPool& PoolScope::current() { return thread_state.pool != nullptr ? *thread_state.pool : MemoryPool::process(); }
 
 StatementScope::StatementScope(const StatementContext& context) noexcept
-    : memory_(*context.memory), outer_(std::exchange(thread_state.statement, &context)) {}
+    : memory_(*context.memory), outer_(std::exchange(thread_state.statement, &context)) {
+  thread_state.work_until_check = 0;
+}
 
 StatementScope::~StatementScope() { thread_state.statement = outer_; }
 

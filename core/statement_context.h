@@ -13,12 +13,12 @@
 namespace tenon {
 
 struct StatementContext : std::enable_shared_from_this<StatementContext> {
-  StatementContext(std::shared_ptr<MemoryPool> pool, std::shared_ptr<const Cancellation> stop, Settings given,
+  StatementContext(std::shared_ptr<MemoryPool> pool, std::shared_ptr<Cancellation> stop, Settings given,
                    const void* owner)
       : memory(std::move(pool)), cancellation(std::move(stop)), settings(std::move(given)), user(owner) {}
 
   std::shared_ptr<MemoryPool> memory;
-  std::shared_ptr<const Cancellation> cancellation;
+  std::shared_ptr<Cancellation> cancellation;
   Settings settings;
   const void* user;  // the same for all statements of one user, who share their turns at workers and memory
 

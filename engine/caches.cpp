@@ -76,8 +76,7 @@ std::shared_ptr<const connectors::Table> persistent_lookups(const SessionState& 
 }
 
 // False if there is no such cache.
-bool refresh(const fs::path& directory, const std::string& name, const SessionState& caller,
-             const std::shared_ptr<const Cancellation>& cancellation) {
+bool refresh(const fs::path& directory, const std::string& name, const SessionState& caller) {
   PersistentCache cache(directory, name);
   try {
     if (!cache.open()) return false;
@@ -87,7 +86,7 @@ bool refresh(const fs::path& directory, const std::string& name, const SessionSt
   SessionState session = caller;
   session.settings.set("timezone", cache.property("timezone"));
   session.settings.case_sensitive_joins = true;
-  OpenedTables opened(session, cancellation);
+  OpenedTables opened(session, StatementContext::current()->cancellation);
   NameLookup names(session, opened);
   const sql::BindOptions own = names.bind_options();
   const fs::path base_directory = cache.property("working_directory");
@@ -96,7 +95,7 @@ bool refresh(const fs::path& directory, const std::string& name, const SessionSt
   try {
     opened.with_fitting_types([&] {
       sql::Command command = sql::bind(*statement, {names, session.settings, base_directory, own.context});
-      for (RunningQuery query(std::move(std::get<sql::Query>(command).plan), session, cancellation); query.next();) {
+      for (RunningQuery query(std::move(std::get<sql::Query>(command).plan), session); query.next();) {
       }
     });
   } catch (Error& error) {
@@ -140,8 +139,7 @@ std::shared_ptr<const connectors::Table> read_system_view(const SessionState& se
   return view == "lookups" ? persistent_lookups(session) : nullptr;
 }
 
-void call_procedure(const sql::Call& call, SessionState& session,
-                    const std::shared_ptr<const Cancellation>& cancellation) {
+void call_procedure(const sql::Call& call, SessionState& session) {
   const bool refreshes = call.name.name == "refresh_lookup";
   if (call.name.schema != kSystemSchema || !(refreshes || call.name.name == "drop_lookup") ||
       call.arguments.size() != 1) {
@@ -156,7 +154,7 @@ void call_procedure(const sql::Call& call, SessionState& session,
   const std::string& name = call.arguments[0];
   PersistentCache::check_name(name);
   const fs::path directory = lookup_directory(session, std::nullopt, false);
-  if (refreshes ? refresh(directory, name, session, cancellation) : PersistentCache(directory, name).drop()) return;
+  if (refreshes ? refresh(directory, name, session) : PersistentCache(directory, name).drop()) return;
   const std::optional<std::string> nearest = nearest_name(name, PersistentCache::list(directory));
   throw Error(SqlState::kUndefinedObject, "persistent Lookup \"{}\" does not exist in \"{}\"", name, directory.string())
       .hint("{}", nearest ? fmt::format("Perhaps you meant \"{}\".", *nearest)

@@ -17,7 +17,6 @@ void clean_directories(const SessionState& session);
 // Null if there is no such view.
 [[nodiscard]] std::shared_ptr<const connectors::Table> read_system_view(const SessionState& session,
                                                                         std::string_view view);
-void call_procedure(const sql::Call& call, SessionState& session,
-                    const std::shared_ptr<const Cancellation>& cancellation);
+void call_procedure(const sql::Call& call, SessionState& session);
 
 }  // namespace tenon::engine

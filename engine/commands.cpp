@@ -31,7 +31,7 @@ void require_right_to_explain(const NameLookup& names) {
 
 void plan_preview(NameLookup& names, sql::Explain& request) {
   require_right_to_explain(names);
-  optimise(request.plan, names.session(), names.caller().cancellation, true);
+  optimise(request.plan, names.session(), true);
   keep_only_operator(request.plan, *request.preview);
 }
 
@@ -44,11 +44,10 @@ std::vector<Column> show_columns(const sql::Show& show) {
 // Carries out one Command.
 class Runner {
  public:
-  Runner(NameLookup& names, std::shared_ptr<Cancellation> cancellation)
-      : names_(names), session_(names.session()), cancellation_(std::move(cancellation)) {}
+  explicit Runner(NameLookup& names) : names_(names), session_(names.session()) {}
 
   ResultPtr operator()(sql::Query& query) const {
-    auto running = std::make_unique<RunningQuery>(std::move(query.plan), session_, cancellation_);
+    auto running = std::make_unique<RunningQuery>(std::move(query.plan), session_);
     running->settle_types();
     return running;
   }
@@ -57,19 +56,19 @@ class Runner {
     require_right_to_explain(names_);
     if (request.preview) {
       plan_preview(names_, request);
-      auto running = std::make_unique<RunningQuery>(std::move(request.plan), session_, cancellation_,
+      auto running = std::make_unique<RunningQuery>(std::move(request.plan), session_,
                                                     RunningQuery::Options{.is_optimised = true});
       running->settle_types();
       return running;
     }
     std::vector<std::string> lines;
     if (request.analyze) {
-      RunningQuery query(std::move(request.plan), session_, cancellation_, {.timed = true});
+      RunningQuery query(std::move(request.plan), session_, {.timed = true});
       while (query.next()) {
       }
       lines = explain(query.plan(), &query.environment(), request.format);
     } else {
-      optimise(request.plan, session_, cancellation_, true);
+      optimise(request.plan, session_, true);
       lines = explain(request.plan, nullptr, request.format);
     }
     if (!request.file.empty()) {
@@ -154,7 +153,7 @@ class Runner {
     }
     if (!call.named_arguments.empty())
       throw not_supported(fmt::format("a named argument of {}", call.name.to_string()));
-    if (!call_activity_procedure(names_, call)) call_procedure(call, session_, cancellation_);
+    if (!call_activity_procedure(names_, call)) call_procedure(call, session_);
     return ended("CALL");
   }
 
@@ -182,7 +181,7 @@ class Runner {
   ResultPtr operator()(sql::Unlisten& /*request*/) const { return ended("UNLISTEN"); }
 
   ResultPtr operator()(sql::DeclareCursor& declare) const {
-    declare_cursor(names_, declare, cancellation_);
+    declare_cursor(names_, declare);
     return ended("DECLARE CURSOR");
   }
 
@@ -211,7 +210,7 @@ class Runner {
   [[nodiscard]] std::string write_rows(sql::Write& write) const {
     if (write.foreign) return insert_into_foreign_table(names_, write);
     connectors::SessionTable& table = *session_.relations.at(write.table).table;
-    RunningQuery query(std::move(write.plan), session_, cancellation_);
+    RunningQuery query(std::move(write.plan), session_);
     const auto rows = [&] { return query.next(); };
     if (write.kind == sql::Write::Kind::kInsert) return fmt::format("INSERT 0 {}", table.insert(rows));
     if (write.kind == sql::Write::Kind::kUpdate) return fmt::format("UPDATE {}", table.update(rows));
@@ -221,13 +220,12 @@ class Runner {
   [[nodiscard]] std::string create_table(sql::CreateTable& create) const {
     if (std::optional<std::string> tag = create_on_server(names_, create)) return *std::move(tag);
     if (!create.rows) return define(names_, create, nullptr);
-    RunningQuery query(std::move(*create.rows), session_, cancellation_);
+    RunningQuery query(std::move(*create.rows), session_);
     return define(names_, create, [&] { return query.next(); });
   }
 
   NameLookup& names_;
   SessionState& session_;
-  std::shared_ptr<Cancellation> cancellation_;
 };
 
 }  // namespace
@@ -248,10 +246,10 @@ std::optional<std::vector<Column>> result_columns(NameLookup& names, sql::Comman
   return request->plan.result_columns();
 }
 
-ResultPtr run_command(NameLookup& names, sql::Command& command, const std::shared_ptr<Cancellation>& cancellation) {
+ResultPtr run_command(NameLookup& names, sql::Command& command) {
   // A dropped user's session can do nothing more.
   if (names.session().login.role_id) static_cast<void>(names.rights());
-  return std::visit(Runner(names, cancellation), command);
+  return std::visit(Runner(names), command);
 }
 
 }  // namespace tenon::engine

@@ -34,9 +34,9 @@ class FetchedRows final : public Result {
 
 }  // namespace
 
-Cursor::Cursor(NameLookup& names, sql::DeclareCursor& declare, std::shared_ptr<Cancellation> cancellation)
-    : is_held_(declare.with_hold), cancellation_(std::move(cancellation)) {
-  auto running = std::make_unique<RunningQuery>(std::move(declare.plan), names.session(), cancellation_);
+Cursor::Cursor(NameLookup& names, sql::DeclareCursor& declare)
+    : is_held_(declare.with_hold), cancellation_(StatementContext::current()->cancellation) {
+  auto running = std::make_unique<RunningQuery>(std::move(declare.plan), names.session());
   running->settle_types();
   rows_ = std::move(running);
   if (names.reads_opaque_view()) concealing_log_ = {names.session().settings.tracing};
@@ -56,7 +56,7 @@ std::optional<Batch> Cursor::next(uint64_t most_rows) {
   return taken;
 }
 
-void declare_cursor(NameLookup& names, sql::DeclareCursor& declare, const std::shared_ptr<Cancellation>& cancellation) {
+void declare_cursor(NameLookup& names, sql::DeclareCursor& declare) {
   SessionState& session = names.session();
   if (!declare.with_hold && !session.in_transaction()) {
     throw Error(SqlState::kNoActiveTransaction, "DECLARE CURSOR can only be used in transaction blocks");
@@ -66,7 +66,7 @@ void declare_cursor(NameLookup& names, sql::DeclareCursor& declare, const std::s
   if (session.cursors.size() >= kMostCursors) {
     throw Error(SqlState::kProgramLimitExceeded, "a session can have at most {} cursors", kMostCursors);
   }
-  session.cursors.emplace(declare.name, std::make_shared<Cursor>(names, declare, cancellation));
+  session.cursors.emplace(declare.name, std::make_shared<Cursor>(names, declare));
 }
 
 const std::shared_ptr<Cursor>& cursor_named(const SessionState& session, const std::string& name) {

@@ -8,7 +8,7 @@ namespace tenon::engine {
 
 class Cursor {
  public:
-  Cursor(NameLookup& names, sql::DeclareCursor& declare, std::shared_ptr<Cancellation> cancellation);
+  Cursor(NameLookup& names, sql::DeclareCursor& declare);
 
   [[nodiscard]] bool is_held() const { return is_held_; }
   [[nodiscard]] const std::shared_ptr<Cancellation>& cancellation() const { return cancellation_; }
@@ -24,7 +24,7 @@ class Cursor {
   Batch unread_;
 };
 
-void declare_cursor(NameLookup& names, sql::DeclareCursor& declare, const std::shared_ptr<Cancellation>& cancellation);
+void declare_cursor(NameLookup& names, sql::DeclareCursor& declare);
 // Throws 34000 where there is none.
 [[nodiscard]] const std::shared_ptr<Cursor>& cursor_named(const SessionState& session, const std::string& name);
 [[nodiscard]] std::unique_ptr<Result> fetch_rows(const SessionState& session, const sql::Fetch& fetch);

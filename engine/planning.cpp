@@ -37,14 +37,13 @@ const catalog::Server& cluster_reaching(const connectors::remote::Server& source
 
 }  // namespace
 
-void optimise(plan::Plan& plan, SessionState& session, std::shared_ptr<const Cancellation> cancellation,
-              bool is_explained) {
+void optimise(plan::Plan& plan, SessionState& session, bool is_explained) {
   const auto reaching = [&](const connectors::remote::Server& source) {
     const std::shared_ptr<const catalog::Snapshot> catalog = session.database->catalog().snapshot();
     const catalog::Server& cluster = cluster_reaching(source, *catalog);
     return connectors::trino::open_server({.server_options = cluster.options, .server_name = cluster.name});
   };
-  planner::optimise(plan, session.settings, {reaching, std::move(cancellation), session.offload.failure, is_explained});
+  planner::optimise(plan, session.settings, {reaching, session.offload.failure, is_explained});
   const auto visit = [&](const plan::Node& node) {
     const auto* scan = node.as<plan::Scan>();
     if (scan != nullptr && scan->placement && scan->placement->may_fall_back)

@@ -5,8 +5,7 @@
 
 namespace tenon::engine {
 
-void optimise(plan::Plan& plan, SessionState& session, std::shared_ptr<const Cancellation> cancellation,
-              bool is_explained = false);
+void optimise(plan::Plan& plan, SessionState& session, bool is_explained = false);
 
 // True if `error` is that of a cluster which engine auto chose, and the statement should start again without it.
 [[nodiscard]] bool falls_back_after(const Error& error, SessionState& session);

@@ -8,9 +8,8 @@ namespace tenon::engine {
 namespace {
 
 // The Environment, which is made next, may have to wait for memory.
-plan::Plan optimised(plan::Plan plan, SessionState& session, const std::shared_ptr<const Cancellation>& cancellation,
-                     const RunningQuery::Options& options) {
-  if (!options.is_optimised) optimise(plan, session, cancellation, options.timed);
+plan::Plan optimised(plan::Plan plan, SessionState& session, const RunningQuery::Options& options) {
+  if (!options.is_optimised) optimise(plan, session, options.timed);
   session.database->activity().set_queued(session.query_id, true);
   return plan;
 }
@@ -41,15 +40,13 @@ class EndedResult final : public Result {
 
 }  // namespace
 
-RunningQuery::RunningQuery(plan::Plan plan, SessionState& session, std::shared_ptr<const Cancellation> cancellation,
-                           const Options& options)
+RunningQuery::RunningQuery(plan::Plan plan, SessionState& session, const Options& options)
     : session_(session),
-      rejects_(options.rejects ? options.rejects : make_rejects(session, cancellation)),
+      rejects_(options.rejects ? options.rejects : make_rejects(session)),
       reports_rejects_(!options.rejects),
-      plan_(optimised(std::move(plan), session, cancellation, options)),
+      plan_(optimised(std::move(plan), session, options)),
       columns_(plan_.result_columns()),
-      environment_(plan_, {session.settings, session.working_directory, std::move(cancellation), options.timed,
-                           &session, rejects_.get(), session.progress}),
+      environment_(plan_, {session.working_directory, options.timed, &session, rejects_.get(), session.progress}),
       execution_(std::in_place, environment_, *plan_.root, plan_.result) {
   session.database->activity().set_queued(session.query_id, false);
   set_awaited(false);
@@ -92,7 +89,7 @@ void RunningQuery::settle_types() {
     const connectors::Table& table = *node->as<plan::Scan>()->table;
     const std::vector<size_t> columns = plan::scanned_columns(*node);
     if (table.unchecked_bytes(columns) > kMostCheckedBytes) continue;
-    table.check_types(columns, *environment_.options().cancellation);
+    table.check_types(columns, *environment_.statement().cancellation);
     if (table.corrected())
       throw Error(SqlState::kDatatypeMismatch, "\"{}\" needs wider types than its sample showed",
                   node->as<plan::Scan>()->name);
@@ -124,10 +121,9 @@ std::optional<Batch> RunningQuery::pull() {
   }
 }
 
-std::shared_ptr<connectors::Rejects> make_rejects(const SessionState& session,
-                                                  std::shared_ptr<const Cancellation> cancellation) {
+std::shared_ptr<connectors::Rejects> make_rejects(const SessionState& session) {
   return std::make_shared<connectors::Rejects>(session.working_directory, session.settings.reject_directory,
-                                               std::move(cancellation));
+                                               StatementContext::current()->cancellation);
 }
 
 void report_rejects(connectors::Rejects& rejects, SessionState& session) {

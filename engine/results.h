@@ -18,8 +18,7 @@ class RunningQuery final : public Result {
     bool is_optimised = false;
   };
 
-  RunningQuery(plan::Plan plan, SessionState& session, std::shared_ptr<const Cancellation> cancellation,
-               const Options& options = {false, nullptr, false});
+  RunningQuery(plan::Plan plan, SessionState& session, const Options& options = {false, nullptr, false});
 
   // Call before rows that cannot be taken back. Runs the query a little way, and if that does not end its scans, checks
   // the types that those have inferred. Throws if a table needs wider ones.
@@ -51,8 +50,7 @@ class RunningQuery final : public Result {
   uint64_t row_count_ = 0;
 };
 
-[[nodiscard]] std::shared_ptr<connectors::Rejects> make_rejects(const SessionState& session,
-                                                                std::shared_ptr<const Cancellation> cancellation);
+[[nodiscard]] std::shared_ptr<connectors::Rejects> make_rejects(const SessionState& session);
 // Puts the rows in their files, and leaves a notice for each file.
 void report_rejects(connectors::Rejects& rejects, SessionState& session);
 

@@ -32,7 +32,7 @@ plan::Plan bind_for_rule(NameLookup& names, const catalog::Rule& rule, const std
 }
 
 HeldRows run_for_rule(NameLookup& names, const catalog::Rule& rule, const std::string& sql) {
-  RunningQuery query(bind_for_rule(names, rule, sql), names.session(), names.caller().cancellation);
+  RunningQuery query(bind_for_rule(names, rule, sql), names.session());
   HeldRows rows{*query.columns()};
   while (const std::optional<Batch> batch = query.next()) rows.batches.push_back(batch->compacted());
   return rows;

@@ -163,7 +163,7 @@ std::unique_ptr<Result> Session::execute(const Statement& statement, std::span<c
       if (keeps_memory(command)) require_room();
       origins = take_origins(command);
       if (names.reads_opaque_view()) activity.hide_figures(state_->query_id);
-      return run_command(names, command, cancellation);
+      return run_command(names, command);
     });
     return std::make_unique<TrackedResult>(std::move(result), std::move(origins), *state_, names.reads_opaque_view());
   } catch (...) {

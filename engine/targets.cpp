@@ -52,17 +52,16 @@ uint64_t write_to_server(NameLookup& names, const catalog::Relation& relation, c
   session.before_write();
   const catalog::Server& server = names.catalog().server(relation.table()->server);
   const std::string& wrapper = server.wrapper;
-  const std::shared_ptr<connectors::Rejects> rejects = make_rejects(session, names.caller().cancellation);
+  const std::shared_ptr<connectors::Rejects> rejects = make_rejects(session);
   std::optional<RunningQuery> query;
-  if (rows != nullptr) optimise(*rows, session, names.caller().cancellation);
+  if (rows != nullptr) optimise(*rows, session);
   if (wrapper == connectors::trino::kWrapperName) {
     if (rows != nullptr) request.query = query_on_cluster(*rows, server, request.creates).value_or("");
     // After a failure the rows may be there, so they must not be written again by another way.
     session.offload.clusters.clear();
   }
   if (rows != nullptr && request.query.empty())
-    query.emplace(std::move(*rows), session, names.caller().cancellation,
-                  RunningQuery::Options{.rejects = rejects, .is_optimised = true});
+    query.emplace(std::move(*rows), session, RunningQuery::Options{.rejects = rejects, .is_optimised = true});
   request.rows = [&] {
     std::optional<Batch> batch = query ? query->next() : std::nullopt;
     // Every kind of target commits only after its last row.
@@ -131,7 +130,7 @@ std::string copy_to_file(NameLookup& names, sql::Copy& copy) {
   SessionState& session = names.session();
   session.before_write();
   const std::filesystem::path given = std::filesystem::path(session.settings.target_directory) / copy.path;
-  RunningQuery query(std::move(copy.plan), session, names.caller().cancellation);
+  RunningQuery query(std::move(copy.plan), session);
   const connectors::files::Target target{
       session.working_directory / given, given,         copy.options, *query.columns(),
       session.settings.timezone,         names.caller()};

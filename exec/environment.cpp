@@ -22,7 +22,7 @@ Environment::Environment(const plan::Plan& plan, Options options)
                          4 * kMegabyte * std::min<size_t>(caching_nodes_.size(), 4);
   const double wanted = std::accumulate(cache_estimates_.begin(), cache_estimates_.end(), 0.0);
   share_.emplace(cache::QueryShare::Request{options_.session, minimum, wanted, statement_->user},
-                 *options_.cancellation);
+                 *statement_->cancellation);
 }
 
 Environment::~Environment() {
@@ -34,7 +34,7 @@ Environment::~Environment() {
 size_t Environment::workers() const {
   // Each has its own scan buffers, batches and open pages, which cannot spill.
   constexpr size_t kForWorker = 32 * kMegabyte;
-  return std::min(options_.settings.threads, std::max<size_t>(options_.settings.memory_limit / kForWorker, 2));
+  return std::min(statement_->settings.threads, std::max<size_t>(statement_->settings.memory_limit / kForWorker, 2));
 }
 
 void Environment::survey(const plan::Node& root) {
@@ -84,7 +84,7 @@ std::shared_ptr<MemoryAccount> Environment::memory(const plan::Node& node, std::
 }
 
 cache::CacheRoom Environment::room(const plan::Node& node, std::string_view kind) {
-  const Settings& settings = options_.settings;
+  const Settings& settings = statement_->settings;
   const plan::JoinerProperties overrides =
       node.as<plan::Join>() != nullptr ? node.as<plan::Join>()->properties : plan::JoinerProperties();
   cache::CacheRoom room{.memory = memory(node, fmt::format("the {}", kind)), .share = share()};
@@ -107,7 +107,7 @@ cache::CacheRoom Environment::room(const plan::Node& node, std::string_view kind
 
 std::shared_ptr<cache::SpillArea> Environment::make_spill_area(const plan::Node& node, std::string_view kind,
                                                                std::shared_ptr<MemoryAccount> memory) {
-  const Settings& settings = options_.settings;
+  const Settings& settings = statement_->settings;
   cache::SpillArea::Options options = cache::SpillArea::Options::from(settings, options_.working_directory);
   options.query = query_number_;
   options.name = fmt::format("{}{}", kind, ++cache_count_);

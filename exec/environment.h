@@ -14,16 +14,15 @@ namespace tenon::exec {
 class Environment {
  public:
   struct Options {
-    Settings settings;
     std::filesystem::path working_directory;
-    std::shared_ptr<const Cancellation> cancellation;
     bool timed = false;
     const void* session = nullptr;
     connectors::Rejects* rejects = nullptr;
     std::shared_ptr<Progress> progress = std::make_shared<Progress>();
   };
 
-  // `plan` has been through the planner, and outlives this. Waits for the query's share of memory.
+  // `plan` has been through the planner, and outlives this. It runs for the calling thread's statement. Waits for the
+  // query's share of memory.
   Environment(const plan::Plan& plan, Options options);
   ~Environment();
   Environment(const Environment&) = delete;

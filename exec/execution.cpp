@@ -10,7 +10,7 @@ Execution::Execution(Environment& environment, const plan::Node& root, const pla
                      const WorkTables& work_tables)
     : environment_(environment),
       scheduler_({.threads = environment.workers(),
-                  .pool_threads = environment.options().settings.pool_threads,
+                  .pool_threads = environment.statement().settings.pool_threads,
                   .on_caller = environment.is_small() || &root != environment.plan().root.get(),
                   .timed = environment.options().timed,
                   .statement = environment.statement()}) {

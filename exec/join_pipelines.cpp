@@ -20,7 +20,7 @@ Pipeline& PipelineBuilder::build(const Node& node, const plan::Join& join) {
   JoinerOptions options{layout.spec,
                         join.master,
                         environment_.room(node, "Joiner"),
-                        environment_.options().settings.threads,
+                        environment_.workers(),
                         environment_.is_small() && master.estimated_rows < kSmallMasterRows,
                         environment_.estimated_cache_bytes(node)};
   if (join.algorithm == JoinAlgorithm::kHash) return build_hash_joiner(node, layout, std::move(options));
@@ -127,7 +127,7 @@ std::shared_ptr<LookupCache> PipelineBuilder::build_lookup_cache(const Node& nod
                           {"views", table.source->views},
                           {"tables", table.source->tables},
                           {"types", types},
-                          {"timezone", environment_.options().settings.timezone.name()}};
+                          {"timezone", environment_.statement().settings.timezone.name()}};
     cache::SpillArea::Options files = options.room.spill->options();
     files.directories = {join.lookup->directory};
     files.memory = nullptr;

@@ -133,7 +133,7 @@ Pipeline& PipelineBuilder::break_pipeline(const Node& node, Pipeline& input, Bre
 Pipeline& PipelineBuilder::build(const Node& node, const plan::Scan& scan) {
   verifies_order_ |= !scan.ordering.empty();
   static_cast<void>(environment_.memory(node, fmt::format("reading \"{}\"", scan.name)));
-  ScanOptions options{environment_.meter(node), *environment_.options().progress, environment_.options().cancellation,
+  ScanOptions options{environment_.meter(node), *environment_.options().progress, environment_.statement().cancellation,
                       environment_.options().rejects};
   std::vector<Pipeline*> masters;
   for (size_t column = 0; column < scan.ids.size(); ++column) {

@@ -9,7 +9,6 @@ namespace tenon::planner {
 struct Clusters {
   // The cluster that has the catalog which `source` names in trino_catalog. Throws if none or several could be meant.
   std::function<std::shared_ptr<const connectors::remote::Server>(const connectors::remote::Server& source)> reaching;
-  std::shared_ptr<const Cancellation> cancellation;
   std::string failure;           // of this statement's earlier try on a cluster, so that it now runs locally
   bool wants_estimates = false;  // even where no choice depends on them
 };

@@ -37,6 +37,7 @@ Conversation::Conversation(Peer& peer, wire::Channel& channel, std::shared_ptr<e
 }
 
 void Conversation::run(const wire::NamedValues& startup) {
+  const PoolScope memory(session_.memory());
   greet(startup);
   while (true) {
     const wire::Message message = channel_.read();
@@ -166,6 +167,7 @@ void Conversation::parse(wire::Reader body) {
     throw Error(SqlState::kProgramLimitExceeded, "a session can keep at most {} prepared statements, of {} in all",
                 kMostStatements, format_size(kMostPreparedBytes));
   }
+  if (!request.statement.empty()) session_.require_room();
   const std::shared_ptr<Prepared> prepared = prepare(request.text);
   const std::vector<engine::StatementText> parts = engine::split_script(prepared->text);
   if (parts.size() > 1) {
@@ -186,6 +188,7 @@ void Conversation::bind(wire::Reader body) {
   }
   if (portals_.size() >= kMostPortals)
     throw Error(SqlState::kProgramLimitExceeded, "a session can have at most {} portals", kMostPortals);
+  if (!request.portal.empty()) session_.require_room();
   portals_.try_emplace(std::string(request.portal), session_, statement_named(request.statement), request);
   channel_.write(Reply::kBindComplete);
 }

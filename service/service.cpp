@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <thread>
 
+#include "core/charge.h"
 #include "core/log.h"
 #include "engine/database.h"
 #include "engine/descriptors.h"
@@ -49,14 +50,13 @@ Error service_is_stopping() {
   return {SqlState::kAdminShutdown, "terminating connection because the service is stopping"};
 }
 
-// A session's stack, buffers and freed heap are resident too, so the caches must leave room for them. All sessions
-// together take at most a quarter of the budget.
-Reservation reserve_for_session(size_t most_sessions) {
+// A session's stack and freed heap are resident too, so the caches must leave room for them. All sessions together
+// take at most an eighth of the budget.
+void reserve_for_session(Charge& charge, size_t most_sessions) {
   try {
-    return Reservation(*std::make_shared<MemoryAccount>("a session"),
-                       std::min(kMegabyte / 2, MemoryBudget::limit() / 4 / most_sessions));
-  } catch (const Error&) {
-    return {};  // an administrator must get in to cancel whatever holds all the memory
+    charge.resize(std::min(kMegabyte / 4, MemoryBudget::limit() / 8 / most_sessions));
+  } catch (const Interruption&) {
+    // An administrator must get in to cancel whatever holds all the memory.
   }
 }
 
@@ -214,7 +214,8 @@ void Service::serve(const std::shared_ptr<Peer>& peer, wire::Deadline login_dead
       login.hang_up = [peer] { peer->abandon(); };
       seat.emplace(seats_, *peer, holder_of(login));
       if (is_draining_) throw service_is_stopping();
-      const Reservation memory = door_.is_private ? Reservation() : reserve_for_session(limits_.connections);
+      Charge memory("a session");
+      if (!door_.is_private) reserve_for_session(memory, limits_.connections);
       channel.set_deadline(std::nullopt);
       channel.set_max_message_size(limits_.message_size);
       Conversation(*peer, channel, database_, std::move(login)).run(startup.parameters);
@@ -242,11 +243,11 @@ void Service::serve_web(Peer& peer, wire::Deadline head_deadline) {
                            limits_.message_size);
     {
       std::optional<Seats::Seat> seat;
-      Reservation memory;
+      Charge memory("a session");
       const auto take_seat = [&](const engine::Login& login) {
         seat.emplace(seats_, peer, holder_of(login));
         if (is_draining_) throw service_is_stopping();
-        memory = reserve_for_session(limits_.connections);
+        reserve_for_session(memory, limits_.connections);
       };
       web::answer({peer, exchange, database_, *door_.throttle, take_seat, [&] { return is_draining_.load(); }});
     }

@@ -10,6 +10,7 @@
 
 #include "connectors/files/compression.h"
 #include "connectors/files/protected_file.h"
+#include "core/interrupts.h"
 #include "core/memory.h"
 
 namespace tenon::connectors {
@@ -93,6 +94,7 @@ void OutputFile::flush() {
 }
 
 void OutputFile::commit() {
+  finish_regardless();
   flush();
   if (!hidden_path_.empty()) check(fdatasync(descriptor_) != 0 ? errno : 0);
   if (is_unnamed_) {

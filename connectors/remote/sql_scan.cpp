@@ -5,6 +5,7 @@
 #include "connectors/batch_reader.h"
 #include "core/cast.h"
 #include "core/parse.h"
+#include "core/statement_context.h"
 
 namespace tenon::connectors::remote {
 namespace {
@@ -138,6 +139,7 @@ class SqlScan final : public Scan {
 
   void guarded(const std::function<void()>& work) {
     try {
+      const StatementScope scope(*statement_);
       work();
     } catch (...) {
       std::unique_lock lock(mutex_);
@@ -182,6 +184,7 @@ class SqlScan final : public Scan {
   }
 
   ScanJob job_;
+  std::shared_ptr<const StatementContext> statement_ = StatementContext::current();
   std::deque<Lease> leases_;
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -6,6 +6,7 @@
 
 #include "connectors/remote/receipts.h"
 #include "core/cast.h"
+#include "core/interrupts.h"
 #include "core/names.h"
 
 namespace tenon::connectors::remote {
@@ -172,6 +173,7 @@ uint64_t write_rows(const TargetAccess& access, const Place& place, const TableD
   try {
     const uint64_t count = Loader(access, insert, definition.name, rejects).load(request.rows);
     if (request.rejects != nullptr) request.rejects->keep();
+    finish_regardless();
     access.run([](TargetConnection& connection) { connection.commit(); });
     return count;
   } catch (...) {

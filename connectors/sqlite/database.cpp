@@ -2,6 +2,8 @@
 
 #include <sqlite3.h>
 
+#include "core/memory.h"
+
 namespace tenon::connectors::sqlite {
 namespace {
 
@@ -39,6 +41,10 @@ Database::Database(const std::filesystem::path& path, Access access, std::string
 }
 
 void Database::install_handlers() {
+  // SQLite holds a whole value in memory of its own.
+  sqlite3_limit(
+      handle_, SQLITE_LIMIT_LENGTH,
+      static_cast<int>(std::min<size_t>(std::max(MemoryBudget::limit() / 4, MemoryPool::kAllowance), INT32_MAX)));
   sqlite3_progress_handler(
       handle_, kStepsBetweenChecks, [](void* self) { return static_cast<Database*>(self)->is_due() ? 1 : 0; }, this);
   sqlite3_busy_handler(
@@ -71,6 +77,7 @@ Error Database::last_error() const {
     case SQLITE_INTERRUPT: return error(SqlState::kQueryCanceled);
     case SQLITE_NOTADB: return error(SqlState::kBadFileFormat).hint("Check the path.");
     case SQLITE_CORRUPT: return error(SqlState::kDataCorrupted);
+    case SQLITE_TOOBIG: return error(SqlState::kOutOfMemory).hint("Raise memory_limit.");
     case SQLITE_FULL: return error(SqlState::kDiskFull);
     case SQLITE_READONLY: return error(SqlState::kInsufficientPrivilege);
     case SQLITE_MISMATCH: return error(SqlState::kDataException);

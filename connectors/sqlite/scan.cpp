@@ -9,6 +9,7 @@
 #include "connectors/source_names.h"
 #include "connectors/sqlite/values.h"
 #include "core/cast.h"
+#include "core/charge.h"
 #include "core/names.h"
 #include "core/print.h"
 
@@ -63,7 +64,8 @@ class SqliteScan final : public Scan {
         schema_(schema),
         request_(request),
         wanted_(request.columns.size()),
-        page_cache_(memory, kPageCacheBytes) {
+        page_cache_(memory, kPageCacheBytes),
+        page_cache_charge_("SQLite", kPageCacheBytes) {
     // A row is bad or not whichever columns a query reads, so all follow the wanted ones.
     if (rejects_as && request.rejects != nullptr) {
       request.rejects->expect(*(rejects_as_ = rejects_as));
@@ -176,6 +178,7 @@ class SqliteScan final : public Scan {
   std::optional<std::string> rejects_as_;
   bool reports_rejects_ = false;  // another scan of the table may do so
   Reservation page_cache_;
+  Charge page_cache_charge_;
   std::optional<Statement> statement_;
   uint64_t rows_ = 0;
   bool ended_ = false;

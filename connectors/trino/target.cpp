@@ -8,6 +8,7 @@
 #include "connectors/trino/connection.h"
 #include "connectors/trino/dialect.h"
 #include "core/cast.h"
+#include "core/interrupts.h"
 
 namespace tenon::connectors::trino {
 namespace {
@@ -120,6 +121,7 @@ class Load {
     if (request_.creates) create(target_.place, true);
     has_created_ = request_.creates;
     is_committing_ = true;
+    finish_regardless();
     const uint64_t count = query ? update(fmt::format("INSERT INTO {} {} {}", table_sql(target_.place),
                                                       column_list(*dialect(), target_.columns), *query))
                                  : 0;

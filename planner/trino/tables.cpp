@@ -3,6 +3,8 @@
 #include "connectors/trino/dialect.h"
 #include "connectors/trino/relay.h"
 #include "connectors/trino/wrapper.h"
+#include "core/interrupts.h"
+#include "core/statement_context.h"
 #include "expression/evaluate.h"
 #include "planner/remote_expression.h"
 #include "planner/source_filters.h"
@@ -27,9 +29,10 @@ std::optional<Block> carried_block(const Batch& rows, const plan::ColumnIds& ids
 }
 
 // The node's output, where the rows that pass its conditions are few.
-std::optional<Batch> read_if_few(const plan::Node& node, const std::shared_ptr<const Cancellation>& cancellation) {
+std::optional<Batch> read_if_few(const plan::Node& node) {
   const plan::Scan& scan = *node.as<plan::Scan>();
-  const connectors::ScanRequest request{.columns = plan::scanned_columns(node), .cancellation = cancellation};
+  const connectors::ScanRequest request{.columns = plan::scanned_columns(node),
+                                        .cancellation = StatementContext::current()->cancellation};
   plan::ColumnIds ids;
   for (const size_t column : request.columns) ids.push_back(scan.ids[column]);
   const plan::ExprPtr test = expression::with_positions(expression::make_and(scan.conditions), ids);
@@ -46,7 +49,7 @@ std::optional<Batch> read_if_few(const plan::Node& node, const std::shared_ptr<c
   size_t bytes = 0;
   while (reader->next_morsel()) {
     for (Batch batch; (batch.size = reader->next_rows()) > 0; batch.columns.clear()) {
-      cancellation->check();
+      check_interrupts();
       for (size_t i = 0; i < ids.size(); ++i) batch.columns.push_back(reader->column(i, std::nullopt));
       bytes += parts.emplace_back(batch.select(output).take(expression::select(*test, batch)).compacted()).byte_size();
       rows += batch.size;
@@ -126,7 +129,7 @@ std::optional<Block> TableBlocks::relay(const plan::Node& node, plan::Exprs& con
 std::optional<Block> TableBlocks::carry(const plan::Node& node, plan::Exprs& conditions) {
   std::optional<Batch> rows;
   try {
-    if (!plan::is_volatile(node)) rows = read_if_few(node, clusters_.cancellation);
+    if (!plan::is_volatile(node)) rows = read_if_few(node);
   } catch (const Error& error) {
     // The table's own scan will reject the bad row, widen the type, or give this error.
     if (error.state() == SqlState::kQueryCanceled) throw;

@@ -77,6 +77,7 @@ void answer_in_session(const Visit& visit, const Request& request) {
   visit.take_seat(login);
   login.hang_up = [&peer = visit.peer] { peer.abandon(); };
   engine::Session session(visit.database, std::move(login));
+  const PoolScope memory(session.memory());
   session.set("application_name", "web");
   const QueryRequest query = request.method == "POST"      ? posted_query(request, visit.exchange.read_body())
                              : request.path == "/v1/views" ? listing_query(request)
