@@ -48,12 +48,20 @@ CREATE TABLE view_owners (relation INTEGER PRIMARY KEY REFERENCES relations ON D
 INSERT INTO grants VALUES ('public', '', 'public', 'USAGE');
 )sql";
 
-// It has no version of its own, because a Tenon that does not know it loses nothing by that.
+// These have no version of their own, because a Tenon that does not know them still reads the rest.
 constexpr std::string_view kPinsTable = R"sql(
 CREATE TABLE IF NOT EXISTS view_pins (
   relation INTEGER REFERENCES relations ON DELETE CASCADE, place TEXT, position INTEGER, name TEXT NOT NULL,
   source TEXT NOT NULL, PRIMARY KEY (relation, place, position)) WITHOUT ROWID
 )sql";
+constexpr std::string_view kHeadersTable = R"sql(
+CREATE TABLE IF NOT EXISTS table_headers (
+  relation INTEGER PRIMARY KEY REFERENCES relations ON DELETE CASCADE, header_names TEXT NOT NULL)
+)sql";
+
+bool has_table(Database& database, std::string_view name) {
+  return Statement(database, "SELECT 1 FROM sqlite_master WHERE name = ?", name).step();
+}
 
 Error damaged(const Database& database) {
   return Error(SqlState::kDataCorrupted, "{} is damaged", database.description()).hint("Restore it from a copy.");
@@ -109,7 +117,11 @@ std::map<int64_t, Relation> load_relations(Database& database, const std::filesy
                    });
   load_parts<View>(database, relations, "SELECT relation, schema FROM view_search_paths ORDER BY relation, position",
                    [](View& view, const Statement& row) { view.search_path.push_back(row.string(1)); });
-  if (query_integer(database, "SELECT count(*) FROM sqlite_master WHERE name = 'view_pins'") > 0) {
+  if (has_table(database, "table_headers")) {
+    load_parts<ForeignTable>(database, relations, "SELECT relation, header_names FROM table_headers",
+                             [](ForeignTable& table, const Statement& row) { table.header_names = row.text(1); });
+  }
+  if (has_table(database, "view_pins")) {
     load_parts<View>(database, relations,
                      "SELECT relation, place, name, source FROM view_pins ORDER BY relation, place, position",
                      [](View& view, const Statement& row) {
@@ -336,6 +348,9 @@ void CatalogFile::insert(const Relation& relation) {
       run("INSERT INTO columns VALUES (?, ?, ?, ?, ?, ?, ?)", id, position++, name, type.internal_name(), size,
           int64_t{type.scale}, int64_t{nullable});
     }
+    if (table->header_names.empty()) return;
+    database_.execute(std::string(kHeadersTable));
+    run("INSERT INTO table_headers VALUES (?, ?)", id, table->header_names);
     return;
   }
   const View& view = *relation.view();

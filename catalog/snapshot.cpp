@@ -3,6 +3,7 @@
 #include <atomic>
 #include <functional>
 
+#include "connectors/files/wrapper.h"
 #include "core/names.h"
 
 namespace tenon::catalog {
@@ -79,7 +80,9 @@ connectors::TableDefinition Snapshot::definition_of(const Relation& relation) co
   const ForeignTable* table = relation.table();
   TENON_CHECK(table != nullptr);
   const Server& source = server(table->server);
-  return {relation.name.name, source.options, table->options, table->columns, directory_, source.name};
+  connectors::Options options = table->options;
+  if (!table->header_names.empty()) options.emplace(connectors::files::kHeaderNamesOption, table->header_names);
+  return {relation.name.name, source.options, std::move(options), table->columns, directory_, source.name};
 }
 
 std::vector<connectors::RemoteTable> Snapshot::list_remote_tables(const Server& server, std::string_view remote_schema,

@@ -32,6 +32,8 @@ struct ForeignTable {
   std::string server;
   connectors::Options options;
   std::vector<Column> columns;  // empty means infer
+  // What the option of that name would have said when the table was made. Empty if the file could not tell.
+  std::string header_names;
 };
 
 // A column that a place in a view's text stood for when the view was made.

@@ -103,8 +103,7 @@ catalog::ForeignTable with_header_names(NameLookup& names, const RelationName& n
   Change trial(names.catalog(), names.session().working_directory);
   trial.add_table(name, table);
   const connectors::TableDefinition definition = trial.definition_of(*trial.contents().relations.at(name));
-  if (std::optional<std::string> header = connectors::files::read_header_names(definition, names.caller()))
-    table.options.emplace(connectors::files::kHeaderNamesOption, *std::move(header));
+  table.header_names = connectors::files::read_header_names(definition, names.caller()).value_or("");
   return table;
 }
 
