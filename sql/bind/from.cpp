@@ -114,6 +114,14 @@ FromItem bind_file(Binder& binder, const PgQuery__FuncCall& call, const PgQuery_
   const FoundRelation relation{{"", definition.name}, binder.options.relations.open_file(definition)};
   FromItem item = scan_table(binder, relation, alias);
   item.node->as<plan::Scan>()->name = item.source_name = path;
+  // A view's pins go by the table's name, and a computed path may give it another each day.
+  const auto is_literal = [](const Ast* arg) {
+    return (arg->node_case == PG_NODE(NAMED_ARG_EXPR) ? arg->named_arg_expr->arg : arg)->node_case == PG_NODE(A_CONST);
+  };
+  if (alias == nullptr && !std::ranges::all_of(PG_LIST(call, args), is_literal)) {
+    for (NamedExpr& column : item.scope.columns) column.table = function;
+    item.scope.tables[0].columns = item.scope.columns;
+  }
   for (const auto& [option, value] : options) {
     item.sql += fmt::format("{}{} => {}", item.sql.empty() ? "" : ", ", enquote(option, '"'), enquote(value, '\''));
   }

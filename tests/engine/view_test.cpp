@@ -51,6 +51,14 @@ TEST_CASE("a new view sees the columns that a file far below it has now", "[view
   CHECK(session.run("CREATE VIEW w AS SELECT c FROM v2; TABLE w") == Lines{"3"});
 }
 
+TEST_CASE("a view whose path is computed keeps its columns from one file to the next", "[view]") {
+  TestSession session;
+  session.write_file("public.csv", "a,b\n1,2\n");
+  session.write_file("other.csv", "b,a\n4,3\n");
+  session.run("CREATE VIEW v (x, y) AS SELECT * FROM read_csv(current_schema || '.csv')");
+  CHECK(session.run("CREATE SCHEMA other; SET search_path = other; TABLE public.v") == Lines{"3|4"});
+}
+
 TEST_CASE("declared columns keep to the names that their file's header had", "[view]") {
   TestSession session;
   session.write_file("f.csv", "id,\"Unit, net\",qty\n1,10,20\n");
