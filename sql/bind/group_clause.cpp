@@ -31,10 +31,14 @@ class GroupClauseBinder {
     for (const Ast* item : PG_LIST(select, group_clause)) {
       const KeySets more = located(location_of(*item), [&] { return sets_of(*item); });
       check_size(sets.size() * more.size());
+      // A plain key joins every set where it is, so that a long list of them is not copied for each.
+      if (more.size() == 1) {
+        for (KeySet& set : sets) set.insert(more[0].begin(), more[0].end());
+        continue;
+      }
       KeySets product;
-      for (KeySet& first : sets) {
-        for (const KeySet& second : more)
-          product.emplace_back(&second == &more.back() ? std::move(first) : first).insert(second.begin(), second.end());
+      for (const KeySet& first : sets) {
+        for (const KeySet& second : more) product.emplace_back(first).insert(second.begin(), second.end());
       }
       sets = std::move(product);
     }
