@@ -64,31 +64,50 @@ std::vector<NamedExpr> bind_using(Binder& binder, const PgQuery__JoinExpr& join,
   return merged;
 }
 
+// For each of the level's prerequisites, the side whose columns it reads. Nothing if one needs both.
+std::optional<std::vector<size_t>> sides_of_subqueries(const Level& level, const plan::Node& left,
+                                                       const plan::Node& right) {
+  constexpr unsigned kLeft = 1;
+  constexpr unsigned kRight = 2;
+  std::unordered_map<ColumnId, unsigned> needs;
+  for (const ColumnId id : plan::available_columns(left)) needs[id] = kLeft;
+  for (const ColumnId id : plan::available_columns(right)) needs[id] = kRight;
+  std::vector<plan::ColumnSet> reads;
+  for (const Prerequisite& each : level.prerequisites) {
+    unsigned own = 0;
+    for (const ColumnId id : reads.emplace_back(plan::free_columns(*each.node))) own |= needs[id];
+    for (const ColumnId id : each.ids) needs[id] = own;
+  }
+  // One that reads neither side goes where its readers are, which come after it.
+  std::vector<size_t> sides(reads.size());
+  for (size_t i = sides.size(); i-- > 0;) {
+    unsigned own = 0;
+    for (const ColumnId id : level.prerequisites[i].ids) own |= needs[id];
+    if (own == (kLeft | kRight)) return std::nullopt;
+    sides[i] = own == kLeft ? 0 : 1;
+    for (const ColumnId id : reads[i]) needs[id] |= own == kLeft ? kLeft : kRight;
+  }
+  return sides;
+}
+
 // An outer join's ON must be judged inside the join, so its subqueries go to the side whose columns they read.
 NodePtr join_with_subqueries(Level& level, plan::Join join, NodePtr left, NodePtr right, const ExprPtr& condition) {
   if (join.type == JoinType::kInner) {
     return filter_with_subqueries(level, plan::make_node(std::move(join), std::move(left), std::move(right)),
                                   condition);
   }
-  std::array<plan::ColumnSet, 2> sides{plan::to_set(plan::available_columns(*left)),
-                                       plan::to_set(plan::available_columns(*right))};
-  std::array<NodePtr*, 2> nodes{&left, &right};
-  for (Prerequisite& prerequisite : level.prerequisites) {
-    if (!prerequisite.node) continue;
-    const plan::ColumnSet read = plan::free_columns(*prerequisite.node);
-    const auto reads = [&](const plan::ColumnSet& side) {
-      return std::any_of(read.begin(), read.end(), [&](ColumnId id) { return side.contains(id); });
-    };
-    if (reads(sides[0]) && reads(sides[1])) {
-      refuse(join.type == JoinType::kFull, "a subquery that reads both sides in the ON of a FULL JOIN");
-      if (join.type == JoinType::kRight) std::swap(left, right);
-      NodePtr matches = filter_with_subqueries(level, std::move(right), condition);
-      return plan::make_node(plan::Join{.type = JoinType::kLeft, .lateral = true}, std::move(left), std::move(matches));
-    }
-    const size_t side = reads(sides[0]) ? 0 : 1;
-    sides[side].insert(prerequisite.ids.begin(), prerequisite.ids.end());
-    prerequisite.node->children.insert(prerequisite.node->children.begin(), std::move(*nodes[side]));
-    *nodes[side] = std::move(prerequisite.node);
+  const std::optional<std::vector<size_t>> sides = sides_of_subqueries(level, *left, *right);
+  if (!sides) {
+    refuse(join.type == JoinType::kFull, "a subquery that reads both sides in the ON of a FULL JOIN");
+    if (join.type == JoinType::kRight) std::swap(left, right);
+    NodePtr matches = filter_with_subqueries(level, std::move(right), condition);
+    return plan::make_node(plan::Join{.type = JoinType::kLeft, .lateral = true}, std::move(left), std::move(matches));
+  }
+  for (size_t i = 0; i < sides->size(); ++i) {
+    NodePtr& side = (*sides)[i] == 0 ? left : right;
+    NodePtr& subquery = level.prerequisites[i].node;
+    subquery->children.insert(subquery->children.begin(), std::move(side));
+    side = std::move(subquery);
   }
   join.conditions = expression::conjuncts(condition);
   return plan::make_node(std::move(join), std::move(left), std::move(right));
@@ -176,8 +195,17 @@ FromItem bind_join(Binder& binder, Level& level, const PgQuery__JoinExpr& join) 
 
   Level on{.outer = &level, .scope = &scope};
   on.enter_clause("JOIN conditions");
-  on.takes_guards = op.type != JoinType::kFull;  // a guard could make a subquery read both sides
-  if (join.quals != nullptr) conditions.push_back(bind_condition(binder, on, *join.quals, "JOIN/ON"));
+  if (join.quals != nullptr) {
+    const size_t hints = binder.plan.hints.size();
+    conditions.push_back(bind_condition(binder, on, *join.quals, "JOIN/ON"));
+    // A guard can make a subquery read both sides, which a FULL JOIN would refuse.
+    if (op.type == JoinType::kFull && !on.read_by_guards.empty() && !sides_of_subqueries(on, *left.node, *right.node)) {
+      binder.plan.hints.resize(hints);
+      on.prerequisites.clear();
+      on.takes_guards = false;
+      conditions.back() = bind_condition(binder, on, *join.quals, "JOIN/ON");
+    }
+  }
   const ExprPtr condition = fold_text_keys(binder, level, scope, expression::make_and(conditions));
   NodePtr node;
   if (on.prerequisites.empty()) {
