@@ -12,58 +12,6 @@ using connectors::sqlite::Statement;
 
 constexpr int64_t kApplicationId = connectors::kCatalogApplicationId;
 
-// Deleting a server or a relation deletes its parts.
-constexpr std::string_view kTables = R"sql(
-CREATE TABLE schemas (name TEXT PRIMARY KEY) WITHOUT ROWID;
-CREATE TABLE servers (name TEXT PRIMARY KEY, wrapper TEXT NOT NULL) WITHOUT ROWID;
-CREATE TABLE server_options (
-  server TEXT REFERENCES servers ON DELETE CASCADE, name TEXT, value TEXT NOT NULL,
-  PRIMARY KEY (server, name)) WITHOUT ROWID;
-CREATE TABLE relations (
-  id INTEGER PRIMARY KEY, schema TEXT NOT NULL, name TEXT NOT NULL, server TEXT, sql TEXT, base_directory TEXT,
-  UNIQUE (schema, name), CHECK ((server IS NULL) <> (sql IS NULL)));
-CREATE TABLE table_options (
-  relation INTEGER REFERENCES relations ON DELETE CASCADE, name TEXT, value TEXT NOT NULL,
-  PRIMARY KEY (relation, name)) WITHOUT ROWID;
-CREATE TABLE columns (
-  relation INTEGER REFERENCES relations ON DELETE CASCADE, position INTEGER, name TEXT NOT NULL,
-  type TEXT, size INTEGER, scale INTEGER, nullable INTEGER,
-  PRIMARY KEY (relation, position)) WITHOUT ROWID;
-CREATE TABLE view_reads (
-  relation INTEGER REFERENCES relations ON DELETE CASCADE, position INTEGER, schema TEXT NOT NULL, name TEXT NOT NULL,
-  PRIMARY KEY (relation, position)) WITHOUT ROWID;
-CREATE TABLE view_search_paths (
-  relation INTEGER REFERENCES relations ON DELETE CASCADE, position INTEGER, schema TEXT NOT NULL,
-  PRIMARY KEY (relation, position)) WITHOUT ROWID;
-)sql";
-
-constexpr std::string_view kAccessTables = R"sql(
-CREATE TABLE roles (
-  name TEXT PRIMARY KEY, id INTEGER NOT NULL, login INTEGER NOT NULL, administrator INTEGER NOT NULL,
-  verifier TEXT NOT NULL) WITHOUT ROWID;
-CREATE TABLE memberships (
-  member TEXT REFERENCES roles ON DELETE CASCADE, role TEXT, PRIMARY KEY (member, role)) WITHOUT ROWID;
-CREATE TABLE grants (
-  schema TEXT, relation TEXT, grantee TEXT, privilege TEXT, PRIMARY KEY (schema, relation, grantee, privilege)) WITHOUT ROWID;
-CREATE TABLE view_owners (relation INTEGER PRIMARY KEY REFERENCES relations ON DELETE CASCADE, owner TEXT NOT NULL);
-INSERT INTO grants VALUES ('public', '', 'public', 'USAGE');
-)sql";
-
-// These have no version of their own, because a Tenon that does not know them still reads the rest.
-constexpr std::string_view kPinsTable = R"sql(
-CREATE TABLE IF NOT EXISTS view_pins (
-  relation INTEGER REFERENCES relations ON DELETE CASCADE, place TEXT, position INTEGER, name TEXT NOT NULL,
-  source TEXT NOT NULL, PRIMARY KEY (relation, place, position)) WITHOUT ROWID
-)sql";
-constexpr std::string_view kHeadersTable = R"sql(
-CREATE TABLE IF NOT EXISTS table_headers (
-  relation INTEGER PRIMARY KEY REFERENCES relations ON DELETE CASCADE, header_names TEXT NOT NULL)
-)sql";
-
-bool has_table(Database& database, std::string_view name) {
-  return Statement(database, "SELECT 1 FROM sqlite_master WHERE name = ?", name).step();
-}
-
 Error damaged(const Database& database) {
   return Error(SqlState::kDataCorrupted, "{} is damaged", database.description()).hint("Restore it from a copy.");
 }
@@ -87,7 +35,7 @@ void load_parts(Database& database, std::map<int64_t, Relation>& relations, cons
   }
 }
 
-std::map<int64_t, Relation> load_relations(Database& database, const std::filesystem::path& directory) {
+std::map<int64_t, Relation> load_relations(Database& database, const std::filesystem::path& directory, bool has_pins) {
   std::map<int64_t, Relation> relations;
   for (Statement row(database, "SELECT id, schema, name, server, sql, base_directory FROM relations"); row.step();) {
     Relation& relation = relations[row.integer(0)];
@@ -118,11 +66,9 @@ std::map<int64_t, Relation> load_relations(Database& database, const std::filesy
                    });
   load_parts<View>(database, relations, "SELECT relation, schema FROM view_search_paths ORDER BY relation, position",
                    [](View& view, const Statement& row) { view.search_path.push_back(row.string(1)); });
-  if (has_table(database, "table_headers")) {
+  if (has_pins) {
     load_parts<ForeignTable>(database, relations, "SELECT relation, header_names FROM table_headers",
                              [](ForeignTable& table, const Statement& row) { table.header_names = row.text(1); });
-  }
-  if (has_table(database, "view_pins")) {
     load_parts<View>(database, relations,
                      "SELECT relation, place, name, source FROM view_pins ORDER BY relation, place, position",
                      [](View& view, const Statement& row) {
@@ -156,8 +102,8 @@ CatalogFile::CatalogFile(const std::filesystem::path& path)
   make_private(path);
   run_between("BEGIN IMMEDIATE", "COMMIT", [&] {
     if (!is_blank()) return;  // another process came first
-    database_.execute(fmt::format("{} PRAGMA application_id = {}; PRAGMA user_version = {};", kTables, kApplicationId,
-                                  kFirstVersion));
+    database_.execute(fmt::format("PRAGMA application_id = {}", kApplicationId));
+    raise_to(kFirstVersion);
   });
 }
 
@@ -188,10 +134,9 @@ void CatalogFile::check_format() {
     throw Error(SqlState::kBadFileFormat, "{} is a SQLite database, but not a Tenon catalog", database_.description())
         .hint("To read its tables, use CREATE SERVER name FOREIGN DATA WRAPPER sqlite OPTIONS (path '...').");
   }
-  if (const int64_t version = query_integer(database_, "PRAGMA user_version");
-      version < kFirstVersion || version > kScorecardVersion) {
+  if (version() < kFirstVersion || version() > kNewestVersion) {
     throw Error(SqlState::kFeatureNotSupported, "{} has format version {}, and this Tenon reads up to version {}",
-                database_.description(), version, kScorecardVersion)
+                database_.description(), version(), kNewestVersion)
         .hint("Use a newer Tenon.");
   }
 }
@@ -229,12 +174,12 @@ std::optional<Contents> CatalogFile::load_if_changed() {
   std::optional<Contents> contents;
   // A savepoint is a transaction that may also lie within write().
   run_between("SAVEPOINT load", "RELEASE load", [&] {
-    const int64_t version = query_integer(database_, "PRAGMA data_version");
-    if (version == loaded_version_) return;
+    const int64_t data_version = query_integer(database_, "PRAGMA data_version");
+    if (data_version == loaded_version_) return;
     contents = load();
     // Whoever may only read the file cannot change its mode, and reading it tells nobody else anything.
     if (holds_secrets(*contents)) make_private(file_.path());
-    loaded_version_ = version;
+    loaded_version_ = data_version;
   });
   return contents;
 }
@@ -251,24 +196,18 @@ Contents CatalogFile::load() {
     if (server == contents.servers.end()) throw damaged(database_);
     server->second.options[row.string(1)] = row.text(2);
   }
-  std::map<int64_t, Relation> relations = load_relations(database_, directory_);
-  if (has_access_tables()) {
+  std::map<int64_t, Relation> relations = load_relations(database_, directory_, version() >= kPinVersion);
+  if (version() >= kAccessVersion) {
     contents.access = load_access();
     load_parts<View>(database_, relations, "SELECT relation, owner FROM view_owners",
                      [](View& view, const Statement& row) { view.owner = row.text(1); });
   }
-  if (has_scorecard_tables()) load_rules(contents);
+  if (version() >= kScorecardVersion) load_rules(contents);
   for (auto& [id, relation] : relations) {
     const auto shared = std::make_shared<const Relation>(std::move(relation));
     contents.relations.set(shared->name, shared);
   }
   return contents;
-}
-
-bool CatalogFile::has_access_tables() { return query_integer(database_, "PRAGMA user_version") >= kAccessVersion; }
-
-void CatalogFile::add_access_tables() {
-  database_.execute(fmt::format("{} PRAGMA user_version = {};", kAccessTables, kAccessVersion));
 }
 
 Access CatalogFile::load_access() {
@@ -293,7 +232,7 @@ Access CatalogFile::load_access() {
 }
 
 void CatalogFile::save_access(const Access& before, const Access& after) {
-  if (!has_access_tables()) add_access_tables();
+  raise_to(kAccessVersion);
   visit_differing(before.roles, after.roles,
                   [&](const Role& role) { run("DELETE FROM roles WHERE name = ?", role.name); });
   visit_differing(after.roles, before.roles, [&](const Role& role) {
@@ -353,7 +292,7 @@ void CatalogFile::insert(const Relation& relation) {
           int64_t{type.scale}, int64_t{nullable});
     }
     if (table->header_names.empty()) return;
-    database_.execute(std::string(kHeadersTable));
+    raise_to(kPinVersion);
     run("INSERT INTO table_headers VALUES (?, ?)", id, table->header_names);
     return;
   }
@@ -370,7 +309,7 @@ void CatalogFile::insert(const Relation& relation) {
   position = 0;
   for (const std::string& schema : view.search_path)
     run("INSERT INTO view_search_paths VALUES (?, ?, ?)", id, position++, schema);
-  if (!view.pins.empty()) database_.execute(std::string(kPinsTable));
+  if (!view.pins.empty()) raise_to(kPinVersion);
   for (const auto& [place, columns] : view.pins) {
     position = 0;
     for (const auto& [name, source] : columns)

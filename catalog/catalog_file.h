@@ -34,20 +34,19 @@ class CatalogFile {
   static constexpr int64_t kFirstVersion = 1;
   static constexpr int64_t kAccessVersion = 2;
   static constexpr int64_t kScorecardVersion = 3;
+  static constexpr int64_t kPinVersion = 4;
+  static constexpr int64_t kNewestVersion = kPinVersion;
 
+  [[nodiscard]] int64_t version();
+  // A file is raised only by what needs the newer tables, so until then an older Tenon can share it.
+  void raise_to(int64_t wanted);
   void run_between(const std::string& begin, const std::string& end, const std::function<void()>& work);
   void follow_path();
   [[nodiscard]] bool is_blank();
   void check_format();
   [[nodiscard]] Contents load();
-  // Version 1 has no tables for roles, grants and owners. It is raised only when one is first stored.
-  [[nodiscard]] bool has_access_tables();
-  void add_access_tables();
   [[nodiscard]] Access load_access();
   void save_access(const Access& before, const Access& after);
-  // Likewise version 2 has none for scorecards.
-  [[nodiscard]] bool has_scorecard_tables();
-  void add_scorecard_tables();
   void load_rules(Contents& contents);
   void save_rules(const Contents& before, const Contents& after);
   void insert(const Server& server);

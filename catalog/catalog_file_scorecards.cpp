@@ -1,28 +1,7 @@
-// The tables that version 3 of the catalog's format adds.
+// Scorecards' rules and scores in the catalog's file.
 #include "catalog/catalog_file.h"
 
 namespace tenon::catalog {
-namespace {
-
-constexpr std::string_view kScorecardTables = R"sql(
-CREATE TABLE rules (
-  scorecard TEXT, name TEXT, source TEXT NOT NULL, condition TEXT NOT NULL, threshold REAL NOT NULL,
-  search_path TEXT NOT NULL, base_directory TEXT NOT NULL, PRIMARY KEY (scorecard, name)) WITHOUT ROWID;
-CREATE TABLE scores (
-  scorecard TEXT, run INTEGER, started INTEGER NOT NULL, rule TEXT, rows INTEGER NOT NULL, valid_rows INTEGER NOT NULL,
-  threshold REAL NOT NULL, PRIMARY KEY (scorecard, run, rule)) WITHOUT ROWID;
-)sql";
-
-}  // namespace
-
-bool CatalogFile::has_scorecard_tables() {
-  return connectors::sqlite::query_integer(database_, "PRAGMA user_version") >= kScorecardVersion;
-}
-
-void CatalogFile::add_scorecard_tables() {
-  if (!has_access_tables()) add_access_tables();
-  database_.execute(fmt::format("{} PRAGMA user_version = {};", kScorecardTables, kScorecardVersion));
-}
 
 void CatalogFile::load_rules(Contents& contents) {
   for (connectors::sqlite::Statement row(database_, "SELECT * FROM rules"); row.step();) {
@@ -37,7 +16,7 @@ void CatalogFile::load_rules(Contents& contents) {
 }
 
 void CatalogFile::save_rules(const Contents& before, const Contents& after) {
-  if (!has_scorecard_tables()) add_scorecard_tables();
+  raise_to(kScorecardVersion);
   for (const auto& [key, rule] : before.rules) {
     if (!after.rules.contains(key)) run("DELETE FROM rules WHERE scorecard = ? AND name = ?", key.first, key.second);
   }
@@ -61,13 +40,13 @@ void CatalogFile::add_scores(std::span<Score> scores) {
 }
 
 void CatalogFile::drop_scores(const std::string& scorecard) {
-  if (has_scorecard_tables()) run("DELETE FROM scores WHERE scorecard = ?", scorecard);
+  if (version() >= kScorecardVersion) run("DELETE FROM scores WHERE scorecard = ?", scorecard);
 }
 
 std::vector<Score> CatalogFile::load_scores() {
   follow_path();
   std::vector<Score> scores;
-  if (!has_scorecard_tables()) return scores;
+  if (version() < kScorecardVersion) return scores;
   for (connectors::sqlite::Statement row(database_, "SELECT * FROM scores ORDER BY scorecard, run, rule"); row.step();)
     scores.push_back(
         {row.string(0), row.integer(1), row.integer(2), row.string(3), row.integer(4), row.integer(5), row.real(6)});

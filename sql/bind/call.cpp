@@ -94,7 +94,7 @@ ExprPtr bind_call(Binder& binder, Level& level, const PgQuery__FuncCall& call) {
   }
   if (of_system) return of_system;
   if (name == "generate_series") return bind_series_in_targets(binder, level, std::move(args));
-  if (type) return binder.cast(args[0], expression::type_as(*args[0], type->id));
+  if (type) return binder.cast(args[0], type->id == TypeId::kVector ? *type : expression::type_as(*args[0], type->id));
   ExprPtr result = binder.call(name, args);
   binder.volatile_calls += result->is_volatile ? 1 : 0;
   if (result->is_volatile || reads_its_statement(name, args.size())) note_unsteady_value(binder);

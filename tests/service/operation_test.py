@@ -314,6 +314,8 @@ class SharedCatalogTest(OperationTest):
         owner.execute("GRANT SELECT ON ALL TABLES IN SCHEMA hr, public TO bo")
         self.serve()
         self.assertEqual((rows(self.connect("bo"), everything), version()), ([("Ada", "Sales", 2, 2, 1)], 2))
+        self.run_program(TENON, "team.tenon", "-c", "CREATE VIEW renamed (a, b) AS SELECT * FROM 'emp.csv'")
+        self.assertEqual((rows(self.connect("bo"), everything), version()), ([("Ada", "Sales", 2, 2, 1)], 4))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,75 @@
+// The tables that each version of the catalog's format adds.
+#include <array>
+
+#include "catalog/catalog_file.h"
+
+namespace tenon::catalog {
+namespace {
+
+// Deleting a server or a relation deletes its parts.
+constexpr std::string_view kTables = R"sql(
+CREATE TABLE schemas (name TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE servers (name TEXT PRIMARY KEY, wrapper TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE server_options (
+  server TEXT REFERENCES servers ON DELETE CASCADE, name TEXT, value TEXT NOT NULL,
+  PRIMARY KEY (server, name)) WITHOUT ROWID;
+CREATE TABLE relations (
+  id INTEGER PRIMARY KEY, schema TEXT NOT NULL, name TEXT NOT NULL, server TEXT, sql TEXT, base_directory TEXT,
+  UNIQUE (schema, name), CHECK ((server IS NULL) <> (sql IS NULL)));
+CREATE TABLE table_options (
+  relation INTEGER REFERENCES relations ON DELETE CASCADE, name TEXT, value TEXT NOT NULL,
+  PRIMARY KEY (relation, name)) WITHOUT ROWID;
+CREATE TABLE columns (
+  relation INTEGER REFERENCES relations ON DELETE CASCADE, position INTEGER, name TEXT NOT NULL,
+  type TEXT, size INTEGER, scale INTEGER, nullable INTEGER,
+  PRIMARY KEY (relation, position)) WITHOUT ROWID;
+CREATE TABLE view_reads (
+  relation INTEGER REFERENCES relations ON DELETE CASCADE, position INTEGER, schema TEXT NOT NULL, name TEXT NOT NULL,
+  PRIMARY KEY (relation, position)) WITHOUT ROWID;
+CREATE TABLE view_search_paths (
+  relation INTEGER REFERENCES relations ON DELETE CASCADE, position INTEGER, schema TEXT NOT NULL,
+  PRIMARY KEY (relation, position)) WITHOUT ROWID;
+)sql";
+
+constexpr std::string_view kAccessTables = R"sql(
+CREATE TABLE roles (
+  name TEXT PRIMARY KEY, id INTEGER NOT NULL, login INTEGER NOT NULL, administrator INTEGER NOT NULL,
+  verifier TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE memberships (
+  member TEXT REFERENCES roles ON DELETE CASCADE, role TEXT, PRIMARY KEY (member, role)) WITHOUT ROWID;
+CREATE TABLE grants (
+  schema TEXT, relation TEXT, grantee TEXT, privilege TEXT, PRIMARY KEY (schema, relation, grantee, privilege)) WITHOUT ROWID;
+CREATE TABLE view_owners (relation INTEGER PRIMARY KEY REFERENCES relations ON DELETE CASCADE, owner TEXT NOT NULL);
+INSERT INTO grants VALUES ('public', '', 'public', 'USAGE');
+)sql";
+
+constexpr std::string_view kScorecardTables = R"sql(
+CREATE TABLE rules (
+  scorecard TEXT, name TEXT, source TEXT NOT NULL, condition TEXT NOT NULL, threshold REAL NOT NULL,
+  search_path TEXT NOT NULL, base_directory TEXT NOT NULL, PRIMARY KEY (scorecard, name)) WITHOUT ROWID;
+CREATE TABLE scores (
+  scorecard TEXT, run INTEGER, started INTEGER NOT NULL, rule TEXT, rows INTEGER NOT NULL, valid_rows INTEGER NOT NULL,
+  threshold REAL NOT NULL, PRIMARY KEY (scorecard, run, rule)) WITHOUT ROWID;
+)sql";
+
+constexpr std::string_view kPinTables = R"sql(
+CREATE TABLE view_pins (
+  relation INTEGER REFERENCES relations ON DELETE CASCADE, place TEXT, position INTEGER, name TEXT NOT NULL,
+  source TEXT NOT NULL, PRIMARY KEY (relation, place, position)) WITHOUT ROWID;
+CREATE TABLE table_headers (
+  relation INTEGER PRIMARY KEY REFERENCES relations ON DELETE CASCADE, header_names TEXT NOT NULL);
+)sql";
+
+constexpr std::array kMigrations{kTables, kAccessTables, kScorecardTables, kPinTables};
+
+}  // namespace
+
+int64_t CatalogFile::version() { return connectors::sqlite::query_integer(database_, "PRAGMA user_version"); }
+
+void CatalogFile::raise_to(int64_t wanted) {
+  static_assert(kMigrations.size() == kNewestVersion);
+  for (int64_t reached = version(); reached < wanted; ++reached)
+    database_.execute(fmt::format("{} PRAGMA user_version = {};", kMigrations[reached], reached + 1));
+}
+
+}  // namespace tenon::catalog
