@@ -23,6 +23,8 @@ add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
 add_compile_options(-Wno-deprecated-declarations)
 # A fused multiply and add rounds once, so its result would depend on the processor.
 add_compile_options(-ffp-contract=off)
+# Where the code chooses without a branch, its rows are unpredictable, and the optimiser must not bring the branch back.
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:SHELL:-mllvm -x86-cmov-converter=false>")
 
 set(TENON_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize")
 if(TENON_SANITIZE)

@@ -57,6 +57,7 @@ class Error : public std::exception {
 // an Error for a fault in its input lets it pass. It is a bad_alloc because operator new may throw nothing else.
 class Interruption final : public std::bad_alloc {
  public:
+  // NOLINTNEXTLINE(bugprone-throw-keyword-missing)
   explicit Interruption(Error error) : error_(std::move(error)) {}
 
   [[nodiscard]] const char* what() const noexcept override { return error_.what(); }

@@ -32,9 +32,12 @@ class Text {
     if (size > kInlineSize) {
       rest = reinterpret_cast<uintptr_t>(data);
     } else {
-      const unsigned rest_bits = size > 4 ? (size - 4) * 4 : 0;  // halved: a shift by 64 is undefined
-      prefix &= static_cast<uint32_t>((uint64_t{1} << (std::min(size, 4U) * 8)) - 1);
-      rest &= ((uint64_t{1} << rest_bits) << rest_bits) - 1;
+      uint32_t prefix_mask = 0;
+      uint64_t rest_mask = 0;
+      std::memcpy(&prefix_mask, kOnesThenZeros + kInlineSize - size, 4);
+      std::memcpy(&rest_mask, kOnesThenZeros + kInlineSize - size + 4, 8);
+      prefix &= prefix_mask;
+      rest &= rest_mask;
     }
     Text text;
     const uint64_t head = size | (uint64_t{prefix} << 32);
@@ -68,6 +71,9 @@ class Text {
   }
 
  private:
+  static constexpr uint8_t kOnesThenZeros[2 * kInlineSize]{0xff, 0xff, 0xff, 0xff, 0xff, 0xff,
+                                                           0xff, 0xff, 0xff, 0xff, 0xff, 0xff};
+
   void point_to(const char* data) {
     std::memcpy(bytes_, data, 4);
     std::memcpy(bytes_ + 4, &data, 8);

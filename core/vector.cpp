@@ -37,9 +37,20 @@ void gather(uint8_t* __restrict to, const uint8_t* from, Rows rows) {
   for (size_t i = 0; i < rows.size(); ++i) copy_value<T>(to, i, from, rows[i]);
 }
 
+// Every batch is measured on its way to a sink, so this reads four texts at once. A text's size is its first four
+// bytes.
 size_t sum_long_sizes(const Text* texts, size_t count) {
-  size_t bytes = 0;
-  for (size_t i = 0; i < count; ++i) bytes += texts[i].is_inline() ? 0 : texts[i].size();
+  using Words = int64_t __attribute__((vector_size(4 * sizeof(Text))));
+  constexpr Words kSizes{UINT32_MAX, 0, UINT32_MAX, 0, UINT32_MAX, 0, UINT32_MAX, 0};
+  Words sums{};
+  for (; count >= 4; count -= 4, texts += 4) {
+    Words words;
+    std::memcpy(&words, texts, sizeof(words));
+    words &= kSizes;
+    sums += words & (words > int64_t{Text::kInlineSize});
+  }
+  size_t bytes = __builtin_reduce_add(sums);
+  for (const Text& text : std::span(texts, count)) bytes += text.is_inline() ? 0 : text.size();
   return bytes;
 }
 

@@ -47,7 +47,7 @@ inline constexpr auto kLeastOfLength = [] {
 }();
 
 // An optional minus and up to 19 digits, with no leading zero.
-inline bool read_integer(std::string_view text, int64_t& value) {
+[[gnu::always_inline]] inline bool read_integer(std::string_view text, int64_t& value) {
   constexpr uint64_t kEightDigits = 100'000'000;
   const char* end = text.data() + text.size();
   const uint64_t negative = *text.data() == '-' ? 1 : 0;
@@ -83,7 +83,7 @@ struct Decimal {
 };
 
 // An optional minus and up to 8 characters: digits with no leading zero, and at most one `mark` between them.
-inline bool read_decimal(std::string_view text, char mark, Decimal& value) {
+[[gnu::always_inline]] inline bool read_decimal(std::string_view text, char mark, Decimal& value) {
   const char* end = text.data() + text.size();
   const bool negative = *text.data() == '-';
   const size_t count = text.size() - (negative ? 1 : 0);
@@ -105,7 +105,7 @@ inline bool read_decimal(std::string_view text, char mark, Decimal& value) {
 
 // Eight characters that are digits where `pattern` has 0, and elsewhere equal it. Byte i of `pairs` becomes the
 // number that characters i and i + 1 spell.
-inline bool read_pattern(const char* at, const char (&pattern)[9], uint64_t& pairs) {
+[[gnu::always_inline]] inline bool read_pattern(const char* at, const char (&pattern)[9], uint64_t& pairs) {
   const uint64_t marks = load_digits(pattern);
   const uint64_t digits = load_digits(at) ^ marks;
   pairs = digits * 10 + (digits >> 8);
@@ -115,7 +115,7 @@ inline bool read_pattern(const char* at, const char (&pattern)[9], uint64_t& pai
 inline int32_t pair_at(uint64_t pairs, int index) { return static_cast<int32_t>(pairs >> (8 * index) & 0xFF); }
 
 // YYYY-MM-DD
-inline bool read_date(std::string_view text, int32_t& days) {
+[[gnu::always_inline]] inline bool read_date(std::string_view text, int32_t& days) {
   uint64_t head = 0;
   uint64_t tail = 0;
   if (text.size() != kDateBytes || !read_pattern(text.data(), "0000-00-", head) ||
@@ -130,7 +130,7 @@ inline bool read_date(std::string_view text, int32_t& days) {
 }
 
 // A date, alone or with a space or T, hh:mm:ss, up to six decimals and perhaps Z.
-inline bool read_timestamp(std::string_view text, int64_t& micros) {
+[[gnu::always_inline]] inline bool read_timestamp(std::string_view text, int64_t& micros) {
   int32_t days = 0;
   if (!read_date(text.substr(0, kDateBytes), days)) return false;
   micros = days * kMicrosPerDay;

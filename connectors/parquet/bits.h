@@ -12,14 +12,14 @@ namespace tenon::connectors::parquet {
 inline constexpr size_t kPagePadding = 16;
 
 // Each removes what it reads from the front of `bytes`.
-[[nodiscard]] inline std::string_view take_bytes(std::string_view& bytes, uint64_t count) {
+[[nodiscard, gnu::always_inline]] inline std::string_view take_bytes(std::string_view& bytes, uint64_t count) {
   require(count <= bytes.size(), "a page ends early");
   const std::string_view taken(bytes.data(), count);
   bytes.remove_prefix(count);
   return taken;
 }
 // After a length of four bytes.
-[[nodiscard]] inline std::string_view take_counted(std::string_view& bytes) {
+[[nodiscard, gnu::always_inline]] inline std::string_view take_counted(std::string_view& bytes) {
   uint32_t length = 0;
   std::memcpy(&length, take_bytes(bytes, sizeof(length)).data(), sizeof(length));
   return take_bytes(bytes, length);

@@ -9,9 +9,12 @@ namespace tenon::connectors::parquet {
 inline constexpr std::string_view kMagic = "PAR1";
 
 // The caller adds the file's name.
+[[noreturn, gnu::noinline]] inline void throw_damaged(const char* fault) {
+  throw Error(SqlState::kDataCorrupted, "{}", fault);
+}
+
 inline void require(bool holds, const char* fault) {
-  if (!holds) [[unlikely]]
-    throw Error(SqlState::kDataCorrupted, "{}", fault);
+  if (!holds) throw_damaged(fault);
 }
 
 enum class Physical : uint8_t { kBoolean, kInt32, kInt64, kInt96, kFloat, kDouble, kBytes, kFixedBytes };

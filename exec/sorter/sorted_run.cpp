@@ -125,8 +125,11 @@ RunMerger::Rows RunMerger::next(size_t most) {
       bool loses = (UInt128{other.high} << 64 | other.low) < (UInt128{winner.high} << 64 | winner.low);
       if (((other.high ^ winner.high) | (other.low ^ winner.low)) == 0) [[unlikely]]
         loses = wins_tie(other.run, winner.run);
-      // Who wins is as likely as not, so a branch would be mispredicted.
-      const auto exchange = [mask = 0 - uint64_t{loses}](uint64_t& a, uint64_t& b) {
+      // Who wins is as likely as not, so a branch would be mispredicted. The optimiser would make one if it saw the
+      // mask.
+      uint64_t mask = 0 - uint64_t{loses};
+      asm("" : "+r"(mask));
+      const auto exchange = [mask](uint64_t& a, uint64_t& b) {
         const uint64_t difference = (a ^ b) & mask;
         a ^= difference;
         b ^= difference;

@@ -37,6 +37,11 @@ class Count final : public Accumulator {
   LargeArray<int64_t> counts_;
 };
 
+[[gnu::noinline]] void require_infinite_part(double total, double value) {
+  if (!std::isinf(total) && !std::isinf(value))
+    throw Error(SqlState::kNumericValueOutOfRange, "value out of range: overflow");
+}
+
 template <typename Total>
 struct Sum {
   struct State {
@@ -49,9 +54,8 @@ struct Sum {
   static void accumulate(Total& total, Total value) {
     if constexpr (std::is_floating_point_v<Total>) {
       const Total sum = total + value;
-      if (std::isinf(sum) && !std::isinf(total) && !std::isinf(value)) {
-        throw Error(SqlState::kNumericValueOutOfRange, "value out of range: overflow");
-      }
+      if (std::isinf(sum)) [[unlikely]]
+        require_infinite_part(total, value);
       total = sum;
     } else if (__builtin_add_overflow(total, value, &total)) {
       throw_numeric_overflow();
