@@ -28,9 +28,12 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:SHELL:-mllvm -x86-cmov-converter=
 
 set(TENON_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize")
 if(TENON_SANITIZE)
+  # The check of virtual tables needs the types that hidden visibility keeps from it.
   add_compile_options(-fsanitize=${TENON_SANITIZE} -fno-sanitize-recover=all -fno-sanitize=vptr)
-  # Their runtime for C++ has an operator new of its own, and the check of virtual tables needs that runtime.
-  add_link_options(-fsanitize=${TENON_SANITIZE} -fno-sanitize-link-c++-runtime)
+  # The driver needs the runtime too, and only a shared one lets the program have its own operator new.
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-resource-dir OUTPUT_VARIABLE resources
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+  add_link_options(-fsanitize=${TENON_SANITIZE} -shared-libsan LINKER:-rpath,${resources}/lib/linux)
 endif()
 
 find_program(TENON_CCACHE ccache)

@@ -6,6 +6,7 @@
 #include <malloc.h>
 #include <sanitizer/asan_interface.h>
 
+#include <sys/mman.h>
 #include <cstdlib>
 #include <cstring>
 #include <new>
@@ -17,33 +18,59 @@ namespace {
 using tenon::MemoryPool;
 
 constexpr size_t kTrailer = sizeof(void*);
+// The address sanitizer guards what lies between a block and its trailer.
+constexpr size_t kGuard = __has_feature(address_sanitizer) ? 16 : 0;
 constexpr size_t kMallocHeader = sizeof(size_t);
 
-void* allocate(size_t bytes, size_t alignment) {
+// Touching a gigabyte for the first time can take seconds. Here that can be interrupted, and whoever fills it is then
+// quick.
+void touch(char* memory, size_t bytes) {
+  constexpr size_t kStep = 16 * tenon::kMegabyte;
+  const size_t skipped = kStep - reinterpret_cast<uintptr_t>(memory) % kStep;
+  madvise(memory + skipped, bytes - skipped, MADV_HUGEPAGE);
+  for (size_t done = skipped; done + kStep <= bytes; done += kStep) {
+    tenon::check_interrupts();
+    madvise(memory + done, kStep, MADV_POPULATE_WRITE);
+  }
+}
+
+void* allocate(size_t bytes, std::align_val_t aligned) {
+  constexpr size_t kSlowToTouch = 128 * tenon::kMegabyte;
+  const auto alignment = static_cast<size_t>(aligned);
   if (bytes > MemoryPool::kNoLimit) throw std::bad_alloc();
-  const size_t padded = (bytes + 2 * kTrailer - 1) / kTrailer * kTrailer;
+  const size_t padded = (bytes + 2 * kTrailer - 1) / kTrailer * kTrailer + kGuard;
   void* memory = alignment <= alignof(std::max_align_t) ? std::malloc(padded) : memalign(alignment, padded);
   if (memory == nullptr) {
     tenon::release(tenon::charge(bytes), bytes);  // the limit's own error says more, where it applies
     throw std::bad_alloc();
   }
   const size_t size = malloc_usable_size(memory);
+  MemoryPool* pool = nullptr;
   try {
-    const MemoryPool* pool = &tenon::charge(size + kMallocHeader);
-    std::memcpy(static_cast<char*>(memory) + size - kTrailer, &pool, kTrailer);
+    pool = &tenon::charge(size + kMallocHeader);
+    if (bytes >= kSlowToTouch) touch(static_cast<char*>(memory), bytes);
   } catch (...) {
     std::free(memory);
+    if (pool != nullptr) tenon::release(*pool, size + kMallocHeader);
     throw;
   }
-  ASAN_POISON_MEMORY_REGION(static_cast<char*>(memory) + bytes, size - bytes);
+  std::memcpy(static_cast<char*>(memory) + size - kTrailer, &pool, kTrailer);
+  ASAN_POISON_MEMORY_REGION(static_cast<char*>(memory) + bytes, size - bytes - kTrailer);
   return memory;
+}
+
+void* try_allocate(size_t bytes, std::align_val_t alignment) noexcept {
+  try {
+    return allocate(bytes, alignment);
+  } catch (const std::bad_alloc&) {
+    return nullptr;
+  }
 }
 
 void deallocate(void* memory) noexcept {
   if (memory == nullptr) return;
   const size_t size = malloc_usable_size(memory);
   const char* trailer = static_cast<char*>(memory) + size - kTrailer;
-  ASAN_UNPOISON_MEMORY_REGION(trailer, kTrailer);
   MemoryPool* pool = nullptr;
   std::memcpy(&pool, trailer, kTrailer);
   std::free(memory);
@@ -52,9 +79,28 @@ void deallocate(void* memory) noexcept {
 
 }  // namespace
 
-// The standard library's forms for arrays, and those that do not throw, call these.
-void* operator new(size_t bytes) { return allocate(bytes, 1); }
-void* operator new(size_t bytes, std::align_val_t alignment) { return allocate(bytes, static_cast<size_t>(alignment)); }
+// The sanitizers' runtimes have every form of their own, so none can be left to the standard library.
+using std::align_val_t;
+using std::nothrow_t;
+
+void* operator new(size_t bytes) { return allocate(bytes, {}); }
+void* operator new[](size_t bytes) { return allocate(bytes, {}); }
+void* operator new(size_t bytes, align_val_t alignment) { return allocate(bytes, alignment); }
+void* operator new[](size_t bytes, align_val_t alignment) { return allocate(bytes, alignment); }
+void* operator new(size_t bytes, const nothrow_t&) noexcept { return try_allocate(bytes, {}); }
+void* operator new[](size_t bytes, const nothrow_t&) noexcept { return try_allocate(bytes, {}); }
+void* operator new(size_t bytes, align_val_t to, const nothrow_t&) noexcept { return try_allocate(bytes, to); }
+void* operator new[](size_t bytes, align_val_t to, const nothrow_t&) noexcept { return try_allocate(bytes, to); }
+
 void operator delete(void* memory) noexcept { deallocate(memory); }
-void operator delete(void* memory, size_t /*bytes*/) noexcept { deallocate(memory); }
-void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept { deallocate(memory); }
+void operator delete[](void* memory) noexcept { deallocate(memory); }
+void operator delete(void* memory, size_t) noexcept { deallocate(memory); }
+void operator delete[](void* memory, size_t) noexcept { deallocate(memory); }
+void operator delete(void* memory, align_val_t) noexcept { deallocate(memory); }
+void operator delete[](void* memory, align_val_t) noexcept { deallocate(memory); }
+void operator delete(void* memory, size_t, align_val_t) noexcept { deallocate(memory); }
+void operator delete[](void* memory, size_t, align_val_t) noexcept { deallocate(memory); }
+void operator delete(void* memory, const nothrow_t&) noexcept { deallocate(memory); }
+void operator delete[](void* memory, const nothrow_t&) noexcept { deallocate(memory); }
+void operator delete(void* memory, align_val_t, const nothrow_t&) noexcept { deallocate(memory); }
+void operator delete[](void* memory, align_val_t, const nothrow_t&) noexcept { deallocate(memory); }

@@ -15,6 +15,8 @@ namespace {
 template <typename T>
 Parsed parse_floating(std::string_view text, T& value) {
   text = trim_blanks(text);
+  constexpr size_t kLongest = size_t{1} << 20;  // the library cannot be interrupted
+  if (text.size() > kLongest) return Parsed::kOutOfRange;
   const bool negative = take_sign(text);
   if (text.starts_with('-')) return Parsed::kBadSyntax;
   const auto [end, error] = fast_float::from_chars(text.data(), text.data() + text.size(), value);

@@ -241,8 +241,8 @@ size_t bracket_size(string_view text) {
 }  // namespace
 
 void RegexFlags::apply(string_view letters) {
+  check_pattern_size(letters);
   for (const char letter : letters) {
-    count_work();
     if (letter == 'b' || letter == 'e') throw not_supported(fmt::format("the regular expression flag {}", letter));
     if (!is_one_of(letter, "cgimnpqstwx")) {
       throw Error(SqlState::kInvalidParameterValue, "invalid regular expression option among \"{}\"", letters);

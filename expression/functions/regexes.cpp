@@ -19,11 +19,13 @@ using std::string_view;
 // Thread-safe.
 class Regex {
  public:
-  Regex(string_view pattern, string_view letters) : pattern_(pattern), letters_(letters) {
+  Regex(string_view pattern, string_view letters) {
     RegexFlags flags;
     flags.apply(letters);
     global_ = flags.global;
     const Re2Pattern translated = to_re2(pattern, flags);
+    pattern_ = pattern;
+    letters_ = letters;
     RE2::Options options(RE2::Quiet);
     options.set_longest_match(!translated.shortest);
     compiled_.emplace(translated.text, options);

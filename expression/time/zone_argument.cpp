@@ -8,6 +8,8 @@ namespace tenon::expression {
 namespace {
 
 TimeZone look_up(std::string_view name) {
+  constexpr size_t kLongestName = 255;  // PostgreSQL cuts a name there too
+  name = name.substr(0, kLongestName);
   // An abbreviation stands for its fixed offset, even where a zone with summer time has the same name.
   if (const Abbreviation* known = find_abbreviation(name); known != nullptr && known->zone.empty())
     return TimeZone::named(fmt::format("{}", known->seconds_east / 3600.0));
