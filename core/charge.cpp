@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/deferred_refusal.h"
 #include "core/resident_memory.h"
 #include "core/statement_context.h"
 
 namespace tenon {
 namespace {
+
+constinit thread_local int deferrals = 0;
 
 // Counts `bytes`, and what the thread has not yet reported. `is_refused` is asked only if a pool is then overdrawn.
 template <typename Refusal>
@@ -33,10 +36,11 @@ MemoryPool& internal::report_growth(size_t bytes) {
   // A loop that allocates and never checks is stopped here.
   constexpr int64_t kLargestOverdraft = 2 * kMegabyte;
   // Filling this much takes long enough for a cancel to be waiting.
-  if (bytes >= 16 * kMegabyte) check_interrupts();
+  if (bytes >= 16 * kMegabyte && deferrals == 0) check_interrupts();
   MemoryPool& pool = PoolScope::current();
   take_from(pool, bytes, "the statement", [&] {
-    return (bytes >= kLargeRequest || thread_state.overdraft > kLargestOverdraft) && std::uncaught_exceptions() == 0;
+    return (bytes >= kLargeRequest || thread_state.overdraft > kLargestOverdraft) && deferrals == 0 &&
+           std::uncaught_exceptions() == 0;
   });
   return pool;
 }
@@ -53,6 +57,10 @@ MemoryPool& charge_strictly(size_t bytes, std::string_view owner) {
   take_from(pool, bytes, owner, [] { return true; });
   return pool;
 }
+
+DeferredRefusal::DeferredRefusal() { ++deferrals; }
+
+DeferredRefusal::~DeferredRefusal() { --deferrals; }
 
 Charge::~Charge() {
   if (size_ > 0) release(*pool_, size_);

@@ -7,6 +7,7 @@
 #include <sanitizer/asan_interface.h>
 
 #include <sys/mman.h>
+#include <cerrno>
 #include <cstdlib>
 #include <cstring>
 #include <new>
@@ -59,10 +60,15 @@ void* allocate(size_t bytes, std::align_val_t aligned) {
   return memory;
 }
 
+// errno shows whether any of several calls has failed.
 void* try_allocate(size_t bytes, std::align_val_t alignment) noexcept {
+  const int before = errno;
   try {
-    return allocate(bytes, alignment);
+    void* memory = allocate(bytes, alignment);
+    errno = before;
+    return memory;
   } catch (const std::bad_alloc&) {
+    errno = ENOMEM;
     return nullptr;
   }
 }

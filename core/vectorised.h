@@ -13,11 +13,11 @@ struct Clones<Loop> {
   [[gnu::flatten, gnu::target("arch=x86-64-v4,tune=znver4")]] static Result avx512(Args... args) {
     return Loop(args...);
   }
-  [[gnu::flatten, gnu::target("arch=x86-64-v3")]] static Result avx2(Args... args) { return Loop(args...); }
+  [[gnu::flatten, gnu::target("avx2,bmi,bmi2")]] static Result avx2(Args... args) { return Loop(args...); }
 
   static Result widest(Args... args) {
-    if (__builtin_cpu_supports("x86-64-v4")) return avx512(args...);
-    return __builtin_cpu_supports("x86-64-v3") ? avx2(args...) : Loop(args...);
+    if (__builtin_cpu_supports("avx512bw")) return avx512(args...);
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") ? avx2(args...) : Loop(args...);
   }
 #else
   static Result widest(Args... args) { return Loop(args...); }

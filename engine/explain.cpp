@@ -5,6 +5,8 @@
 #include <set>
 
 #include "connectors/remote/sql_table.h"
+#include "core/deferred_refusal.h"
+#include "core/interrupts.h"
 #include "engine/reports/plan_picture.h"
 #include "plan/tree.h"
 
@@ -26,6 +28,7 @@ class Describer {
   Describer(const plan::Plan& plan, exec::Environment* ran) : plan_(plan), ran_(ran) {}
 
   Json describe(const Node& node) {
+    check_interrupts();
     described_.push_back(&node);
     Json object{{"operator", kOperators[node.op.index()]}, {"id", described_.size()}};
     std::visit([&](const auto& op) { add_details(object, node, op); }, node.op);
@@ -204,6 +207,22 @@ class Describer {
   std::vector<const Node*> described_;
 };
 
+// The library's destructor allocates, and building a tree destroys parts of it too.
+struct Described {
+  Described(const plan::Plan& plan, exec::Environment* ran) {
+    const DeferredRefusal deferred;
+    tree = Describer(plan, ran).describe(*plan.root);
+  }
+  ~Described() {
+    const DeferredRefusal deferred;
+    tree = nullptr;
+  }
+  Described(const Described&) = delete;
+  Described& operator=(const Described&) = delete;
+
+  Json tree;
+};
+
 std::string plain(const Json& value) {
   if (!value.is_array()) return value.is_string() ? value.get<std::string>() : value.dump();
   std::string list;
@@ -289,7 +308,8 @@ bool reads_outer_work_table(const Node& root) {
 }  // namespace
 
 std::vector<std::string> explain(const plan::Plan& plan, exec::Environment* ran, sql::Explain::Format format) {
-  const Json tree = Describer(plan, ran).describe(*plan.root);
+  const Described described(plan, ran);
+  const Json& tree = described.tree;
   switch (format) {
     case sql::Explain::Format::kJson: return {tree.dump(2)};
     case sql::Explain::Format::kPicture: return draw_as_text(drawing_of(tree));
@@ -301,7 +321,10 @@ std::vector<std::string> explain(const plan::Plan& plan, exec::Environment* ran,
 
 void keep_only_operator(plan::Plan& plan, const sql::Explain::Preview& preview) {
   Describer describer(plan, nullptr);
-  describer.describe(*plan.root);
+  {
+    const DeferredRefusal deferred;
+    describer.describe(*plan.root);
+  }
   const std::vector<const Node*>& nodes = describer.described();
   if (preview.id < 1 || preview.id > nodes.size()) {
     throw Error(SqlState::kInvalidParameterValue, "the plan has no operator {}", preview.id)

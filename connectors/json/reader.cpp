@@ -4,6 +4,7 @@
 
 #include <unordered_map>
 
+#include "connectors/json/parser_room.h"
 #include "connectors/json/records.h"
 #include "connectors/json/text.h"
 #include "connectors/source_names.h"
@@ -48,6 +49,7 @@ class RecordParser {
   template <typename Visit>
   std::string parse(std::string_view record, Visit visit) {
     padded_.assign(record).resize(record.size() + simdjson::SIMDJSON_PADDING, ' ');
+    make_room(parser_, record.size());
     try {
       ondemand::document document = parser_.iterate(padded_.data(), record.size(), padded_.size());
       if (document.type() != json_type::object) return "a record must be a JSON object";

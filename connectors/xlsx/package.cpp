@@ -2,6 +2,7 @@
 
 #include <expat.h>
 #include <minizip/unzip.h>
+#include <cerrno>
 
 #include "connectors/csv/chunk.h"
 
@@ -68,19 +69,24 @@ std::string_view Element::attribute(std::string_view wanted) const {
 }
 
 Package::Package(const FileName& name, const Cancellation& cancellation)
-    : file_(name), cancellation_(cancellation), zip_(unzOpen64(file_.open_path().c_str()), unzClose) {
+    : file_(name), cancellation_(cancellation), zip_(nullptr, unzClose) {
+  errno = 0;
+  zip_.reset(unzOpen64(file_.open_path().c_str()));
   if (zip_) return;
   throw damaged(file_.read_text(0, 4) == "\xD0\xCF\x11\xE0" ? "it has a password, or is in the older xls format"
                                                             : "it is not a whole zip file");
 }
 
 Error Package::damaged(std::string_view what) const {
+  // The libraries report a lack of memory as they do a fault in the file.
+  if (errno == ENOMEM) throw std::bad_alloc();
   return Error(SqlState::kBadFileFormat, "file \"{}\" is not a readable xlsx workbook: {}", file_.name(), what)
       .hint("Open it in a spreadsheet, and save it again as xlsx.");
 }
 
 void Package::read(const std::string& part, const XmlVisitor& visitor) const {
   constexpr int kIgnoringCase = 2;
+  errno = 0;
   if (unzLocateFile(zip_.get(), part.c_str(), kIgnoringCase) != UNZ_OK || unzOpenCurrentFile(zip_.get()) != UNZ_OK) {
     throw damaged(fmt::format("it lacks the part {}", part));
   }

@@ -2,6 +2,7 @@
 //
 // With a statement_timeout every check reads the clock, so the test cancels from there.
 #include <atomic>
+#include <cerrno>
 #include <utility>
 
 #include "tests/engine/test_session.h"
@@ -23,7 +24,11 @@ extern "C" {
 void* __real_malloc(size_t bytes);
 int64_t __real__ZNSt6chrono3_V212steady_clock3nowEv();
 
-void* __wrap_malloc(size_t bytes) { return is_due(allocations_left) ? nullptr : __real_malloc(bytes); }
+void* __wrap_malloc(size_t bytes) {
+  if (!is_due(allocations_left)) return __real_malloc(bytes);
+  errno = ENOMEM;
+  return nullptr;
+}
 
 int64_t __wrap__ZNSt6chrono3_V212steady_clock3nowEv() {
   if (is_due(checks_left)) to_cancel.load()->cancel();
@@ -59,6 +64,11 @@ const Case kCases[] = {
     {"SELECT x, to_char(date '2020-01-01', 'Mon') FROM unnest(string_to_array('a,b', ',')) x WHERE x = ANY "
      "(ARRAY['a'])"},
     {"SELECT max(pad) FROM 'few.parquet'"},
+    {"SELECT max(a.pad), max(b.pad) FROM 'few.jsonl' a, 'few.xlsx' b"},
+    {"SELECT count(*) FROM read_csv('few.csv', sorted_by => 'n') a JOIN read_csv('few.csv', sorted_by => 'n') b USING "
+     "(n)"},
+    {"SELECT k, pad FROM stored WHERE n = 1"},
+    {"INSERT INTO kept SELECT n FROM 'few.csv' ON CONFLICT (n) DO NOTHING", "", "SELECT count(*) FROM kept"},
     {"SELECT count(*), max(m) FROM (SELECT max(i::text) m FROM generate_series(1, 9000) i "
      "JOIN generate_series(1, 20) j ON i = j GROUP BY j % 3)"},
     {"INSERT INTO t SELECT n + 10, pad FROM 'few.csv'", kFreshTable, "SELECT * FROM t ORDER BY 1"},
@@ -100,7 +110,13 @@ Outcome run_until(TestSession& session, const char* statement, std::atomic<int64
 size_t try_each_event(const Case& tried, std::atomic<int64_t>& countdown, SqlState expected, bool spills) {
   TestSession session;
   session.write_file("few.csv", numbered_rows(12, 3));
-  session.run("COPY (SELECT * FROM 'few.csv') TO 'few.parquet'; SET statement_timeout = '1h'; SET threads = 2");
+  for (const char* format : {"parquet", "jsonl", "xlsx"})
+    session.run(fmt::format("COPY (SELECT * FROM 'few.csv') TO 'few.{}'", format));
+  session.run(
+      "CREATE SERVER s FOREIGN DATA WRAPPER sqlite OPTIONS (path 's.db');"
+      "CREATE TABLE stored WITH (server = s) AS SELECT * FROM 'few.csv';"
+      "CREATE TABLE kept (n bigint PRIMARY KEY) WITH (server = s); INSERT INTO kept SELECT n FROM 'few.csv';"
+      "SET statement_timeout = '1h'; SET threads = 2");
   if (spills) session.set("data_cache_size", "1");
   session.run(tried.set_up);
   const Lines before = session.run(tried.probe);

@@ -25,7 +25,8 @@ class SharesTest(ServiceTest):
         self.serve("--set", "memory_limit=48MB", "--set", "threads=2")
 
     def assert_eve_can_join(self):
-        self.assertEqual(rows(self.connect("eve"), "SELECT count(*) FROM many a JOIN many b USING (i, s)"), [(200_000,)])
+        join = "SELECT count(*) FROM many a JOIN many b USING (i, s)"
+        self.assertEqual(rows(self.connect("eve"), join), [(200_000,)])
 
     def fill(self, step, most):
         with self.assertRaises(psycopg.errors.OutOfMemory) as caught:
@@ -74,7 +75,7 @@ class SharesTest(ServiceTest):
         for runner in runners:
             runner.start()
         boss = self.connect()
-        states = "SELECT count(*), count(*) FILTER (WHERE state = 'queued') > 0 FROM tenon.queries WHERE user_name = 'ada'"
+        states = "SELECT count(*), bool_or(state = 'queued') FROM tenon.queries WHERE user_name = 'ada'"
         wait_until(lambda: rows(boss, states) == [(8, True)], "ada's queries fill the queue")
         self.assert_eve_can_join()
         self.assertEqual(rows(boss, "SELECT count(*) FROM numbers a JOIN numbers b USING (i)"), [(NUMBERS,)])

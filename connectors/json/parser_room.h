@@ -1,0 +1,23 @@
+#pragma once
+
+#include <simdjson.h>
+
+#include <cerrno>
+
+#include "core/charge.h"
+
+namespace tenon::connectors::json {
+
+// Call before parsing `bytes`. simdjson 3.0 goes on after one of its allocations has failed, and then crashes.
+// The parser is of no use after a failure.
+inline void make_room(simdjson::ondemand::parser& parser, size_t bytes) {
+  constexpr size_t kForEachByte = 6;  // an index entry of four bytes, and the texts
+  if (bytes <= parser.capacity()) return;
+  Charge("reading JSON").resize(kForEachByte * (bytes - parser.capacity()));
+  errno = 0;
+  if (parser.allocate(bytes) == simdjson::SUCCESS && errno != ENOMEM) return;
+  check_interrupts();
+  throw std::bad_alloc();
+}
+
+}  // namespace tenon::connectors::json

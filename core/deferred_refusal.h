@@ -1,0 +1,15 @@
+#pragma once
+
+namespace tenon {
+
+// While one lives, operator new grants the calling thread every request, and a statement past its limit fails only at
+// its next check. It is for a library whose destructors allocate much, where a refusal would end the process.
+class DeferredRefusal {
+ public:
+  DeferredRefusal();
+  ~DeferredRefusal();
+  DeferredRefusal(const DeferredRefusal&) = delete;
+  DeferredRefusal& operator=(const DeferredRefusal&) = delete;
+};
+
+}  // namespace tenon
