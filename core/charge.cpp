@@ -34,7 +34,7 @@ void take_from(MemoryPool& pool, size_t bytes, std::string_view owner, Refusal i
 MemoryPool& internal::report_growth(size_t bytes) {
   constexpr size_t kLargeRequest = 256 * kKilobyte;
   // A loop that allocates and never checks is stopped here.
-  constexpr int64_t kLargestOverdraft = 2 * kMegabyte;
+  constexpr int64_t kLargestOverdraft = kMegabyte;
   // Filling this much takes long enough for a cancel to be waiting.
   if (bytes >= 16 * kMegabyte && deferrals == 0) check_interrupts();
   MemoryPool& pool = PoolScope::current();

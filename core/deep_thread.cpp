@@ -68,7 +68,7 @@ StackAccount::~StackAccount() {
 void check_stack_depth() {
   count_work(kKilobyte);
   const size_t depth = own_stack().size() - unused_stack();
-  if (stack_account != nullptr && depth > stack_account->charged_ + kMegabyte)
+  if (stack_account != nullptr && depth > stack_account->charged_ + kUsualDepth)
     stack_account->charge_.resize(stack_account->charged_ = depth);
   // Half of the stack is left for passes over a tree that do not check for themselves.
   if (depth > own_stack().size() / 2) {

@@ -55,6 +55,8 @@ void free_large(void* memory, size_t bytes) {
 
 void MemoryBudget::set_limit(size_t bytes) {
   MemoryPool::process().set_limit(std::min(bytes, MemoryPool::kNoLimit));
+  // Each arena keeps freed memory of its own.
+  mallopt(M_ARENA_MAX, static_cast<int>(std::clamp<size_t>(bytes / (32 * kMegabyte), 2, 256)));
   mallopt(M_MMAP_THRESHOLD, static_cast<int>(ResidentMemory::kHugePage));
   mallopt(M_TRIM_THRESHOLD, static_cast<int>(2 * ResidentMemory::kHugePage));
 }

@@ -44,6 +44,8 @@ std::shared_ptr<const StatementContext> make_context(const SessionState& session
 
 // However little each of these takes, enough of them would fill the memory.
 bool keeps_memory(const sql::Command& command) {
+  if (const auto* step = std::get_if<sql::Transaction>(&command))
+    return step->kind == sql::Transaction::Kind::kSavepoint;
   const auto is = [&]<typename... Kinds>() { return (std::holds_alternative<Kinds>(command) || ...); };
   return is.operator()<sql::CreateTable, sql::CreateIndex, sql::CreateView, sql::DeclareCursor, sql::Write>();
 }

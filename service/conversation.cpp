@@ -40,13 +40,22 @@ void Conversation::run(const wire::NamedValues& startup) {
   const PoolScope memory(session_.memory());
   greet(startup);
   while (true) {
-    const wire::Message message = channel_.read();
+    std::exception_ptr unread;
+    const wire::Message message = [&]() -> wire::Message {
+      try {
+        return channel_.read();
+      } catch (const std::bad_alloc&) {
+        unread = std::current_exception();
+        return {channel_.skip(), wire::Reader({})};
+      }
+    }();
     const auto type = static_cast<Request>(message.type);
     if (type == Request::kTerminate) return;
     peer_.set_idle(false);
     if (peer_.is_dismissed()) throw wire::ConnectionLost::because("the service is stopping");
     if (skipping_to_sync_ && type != Request::kSync) continue;
     try {
+      if (unread) std::rethrow_exception(unread);
       handle(message);
     } catch (const wire::ConnectionLost&) {
       throw;
@@ -284,6 +293,8 @@ void Conversation::use_portal(std::string_view name, Work work) {
 }
 
 void Conversation::report(Error error) {
+  // The error may be that this very buffer could not grow.
+  if (channel_.unsent() >= kFlushSize) channel_.flush();
   send_notices();
   if (const std::optional<size_t> offset = error.offset(); offset && subject_) {
     error.set_offset(static_cast<int>(subject_->offset + *offset));
@@ -311,7 +322,9 @@ void Conversation::send_ready() {
   }
   channel_.write(Reply::kReady).byte(session_.in_transaction() ? wire::kInTransaction : wire::kIdle);
   channel_.flush();
-  peer_.set_idle(std::ranges::none_of(portals_, [](const auto& entry) { return entry.second.is_running(); }));
+  const bool is_idle = std::ranges::none_of(portals_, [](const auto& entry) { return entry.second.is_running(); });
+  if (is_idle) channel_.shrink();
+  peer_.set_idle(is_idle);
 }
 
 }  // namespace tenon::service

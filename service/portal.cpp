@@ -172,8 +172,8 @@ bool Portal::has_unsent_rows() {
 
 bool Portal::send_rows(wire::Channel& channel, size_t row_limit) {
   for (size_t sent = 0; row_limit == 0 || sent < row_limit; ++sent, ++next_row_) {
-    if (!has_unsent_rows()) return true;
     if (channel.unsent() >= kFlushSize) channel.flush();
+    if (!has_unsent_rows()) return true;
     wire::Writer row = channel.write(Reply::kDataRow);
     row.int16(batch_.columns.size());
     for (size_t i = 0; i < batch_.columns.size(); ++i) {

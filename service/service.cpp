@@ -64,8 +64,8 @@ void send_last_words(wire::Channel& channel, const Error& error) {
   try {
     wire::write_error(channel, wire::Severity::kFatal, error);
     channel.flush();
-  } catch (const wire::ConnectionLost&) {
-    // Nobody is left to tell.
+  } catch (const std::exception&) {
+    // Nobody is left to tell, or there is no memory to tell it with.
   }
 }
 

@@ -13,6 +13,7 @@ constexpr size_t kMaxStartupSize = 64 * kKilobyte;
 constexpr size_t kSmallestBuffer = 16 * kKilobyte;
 // A buffer that one large message has stretched past this is given back.
 constexpr size_t kLargestKeptBuffer = 4 * kMegabyte;
+constexpr size_t kLargestIdleBuffer = 128 * kKilobyte;
 
 }  // namespace
 
@@ -49,6 +50,18 @@ Message Channel::read() {
   const char type = input_[begin_];
   begin_ += 1 + kLengthSize + body.size();
   return {type, Reader(body)};
+}
+
+char Channel::skip() {
+  fill(1 + kLengthSize);
+  const char type = input_[begin_];
+  size_t left = 1 + size_t{static_cast<uint32_t>(Reader({input_.data() + begin_ + 1, kLengthSize}).int32())};
+  for (; left > end_ - begin_; fill(1)) {
+    left -= end_ - begin_;
+    begin_ = end_;
+  }
+  begin_ += left;
+  return type;
 }
 
 Reader Channel::read_startup() {
@@ -95,6 +108,13 @@ void Channel::flush() {
   }
   output_.clear();
   if (output_.capacity() > kLargestKeptBuffer) output_.shrink_to_fit();
+}
+
+void Channel::shrink() {
+  if (output_.capacity() > kLargestIdleBuffer) output_.shrink_to_fit();
+  if (begin_ < end_ || input_.size() <= kLargestIdleBuffer) return;
+  input_ = std::vector<char>();
+  begin_ = end_ = 0;
 }
 
 }  // namespace tenon::wire

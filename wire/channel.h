@@ -29,6 +29,8 @@ class Channel {
   // A body is valid until the next of these calls.
   [[nodiscard]] Message read();
   [[nodiscard]] Message peek();
+  // Passes over the next message without holding it, and returns its type. For one that read() had no memory for.
+  char skip();
   [[nodiscard]] Reader read_startup();
   [[nodiscard]] char read_unframed();
 
@@ -37,6 +39,8 @@ class Channel {
   void write_unframed(char byte) { output_ += byte; }
   [[nodiscard]] size_t unsent() const { return output_.size(); }
   void flush();
+  // Gives back large buffers that are empty, before a long silence.
+  void shrink();
 
  private:
   // The body of the message whose length lies `offset` bytes ahead.

@@ -55,9 +55,13 @@ bool may_quote_secret(const Error& error, std::string_view text) {
 }  // namespace
 
 Statement::Statement(std::string_view text) : text_(checked(text)) {
-  const StackAccount stack;
   Charge parser("parsing the statement", parser_bytes(text_));
   grammar_text_ = prepare_for_grammar(text_);
+  constexpr size_t kUsualDepth = 100;
+  constexpr size_t kStackForLevel = 2 * kKilobyte;
+  const Charge nesting("the statement's nesting",
+                       grammar_text_.depth > kUsualDepth ? grammar_text_.depth * kStackForLevel : 0);
+  const StackAccount stack;
   const OwnedResult parsed(pg_query_parse_protobuf(grammar_text_.text.c_str()), pg_query_free_protobuf_parse_result);
   parser.resize(0);
   if (parsed.error != nullptr) {

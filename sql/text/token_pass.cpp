@@ -57,8 +57,11 @@ class DepthGauge {
     } else if (!is_any(token, TOKEN(IDENT), TOKEN(ICONST), TOKEN(FCONST), TOKEN(SCONST), TOKEN(PARAM), '.')) {
       ++levels_.back().run;
     }
-    if (levels_.back().depth() > kMaxDepth) throw too_deep().at(token->start);
+    deepest_ = std::max(deepest_, levels_.back().depth());
+    if (deepest_ > kMaxDepth) throw too_deep().at(token->start);
   }
+
+  [[nodiscard]] size_t deepest() const { return deepest_; }
 
  private:
   struct Level {
@@ -71,6 +74,7 @@ class DepthGauge {
     [[nodiscard]] size_t depth() const { return links + deepest_run(); }
   };
   std::vector<Level> levels_{1};
+  size_t deepest_ = 0;
 };
 
 class TokenPass {
@@ -93,6 +97,7 @@ class TokenPass {
       previous_ = token;
     }
     copy_to(static_cast<int>(original_.size()));
+    result_.depth = depth_.deepest();
     if (!has_hints_) result_.selects.clear();
     return std::move(result_);
   }

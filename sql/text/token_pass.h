@@ -33,6 +33,7 @@ struct GrammarText {
   std::vector<std::string> long_names;
   std::vector<Shift> shifts;
   size_t query_start = 0;      // original: after the first AS outside brackets
+  size_t depth = 0;            // of the parse tree, at most
   std::string dialect_advice;  // for a syntax error, if the text has another dialect's form
 
   [[nodiscard]] int original_offset(int offset) const;

@@ -2,6 +2,7 @@
 
 import threading
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import psycopg
@@ -65,6 +66,30 @@ class SharesTest(ServiceTest):
         self.assert_eve_can_join()
         ada.execute("DEALLOCATE ALL")
         prepare(0)
+
+    def test_a_message_or_a_row_that_does_not_fit_fails_only_its_statement(self):
+        ada = self.connect("ada")
+        view = "CREATE TEMP VIEW v{} AS SELECT '" + "x" * 1_000_000 + "' AS a"
+        self.fill(lambda n: ada.execute(view.format(n)), 100)
+        self.assertEqual(self.failure(ada, "SELECT '" + "x" * 15_000_000 + "'")[0], "53200")
+        with self.assertRaises(psycopg.errors.OutOfMemory):
+            ada.execute("SELECT length(%s)", ["x" * 15_000_000])
+        self.assertEqual(self.failure(ada, "SELECT " + "a, " * 30 + "a FROM v0")[0], "53200")
+        self.assertEqual(rows(ada, "SELECT 1"), [(1,)])
+
+    def test_sessions_that_compete_for_the_last_memory_get_their_answers_or_53200(self):
+        def ask(user):
+            connection = self.connect(user)
+            states = set()
+            for size in range(2_000_000, 14_000_000, 500_000):
+                try:
+                    self.assertEqual(len(rows(connection, f"SELECT repeat('x', {size})")[0][0]), size)
+                except psycopg.Error as error:
+                    states.add(error.sqlstate)
+            return states
+
+        with ThreadPoolExecutor(8) as pool:
+            self.assertEqual(set().union(*pool.map(ask, ["ada", "eve"] * 4)), {"53200"})
 
     def test_endless_queries(self):
         def run_on(connection):
