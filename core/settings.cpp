@@ -147,7 +147,12 @@ struct Entry {
 constexpr Entry kEntries[] = {
     {{"application_name", "The client's name for itself.", false},
      [](const Settings& settings) { return settings.application_name; },
-     [](Settings& settings, Input input) { settings.application_name = input.text; }},
+     [](Settings& settings, Input input) {
+       // It is sent back to the client, and libpq gives up the connection at a long one.
+       size_t size = std::min(input.text.size(), kKilobyte);
+       while (size > 0 && size < input.text.size() && (input.text[size] & 0xc0) == 0x80) --size;
+       settings.application_name = input.text.substr(0, size);
+     }},
     {{"bytea_output", "How bytes are written.", false},
      [](const Settings&) { return std::string("hex"); },
      [](Settings&, Input input) { input.require(input.is_one_of({"hex"})); }},

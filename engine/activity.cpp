@@ -45,7 +45,7 @@ void Activity::add_session(const Login& login) {
 
 void Activity::set_application(int32_t session, const std::string& name) {
   const std::scoped_lock lock(mutex_);
-  sessions_.at(session).application = shortened(name, kLongestEndedText);
+  sessions_.at(session).application = name;
 }
 
 void Activity::remove_session(int32_t session) {

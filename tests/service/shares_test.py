@@ -91,6 +91,11 @@ class SharesTest(ServiceTest):
         with ThreadPoolExecutor(8) as pool:
             self.assertEqual(set().union(*pool.map(ask, ["ada", "eve"] * 4)), {"53200"})
 
+    def test_a_long_application_name_is_cut(self):
+        ada = self.connect("ada")
+        ada.execute("SET application_name = 'a" + "é" * 100_000 + "'")
+        self.assertEqual(rows(ada, "SHOW application_name"), [("a" + "é" * 511,)])
+
     def test_endless_queries(self):
         def run_on(connection):
             with suppress(psycopg.Error):
