@@ -21,6 +21,15 @@ class GroupClauseBinder {
     for (const plan::AggregateCall& call : level.aggregates) aggregates_.insert(call.id);
     for (const GroupingCall& call : level.groupings) aggregates_.insert(call.id);
     for (const WindowUse& use : level.windows) windows_.insert(use.call.id);
+    // A subquery or a series that reads such a result is no key either.
+    for (const Prerequisite& each : level.prerequisites) {
+      if (!each.node || (aggregates_.empty() && windows_.empty())) continue;
+      const plan::ColumnSet read = plan::free_columns(*each.node);
+      for (plan::ColumnSet* results : {&aggregates_, &windows_}) {
+        if (std::ranges::any_of(read, [&](ColumnId id) { return results->contains(id); }))
+          results->insert(each.ids.begin(), each.ids.end());
+      }
+    }
     for (size_t i = 0; i < targets.size() && has_sets; ++i) {
       if (!targets[i].expr->is_constant()) first_target_.try_emplace(targets[i].expr, i);
     }
