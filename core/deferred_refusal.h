@@ -3,7 +3,7 @@
 namespace tenon {
 
 // While one lives, operator new grants the calling thread every request, and a statement past its limit fails only at
-// its next check. It is for a library whose destructors allocate much, where a refusal would end the process.
+// its next check. It is for a library that would leak or end the process at a refusal.
 class DeferredRefusal {
  public:
   DeferredRefusal();

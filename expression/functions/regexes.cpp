@@ -2,8 +2,10 @@
 #include <re2/re2.h>
 
 #include "core/abandonable.h"
+#include "core/charge.h"
+#include "core/deferred_refusal.h"
 #include "core/error.h"
-#include "core/memory_pool.h"
+#include "core/memory.h"
 #include "core/parse.h"
 #include "expression/families.h"
 #include "expression/functions/characters.h"
@@ -16,7 +18,7 @@ namespace {
 using enum TypeId;
 using std::string_view;
 
-// Thread-safe.
+// Thread-safe. RE2 leaks if an allocation fails inside it, so none is refused there, and it has a limit of its own.
 class Regex {
  public:
   Regex(string_view pattern, string_view letters) {
@@ -26,7 +28,12 @@ class Regex {
     const Re2Pattern translated = to_re2(pattern, flags);
     pattern_ = pattern;
     letters_ = letters;
+    constexpr size_t kForEachByte = 100;  // of a pattern, while it is parsed
+    if (translated.text.size() > kKilobyte)
+      Charge("a regular expression").resize(kForEachByte * translated.text.size());
+    const DeferredRefusal deferred;
     RE2::Options options(RE2::Quiet);
+    options.set_max_mem(static_cast<int64_t>(std::clamp(MemoryBudget::limit() / 16, 2 * kMegabyte, 8 * kMegabyte)));
     options.set_longest_match(!translated.shortest);
     compiled_.emplace(translated.text, options);
     if (!compiled_->ok()) {
@@ -47,6 +54,7 @@ class Regex {
   [[nodiscard]] bool may_be_slow_on(string_view text) const { return most_steps(text) > 20'000'000; }
   [[nodiscard]] bool search(string_view text, size_t from, std::span<re2::StringPiece> groups) const {
     count_work(most_steps(text));
+    const DeferredRefusal deferred;
     const auto count = static_cast<int>(groups.size());
     if (!shortest_ || count == 0)
       return compiled_->Match(text, from, text.size(), RE2::UNANCHORED, groups.data(), count);
