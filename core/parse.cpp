@@ -12,11 +12,13 @@
 namespace tenon {
 namespace {
 
+// The libraries that read numbers cannot be interrupted.
+constexpr size_t kLongestNumber = size_t{1} << 20;
+
 template <typename T>
 Parsed parse_floating(std::string_view text, T& value) {
   text = trim_blanks(text);
-  constexpr size_t kLongest = size_t{1} << 20;  // the library cannot be interrupted
-  if (text.size() > kLongest) return Parsed::kOutOfRange;
+  if (text.size() > kLongestNumber) return Parsed::kOutOfRange;
   const bool negative = take_sign(text);
   if (text.starts_with('-')) return Parsed::kBadSyntax;
   const auto [end, error] = fast_float::from_chars(text.data(), text.data() + text.size(), value);
@@ -64,6 +66,7 @@ Parsed parse_boolean(std::string_view text, bool& value) {
 
 Parsed parse_integer(std::string_view text, int64_t& value) {
   text = trim_blanks(text);
+  if (text.size() > kLongestNumber) return Parsed::kOutOfRange;
   if (take_char(text, '+') && text.starts_with('-')) return Parsed::kBadSyntax;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error == std::errc::result_out_of_range) return Parsed::kOutOfRange;
