@@ -36,7 +36,9 @@ tenon_group_by_folder(tenonodbc)
 # Each of these sets up Windows' headers in its own way, or has names of its own at the top level.
 file(GLOB apart ${root}/wire/windows/*.cpp *.cpp)
 set_source_files_properties(${apart} ${entry_points} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-set_target_properties(tenonodbc PROPERTIES PREFIX "" LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# Clang exports nothing that is hidden, so exports.map alone must choose.
+set_target_properties(tenonodbc PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET default
+                                           LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_libraries(tenonodbc PRIVATE bcrypt crypt32 normaliz odbccp32 secur32 ws2_32)
 target_link_options(tenonodbc PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
