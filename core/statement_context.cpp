@@ -50,9 +50,16 @@ void check_interrupts() {
   const StatementContext* statement = thread_state.statement;
   if (statement == nullptr) return;
   if (statement->cancellation->is_due() && !is_clearing_up()) throw Interruption(statement->cancellation->error());
-  if (thread_state.overdraft <= kForgivenBytes || is_clearing_up()) return;
+  const MemoryPool* full = statement->memory->overdrawn();
+  if (full == nullptr) {
+    thread_state.overdraft = 0;
+    return;
+  }
+  // The overdraft starts again with each task, so many small tasks show only in the statement's total.
+  const bool is_to_blame = thread_state.overdraft > kForgivenBytes || statement->memory->used() > full->used() / 2;
+  if (!is_to_blame || is_clearing_up()) return;
   thread_state.overdraft = 0;
-  if (const MemoryPool* full = statement->memory->overdrawn()) throw Interruption(full->refusal("the statement", 0));
+  throw Interruption(full->refusal("the statement", 0));
 }
 
 }  // namespace tenon
