@@ -87,12 +87,13 @@ ExprPtr make_lookup(const ExprPtr& value, std::vector<Value> list) {
     std::sort(sorted.mutable_data<T>(), sorted.mutable_data<T>() + sorted.size(), less);
     return [sorted, less](const Call& call) {
       const std::span<const T> values(sorted.data<T>(), sorted.size());
-      return map_rows<uint8_t, T>(call, [&](const T& wanted) {
-        if (values.size() > kScannedValues) return std::binary_search(values.begin(), values.end(), wanted, less);
-        bool found = false;
-        for (const T& listed : values) found |= sql_equal(listed, wanted);
-        return found;
-      });
+      return map_rows<uint8_t, T>(
+          call, [=](const T& wanted) __attribute__((always_inline)) {
+            if (values.size() > kScannedValues) return std::binary_search(values.begin(), values.end(), wanted, less);
+            bool found = false;
+            for (const T& listed : values) found |= sql_equal(listed, wanted);
+            return found;
+          });
     };
   });
   return make_predicate("in", kernel, true, {value}, std::move(list));
