@@ -31,6 +31,7 @@ class Dialect {
     bool sums = true;                // without overflow where Tenon has none
     bool sorts_long_text = true;
     bool rolls_back_ddl = true;
+    int version = 0;  // Trino's release, such as 477; 0 where it is not known
   };
 
   explicit Dialect(Traits given) : traits(given) {}

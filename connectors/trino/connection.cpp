@@ -2,6 +2,7 @@
 
 #include "connectors/remote/sql_target.h"
 #include "connectors/trino/dialect.h"
+#include "core/parse.h"
 
 namespace tenon::connectors::trino {
 
@@ -13,13 +14,22 @@ std::string table_sql(const remote::Place& place) {
   return place.sql(*dialect());
 }
 
-std::shared_ptr<const remote::Dialect> Connection::dialect() const { return trino::dialect(); }
+// libcurl reconnects by itself, so a connection outlives an upgrade of its cluster.
+std::shared_ptr<const remote::Dialect> Connection::dialect() const {
+  const auto now = std::chrono::steady_clock::now();
+  if (dialect_ && now - version_asked_ < std::chrono::minutes(1)) return dialect_;
+  const std::vector<std::vector<Value>> rows = fetch("SELECT version()", {TypeId::kText});
+  // A vendor adds to the number, as in 477-e.1.
+  std::string_view version = rows.empty() ? std::string_view() : rows[0][0].string();
+  version_asked_ = now;
+  return dialect_ = trino::dialect(small_number(take_while(version, is_digit)));
+}
 
 remote::Cursor Connection::query(const std::string& sql, const std::vector<Column>& columns) {
   return [statement = std::make_shared<Statement>(client_, sql, columns)] { return statement->next(); };
 }
 
-std::vector<std::vector<Value>> Connection::fetch(const std::string& sql, const std::vector<Type>& types) {
+std::vector<std::vector<Value>> Connection::fetch(const std::string& sql, const std::vector<Type>& types) const {
   std::vector<Column> columns;
   columns.reserve(types.size());
   for (const Type type : types) columns.push_back({"", type});
@@ -37,7 +47,8 @@ std::vector<std::vector<Value>> Connection::fetch(const std::string& sql, const 
 std::optional<std::vector<std::string>> Connection::list_tables(const std::string& schema) {
   std::vector<std::string> names;
   try {
-    const std::string sql = fmt::format("SHOW TABLES FROM {}.{}", dialect()->name(catalog_), dialect()->name(schema));
+    const std::string sql =
+        fmt::format("SHOW TABLES FROM {}.{}", trino::dialect()->name(catalog_), trino::dialect()->name(schema));
     for (const std::vector<Value>& row : fetch(sql, {TypeId::kText})) names.push_back(row[0].string());
   } catch (const Error& error) {
     if (error.state() != SqlState::kInvalidSchemaName) throw;
@@ -81,7 +92,7 @@ uint64_t Connection::insert(const remote::Insert& insert, const Batch& rows) {
   if (!carried) throw Error(SqlState::kDatetimeFieldOverflow, "Trino has no time 24:00:00");
 
   const std::string sql = fmt::format("INSERT INTO {} {} {}", table_sql(insert.place),
-                                      column_list(*dialect(), insert.columns), carried->sql(*dialect()));
+                                      column_list(*trino::dialect(), insert.columns), carried->sql(*trino::dialect()));
   if (sql.size() <= kLongestQuery) return update(sql);
   if (rows.size == 1) {
     throw Error(SqlState::kProgramLimitExceeded, "a row takes more than the {} bytes of one statement", kLongestQuery);

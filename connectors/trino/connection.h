@@ -8,6 +8,7 @@ class Connection final : public remote::Connection {
  public:
   explicit Connection(const remote::Login& login) : client_(login), catalog_(login.options.at("catalog")) {}
 
+  // Asks the cluster for its release, at most once a minute.
   [[nodiscard]] std::shared_ptr<const remote::Dialect> dialect() const override;
   void execute(const std::string& sql) override { update(sql); }
   // Counts the rows that it wrote.
@@ -23,11 +24,13 @@ class Connection final : public remote::Connection {
   void interrupt() noexcept override { client_.interrupt(); }
 
   // The rows of a short result.
-  [[nodiscard]] std::vector<std::vector<Value>> fetch(const std::string& sql, const std::vector<Type>& types);
+  [[nodiscard]] std::vector<std::vector<Value>> fetch(const std::string& sql, const std::vector<Type>& types) const;
 
  private:
-  Client client_;
+  mutable Client client_;
   std::string catalog_;
+  mutable std::shared_ptr<const remote::Dialect> dialect_;
+  mutable std::chrono::steady_clock::time_point version_asked_;
 };
 
 // Throws for a table that has no schema.

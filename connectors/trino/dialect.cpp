@@ -17,7 +17,7 @@ constexpr int kMicrosecondDigits = 6;
 class TrinoDialect final : public remote::Dialect {
  public:
   // Its queries are made in planner/trino. This serves a scan's own filters, and targets.
-  TrinoDialect() : Dialect({.rolls_back_ddl = false}) {}
+  explicit TrinoDialect(int version) : Dialect({.rolls_back_ddl = false, .version = version}) {}
 
   // Trino compares NaN, and orders UUIDs, in another way.
   [[nodiscard]] std::optional<std::string> literal(const Value& value) const override {
@@ -53,9 +53,9 @@ std::string from_text(const std::string& text, Type type) {
 
 }  // namespace
 
-std::shared_ptr<const remote::Dialect> dialect() {
-  static const auto kDialect = std::make_shared<const TrinoDialect>();
-  return kDialect;
+std::shared_ptr<const remote::Dialect> dialect(int version) {
+  static const auto kOfAnyRelease = std::make_shared<const TrinoDialect>(0);
+  return version == 0 ? kOfAnyRelease : std::make_shared<const TrinoDialect>(version);
 }
 
 std::string padded(const std::string& text, int length) { return fmt::format("rpad({}, {}, ' ')", text, length); }

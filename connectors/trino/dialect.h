@@ -10,7 +10,8 @@ namespace tenon::connectors::trino {
 // Trino's default for query.max-length.
 inline constexpr size_t kLongestQuery = 1'000'000;
 
-[[nodiscard]] std::shared_ptr<const remote::Dialect> dialect();
+// Names and literals are the same in every release, so they need no version.
+[[nodiscard]] std::shared_ptr<const remote::Dialect> dialect(int version = 0);
 
 // How a column of that Trino type is read. One without a key can only be passed on.
 [[nodiscard]] remote::SqlColumn column_of(std::string_view type);

@@ -2,7 +2,9 @@
 
 #include "connectors/remote/sql_wrapper.h"
 #include "connectors/trino/connection.h"
+#include "connectors/trino/dialect.h"
 #include "connectors/trino/target.h"
+#include "core/statement_context.h"
 
 namespace tenon::connectors::trino {
 namespace {
@@ -50,6 +52,18 @@ const Wrapper& wrapper() { return sql_wrapper(); }
 
 std::shared_ptr<const remote::Server> open_server(const TableDefinition& definition) {
   return sql_wrapper().server_of(definition);
+}
+
+std::shared_ptr<const remote::Dialect> dialect_of(std::shared_ptr<const remote::Server> cluster) {
+  std::shared_ptr<const remote::Dialect> found = dialect();
+  try {
+    remote::Lease lease(std::move(cluster), StatementContext::current()->cancellation);
+    lease.run([&](remote::Connection& connection) { found = connection.dialect(); });
+    lease.release();
+  } catch (const Error& error) {
+    if (error.state() == SqlState::kQueryCanceled) throw;
+  }
+  return found;
 }
 
 bool is_cluster(const remote::Server& server) { return server.kind() == kKind; }

@@ -54,6 +54,9 @@ class Coordinator(BaseHTTPRequestHandler):
         self.server.headers = self.headers
         if sql.endswith("LIMIT 0"):
             self.reply(200, json.dumps({"id": "q", "columns": COLUMNS}).encode())
+        elif sql == "SELECT version()":
+            version = {"columns": [{"name": "v", "type": "varchar"}], "data": [["480-e.1"]]}
+            self.reply(200, json.dumps({"id": "q", **version}).encode())
         else:
             self.play()
 
