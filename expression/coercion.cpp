@@ -101,7 +101,7 @@ ExprPtr make_cast(const ExprPtr& expr, Type to, const ContextPtr& context, bool 
   }
   const Kernel kernel = [options](const Call& call) { return cast(call.args[0], call.result, options); };
   const Traits traits{.can_fail = can_fail(expr->type, to)};
-  Function function{"cast", kernel, traits, context};
+  Function function{"cast", kernel, traits, context, {}, FunctionId::kCast};
   if (to.is_string() && to.length > 0) function.constants = {Value::boolean(is_explicit)};
   return make_call(std::make_shared<Function>(std::move(function)), to, {expr});
 }

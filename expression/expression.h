@@ -43,6 +43,7 @@ struct Expr {
   bool is_volatile = false;
 
   [[nodiscard]] bool is_call(std::string_view name) const { return kind == Kind::kCall && function->name == name; }
+  [[nodiscard]] FunctionId function_id() const { return function ? function->id : FunctionId::kOther; }
   [[nodiscard]] bool is_constant() const { return kind == Kind::kConstant; }
   [[nodiscard]] bool is_column() const { return kind == Kind::kColumn; }
   [[nodiscard]] bool is_true() const { return is_constant() && value == Value::boolean(true); }

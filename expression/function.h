@@ -8,6 +8,7 @@
 
 #include "core/time_zone.h"
 #include "core/vector.h"
+#include "expression/function_id.h"
 
 namespace tenon::expression {
 
@@ -43,6 +44,7 @@ struct Function {
   Traits traits;
   std::shared_ptr<const Context> context;
   std::vector<Value> constants;  // what the kernel has captured, such as an IN list, or whether a cast cuts a text
+  FunctionId id = FunctionId::kOther;
 };
 
 // One aggregate's states for groups numbered from 0. One thread uses it at a time.

@@ -14,6 +14,7 @@ namespace {
 constexpr size_t kScannedValues = 8;
 
 struct Comparison {
+  FunctionId id;
   std::string_view name;
   std::string_view mirror;
   std::string_view opposite;
@@ -23,12 +24,12 @@ struct Comparison {
 };
 
 constexpr std::array<Comparison, 6> kComparisons{{
-    {"=", "=", "<>", false, false, false},
-    {"<>", "<>", "=", false, false, true},
-    {"<", ">", ">=", true, false, false},
-    {">", "<", "<=", true, true, false},
-    {"<=", ">=", ">", true, true, true},
-    {">=", "<=", "<", true, false, true},
+    {FunctionId::kEqual, "=", "=", "<>", false, false, false},
+    {FunctionId::kNotEqual, "<>", "<>", "=", false, false, true},
+    {FunctionId::kLess, "<", ">", ">=", true, false, false},
+    {FunctionId::kGreater, ">", "<", "<=", true, true, false},
+    {FunctionId::kLessEqual, "<=", ">=", ">", true, true, true},
+    {FunctionId::kGreaterEqual, ">=", "<=", "<", true, false, true},
 }};
 
 const Comparison* find_comparison(std::string_view name) {
@@ -66,8 +67,9 @@ Vector not_distinct(const Call& call) {
   return result;
 }
 
-ExprPtr make_predicate(std::string_view name, Kernel kernel, bool strict, Exprs args, std::vector<Value> list = {}) {
-  Function function{std::string(name), std::move(kernel), {strict, false}, neutral_context(), std::move(list)};
+ExprPtr make_predicate(FunctionId id, std::string_view name, Kernel kernel, bool strict, Exprs args,
+                       std::vector<Value> list = {}) {
+  Function function{std::string(name), std::move(kernel), {strict, false}, neutral_context(), std::move(list), id};
   return make_call(std::make_shared<Function>(std::move(function)), TypeId::kBoolean, std::move(args));
 }
 
@@ -77,7 +79,7 @@ ExprPtr compare_alike(const Comparison& comparison, Exprs operands) {
     for (const Vector& arg : call.args) result.add_nulls_of(arg);
     return result;
   };
-  return make_predicate(comparison.name, kernel, true, std::move(operands));
+  return make_predicate(comparison.id, comparison.name, kernel, true, std::move(operands));
 }
 
 ExprPtr make_lookup(const ExprPtr& value, std::vector<Value> list) {
@@ -96,7 +98,7 @@ ExprPtr make_lookup(const ExprPtr& value, std::vector<Value> list) {
           });
     };
   });
-  return make_predicate("in", kernel, true, {value}, std::move(list));
+  return make_predicate(FunctionId::kIn, "in", kernel, true, {value}, std::move(list));
 }
 
 }  // namespace
@@ -108,7 +110,8 @@ std::string_view mirrored(std::string_view comparison) { return find_comparison(
 ExprPtr make_comparison(std::string_view name, const ExprPtr& left, const ExprPtr& right, const ContextPtr& context) {
   std::optional<Exprs> operands = to_comparable({left, right}, context);
   if (!operands) throw no_such_operator(name == kNotDistinct ? "=" : name, {left, right});
-  if (name == kNotDistinct) return make_predicate(name, not_distinct, false, std::move(*operands));
+  if (name == kNotDistinct)
+    return make_predicate(FunctionId::kNotDistinct, name, not_distinct, false, std::move(*operands));
   return compare_alike(*find_comparison(name), std::move(*operands));
 }
 
@@ -125,7 +128,8 @@ ExprPtr make_not(const ExprPtr& condition) {
   if (const Comparison* comparison = condition->function ? find_comparison(condition->function->name) : nullptr) {
     return compare_alike(*find_comparison(comparison->opposite), condition->args);
   }
-  return make_predicate("NOT", row_kernel<uint8_t, uint8_t>([](uint8_t flag) { return flag ^ 1; }), true, {condition});
+  return make_predicate(FunctionId::kNot, "NOT", row_kernel<uint8_t, uint8_t>([](uint8_t flag) { return flag ^ 1; }),
+                        true, {condition});
 }
 
 ExprPtr make_is_null(const ExprPtr& value, bool negated) {
@@ -134,8 +138,8 @@ ExprPtr make_is_null(const ExprPtr& value, bool negated) {
     for (size_t i = 0; i < call.size; ++i) result.mutable_data<uint8_t>()[i] = call.args[0].is_null(i) != negated;
     return result;
   };
-  return make_predicate(negated ? "IS NOT NULL" : "IS NULL", kernel, false,
-                        {resolve_unknown(value, neutral_context())});
+  return make_predicate(negated ? FunctionId::kIsNotNull : FunctionId::kIsNull, negated ? "IS NOT NULL" : "IS NULL",
+                        kernel, false, {resolve_unknown(value, neutral_context())});
 }
 
 ExprPtr make_is_true(const ExprPtr& condition) {

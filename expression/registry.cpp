@@ -124,6 +124,16 @@ Exprs cast_arguments(const Binding& binding) {
 
 }  // namespace
 
+Overload with_id(FunctionId id, Overload overload) {
+  overload.id = id;
+  return overload;
+}
+
+std::vector<Overload> with_id(FunctionId id, std::vector<Overload> overloads) {
+  for (Overload& overload : overloads) overload.id = id;
+  return overloads;
+}
+
 Registry::Registry() {
   const auto add_family = [this](std::string family, void (*add_functions)(Registry&)) {
     family_ = std::move(family);
@@ -197,14 +207,16 @@ ExprPtr call_overloaded(std::string_view name, std::span<const Overload> overloa
   const Overload& overload = choose(name, overloads, args);
   const Binding binding = bind_overload(overload, args, context);
   TENON_CHECK(binding.kernel != nullptr);
-  auto function = std::make_shared<Function>(Function{std::string(name), binding.kernel, overload.traits, context});
+  auto function = std::make_shared<Function>(
+      Function{std::string(name), binding.kernel, overload.traits, context, {}, overload.id});
   return make_call(std::move(function), binding.result, cast_arguments(binding));
 }
 
 BoundAggregate call_aggregate(std::string_view name, const Exprs& args, const ContextPtr& context) {
-  const Binding binding = bind_overload(choose(name, registered(name), args), args, context);
+  const Overload& overload = choose(name, registered(name), args);
+  const Binding binding = bind_overload(overload, args, context);
   TENON_CHECK(binding.accumulator != nullptr);
-  return {std::string(name), cast_arguments(binding), binding.result, binding.accumulator};
+  return {std::string(name), cast_arguments(binding), binding.result, binding.accumulator, overload.id};
 }
 
 }  // namespace tenon::expression

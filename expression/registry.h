@@ -29,7 +29,11 @@ struct Overload {
   std::function<void(Binding&)> refine;
   Traits traits;
   bool variadic = false;  // the last parameter repeats
+  FunctionId id = FunctionId::kOther;
 };
+
+[[nodiscard]] Overload with_id(FunctionId id, Overload overload);
+[[nodiscard]] std::vector<Overload> with_id(FunctionId id, std::vector<Overload> overloads);
 
 enum class FunctionKind : uint8_t {
   kScalar,
@@ -75,6 +79,7 @@ struct BoundAggregate {
   Exprs args;
   Type result;
   AccumulatorFactory accumulator;
+  FunctionId id = FunctionId::kOther;
 };
 [[nodiscard]] BoundAggregate call_aggregate(std::string_view name, const Exprs& args, const ContextPtr& context);
 

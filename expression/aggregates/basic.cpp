@@ -185,12 +185,15 @@ void add_basic_aggregates(Registry& registry) {
   constexpr FunctionKind kKind = FunctionKind::kAggregate;
   const AccumulatorFactory count = [] { return std::make_unique<Count>(); };
   registry.add("count", "the number of rows (`*`), or of values that are not NULL",
-               {{{}, TypeId::kBigint, nullptr, count}, {{kAny}, TypeId::kBigint, nullptr, count}}, kKind);
-  registry.add("sum", "the total", sum_overloads(false), kKind);
-  registry.add("avg", "the mean", sum_overloads(true), kKind);
-  registry.add("min", "the smallest value", {extreme_overload(Pick::kLeast)}, kKind);
-  registry.add("max", "the largest value", {extreme_overload(Pick::kGreatest)}, kKind);
-  registry.add("any_value", "one of the values that are not NULL", {extreme_overload(Pick::kFirst)}, kKind);
+               with_id(FunctionId::kCount, std::vector<Overload>{{{}, TypeId::kBigint, nullptr, count},
+                                                                 {{kAny}, TypeId::kBigint, nullptr, count}}),
+               kKind);
+  registry.add("sum", "the total", with_id(FunctionId::kSum, sum_overloads(false)), kKind);
+  registry.add("avg", "the mean", with_id(FunctionId::kAverage, sum_overloads(true)), kKind);
+  registry.add("min", "the smallest value", {with_id(FunctionId::kMin, extreme_overload(Pick::kLeast))}, kKind);
+  registry.add("max", "the largest value", {with_id(FunctionId::kMax, extreme_overload(Pick::kGreatest))}, kKind);
+  registry.add("any_value", "one of the values that are not NULL",
+               {with_id(FunctionId::kAnyValue, extreme_overload(Pick::kFirst))}, kKind);
 }
 
 }  // namespace tenon::expression

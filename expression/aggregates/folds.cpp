@@ -65,9 +65,11 @@ void add_folds(Registry& registry) {
   registry.add("sum", "", {interval_sum(false)}, kKind);
   registry.add("avg", "", {interval_sum(true)}, kKind);
   for (const char* name : {"bool_and", "every"}) {
-    registry.add(name, "whether every value is true", {bit_fold<uint8_t>(kBoolean, Bitwise::kAnd)}, kKind);
+    registry.add(name, "whether every value is true",
+                 {with_id(FunctionId::kBoolAnd, bit_fold<uint8_t>(kBoolean, Bitwise::kAnd))}, kKind);
   }
-  registry.add("bool_or", "whether some value is true", {bit_fold<uint8_t>(kBoolean, Bitwise::kOr)}, kKind);
+  registry.add("bool_or", "whether some value is true",
+               {with_id(FunctionId::kBoolOr, bit_fold<uint8_t>(kBoolean, Bitwise::kOr))}, kKind);
   registry.add("bit_and", "bitwise AND", integer_folds(Bitwise::kAnd), kKind);
   registry.add("bit_or", "bitwise OR", integer_folds(Bitwise::kOr), kKind);
   registry.add("bit_xor", "bitwise exclusive OR", integer_folds(Bitwise::kXor), kKind);

@@ -124,12 +124,12 @@ void add_ordered_sets(Registry& registry) {
   constexpr FunctionKind kKind = FunctionKind::kOrderedSetAggregate;
   registry.add("percentile_cont",
                "`percentile_cont(fraction) WITHIN GROUP (ORDER BY x)`: interpolates between two values",
-               {ordered_set({kDouble, kDouble}, SetPick::kInterpolated),
+               {with_id(FunctionId::kContinuousPercentile, ordered_set({kDouble, kDouble}, SetPick::kInterpolated)),
                 ordered_set({kDouble, kInterval}, SetPick::kInterpolated)},
                kKind);
   registry.add("percentile_disc",
                "`percentile_disc(fraction) WITHIN GROUP (ORDER BY x)`: the first value at or past the fraction",
-               {ordered_set({kDouble, kAny}, SetPick::kDiscrete)}, kKind);
+               {with_id(FunctionId::kDiscretePercentile, ordered_set({kDouble, kAny}, SetPick::kDiscrete))}, kKind);
   registry.add("mode", "`mode() WITHIN GROUP (ORDER BY x)`: the most frequent value",
                {ordered_set({kAny}, SetPick::kMostFrequent)}, kKind);
 }

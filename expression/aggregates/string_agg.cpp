@@ -70,7 +70,8 @@ Overload string_agg(TypeId id) {
 
 void add_string_agg(Registry& registry) {
   registry.add("string_agg", "joins the values, with the second argument between them",
-               {string_agg(TypeId::kText), string_agg(TypeId::kBytea)}, FunctionKind::kAggregate);
+               {with_id(FunctionId::kStringAgg, string_agg(TypeId::kText)), string_agg(TypeId::kBytea)},
+               FunctionKind::kAggregate);
 }
 
 }  // namespace tenon::expression

@@ -94,12 +94,16 @@ std::vector<Overload> variance_overloads(Measure measure) {
 void add_variance(Registry& registry) {
   constexpr FunctionKind kKind = FunctionKind::kAggregate;
   for (const char* name : {"variance", "var_samp"})
-    registry.add(name, "sample variance", variance_overloads({true, false}), kKind);
-  registry.add("var_pop", "population variance", variance_overloads({false, false}), kKind);
+    registry.add(name, "sample variance", with_id(FunctionId::kSampleVariance, variance_overloads({true, false})),
+                 kKind);
+  registry.add("var_pop", "population variance",
+               with_id(FunctionId::kPopulationVariance, variance_overloads({false, false})), kKind);
   for (const char* name : {"stddev", "stddev_samp"}) {
-    registry.add(name, "sample standard deviation", variance_overloads({true, true}), kKind);
+    registry.add(name, "sample standard deviation",
+                 with_id(FunctionId::kSampleDeviation, variance_overloads({true, true})), kKind);
   }
-  registry.add("stddev_pop", "population standard deviation", variance_overloads({false, true}), kKind);
+  registry.add("stddev_pop", "population standard deviation",
+               with_id(FunctionId::kPopulationDeviation, variance_overloads({false, true})), kKind);
 }
 
 }  // namespace tenon::expression

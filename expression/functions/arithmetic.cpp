@@ -173,14 +173,18 @@ std::vector<Overload> sign_overloads(Sign sign) {
 }  // namespace
 
 void add_arithmetic(Registry& registry) {
-  registry.add("+", "addition", binary_overloads<Operation::kAdd>());
-  registry.add("-", "subtraction, or negation", binary_overloads<Operation::kSubtract>());
-  registry.add("*", "multiplication", binary_overloads<Operation::kMultiply>());
-  registry.add("/", "division; of integers, towards zero", binary_overloads<Operation::kDivide>());
-  for (const char* name : {"%", "mod"}) registry.add(name, "remainder", binary_overloads<Operation::kModulo>());
-  registry.add("+", "", sign_overloads(Sign::kKeep));
-  registry.add("-", "", sign_overloads(Sign::kNegate));
-  for (const char* name : {"@", "abs"}) registry.add(name, "absolute value", sign_overloads(Sign::kDrop));
+  registry.add("+", "addition", with_id(FunctionId::kAdd, binary_overloads<Operation::kAdd>()));
+  registry.add("-", "subtraction, or negation",
+               with_id(FunctionId::kSubtract, binary_overloads<Operation::kSubtract>()));
+  registry.add("*", "multiplication", with_id(FunctionId::kMultiply, binary_overloads<Operation::kMultiply>()));
+  registry.add("/", "division; of integers, towards zero",
+               with_id(FunctionId::kDivide, binary_overloads<Operation::kDivide>()));
+  for (const char* name : {"%", "mod"})
+    registry.add(name, "remainder", with_id(FunctionId::kModulo, binary_overloads<Operation::kModulo>()));
+  registry.add("+", "", with_id(FunctionId::kPlus, sign_overloads(Sign::kKeep)));
+  registry.add("-", "", with_id(FunctionId::kNegate, sign_overloads(Sign::kNegate)));
+  for (const char* name : {"@", "abs"})
+    registry.add(name, "absolute value", with_id(FunctionId::kAbs, sign_overloads(Sign::kDrop)));
 }
 
 }  // namespace tenon::expression

@@ -68,14 +68,18 @@ Overload extreme_overload(bool greatest) {
                 binding.types.assign(binding.args.size(), binding.result);
               },
           .traits = {.strict = false, .can_fail = false},
-          .variadic = true};
+          .variadic = true,
+          .id = greatest ? FunctionId::kGreatest : FunctionId::kLeast};
 }
 
 }  // namespace
 
 void add_comparisons(Registry& registry) {
   registry.add("nullif", "NULL if the two are equal, else the first",
-               {{.parameters = {kAny, kAny}, .refine = refine_nullif, .traits = {.strict = false, .can_fail = false}}});
+               {{.parameters = {kAny, kAny},
+                 .refine = refine_nullif,
+                 .traits = {.strict = false, .can_fail = false},
+                 .id = FunctionId::kNullIf}});
   registry.add("greatest", "the largest value that is not NULL", {extreme_overload(true)});
   registry.add("least", "the smallest value that is not NULL", {extreme_overload(false)});
 }

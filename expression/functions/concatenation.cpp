@@ -24,11 +24,12 @@ void add_concatenation(Registry& registry) {
   };
   const auto as_texts = [](Binding& binding) { binding.types = {kText, kText}; };
   const Traits traits{.can_fail = false};
+  const auto of_text = [](Overload overload) { return with_id(FunctionId::kConcatenate, std::move(overload)); };
   registry.add("||", "joins two texts, or a text and any other value",
-               {{{kText, kText}, kText, kernel, nullptr, nullptr, traits},
+               {of_text({{kText, kText}, kText, kernel, nullptr, nullptr, traits}),
                 {{kBytea, kBytea}, kBytea, kernel, nullptr, nullptr, traits},
-                {{kText, kAny}, kText, kernel, nullptr, as_texts, traits},
-                {{kAny, kText}, kText, kernel, nullptr, as_texts, traits}});
+                of_text({{kText, kAny}, kText, kernel, nullptr, as_texts, traits}),
+                of_text({{kAny, kText}, kText, kernel, nullptr, as_texts, traits})});
 }
 
 }  // namespace tenon::expression

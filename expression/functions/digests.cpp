@@ -38,7 +38,7 @@ std::string md5_in_hex(std::string_view bytes) {
 
 void add_digests(Registry& registry) {
   registry.add("md5", "the MD5 hash, in hexadecimal",
-               {overload({TypeId::kText}, TypeId::kText, md5_in_hex, kInfallible),
+               {with_id(FunctionId::kMd5, overload({TypeId::kText}, TypeId::kText, md5_in_hex, kInfallible)),
                 overload({TypeId::kBytea}, TypeId::kText, md5_in_hex, kInfallible)});
   for (const nettle_hash* hash : {&nettle_sha224, &nettle_sha256, &nettle_sha384, &nettle_sha512}) {
     const Kernel kernel =

@@ -128,8 +128,8 @@ std::string with_standard_escape(std::string_view pattern, std::string_view esca
 
 void add_like(Registry& registry) {
   using enum TypeId;
-  registry.add("~~", "LIKE", {like(false, false)});
-  registry.add("!~~", "NOT LIKE", {like(false, true)});
+  registry.add("~~", "LIKE", {with_id(FunctionId::kLike, like(false, false))});
+  registry.add("!~~", "NOT LIKE", {with_id(FunctionId::kNotLike, like(false, true))});
   registry.add("~~*", "ILIKE: LIKE on the `lower` of both", {like(true, false)});
   registry.add("!~~*", "NOT ILIKE", {like(true, true)});
   registry.add(

@@ -102,15 +102,18 @@ std::vector<Overload> overloads(Mode mode, double (*whole)(double)) {
 }  // namespace
 
 void add_rounding(Registry& registry) {
-  registry.add("round", "rounds to a whole number, or to a number of decimals",
-               overloads(Mode::kRound, [](double value) { return std::nearbyint(value); }));
-  registry.add("trunc", "cuts towards zero to a whole number, or to a number of decimals",
-               overloads(Mode::kTruncate, [](double value) { return std::trunc(value); }));
+  registry.add(
+      "round", "rounds to a whole number, or to a number of decimals",
+      with_id(FunctionId::kRound, overloads(Mode::kRound, [](double value) { return std::nearbyint(value); })));
+  registry.add(
+      "trunc", "cuts towards zero to a whole number, or to a number of decimals",
+      with_id(FunctionId::kTruncate, overloads(Mode::kTruncate, [](double value) { return std::trunc(value); })));
   registry.add("floor", "the whole number at or below",
-               overloads(Mode::kFloor, [](double value) { return std::floor(value); }));
+               with_id(FunctionId::kFloor, overloads(Mode::kFloor, [](double value) { return std::floor(value); })));
   for (const char* name : {"ceil", "ceiling"}) {
-    registry.add(name, "the whole number at or above",
-                 overloads(Mode::kCeiling, [](double value) { return std::ceil(value); }));
+    registry.add(
+        name, "the whole number at or above",
+        with_id(FunctionId::kCeiling, overloads(Mode::kCeiling, [](double value) { return std::ceil(value); })));
   }
 }
 

@@ -99,7 +99,7 @@ int32_t bit_length(string_view text) {
 }
 
 void add_lengths(Registry& registry) {
-  const Overload characters = overload({kText}, kInteger, length<kText>, kInfallible);
+  const Overload characters = with_id(FunctionId::kLength, overload({kText}, kInteger, length<kText>, kInfallible));
   const auto bytes = [](TypeId id) { return overload({id}, kInteger, length<kBytea>, kInfallible); };
   registry.add("length", "the number of characters, or of a bytea's bytes", {characters, bytes(kBytea)});
   for (const char* name : {"char_length", "character_length"})
@@ -110,15 +110,17 @@ void add_lengths(Registry& registry) {
 }
 
 void add_trims(Registry& registry) {
-  const auto add_trim = [&](const char* name, const char* summary, string_view (*trim)(const Arguments&)) {
-    registry.add(name, summary, with_optional(1, overload({kText, kText}, kText, trim, kInfallible)));
+  const auto add_trim = [&](FunctionId id, const char* name, const char* summary,
+                            string_view (*trim)(const Arguments&)) {
+    registry.add(name, summary, with_id(id, with_optional(1, overload({kText, kText}, kText, trim, kInfallible))));
   };
   add_trim(
-      "btrim", "`trim(BOTH characters FROM text)`: removes spaces, or the given characters, from both ends",
+      FunctionId::kTrimBoth, "btrim",
+      "`trim(BOTH characters FROM text)`: removes spaces, or the given characters, from both ends",
       [](const Arguments& args) { return trim_end(trim_start(args.text(0), args.text(1, " ")), args.text(1, " ")); });
-  add_trim("ltrim", "`trim(LEADING …)`: the same as `btrim`, at the start",
+  add_trim(FunctionId::kTrimStart, "ltrim", "`trim(LEADING …)`: the same as `btrim`, at the start",
            [](const Arguments& args) { return trim_start(args.text(0), args.text(1, " ")); });
-  add_trim("rtrim", "`trim(TRAILING …)`: the same as `btrim`, at the end",
+  add_trim(FunctionId::kTrimEnd, "rtrim", "`trim(TRAILING …)`: the same as `btrim`, at the end",
            [](const Arguments& args) { return trim_end(args.text(0), args.text(1, " ")); });
 }
 
@@ -132,10 +134,13 @@ void add_substrings(Registry& registry) {
         std::pair("substring",
                   "`substring(text FROM start FOR count)`; `substring(text FROM regex)` gives the match or "
                   "its first group; `substring(text SIMILAR pattern ESCAPE escape)`")}) {
-    registry.add(name, summary, with_optional(2, overload({kText, kInteger, kInteger}, kText, substring<kText>)));
+    registry.add(name, summary,
+                 with_id(FunctionId::kSubstring,
+                         with_optional(2, overload({kText, kInteger, kInteger}, kText, substring<kText>))));
     registry.add(name, "", with_optional(2, overload({kBytea, kInteger, kInteger}, kBytea, substring<kBytea>)));
   }
-  const Overload search = overload({kText, kText}, kInteger, position<kText>, kInfallible);
+  const Overload search =
+      with_id(FunctionId::kPosition, overload({kText, kText}, kInteger, position<kText>, kInfallible));
   registry.add("position", "`position(part IN text)`: where the part starts, or 0",
                {search, overload({kBytea, kBytea}, kInteger, position<kBytea>, kInfallible)});
   registry.add("strpos", "where the second text starts in the first, or 0", {search});
@@ -144,7 +149,7 @@ void add_substrings(Registry& registry) {
   registry.add("overlay", "",
                with_optional(3, overload({kBytea, kBytea, kInteger, kInteger}, kBytea, overlay<kBytea>)));
   registry.add("left", "the first n characters, or all but the last -n",
-               {overload({kText, kInteger}, kText, left, kInfallible)});
+               {with_id(FunctionId::kLeft, overload({kText, kInteger}, kText, left, kInfallible))});
   registry.add("right", "the last n characters, or all but the first -n",
                {overload({kText, kInteger}, kText, right, kInfallible)});
   registry.add("split_part", "the nth field between separators; a negative n counts from the end",
@@ -152,7 +157,7 @@ void add_substrings(Registry& registry) {
   const auto starts_with = +[](string_view text, string_view start) { return text.starts_with(start); };
   for (const char* name : {"starts_with", "^@"}) {
     registry.add(name, "whether the first text starts with the second",
-                 {overload({kText, kText}, kBoolean, starts_with, kInfallible)});
+                 {with_id(FunctionId::kStartsWith, overload({kText, kText}, kBoolean, starts_with, kInfallible))});
   }
 }
 

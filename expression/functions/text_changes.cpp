@@ -117,17 +117,18 @@ int32_t soundex_agreement(std::string_view a, std::string_view b) {
 }  // namespace
 
 void add_text_changes(Registry& registry) {
-  const auto add_change = [&](const char* name, const char* summary, std::string (*change)(string_view)) {
-    registry.add(name, summary, {overload({kText}, kText, change, kInfallible)});
+  const auto add_change = [&](const char* name, const char* summary, std::string (*change)(string_view),
+                              FunctionId id = FunctionId::kOther) {
+    registry.add(name, summary, {with_id(id, overload({kText}, kText, change, kInfallible))});
   };
-  add_change("lower", "in lower case, by Unicode's rules: `É` gives `é`", to_lower);
-  add_change("upper", "in upper case, by Unicode's rules", to_upper);
+  add_change("lower", "in lower case, by Unicode's rules: `É` gives `é`", to_lower, FunctionId::kLower);
+  add_change("upper", "in upper case, by Unicode's rules", to_upper, FunctionId::kUpper);
   add_change("initcap", "with each word's first letter in upper case and the rest in lower case", capitalize_words);
   add_change("casefold", "Unicode case folding, for comparing without regard to case: `ß` gives `ss`", fold_case);
   add_change("soundex", "a code of four characters for how an English name sounds", soundex);
   registry.add("difference", "in how many of their four places two `soundex` codes agree",
                {overload({TypeId::kText, TypeId::kText}, TypeId::kInteger, soundex_agreement)});
-  add_change("reverse", "the characters in reverse order", reverse);
+  add_change("reverse", "the characters in reverse order", reverse, FunctionId::kReverse);
   registry.add(
       "lpad", "fills on the left, with spaces or the given text, or cuts, to a length",
       with_optional(2, overload(
@@ -138,7 +139,7 @@ void add_text_changes(Registry& registry) {
                            {kText, kInteger, kText}, kText, +[](const Arguments& args) { return pad(args, false); })));
   registry.add("repeat", "the text so many times", {overload({kText, kInteger}, kText, repeat)});
   registry.add("replace", "replaces each occurrence of the second text by the third",
-               {overload({kText, kText, kText}, kText, replace_text)});
+               {with_id(FunctionId::kReplace, overload({kText, kText, kText}, kText, replace_text))});
   registry.add("translate", "replaces each character of the second text by the one at its place in the third",
                {overload({kText, kText, kText}, kText, translate, kInfallible)});
   registry.add("ascii", "the code point of the first character",

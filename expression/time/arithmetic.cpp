@@ -93,17 +93,19 @@ Vector overlaps(const Call& call) {
 
 std::vector<Overload> additions() {
   std::vector<Overload> overloads{
-      overload(
-          {kDate, kInteger}, kDate, +[](int32_t date, int32_t days) { return checked_date(int64_t{date} + days); }),
-      overload({kDate, kInterval}, kTimestamp, shift_date),
+      with_id(FunctionId::kAddDays,
+              overload(
+                  {kDate, kInteger}, kDate,
+                  +[](int32_t date, int32_t days) { return checked_date(int64_t{date} + days); })),
+      with_id(FunctionId::kAddInterval, overload({kDate, kInterval}, kTimestamp, shift_date)),
       overload(
           {kDate, kTime}, kTimestamp,
           +[](int32_t date, int64_t time) {
             return shift_date(date, {0, 0, time});
           }),
       overload({kTime, kInterval}, kTime, shift_time, kInfallible),
-      overload({kTimestamp, kInterval}, kTimestamp, shift_timestamp),
-      overload({kTimestampTz, kInterval}, kTimestampTz, add_interval_in),
+      with_id(FunctionId::kAddInterval, overload({kTimestamp, kInterval}, kTimestamp, shift_timestamp)),
+      with_id(FunctionId::kAddInterval, overload({kTimestampTz, kInterval}, kTimestampTz, add_interval_in)),
   };
   for (size_t i = 0, count = overloads.size(); i < count; ++i) overloads.push_back(commuted(overloads[i]));
   overloads.push_back(overload({kInterval, kInterval}, kInterval, add));
@@ -112,12 +114,17 @@ std::vector<Overload> additions() {
 
 std::vector<Overload> subtractions() {
   return {
-      overload(
-          {kDate, kDate}, kInteger, +[](int32_t a, int32_t b) { return a - b; }, kInfallible),
-      overload(
-          {kDate, kInteger}, kDate, +[](int32_t date, int32_t days) { return checked_date(int64_t{date} - days); }),
-      overload(
-          {kDate, kInterval}, kTimestamp, +[](int32_t date, Interval by) { return shift_date(date, negate(by)); }),
+      with_id(FunctionId::kDaysBetween,
+              overload(
+                  {kDate, kDate}, kInteger, +[](int32_t a, int32_t b) { return a - b; }, kInfallible)),
+      with_id(FunctionId::kSubtractDays,
+              overload(
+                  {kDate, kInteger}, kDate,
+                  +[](int32_t date, int32_t days) { return checked_date(int64_t{date} - days); })),
+      with_id(
+          FunctionId::kSubtractInterval,
+          overload(
+              {kDate, kInterval}, kTimestamp, +[](int32_t date, Interval by) { return shift_date(date, negate(by)); })),
       overload(
           {kTime, kTime}, kInterval,
           +[](int64_t a, int64_t b) {
@@ -127,12 +134,16 @@ std::vector<Overload> subtractions() {
       overload(
           {kTime, kInterval}, kTime, +[](int64_t time, Interval by) { return shift_time(time, negate(by)); }),
       overload({kTimestamp, kTimestamp}, kInterval, between),
-      overload(
-          {kTimestamp, kInterval}, kTimestamp, +[](int64_t at, Interval by) { return add_interval(at, negate(by)); }),
+      with_id(FunctionId::kSubtractInterval,
+              overload(
+                  {kTimestamp, kInterval}, kTimestamp,
+                  +[](int64_t at, Interval by) { return add_interval(at, negate(by)); })),
       overload({kTimestampTz, kTimestampTz}, kInterval, between),
-      overload(
-          {kTimestampTz, kInterval}, kTimestampTz,
-          +[](const TimeZone& zone, int64_t at, Interval by) { return add_interval_in(zone, at, negate(by)); }),
+      with_id(FunctionId::kSubtractInterval, overload(
+                                                 {kTimestampTz, kInterval}, kTimestampTz,
+                                                 +[](const TimeZone& zone, int64_t at, Interval by) {
+                                                   return add_interval_in(zone, at, negate(by));
+                                                 })),
       overload({kInterval, kInterval}, kInterval, subtract),
       overload({kInterval}, kInterval, negate),
   };

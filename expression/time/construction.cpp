@@ -126,8 +126,8 @@ void add_time_construction(Registry& registry) {
   registry.add("to_timestamp", "from seconds since 1970, or from text by a [template](sql.md#templates)",
                {overload({kDouble}, kTimestampTz, from_epoch)});
   registry.add("timezone", "`value AT TIME ZONE zone`",
-               {refined({kText, kTimestampTz}, kTimestamp, refine_zone_change),
-                refined({kText, kTimestamp}, kTimestampTz, refine_zone_change),
+               {with_id(FunctionId::kAtTimeZone, refined({kText, kTimestampTz}, kTimestamp, refine_zone_change)),
+                with_id(FunctionId::kAtTimeZone, refined({kText, kTimestamp}, kTimestampTz, refine_zone_change)),
                 overload(
                     {kInterval, kTimestampTz}, kTimestamp,
                     +[](Interval zone, int64_t utc) { return checked_timestamp(Int128{utc} + offset_of(zone)); }),

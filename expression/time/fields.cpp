@@ -151,8 +151,9 @@ void add_time_fields(Registry& registry) {
   std::vector<Overload> exact;
   std::vector<Overload> inexact;
   for (const TypeId id : {kTimestampTz, kTimestamp, kDate, kTime, kInterval}) {
-    exact.push_back(refined({kText, id}, kNumeric, refine_extract));
-    inexact.push_back(refined({kText, id}, kDouble, refine_date_part));
+    const FunctionId function = id == kTime || id == kInterval ? FunctionId::kOther : FunctionId::kExtract;
+    exact.push_back(with_id(function, refined({kText, id}, kNumeric, refine_extract)));
+    inexact.push_back(with_id(function, refined({kText, id}, kDouble, refine_date_part)));
   }
   registry.add(
       "extract",

@@ -87,13 +87,13 @@ int64_t bin(Interval stride, int64_t value, int64_t origin) {
 void add_time_truncation(Registry& registry) {
   registry.add("date_trunc",
                "the start of the unit, from `microseconds` to `millennium`; a third argument names the zone",
-               {refined({kText, kTimestampTz}, kTimestampTz, refine_truncation),
+               {with_id(FunctionId::kTruncateTime, refined({kText, kTimestampTz}, kTimestampTz, refine_truncation)),
                 refined({kText, kTimestampTz, kText}, kTimestampTz, refine_truncation),
-                refined({kText, kTimestamp}, kTimestamp, refine_truncation),
+                with_id(FunctionId::kTruncateTime, refined({kText, kTimestamp}, kTimestamp, refine_truncation)),
                 refined({kText, kInterval}, kInterval, refine_truncation)});
   registry.add("date_bin", "`date_bin(stride, value, origin)`: the start of the stride that holds the value",
-               {overload({kInterval, kTimestampTz, kTimestampTz}, kTimestampTz, bin),
-                overload({kInterval, kTimestamp, kTimestamp}, kTimestamp, bin)});
+               {with_id(FunctionId::kBinTime, overload({kInterval, kTimestampTz, kTimestampTz}, kTimestampTz, bin)),
+                with_id(FunctionId::kBinTime, overload({kInterval, kTimestamp, kTimestamp}, kTimestamp, bin))});
 }
 
 }  // namespace tenon::expression

@@ -36,7 +36,8 @@ ExprPtr only_value(const Binder& binder, const ExprPtr& value, const ExprPtr& ro
     }
     return call.args[0];
   };
-  const expression::Function function{"only_value", kernel, {.strict = false}, binder.context};
+  const expression::Function function{"only_value",   kernel, {.strict = false},
+                                      binder.context, {},     expression::FunctionId::kOnlyValue};
   return expression::make_call(std::make_shared<expression::Function>(function), value->type, {value, row_count});
 }
 
