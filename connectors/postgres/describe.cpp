@@ -76,7 +76,7 @@ double planned_rows(const Result& plan) {
   return at == std::string::npos ? 0 : std::strtod(&line[at + 6], nullptr);
 }
 
-void read_storage(const Result& table, int version, remote::Relation& relation) {
+void read_storage(const remote::Place& place, const Result& table, int version, remote::Relation& relation) {
   constexpr double kSampledRows = 1000;
   constexpr int kFirstWithRanges = 140'000;
   if (!table.is_true(0, 0)) return;
@@ -84,7 +84,8 @@ void read_storage(const Result& table, int version, remote::Relation& relation) 
   relation.sampling = percent >= 100 ? "" : fmt::format(" TABLESAMPLE SYSTEM ({:.9f}) REPEATABLE (1)", percent);
   if (!table.is_true(0, 1) || version < kFirstWithRanges) return;
   // The last part has no end, as the table may have grown.
-  relation.split = [pages = std::stoull(table.text(0, 2))](const std::string& alias, size_t count) {
+  relation.split = {place};
+  relation.split->conditions = [pages = std::stoull(table.text(0, 2))](const std::string& alias, size_t count) {
     std::vector<std::string> parts;
     for (size_t i = 0; i < count; ++i) {
       parts.push_back(fmt::format("{}.ctid >= '({},0)'", alias, pages * i / count));
@@ -112,7 +113,7 @@ remote::Relation describe(Client& client, const remote::Place& place) {
     column.column.nullable = !is_table || !results[2].is_true(0, 0) || !results[3].is_true(i, 1);
   }
   if (!is_table) return relation;
-  read_storage(results[2], client.server_version(), relation);
+  read_storage(place, results[2], client.server_version(), relation);
   const Result& indexes = results[4];
   for (int row = 0; row < indexes.rows(); ++row) {
     if (indexes.text(row, 0) == "0") relation.indexes.push_back({.is_primary = indexes.is_true(row, 3)});

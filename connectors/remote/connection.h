@@ -34,6 +34,13 @@ struct Counts {
   std::map<std::string, double> distinct_values;  // by column
 };
 
+// How a table is read through several connections.
+struct Split {
+  Place table;
+  // Conditions that cut it into at least so many parts.
+  std::function<std::vector<std::string>(const std::string& alias, size_t count)> conditions;
+};
+
 struct Relation {
   std::vector<SqlColumn> columns;
   double estimated_rows = 0;
@@ -41,8 +48,7 @@ struct Relation {
   std::vector<Index> indexes;  // B-trees, up to their first part that is no whole column
   // What follows the alias in FROM to give a sample. Nothing where that would be dear.
   std::optional<std::string> sampling;
-  // Gives conditions that cut the table into so many parts. Null where it cannot be read in parallel.
-  std::function<std::vector<std::string>(const std::string& alias, size_t count)> split;
+  std::optional<Split> split;
 };
 
 // A batch ends once its texts have this many bytes.

@@ -10,8 +10,9 @@ struct ScanJob {
   std::vector<SqlColumn> columns;
   size_t max_readers = 1;
   size_t most_connections = 1;
-  // One for each of so many connections, which share a snapshot.
+  // The parts for so many connections, which share a snapshot of `split_table`.
   std::function<std::vector<std::string>(size_t count)> statements;
+  Place split_table;
 };
 
 // Each connection has a thread that reads ahead into a short queue, so no worker ever waits for the server.

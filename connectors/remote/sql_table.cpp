@@ -230,6 +230,7 @@ std::unique_ptr<Scan> SqlTable::scan(const ScanRequest& request, MemoryAccount& 
   const bool looks_up = std::any_of(request.filters.begin(), request.filters.end(),
                                     [](const Filter& filter) { return filter.comparison == Comparison::kIn; });
   if (relation_.split && select.tail.empty() && !looks_up) {
+    job.split_table = relation_.split->table;
     job.most_connections = static_cast<size_t>(
         std::clamp(facts_.estimated_rows / kRowsForConnection, 1.0,
                    static_cast<double>(std::min(request.max_readers, server_->login().parallel_connections))));
@@ -237,7 +238,7 @@ std::unique_ptr<Scan> SqlTable::scan(const ScanRequest& request, MemoryAccount& 
   job.statements = [this, select, columns = request.columns](size_t count) {
     if (count == 1) return std::vector{select.sql(*dialect_, columns)};
     std::vector<std::string> statements;
-    for (const std::string& range : relation_.split(select.alias, count)) {
+    for (const std::string& range : relation_.split->conditions(select.alias, count)) {
       Select part = select;
       part.where.push_back(range);
       statements.push_back(part.sql(*dialect_, columns));
