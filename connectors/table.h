@@ -82,6 +82,13 @@ struct Filter {
 
 inline constexpr size_t kMostListedValues = 10'000;
 
+// The values that some columns have together in every row that is wanted: more than a Filter lists, or of several
+// columns. The source may give other rows too.
+struct KeyList {
+  std::vector<size_t> columns;
+  Batch keys;  // distinct, and without NULL; a key's type may be wider than its column's
+};
+
 // kLoose: the source may return extra rows, never too few, so Tenon applies the filter again.
 enum class Support : uint8_t { kNone, kLoose, kExact };
 
@@ -91,7 +98,8 @@ struct ScanRequest {
   Ordering ordering;            // empty, or one that describe() offered, or the start of one
   size_t max_readers = 1;
   std::shared_ptr<const Cancellation> cancellation;
-  Rejects* rejects = nullptr;  // without it, a bad row is always an error
+  Rejects* rejects = nullptr;      // without it, a bad row is always an error
+  std::vector<KeyList> key_lists;  // only those that it supports
 };
 
 // One worker's view of a Scan. Calls may come from different threads, but one at a time, and a Reader may be left
@@ -139,6 +147,9 @@ class Table {
   [[nodiscard]] virtual Support support(const Filter& /*filter*/) const { return Support::kNone; }
   // Whether filters on the column spare it reading rows, so that a join's keys are worth waiting for.
   [[nodiscard]] virtual bool can_skip_by(size_t /*column*/) const { return false; }
+  // Whether it supports some key lists, and whether it supports that one.
+  [[nodiscard]] virtual bool takes_key_lists() const { return false; }
+  [[nodiscard]] virtual bool supports(const KeyList& /*list*/) const { return false; }
   // The Table outlives the Scan, and the Scan its Readers.
   [[nodiscard]] virtual std::unique_ptr<Scan> scan(const ScanRequest& request, MemoryAccount& memory) const = 0;
   // Asks the source, so it is for listings and not for every query.

@@ -57,12 +57,12 @@ class Describer {
   [[nodiscard]] const std::vector<const Node*>& described() const { return described_; }
 
  private:
-  static void add_placement(Json& object, const plan::Scan::Placement& placement) {
+  static void add_placement(Json& object, const connectors::remote::Placement& placement) {
     for (const auto& [key, names] :
          {std::pair("tables", &placement.own), {"offloaded", &placement.offloaded}, {"carried", &placement.carried}}) {
       if (!names->empty()) object[key] = *names;
     }
-    object["reason"] = placement.reason;
+    if (!placement.reason.empty()) object["reason"] = placement.reason;
   }
 
   static void add_measurements(Json& object, const exec::Meter& meter) {
@@ -119,9 +119,9 @@ class Describer {
         return !skipped.contains(id) && !plan_.relation_names[id].empty();
       });
       // A query that a server joins stands for all its tables.
-      const bool is_sent =
-          node.as<plan::Scan>() != nullptr && node.as<plan::Scan>()->table->remote() != nullptr &&
-          (node.as<plan::Scan>()->table->remote()->table_count() > 1 || node.as<plan::Scan>()->placement);
+      const bool is_sent = node.as<plan::Scan>() != nullptr && node.as<plan::Scan>()->table->remote() != nullptr &&
+                           (node.as<plan::Scan>()->table->remote()->table_count() > 1 ||
+                            node.as<plan::Scan>()->table->remote()->placement().is_on_cluster());
       for (auto id = named; id != node.relations.end() && (is_sent || id == named); ++id) {
         if (!skipped.contains(*id) && listed.insert(*id).second) names.push_back(plan_.relation_names[*id]);
       }
@@ -162,7 +162,7 @@ class Describer {
       object["server"] = remote->server().name();
       object["sql"] =
           !sent.empty() ? sent : remote->statement({plan::scanned_columns(node), scan.pushed, scan.ordering});
-      if (scan.placement) add_placement(object, *scan.placement);
+      add_placement(object, remote->placement());
       return add_list(object, "conditions", scan.conditions);
     }
     object["table"] = scan.name;

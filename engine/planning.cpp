@@ -46,7 +46,7 @@ void optimise(plan::Plan& plan, SessionState& session, bool is_explained) {
   planner::optimise(plan, session.settings, {reaching, session.offload.failure, is_explained});
   const auto visit = [&](const plan::Node& node) {
     const auto* scan = node.as<plan::Scan>();
-    if (scan != nullptr && scan->placement && scan->placement->may_fall_back)
+    if (scan != nullptr && scan->table->remote() != nullptr && scan->table->remote()->placement().may_fall_back)
       session.offload.clusters.push_back(scan->table->remote()->shared_server());
   };
   plan::for_each_node(*plan.root, visit);

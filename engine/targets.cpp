@@ -7,7 +7,7 @@
 #include "connectors/trino/wrapper.h"
 #include "engine/definitions.h"
 #include "engine/results.h"
-#include "planner/remote_expression.h"
+#include "planner/federation/federation.h"
 
 namespace tenon::engine {
 namespace {
@@ -30,11 +30,12 @@ connectors::RowSource read_ahead(const connectors::RowSource& rows, const Sessio
 // The whole of a planned query as one SELECT on the cluster that `target` names, if it is that.
 std::optional<std::string> query_on_cluster(const plan::Plan& plan, const catalog::Server& target, bool creates) {
   const auto* scan = plan.root->as<plan::Scan>();
-  if (scan == nullptr || !scan->placement || !scan->conditions.empty()) return std::nullopt;
+  if (scan == nullptr || scan->table->remote() == nullptr || !scan->conditions.empty()) return std::nullopt;
   const connectors::remote::SqlTable& table = *scan->table->remote();
+  if (!table.placement().is_on_cluster()) return std::nullopt;
   const connectors::Options& options = table.server().login().options;
-  if (scan->placement->needs_own_server ? options != target.options
-                                        : !connectors::trino::is_same_cluster(options, target.options))
+  if (table.placement().needs_own_server ? options != target.options
+                                         : !connectors::trino::is_same_cluster(options, target.options))
     return std::nullopt;
   connectors::ScanRequest request{.filters = scan->pushed};
   for (const plan::ColumnId id : plan.result) {
@@ -87,16 +88,13 @@ uint64_t write_to_server(NameLookup& names, const catalog::Relation& relation, c
 
 connectors::Upsert spell_conflict(const sql::Conflict& conflict, const std::vector<Column>& columns,
                                   const connectors::remote::Dialect& dialect) {
-  planner::RemoteValues values;
+  std::map<plan::ColumnId, std::string> references;
   for (size_t i = 0; i < conflict.old_row.size(); ++i) {
-    for (const bool is_new : {false, true}) {
-      const std::string sql = dialect.upsert_reference(columns[i].name, is_new);
-      values[(is_new ? conflict.new_row : conflict.old_row)[i]] = {
-          {columns[i], sql, columns[i].type.is_string() ? dialect.text_key(sql) : sql}};
-    }
+    references[conflict.old_row[i]] = dialect.upsert_reference(columns[i].name, false);
+    references[conflict.new_row[i]] = dialect.upsert_reference(columns[i].name, true);
   }
   const auto spell = [&](const plan::ExprPtr& expr) {
-    if (const auto value = planner::Translator(dialect, values, true).value(expr)) return value->sql;
+    if (std::optional<std::string> sql = planner::federation::write_for_target(expr, references, dialect)) return *sql;
     throw not_supported("this expression in ON CONFLICT")
         .hint("It takes columns, constants, +, -, *, comparisons, CASE and COALESCE. Compute the rest in the query.");
   };

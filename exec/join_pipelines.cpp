@@ -39,11 +39,37 @@ Pipeline& PipelineBuilder::build(const Node& node, const plan::Join& join) {
   JoinerParts parts = make_loop_joiner(std::move(options), std::move(layout.range));
   Meter* meter = &environment_.meter(node);
   Pipeline& master_pipeline = build_projected(master, master_columns);
+  collect_keys(join, master_columns, master_pipeline);
   master_pipeline.parts.push_back({std::move(parts.master), meter});
   Pipeline& pipeline = build_projected(detail, detail_columns);
   pipeline.parts.push_back({std::move(parts.detail), meter});
   pipeline.dependencies.push_back(&master_pipeline);
   return pipeline;
+}
+
+void PipelineBuilder::collect_keys(const plan::Join& join, const Exprs& columns, Pipeline& master) {
+  const auto position_of = [&](const plan::KeyFilter& filter) -> size_t {
+    return std::ranges::find_if(columns, [&](const auto& each) { return expression::same(*each, *filter.master); }) -
+           columns.begin();
+  };
+  const auto collect = [&]<typename Keys>(std::shared_ptr<Keys> shared) {
+    master.parts.push_back({make_operator<KeyCollector<Keys>>(shared)});
+    return shared;
+  };
+  std::vector<size_t> listed;
+  for (const plan::KeyFilter& filter : join.key_filters) {
+    if (filter.lists) listed.push_back(position_of(filter));
+  }
+  const std::shared_ptr<MasterKeyList> list =
+      listed.empty() ? nullptr : collect(std::make_shared<MasterKeyList>(listed));
+  size_t key_in_list = 0;
+  for (const plan::KeyFilter& filter : join.key_filters) {
+    SentKeys sent{filter.waits ? &master : nullptr};
+    if (filter.to_source) sent.source.keys = collect(std::make_shared<MasterKeys>(filter, position_of(filter)));
+    if (filter.lists) std::tie(sent.source.list, sent.source.key_in_list) = std::pair(list, key_in_list++);
+    if (filter.sieves) sent.sieve = collect(std::make_shared<KeySieve>(position_of(filter)));
+    sent_keys_.emplace(filter.column, std::move(sent));
+  }
 }
 
 Pipeline& PipelineBuilder::build_hash_joiner(const Node& node, const JoinLayout& layout, JoinerOptions options) {
@@ -55,18 +81,7 @@ Pipeline& PipelineBuilder::build_hash_joiner(const Node& node, const JoinLayout&
                             std::ranges::none_of(join.key_filters, &plan::KeyFilter::waits);
   Pipeline& master_pipeline = build_projected(master, layout.inputs[join.master]);
   waiting_details_ -= environment_.is_small() ? 0 : 1;
-  for (const plan::KeyFilter& filter : join.key_filters) {
-    SentKeys sent{filter.waits ? &master_pipeline : nullptr};
-    if (filter.to_source) {
-      sent.keys = std::make_shared<MasterKeys>(filter.key);
-      master_pipeline.parts.push_back({make_operator<KeyCollector<MasterKeys>>(sent.keys)});
-    }
-    if (filter.sieves) {
-      sent.sieve = std::make_shared<KeySieve>(filter.key);
-      master_pipeline.parts.push_back({make_operator<KeyCollector<KeySieve>>(sent.sieve)});
-    }
-    sent_keys_.emplace(filter.column, std::move(sent));
-  }
+  collect_keys(join, layout.inputs[join.master], master_pipeline);
   Pipeline& pipeline = build_projected(*node.children[1 - join.master], layout.inputs[1 - join.master]);
   if (side_by_side) {
     options.start_master = [&scheduler = scheduler_, &master_pipeline] { scheduler.request(master_pipeline); };

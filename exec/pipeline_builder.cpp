@@ -138,9 +138,9 @@ Pipeline& PipelineBuilder::build(const Node& node, const plan::Scan& scan) {
   std::vector<Pipeline*> masters;
   for (size_t column = 0; column < scan.ids.size(); ++column) {
     while (const auto sent = sent_keys_.extract(scan.ids[column])) {
-      const auto& [awaited, keys, sieve] = sent.mapped();
+      const auto& [awaited, source, sieve] = sent.mapped();
       if (awaited != nullptr) masters.push_back(awaited);
-      if (keys) options.master_keys.emplace_back(column, keys);
+      if (source.keys) options.master_keys.emplace_back(source).column = column;
       if (sieve) options.sieves.emplace_back(column, sieve);
     }
   }

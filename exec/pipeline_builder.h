@@ -4,8 +4,7 @@
 #include "exec/joiner/join_layout.h"
 #include "exec/lookup/lookup_cache.h"
 #include "exec/pipeline/breaker.h"
-#include "exec/scan/key_sieve.h"
-#include "exec/scan/master_keys.h"
+#include "exec/scan/table_scan.h"
 #include "exec/streaming/fork.h"
 
 namespace tenon::exec {
@@ -40,6 +39,8 @@ class PipelineBuilder {
   Pipeline& build(const plan::Node& node, const plan::WorkTable& table);
 
   Pipeline& build_hash_joiner(const plan::Node& node, const JoinLayout& layout, JoinerOptions options);
+  // Has the scans in the join's detail, which is not yet built, take keys from the master's `columns`.
+  void collect_keys(const plan::Join& join, const plan::Exprs& columns, Pipeline& master);
   Pipeline& build_lookup(const plan::Node& node, JoinLayout layout);
   [[nodiscard]] std::shared_ptr<LookupCache> build_lookup_cache(const plan::Node& node, const plan::Exprs& columns);
 
@@ -66,8 +67,8 @@ class PipelineBuilder {
   };
 
   struct SentKeys {
-    Pipeline* awaited;  // each of the three may be null
-    std::shared_ptr<MasterKeys> keys;
+    Pipeline* awaited;  // it, the keys and the sieve may each be null
+    ColumnKeys source;
     std::shared_ptr<KeySieve> sieve;
   };
 

@@ -46,17 +46,6 @@ struct Scan {
   Exprs conditions;                        // applied as the rows are read
   std::vector<connectors::Filter> pushed;  // given to the source
   connectors::Ordering ordering;           // relied on, and so verified
-
-  // Of a query on a Trino cluster, by the tables' names.
-  struct Placement {
-    std::vector<std::string> own;
-    std::vector<std::string> offloaded;
-    std::vector<std::string> carried;
-    std::string reason;
-    bool may_fall_back = false;
-    bool needs_own_server = false;  // it has names that only that server's catalog gives
-  };
-  std::optional<Placement> placement;
 };
 
 struct Values {
@@ -103,13 +92,20 @@ struct RangeBound {
   bool detail_is_open = false;
 };
 
-// The master's values of one key go to the Scan that gives `column`, which skips rows by them.
+// The master's values of one key or bound go to the Scan that gives `column`, which skips rows by them.
 struct KeyFilter {
-  size_t key;
+  // What every row with a match has in `detail`: one of those values, or at least the least, or at most the greatest.
+  enum class Test : uint8_t { kAmong, kAtLeast, kAtMost };
+
+  ExprPtr master;
+  ExprPtr detail;  // of `column` alone, and rising with it
   ColumnId column;
-  bool to_source = false;  // which then reads less
-  bool sieves = false;     // rows that were read, before their other columns are converted
-  bool waits = false;      // the Scan starts only when the master has ended
+  Test test = Test::kAmong;
+  bool master_is_open = false;  // as in a RangeBound
+  bool to_source = false;       // which then reads less
+  bool lists = false;           // the source also takes more keys than a filter holds, and several keys together
+  bool sieves = false;          // rows that were read, before their other columns are converted
+  bool waits = false;           // the Scan starts only when the master has ended
 };
 
 struct JoinerProperties {

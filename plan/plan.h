@@ -40,7 +40,7 @@ struct Plan {
   ColumnTable columns;
   std::vector<std::string> relation_names;  // by RelationId
   std::vector<JoinHint> hints;
-  std::vector<std::string> local_reasons;  // why parts stay in Tenon, where a Trino cluster could have had them
+  std::vector<std::string> local_reasons;  // why parts stay in Tenon, where a server could have had them
 
   [[nodiscard]] std::vector<Column> result_columns() const;
 };

@@ -7,14 +7,6 @@ using expression::conjuncts;
 using expression::Kind;
 using ExprSet = std::unordered_set<ExprPtr, expression::ExprHash, expression::ExprEqual>;
 
-bool is_null_with(const ExprPtr& expr, const ColumnSet& columns) {
-  const auto is_null = [&](const ExprPtr& arg) { return is_null_with(arg, columns); };
-  if (expr->is_column()) return columns.contains(expr->column);
-  if (expr->kind == Kind::kCall)
-    return expr->function->traits.strict && std::any_of(expr->args.begin(), expr->args.end(), is_null);
-  return expr->kind != Kind::kCase && !expr->args.empty() && std::all_of(expr->args.begin(), expr->args.end(), is_null);
-}
-
 // `column op constant`, or `column IN (constants)`.
 const expression::Expr* restricted_column(const ExprPtr& condition) {
   if (!condition->function || !(condition->is_call("in") || expression::is_comparison(condition->function->name)))
@@ -64,6 +56,14 @@ void tidy(Exprs& conditions) {
                         [](const ExprPtr& condition) { return !condition->can_fail; });
 }
 
+bool is_null_with(const ExprPtr& expr, const ColumnSet& columns) {
+  const auto is_null = [&](const ExprPtr& arg) { return is_null_with(arg, columns); };
+  if (expr->is_column()) return columns.contains(expr->column);
+  if (expr->kind == Kind::kCall)
+    return expr->function->traits.strict && std::any_of(expr->args.begin(), expr->args.end(), is_null);
+  return expr->kind != Kind::kCase && !expr->args.empty() && std::all_of(expr->args.begin(), expr->args.end(), is_null);
+}
+
 bool rejects_nulls(const ExprPtr& condition, const ColumnSet& columns) {
   const auto rejects = [&](const ExprPtr& arg) { return rejects_nulls(arg, columns); };
   if (condition->kind == Kind::kAnd) return std::any_of(condition->args.begin(), condition->args.end(), rejects);
@@ -104,6 +104,31 @@ Exprs derive_across(const Exprs& equalities, const Exprs& known) {
     }
   }
   return {all.begin() + static_cast<ptrdiff_t>(known.size()), all.end()};
+}
+
+std::optional<RangeBound> as_bound(const ExprPtr& condition, const ColumnSet& master, const ColumnSet& detail) {
+  if (condition->kind == expression::Kind::kOr && condition->args.size() == 2) {
+    const size_t test = condition->args[0]->is_call("IS NULL") ? 0 : 1;
+    std::optional<RangeBound> bound = as_bound(condition->args[1 - test], master, detail);
+    if (!bound || !condition->args[test]->is_call("IS NULL")) return std::nullopt;
+    const ExprPtr& tested = condition->args[test]->args[0];
+    const auto is_tested = [&](const ExprPtr& side) {
+      return expression::same(*tested, *side) || (side->is_call("cast") && expression::same(*tested, *side->args[0]));
+    };
+    bound->master_is_open = is_tested(bound->master);
+    bound->detail_is_open = is_tested(bound->detail);
+    return bound->master_is_open || bound->detail_is_open ? bound : std::nullopt;
+  }
+  const std::string_view name = condition->function ? std::string_view(condition->function->name) : "";
+  if (!expression::is_comparison(name) || name == "=" || name == "<>" || condition->is_volatile) return std::nullopt;
+  for (const size_t first : {0, 1}) {
+    const ExprPtr& own = condition->args[first];
+    const ExprPtr& other = condition->args[1 - first];
+    if (reads_any(own, master) && reads_only(own, master) && reads_any(other, detail) && reads_only(other, detail)) {
+      return RangeBound{own, other, (name[0] == '<') == (first == 0)};
+    }
+  }
+  return std::nullopt;
 }
 
 std::array<ColumnSet, 2> split_by_side(const Node& join, ColumnSet columns) {

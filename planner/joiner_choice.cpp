@@ -4,6 +4,7 @@
 
 #include "core/hash.h"
 #include "core/memory.h"
+#include "planner/conditions.h"
 #include "planner/lookup.h"
 #include "planner/ordering.h"
 #include "planner/passes.h"
@@ -38,32 +39,6 @@ Exprs side_keys(const std::vector<JoinKey>& keys, size_t side) {
 
 std::array<ColumnSet, 2> side_columns(const Node& node) {
   return {to_set(node.children[0]->output), to_set(node.children[1]->output)};
-}
-
-// A comparison between the two sides, perhaps as `x IS NULL OR x <= y`.
-std::optional<RangeBound> as_bound(const ExprPtr& condition, const ColumnSet& master, const ColumnSet& detail) {
-  if (condition->kind == expression::Kind::kOr && condition->args.size() == 2) {
-    const size_t test = condition->args[0]->is_call("IS NULL") ? 0 : 1;
-    std::optional<RangeBound> bound = as_bound(condition->args[1 - test], master, detail);
-    if (!bound || !condition->args[test]->is_call("IS NULL")) return std::nullopt;
-    const ExprPtr& tested = condition->args[test]->args[0];
-    const auto is_tested = [&](const ExprPtr& side) {
-      return expression::same(*tested, *side) || (side->is_call("cast") && expression::same(*tested, *side->args[0]));
-    };
-    bound->master_is_open = is_tested(bound->master);
-    bound->detail_is_open = is_tested(bound->detail);
-    return bound->master_is_open || bound->detail_is_open ? bound : std::nullopt;
-  }
-  const std::string_view name = condition->function ? std::string_view(condition->function->name) : "";
-  if (!expression::is_comparison(name) || name == "=" || name == "<>" || condition->is_volatile) return std::nullopt;
-  for (const size_t first : {0, 1}) {
-    const ExprPtr& own = condition->args[first];
-    const ExprPtr& other = condition->args[1 - first];
-    if (reads_any(own, master) && reads_only(own, master) && reads_any(other, detail) && reads_only(other, detail)) {
-      return RangeBound{own, other, (name[0] == '<') == (first == 0)};
-    }
-  }
-  return std::nullopt;
 }
 
 // One bound from each direction if there are such, else the first.
@@ -256,9 +231,13 @@ void JoinerChooser::choose_algorithm(Node& node, const Wishes& wishes) {
   if (wishes.algorithm == JoinAlgorithm::kHash) return decide(JoinAlgorithm::kHash, "hash", asked);
   // A merge would read all of the detail.
   constexpr double kRowsPerSentKey = 100;
-  if (wishes.algorithm == JoinAlgorithm::kAuto && settings_.pushdown && rows <= connectors::kMostListedValues &&
+  const auto lists_keys = [&](const KeyFilter& filter) {
+    return filter.to_source && filter.test == KeyFilter::Test::kAmong &&
+           (filter.lists || rows <= connectors::kMostListedValues);
+  };
+  if (wishes.algorithm == JoinAlgorithm::kAuto && settings_.pushdown &&
       rows * kRowsPerSentKey <= node.children[1 - join.master]->estimated_rows &&
-      std::ranges::any_of(find_key_filters(node), &KeyFilter::to_source)) {
+      std::ranges::any_of(find_key_filters(node), lists_keys)) {
     return decide(JoinAlgorithm::kHash, "hash", "the detail's source can skip rows by the master's few keys");
   }
   if (mergeable && use_input_order(node))

@@ -25,6 +25,8 @@ void narrow_ordered_sets(Node& node, ColumnTable& columns);
 void lower(NodePtr& node, ColumnTable& columns);
 // Moves each condition as far down as it can go.
 void push_down_filters(NodePtr& node, const ColumnTable& columns);
+// The same, and comparisons of a cast or truncated time become ranges of its column, which sources can skip rows by.
+void push_down_with_ranges(NodePtr& node, const ColumnTable& columns);
 // A server can do better with each copy than with what they share, so its tables count only with `on_servers`.
 void share_repeated_groupings(Plan& plan, bool on_servers);
 // Sets every node's `output`, and drops what nothing reads.
@@ -32,9 +34,6 @@ void prune_columns(Plan& plan);
 // Orders inner joins by cost, and sets every node's `estimated_rows`.
 // With `home_of`, tables that one server can join are joined first.
 void order_joins(NodePtr& node, Statistics& statistics, const std::vector<JoinHint>& hints, const HomeOf& home_of);
-[[nodiscard]] const std::string* server_that_joins(const Scan& scan);
-// Makes a Scan of each largest subtree that one server answers as Tenon would.
-void send_to_servers(Node& root, bool sends_joins);
 // Chooses each Joiner's algorithm and master, and uses the orders that come of them.
 class JoinerChooser {
  public:

@@ -2,6 +2,8 @@
 #include "planner/source_filters.h"
 
 #include "core/cast.h"
+#include "plan/rising.h"
+#include "planner/conditions.h"
 #include "planner/ordering.h"
 #include "planner/passes.h"
 
@@ -21,16 +23,22 @@ std::optional<Value> as_value_of(Type column, const Value& value) {
   return std::nullopt;
 }
 
-// The Scan whose rows can be dropped for their value of `id`, if the node's rows with that value can.
-// Sets `is_cached` if they are cached on the way.
-const Node* find_origin(const Node& node, ColumnId& id, bool& is_cached) {
+// The one column that `value` is made of, if a test of the value can be turned into one of the column.
+ExprPtr column_behind(const ExprPtr& value) {
+  const ExprPtr own = without_widening(value);
+  return own->is_column() ? own : rises_with(value);
+}
+
+// The Scan whose rows can be dropped for their `value`, if the node's rows with that value can. The value is then of
+// one of its columns. Sets `is_cached` if the rows are cached on the way.
+const Node* find_origin(const Node& node, ExprPtr& value, bool& is_cached) {
+  const ExprPtr column = column_behind(value);
+  if (!column) return nullptr;
+  const ColumnId id = column->column;
   const auto follow = [&](const std::vector<Definition>& definitions) {
-    const auto found =
-        std::find_if(definitions.begin(), definitions.end(), [&](const Definition& each) { return each.id == id; });
-    if (found == definitions.end()) return node.as<Compute>() != nullptr;
-    const ExprPtr source = without_widening(found->expr);
-    id = source->column;
-    return source->is_column();
+    const auto found = std::ranges::find(definitions, id, &Definition::id);
+    if (found != definitions.end()) value = substitute(value, {{id, found->expr}});
+    return found != definitions.end() || node.as<Compute>() != nullptr;
   };
   if (const auto* scan = node.as<Scan>()) return scan->ordering.empty() ? &node : nullptr;
   if (const auto* join = node.as<Join>()) {
@@ -38,14 +46,14 @@ const Node* find_origin(const Node& node, ColumnId& id, bool& is_cached) {
     const bool passes = join->type == JoinType::kInner ||
                         (join->type != JoinType::kFull && side == (join->type == JoinType::kRight ? 1 : 0));
     is_cached |= side == join->master || join->algorithm == JoinAlgorithm::kMerge;
-    return passes ? find_origin(*node.children[side], id, is_cached) : nullptr;
+    return passes ? find_origin(*node.children[side], value, is_cached) : nullptr;
   }
   const auto* compute = node.as<Compute>();
   const auto* aggregate = node.as<Aggregate>();
   const bool passes = node.as<Filter>() != nullptr || (compute != nullptr && follow(compute->columns)) ||
                       (aggregate != nullptr && aggregate->seeds.empty() && follow(aggregate->keys));
   is_cached |= aggregate != nullptr;
-  return passes ? find_origin(*node.children[0], id, is_cached) : nullptr;
+  return passes ? find_origin(*node.children[0], value, is_cached) : nullptr;
 }
 
 // Whether equal values of the two types look the same to a sieve.
@@ -53,49 +61,77 @@ bool sieve_alike(Type column, Type key) {
   return (column.is_integer() && key.is_integer()) || (column.storage() == key.storage() && column.scale == key.scale);
 }
 
+// What the join asks of its detail, in the terms of its two children.
+std::vector<KeyFilter> tests_of_detail(const Node& node) {
+  const Join& join = *node.as<Join>();
+  std::vector<KeyFilter> tests;
+  for (const JoinKey& key : join.keys) {
+    if (!key.null_safe)
+      tests.push_back(join.master == 0 ? KeyFilter{key.left, key.right} : KeyFilter{key.right, key.left});
+  }
+  // Of the other bounds, a Joiner holds only the master's columns.
+  std::vector<RangeBound> bounds = join.bounds;
+  const std::array sides{to_set(node.children[0]->output), to_set(node.children[1]->output)};
+  for (const ExprPtr& condition : join.bounds.empty() ? join.conditions : Exprs()) {
+    const std::optional<RangeBound> bound = as_bound(condition, sides[join.master], sides[1 - join.master]);
+    if (bound && bound->master->is_column()) bounds.push_back(*bound);
+  }
+  for (const RangeBound& bound : bounds) {
+    if (bound.detail_is_open) continue;
+    tests.push_back({.master = bound.master,
+                     .detail = bound.detail,
+                     .test = bound.master_is_lower ? KeyFilter::Test::kAtLeast : KeyFilter::Test::kAtMost,
+                     .master_is_open = bound.master_is_open});
+  }
+  return tests;
+}
+
 }  // namespace
 
-std::optional<connectors::Filter> as_source_filter(const ExprPtr& condition, const Scan& scan) {
+std::optional<ConstantTest> as_constant_test(const ExprPtr& condition) {
   using connectors::Comparison;
-  static const std::unordered_map<std::string_view, Comparison> kComparisons{
-      {"=", Comparison::kEqual},        {"<>", Comparison::kNotEqual},
-      {"<", Comparison::kLess},         {"<=", Comparison::kLessEqual},
-      {">", Comparison::kGreater},      {">=", Comparison::kGreaterEqual},
-      {"IS NULL", Comparison::kIsNull}, {"IS NOT NULL", Comparison::kIsNotNull},
-      {"in", Comparison::kIn}};
-  if (!condition->function || !kComparisons.contains(condition->function->name)) return std::nullopt;
+  using enum expression::FunctionId;
+  // Each as it is, and with its operands swapped.
+  static const std::map<expression::FunctionId, std::array<Comparison, 2>> kComparisons{
+      {kEqual, {Comparison::kEqual, Comparison::kEqual}},
+      {kNotEqual, {Comparison::kNotEqual, Comparison::kNotEqual}},
+      {kLess, {Comparison::kLess, Comparison::kGreater}},
+      {kLessEqual, {Comparison::kLessEqual, Comparison::kGreaterEqual}},
+      {kGreater, {Comparison::kGreater, Comparison::kLess}},
+      {kGreaterEqual, {Comparison::kGreaterEqual, Comparison::kLessEqual}},
+      {kIsNull, {Comparison::kIsNull}},
+      {kIsNotNull, {Comparison::kIsNotNull}},
+      {kIn, {Comparison::kIn}}};
+  const auto found = kComparisons.find(condition->function_id());
+  if (found == kComparisons.end()) return std::nullopt;
   const Exprs& args = condition->args;
-  const bool swapped = args.size() == 2 && args[0]->is_constant();
-  const ExprPtr column = without_widening(args[swapped ? 1 : 0]);
-  if (!column->is_column()) return std::nullopt;
-  const std::string_view name =
-      swapped ? expression::mirrored(condition->function->name) : std::string_view(condition->function->name);
+  if (args.size() == 1) return ConstantTest{args[0], found->second[0], condition->function->constants};
+  const size_t tested = args[0]->is_constant() ? 1 : 0;
+  if (!args[1 - tested]->is_constant() || args[1 - tested]->value.is_null()) return std::nullopt;
+  return ConstantTest{args[tested], found->second[tested], {args[1 - tested]->value}};
+}
+
+std::optional<connectors::Filter> as_source_filter(const ExprPtr& condition, const Scan& scan) {
+  const std::optional<ConstantTest> test = as_constant_test(condition);
+  const ExprPtr column = test ? without_widening(test->tested) : nullptr;
+  if (!column || !column->is_column() || test->values.size() > connectors::kMostListedValues) return std::nullopt;
   const size_t position = std::find(scan.ids.begin(), scan.ids.end(), column->column) - scan.ids.begin();
-  connectors::Filter filter{position, kComparisons.at(name)};
-  if (args.size() == 2) {
-    const ExprPtr& constant = args[swapped ? 0 : 1];
-    const std::optional<Value> value =
-        constant->is_constant() ? as_value_of(column->type, constant->value) : std::nullopt;
+  connectors::Filter filter{position, test->comparison};
+  for (const Value& given : test->values) {
+    std::optional<Value> value = as_value_of(column->type, given);
     if (!value) return std::nullopt;
-    filter.value = *value;
-  }
-  if (condition->function->constants.size() > connectors::kMostListedValues) return std::nullopt;
-  for (const Value& listed : condition->function->constants) {
-    std::optional<Value> value = as_value_of(column->type, listed);
-    if (!value) return std::nullopt;
-    filter.values.push_back(*std::move(value));
+    (filter.comparison == connectors::Comparison::kIn ? filter.values.emplace_back() : filter.value) =
+        *std::move(value);
   }
   return filter;
 }
 
 bool is_scanned_without_nulls(const Node& node, const ExprPtr& value) {
-  const ExprPtr own = without_widening(value);
-  ColumnId id = own->column;
+  ExprPtr own = value;
   bool is_cached = false;
-  const Node* origin = own->is_column() ? find_origin(node, id, is_cached) : nullptr;
+  const Node* origin = find_origin(node, own, is_cached);
   return origin != nullptr && std::ranges::any_of(origin->as<Scan>()->conditions, [&](const ExprPtr& condition) {
-           return condition->is_call("IS NOT NULL") && condition->args[0]->is_column() &&
-                  condition->args[0]->column == id;
+           return condition->is_call("IS NOT NULL") && expression::same(*condition->args[0], *column_behind(own));
          });
 }
 
@@ -108,30 +144,31 @@ std::vector<KeyFilter> find_key_filters(const Node& node) {
                                (join.type != JoinType::kFull && join.master == (join.type == JoinType::kRight ? 1 : 0));
   std::vector<KeyFilter> filters;
   if (!drops_unmatched || join.null_aware || join.mark_condition || join.lookup) return filters;
-  for (size_t key = 0; key < join.keys.size(); ++key) {
-    const ExprPtr& compared = join.master == 0 ? join.keys[key].right : join.keys[key].left;
-    const ExprPtr own = without_widening(compared);
-    ColumnId id = own->column;
+  for (KeyFilter& filter : tests_of_detail(node)) {
     bool is_cached = false;
-    const Node* origin = own->is_column() && !join.keys[key].null_safe
-                             ? find_origin(*node.children[1 - join.master], id, is_cached)
-                             : nullptr;
+    const Node* origin = find_origin(*node.children[1 - join.master], filter.detail, is_cached);
     if (origin == nullptr || kLeastRatio * node.children[join.master]->estimated_rows > origin->estimated_rows)
       continue;
     const Scan& scan = *origin->as<Scan>();
-    const size_t column = std::find(scan.ids.begin(), scan.ids.end(), id) - scan.ids.begin();
+    filter.column = column_behind(filter.detail)->column;
+    const size_t column = std::find(scan.ids.begin(), scan.ids.end(), filter.column) - scan.ids.begin();
     if (column == scan.ids.size()) continue;
-    const bool to_source = scan.table->can_skip_by(column);
-    const bool sieves = origin->estimated_rows >= kLeastSievedRows &&
-                        sieve_alike(scan.table->describe().columns[column].type, compared->type);
-    if (to_source || sieves) filters.push_back({key, id, to_source, sieves, to_source || is_cached});
+    if (without_widening(filter.detail)->is_column()) filter.detail = without_widening(filter.detail);
+    const bool is_key = filter.test == KeyFilter::Test::kAmong && filter.detail->is_column();
+    filter.to_source = scan.table->can_skip_by(column);
+    filter.lists = is_key && filter.to_source && scan.table->takes_key_lists();
+    filter.sieves =
+        is_key && origin->estimated_rows >= kLeastSievedRows && sieve_alike(filter.detail->type, filter.master->type);
+    filter.waits = filter.to_source || is_cached;
+    if (filter.to_source || filter.sieves) filters.push_back(std::move(filter));
   }
   return filters;
 }
 
 void push_into_sources(Node& node) {
   for (const NodePtr& child : node.children) push_into_sources(*child);
-  if (auto* join = node.as<Join>(); join != nullptr && join->algorithm == JoinAlgorithm::kHash)
+  auto* join = node.as<Join>();
+  if (join != nullptr && (join->algorithm == JoinAlgorithm::kHash || join->algorithm == JoinAlgorithm::kRange))
     join->key_filters = find_key_filters(node);
   auto* scan = node.as<Scan>();
   if (scan == nullptr) return;

@@ -49,7 +49,8 @@ double series_length(const Series& series) {
 }  // namespace
 
 Statistics::Origin* Statistics::origin_of(const ExprPtr& expr) {
-  if (expr->is_call("cast") || expr->is_call("casefold")) return origin_of(expr->args[0]);
+  const bool drops_time = expr->type.id == TypeId::kDate;
+  if ((expr->is_call("cast") && !drops_time) || expr->is_call("casefold")) return origin_of(expr->args[0]);
   const auto found = expr->is_column() ? origins_.find(expr->column) : origins_.end();
   return found == origins_.end() ? nullptr : &found->second;
 }
@@ -78,6 +79,15 @@ double Statistics::distinct(const Exprs& exprs, double rows) {
   for (const ExprPtr& expr : exprs)
     product = std::min(product * distinct_at_origin(expr, std::max(rows / 10, 10.0)), rows);
   return std::max(product, 1.0);
+}
+
+double Statistics::likely_groups(const std::vector<Definition>& keys, double rows) {
+  std::vector<double> counts;
+  for (const Definition& key : keys) counts.push_back(std::min(distinct_at_origin(key.expr, std::sqrt(rows)), rows));
+  std::ranges::sort(counts, std::greater());
+  double groups = 1;
+  for (size_t i = 0; i < counts.size(); ++i) groups *= std::pow(counts[i], std::exp2(-static_cast<double>(i)));
+  return std::clamp(groups, 1.0, std::max(rows, 1.0));
 }
 
 double Statistics::width(ColumnId id) {
@@ -124,8 +134,9 @@ double Statistics::selectivity(const ExprPtr& condition) {
 
 double Statistics::scan_rows(const Scan& scan) {
   const double rows = std::max(scan.table->estimated_rows(), 1.0);
+  // A column of a query that is sent to a server keeps the origin that it had before.
   for (size_t column = 0; column < scan.ids.size(); ++column)
-    origins_[scan.ids[column]] = {scan.table.get(), column, rows};
+    origins_.try_emplace(scan.ids[column], Origin{scan.table, column, rows});
   if (scan.conditions.empty()) return rows;
   const ExprPtr condition = expression::make_and(scan.conditions);
   const Batch& sample = scan.table->sample();

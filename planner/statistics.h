@@ -20,11 +20,14 @@ class Statistics {
   [[nodiscard]] double selectivity(const plan::ExprPtr& condition);
   // How many different values `exprs` take together in `rows` rows.
   [[nodiscard]] double distinct(const plan::Exprs& exprs, double rows);
+  // The same, on the guess that the keys go together, and that a computed one has few values. A server that groups in
+  // vain costs far less than rows that travel in vain.
+  [[nodiscard]] double likely_groups(const std::vector<plan::Definition>& keys, double rows);
   [[nodiscard]] double width(plan::ColumnId id);
 
  private:
   struct Origin {
-    const connectors::Table* table = nullptr;
+    std::shared_ptr<const connectors::Table> table;
     size_t column = 0;
     double rows = 0;  // of the table, before any filter
     std::optional<double> distinct;

@@ -9,8 +9,7 @@ constexpr int kMostDecimals = 30;
 
 class MysqlDialect final : public remote::Dialect {
  public:
-  MysqlDialect()
-      : Dialect({.runs_queries = true, .joins_need_index = true, .sorts_long_text = false, .rolls_back_ddl = false}) {}
+  MysqlDialect() : Dialect({.product = remote::Product::kMysql, .sorts_long_text = false, .rolls_back_ddl = false}) {}
 
   [[nodiscard]] std::string name(std::string_view name) const override { return enquote(name, '`'); }
 

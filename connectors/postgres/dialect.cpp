@@ -8,7 +8,7 @@ namespace {
 
 class PostgresDialect final : public remote::Dialect {
  public:
-  PostgresDialect() : Dialect({.runs_queries = true}) {}
+  PostgresDialect() : Dialect({.product = remote::Product::kPostgres}) {}
 
   // It means the same whatever standard_conforming_strings says.
   [[nodiscard]] std::string quoted(std::string_view text) const override {

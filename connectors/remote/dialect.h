@@ -22,13 +22,13 @@ struct SqlColumn {
   std::string whole_text;       // where `sql` may not hold the whole value: a form that does, as text
 };
 
+// Whose SQL it is, through whatever driver. The planner knows what each of these evaluates exactly.
+enum class Product : uint8_t { kOther, kPostgres, kMysql, kSqlite, kTrino };
+
 class Dialect {
  public:
   struct Traits {
-    bool runs_queries = false;       // more than filters can be sent
-    bool joins_need_index = false;   // it has no hash join
-    bool groups_need_index = false;  // it has no hash aggregation
-    bool sums = true;                // without overflow where Tenon has none
+    Product product = Product::kOther;
     bool sorts_long_text = true;
     bool rolls_back_ddl = true;
     int version = 0;  // Trino's release, such as 477; 0 where it is not known

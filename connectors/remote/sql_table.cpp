@@ -5,6 +5,7 @@
 #include <list>
 #include <numeric>
 
+#include "connectors/remote/key_list.h"
 #include "connectors/remote/sql_scan.h"
 #include "connectors/source_names.h"
 #include "core/parse.h"
@@ -53,7 +54,7 @@ std::string Select::sql(const Dialect& dialect, std::span<const size_t> wanted) 
   std::vector<std::string> items;
   for (const size_t i : wanted)
     items.push_back(dialect.selected(columns[i].sql, columns[i].fetched.value_or(columns[i].column.type)));
-  if (items.empty()) items.emplace_back("1");
+  if (items.empty()) items.push_back(placeholder);
   return fmt::format("SELECT {} FROM {}{}{}{}", fmt::join(items, ", "), from, where.empty() ? "" : " WHERE ",
                      fmt::join(where, " AND "), tail);
 }
@@ -120,26 +121,28 @@ SqlTable::SqlTable(std::shared_ptr<const Server> server, std::shared_ptr<const D
       relation_(std::move(relation)),
       source_names_(std::move(source_names)) {}
 
-SqlTable::SqlTable(std::vector<std::shared_ptr<const Table>> sources, Select select, double estimated_rows)
-    : sources_(std::move(sources)), select_(std::move(select)) {
-  const SqlTable& first = *sources_[0]->sendable();
-  server_ = first.server_;
-  cancellation_ = first.cancellation_;
-  dialect_ = first.dialect_;
-  if (!select_.alias.empty()) {
-    facts_ = first.facts_;
-    relation_.split = first.relation_.split;
-  } else {
-    for (const SqlColumn& source : select_.columns) facts_.columns.push_back(source.column);
-  }
+SqlTable::SqlTable(std::shared_ptr<const Table> table, Select select, double estimated_rows)
+    : sources_{std::move(table)}, select_(std::move(select)) {
+  const SqlTable& whole = *sources_[0]->remote();
+  server_ = whole.server_;
+  cancellation_ = whole.cancellation_;
+  dialect_ = whole.dialect_;
+  relation_.split = whole.relation_.split;
+  facts_ = whole.facts_;
   facts_.estimated_rows = estimated_rows;
 }
 
 SqlTable::SqlTable(std::shared_ptr<const Server> server, std::shared_ptr<const Dialect> dialect,
-                   std::vector<std::shared_ptr<const Table>> sources, Select select, double estimated_rows)
-    : SqlTable(std::move(sources), std::move(select), estimated_rows) {
-  server_ = std::move(server);
-  dialect_ = std::move(dialect);
+                   std::vector<std::shared_ptr<const Table>> sources, Select select, Placement placement,
+                   double estimated_rows)
+    : server_(std::move(server)),
+      cancellation_(sources[0]->sendable()->cancellation_),
+      dialect_(std::move(dialect)),
+      sources_(std::move(sources)),
+      select_(std::move(select)),
+      placement_(std::move(placement)) {
+  for (const SqlColumn& source : select_.columns) facts_.columns.push_back(source.column);
+  facts_.estimated_rows = estimated_rows;
 }
 
 void SqlTable::keep_declared(const std::vector<Column>& declared, std::vector<std::string>& names) {
@@ -197,16 +200,28 @@ Select SqlTable::under_alias(const std::string& alias) const {
 }
 
 Support SqlTable::support(const Filter& filter) const {
-  return select_.tail.empty() ? condition_for(*dialect_, select_.columns[filter.column], filter).support
-                              : Support::kNone;
+  return can_skip_by(filter.column) ? condition_for(*dialect_, select_.columns[filter.column], filter).support
+                                    : Support::kNone;
 }
 
 bool SqlTable::can_skip_by(size_t column) const {
-  return select_.tail.empty() && !(select_.columns[column].key.empty() && select_.columns[column].indexed.empty());
+  return !select_.unfiltered.contains(column) &&
+         !(select_.columns[column].key.empty() && select_.columns[column].indexed.empty());
 }
 
-Select SqlTable::narrowed(const ScanRequest& request) const {
+bool SqlTable::takes_key_lists() const { return remote::takes_key_lists(*dialect_); }
+
+bool SqlTable::supports(const KeyList& list) const {
+  return !key_list_condition(*dialect_, select_.columns, list).empty();
+}
+
+Select SqlTable::narrowed(const ScanRequest& request, size_t most_keys) const {
   Select select = select_;
+  for (const KeyList& list : request.key_lists) {
+    const size_t shown = std::min(list.keys.size, most_keys);
+    select.where.push_back(key_list_condition(*dialect_, select.columns, {list.columns, list.keys.slice(0, shown)}));
+    if (shown < list.keys.size) select.where.back() += fmt::format(" /* and {} more keys */", list.keys.size - shown);
+  }
   for (const Filter& filter : request.filters)
     select.where.push_back(condition_for(*dialect_, select.columns[filter.column], filter).sql);
   for (const auto& [position, descending] : request.ordering) {
@@ -218,7 +233,8 @@ Select SqlTable::narrowed(const ScanRequest& request) const {
 }
 
 std::string SqlTable::statement(const ScanRequest& request) const {
-  return narrowed(request).sql(*dialect_, request.columns);
+  constexpr size_t kShownKeys = 10;
+  return narrowed(request, kShownKeys).sql(*dialect_, request.columns);
 }
 
 std::unique_ptr<Scan> SqlTable::scan(const ScanRequest& request, MemoryAccount& memory) const {
@@ -227,7 +243,8 @@ std::unique_ptr<Scan> SqlTable::scan(const ScanRequest& request, MemoryAccount& 
   ScanJob job{server_, request.cancellation ? request.cancellation : cancellation_, {}, request.max_readers};
   for (const size_t column : request.columns) job.columns.push_back(select.columns[column]);
   // Each part would search an index for the same keys.
-  const bool looks_up = std::any_of(request.filters.begin(), request.filters.end(),
+  const bool looks_up = !request.key_lists.empty() ||
+                        std::any_of(request.filters.begin(), request.filters.end(),
                                     [](const Filter& filter) { return filter.comparison == Comparison::kIn; });
   if (relation_.split && select.tail.empty() && !looks_up) {
     job.split_table = relation_.split->table;
@@ -282,6 +299,7 @@ std::optional<double> SqlTable::distinct_values(size_t column) const {
 }
 
 const Batch& SqlTable::sample() const {
+  if (!sources_.empty() && !select_.alias.empty()) return sources_[0]->sample();
   std::call_once(sampled_, [&] {
     if (relation_.sampling) sample_ = fetch_sample();
   });

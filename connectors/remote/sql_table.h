@@ -1,6 +1,8 @@
 // A table on a database server, or a query that the planner has made of several.
 #pragma once
 
+#include <set>
+
 #include "connectors/remote/server.h"
 
 namespace tenon::connectors::remote {
@@ -9,12 +11,28 @@ struct Select {
   std::string from;
   std::vector<std::string> where;
   std::vector<SqlColumn> columns;
-  std::string tail;   // GROUP BY, ORDER BY and LIMIT; nothing can be added to a Select that has one
-  std::string alias;  // where `from` is one table
+  std::string tail;               // GROUP BY, ORDER BY and LIMIT
+  std::string alias;              // where `from` is one table
+  std::set<size_t> unfiltered;    // the columns on which no condition can be added to `where`
+  std::string placeholder = "1";  // what it selects where no column is wanted
 
   [[nodiscard]] std::string sql(const Dialect& dialect, std::span<const size_t> wanted) const;
   // With every column.
   [[nodiscard]] std::string sql(const Dialect& dialect) const;
+};
+
+// Why a query that the planner has made runs where it does.
+struct Placement {
+  // Of a query on a cluster, by the tables' names.
+  std::vector<std::string> own;
+  std::vector<std::string> offloaded;
+  std::vector<std::string> carried;
+  bool may_fall_back = false;     // if the cluster fails, the statement can run without it
+  bool needs_own_server = false;  // it has names that only that server's catalog gives
+
+  std::string reason;
+
+  [[nodiscard]] bool is_on_cluster() const { return !own.empty() || !offloaded.empty(); }
 };
 
 struct Condition {
@@ -34,11 +52,12 @@ class SqlTable final : public Table {
   // Of a table that is already described. `source_names` are those of its columns.
   SqlTable(std::shared_ptr<const Server> server, std::shared_ptr<const Dialect> dialect, Place place, Relation relation,
            std::vector<std::string> source_names);
-  // `sources` are the tables that `select` reads. With just one, and its columns, the result keeps that one's orders.
-  SqlTable(std::vector<std::shared_ptr<const Table>> sources, Select select, double estimated_rows);
-  // The same for a query that `server` runs on tables that need not be its own.
+  // Of the rows of `table` that meet some conditions. `select` has its columns.
+  SqlTable(std::shared_ptr<const Table> table, Select select, double estimated_rows);
+  // Of a query that `server` runs on `sources`, which need not be its own.
   SqlTable(std::shared_ptr<const Server> server, std::shared_ptr<const Dialect> dialect,
-           std::vector<std::shared_ptr<const Table>> sources, Select select, double estimated_rows);
+           std::vector<std::shared_ptr<const Table>> sources, Select select, Placement placement,
+           double estimated_rows);
 
   [[nodiscard]] const TableFacts& describe() const override { return facts_; }
   [[nodiscard]] const Batch& sample() const override;
@@ -46,6 +65,8 @@ class SqlTable final : public Table {
   [[nodiscard]] std::optional<double> distinct_values(size_t column) const override;
   [[nodiscard]] Support support(const Filter& filter) const override;
   [[nodiscard]] bool can_skip_by(size_t column) const override;
+  [[nodiscard]] bool takes_key_lists() const override;
+  [[nodiscard]] bool supports(const KeyList& list) const override;
   [[nodiscard]] std::unique_ptr<Scan> scan(const ScanRequest& request, MemoryAccount& memory) const override;
   [[nodiscard]] Links links() const override;
   [[nodiscard]] const SqlTable* remote() const override { return this; }
@@ -55,17 +76,19 @@ class SqlTable final : public Table {
   [[nodiscard]] const Place& place() const { return place_; }
   [[nodiscard]] const Select& select() const { return select_; }
   [[nodiscard]] const Dialect& dialect() const { return *dialect_; }
+  [[nodiscard]] const std::shared_ptr<const Dialect>& shared_dialect() const { return dialect_; }
+  [[nodiscard]] const Placement& placement() const { return placement_; }
   [[nodiscard]] size_t table_count() const { return std::max<size_t>(sources_.size(), 1); }
   // Of a table that the planner did not make.
   [[nodiscard]] Select under_alias(const std::string& alias) const;
   [[nodiscard]] const std::string& source_name(size_t column) const { return source_names_[column]; }
-  // What a scan sends, apart from the conditions that cut it into parts.
+  // What a scan sends, apart from the conditions that cut it into parts, and from the end of a long key list.
   [[nodiscard]] std::string statement(const ScanRequest& request) const;
 
  private:
   void keep_declared(const std::vector<Column>& declared, std::vector<std::string>& names);
   void note_indexes();
-  [[nodiscard]] Select narrowed(const ScanRequest& request) const;
+  [[nodiscard]] Select narrowed(const ScanRequest& request, size_t most_keys = SIZE_MAX) const;
   [[nodiscard]] Batch fetch_sample() const;
   [[nodiscard]] const Counts& counts() const;
 
@@ -77,6 +100,7 @@ class SqlTable final : public Table {
   Relation relation_;
   std::vector<std::string> source_names_;  // of its columns
   Select select_;
+  Placement placement_;
   TableFacts facts_;
   mutable std::once_flag sampled_;
   mutable Batch sample_;

@@ -9,8 +9,7 @@ bool is_stored_as_number(Type type) { return type.id == TypeId::kBigint || type.
 
 class QueryDialect final : public remote::Dialect {
  public:
-  QueryDialect()
-      : Dialect({.runs_queries = true, .joins_need_index = true, .groups_need_index = true, .sums = false}) {}
+  QueryDialect() : Dialect({.product = remote::Product::kSqlite}) {}
 
   [[nodiscard]] std::optional<std::string> literal(const Value& value) const override {
     const Type type = value.type();

@@ -14,7 +14,7 @@ constexpr size_t kExactDigits = 15;
 
 class SqliteDialect final : public remote::Dialect {
  public:
-  SqliteDialect() : Dialect({}) {}
+  SqliteDialect() : Dialect({.product = remote::Product::kSqlite}) {}
 
   [[nodiscard]] std::string text_key(const std::string& sql) const override {
     return fmt::format("({} COLLATE BINARY)", sql);

@@ -16,8 +16,9 @@ constexpr int kMicrosecondDigits = 6;
 
 class TrinoDialect final : public remote::Dialect {
  public:
-  // Its queries are made in planner/trino. This serves a scan's own filters, and targets.
-  explicit TrinoDialect(int version) : Dialect({.rolls_back_ddl = false, .version = version}) {}
+  // Its queries are made in planner/federation. This serves a scan's own filters, and targets.
+  explicit TrinoDialect(int version)
+      : Dialect({.product = remote::Product::kTrino, .rolls_back_ddl = false, .version = version}) {}
 
   // Trino compares NaN, and orders UUIDs, in another way.
   [[nodiscard]] std::optional<std::string> literal(const Value& value) const override {

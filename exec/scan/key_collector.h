@@ -4,7 +4,7 @@
 
 namespace tenon::exec {
 
-// Shows a master's rows to a MasterKeys or a KeySieve, and passes them on unchanged.
+// Shows a master's rows to a MasterKeys, a MasterKeyList or a KeySieve, and passes them on unchanged.
 template <typename Keys>
 class KeyCollector final : public Stage {
  public:

@@ -2,6 +2,7 @@
 
 #include "connectors/value_range.h"
 #include "core/cast.h"
+#include "plan/rising.h"
 
 namespace tenon::exec {
 namespace {
@@ -25,8 +26,10 @@ void MasterKeys::add(const Batch& batch) {
   constexpr size_t kMostListedBytes = 256 * kKilobyte;
   const Vector& keys = batch.columns[position_];
   const std::optional<std::pair<Value, Value>> own = connectors::bounds_of(keys);
-  if (!own) return;
   const std::scoped_lock lock(mutex_);
+  is_open_ |=
+      filter_.master_is_open && keys.nulls() != nullptr && std::count(keys.nulls(), keys.nulls() + batch.size, 1) > 0;
+  if (!own) return;
   if (!bounds_) bounds_ = own;
   if (connectors::comes_before(own->first, bounds_->first)) bounds_->first = own->first;
   if (connectors::comes_before(bounds_->second, own->second)) bounds_->second = own->second;
@@ -45,6 +48,7 @@ void MasterKeys::add(const Batch& batch) {
 
 std::optional<std::vector<connectors::Filter>> MasterKeys::filters(const connectors::Table& table,
                                                                    size_t column) const {
+  if (is_open_) return std::vector<connectors::Filter>();
   if (!bounds_) return std::nullopt;
   const Type type = table.describe().columns[column].type;
   connectors::Filter list{column, Comparison::kIn};
@@ -55,12 +59,14 @@ std::optional<std::vector<connectors::Filter>> MasterKeys::filters(const connect
   if (is_listed_ && list.values.empty()) return std::nullopt;
   if (is_listed_ && table.support(list) != connectors::Support::kNone) return std::vector{list};
   std::vector<connectors::Filter> range;
-  for (const auto& [comparison, key] :
-       {std::pair(Comparison::kGreaterEqual, bounds_->first), {Comparison::kLessEqual, bounds_->second}}) {
-    const std::optional<Value> value = nearest_value(key, type);
-    if (value && table.support({column, comparison, *value}) != connectors::Support::kNone)
-      range.push_back({column, comparison, *value});
-  }
+  const auto add = [&](const plan::Bound& given) {
+    const std::optional<plan::Bound> bound = plan::bound_on_column(filter_.detail, given);
+    const std::optional<Value> value = bound ? nearest_value(bound->limit, type) : std::nullopt;
+    if (value && table.support({column, bound->comparison, *value}) != connectors::Support::kNone)
+      range.push_back({column, bound->comparison, *value});
+  };
+  if (filter_.test != plan::KeyFilter::Test::kAtMost) add({Comparison::kGreaterEqual, bounds_->first});
+  if (filter_.test != plan::KeyFilter::Test::kAtLeast) add({Comparison::kLessEqual, bounds_->second});
   return range;
 }
 

@@ -1,17 +1,20 @@
-// What a Joiner's master holds in one key, for a scan in its detail to skip rows by.
+// What a Joiner's master holds in one key or bound, for a scan in its detail to skip rows by.
 #pragma once
 
 #include <mutex>
 #include <unordered_map>
 
-#include "connectors/table.h"
+#include "plan/node.h"
 
 namespace tenon::exec {
 
 class MasterKeys {
  public:
   // `position` is the key's in the master's batches.
-  explicit MasterKeys(size_t position) : position_(position) {}
+  MasterKeys(const plan::KeyFilter& filter, size_t position)
+      : filter_(filter),
+        position_(position),
+        is_listed_(filter.test == plan::KeyFilter::Test::kAmong && filter.detail->is_column()) {}
 
   // Thread-safe.
   void add(const Batch& batch);
@@ -21,10 +24,12 @@ class MasterKeys {
                                                                        size_t column) const;
 
  private:
+  const plan::KeyFilter& filter_;
   size_t position_;
   std::mutex mutex_;
   std::optional<std::pair<Value, Value>> bounds_;
-  bool is_listed_ = true;
+  bool is_open_ = false;  // some row has no bound
+  bool is_listed_;
   size_t rows_ = 0;
   size_t listed_bytes_ = 0;
   std::unordered_map<std::string, Value> listed_;  // by their bytes

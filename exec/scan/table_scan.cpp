@@ -1,5 +1,6 @@
 #include "exec/scan/table_scan.h"
 
+#include <map>
 #include <utility>
 
 #include "connectors/remote/sql_table.h"
@@ -43,11 +44,7 @@ class TableScan final : public Source {
 
   size_t start(size_t max_workers) override {
     request_.max_readers = max_workers;
-    for (const auto& [column, keys] : options_.master_keys) {
-      const std::optional<std::vector<connectors::Filter>> filters = keys->filters(*scan_.table, column);
-      if (!filters) return 1;
-      request_.filters.insert(request_.filters.end(), filters->begin(), filters->end());
-    }
+    if (!add_master_keys()) return 1;
     if (const auto* remote = scan_.table->remote()) options_.meter.sql = remote->statement(request_);
     table_scan_ = scan_.table->scan(request_, *options_.meter.memory);
     return table_scan_->useful_readers();
@@ -101,6 +98,32 @@ class TableScan final : public Source {
     bool in_morsel_ = false;
     std::optional<OrderCheck::Span> keys_;
   };
+
+  // False if no row can match.
+  bool add_master_keys() {
+    std::map<const MasterKeyList*, bool> is_listed;
+    for (const ColumnKeys& own : options_.master_keys) {
+      const std::optional<std::vector<connectors::Filter>> filters = own.keys->filters(*scan_.table, own.column);
+      if (!filters) return false;
+      if (!is_listed.contains(own.list.get())) is_listed[own.list.get()] = own.list && add_list(*own.list);
+      // Beside the list, they would only make the server expect too few rows.
+      if (!is_listed[own.list.get()]) request_.filters.insert(request_.filters.end(), filters->begin(), filters->end());
+    }
+    return true;
+  }
+
+  bool add_list(const MasterKeyList& master) {
+    std::vector<size_t> columns;
+    std::vector<size_t> keys;
+    for (const ColumnKeys& own : options_.master_keys) {
+      if (own.list.get() != &master) continue;
+      columns.push_back(own.column);
+      keys.push_back(own.key_in_list);
+    }
+    std::optional<connectors::KeyList> list = master.list(*scan_.table, std::move(columns), keys);
+    if (list) request_.key_lists.push_back(*std::move(list));
+    return list.has_value();
+  }
 
   [[nodiscard]] size_t position_of(plan::ColumnId id) const {
     return std::find(ids_.begin(), ids_.end(), id) - ids_.begin();

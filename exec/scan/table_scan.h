@@ -3,18 +3,26 @@
 #include "exec/pipeline/pipeline.h"
 #include "exec/progress.h"
 #include "exec/scan/key_sieve.h"
+#include "exec/scan/master_key_list.h"
 #include "exec/scan/master_keys.h"
 #include "plan/node.h"
 
 namespace tenon::exec {
+
+// What a master that ends before the scan starts has for one of the table's columns.
+struct ColumnKeys {
+  size_t column;
+  std::shared_ptr<const MasterKeys> keys;
+  std::shared_ptr<const MasterKeyList> list;  // may be null; its other keys may be for this table too
+  size_t key_in_list;
+};
 
 struct ScanOptions {
   Meter& meter;  // with a memory account
   Progress& progress;
   std::shared_ptr<const Cancellation> cancellation;
   connectors::Rejects* rejects = nullptr;
-  // Of masters that end before the scan starts, each with the table's column that it is joined to.
-  std::vector<std::pair<size_t, std::shared_ptr<const MasterKeys>>> master_keys;
+  std::vector<ColumnKeys> master_keys;
   // Of masters that may end at any time.
   std::vector<std::pair<size_t, std::shared_ptr<const KeySieve>>> sieves;
 };

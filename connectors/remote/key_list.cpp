@@ -1,0 +1,72 @@
+#include "connectors/remote/key_list.h"
+
+#include <fmt/format.h>
+
+#include "core/cast.h"
+#include "core/interrupts.h"
+
+namespace tenon::connectors::remote {
+namespace {
+
+// The form that an index serves, if all the keys may meet it.
+std::string compared_form(const Dialect& dialect, const SqlColumn& column, const Vector& keys) {
+  bool uses_index = !column.indexed.empty();
+  for (size_t row = 0; row < keys.size() && uses_index; ++row) uses_index = dialect.meets_index(keys.value(row));
+  return uses_index ? column.indexed : column.key;
+}
+
+// PostgreSQL reads an array far faster than as many literals, and plans a join to it by its length.
+std::string as_arrays(const Dialect& dialect, const Batch& keys) {
+  std::vector<std::string> arrays;
+  std::string element;
+  for (const Vector& column : keys.columns) {
+    std::string text;
+    for (size_t row = 0; row < keys.size; ++row) {
+      element.clear();
+      append_text(element, column, row);
+      count_work(element.size());
+      text += row == 0 ? "{\"" : ",\"";
+      for (const char c : element) c == '"' || c == '\\' ? text.append(1, '\\') += c : text += c;
+      text += '"';
+    }
+    const std::optional<std::string> literal = dialect.literal(Value::text(text + "}"));
+    if (!literal) return {};
+    arrays.push_back(
+        fmt::format("{}::{}[]", *literal, column.type().is_string() ? "text" : column.type().internal_name()));
+  }
+  return fmt::format("SELECT * FROM unnest({})", fmt::join(arrays, ", "));
+}
+
+std::string as_rows(const Dialect& dialect, const Batch& keys) {
+  // The least default of max_allowed_packet is 4 MB.
+  constexpr size_t kLongest = 3 * kMegabyte;
+  const bool is_row = keys.columns.size() > 1;
+  std::string text;
+  for (size_t row = 0; row < keys.size; ++row) {
+    text.append(row == 0 ? "" : ",").append(is_row ? "(" : "");
+    for (const Vector& column : keys.columns) {
+      const std::optional<std::string> literal = dialect.literal(column.value(row));
+      if (!literal || text.size() > kLongest) return {};
+      text.append(&column == keys.columns.data() ? "" : ",").append(*literal);
+    }
+    text.append(is_row ? ")" : "");
+  }
+  return text;
+}
+
+}  // namespace
+
+bool takes_key_lists(const Dialect& dialect) {
+  return dialect.traits.product == Product::kPostgres || dialect.traits.product == Product::kMysql;
+}
+
+std::string key_list_condition(const Dialect& dialect, std::span<const SqlColumn> columns, const KeyList& list) {
+  std::vector<std::string> forms;
+  for (size_t i = 0; i < list.columns.size(); ++i) {
+    if (forms.emplace_back(compared_form(dialect, columns[list.columns[i]], list.keys.columns[i])).empty()) return {};
+  }
+  const std::string keys = (dialect.traits.product == Product::kPostgres ? as_arrays : as_rows)(dialect, list.keys);
+  return keys.empty() ? "" : fmt::format("({}) IN ({})", fmt::join(forms, ", "), keys);
+}
+
+}  // namespace tenon::connectors::remote

@@ -1,0 +1,209 @@
+// PostgreSQL's meanings are Tenon's, apart from the decimals of NUMERIC, collations and time zones.
+#include "core/cast.h"
+#include "planner/federation/dialects/dialects.h"
+#include "planner/federation/dialects/postgres_times.h"
+#include "planner/federation/dialects/standard.h"
+
+namespace tenon::planner::federation::postgres {
+namespace {
+
+// A bare whole number would be an integer, and overflow as one.
+std::string literal(const Site& site, const Value& value) {
+  const std::string sql = require_literal(site.syntax->literal(value), value);
+  const Type type = value.type();
+  const bool is_bare = !value.is_null() && is_exact(type) && type.scale == 0;
+  return is_bare ? fmt::format("{}::{}", sql, type.internal_name()) : sql;
+}
+
+std::string convert(const Call& call) {
+  const Type from = call.type(0);
+  const Type to = call.expr.type;
+  if (is_moment(from) && is_moment(to)) return cast_moment(call);
+  if (from.is_number() && to.is_number() && widens_number(call))
+    return from.id == to.id ? call.arg(0) : fmt::format("CAST({} AS {})", call.arg(0), to.internal_name());
+  if (to.id == TypeId::kText && from.id == TypeId::kNumeric)
+    return fmt::format("CAST(round({}, {}) AS text)", call.arg(0), from.scale);
+  const bool is_sure =
+      (to.id == TypeId::kText && (from.is_integer() || from.id == TypeId::kBoolean || from.id == TypeId::kUuid)) ||
+      (from.id == TypeId::kBoolean && to.id == TypeId::kInteger);
+  call.require(is_sure || (from.is_number() && to.is_integer()) || (is_exact(from) && is_exact(to)));
+  if (!is_sure) call.writer.note_can_fail();
+  return fmt::format("CAST({} AS {})", call.arg(0), to.name());
+}
+
+// Its NUMERIC does not overflow.
+void note_overflow(const Call& call) {
+  if (call.expr.type.id != TypeId::kNumeric) call.writer.note_can_fail();
+}
+
+template <Pattern kPattern>
+std::string may_overflow(const Call& call) {
+  note_overflow(call);
+  return spelled<kPattern>(call);
+}
+
+std::string arithmetic(const Call& call) {
+  note_overflow(call);
+  return keeps_decimals(call) ? infix(call) : fmt::format("round({}, {})", infix(call), call.expr.type.scale);
+}
+
+// Its own quotient has another scale. With so many decimals before it, the rounding is that of the exact quotient.
+std::string quotient(const std::string& dividend, const std::string& divisor, int divisor_digits, Type result) {
+  return fmt::format("round(round(CAST({} AS numeric), {}) / {}, {})", dividend, result.scale + divisor_digits + 2,
+                     divisor, result.scale);
+}
+
+std::string division(const Call& call) {
+  const Type result = call.expr.type;
+  const plan::ExprPtr& divisor = call.expr.args[1];
+  if (may_be_zero(divisor) || result.is_float() || (result.is_integer() && !divisor->is_constant()) ||
+      (result.is_integer() && to_text(divisor->value) == "-1"))
+    call.writer.note_can_fail();
+  if (call.id() == FunctionId::kModulo) return call.format("({} % {})");
+  return result.id == TypeId::kNumeric ? quotient(call.arg(0), call.arg(1), Type::kMaxPrecision, result)
+                                       : call.format("({} / {})");
+}
+
+// It has no digits for a double.
+template <Pattern kName>
+std::string rounding(const Call& call) {
+  call.require(call.count() == 1 || call.expr.type.id == TypeId::kNumeric);
+  if (call.count() == 1) return fmt::format("{}({})", kName.text.data(), call.arg(0));
+  return fmt::format("{}({}, {})", kName.text.data(), call.arg(0), kept_decimals(call));
+}
+
+std::string null_if(const Call& call) {
+  const Type result = call.expr.type;
+  call.require(is_plain_text(result) || result.is_number() || (result == call.type(0) && result == call.type(1)));
+  const std::string sql = call.format("nullif({}, {})");
+  return result.is_number() && result.id != call.type(0).id ? fmt::format("CAST({} AS {})", sql, result.internal_name())
+                                                            : sql;
+}
+
+std::string extreme(const Call& call) {
+  std::vector<std::string> args;
+  for (size_t i = 0; i < call.count(); ++i) args.push_back(call.arg(i));
+  return fmt::format("{}({})", call.id() == FunctionId::kGreatest ? "greatest" : "least", fmt::join(args, ", "));
+}
+
+// The server raises its own error for the subquery of two rows.
+std::string only_value(const Call& call) {
+  call.writer.note_can_fail();
+  return call.format(
+      "(CASE WHEN {1} > 1 THEN (SELECT {0} FROM generate_series(1, CASE WHEN {1} > 1 THEN 2 END)) ELSE {0} END)");
+}
+
+// A pattern that ends in its escape is an error only for some texts.
+std::string like(const Call& call) {
+  call.require(is_plain_text(call.type(0)) && !call.constant(1).string().ends_with('\\'));
+  return call.format(call.id() == FunctionId::kLike ? "({} LIKE {})" : "({} NOT LIKE {})");
+}
+
+std::string sum(const Fold& fold) {
+  fold.require(fold.type().id != TypeId::kReal);
+  return fold.apply("sum", fold.arg());
+}
+
+std::string average(const Fold& fold) {
+  constexpr int kDigitsOfCount = 19;
+  const std::string count = fold.apply("count", fold.arg());
+  if (fold.function.result.id == TypeId::kDouble) return fmt::format("({} / {})", sum(fold), count);
+  return quotient(sum(fold), count, kDigitsOfCount, fold.function.result);
+}
+
+std::string any_value(const Fold& fold) {
+  return fold.type().id == TypeId::kBoolean ? named<"bool_and">(fold) : min_or_max(fold);
+}
+
+std::string string_agg(const Fold& fold) {
+  const plan::Exprs& args = fold.function.args;
+  fold.require(!fold.distinct);
+  return fold.filtered(
+      fmt::format("string_agg({}, {} {})", fold.writer.value(args[0]), fold.writer.value(args[1]), fold.order_by()));
+}
+
+template <Pattern kName>
+std::string percentile(const Fold& fold) {
+  const plan::ExprPtr& fraction = fold.function.args[0];
+  fold.require(fraction->is_constant() && fold.order.size() == 1);
+  return fold.filtered(fmt::format("{}({}) WITHIN GROUP (ORDER BY {})", kName.text.data(), fold.writer.value(fraction),
+                                   fold.writer.order_items({fold.function.args[1], fold.order[0].direction})));
+}
+
+std::string order_item(const std::string& key, const Column& column, Direction direction) {
+  const char* nulls = direction.nulls_first ? " NULLS FIRST" : " NULLS LAST";
+  return key + (direction.descending ? " DESC" : "") +
+         (column.nullable && direction.nulls_first != direction.descending ? nulls : "");
+}
+
+}  // namespace
+
+const Dialect& dialect() {
+  using enum FunctionId;
+  static const Dialect kDialect{
+      .name = "PostgreSQL",
+      .calls = with_standard(CallForms{{kCast, convert},
+                                       {kNullIf, null_if},
+                                       {kGreatest, extreme},
+                                       {kLeast, extreme},
+                                       {kOnlyValue, only_value},
+                                       {kAdd, arithmetic},
+                                       {kSubtract, arithmetic},
+                                       {kMultiply, arithmetic},
+                                       {kDivide, division},
+                                       {kModulo, division},
+                                       {kNegate, may_overflow<"(- {})">},
+                                       {kAbs, may_overflow<"abs({})">},
+                                       {kRound, rounding<"round">},
+                                       {kTruncate, rounding<"trunc">},
+                                       {kFloor, rounding<"floor">},
+                                       {kCeiling, rounding<"ceil">},
+                                       {kLike, like},
+                                       {kNotLike, like},
+                                       {kConcatenate, spelled<"({} || {})">},
+                                       {kLength, spelled<"length({})">},
+                                       {kPosition, spelled<"strpos({}, {})">},
+                                       {kStartsWith, spelled<"(strpos({}, {}) = 1)">},
+                                       {kSubstring, [](const Call& call) { return substring(call, "substr"); }},
+                                       {kLeft, spelled<"left({}, {})">},
+                                       {kTrimBoth, trimmed},
+                                       {kTrimStart, trimmed},
+                                       {kTrimEnd, trimmed},
+                                       {kReplace, spelled<"replace({}, {}, {})">},
+                                       {kReverse, spelled<"reverse({})">},
+                                       {kMd5, spelled<"md5({})">},
+                                       {kAddDays, may_overflow<"({} + {})">},
+                                       {kSubtractDays, may_overflow<"({} - {})">},
+                                       {kDaysBetween, spelled<"({} - {})">},
+                                       {kAddInterval, add_interval},
+                                       {kSubtractInterval, add_interval},
+                                       {kExtract, time_field},
+                                       {kTruncateTime, time_truncation}}),
+      .folds = with_standard(FoldForms{{kSum, sum},
+                                       {kAverage, average},
+                                       {kAnyValue, any_value},
+                                       {kBoolAnd, named<"bool_and">},
+                                       {kBoolOr, named<"bool_or">},
+                                       {kStringAgg, string_agg},
+                                       {kSampleVariance, of_doubles<"var_samp">},
+                                       {kPopulationVariance, of_doubles<"var_pop">},
+                                       {kSampleDeviation, of_doubles<"stddev_samp">},
+                                       {kPopulationDeviation, of_doubles<"stddev_pop">},
+                                       {kContinuousPercentile, percentile<"percentile_cont">},
+                                       {kDiscretePercentile, percentile<"percentile_disc">}}),
+      .window_functions = all_window_functions(),
+      .frames = Dialect::Frames::kWithExclusions,
+      .literal = literal,
+      .order_items = order_item,
+      .limit_clause = limit_and_offset,
+      .duration = [](int64_t micros) { return fmt::format("INTERVAL '{} microseconds'", micros); },
+      .has_filter_clause = true,
+      .has_full_joins = true,
+      .hashes_joins = true,
+      .most_subqueries = 100,
+      .most_columns = 1600,
+      .most_tables = 100};
+  return kDialect;
+}
+
+}  // namespace tenon::planner::federation::postgres
