@@ -1,7 +1,7 @@
 // Counts memory in the calling thread's pool, and refuses it past the limit.
 //
-// A large request is refused at once. A small one is granted, since it may come from a destructor, and the statement
-// fails at its next check_interrupts().
+// Threads share a pool's counter, so each reports its small requests in steps. Only a request that is reported can be
+// refused, and check_interrupts() finds what has been granted past the limit in any other way.
 #pragma once
 
 #include <string_view>
@@ -28,8 +28,8 @@ void report_release(MemoryPool& pool, size_t bytes) noexcept;
   return *thread.pool;
 }
 
-// The same, but a request of any size is refused. `owner` completes "… needs more memory".
-[[nodiscard]] MemoryPool& charge_strictly(size_t bytes, std::string_view owner);
+// The same, but a request of any size is reported. `owner` completes "… needs more memory".
+void charge_at_once(MemoryPool& pool, size_t bytes, std::string_view owner);
 
 inline void release(MemoryPool& pool, size_t bytes) noexcept {
   internal::ThreadState& thread = internal::thread_state;
@@ -42,7 +42,7 @@ inline void release(MemoryPool& pool, size_t bytes) noexcept {
 // Counts memory that C++ does not allocate: a C library's, a stack, or a hash table that is still to be built.
 class Charge {
  public:
-  // `owner` is a literal, as for charge_strictly().
+  // `owner` is a literal, as for charge_at_once().
   explicit Charge(const char* owner, size_t bytes = 0) : owner_(owner) { resize(bytes); }
   ~Charge();
   Charge(const Charge&) = delete;

@@ -17,7 +17,6 @@ struct ThreadState {
   const StatementContext* statement = nullptr;
   MemoryPool* pool = nullptr;
   int64_t unreported_bytes = 0;  // taken from `pool`, which is told in steps because threads share its counter
-  int64_t overdraft = 0;         // taken since the pool was found to be overdrawn
   int64_t work_until_check = 0;
 };
 

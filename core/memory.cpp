@@ -84,14 +84,17 @@ Reservation& Reservation::operator=(Reservation&& other) noexcept {
 
 void Reservation::resize(size_t bytes) noexcept {
   if (bytes == size_) return;
-  const size_t now = account_->used_ += bytes - std::exchange(size_, bytes);
+  const size_t change = bytes - std::exchange(size_, bytes);
+  if (account_->total_ != nullptr) *account_->total_ += change;
+  const size_t now = account_->used_ += change;
   for (size_t peak = account_->peak_; peak < now && !account_->peak_.compare_exchange_weak(peak, now);) {
   }
 }
 
 Block::Block(MemoryAccount& account, size_t bytes) {
   if (bytes == 0) return;
-  pool_ = &charge_strictly(bytes, account.owner());
+  pool_ = &PoolScope::current();
+  charge_at_once(*pool_, bytes, account.owner());
   data_ = allocate_charged(*pool_, bytes);
   reservation_ = Reservation(account, bytes);
 }

@@ -27,8 +27,9 @@ class MemoryBudget {
 // Make it with std::make_shared: what it lends keeps it alive.
 class MemoryAccount : public std::enable_shared_from_this<MemoryAccount> {
  public:
-  // `owner` completes "… needs more memory": "the Sorter".
-  explicit MemoryAccount(std::string owner) : owner_(std::move(owner)) {}
+  // `owner` completes "… needs more memory": "the Sorter". What it holds is also added to `total`, which outlives it.
+  explicit MemoryAccount(std::string owner, std::atomic<size_t>* total = nullptr)
+      : owner_(std::move(owner)), total_(total) {}
 
   [[nodiscard]] const std::string& owner() const { return owner_; }
   [[nodiscard]] size_t used() const { return used_; }
@@ -38,6 +39,7 @@ class MemoryAccount : public std::enable_shared_from_this<MemoryAccount> {
   friend class Reservation;
 
   std::string owner_;
+  std::atomic<size_t>* total_;
   std::atomic<size_t> used_ = 0;
   std::atomic<size_t> peak_ = 0;
 };

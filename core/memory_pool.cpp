@@ -31,8 +31,22 @@ int64_t MemoryPool::free_for_caches() const {
 }
 
 const MemoryPool* MemoryPool::overdrawn() const {
-  if (used() > limit_ + kAllowance) return this;
+  if (used() + withheld_ > limit_ + kAllowance) return this;
   return parent_ != nullptr ? parent_->overdrawn() : nullptr;
+}
+
+const MemoryPool* MemoryPool::call_in_overdraft(int64_t growth) {
+  const MemoryPool* full = overdrawn();
+  if (full == nullptr) {
+    // Every worker comes here often, so nothing is written as a rule.
+    if (overdraft_start_ != kNoOverdraft) overdraft_start_ = kNoOverdraft;
+    return nullptr;
+  }
+  const auto now = static_cast<int64_t>(used());
+  const int64_t start = std::min<int64_t>(overdraft_start_, now - growth);
+  const bool is_too_large = now - start > static_cast<int64_t>(kLargestOverdraft);
+  overdraft_start_ = is_too_large ? kNoOverdraft : start;
+  return is_too_large ? full : nullptr;
 }
 
 Error MemoryPool::refusal(std::string_view owner, size_t asked_bytes) const {

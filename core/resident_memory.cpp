@@ -73,18 +73,29 @@ class IdlePages {
 std::atomic<size_t> unreviewed_growth = 0;
 std::atomic<size_t> uncounted_bytes = 0;
 
-size_t measure_uncounted(size_t counted) {
+// The resident bytes that no pool counts.
+struct Uncounted {
+  size_t own = 0;
+  size_t of_files = 0;  // the code of the program and its libraries
+};
+
+Uncounted measure_uncounted(size_t counted) {
   // The sanitizers' own memory would count.
-  if (__has_feature(address_sanitizer) || __has_feature(thread_sanitizer)) return 0;
+  if (__has_feature(address_sanitizer) || __has_feature(thread_sanitizer)) return {};
   const int file = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
-  if (file < 0) return 0;
+  if (file < 0) return {};
   std::array<char, 128> text{};
   size_t resident = 0;
   size_t of_files = 0;
   if (read(file, text.data(), text.size() - 1) > 0) std::sscanf(text.data(), "%*u %zu %zu", &resident, &of_files);
   close(file);
   const size_t own = (resident - of_files) * kSystemPage;
-  return own - std::min(own, counted + idle_pages.bytes());
+  return {own - std::min(own, counted + idle_pages.bytes()), of_files * kSystemPage};
+}
+
+// What is left of `bytes` past the `usual` ones. However much a library holds, queries keep most of their room.
+size_t excess(size_t bytes, size_t usual) {
+  return std::min(bytes - std::min(bytes, usual), MemoryPool::process().limit() / 4);
 }
 
 }  // namespace
@@ -109,28 +120,32 @@ void ResidentMemory::give_back_page(void* page) { idle_pages.give_back(page); }
 
 void ResidentMemory::review(size_t growth) {
   constexpr size_t kWorthTrimming = 4 * kMegabyte;
-  const MemoryPool& process = MemoryPool::process();
+  // Of the 32 MB past the limit, the rest is the allowance, and what statements take while they are being refused.
+  constexpr size_t kRoomForUncounted = 17 * kMegabyte;
+  MemoryPool& process = MemoryPool::process();
   const size_t limit = process.limit();
   if (growth >= kKilobyte && (unreviewed_growth += growth) > std::clamp(limit / 64, 2 * kMegabyte, 8 * kMegabyte)) {
     unreviewed_growth = 0;
     // The growth itself is not yet resident.
     const size_t before = process.used() - std::min(process.used(), growth);
-    size_t found = measure_uncounted(before);
-    const bool is_tight = process.used() + found > process.cache_limit();
-    if (is_tight && found > uncounted_bytes + kWorthTrimming) {
+    Uncounted found = measure_uncounted(before);
+    // Memory that is counted but not yet touched hides gaps in the heap, which matters only past the limit.
+    const bool is_tight = process.used() + found.own > process.cache_limit();
+    if (process.used() > limit || (is_tight && found.own > uncounted_bytes + kWorthTrimming)) {
       malloc_trim(0);
       found = measure_uncounted(before);
-      uncounted_bytes = found;
+      uncounted_bytes = found.own;
     }
-    uncounted_bytes = std::min<size_t>(uncounted_bytes, found);
+    uncounted_bytes = std::min<size_t>(uncounted_bytes, found.own);
+    process.withhold(excess(uncounted_bytes + found.of_files, kRoomForUncounted));
   }
   idle_pages.shrink_to(limit - std::min(limit, process.used() + uncounted()));
 }
 
 size_t ResidentMemory::uncounted() {
-  // Some is always there, and is part of the 32 MB. However much a library holds, the caches keep most of their room.
+  // Some is always there, and is part of the 32 MB.
   constexpr size_t kUsual = 4 * kMegabyte;
-  return std::min(std::max<size_t>(uncounted_bytes, kUsual) - kUsual, MemoryPool::process().limit() / 4);
+  return excess(uncounted_bytes, kUsual);
 }
 
 void ResidentMemory::trim() {

@@ -12,7 +12,6 @@ using internal::thread_state;
 MemoryPool* switch_pool(MemoryPool* pool) {
   const int64_t unreported = std::exchange(thread_state.unreported_bytes, 0);
   if (unreported != 0) thread_state.pool->add(unreported);
-  thread_state.overdraft = 0;
   return std::exchange(thread_state.pool, pool);
 }
 
@@ -44,22 +43,12 @@ StatementScope::~StatementScope() { thread_state.statement = outer_; }
 
 void check_interrupts() {
   constexpr int64_t kWorkBetweenChecks = 64 * kKilobyte;
-  // A statement that needs less than this runs even when others have filled the memory, so that it can cancel them.
-  constexpr int64_t kForgivenBytes = 256 * kKilobyte;
   thread_state.work_until_check = kWorkBetweenChecks;
   const StatementContext* statement = thread_state.statement;
   if (statement == nullptr) return;
   if (statement->cancellation->is_due() && !is_clearing_up()) throw Interruption(statement->cancellation->error());
-  const MemoryPool* full = statement->memory->overdrawn();
-  if (full == nullptr) {
-    thread_state.overdraft = 0;
-    return;
-  }
-  // The overdraft starts again with each task, so many small tasks show only in the statement's total.
-  const bool is_to_blame = thread_state.overdraft > kForgivenBytes || statement->memory->used() > full->used() / 2;
-  if (!is_to_blame || is_clearing_up()) return;
-  thread_state.overdraft = 0;
-  throw Interruption(full->refusal("the statement", 0));
+  const MemoryPool* full = statement->memory->call_in_overdraft(0);
+  if (full != nullptr && !is_clearing_up()) throw Interruption(full->refusal("the statement", 0));
 }
 
 }  // namespace tenon

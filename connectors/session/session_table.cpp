@@ -7,15 +7,13 @@ namespace {
 constexpr size_t kGrowingChunkBytes = 128 * kKilobyte;
 
 std::atomic<size_t> area_count = 0;
+std::atomic<size_t> bytes_of_all_tables = 0;
 
 // Tables last while queries come and go, so together they take only a part of the memory for caches.
 size_t memory_left_for_tables(const MemoryAccount& own) {
-  size_t left = MemoryBudget::cache_limit() / 4;
-  cache::SpillArea::for_each_live([&](const cache::SpillArea& area) {
-    const MemoryAccount* memory = area.options().memory.get();
-    if (area.options().query == 0 && memory != &own) left -= std::min(left, memory->used());
-  });
-  return left;
+  const size_t part = MemoryBudget::cache_limit() / 4;
+  const size_t own_bytes = own.used();
+  return part - std::min(part, std::max<size_t>(bytes_of_all_tables, own_bytes) - own_bytes);
 }
 
 }  // namespace
@@ -24,7 +22,7 @@ SessionTable::SessionTable(std::string name, std::vector<Column> columns, std::v
     : name_(std::move(name)),
       facts_{std::move(columns)},
       defaults_(std::move(defaults)),
-      room_{std::make_shared<MemoryAccount>(fmt::format("table \"{}\"", name_))} {}
+      room_{std::make_shared<MemoryAccount>(fmt::format("table \"{}\"", name_), &bytes_of_all_tables)} {}
 
 void SessionTable::use_settings(const Settings& settings, const std::filesystem::path& working_directory) {
   room_.index_bytes = settings.index_cache_size.value_or(cache::CacheRoom::kUnlimited);
