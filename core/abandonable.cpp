@@ -8,6 +8,7 @@
 #include <thread>
 #include <utility>
 
+#include "core/deep_thread_pool.h"
 #include "core/interrupts.h"
 #include "core/statement_context.h"
 
@@ -30,35 +31,51 @@ void require_few_abandoned(const void* user) {
   abandoned.remove_if(
       [](const Abandoned& call) { return call.end.wait_for(std::chrono::seconds(0)) == std::future_status::ready; });
   if (std::ranges::count(abandoned, user, &Abandoned::user) < kMostAbandoned) return;
-  throw Error(SqlState("53000"), "{} cancelled searches of long texts are still ending", kMostAbandoned)
+  throw Error(SqlState("53000"), "{} cancelled statements are still reading long texts", kMostAbandoned)
       .hint("Try again later.");
+}
+
+// Gives `work` to `start`, which hands it to another thread, and waits for it.
+void await_elsewhere(std::function<void()> work, const std::function<void(std::function<void()>)>& start) {
+  if (internal::thread_state.statement == nullptr) return work();
+  const std::shared_ptr<const StatementContext> statement = StatementContext::current();
+  require_few_abandoned(statement->user);
+  const auto task = std::make_shared<std::packaged_task<void()>>([statement, owned = std::move(work)]() mutable {
+    const StatementScope scope(*statement);
+    std::exchange(owned, nullptr)();
+  });
+  std::list<Abandoned> call;
+  std::future<void>& end = call.emplace_back(statement->user, task->get_future()).end;
+  start([task] { (*task)(); });
+  try {
+    while (end.wait_for(kBetweenChecks) != std::future_status::ready) check_interrupts();
+  } catch (...) {
+    const std::scoped_lock lock(abandoned_mutex);
+    abandoned.splice(abandoned.end(), call);
+    throw;
+  }
+  end.get();
 }
 
 }  // namespace
 
 void run_abandonable(std::function<void()> work) {
-  if (internal::thread_state.statement == nullptr) return work();
-  const std::shared_ptr<const StatementContext> statement = StatementContext::current();
-  require_few_abandoned(statement->user);
-  std::packaged_task<void()> task([statement, owned = std::move(work)]() mutable {
-    const StatementScope scope(*statement);
-    std::exchange(owned, nullptr)();
-  });
-  std::list<Abandoned> call;
-  std::future<void>& end = call.emplace_back(statement->user, task.get_future()).end;
-  std::thread thread(std::move(task));
+  std::jthread thread;
   try {
-    while (end.wait_for(kBetweenChecks) != std::future_status::ready) check_interrupts();
+    await_elsewhere(std::move(work), [&](std::function<void()> job) { thread = std::jthread(std::move(job)); });
   } catch (...) {
+    if (!thread.joinable()) throw;
     const sched_param no_priority{};
     pthread_setschedparam(thread.native_handle(), SCHED_IDLE, &no_priority);
     thread.detach();
-    const std::scoped_lock lock(abandoned_mutex);
-    abandoned.splice(abandoned.end(), call);
     throw;
   }
-  thread.join();
-  end.get();
+}
+
+void run_abandonable_deeply(std::function<void()> work) {
+  constexpr size_t kMostThreads = 16;
+  [[clang::no_destroy]] static DeepThreadPool threads(kMostThreads);
+  await_elsewhere(std::move(work), [](std::function<void()> job) { threads.submit(std::move(job)); });
 }
 
 }  // namespace tenon

@@ -32,10 +32,11 @@ std::vector<sql::ColumnOrigin> take_origins(sql::Command& command) {
 }
 
 std::shared_ptr<const StatementContext> make_context(const SessionState& session,
-                                                     std::shared_ptr<Cancellation> cancellation) {
+                                                     std::shared_ptr<Cancellation> cancellation,
+                                                     Cancellation::Clock::duration spent = {}) {
   const Settings& settings = session.settings;
   if (settings.statement_timeout.count() > 0)
-    cancellation->set_deadline(Cancellation::Clock::now() + settings.statement_timeout);
+    cancellation->set_deadline(Cancellation::Clock::now() + settings.statement_timeout - spent);
   // A session of a service may have lowered its share.
   const size_t limit = settings.memory_limit < MemoryBudget::limit() ? settings.memory_limit : MemoryPool::kNoLimit;
   return std::make_shared<StatementContext>(MemoryPool::make(MemoryPool::Level::kStatement, session.memory, limit),
@@ -121,6 +122,16 @@ Session::~Session() {
   state_->database->activity().remove_session(state_->login.session_id);
 }
 
+Statement Session::parse(std::string_view text, std::shared_ptr<Cancellation> cancellation) {
+  const Cancellation::Clock::time_point start = Cancellation::Clock::now();
+  const std::shared_ptr<const StatementContext> context = make_context(*state_, std::move(cancellation));
+  const StatementScope scope(*context);
+  Statement statement = sql::parse(text);
+  last_parsed_ = statement;
+  parse_time_ = Cancellation::Clock::now() - start;
+  return statement;
+}
+
 Description Session::describe(const Statement& statement, std::span<const Type> parameter_types) {
   Description description{{parameter_types.begin(), parameter_types.end()}};
   const std::shared_ptr<const StatementContext> context = make_context(*state_, std::make_shared<Cancellation>());
@@ -144,7 +155,8 @@ std::unique_ptr<Result> Session::execute(const Statement& statement, std::span<c
                                          std::shared_ptr<Cancellation> cancellation) {
   if (!cancellation) cancellation = cancellation_for(statement);
   refresh_process_settings(*state_);
-  const std::shared_ptr<const StatementContext> context = make_context(*state_, cancellation);
+  if (std::exchange(last_parsed_, {}).lock() != statement) parse_time_ = {};
+  const std::shared_ptr<const StatementContext> context = make_context(*state_, cancellation, parse_time_);
   OpenedTables opened(*state_, cancellation);
   NameLookup names(*state_, opened);
   Activity& activity = state_->database->activity();

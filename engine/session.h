@@ -63,6 +63,8 @@ class Session {
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
 
+  // As engine::parse(), within the session's memory and statement_timeout, and until `cancellation` stops it.
+  [[nodiscard]] Statement parse(std::string_view text, std::shared_ptr<Cancellation> cancellation);
   // Runs nothing. Parameters that are missing from `parameter_types`, or kUnknown there, are inferred.
   [[nodiscard]] Description describe(const Statement& statement, std::span<const Type> parameter_types = {});
   // A parameter of type kUnknown holds text and takes the type of its context, as a quoted literal does.
@@ -105,6 +107,9 @@ class Session {
  private:
   std::unique_ptr<SessionState> state_;
   mutable std::mutex progress_mutex_;
+  // The time that the last statement took to parse counts toward the timeout of its first run.
+  std::weak_ptr<const sql::Statement> last_parsed_;
+  Cancellation::Clock::duration parse_time_{};
 };
 
 }  // namespace tenon::engine

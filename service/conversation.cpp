@@ -120,7 +120,7 @@ std::shared_ptr<Prepared> Conversation::prepare(std::string_view text) {
 engine::Statement Conversation::parse_part(const engine::StatementText& part) {
   subject_->offset = part.offset;
   try {
-    return engine::parse(part.text);
+    return parse_for(peer_, session_, part.text);
   } catch (const Error& error) {
     session_.log_refusal(error);
     throw;

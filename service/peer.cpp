@@ -51,4 +51,10 @@ void Peer::stop_reading_if_due() {
   shutdown(socket().descriptor(), SHUT_RD);
 }
 
+engine::Statement parse_for(Peer& peer, engine::Session& session, std::string_view text) {
+  const auto cancellation = std::make_shared<Cancellation>();
+  const Peer::Awaiting awaiting(peer, *cancellation);
+  return session.parse(text, cancellation);
+}
+
 }  // namespace tenon::service

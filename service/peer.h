@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "core/cancellation.h"
+#include "engine/session.h"
 #include "service/listener.h"
 #include "wire/protocol.h"
 
@@ -64,5 +65,8 @@ class Peer {
   bool must_leave_ = false;
   bool dismissed_ = false;
 };
+
+// Stops when the peer cancels or vanishes.
+[[nodiscard]] engine::Statement parse_for(Peer& peer, engine::Session& session, std::string_view text);
 
 }  // namespace tenon::service

@@ -4,10 +4,10 @@
 #include <random>
 #include <span>
 
+#include "core/deep_thread_pool.h"
 #include "core/memory.h"
 #include "service/seats.h"
 #include "service/startup.h"
-#include "service/thread_pool.h"
 
 namespace tenon::service {
 
@@ -61,7 +61,7 @@ class Service {
   std::atomic<bool> is_draining_ = false;
   std::mutex peers_mutex_;  // only attend() changes `peers_`, so it reads them without this
   std::vector<std::shared_ptr<Peer>> peers_;
-  ThreadPool pool_;
+  DeepThreadPool pool_;
 };
 
 }  // namespace tenon::service

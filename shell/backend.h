@@ -25,7 +25,7 @@ class LocalBackend final : public Backend {
 
   [[nodiscard]] std::unique_ptr<engine::Result> execute(std::string_view sql,
                                                         std::shared_ptr<Cancellation> cancellation) override {
-    return session_.execute(engine::parse(sql), {}, std::move(cancellation));
+    return session_.execute(session_.parse(sql, cancellation), {}, cancellation);
   }
   [[nodiscard]] std::vector<std::string> take_notices() override { return session_.take_notices(); }
   [[nodiscard]] TimeZone zone() const override { return session_.settings().timezone; }

@@ -142,7 +142,7 @@ void answer_query(const QueryRequest& query, engine::Session& session, Peer& pee
   for (const engine::StatementText& part : statements) {
     try {
       const bool is_last = &part == &statements.back();
-      const engine::Statement statement = engine::parse(part.text);
+      const engine::Statement statement = parse_for(peer, session, part.text);
       const std::shared_ptr<Cancellation> cancellation = session.cancellation_for(statement);
       const Peer::Awaiting awaiting(peer, *cancellation);
       const std::unique_ptr<engine::Result> result =

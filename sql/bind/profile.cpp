@@ -13,10 +13,10 @@ namespace {
 
 Table bind_generated(Binder& binder, Level& level, const std::string& sql) {
   try {
-    const Statement statement(sql);
-    const GrammarText* text = std::exchange(binder.text, &statement.grammar_text());
+    const std::shared_ptr<const Statement> statement = read_statement(sql);
+    const GrammarText* text = std::exchange(binder.text, &statement->grammar_text());
     const Pins pins = std::exchange(binder.pins, {});
-    Table table = binder.materialise(bind_query(binder, &level, as_select(statement.tree())));
+    Table table = binder.materialise(bind_query(binder, &level, as_select(statement->tree())));
     binder.pins = pins;
     binder.text = text;
     return table;

@@ -19,6 +19,8 @@ void for_each_token(const std::string& text, Visit visit) {
   }
 }
 
+}  // namespace
+
 bool takes_no_secret(const PgQuery__Node& tree) {
   switch (tree.node_case) {
     case PG_QUERY__NODE__NODE_SELECT_STMT:
@@ -35,12 +37,11 @@ bool takes_no_secret(const PgQuery__Node& tree) {
   }
 }
 
-}  // namespace
+std::string text_without_secrets(const Statement& statement) { return statement.shown_text(); }
 
-std::string text_without_secrets(const Statement& statement) {
-  if (takes_no_secret(statement.tree())) return statement.text();
+std::string mask_quoted_texts(const std::string& text) {
   std::string masked;
-  for_each_token(statement.text(), [&](const PgQuery__ScanToken& token, std::string_view with_blanks) {
+  for_each_token(text, [&](const PgQuery__ScanToken& token, std::string_view with_blanks) {
     if (token.token == PG_QUERY__TOKEN__SCONST || token.token == PG_QUERY__TOKEN__USCONST) {
       masked += with_blanks.ends_with(' ') ? "'***' " : "'***'";
     } else if (token.token != PG_QUERY__TOKEN__C_COMMENT && token.token != PG_QUERY__TOKEN__SQL_COMMENT) {

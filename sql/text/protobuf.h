@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "core/error.h"
+#include "core/interrupts.h"
 
 namespace tenon::sql {
 
@@ -29,6 +30,7 @@ class MessageArena {
   static void* allocate(void* self, size_t size) noexcept {
     auto& arena = *static_cast<MessageArena*>(self);
     try {
+      count_work(size);
       return arena.memory_.allocate(size, alignof(void*));
     } catch (...) {
       arena.failure_ = std::current_exception();

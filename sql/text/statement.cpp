@@ -1,5 +1,6 @@
 #include "sql/text/statement.h"
 
+#include "core/abandonable.h"
 #include "core/deep_thread.h"
 #include "core/memory.h"
 #include "core/names.h"
@@ -33,8 +34,6 @@ size_t parser_bytes(std::string_view text) {
   constexpr size_t kForWord = 1000;
   constexpr size_t kForConstantOrSign = 260;
   constexpr size_t kForComma = 60;
-  // A short statement is parsed even when memory is full, since it may be the one that frees some.
-  if (text.size() <= 256) return 0;
   size_t bytes = kCopies * text.size();
   for_each_rough_token(text, [&](std::string_view token) {
     const bool is_word = is_letter(token[0]) || token[0] == '_' || token[0] == '"' || (token[0] & 0x80) != 0;
@@ -54,8 +53,10 @@ bool may_quote_secret(const Error& error, std::string_view text) {
 
 }  // namespace
 
-Statement::Statement(std::string_view text) : text_(checked(text)) {
-  Charge parser("parsing the statement", parser_bytes(text_));
+Statement::Statement(std::string text) : text_(std::move(text)) {
+  check_interrupts();
+  const size_t needed = parser_bytes(text_);
+  Charge parser("parsing the statement", needed);
   grammar_text_ = prepare_for_grammar(text_);
   constexpr size_t kUsualDepth = 100;
   constexpr size_t kStackForLevel = 2 * kKilobyte;
@@ -63,7 +64,7 @@ Statement::Statement(std::string_view text) : text_(checked(text)) {
                        grammar_text_.depth > kUsualDepth ? grammar_text_.depth * kStackForLevel : 0);
   const StackAccount stack;
   const OwnedResult parsed(pg_query_parse_protobuf(grammar_text_.text.c_str()), pg_query_free_protobuf_parse_result);
-  parser.resize(0);
+  parser.resize(parsed.parse_tree.len);
   if (parsed.error != nullptr) {
     const std::string_view message = parsed.error->message;
     const int offset = grammar_text_.original_offset(byte_offset(*parsed.error, grammar_text_.text));
@@ -81,11 +82,24 @@ Statement::Statement(std::string_view text) : text_(checked(text)) {
   const PgQuery__ParseResult& result = arena_.unpack(pg_query__parse_result__unpack, parsed.parse_tree);
   if (result.n_stmts != 1) throw Error(SqlState::kSyntaxError, "expected one statement, found {}", result.n_stmts);
   tree_ = result.stmts[0]->stmt;
+  if (takes_no_secret(*tree_)) return;
+  parser.resize(needed);
+  masked_text_ = mask_quoted_texts(text_);
+}
+
+std::shared_ptr<const Statement> read_statement(std::string_view text) {
+  // libpg_query cannot be interrupted. Its time grows with the length times the depth, and is under 0.1 s up to here.
+  constexpr size_t kQuickBytes = 16 * kKilobyte;
+  if (text.size() <= kQuickBytes) return std::make_shared<const Statement>(checked(text));
+  const auto statement = std::make_shared<std::shared_ptr<const Statement>>();
+  run_abandonable_deeply(
+      [statement, own = checked(text)]() mutable { *statement = std::make_shared<const Statement>(std::move(own)); });
+  return std::move(*statement);
 }
 
 std::shared_ptr<const Statement> parse(std::string_view text) {
   try {
-    return std::make_shared<const Statement>(text);
+    return read_statement(text);
   } catch (const std::bad_alloc&) {
     throw current_error();
   } catch (const Error& error) {

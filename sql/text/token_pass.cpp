@@ -83,6 +83,7 @@ class TokenPass {
 
   GrammarText run(std::span<Token* const> tokens) {
     for (size_t i = 0; i < tokens.size(); ++i) {
+      count_work();
       const Token* token = tokens[i];
       if (is_comment(token)) {
         lift_comment(token);

@@ -30,6 +30,30 @@ TEST_CASE("statement_timeout stops a statement in the middle of one call of a fu
   CHECK(error.message() == "canceling statement due to statement timeout");
 }
 
+TEST_CASE("parsing is stopped before it finds the mistake at a long statement's end, and counts as its memory") {
+  std::string text = "SELECT a";
+  for (int i = 0; i < 200'000; ++i) text += ",a";
+  text += " FROM FROM";
+  TestSession session;
+  const auto state_of_parsing = [&](bool is_cancelled) {
+    const auto cancellation = std::make_shared<Cancellation>();
+    if (is_cancelled) cancellation->cancel();
+    try {
+      std::ignore = session.session().parse(text, cancellation);
+    } catch (const Error& error) {
+      return error.state();
+    }
+    return SqlState::kInternalError;
+  };
+  CHECK(state_of_parsing(false) == SqlState::kSyntaxError);
+  CHECK(state_of_parsing(true) == SqlState::kQueryCanceled);
+  session.set("statement_timeout", "5ms");
+  CHECK(state_of_parsing(false) == SqlState::kQueryCanceled);
+  session.set("statement_timeout", "0");
+  session.set("memory_limit", "64MB");
+  CHECK(state_of_parsing(false) == SqlState::kOutOfMemory);
+}
+
 TEST_CASE("functions that work in pieces give the same results on long texts") {
   TestSession session;
   const std::string test =

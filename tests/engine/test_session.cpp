@@ -15,7 +15,8 @@ Lines TestSession::run(std::string_view script, std::span<const Value> parameter
   Lines lines;
   for (const engine::StatementText& statement : engine::split_script(script)) {
     lines.clear();
-    const std::unique_ptr<engine::Result> result = session_.execute(engine::parse(statement.text), parameters);
+    const engine::Statement parsed = session_.parse(statement.text, std::make_shared<Cancellation>());
+    const std::unique_ptr<engine::Result> result = session_.execute(parsed, parameters);
     while (const std::optional<Batch> batch = result->next()) append_lines(lines, *batch);
   }
   return lines;

@@ -166,6 +166,15 @@ class SessionTest(OperationTest):
         outcome.result(PATIENCE_SECONDS)
         self.assertTrue(worker.closed)
 
+    def test_a_cancel_stops_parsing(self) -> None:
+        worker = self.connect()
+        # Nothing of a script runs until all is parsed, and the parser is slow on deep chains.
+        script = f"SELECT 1{'+1' * 9000};" * 200 + "MISTAKE"
+        with ThreadPoolExecutor(1) as pool:
+            outcome = pool.submit(self.failure, worker, script)
+            wait_until(lambda: outcome.done() or worker.cancel())
+        self.assertEqual(outcome.result()[0], "57014")
+
     def test_the_query_log(self) -> None:
         self.boss.execute("SELECT 'a\"\n\t' FROM emp")
         self.failure(self.boss, "SELECT 1 / 0")

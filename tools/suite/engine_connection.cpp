@@ -43,7 +43,8 @@ class EngineConnection final : public Connection {
   Answer execute(std::string_view sql) {
     const auto cancellation = std::make_shared<Cancellation>();
     const std::shared_ptr<void> forwarding = interruption_.forward_to(*cancellation);
-    const std::unique_ptr<engine::Result> result = session_.execute(engine::parse(sql), {}, cancellation);
+    const std::unique_ptr<engine::Result> result =
+        session_.execute(session_.parse(sql, cancellation), {}, cancellation);
     Answer answer;
     if (result->columns()) {
       answer.columns.emplace();

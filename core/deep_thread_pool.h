@@ -7,16 +7,16 @@
 
 #include "core/deep_thread.h"
 
-namespace tenon::service {
+namespace tenon {
 
 // Runs jobs on DeepThreads that it starts on demand and then keeps. Past `max_threads`, jobs wait their turn.
-class ThreadPool {
+class DeepThreadPool {
  public:
-  explicit ThreadPool(size_t max_threads) : max_threads_(max_threads) {}
+  explicit DeepThreadPool(size_t max_threads) : max_threads_(max_threads) {}
   // Waits for every job.
-  ~ThreadPool();
-  ThreadPool(const ThreadPool&) = delete;
-  ThreadPool& operator=(const ThreadPool&) = delete;
+  ~DeepThreadPool();
+  DeepThreadPool(const DeepThreadPool&) = delete;
+  DeepThreadPool& operator=(const DeepThreadPool&) = delete;
 
   // `job` must not throw.
   void submit(std::function<void()> job);
@@ -33,4 +33,4 @@ class ThreadPool {
   std::list<DeepThread> threads_;
 };
 
-}  // namespace tenon::service
+}  // namespace tenon

@@ -1,8 +1,8 @@
-#include "service/thread_pool.h"
+#include "core/deep_thread_pool.h"
 
-namespace tenon::service {
+namespace tenon {
 
-ThreadPool::~ThreadPool() {
+DeepThreadPool::~DeepThreadPool() {
   {
     const std::lock_guard lock(mutex_);
     stopping_ = true;
@@ -11,7 +11,7 @@ ThreadPool::~ThreadPool() {
   threads_.clear();
 }
 
-void ThreadPool::submit(std::function<void()> job) {
+void DeepThreadPool::submit(std::function<void()> job) {
   const std::lock_guard lock(mutex_);
   if (unfinished_ >= threads_.size() && threads_.size() < max_threads_) threads_.emplace_back([this] { work(); });
   jobs_.push_back(std::move(job));
@@ -19,7 +19,7 @@ void ThreadPool::submit(std::function<void()> job) {
   changed_.notify_one();
 }
 
-void ThreadPool::work() {
+void DeepThreadPool::work() {
   std::unique_lock lock(mutex_);
   while (true) {
     changed_.wait(lock, [this] { return stopping_ || !jobs_.empty(); });
@@ -34,4 +34,4 @@ void ThreadPool::work() {
   }
 }
 
-}  // namespace tenon::service
+}  // namespace tenon
