@@ -3,6 +3,9 @@
 // An Aggregate with DISTINCT calls becomes two. The first groups by the keys and the calls' arguments, which removes
 // the duplicates, and the second aggregates what is left. Where the calls differ in their arguments, an Expand first
 // copies each row for each list of arguments, and a tag tells the copies apart. Tag 0 is for the plain calls.
+// The lists share the columns of each type, so the plan grows only with their number.
+#include <map>
+#include <span>
 #include <utility>
 
 #include "planner/passes.h"
@@ -28,41 +31,72 @@ std::vector<ExprPtr*> inputs_of(AggregateCall& call) {
 struct DistinctSet {
   ExprPtr filter;
   Exprs inputs;
-  ColumnIds grouped;  // the inputs after the first Aggregate
+  std::vector<size_t> slots;  // for each input, its place among the grouped columns
 };
 
-size_t find_set(std::vector<DistinctSet>& sets, AggregateCall& call, ColumnTable& columns) {
-  DistinctSet wanted{call.filter ? call.filter : expression::make_and({})};
-  for (const ExprPtr* input : inputs_of(call)) wanted.inputs.push_back(*input);
-  for (size_t i = 0; i < sets.size(); ++i) {
-    if (expression::same(*sets[i].filter, *wanted.filter) && same_exprs(sets[i].inputs, wanted.inputs)) {
-      return i;
-    }
+class DistinctSets {
+ public:
+  explicit DistinctSets(ColumnTable& columns) : columns_(columns) {}
+
+  // Makes the call read the grouped columns, and returns the number of its set.
+  size_t adopt(AggregateCall& call) {
+    DistinctSet wanted{call.filter ? call.filter : expression::make_and({})};
+    const std::vector<ExprPtr*> inputs = inputs_of(call);
+    for (const ExprPtr* input : inputs) wanted.inputs.push_back(*input);
+    const size_t number = find_or_add(std::move(wanted));
+    for (size_t i = 0; i < inputs.size(); ++i) *inputs[i] = columns_.ref(grouped_[sets_[number].slots[i]]);
+    return number;
   }
-  for (const ExprPtr& input : wanted.inputs) wanted.grouped.push_back(columns.add(input->type, "distinct value"));
-  sets.push_back(std::move(wanted));
-  return sets.size() - 1;
-}
+
+  [[nodiscard]] const std::vector<DistinctSet>& sets() const { return sets_; }
+  // The inputs after the first Aggregate.
+  [[nodiscard]] const ColumnIds& grouped() const { return grouped_; }
+
+ private:
+  size_t find_or_add(DistinctSet wanted) {
+    size_t hash = wanted.filter->hash;
+    for (const ExprPtr& input : wanted.inputs) hash = hash * 31 + input->hash;
+    for (auto [known, end] = by_hash_.equal_range(hash); known != end; ++known) {
+      const DistinctSet& set = sets_[known->second];
+      if (expression::same(*set.filter, *wanted.filter) && same_exprs(set.inputs, wanted.inputs)) return known->second;
+    }
+    std::map<std::string, size_t> taken;
+    for (const ExprPtr& input : wanted.inputs) {
+      const std::string type = input->type.name();
+      const auto [slot, is_new] = slots_.try_emplace({type, taken[type]++}, grouped_.size());
+      if (is_new) grouped_.push_back(columns_.add(input->type, "distinct value"));
+      wanted.slots.push_back(slot->second);
+    }
+    sets_.push_back(std::move(wanted));
+    return by_hash_.emplace(hash, sets_.size() - 1)->second;
+  }
+
+  ColumnTable& columns_;
+  std::vector<DistinctSet> sets_;
+  std::unordered_multimap<size_t, size_t> by_hash_;
+  ColumnIds grouped_;
+  std::map<std::pair<std::string, size_t>, size_t> slots_;  // by type, and by place among a set's inputs of that type
+};
 
 // Adds the Expand's columns to the first Aggregate's keys, the tag last.
-Expand copy_for_sets(const std::vector<DistinctSet>& sets, Aggregate& first, ColumnId tag, ColumnTable& columns) {
-  Expand copies{.variants = std::vector<Exprs>(sets.size() + 1)};
-  const auto add_column = [&](ColumnId grouped) {
-    first.keys.push_back({grouped, columns.ref(copies.ids.emplace_back(columns.add_like(grouped)))});
-    for (Exprs& variant : copies.variants) variant.push_back(make_constant(Value::null(columns.type(grouped))));
-  };
-  for (size_t set = 0; set < sets.size(); ++set) {
-    for (size_t i = 0; i < sets[set].inputs.size(); ++i) {
-      add_column(sets[set].grouped[i]);
-      ExprPtr& value = copies.variants[set + 1].back();
-      value = expression::make_case({sets[set].filter, sets[set].inputs[i], value});
-    }
+Expand copy_for_sets(const DistinctSets& distinct, Aggregate& first, ColumnId tag, ColumnTable& columns) {
+  Expand copies;
+  Exprs nulls;
+  ColumnIds keys = distinct.grouped();
+  keys.push_back(tag);
+  for (const ColumnId key : keys) {
+    first.keys.push_back({key, columns.ref(copies.ids.emplace_back(columns.add_like(key)))});
+    nulls.push_back(make_constant(Value::null(columns.type(key))));
   }
-  add_column(tag);
-  for (size_t number = 0; number <= sets.size(); ++number) {
-    ExprPtr& value = copies.variants[number].back();
-    const ExprPtr constant = make_constant(Value::integer(static_cast<int32_t>(number)));
-    value = number == 0 ? constant : expression::make_case({sets[number - 1].filter, constant, value});
+  copies.variants.emplace_back(nulls).back() = make_constant(Value::integer(0));
+  for (const DistinctSet& set : distinct.sets()) {
+    const ExprPtr number = make_constant(Value::integer(static_cast<int32_t>(copies.variants.size())));
+    Exprs& variant = copies.variants.emplace_back(nulls);
+    const auto fill = [&](ExprPtr& place, const ExprPtr& value) {
+      place = expression::make_case({set.filter, value, place});
+    };
+    for (size_t i = 0; i < set.inputs.size(); ++i) fill(variant[set.slots[i]], set.inputs[i]);
+    fill(variant.back(), number);
   }
   return copies;
 }
@@ -74,7 +108,7 @@ void split_distinct(NodePtr& node, ColumnTable& columns) {
     first.keys.push_back({columns.add_like(key.id), key.expr});
     key.expr = columns.ref(first.keys.back().id);
   }
-  std::vector<DistinctSet> sets;
+  DistinctSets distinct(columns);
   std::vector<AggregateCall> calls = std::move(second.calls);
   second.calls.clear();
   const ColumnId tag = columns.add(TypeId::kInteger, "distinct set");
@@ -83,9 +117,7 @@ void split_distinct(NodePtr& node, ColumnTable& columns) {
       first.calls.push_back(std::move(call));
       continue;
     }
-    const size_t set = find_set(sets, call, columns);
-    const std::vector<ExprPtr*> inputs = inputs_of(call);
-    for (size_t i = 0; i < inputs.size(); ++i) *inputs[i] = columns.ref(sets[set].grouped[i]);
+    const size_t set = distinct.adopt(call);
     call.distinct = false;
     call.filter = tag_is(columns.ref(tag), set + 1);
     second.calls.push_back(std::move(call));
@@ -93,11 +125,12 @@ void split_distinct(NodePtr& node, ColumnTable& columns) {
 
   NodePtr input = std::move(node->children[0]);
   std::vector<Definition> filled;
+  const std::vector<DistinctSet>& sets = distinct.sets();
   if (sets.size() == 1 && first.calls.empty() && sets[0].filter->is_true()) {
-    for (size_t i = 0; i < sets[0].inputs.size(); ++i) first.keys.push_back({sets[0].grouped[i], sets[0].inputs[i]});
+    for (size_t i = 0; i < sets[0].inputs.size(); ++i) first.keys.push_back({distinct.grouped()[i], sets[0].inputs[i]});
     for (AggregateCall& call : second.calls) call.filter = nullptr;
   } else {
-    Expand copies = copy_for_sets(sets, first, tag, columns);
+    Expand copies = copy_for_sets(distinct, first, tag, columns);
     if (first.calls.empty()) copies.variants.erase(copies.variants.begin());
     filled = fill_missing_groups(first.calls, columns);
     for (AggregateCall& call : first.calls) {
