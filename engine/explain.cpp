@@ -139,6 +139,8 @@ class Describer {
     if (join.lookup) {
       object["operator"] = "Lookup";
       if (!join.lookup->persistent.empty()) object["persistent"] = join.lookup->persistent;
+    } else if (join.is_gate) {
+      object["operator"] = "Gate";
     } else {
       object["algorithm"] = kAlgorithms[static_cast<size_t>(join.algorithm)];
     }

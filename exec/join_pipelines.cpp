@@ -2,6 +2,7 @@
 #include "exec/lookup/lookup.h"
 #include "exec/pipeline_builder.h"
 #include "exec/scan/key_collector.h"
+#include "exec/streaming/sources.h"
 #include "plan/tree.h"
 
 namespace tenon::exec {
@@ -11,6 +12,10 @@ using plan::Node;
 
 Pipeline& PipelineBuilder::build(const Node& node, const plan::Join& join) {
   constexpr double kSmallMasterRows = 1000;
+  if (join.is_gate) {
+    ChannelReader test = open_channel(*node.children[1], {});
+    return start_pipeline(node, make_gate(std::move(test), open_channel(*node.children[0], refs(node.output))));
+  }
   JoinLayout layout(node, environment_.plan().columns);
   if (join.lookup) return build_lookup(node, std::move(layout));
   const Node& master = *node.children[join.master];

@@ -137,7 +137,10 @@ struct Join {
   // Of ANY: the mark is true if this is true for some match, else NULL if it is NULL for some.
   ExprPtr mark_condition;
   // Of a lateral join: a column of the left child. Where it is false, nothing reads what the right child gives.
-  std::optional<ColumnId> guard;
+  ExprPtr guard;
+  bool needs_gate = false;  // and the right child must not even start unless the guard is true for some row
+  // Of a semi join with no conditions: the left child starts only once the right one has given a row.
+  bool is_gate = false;
 
   JoinAlgorithm algorithm = JoinAlgorithm::kAuto;
   std::vector<JoinKey> keys;  // taken out of `conditions`

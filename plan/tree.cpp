@@ -37,7 +37,7 @@ struct ExprWalker {
   void operator()(Filter& filter) const { each(filter.conditions); }
   void operator()(Compute& compute) const { each(compute.columns); }
   void operator()(Join& join) const {
-    each(join.conditions, join.mark_condition, join.keys, join.bounds);
+    each(join.conditions, join.mark_condition, join.guard, join.keys, join.bounds);
     if (join.range_group) each(*join.range_group);
   }
   void operator()(Aggregate& aggregate) const { each(aggregate.keys, aggregate.calls); }

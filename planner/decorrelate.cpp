@@ -71,7 +71,7 @@ void move_conditions(const std::vector<Exprs*>& lists, const ColumnSet& outer, J
 // A semi, anti or mark join asks only whether a row exists, so what cannot change that goes.
 void simplify_existence(Node& node) {
   Join& join = *node.as<Join>();
-  const ColumnSet guard = join.guard ? ColumnSet{*join.guard} : ColumnSet();
+  const ColumnSet guard = join.guard ? ColumnSet{join.guard->column} : ColumnSet();
   for (NodePtr& right = node.children[1];; right = std::move(right->children[0])) {
     const auto* limit = right->as<Limit>();
     const auto* aggregate = right->as<Aggregate>();
@@ -111,25 +111,40 @@ bool has_exactly_one_row(NodePtr& node) {
          (base.as<Aggregate>() != nullptr && base.as<Aggregate>()->keys.empty());
 }
 
+// The right child of `node` then starts only if a left row passes the guard of `lateral`.
+void add_gate(Node& node, const Join& lateral, ColumnTable& columns) {
+  if (!lateral.needs_gate) return;
+  ColumnIds held;
+  NodePtr passed = Domain(node.children[0], {lateral.guard->column}, lateral.guard, columns).read_values(held);
+  node.children[1] =
+      make_node(Join{.type = JoinType::kSemi, .is_gate = true}, std::move(node.children[1]), std::move(passed));
+}
+
 // With one right row for each left one, the right side's Computes can run after the join. So the join need not give
 // a row for an aggregate of no rows, and a subquery with no FROM needs no join at all.
 bool lift_single_row(NodePtr& node, const ColumnSet& outer, ColumnTable& columns) {
   const Join join = *node->as<Join>();
   const bool keeps_all = (join.type == JoinType::kSingle || join.type == JoinType::kLeft) && join.conditions.empty();
   if (!(keeps_all || join.type == JoinType::kInner) || !has_exactly_one_row(node->children[1])) return false;
+  const Node& row = *below_computes(node->children[1]);
+  const bool has_no_from = row.as<Values>() != nullptr && row.as<Values>()->ids.empty();
+  const bool is_correlated = tree_reads(row, outer);
+  // A closed gate gives no row, and the Computes could fail on the NULLs in its place.
+  if (join.needs_gate && !has_no_from && !is_correlated) return false;
   NodePtr left = std::move(node->children[0]);
   NodePtr top = std::move(node->children[1]);
   NodePtr& base = below_computes(top);
-  if (const auto* values = base->as<Values>(); values != nullptr && values->ids.empty()) {
+  if (has_no_from) {
     base = std::move(left);
-  } else if (!tree_reads(*base, outer)) {
+  } else if (!is_correlated) {
     base = make_node(Join{}, std::move(left), std::move(base));
   } else {
     Domain domain(left, outer, join.guard, columns);
     Exprs matches = domain.matches_left(domain.push_into(base, true));
     std::vector<Definition> filled = fill_missing_groups(base->as<Aggregate>()->calls, columns);
-    base = computed(make_node(Join{JoinType::kSingle, std::move(matches)}, std::move(left), std::move(base)),
-                    std::move(filled));
+    base = make_node(Join{JoinType::kSingle, std::move(matches)}, std::move(left), std::move(base));
+    add_gate(*base, join, columns);
+    base = computed(std::move(base), std::move(filled));
   }
   node = filtered(std::move(top), join.conditions);
   return true;
@@ -204,26 +219,38 @@ bool lift_series(NodePtr& node) {
   return true;
 }
 
+// Rewrites the right child, and the join's conditions, so that the child reads none of `outer`.
+void unnest(Node& node, const ColumnSet& outer, ColumnTable& columns) {
+  Join& join = *node.as<Join>();
+  if (make_as_of_join(node, outer, columns)) return;
+  const bool reads_guard = join.guard && outer.contains(join.guard->column);
+  Domain domain(node.children[0], outer, join.guard, columns);
+  if (reads_guard && outer.size() == 1) {
+    // The right side gives its rows if any left row reaches it, and they are the same for all that do.
+    static_cast<void>(domain.push_into(node.children[1]));
+    return;
+  }
+  // A condition that reads the guard may be the key of a join in the subquery, which lifting it would take away.
+  if (std::vector<Exprs*> lists; !(reads_guard && join.needs_gate) && find_liftable(*node.children[1], outer, lists))
+    return move_conditions(lists, outer, join);
+  const Exprs matches = domain.matches_left(domain.push_into(node.children[1]));
+  join.conditions.insert(join.conditions.begin(), matches.begin(), matches.end());
+}
+
 void undo_lateral(NodePtr& node, ColumnTable& columns) {
   Join& join = *node->as<Join>();
   join.lateral = false;
   if (!passes_columns(*node, 1)) simplify_existence(*node);
   const ColumnSet outer = free_columns(*node->children[1]);
-  if (outer.empty()) {
-    if (join.type == JoinType::kSingle && has_exactly_one_row(node->children[1])) join.type = JoinType::kInner;
-    return;
+  if (!outer.empty()) {
+    if (lift_single_row(node, outer, columns) || lift_series(node)) return;
+    unnest(*node, outer, columns);
+  } else if (join.type == JoinType::kSingle && !join.needs_gate && has_exactly_one_row(node->children[1])) {
+    join.type = JoinType::kInner;
   }
-  if (lift_single_row(node, outer, columns) || lift_series(node) || make_as_of_join(*node, outer, columns)) return;
-  if (outer.size() == 1 && join.guard == *outer.begin()) {
-    // The right side gives its rows if any left row reaches it, and they are the same for all that do.
-    static_cast<void>(Domain(node->children[0], outer, join.guard, columns).push_into(node->children[1]));
-    return;
-  }
-  if (std::vector<Exprs*> lists; find_liftable(*node->children[1], outer, lists))
-    return move_conditions(lists, outer, join);
-  Domain domain(node->children[0], outer, join.guard, columns);
-  const Exprs matches = domain.matches_left(domain.push_into(node->children[1]));
-  join.conditions.insert(join.conditions.begin(), matches.begin(), matches.end());
+  add_gate(*node, join, columns);
+  join.guard = nullptr;
+  join.needs_gate = false;
 }
 
 bool is_lateral(const Node& node) { return node.as<Join>() != nullptr && node.as<Join>()->lateral; }

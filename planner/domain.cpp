@@ -15,11 +15,11 @@ bool may_refuse_rows(const Node& node) {
   return may_refuse;
 }
 
-Domain::Domain(NodePtr& left, const ColumnSet& outer_columns, std::optional<ColumnId> guard, ColumnTable& columns)
+Domain::Domain(NodePtr& left, const ColumnSet& outer_columns, const ExprPtr& guard, ColumnTable& columns)
     : left_(left),
       outer_set_(outer_columns),
       outer_(outer_columns.begin(), outer_columns.end()),
-      guard_(guard),
+      guard_(guard ? std::optional(guard->column) : std::nullopt),
       columns_(columns) {
   std::sort(outer_.begin(), outer_.end());
 }
@@ -58,8 +58,6 @@ Substitution Domain::held_in(const ColumnIds& held) const {
 void Domain::rewrite_own(Node& node, const ColumnIds& held) const {
   const Substitution substitution = held_in(held);
   change_each_expr(node, [&](ExprPtr& expr) { expr = substitute(expr, substitution); });
-  if (auto* join = node.as<Join>(); join != nullptr && join->guard && substitution.contains(*join->guard))
-    join->guard = substitution.at(*join->guard)->column;
 }
 
 // The subqueries of one query are a chain of joins that keep every left row. Each takes its domain from below the chain

@@ -15,11 +15,13 @@ class Domain {
  public:
   // `left`, or a part of it, becomes a shared plan's reader if the domain has to be computed from it. If `guard` is one
   // of the outer columns, the domain holds only the values of rows where that is true.
-  Domain(NodePtr& left, const ColumnSet& outer_columns, std::optional<ColumnId> guard, ColumnTable& columns);
+  Domain(NodePtr& left, const ColumnSet& outer_columns, const ExprPtr& guard, ColumnTable& columns);
 
   // Returns the columns of `node` that then hold the outer values. An Aggregate with no keys at the top gives no row
   // for a value that has no input rows if `may_lose_empty_groups`.
   [[nodiscard]] ColumnIds push_into(NodePtr& node, bool may_lose_empty_groups = false);
+  // The domain's rows. Sets `held` to their columns.
+  [[nodiscard]] NodePtr read_values(ColumnIds& held);
   // That `held` are the left row's values.
   [[nodiscard]] Exprs matches_left(const ColumnIds& held) const { return same_values(outer_, held); }
 
@@ -29,7 +31,6 @@ class Domain {
   [[nodiscard]] ColumnIds new_columns() const;
   [[nodiscard]] Substitution held_in(const ColumnIds& held) const;
   [[nodiscard]] NodePtr& find_source(Exprs& values) const;
-  [[nodiscard]] NodePtr read_values(ColumnIds& held);
   void rewrite_own(Node& node, const ColumnIds& held) const;
 
   [[nodiscard]] std::optional<ColumnIds> take_from_equalities(NodePtr& node);

@@ -252,7 +252,7 @@ void sink_semi_join(NodePtr& node, Statistics& statistics) {
   const Join& semi = *node->as<Join>();
   Node& joins = *node->children[0];
   const auto is_movable = [](const ExprPtr& condition) { return !condition->is_volatile && !condition->can_fail; };
-  if (semi.type != JoinType::kSemi || semi.lookup || !is_inner_join(joins) ||
+  if (semi.type != JoinType::kSemi || semi.lookup || semi.is_gate || !is_inner_join(joins) ||
       !std::ranges::all_of(semi.conditions, is_movable) || is_volatile(joins) || reads_a_server(joins))
     return;
   std::vector<NodePtr*> places;

@@ -269,7 +269,7 @@ void JoinerChooser::choose(Node& node) {
     return;
   }
   auto* join = node.as<Join>();
-  if (join == nullptr) return;
+  if (join == nullptr || join->is_gate) return;
   const std::array sides = side_columns(node);
   for (const ExprPtr& condition : join->conditions) {
     if (std::optional<JoinKey> key = as_key(condition, sides[0], sides[1])) join->keys.push_back(std::move(*key));

@@ -27,6 +27,8 @@ void lower(NodePtr& node, ColumnTable& columns);
 void push_down_filters(NodePtr& node, const ColumnTable& columns);
 // The same, and comparisons of a cast or truncated time become ranges of its column, which sources can skip rows by.
 void push_down_with_ranges(NodePtr& node, const ColumnTable& columns);
+// Moves the conditions on a subquery's outer rows into the shared plan that decorrelate() has made of them.
+void narrow_outer_rows(Plan& plan);
 // A server can do better with each copy than with what they share, so its tables count only with `on_servers`.
 void share_repeated_groupings(Plan& plan, bool on_servers);
 // Sets every node's `output`, and drops what nothing reads.

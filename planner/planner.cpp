@@ -15,6 +15,7 @@ void optimise(Plan& plan, const Settings& settings, const Clusters& clusters) {
     lower(root, plan.columns);
     settings.pushdown ? push_down_with_ranges(root, plan.columns) : push_down_filters(root, plan.columns);
   });
+  narrow_outer_rows(plan);
   if (plan.hints.empty()) share_repeated_groupings(plan, false);
   for_each_root(plan, [&](NodePtr& root) { order_joins(root, statistics, plan.hints, {}); });
   // A master is chosen by the bytes that it would cache, so what it need not hold must be known first.

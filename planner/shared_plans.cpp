@@ -26,11 +26,35 @@ void inline_reads(NodePtr& node, const SharedPlans& inlined, std::vector<Relatio
   node = computed(std::move(rows), std::move(names));
 }
 
+// The reader that has kept the shared plan's own ids stands in its place. The others only ask which values it has.
+void narrow_reads(NodePtr& node, SharedPlans& narrowed) {
+  for (NodePtr& child : node->children) narrow_reads(child, narrowed);
+  auto* filter = node->as<Filter>();
+  const SharedRead* read = filter != nullptr ? node->children[0]->as<SharedRead>() : nullptr;
+  if (read == nullptr || read->ids.empty() || read->ids != read->shared->columns) return;
+  // The barriers that would keep a condition that can fail from a view's hidden rows are gone.
+  const auto moved = std::ranges::stable_partition(
+      filter->conditions, [](const ExprPtr& condition) { return condition->is_volatile || condition->can_fail; });
+  read->shared->plan = filtered(std::move(read->shared->plan), Exprs(moved.begin(), moved.end()));
+  narrowed.insert(read->shared.get());
+  node = filtered(std::move(node->children[0]), Exprs(filter->conditions.begin(), moved.begin()));
+}
+
 }  // namespace
 
 void for_each_root(Plan& plan, const std::function<void(NodePtr&)>& visit) {
   for (const auto& shared : shared_plans(*plan.root)) visit(shared->plan);
   visit(plan.root);
+}
+
+void narrow_outer_rows(Plan& plan) {
+  SharedPlans narrowed;
+  narrow_reads(plan.root, narrowed);
+  const auto shared = shared_plans(*plan.root);
+  for (auto each = shared.rbegin(); each != shared.rend(); ++each) {
+    if (narrowed.contains(each->get())) push_down_filters((*each)->plan, plan.columns);
+    narrow_reads((*each)->plan, narrowed);
+  }
 }
 
 void inline_shared_plans(Plan& plan) {

@@ -46,6 +46,23 @@ class Concatenation final : public SerialSource {
   size_t current_ = 0;
 };
 
+class Gate final : public SerialSource {
+ public:
+  Gate(ChannelReader test, ChannelReader input) : test_(std::move(test)), input_(std::move(input)) {}
+
+ private:
+  Pull next(Task& task, Batch& output) override {
+    for (Batch found; !is_open_; is_open_ = found.size > 0) {
+      if (const Pull pull = test_.pull(task, found); pull != Pull::kRows) return pull;
+    }
+    return input_.pull(task, output);
+  }
+
+  ChannelReader test_;
+  ChannelReader input_;
+  bool is_open_ = false;
+};
+
 class LimitSource final : public SerialSource {
  public:
   LimitSource(LimitSpec spec, ChannelReader input)
@@ -129,6 +146,10 @@ std::unique_ptr<Source> make_values(const std::vector<expression::Exprs>& rows, 
 
 std::unique_ptr<Source> make_concatenation(std::vector<ChannelReader> inputs) {
   return std::make_unique<Concatenation>(std::move(inputs));
+}
+
+std::unique_ptr<Source> make_gate(ChannelReader test, ChannelReader input) {
+  return std::make_unique<Gate>(std::move(test), std::move(input));
 }
 
 std::unique_ptr<Source> make_limit(LimitSpec spec, ChannelReader input) {

@@ -15,6 +15,9 @@ namespace tenon::exec {
 // The inputs one after another.
 [[nodiscard]] std::unique_ptr<Source> make_concatenation(std::vector<ChannelReader> inputs);
 
+// The rows of `input`, which is started only if `test` gives a row.
+[[nodiscard]] std::unique_ptr<Source> make_gate(ChannelReader test, ChannelReader input);
+
 struct LimitSpec {
   std::optional<uint64_t> count;
   uint64_t offset = 0;

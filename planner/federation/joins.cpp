@@ -87,6 +87,7 @@ struct BlockBuilder::JoinConditions {
 };
 
 BlockBuilder::JoinConditions BlockBuilder::write_conditions(const Join& join, const Block& left, const Block& right) {
+  if (join.is_gate) throw NoForm("a subquery that must not run unless a row reaches it");
   const std::array sides{columns_of(left), columns_of(right)};
   const bool lacks_guards = left.has_deferred_filter() || right.has_deferred_filter();
   Terms both = left.terms;

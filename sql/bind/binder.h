@@ -286,8 +286,8 @@ inline void refuse(bool present, std::string_view feature) {
 // guard.cpp
 // `expr`, but NULL and not evaluated where the level's guards keep a row from it.
 [[nodiscard]] ExprPtr guarded(Binder& binder, Level& level, const ExprPtr& expr);
-// The same for the expressions of a subquery. Returns the column that they then read, if any needed it.
-[[nodiscard]] std::optional<ColumnId> guard_subquery(Binder& binder, Level& level, plan::Node& subquery);
+// Keeps `subquery` from failing for such a row, and sets the guard of its `join`.
+void guard_subquery(Binder& binder, Level& level, plan::Join& join, plan::Node& subquery);
 // window.cpp
 [[nodiscard]] ExprPtr bind_window_call(Binder& binder, Level& level, const PgQuery__FuncCall& call,
                                        const std::string& name);

@@ -1,7 +1,8 @@
 // Keeps a subquery from failing for a row that never reaches it, as in CASE WHEN n <> 0 THEN (SELECT total / n) END.
 //
 // A subquery becomes a join, which runs for every row before the CASE does. So a column says whether the row gets to
-// the subquery, and each part of it that could fail is put into a CASE on that column. No rewrite can undo that.
+// the subquery. The planner starts the subquery only if some row does, which covers all that is the same for every row.
+// Each other part that could fail is tied to that column, by a CASE or a Filter, and no rewrite can undo that.
 #include "sql/bind/binder.h"
 
 namespace tenon::sql {
@@ -49,56 +50,88 @@ ExprPtr only_if_reached(Binder& binder, Level& level, const ExprPtr& expr) {
 
 class SubqueryGuard {
  public:
-  SubqueryGuard(Binder& binder, Level& level, const plan::Node& subquery)
-      : binder_(binder),
-        level_(level),
-        outer_(plan::free_columns(subquery)),
-        is_promised_(std::ranges::any_of(level.guards, &Guard::is_promised)) {}
+  SubqueryGuard(Binder& binder, Level& level, const plan::Node& subquery, bool is_promised)
+      : binder_(binder), level_(level), outer_(plan::free_columns(subquery)), is_promised_(is_promised) {}
 
-  void apply(plan::Node& node) {
+  // Returns whether the node's rows depend on the outer row.
+  bool apply(plan::Node& node) {
     // These may read no outer column.
-    if (node.as<plan::Values>() != nullptr || node.as<plan::Recursion>() != nullptr) return;
-    const bool holds_conditions = node.as<plan::Filter>() != nullptr || node.as<plan::Join>() != nullptr;
-    plan::change_each_expr(node, [&](ExprPtr& expr) { expr = protect(expr, holds_conditions && is_equijoin(*expr)); });
+    if (node.as<plan::Values>() != nullptr || node.as<plan::Recursion>() != nullptr) return false;
+    const auto* join = node.as<plan::Join>();
+    const bool holds_conditions = node.as<plan::Filter>() != nullptr || join != nullptr;
+    bool varies = false;
+    plan::for_each_expr(node, [&](const ExprPtr& expr) {
+      varies |= plan::reads_any(expr, outer_);
+      if (holds_conditions) note_comparison(*expr);
+    });
+    for (const NodePtr& child : node.children) {
+      if (is_promised_ && varies && join != nullptr && join->lateral && child == node.children[1])
+        outer_.merge(plan::free_columns(*child));
+      varies |= apply(*child);
+    }
+    const ColumnIds defined = plan::defined_columns(node);
+    if (std::ranges::any_of(defined, [&](ColumnId id) { return narrowed_.contains(id); }))
+      narrowed_.insert(defined.begin(), defined.end());
+    plan::change_each_expr(node, [&](ExprPtr& expr) {
+      expr = protect(expr, {.varies = varies, .is_key = holds_conditions && is_equijoin(*expr)});
+    });
     // A step of zero is an error of the Series itself.
     if (auto* series = node.as<plan::Series>(); series != nullptr && !series->step->is_constant())
       series->step = tied(series->step);
-    for (const NodePtr& child : node.children) apply(*child);
+    // A sum can overflow, so there must be no groups but those that a row asks for.
+    if (is_promised_ && varies && (node.as<plan::Aggregate>() != nullptr || node.as<plan::Window>() != nullptr))
+      node.children[0] = plan::filtered(std::move(node.children[0]), {reached(binder_, level_, level_.guards)});
+    return varies;
   }
 
-  [[nodiscard]] std::optional<ColumnId> column() const { return column_; }
+  [[nodiscard]] bool has_tied() const { return has_tied_; }
 
  private:
+  struct Place {
+    bool varies;  // the rows there depend on the outer row
+    bool is_key;
+  };
+
   static bool is_equijoin(const expression::Expr& expr) {
     return expr.is_call("=") && !expr.args[0]->is_constant() && !expr.args[1]->is_constant();
   }
 
-  // To tie a part of the subquery's own to the outer row has a price, which a mere overflow does not justify. It would
-  // also cost a join its key.
-  [[nodiscard]] bool is_at_risk(const ExprPtr& part, bool is_key) const {
-    if (plan::reads_any(part, outer_)) return is_promised_ || plan::may_refuse_values(part);
-    return is_promised_ && !is_key && plan::may_refuse_values(part);
+  void note_comparison(const expression::Expr& condition) {
+    if (!is_equijoin(condition)) return;
+    for (const size_t side : {0, 1}) {
+      const ExprPtr& own = condition.args[side];
+      if (own->can_fail || plan::reads_any(own, outer_) || !plan::reads_any(condition.args[1 - side], outer_)) continue;
+      expression::for_each_column(*own, [&](const expression::Expr& column) { narrowed_.insert(column.column); });
+    }
   }
 
-  ExprPtr protect(const ExprPtr& expr, bool is_key) {
+  [[nodiscard]] bool is_at_risk(const ExprPtr& part, Place place) const {
+    if (plan::reads_any(part, outer_)) return is_promised_ || plan::may_refuse_values(part);
+    if (!is_promised_) return false;
+    // To tie a key that is computed for a whole table would cost the join that key, and would spare no row.
+    if (place.is_key) return plan::reads_any(part, narrowed_);
+    return place.varies || plan::may_refuse_values(part);
+  }
+
+  ExprPtr protect(const ExprPtr& expr, Place place) {
     return expression::rewrite(expr, [&](const ExprPtr& part) -> ExprPtr {
       if (!part->can_fail) return part;
       if (!part->function || !part->function->traits.can_fail) return nullptr;
-      return is_at_risk(part, is_key) ? tied(part) : part;
+      return is_at_risk(part, place) ? tied(part) : part;
     });
   }
 
   ExprPtr tied(const ExprPtr& part) {
-    ExprPtr safe = only_if_reached(binder_, level_, part);
-    if (safe != part) column_ = safe->args[0]->column;
-    return safe;
+    has_tied_ = true;
+    return only_if_reached(binder_, level_, part);
   }
 
   Binder& binder_;
   Level& level_;
   plan::ColumnSet outer_;
+  plan::ColumnSet narrowed_;  // of the tables whose rows an equality with the outer row picks
   bool is_promised_;
-  std::optional<ColumnId> column_;
+  bool has_tied_ = false;
 };
 
 }  // namespace
@@ -109,11 +142,15 @@ ExprPtr guarded(Binder& binder, Level& level, const ExprPtr& expr) {
   return only_if_reached(binder, level, expr);
 }
 
-std::optional<ColumnId> guard_subquery(Binder& binder, Level& level, plan::Node& subquery) {
-  if (level.guards.empty() || !level.takes_guards) return std::nullopt;
-  SubqueryGuard guard(binder, level, subquery);
+void guard_subquery(Binder& binder, Level& level, plan::Join& join, plan::Node& subquery) {
+  if (level.guards.empty() || !level.takes_guards) return;
+  const bool is_promised = std::ranges::any_of(level.guards, &Guard::is_promised);
+  if (is_promised && reached(binder, level, level.guards)->is_true()) return;
+  SubqueryGuard guard(binder, level, subquery, is_promised);
   guard.apply(subquery);
-  return guard.column();
+  if (!is_promised && !guard.has_tied()) return;
+  if (ExprPtr column = reached(binder, level, level.guards); column->is_column()) join.guard = std::move(column);
+  join.needs_gate = is_promised;
 }
 
 }  // namespace tenon::sql

@@ -9,7 +9,7 @@ using plan::JoinType;
 
 void add_join(Binder& binder, Level& level, ColumnIds ids, plan::Join join, NodePtr subquery) {
   join.lateral = true;
-  join.guard = guard_subquery(binder, level, *subquery);
+  guard_subquery(binder, level, join, *subquery);
   level.prerequisites.push_back({std::move(ids), plan::make_node(std::move(join), std::move(subquery))});
 }
 

@@ -134,6 +134,17 @@ TEST_CASE("text keys can ignore case, by setting or by hint", "[planner]") {
   CHECK(count("/*+ JOINER(a b, case_sensitive=on) */") == Lines{"0"});
 }
 
+TEST_CASE("a subquery that no row reaches reads nothing, and conditions above it still reach their scan", "[planner]") {
+  TestSession session;
+  session.write_file("rows.csv", numbered_rows(100, 10));
+  session.write_file("bad.csv", "k\n" + std::string(100'000, '\n') + "1\nx\n");
+  session.run(
+      "CREATE FOREIGN TABLE bad (k int) SERVER files OPTIONS (path 'bad.csv');"
+      "CREATE VIEW v AS SELECT n, CASE WHEN n > 50 THEN (SELECT max(k) FROM bad) END AS m FROM 'rows.csv'");
+  CHECK(session.run("SELECT * FROM v WHERE n = 7") == Lines{"7|NULL"});
+  CHECK(session.error("SELECT * FROM v WHERE n = 70").state() == SqlState::kInvalidTextRepresentation);
+}
+
 TEST_CASE("subqueries become Joiners, and bounds a range join", "[planner]") {
   Tables session;
   const auto types = [&](const char* query) { return session.plan_values(query, "join_type"); };

@@ -60,6 +60,7 @@ const Case kCases[] = {
     {"SELECT k, string_agg(pad, ',' ORDER BY n), count(DISTINCT n) FROM 'few.csv' GROUP BY ROLLUP (k) ORDER BY 1"},
     {"SELECT sum(n) OVER (ORDER BY n ROWS 2 PRECEDING), lag(pad) OVER (ORDER BY n) FROM 'few.csv' ORDER BY n"},
     {"SELECT n FROM 'few.csv' a WHERE n > (SELECT min(n) FROM 'few.csv' b WHERE b.k = a.k) EXCEPT SELECT 9 ORDER BY 1"},
+    {"SELECT CASE WHEN n > 9 THEN (SELECT sum(n) FROM 'few.csv' b WHERE b.k = a.k) END FROM 'few.csv' a ORDER BY n"},
     {"WITH RECURSIVE r(i) AS (SELECT 1 UNION SELECT i + 1 FROM r WHERE i < 3) SELECT sum(a.i) FROM r a, r b"},
     {"SELECT x, to_char(date '2020-01-01', 'Mon') FROM unnest(string_to_array('a,b', ',')) x WHERE x = ANY "
      "(ARRAY['a'])"},
