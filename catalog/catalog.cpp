@@ -1,6 +1,7 @@
 #include "catalog/catalog.h"
 
 #include "catalog/catalog_file.h"
+#include "core/interrupts.h"
 
 namespace tenon::catalog {
 
@@ -25,7 +26,8 @@ std::shared_ptr<const Snapshot> Catalog::snapshot() {
   return newest_;
 }
 
-void Catalog::change(const std::filesystem::path& working_directory, const std::function<void(Change&)>& edit) {
+std::shared_ptr<const Snapshot> Catalog::change(const std::filesystem::path& working_directory,
+                                                const std::function<void(Change&)>& edit) {
   const std::scoped_lock lock(mutex_);
   std::shared_ptr<Change> edited;
   const auto apply = [&] {
@@ -36,7 +38,21 @@ void Catalog::change(const std::filesystem::path& working_directory, const std::
     if (file_) file_->save(newest_->contents(), edited->contents());
   };
   file_ ? file_->write(apply) : apply();
-  newest_ = std::move(edited);
+  return newest_ = std::move(edited);
+}
+
+void Catalog::amend(const Relation& known, const Relation& amended) {
+  if (!snapshot()->holds(known)) return;
+  try {
+    change(".", [&](Change& change) { change.amend(known, amended); });
+  } catch (const Error&) {
+    const std::scoped_lock lock(mutex_);
+    const auto edited = std::make_shared<Change>(*newest_, ".");
+    edited->amend(known, amended);
+    newest_ = edited;
+  }
+  // The statement has not ended with that commit, and can still be stopped.
+  check_interrupts();
 }
 
 void Catalog::add_scores(std::span<Score> scores) {

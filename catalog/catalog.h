@@ -22,8 +22,12 @@ class Catalog {
   // The newest state, with what other processes have changed. Cheap.
   [[nodiscard]] std::shared_ptr<const Snapshot> snapshot();
   // Applies all that `edit` does, or nothing if it throws. Other changes wait for it, so `edit` must not call this
-  // Catalog: the Change answers every lookup.
-  void change(const std::filesystem::path& working_directory, const std::function<void(Change&)>& edit);
+  // Catalog: the Change answers every lookup. Returns the new state.
+  std::shared_ptr<const Snapshot> change(const std::filesystem::path& working_directory,
+                                         const std::function<void(Change&)>& edit);
+  // Stores what the first reading of a relation has shown. Where the file cannot be written, only this process keeps
+  // it.
+  void amend(const Relation& known, const Relation& amended);
 
   // The history of scorecards is no part of a Snapshot, because it only grows.
   // `scores` are those of one run, and are given its number.

@@ -203,10 +203,7 @@ Contents CatalogFile::load() {
                      [](View& view, const Statement& row) { view.owner = row.text(1); });
   }
   if (version() >= kScorecardVersion) load_rules(contents);
-  for (auto& [id, relation] : relations) {
-    const auto shared = std::make_shared<const Relation>(std::move(relation));
-    contents.relations.set(shared->name, shared);
-  }
+  for (auto& [id, relation] : relations) contents.put(std::move(relation));
   return contents;
 }
 

@@ -77,10 +77,13 @@ void Change::change_server(std::string_view name, const std::vector<std::string>
 }
 
 void Change::add_relation(Relation relation) {
-  const RelationName name = relation.name;
-  if (contents_.relations.contains(name))
-    throw Error(SqlState::kDuplicateTable, "relation \"{}\" already exists", name.name);
-  contents_.relations.set(name, std::make_shared<const Relation>(std::move(relation)));
+  if (contents_.relations.contains(relation.name))
+    throw Error(SqlState::kDuplicateTable, "relation \"{}\" already exists", relation.name.name);
+  contents_.put(std::move(relation));
+}
+
+void Change::amend(const Relation& known, Relation amended) {
+  if (holds(known)) contents_.put(std::move(amended));
 }
 
 void Change::settle_epoch(const Snapshot& before) {
@@ -111,13 +114,14 @@ void Change::add_view(const RelationName& name, View view, bool replace) {
   }
   if (const auto old = contents_.relations.find(spelled); replace && old != contents_.relations.end()) {
     if (old->second->view() == nullptr) throw Error(SqlState::kWrongObjectType, "\"{}\" is not a view", name.name);
-    const std::set<RelationName> readers = readers_of({spelled});
+    const std::set<RelationName> readers =
+        reads_more(view, *old->second->view()) ? readers_of({spelled}) : std::set<RelationName>();
     if (std::any_of(view.reads.begin(), view.reads.end(),
                     [&](const RelationName& read) { return read == spelled || readers.contains(read); })) {
       throw Error(SqlState::kInvalidObjectDefinition, "view \"{}\" would read itself", name.name);
     }
     view.owner = old->second->view()->owner;
-    contents_.relations.erase(spelled);
+    contents_.erase(spelled);
   }
   if (!view.owner.empty()) static_cast<void>(contents_.access.role(view.owner));
   view.base_directory = working_directory_;
@@ -125,23 +129,19 @@ void Change::add_view(const RelationName& name, View view, bool replace) {
 }
 
 std::set<RelationName> Change::readers_of(const std::set<RelationName>& names) const {
-  std::multimap<RelationName, RelationName> direct_readers;
-  for (const auto& [name, relation] : contents_.relations) {
-    if (relation->view() == nullptr) continue;
-    for (const RelationName& read : relation->view()->reads) direct_readers.emplace(read, name);
-  }
   std::set<RelationName> readers;
   for (std::vector<RelationName> pending(names.begin(), names.end()); !pending.empty();) {
-    auto [entry, last] = direct_readers.equal_range(pending.back());
-    for (pending.pop_back(); entry != last; ++entry) {
-      if (!names.contains(entry->second) && readers.insert(entry->second).second) pending.push_back(entry->second);
+    const std::vector<RelationName> direct = contents_.index.readers_of(pending.back());
+    pending.pop_back();
+    for (const RelationName& reader : direct) {
+      if (!names.contains(reader) && readers.insert(reader).second) pending.push_back(reader);
     }
   }
   return readers;
 }
 
 void Change::erase_relation(const RelationName& name) {
-  contents_.relations.erase(name);
+  contents_.erase(name);
   erase_grants_on(name);
 }
 

@@ -22,6 +22,8 @@ class Change : public Snapshot {
   void add_table(const RelationName& name, ForeignTable table);
   // With `replace`, takes the place of a view of that name; throws 42P17 if it would then read itself.
   void add_view(const RelationName& name, View view, bool replace = false);
+  // Puts `amended` in the place of `known`, unless that has been replaced or dropped.
+  void amend(const Relation& known, Relation amended);
 
   void drop_schema(std::string_view name, Dependents dependents);
   void drop_server(std::string_view name, Dependents dependents);

@@ -67,8 +67,7 @@ void Change::set_view_owner(const RelationName& name, const std::string& owner) 
   }
   View view = *relation->view();
   view.owner = contents_.access.role(owner).name;
-  const auto changed = std::make_shared<const Relation>(Relation{relation->name, std::move(view)});
-  contents_.relations.set(changed->name, changed);
+  contents_.put({relation->name, std::move(view)});
 }
 
 void Change::erase_grants_on(const RelationName& object) {

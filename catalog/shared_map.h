@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "core/error.h"
@@ -82,7 +83,10 @@ class SharedMap {
   // Calls `visit` with each value that `other` lacks or has in another form.
   template <typename Visit>
   void for_each_differing(const SharedMap& other, Visit visit) const {
-    for (const std::shared_ptr<const Chunk>& chunk : chunks_) {
+    const auto [first, others_first] = std::ranges::mismatch(chunks_, other.chunks_);
+    const auto last = std::mismatch(chunks_.rbegin(), std::reverse_iterator(first), other.chunks_.rbegin(),
+                                    std::reverse_iterator(others_first));
+    for (const std::shared_ptr<const Chunk>& chunk : std::span(first, last.first.base())) {
       const Iterator twin = other.find(chunk->front().first);
       if (twin != other.end() && other.chunks_[twin.chunk_] == chunk) continue;
       for (const auto& [key, value] : *chunk) {

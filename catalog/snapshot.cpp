@@ -33,6 +33,25 @@ Error missing(SqlState state, std::string_view kind, std::string_view name, cons
 
 }  // namespace
 
+bool reads_more(const View& view, const View& before) {
+  const std::set<RelationName> known(before.reads.begin(), before.reads.end());
+  return std::ranges::any_of(view.reads, [&](const RelationName& read) { return !known.contains(read); });
+}
+
+void Contents::put(Relation relation) {
+  const auto shared = std::make_shared<const Relation>(std::move(relation));
+  erase(shared->name);
+  index.add(shared->name, reads_of(shared->view()));
+  relations.set(shared->name, shared);
+}
+
+void Contents::erase(const RelationName& name) {
+  const auto found = relations.find(name);
+  if (found == relations.end()) return;
+  index.remove(name, reads_of(found->second->view()));
+  relations.erase(name);
+}
+
 uint64_t Snapshot::new_epoch() {
   static std::atomic<uint64_t> last;
   return ++last;
@@ -58,10 +77,10 @@ const Relation* Snapshot::find_relation(std::string_view schema, std::string_vie
   const auto& relations = contents_.relations;
   if (const auto exact = relations.find({*spelled, std::string(name)}); exact != relations.end())
     return exact->second.get();
-  const auto* found =
-      find_ignoring_case(name, relations.lower_bound({*spelled, ""}), relations.lower_bound({*spelled + '\0', ""}),
-                         [](const auto& entry) { return std::string_view(entry.first.name); });
-  return found != nullptr ? found->second.get() : nullptr;
+  std::vector<RelationName> alike = contents_.index.spellings_of({*spelled, std::string(name)});
+  std::erase_if(alike, [&](const RelationName& each) { return each.schema != *spelled || !relations.contains(each); });
+  const RelationName* found = find_ignoring_case(name, alike.begin(), alike.end(), std::mem_fn(&RelationName::name));
+  return found != nullptr ? relations.at(*found).get() : nullptr;
 }
 
 const std::string& Snapshot::schema(std::string_view name) const {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "catalog/access.h"
+#include "catalog/relation_index.h"
 #include "catalog/rule.h"
 #include "catalog/shared_map.h"
 #include "connectors/registry.h"
@@ -32,7 +33,7 @@ struct ForeignTable {
   std::string server;
   connectors::Options options;
   std::vector<Column> columns;  // empty means infer
-  // What the option of that name would have said when the table was made. Empty if the file could not tell.
+  // What the option of that name would have said when the file was first read. Empty if it could not tell.
   std::string header_names;
 };
 
@@ -54,6 +55,14 @@ struct View {
   ColumnPins pins;
 };
 
+// What `view` reads. Nothing if it is null.
+[[nodiscard]] inline std::span<const RelationName> reads_of(const View* view) {
+  return view != nullptr ? view->reads : std::span<const RelationName>();
+}
+
+// Whether `view` reads a relation that `before` does not. Only then can it close a circle by taking that one's place.
+[[nodiscard]] bool reads_more(const View& view, const View& before);
+
 struct Relation {
   RelationName name;
   std::variant<ForeignTable, View> definition;
@@ -64,10 +73,15 @@ struct Relation {
 };
 
 struct Contents {
+  // These two edit `relations`, and keep `index` up to date. The first takes the place of any relation of that name.
+  void put(Relation relation);
+  void erase(const RelationName& name);
+
   std::set<std::string> schemas{std::string(kPublicSchema)};
   std::map<std::string, Server> servers{
       {std::string(kFilesServer), {std::string(kFilesServer), std::string(connectors::kFilesWrapper), {}}}};
   SharedMap<RelationName, std::shared_ptr<const Relation>> relations;
+  RelationIndex index;
   Access access;
   std::map<std::pair<std::string, std::string>, Rule> rules;  // by scorecard and name
 };
@@ -90,6 +104,11 @@ class Snapshot {
   [[nodiscard]] const std::string* find_schema(std::string_view name) const;
   [[nodiscard]] const Server* find_server(std::string_view name) const;
   [[nodiscard]] const Relation* find_relation(std::string_view schema, std::string_view name) const;
+  // Whether that very relation, which is of a Snapshot that still lives, is of this one too.
+  [[nodiscard]] bool holds(const Relation& relation) const {
+    const auto found = contents_.relations.find(relation.name);
+    return found != contents_.relations.end() && found->second.get() == &relation;
+  }
   // These throw 3F000 and 42704 where there is none, and name the nearest.
   [[nodiscard]] const std::string& schema(std::string_view name) const;
   [[nodiscard]] const Server& server(std::string_view name) const;

@@ -17,16 +17,6 @@ bool is_free(NameLookup& names, bool taken, const std::string& name, bool if_not
   return !taken;
 }
 
-bool has_index(NameLookup& names, const RelationName& name) {
-  for (const auto& [table, relation] : names.session().relations) {
-    if (!relation.table || table.schema != name.schema) continue;
-    for (const connectors::SessionIndex& index : relation.table->indexes()) {
-      if (index.name == name.name) return true;
-    }
-  }
-  return false;
-}
-
 connectors::SessionIndex make_index(const sql::UniqueKey& key, const std::string& table,
                                     const std::vector<Column>& columns) {
   connectors::SessionIndex index{.name = table, .primary = key.primary};
@@ -55,28 +45,31 @@ bool reads(const SessionState& session, const catalog::View& view, const Relatio
   return seen.contains(target);
 }
 
-std::optional<RelationName> find_reader(NameLookup& names, const RelationName& read) {
-  const auto is_reader = [&](const catalog::View* view) {
-    return view != nullptr && std::ranges::count(view->reads, read) > 0;
-  };
-  for (const auto& [name, own] : names.session().relations) {
-    if (own.view && is_reader(&*own.view)) return name;
+std::vector<RelationName> readers_of(NameLookup& names, const RelationName& read) {
+  std::vector<RelationName> readers = names.session().relations.index().readers_of(read);
+  std::ranges::move(names.catalog().contents().index.readers_of(read), std::back_inserter(readers));
+  return readers;
+}
+
+// The shape of a view is known only with those of all that it reads, so the search ends at any that is not known.
+void forget_shapes(NameLookup& names, const RelationName& view) {
+  for (std::vector<RelationName> pending{view}; !pending.empty();) {
+    const RelationName name = std::move(pending.back());
+    pending.pop_back();
+    if (names.session().view_shapes.by_name.erase(name) > 0)
+      std::ranges::move(readers_of(names, name), std::back_inserter(pending));
   }
-  for (const auto& [name, stored] : names.catalog().contents().relations) {
-    if (is_reader(stored->view())) return name;
-  }
-  return std::nullopt;
 }
 
 // As in PostgreSQL, a view that others read keeps its columns, and may only gain more after them.
 void check_replacement(NameLookup& names, const RelationName& name, const std::vector<Column>& columns) {
-  if (!names.is_taken(name) || !find_reader(names, name)) return;
+  if (!names.is_taken(name) || readers_of(names, name).empty()) return;
   const Located old = names.locate({name.schema, name.name}, {});
   if (old.view() == nullptr) return;
   if (old.stored != nullptr) names.rights().require_owner(*old.stored);
   std::vector<Column> kept;
   try {
-    kept = names.columns_of(old);
+    kept = sql::describe_view(names.find({name.schema, name.name}, {}), names.bind_options());
   } catch (const Error& error) {
     // Replacing a view whose source is gone is the way to mend it.
     if (error.state() == SqlState::kQueryCanceled) throw;
@@ -193,23 +186,28 @@ std::string define(NameLookup& names, const sql::CreateView& create) {
       std::any_of(view.reads.begin(), view.reads.end(), [&](auto& read) { return session.relations.contains(read); });
   if (create.replace) check_replacement(names, name, create.columns);
   // What is known of a dropped view of this name no longer holds, nor what is of the readers of one that is replaced.
-  replaces_own ? session.view_shapes.by_name.clear() : void(session.view_shapes.by_name.erase(name));
+  forget_shapes(names, name);
   if (!of_session) {
     is_free(names, own != session.relations.end(), name.name, false);
     names.rights().require(name.schema, catalog::Privilege::kCreate);
     if (session.login.role_id) view.owner = session.login.user;
-    names.change_catalog([&](Change& change) {
+    uint64_t& shapes_epoch = session.view_shapes.epoch;
+    const uint64_t epoch_read = names.catalog().epoch();
+    bool is_only_change = false;
+    const auto changed = names.change_catalog([&](Change& change) {
+      is_only_change = change.epoch() == shapes_epoch && change.epoch() == epoch_read;
       const auto old = change.contents().relations.find(name);
       if (create.replace && old != change.contents().relations.end()) names.rights().require_owner(*old->second);
       change.add_view(name, view, create.replace);
     });
+    if (is_only_change) shapes_epoch = changed->epoch();
     return "CREATE VIEW";
   }
   is_free(names, !replaces_own && names.is_taken(name), name.name, false);
-  if (replaces_own && reads(session, view, name))
+  if (replaces_own && reads_more(view, *own->second.view) && reads(session, view, name))
     throw Error(SqlState::kInvalidObjectDefinition, "view \"{}\" would read itself", name.name);
   view.base_directory = session.working_directory;
-  session.relations[name] = {nullptr, std::move(view)};
+  session.relations.put(name, {nullptr, std::move(view)});
   if (name.schema != kTempSchema)
     session.notices.push_back(fmt::format("view \"{}\" lasts only as long as this session", name.name));
   return "CREATE VIEW";
@@ -228,7 +226,7 @@ std::string define(NameLookup& names, const sql::CreateTable& create, const conn
     table->add_index(std::move(index));
   }
   const size_t count = rows ? table->insert(rows) : 0;
-  session.relations[name] = {table};
+  session.relations.put(name, {table});
   if (name.schema != kTempSchema && !session.told_of_session_tables) {
     session.told_of_session_tables = true;
     session.notices.push_back(
@@ -240,8 +238,10 @@ std::string define(NameLookup& names, const sql::CreateTable& create, const conn
 std::string define(NameLookup& names, const sql::CreateIndex& create) {
   const Located table = names.locate_session_table(create.table, "an index on");
   connectors::SessionIndex index = make_index(create.key, table.name.name, table.own->table->columns());
+  SessionRelations& relations = names.session().relations;
   const auto is_taken = [&](const std::string& name) {
-    return has_index(names, {table.name.schema, name}) || names.is_taken({table.name.schema, name});
+    return relations.find_indexed(table.name.schema, name) != relations.end() ||
+           names.is_taken({table.name.schema, name});
   };
   const std::string stem = index.name + "_idx";
   index.name = create.key.name.empty() ? stem : create.key.name;
@@ -249,7 +249,7 @@ std::string define(NameLookup& names, const sql::CreateIndex& create) {
     index.name = stem + std::to_string(suffix);
   index.unique = create.unique;
   if (is_free(names, is_taken(index.name), index.name, create.if_not_exists))
-    table.own->table->add_index(std::move(index));
+    relations.add_index(table.name, std::move(index));
   return "CREATE INDEX";
 }
 

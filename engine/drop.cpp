@@ -26,44 +26,51 @@ Error still_needed(const RelationName& dependent) {
       .hint("Use DROP … CASCADE to drop the dependent objects too.");
 }
 
-// Adds to `dropped` the session's relations that cannot stay once the catalog is `remaining`.
-void add_dependents(const SessionState& session, const catalog::Contents& remaining, std::set<RelationName>& dropped,
-                    Dependents dependents) {
-  const auto is_gone = [&](const RelationName& name) {
-    return dropped.contains(name) || (!session.relations.contains(name) && !remaining.relations.contains(name));
-  };
-  for (bool grew = true; std::exchange(grew, false);) {
-    for (const auto& [name, relation] : session.relations) {
-      const bool lost_schema = name.schema != kTempSchema && !remaining.schemas.contains(name.schema);
-      const bool lost_source =
-          relation.view && std::any_of(relation.view->reads.begin(), relation.view->reads.end(), is_gone);
-      if (dropped.contains(name) || (!lost_schema && !lost_source)) continue;
-      if (dependents == Dependents::kRestrict) throw still_needed(name);
-      grew = dropped.insert(name).second;
+// Adds to `dropped` the session's views that read one of them or of `stored`, directly or not.
+void add_readers(const SessionState& session, std::vector<RelationName> stored, std::set<RelationName>& dropped,
+                 Dependents dependents) {
+  std::vector<RelationName> pending = std::move(stored);
+  for (pending.insert(pending.end(), dropped.begin(), dropped.end()); !pending.empty();) {
+    const std::vector<RelationName> readers = session.relations.index().readers_of(pending.back());
+    pending.pop_back();
+    for (const RelationName& reader : readers) {
+      if (!dropped.insert(reader).second) continue;
+      if (dependents == Dependents::kRestrict) throw still_needed(reader);
+      pending.push_back(reader);
     }
   }
 }
 
-void drop_indexes(NameLookup& names, const sql::Drop& request) {
-  std::vector<std::pair<connectors::SessionTable*, std::string>> found;
-  for (const sql::QualifiedName& name : request.names) {
-    const size_t before = found.size();
-    for (const auto& [table, relation] : names.session().relations) {
-      if (!relation.table || (!name.schema.empty() && name.schema != table.schema)) continue;
-      for (const connectors::SessionIndex& index : relation.table->indexes()) {
-        if (index.name != name.name || found.size() > before) continue;
-        if (index.is_constraint) {
-          throw Error(SqlState::kDependentObjectsStillExist, "cannot drop index {}: a constraint of table {} needs it",
-                      index.name, table.name);
-        }
-        found.emplace_back(relation.table.get(), index.name);
-      }
-    }
-    if (found.size() > before) continue;
-    if (!request.if_exists) throw Error(SqlState::kUndefinedObject, "index \"{}\" does not exist", name.to_string());
-    note_missing(names, request, name);
+// The session's relations in schemas that are gone.
+std::set<RelationName> without_schema(const SessionState& session, const catalog::Contents& remaining,
+                                      Dependents dependents) {
+  std::set<RelationName> names;
+  for (const auto& [name, relation] : session.relations) {
+    if (name.schema == kTempSchema || remaining.schemas.contains(name.schema)) continue;
+    if (dependents == Dependents::kRestrict) throw still_needed(name);
+    names.insert(name);
   }
-  for (const auto& [table, index] : found) table->drop_index(index);
+  return names;
+}
+
+void drop_indexes(NameLookup& names, const sql::Drop& request) {
+  SessionRelations& relations = names.session().relations;
+  std::vector<std::pair<RelationName, std::string>> found;
+  for (const sql::QualifiedName& name : request.names) {
+    const auto table = relations.find_indexed(name.schema, name.name);
+    if (table == relations.end()) {
+      if (!request.if_exists) throw Error(SqlState::kUndefinedObject, "index \"{}\" does not exist", name.to_string());
+      note_missing(names, request, name);
+      continue;
+    }
+    for (const connectors::SessionIndex& index : table->second.table->indexes()) {
+      if (index.name != name.name || !index.is_constraint) continue;
+      throw Error(SqlState::kDependentObjectsStillExist, "cannot drop index {}: a constraint of table {} needs it",
+                  index.name, table->first.name);
+    }
+    found.emplace_back(table->first, name.name);
+  }
+  for (const auto& [table, index] : found) relations.drop_index(table, index);
 }
 
 void sort_relations(NameLookup& names, const sql::Drop& request, std::set<RelationName>& own,
@@ -112,8 +119,8 @@ void discard_temporary_relations(NameLookup& names) {
   for (const auto& entry : session.relations) {
     if (entry.first.schema == kTempSchema) dropped.insert(entry.first);
   }
-  add_dependents(session, names.catalog().contents(), dropped, Dependents::kCascade);
-  for (const RelationName& name : dropped) session.relations.erase(name);
+  add_readers(session, {}, dropped, Dependents::kCascade);
+  session.relations.erase(dropped);
 }
 
 std::string drop(NameLookup& names, const sql::Drop& request) {
@@ -129,13 +136,19 @@ std::string drop(NameLookup& names, const sql::Drop& request) {
   }
   if (containers || !stored.empty()) {
     names.change_catalog([&](Change& change) {
+      const auto before = change.contents().relations;
       containers ? drop_containers(names, request, change) : change.drop_relations(stored, request.dependents);
-      add_dependents(session, change.contents(), own, request.dependents);
+      if (containers) own = without_schema(session, change.contents(), request.dependents);
+      std::vector<RelationName> gone;
+      before.for_each_differing(change.contents().relations, [&](const auto& relation) {
+        if (!session.relations.contains(relation->name)) gone.push_back(relation->name);
+      });
+      add_readers(session, std::move(gone), own, request.dependents);
     });
-  } else if (!own.empty()) {
-    add_dependents(session, names.catalog().contents(), own, request.dependents);
+  } else {
+    add_readers(session, {}, own, request.dependents);
   }
-  for (const RelationName& name : own) session.relations.erase(name);
+  session.relations.erase(own);
   return fmt::format("DROP {}", name_of(request.kind));
 }
 

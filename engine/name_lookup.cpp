@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "connectors/files/format.h"
+#include "connectors/files/wrapper.h"
 #include "core/names.h"
 #include "engine/activity_views.h"
 #include "engine/caches.h"
@@ -71,11 +72,12 @@ const Rights& NameLookup::rights() {
   return *rights_;
 }
 
-void NameLookup::change_catalog(const std::function<void(catalog::Change&)>& edit) {
+std::shared_ptr<const catalog::Snapshot> NameLookup::change_catalog(const std::function<void(catalog::Change&)>& edit) {
   static_cast<void>(rights());  // `edit` may ask for them, but must not call the Catalog
-  session_.database->catalog().change(session_.working_directory, edit);
+  auto changed = session_.database->catalog().change(session_.working_directory, edit);
   session_.database->recent_tables().forget();
   session_.has_left_mark = true;
+  return changed;
 }
 
 void NameLookup::require_administrator(std::string_view action, const catalog::View* within) {
@@ -135,9 +137,8 @@ std::optional<Located> NameLookup::find_in(std::string_view schema, std::string_
   if (stored != nullptr && stored->name.name == name) return Located{stored->name, nullptr, stored};
   std::vector<Located> found;
   if (stored != nullptr) found.push_back({stored->name, nullptr, stored});
-  for (auto& [own_name, own] : session_.relations) {
-    if (equal_ignoring_case(own_name.name, name) && equal_ignoring_case(own_name.schema, schema))
-      found.push_back({own_name, &own});
+  for (const auto& spelling : session_.relations.index().spellings_of({std::string(schema), std::string(name)})) {
+    if (session_.relations.contains(spelling)) found.push_back({spelling, &session_.relations.at(spelling)});
   }
   if (found.size() > 1) {
     throw Error(SqlState::kAmbiguousAlias, "table reference \"{}\" is ambiguous", name)
@@ -161,7 +162,7 @@ std::optional<Located> NameLookup::try_locate(const sql::QualifiedName& name,
 
 std::vector<Located> NameLookup::all() {
   std::vector<Located> relations;
-  for (auto& [name, own] : session_.relations) {
+  for (const auto& [name, own] : session_.relations) {
     if (may_use(name.schema)) relations.push_back({name, &own});
   }
   for (const auto& [name, stored] : catalog().contents().relations) {
@@ -280,7 +281,25 @@ std::shared_ptr<const connectors::Table> NameLookup::open(const catalog::Relatio
   const std::string& wrapper = catalog().server(table.table()->server).wrapper;
   if (takes_recent_tables_)
     return session_.database->recent_tables().open(wrapper, catalog().definition_of(table), caller());
-  return open(wrapper, catalog().definition_of(table));
+  std::shared_ptr<const connectors::Table> opened = open(wrapper, catalog().definition_of(table));
+  if (wrapper == connectors::kFilesWrapper) pin_header(table);
+  return opened;
+}
+
+// For a table that an older release stored, or whose file could not be read when it was made.
+void NameLookup::pin_header(const catalog::Relation& relation) {
+  const auto names = connectors::files::read_header_names(catalog().definition_of(relation), caller());
+  if (!names) return;
+  catalog::ForeignTable pinned = *relation.table();
+  pinned.header_names = *names;
+  session_.database->catalog().amend(relation, {relation.name, std::move(pinned)});
+}
+
+void NameLookup::pin_view(const catalog::RelationName& view, catalog::ColumnPins pins) {
+  const catalog::Relation& relation = *catalog().contents().relations.at(view);
+  catalog::View pinned = *relation.view();
+  pinned.pins = std::move(pins);
+  session_.database->catalog().amend(relation, {view, std::move(pinned)});
 }
 
 std::shared_ptr<const connectors::Table> NameLookup::open(std::string_view wrapper,

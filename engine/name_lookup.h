@@ -15,7 +15,7 @@ class CatalogFunctions;
 // A relation of the session or of the catalog.
 struct Located {
   catalog::RelationName name;
-  SessionRelation* own = nullptr;
+  const SessionRelation* own = nullptr;
   const catalog::Relation* stored = nullptr;
 
   [[nodiscard]] const catalog::View* view() const {
@@ -45,6 +45,7 @@ class NameLookup final : public sql::Relations {
   [[nodiscard]] sql::FoundRelation find_failing_rows(const std::string& scorecard, const std::string& rule) override;
   [[nodiscard]] std::vector<Column> view_columns(const catalog::RelationName& view,
                                                  const std::function<std::vector<Column>()>& bind) override;
+  void pin_view(const catalog::RelationName& view, catalog::ColumnPins pins) override;
   [[nodiscard]] std::filesystem::path lookup_directory(const std::optional<std::string>& named) override;
 
   [[nodiscard]] std::optional<Located> try_locate(const sql::QualifiedName& name,
@@ -71,7 +72,7 @@ class NameLookup final : public sql::Relations {
   [[nodiscard]] OpenedTables& opened() { return opened_; }
   [[nodiscard]] const connectors::Caller& caller() const { return opened_.caller(); }
   [[nodiscard]] const catalog::Snapshot& catalog();
-  void change_catalog(const std::function<void(catalog::Change&)>& edit);
+  std::shared_ptr<const catalog::Snapshot> change_catalog(const std::function<void(catalog::Change&)>& edit);
   [[nodiscard]] const Rights& rights();
   // Whether the statement has named a view that the user may not see behind.
   [[nodiscard]] bool reads_opaque_view() const { return reads_opaque_view_; }
@@ -87,6 +88,7 @@ class NameLookup final : public sql::Relations {
   [[nodiscard]] std::shared_ptr<const connectors::Table> open(const catalog::Relation& table);
   [[nodiscard]] std::shared_ptr<const connectors::Table> open(std::string_view wrapper,
                                                               const connectors::TableDefinition& definition);
+  void pin_header(const catalog::Relation& relation);
 
   SessionState& session_;
   OpenedTables& opened_;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "connectors/remote/server.h"
-#include "connectors/session/session_table.h"
 #include "engine/database.h"
+#include "engine/session_relations.h"
 #include "engine/view_shapes.h"
 #include "sql/command.h"
 
@@ -10,12 +10,6 @@ namespace tenon::engine {
 
 // The schema of TEMP tables and views. It is searched first.
 inline constexpr std::string_view kTempSchema = "pg_temp";
-
-// A table, or a view that is temporary or reads a session's relation.
-struct SessionRelation {
-  std::shared_ptr<connectors::SessionTable> table;
-  std::optional<catalog::View> view;
-};
 
 class Cursor;
 
@@ -48,7 +42,7 @@ class SessionState {
   Settings settings;
   Settings reset_settings;  // what RESET goes back to
   std::filesystem::path working_directory = std::filesystem::current_path();
-  std::map<catalog::RelationName, SessionRelation> relations;
+  SessionRelations relations;
   std::vector<std::string> notices;
   std::vector<Savepoint> savepoints;
   // Drops the front end's prepared statement of that name, or all for an empty one. False if there is none.

@@ -47,6 +47,8 @@ class Relations {
   // The columns of a view, which `bind` gives unless they are known already.
   [[nodiscard]] virtual std::vector<Column> view_columns(const catalog::RelationName& view,
                                                          const std::function<std::vector<Column>()>& bind) = 0;
+  // Tells what the places of a stored view that had no pins stand for.
+  virtual void pin_view(const catalog::RelationName& view, catalog::ColumnPins pins) = 0;
   // Where persistent Lookups lie; `named` is a hint's cache_directory.
   [[nodiscard]] virtual std::filesystem::path lookup_directory(const std::optional<std::string>& named) = 0;
 };
@@ -64,5 +66,7 @@ struct BindOptions {
 };
 
 [[nodiscard]] Command bind(const Statement& statement, const BindOptions& options);
+// The columns of a view. What Relations::view_columns knows of the views below it is not bound again.
+[[nodiscard]] std::vector<Column> describe_view(const FoundRelation& view, const BindOptions& options);
 
 }  // namespace tenon::sql

@@ -35,8 +35,7 @@ std::vector<ColumnFormat> own_columns(const Layout& layout, const Sample& sample
   return formats;
 }
 
-// By name where the header has them all, and otherwise by the names that `header_names` gives. Position decides only
-// where no name can: a header that has some of the names has more likely lost a column than renamed it.
+// By name where the header has them all, and otherwise by the names that `header_names` gives, if it does.
 std::vector<ColumnFormat> declared_columns(const Layout& layout, const std::vector<Column>& declared,
                                            const std::vector<std::string>& header_names, const std::string& source) {
   const std::vector<std::string> names = field_names(layout);
@@ -44,16 +43,15 @@ std::vector<ColumnFormat> declared_columns(const Layout& layout, const std::vect
     throw Error(SqlState::kBadFileFormat, "{} has {} columns, but {} are declared", source, names.size(),
                 declared.size());
   }
-  const size_t named =
-      std::ranges::count_if(declared, [&](const Column& column) { return match_name(column.name, names).has_value(); });
-  const bool by_position =
-      !layout.has_header || (named == 0 && header_names.empty() && declared.size() == names.size());
-  const bool is_renamed = named < declared.size() && !header_names.empty();
+  const bool are_all_named =
+      std::ranges::all_of(declared, [&](const Column& column) { return match_name(column.name, names).has_value(); });
+  const std::vector<std::string> wanted =
+      are_all_named || header_names.empty() ? match_declared(declared, names) : header_names;
   std::vector<ColumnFormat> formats;
   for (const Column& column : declared) {
     const size_t place = formats.size();
     const size_t field =
-        by_position ? place : find_column(is_renamed ? header_names[place] : column.name, names, source);
+        layout.has_header ? find_column(wanted.empty() ? column.name : wanted[place], names, source) : place;
     formats.push_back(
         {.column = column, .field = layout.first_field + static_cast<uint32_t>(field), .inferred = false});
   }
@@ -236,6 +234,18 @@ class CsvTable final : public FileTable {
 };
 
 }  // namespace
+
+std::vector<std::string> match_declared(const std::vector<Column>& declared, const std::vector<std::string>& names) {
+  std::vector<std::string> matched;
+  bool is_in_place = declared.size() == names.size();
+  for (size_t i = 0; i < declared.size(); ++i) {
+    const std::optional<size_t> field = match_name(declared[i].name, names);
+    if (field) matched.push_back(names[*field]);
+    is_in_place &= field.value_or(i) == i;
+  }
+  if (matched.size() == declared.size()) return matched;
+  return is_in_place ? names : std::vector<std::string>();
+}
 
 std::shared_ptr<const FileTable> open_table(const FileName& name, const CsvOptions& options,
                                             const std::vector<Column>& declared,

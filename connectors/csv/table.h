@@ -11,4 +11,9 @@ namespace tenon::connectors::csv {
                                                           const std::vector<Column>& declared,
                                                           const std::optional<Layout>& known_layout = std::nullopt);
 
+// For each declared column, its name among `names`, which are the file's. They are matched by name if the file has them
+// all, else by position, unless a name says that this would be wrong. Empty if they do not fit.
+[[nodiscard]] std::vector<std::string> match_declared(const std::vector<Column>& declared,
+                                                      const std::vector<std::string>& names);
+
 }  // namespace tenon::connectors::csv

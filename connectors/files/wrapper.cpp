@@ -106,19 +106,6 @@ std::shared_ptr<const Table> open_files(const FileList& list, const TableDefinit
   return unite(std::move(members), shape);
 }
 
-// For each declared column, its name among `names`, which are the file's. Empty if they do not fit.
-std::vector<std::string> match_declared(const std::vector<Column>& declared, const std::vector<std::string>& names) {
-  std::vector<std::string> matched;
-  bool is_in_place = declared.size() == names.size();
-  for (size_t i = 0; i < declared.size(); ++i) {
-    const std::optional<size_t> field = match_name(declared[i].name, names);
-    if (field) matched.push_back(names[*field]);
-    is_in_place &= field.value_or(i) == i;
-  }
-  if (matched.size() == declared.size()) return matched;
-  return is_in_place ? names : std::vector<std::string>();
-}
-
 fs::path folder_of(const TableDefinition& definition) {
   return definition.base_directory / find_option(definition.server_options, kPathOption).value_or("");
 }
@@ -194,23 +181,27 @@ std::optional<std::string> read_header_names(TableDefinition definition, const C
   if (declared.empty() || options.contains(kHeaderNamesOption)) return std::nullopt;
   std::vector<std::string> names;
   try {
-    const FileList list = find_files(folder_of(definition), required_option(options, kPathOption, "a file"), options);
-    const auto has_header = [&](const FoundFile& file) {
-      const Format format = format_of(file.name.path, options);
+    const auto has_header = [&](const fs::path& path) {
+      const Format format = format_of(path, options);
       return format != Format::kParquet && format != Format::kJson && format != Format::kJsonLines;
     };
-    if (list.is_stream || !std::ranges::all_of(list.files, has_header)) return std::nullopt;
+    // A table that has no header is asked at each reading, so that answer must be quick.
+    const std::string path = required_option(options, kPathOption, "a file");
+    if (!has_header(path)) return std::nullopt;
+    const FileList list = find_files(folder_of(definition), path, options);
+    if (list.is_stream || !std::ranges::all_of(list.files, has_header, [](auto& file) { return file.name.path; }))
+      return std::nullopt;
     // The declared columns may go by other names, and these options then use those.
     definition.table_options.erase("types");
     definition.table_options.erase("sorted_by");
-    const std::shared_ptr<const Table> table = open_files(list, definition, caller);
+    const std::shared_ptr<const Table> table = wrapper().open(definition, caller);
     for (const Column& column : table->describe().columns) names.push_back(column.name);
   } catch (const Error& error) {
     if (error.state() == SqlState::kQueryCanceled) throw;
     return std::nullopt;
   }
   std::string value;
-  for (const std::string& name : match_declared(declared, names))
+  for (const std::string& name : csv::match_declared(declared, names))
     value += (value.empty() ? "" : ", ") + quote_name(name);
   return value.empty() ? std::nullopt : std::optional(value);
 }

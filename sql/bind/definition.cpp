@@ -131,7 +131,7 @@ CreateView bind_create_view(Binder& binder, const PgQuery__ViewStmt& create, con
   without_parameters.parameter_types = nullptr;
   Binder own(statement, without_parameters);
   own.reads = &view.view.reads;
-  own.pins = Pins::recording(statement.grammar_text(), view.view.pins);
+  own.pins = Pins::recording(statement.grammar_text(), statement.grammar_text().query_start, view.view.pins);
   own.only_describes = true;
   view.view.column_names = binder.names(PG_LIST(create, aliases));
   Table table = bind_view_query(own, select, view.view.column_names);

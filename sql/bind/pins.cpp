@@ -57,9 +57,7 @@ std::vector<std::string> unique_names(const Columns& columns, const std::vector<
 
 std::string Pins::key_of(Place place) const {
   if (place.location < 0) return std::string(place.kind);
-  // The view's own text starts after the AS.
-  const size_t start = is_recording() ? text_->query_start : 0;
-  return fmt::format("{} {}", place.kind, text_->original_offset(place.location) - start);
+  return fmt::format("{} {}", place.kind, text_->original_offset(place.location) - start_);
 }
 
 const PinnedColumns* Pins::find(Place place) const {

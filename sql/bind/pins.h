@@ -3,7 +3,8 @@
 // A view is stored as text and bound each time it is read, so its * follows a file that gains or reorders columns.
 // But some of that text means a column by its position, or by the absence of another: a list of new names, a branch
 // of a UNION, ORDER BY 2, NATURAL JOIN, a name that two tables could give. What each such place stood for is
-// recorded when the view is made, and holds whenever it is read.
+// recorded when the view is made, and holds whenever it is read. One that an older release stored is pinned when it is
+// first read.
 #pragma once
 
 #include "catalog/snapshot.h"
@@ -22,10 +23,12 @@ class Pins {
 
   // For any other statement, where it does nothing.
   Pins() = default;
-  // For CREATE VIEW.
-  static Pins recording(const GrammarText& text, catalog::ColumnPins& pins) { return {text, &pins, nullptr}; }
+  // The view's own text lies in `text` from the original offset `start` on.
+  static Pins recording(const GrammarText& text, size_t start, catalog::ColumnPins& pins) {
+    return {text, start, &pins, nullptr};
+  }
   // For reading the view, whose own text is `text`.
-  static Pins holding(const GrammarText& text, const catalog::ColumnPins& pins) { return {text, nullptr, &pins}; }
+  static Pins holding(const GrammarText& text, const catalog::ColumnPins& pins) { return {text, 0, nullptr, &pins}; }
 
   // The first `count` columns are read by position. Puts the columns that stood there first, and throws 42703 if one is
   // gone. Returns how many columns follow that are new to the place, or that it does not read.
@@ -47,13 +50,14 @@ class Pins {
   [[nodiscard]] bool is_recording() const { return recorded_ != nullptr; }
 
  private:
-  Pins(const GrammarText& text, catalog::ColumnPins* recorded, const catalog::ColumnPins* held)
-      : text_(&text), recorded_(recorded), held_(held) {}
+  Pins(const GrammarText& text, size_t start, catalog::ColumnPins* recorded, const catalog::ColumnPins* held)
+      : text_(&text), start_(start), recorded_(recorded), held_(held) {}
 
   [[nodiscard]] std::string key_of(Place place) const;
   [[nodiscard]] const std::vector<catalog::PinnedColumn>* find(Place place) const;
 
   const GrammarText* text_ = nullptr;
+  size_t start_ = 0;
   catalog::ColumnPins* recorded_ = nullptr;
   const catalog::ColumnPins* held_ = nullptr;
 };

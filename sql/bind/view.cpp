@@ -16,16 +16,20 @@ bool may_hide_rows(const plan::Node& node) {
 Table expand_view(Binder& binder, const FoundRelation& relation) {
   const catalog::View& view = *relation.view;
   try {
-    const Statement statement(view.sql);
+    const std::shared_ptr<const Statement> statement = read_statement(view.sql);
+    const GrammarText& text = statement->grammar_text();
+    catalog::ColumnPins found;
+    const Pins pins =
+        relation.is_stored && view.pins.empty() ? Pins::recording(text, 0, found) : Pins::holding(text, view.pins);
     auto text_state = std::tie(binder.text, binder.search_path, binder.base_directory, binder.reads, binder.stored_view,
                                binder.session_view, binder.pins, binder.in_opaque_view);
     const auto outer_state = std::apply([](const auto&... parts) { return std::tuple(parts...); }, text_state);
     text_state =
-        std::tuple(&statement.grammar_text(), &view.search_path, &view.base_directory, nullptr,
-                   relation.is_stored ? &view : nullptr, relation.is_stored ? nullptr : &view,
-                   Pins::holding(statement.grammar_text(), view.pins), binder.in_opaque_view || relation.is_opaque);
-    Table table = bind_view_query(binder, as_select(statement.tree()), view.column_names);
+        std::tuple(&text, &view.search_path, &view.base_directory, nullptr, relation.is_stored ? &view : nullptr,
+                   relation.is_stored ? nullptr : &view, pins, binder.in_opaque_view || relation.is_opaque);
+    Table table = bind_view_query(binder, as_select(statement->tree()), view.column_names);
     text_state = outer_state;
+    if (!found.empty()) binder.options.relations.pin_view(relation.name, std::move(found));
     if (relation.is_opaque && may_hide_rows(*table.node)) {
       table.node = plan::make_node(plan::Limit{.is_barrier = true}, std::move(table.node));
     }
@@ -38,17 +42,20 @@ Table expand_view(Binder& binder, const FoundRelation& relation) {
   }
 }
 
-// A table with the view's columns and no row.
-Table describe_view(Binder& binder, const FoundRelation& relation) {
-  const std::vector<Column> columns = binder.options.relations.view_columns(relation.name, [&] {
+std::vector<Column> columns_of_view(Binder& binder, const FoundRelation& relation) {
+  return binder.options.relations.view_columns(relation.name, [&] {
     const Table table = expand_view(binder, relation);
     std::vector<Column> found;
     for (size_t i = 0; i < table.ids.size(); ++i)
       found.push_back({table.names[i], binder.plan.columns.type(table.ids[i])});
     return found;
   });
+}
+
+// A table with the view's columns and no row.
+Table empty_view(Binder& binder, const FoundRelation& relation) {
   Table table;
-  for (const Column& column : columns) {
+  for (const Column& column : columns_of_view(binder, relation)) {
     table.ids.push_back(binder.add_column(column.type, relation.name.name + "." + column.name));
     table.names.push_back(column.name);
   }
@@ -65,9 +72,20 @@ Table read_shared_view(Binder& binder, const SharedView& view) {
 
 }  // namespace
 
+std::vector<Column> describe_view(const FoundRelation& view, const BindOptions& options) {
+  const std::shared_ptr<const Statement> statement = read_statement(view.view->sql);
+  Binder binder(*statement, options);
+  binder.only_describes = true;
+  return columns_of_view(binder, view);
+}
+
 Table bind_view(Binder& binder, const FoundRelation& relation) {
   if (relation.name.schema.empty()) return expand_view(binder, relation);
-  if (binder.only_describes && binder.lookup_source == nullptr) return describe_view(binder, relation);
+  if (binder.only_describes) {
+    // A Lookup needs the view's plan. It is described all the same, since a view is known only with all that it reads.
+    Table described = empty_view(binder, relation);
+    if (binder.lookup_source == nullptr) return described;
+  }
   const auto [entry, is_first] = binder.shared_views.try_emplace({relation.name, binder.in_opaque_view});
   SharedView& shared = entry->second;
   if (shared.plan) return read_shared_view(binder, shared);

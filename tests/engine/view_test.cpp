@@ -27,6 +27,35 @@ TEST_CASE("a view that another reads keeps its columns when it is replaced", "[v
   CHECK(session.run("CREATE VIEW again AS SELECT z FROM low; TABLE again") == Lines{"free"});
 }
 
+TEST_CASE("a new view sees the columns that a replaced view far below it has gained", "[view]") {
+  TestSession session;
+  const std::string kind = GENERATE("", "TEMP");
+  const std::string middle =
+      GENERATE("TABLE v0", "SELECT /*+ LOOKUP(v0) */ v0.* FROM (SELECT 1 AS a) t JOIN v0 USING (a)");
+  CAPTURE(kind, middle);
+  session.run(
+      fmt::format("CREATE {0} VIEW v0 AS SELECT 1 AS a; CREATE VIEW v1 AS {1};"
+                  "CREATE VIEW v2 AS TABLE v1; CREATE VIEW v3 AS TABLE v2;"
+                  "CREATE OR REPLACE {0} VIEW v0 AS SELECT 1 AS a, 2 AS b; CREATE VIEW v4 AS SELECT b FROM v2",
+                  kind, middle));
+  CHECK(session.run("TABLE v4") == Lines{"2"});
+  CHECK(session.error(fmt::format("CREATE OR REPLACE {} VIEW v0 AS TABLE v3", kind)).state() ==
+        SqlState::kInvalidObjectDefinition);
+}
+
+TEST_CASE("readers, spellings and indexes are found as relations come and go", "[view]") {
+  TestSession session;
+  const std::string kind = GENERATE("", "TEMP");
+  CAPTURE(kind);
+  session.run(fmt::format("CREATE {0} VIEW \"Base\" AS SELECT 1 AS a; CREATE VIEW reader AS TABLE base", kind));
+  CHECK(session.error("DROP VIEW base").state() == SqlState::kDependentObjectsStillExist);
+  session.run("CREATE OR REPLACE VIEW reader AS SELECT 2 AS a; DROP VIEW base");
+  CHECK(session.error("TABLE base").state() == SqlState::kUndefinedTable);
+  session.run("CREATE TEMP TABLE t (a int); CREATE INDEX i ON t (a); DROP INDEX i; CREATE INDEX i ON t (a)");
+  CHECK(session.error("CREATE INDEX i ON t (a)").state() == SqlState::kDuplicateTable);
+  session.run("DROP TABLE t; CREATE TEMP TABLE t (a int); CREATE INDEX i ON t (a)");
+}
+
 TEST_CASE("a view whose file is gone can be replaced under its readers", "[view]") {
   TestSession session;
   session.write_file("old.csv", "a,b\n1,2\n");
@@ -87,6 +116,9 @@ TEST_CASE("long chains are planned without a copy of all that lies below each li
   CHECK(session.run(doubling + " SELECT 1 WHERE 0 NOT IN (TABLE c500)") == Lines{"1"});
   const std::string sums = chain(" + (SELECT max(a) FROM c0 u WHERE u.a < t.a + {0})", 100);
   CHECK(session.run(start + " SELECT 0" + sums + " FROM c0 t WHERE a = 10") == Lines{"1000"});
+  // Each has a copy of the rows, and a column for each in every copy would pass the limit.
+  session.set("memory_limit", "64MB");
+  CHECK(session.run(start + " SELECT 0" + chain(" + count(DISTINCT a + {0})", 3000) + " FROM c0") == Lines{"30000"});
   const std::string correlated = chain(", c{0} AS (TABLE c{1} UNION ALL TABLE c{1})", 30);
   CHECK(session.error("SELECT (WITH c0 AS (SELECT i)" + correlated + " TABLE c30) FROM generate_series(1, 2) i")
             .state() == SqlState::kStatementTooComplex);

@@ -239,7 +239,7 @@ void CheckpointFiles::restore(const std::string& checkpoint, engine::SessionStat
     const Fields fields = fields_of(relation, 4);
     const catalog::RelationName name{fields[0], fields[1]};
     if (fields[2].empty()) {
-      session.relations[name] = {nullptr, view_in(fields[3])};
+      session.relations.put(name, {nullptr, view_in(fields[3])});
       continue;
     }
     const Fields definition = fields_of(fields[3], 2);
@@ -249,7 +249,7 @@ void CheckpointFiles::restore(const std::string& checkpoint, engine::SessionStat
     table->use_settings(session.settings, session.working_directory);
     for (const std::string& index : read_record(definition[1])) table->add_index(index_in(index));
     table->insert([&] { return rows.next(); });
-    session.relations[name] = {table};
+    session.relations.put(name, {table});
     saved_[fields[2]] = table->snapshot();
   }
 }
