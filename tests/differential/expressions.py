@@ -95,7 +95,7 @@ class Expressions:
         return f"COALESCE({first}, {second})"
 
     def guarded_subquery(self, scope: Scope) -> str | None:
-        """A subquery that would divide by zero for the rows that are kept from it."""
+        """A subquery that would divide by zero or overflow for the rows that are kept from it."""
         if not (columns := [term for term in scope.local if term.kind == "integer" and term.is_stored]):
             return None
         divisor = self.pick(columns)

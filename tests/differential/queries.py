@@ -115,6 +115,8 @@ class QueryMaker:
     def dividing_subquery(self, divisor: Term, outer: Sequence[Term]) -> str:
         table = self.table()
         own = self.pick([term for term in table.columns if term.kind == "integer"]).sql
+        if self.chance(0.5):
+            return self.failing_subquery(table, divisor)
         links = [self.expressions.link(table.columns, outer)] if self.chance(0.5) else []
         quotient = f"12 / {divisor.sql}"
         rows = f"FROM {table.sql}{self.where(links)}"
@@ -129,6 +131,26 @@ class QueryMaker:
                 f"CAST({quotient} IN (SELECT {own} {rows}) AS integer)",
             )
         )
+
+    def failing_subquery(self, table: Relation, divisor: Term) -> str:
+        """One whose own rows make it fail: those that match a divisor of 0, or any."""
+        own, other = table.columns[2].sql, self.table()
+        is_zero = f"CAST({own} = 0 AS integer)"
+        rows, key = f"{table.sql} WHERE {own} = {divisor.sql}", other.columns[2].sql
+        matching = (
+            f"(SELECT max(2147483647 + {is_zero}) FROM {rows})",
+            f"(SELECT CAST(sum({is_zero} * float8 '1e308') AS integer) FROM {rows})",
+            f"(SELECT count(*) FROM {other.sql} JOIN {table.sql} ON {key} = 12 / {own} WHERE {own} = {divisor.sql})",
+            f"(SELECT max(x) FROM (SELECT 12 / {own} AS x FROM {rows} ORDER BY {table.identity[0]} LIMIT 2) q)",
+        )
+        any_row = (
+            f"(SELECT count(*) FROM {other.sql} JOIN {table.sql} ON {key} = 12 / ({own} - {own}))",
+            f"(SELECT max({own} + 2147483647) FROM {table.sql})",
+            f"(SELECT count(*) FROM {table.sql} WHERE 12 / ({own} - {own}) = {divisor.sql})",
+            f"(WITH w AS MATERIALIZED (SELECT 1 / ({own} - {own}) AS x FROM {table.sql}) SELECT max(x) FROM w)",
+            f"(WITH w AS (SELECT {own} + 2147483647 AS x FROM {table.sql}) SELECT count(*) FROM w NATURAL JOIN w v)",
+        )
+        return self.pick((self.pick(matching), f"CASE WHEN {divisor.sql} > 100 THEN {self.pick(any_row)} ELSE 1 END"))
 
     def subquery(self, kinds: Sequence[str], outer: Sequence[Term], must_order: bool = False) -> str:
         """Its columns are c1, c2 and so on."""
@@ -388,6 +410,9 @@ class QueryMaker:
         table = self.pick(fitting if fitting and self.chance(0.95) else self.tables[:2])
         self.relations_left -= 1
         self.combinations *= max(len(table.rows), 1)
+        return self.aliased(table)
+
+    def aliased(self, table: Table) -> Relation:
         alias = self.name("a")
         columns = [Term(f"{alias}.{name}", KIND_OF[type_], is_stored=True) for name, type_ in table.types.items()]
         return Relation(f"{table.name} {alias}", columns, [f"{alias}.id"])

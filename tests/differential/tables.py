@@ -17,6 +17,7 @@ KIND_OF = {
     "numeric(6,2)": "numeric",
     "numeric(4,0)": "numeric",
     "varchar(40)": "text",
+    "timestamptz": "timestamptz",
 } | {name: kind for kind, name in TYPE_OF.items()}
 
 # The long ones lie outside a vector's own storage, and share a prefix.
@@ -56,7 +57,7 @@ def literal(random: Random, kind: str) -> str:
     return random.choice(("true", "false"))
 
 
-def make_table(random: Random, number: int, size: int) -> Table:
+def make_table(random: Random, name: str, size: int, has_time: bool = True) -> Table:
     types = {
         "id": "integer",
         "k": random.choice(("smallint", "integer", "bigint", "numeric(6,2)", "numeric(4,0)", "double precision")),
@@ -65,16 +66,17 @@ def make_table(random: Random, number: int, size: int) -> Table:
         "n": random.choice(("numeric(6,2)", "numeric(20,2)")),
         "f": "double precision",
         "s": random.choice(("text", "text", "varchar(40)")),
-        "d": random.choice(TIMES),
     }
-    columns = [(KIND_OF[name], random.choice((0, 0.1, 0.2, 0.4))) for name in list(types.values())[1:]]
+    if has_time:
+        types["d"] = random.choice(TIMES)
+    columns = [(KIND_OF[type_], random.choice((0, 0.1, 0.2, 0.4))) for type_ in list(types.values())[1:]]
     values: list[str] = []
     for _ in range(size):
         fresh = ", ".join("NULL" if random.random() < nulls else literal(random, kind) for kind, nulls in columns)
         values.append(random.choice(values) if values and random.random() < 0.15 else fresh)
     ids = random.sample(range(size), size)
-    return Table(f"t{number}", types, [f"({id_}, {rest})" for id_, rest in zip(ids, values, strict=True)])
+    return Table(name, types, [f"({id_}, {rest})" for id_, rest in zip(ids, values, strict=True)])
 
 
 def make_tables(random: Random) -> list[Table]:
-    return [make_table(random, number, size) for number, size in enumerate(SIZES)]
+    return [make_table(random, f"t{number}", size) for number, size in enumerate(SIZES)]
