@@ -47,21 +47,29 @@ def run_as_owner(folder: Path, program: str, *arguments: str) -> None:
 
 
 @contextmanager
-def temporary_postgres(*settings: str) -> Iterator[Postgres]:
-    """Each setting is NAME=VALUE."""
+def postgres_in(folder: Path, *settings: str) -> Iterator[Postgres]:
+    """Runs the folder's cluster, which is made if there is none. Each setting is NAME=VALUE."""
     if not (PROGRAMS / "initdb").exists():
         raise RuntimeError(f"PostgreSQL 15 is not in {PROGRAMS}: install the package postgresql-15")
-    # A socket's path must be short, and the server's user must be able to reach it.
-    with tempfile.TemporaryDirectory(prefix="tenon-pg-", dir="/tmp") as name:
-        folder = Path(name)
-        if os.geteuid() == 0:
-            shutil.chown(folder, "postgres")
+    if os.geteuid() == 0:
+        shutil.chown(folder, "postgres")
+    if not (folder / "data").exists():
         run_as_owner(folder, "initdb", "--locale=C", "--encoding=UTF8", "--username=postgres", "-Atrust", "--no-sync")
-        port = free_port()
-        fixed = ("listen_addresses=127.0.0.1", f"unix_socket_directories={folder}", f"port={port}", "timezone=UTC")
-        options = " ".join(f"-c {setting}" for setting in (*fixed, "fsync=off", "jit=off", *settings))
-        run_as_owner(folder, "pg_ctl", "start", "--wait", f"--log={folder / 'log'}", f"--options={options}")
-        try:
-            yield Postgres(folder, port)
-        finally:
-            run_as_owner(folder, "pg_ctl", "stop", "--mode=immediate")
+    port = free_port()
+    fixed = ("listen_addresses=127.0.0.1", f"unix_socket_directories={folder}", f"port={port}", "timezone=UTC")
+    options = " ".join(f"-c {setting}" for setting in (*fixed, "fsync=off", "jit=off", *settings))
+    run_as_owner(folder, "pg_ctl", "start", "--wait", f"--log={folder / 'log'}", f"--options={options}")
+    try:
+        yield Postgres(folder, port)
+    finally:
+        run_as_owner(folder, "pg_ctl", "stop", "--mode=immediate")
+
+
+@contextmanager
+def temporary_postgres(*settings: str) -> Iterator[Postgres]:
+    # A socket's path must be short, and the server's user must be able to reach it.
+    with (
+        tempfile.TemporaryDirectory(prefix="tenon-pg-", dir="/tmp") as name,
+        postgres_in(Path(name), *settings) as server,
+    ):
+        yield server
