@@ -87,6 +87,7 @@ class Federation {
 
   void push_down() {
     for_each_root(plan_, [&](NodePtr& root) { push_down_with_ranges(root, plan_.columns); });
+    narrow_outer_rows(plan_);
   }
 
   void estimate_all() {
