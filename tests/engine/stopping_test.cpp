@@ -1,4 +1,6 @@
 // Each of these statements would run for minutes or years inside one step, so it ends only if that step has a check.
+#include <thread>
+
 #include "tests/engine/test_session.h"
 
 namespace tenon::test {
@@ -49,6 +51,9 @@ TEST_CASE("parsing is stopped before it finds the mistake at a long statement's 
   CHECK(state_of_parsing(true) == SqlState::kQueryCanceled);
   session.set("statement_timeout", "5ms");
   CHECK(state_of_parsing(false) == SqlState::kQueryCanceled);
+  // The parser that was left behind gives its memory back when it ends.
+  while (session.session().memory().used() > kKeptByStatements)
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
   session.set("statement_timeout", "0");
   session.set("memory_limit", "64MB");
   CHECK(state_of_parsing(false) == SqlState::kOutOfMemory);
