@@ -5,6 +5,8 @@
 
 #include <utility>
 
+#include "planner/federation/dialects/standard.h"
+
 namespace tenon::planner::federation {
 
 using expression::Kind;
@@ -13,9 +15,9 @@ namespace {
 
 // Such a cast changes nothing, and an index on the column should still serve.
 const plan::ExprPtr& without_text_cast(const plan::ExprPtr& expr) {
-  const bool is_idle = expr->function_id() == FunctionId::kCast && expr->type.id == TypeId::kText &&
-                       expr->args[0]->type.id == TypeId::kVarchar;
-  return is_idle ? expr->args[0] : expr;
+  const bool is_idle = expr->function_id() == FunctionId::kCast && expr->type.length == 0 &&
+                       is_plain_text(expr->type) && is_plain_text(expr->args[0]->type);
+  return is_idle ? without_text_cast(expr->args[0]) : expr;
 }
 
 Term term_of_key(const Site& site, const std::string& key, Type type) {

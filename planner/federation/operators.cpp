@@ -106,7 +106,7 @@ void BlockBuilder::add(Block& block, const plan::Compute& compute) {
 
 // A group that must exist gets a row of its own, which no aggregate counts.
 void BlockBuilder::add_seed_rows(Block& block, const plan::Aggregate& aggregate, plan::ColumnId is_real) {
-  if (block.dialect().count_to == nullptr) throw NoForm("grouping sets");
+  if (block.dialect().count_to == nullptr) throw NoForm("");
   block.terms[is_real] = term_of(*block.site, "true", TypeId::kBoolean);
   block.nest();
   std::vector<std::string> selects{"SELECT * FROM " + block.from};
@@ -184,7 +184,7 @@ void BlockBuilder::add(Block& block, const plan::Window& window) {
 }
 
 void BlockBuilder::add(Block& block, const plan::Expand& expand) {
-  if (block.dialect().count_to == nullptr) throw NoForm("grouping sets");
+  if (block.dialect().count_to == nullptr) throw NoForm("");
   require_nothing_deferred(block);
   block.order.clear();
   block.make_room(Stage::kRows);
@@ -203,7 +203,7 @@ void BlockBuilder::add(Block& block, const plan::Expand& expand) {
 void BlockBuilder::add(Block& block, const plan::Series& series) {
   // Its form allows a hundred million members, and a series of constants must stay far below that.
   constexpr double kLongest = 10'000'000;
-  if (block.dialect().series == nullptr) throw NoForm("a series");
+  if (block.dialect().series == nullptr) throw NoForm("");
   require_nothing_deferred(block);
   require_no_order(block, "a series");
   const Type type = columns_.type(series.id);

@@ -1,0 +1,5 @@
+include(${PROJECT_SOURCE_DIR}/cmake/python_tests.cmake)
+foreach(name dialects reports bounds trino_releases)
+  tenon_python_test(federation_${name} ${name}_test.py)
+  tenon_use_client_libraries(federation_${name})
+endforeach()

@@ -1,0 +1,82 @@
+"""A report runs where its tables are, and a server groups its rows before they meet those of another source."""
+
+import unittest
+from pathlib import Path
+
+from tests.federation.servers import FederationTest
+
+# Each with the most rows that may travel.
+REPORTS = {
+    "SELECT date_trunc('month', placed), shop, sum(paid), avg(paid) FROM orders GROUP BY 1, 2": 280,
+    "SELECT placed::date, count(*) FILTER (WHERE paid > 100) FROM orders GROUP BY 1 HAVING count(*) < 48": 2,
+    "SELECT extract(dow FROM sent), count(DISTINCT customer), count(DISTINCT shop) FROM orders GROUP BY 1": 7,
+    "SELECT CASE WHEN paid > 9 THEN 'big' ELSE 'Big' END, 1, count(*) FROM orders GROUP BY 1, 2": 2,
+    "SELECT customer, sum(paid) FROM orders GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 5 OFFSET 2": 5,
+    "SELECT id, to_char(placed, 'Mon') FROM orders ORDER BY paid DESC NULLS LAST, id LIMIT 5": 5,
+    "SELECT * FROM (SELECT id, rank() OVER (PARTITION BY shop ORDER BY paid DESC, id) r FROM orders) t WHERE r <= 2": 40,
+    "SELECT shop, sum(sum(paid)) OVER (ORDER BY shop) FROM orders GROUP BY 1": 20,
+    "SELECT n, count(*) FROM (SELECT customer, count(*) AS n FROM orders GROUP BY 1) t GROUP BY 1": 2,
+    "SELECT count(*) FROM (SELECT shop FROM orders GROUP BY 1) t": 1,
+    "SELECT 1 FROM (SELECT count(*) FROM orders) t": 1,
+    "SELECT shop FROM orders UNION SELECT shop FROM shops": 21,
+    "SELECT shop FROM orders EXCEPT SELECT shop FROM shops": 3,
+    "SELECT customer FROM orders WHERE id < 9000 INTERSECT SELECT customer FROM orders WHERE paid > 100": 300,
+    "SELECT shop FROM orders INTERSECT ALL SELECT shop FROM shops": 21,
+    "SELECT region, sum(paid) FROM orders LEFT JOIN shops USING (shop) GROUP BY 1": 4,
+    "SELECT count(*) FROM orders WHERE shop IN (SELECT shop FROM shops WHERE region = 'r1')": 1,
+    "SELECT id FROM orders WHERE placed = (SELECT max(placed) FROM orders)": 1,
+    "SELECT count(*) FROM orders WHERE paid > (SELECT avg(paid) FROM orders)": 1,
+    "WITH big AS (SELECT * FROM orders WHERE paid > 9) SELECT count(*) FROM big a JOIN big b USING (id)": 1,
+    "SELECT shop, date_trunc('year', day), count(*), avg(paid) FROM orders GROUP BY ROLLUP (1, 2)": 40,
+    "SELECT to_char(date_trunc('month', placed), 'Mon'), count(*) FROM orders GROUP BY 1": 14,
+}
+FOLDS = (
+    "count(*) AS a, count(paid) AS b, sum(paid) AS c, avg(paid) AS d, min(customer) AS e, sum(weight) AS f, "
+    "avg(id) AS g, count(rate) AS h, sum(rate) AS i, avg(rate) AS j, max(rate) AS k, count(DISTINCT rate) AS l, "
+    "sum(id) FILTER (WHERE rate > 1) AS m, count(*) FILTER (WHERE paid > 9) AS n, sum(2) AS o"
+)
+ACROSS = {
+    **{
+        f"SELECT region, {FOLDS} FROM orders {kind} JOIN 'rates.csv' USING (shop) GROUP BY 1": 60
+        for kind in ("", "LEFT", "RIGHT", "FULL")
+    },
+    f"SELECT {FOLDS} FROM orders JOIN 'rates.csv' USING (shop) WHERE region = 'none'": 20,
+    "SELECT date_trunc('month', placed), sum(paid) FROM orders JOIN 'rates.csv' USING (shop) GROUP BY 1": 280,
+    "SELECT sum(coalesce(shop, 9)), count(coalesce(o.shop, 1)) FROM orders o RIGHT JOIN 'rates.csv' USING (shop)": 20,
+    "SELECT sum(p) FROM (SELECT paid * 2 AS p FROM orders JOIN 'rates.csv' USING (shop)) t": 20,
+    "SELECT count(*), sum(paid) FROM orders WHERE shop NOT IN (SELECT shop FROM 'rates.csv' WHERE shop < 5)": 20,
+    "SELECT count(*) FROM orders o WHERE NOT EXISTS (SELECT FROM 'rates.csv' r WHERE r.shop = o.shop)": 20,
+    "SELECT shop FROM 'rates.csv' WHERE shop IN (SELECT shop FROM orders)": 20,
+    "SELECT shop, shop NOT IN (SELECT shop FROM orders) FROM 'rates.csv'": 20,
+    "SELECT sum(paid) FROM orders JOIN 'rates.csv' USING (shop) WHERE region = 'west'": 1,
+}
+
+
+class ReportsTest(FederationTest):
+    def setUp(self):
+        super().setUp()
+        rows = "".join(f"{i % 12},r{i % 3},{i % 4 or ''}\n" for i in range(15))
+        Path("rates.csv").write_text(f"shop,region,rate\n{rows}99,far,1\n,far,2\n13,west,3\n")
+
+    def test_a_report_on_one_server_runs_there(self):
+        self.check_on_both(REPORTS)
+
+    def test_rows_are_grouped_below_a_join_to_another_source(self):
+        self.check_on_both(ACROSS)
+
+    def test_a_value_that_can_fail_is_not_computed_for_rows_that_the_join_drops(self):
+        self.check("SELECT sum(id / (shop - 14)) FROM pg.orders JOIN 'rates.csv' USING (shop)", 20_000)
+
+    def test_work_that_spares_no_rows_stays_here_and_explain_says_why(self):
+        plan = self.check("SELECT id, count(*) FROM pg.orders GROUP BY 1", 20_000)
+        self.assertEqual(plan[0]["local_because"], ["a grouping would leave about 20000 of 20000 rows"])
+        plan = self.check("SELECT id, rank() OVER (ORDER BY paid) FROM pg.orders", 20_000)
+        self.assertIn("Window", [node["operator"] for node in plan])
+        [sent] = self.check("SELECT shop, count(*) FROM pg.orders GROUP BY 1", 20)
+        self.assertEqual(sent["reason"], "about 20 rows travel, in place of 20000")
+        plan = self.check("SELECT upper(customer), count(*) FROM pg.orders GROUP BY 1", 300)
+        self.assertEqual(plan[0]["local_because"], ["PostgreSQL has no exact form of upper()"])
+
+
+if __name__ == "__main__":
+    unittest.main()
