@@ -47,6 +47,9 @@ class Wrapper {
                                                           const Caller& caller) const = 0;
   // Writes all the rows or none, and counts them. Throws 0A000 unless the source is a database.
   virtual uint64_t write(const TableDefinition& definition, const WriteRequest& request, const Caller& caller) const;
+  // The columns of a table that it has opened whose type of number is Tenon's choice, and not the source's. They are
+  // written as text, since that type could round what the source would keep.
+  [[nodiscard]] virtual std::vector<size_t> guessed_columns(const Table& /*table*/) const { return {}; }
 };
 
 inline constexpr std::string_view kSchemaNameOption = "schema_name";

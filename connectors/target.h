@@ -42,6 +42,8 @@ struct WriteRequest {
   std::function<Upsert(const remote::Dialect&)> upsert;  // null for a plain INSERT
   Rejects* rejects = nullptr;
   Receipt* receipt = nullptr;
+  // Runs the query to its end, so that `rows` no longer reads any source and cannot fail for one.
+  std::function<void()> read_ahead;
 };
 
 }  // namespace tenon::connectors

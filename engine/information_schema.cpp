@@ -3,6 +3,7 @@
 #include "core/cast.h"
 #include "core/names.h"
 #include "engine/keys.h"
+#include "engine/pg_catalog/late_table.h"
 
 namespace tenon::engine {
 namespace {
@@ -94,9 +95,9 @@ void add_type_details(Row& row, Type type) {
   row.insert(row.end(), 4, Value::null(TypeId::kText));
 }
 
-std::vector<Row> columns(NameLookup& names) {
+std::vector<Row> columns(NameLookup& names, const std::vector<Located>& wanted) {
   std::vector<Row> rows;
-  for (const Located& relation : names.all()) {
+  for (const Located& relation : wanted) {
     const std::optional<connectors::TableFacts> facts = facts_of(names, relation);
     for (size_t i = 0; facts && i < facts->columns.size(); ++i) {
       const Column& column = facts->columns[i];
@@ -128,18 +129,18 @@ Row key_row(const Key& key, std::initializer_list<Value> rest) {
   return row;
 }
 
-std::vector<Row> table_constraints(NameLookup& names) {
+std::vector<Row> table_constraints(NameLookup& names, const std::vector<Located>& wanted) {
   std::vector<Row> rows;
-  for (const Key& key : list_keys(names))
+  for (const Key& key : list_keys(names, wanted))
     rows.push_back(key_row(key, {Value::text(key.reference    ? "FOREIGN KEY"
                                              : key.is_primary ? "PRIMARY KEY"
                                                               : "UNIQUE")}));
   return rows;
 }
 
-std::vector<Row> key_column_usage(NameLookup& names) {
+std::vector<Row> key_column_usage(NameLookup& names, const std::vector<Located>& wanted) {
   std::vector<Row> rows;
-  for (const Key& key : list_keys(names)) {
+  for (const Key& key : list_keys(names, wanted)) {
     for (size_t i = 0; i < key.columns.size(); ++i) {
       rows.push_back(key_row(key, {Value::text(key.columns[i].name), number(i + 1),
                                    number(key.reference ? std::optional(i + 1) : std::nullopt)}));
@@ -150,7 +151,7 @@ std::vector<Row> key_column_usage(NameLookup& names) {
 
 std::vector<Row> referential_constraints(NameLookup& names) {
   std::vector<Row> rows;
-  for (const Key& key : list_keys(names)) {
+  for (const Key& key : list_keys(names, names.all())) {
     if (!key.reference) continue;
     const Key::Reference& to = *key.reference;
     rows.push_back(
@@ -175,31 +176,49 @@ std::shared_ptr<const connectors::Table> make_view(std::string_view heading, con
 
 }  // namespace
 
-std::shared_ptr<const connectors::Table> read_information_schema(NameLookup& names, std::string_view view) {
+sql::FoundRelation read_information_schema(NameLookup& names, std::string_view view) {
   const std::string table = "table_catalog table_schema table_name ";
   const std::string constraint = "constraint_catalog constraint_schema constraint_name ";
-  if (view == "schemata") return make_view("catalog_name schema_name", schemata(names));
-  if (view == "character_sets") return make_view("character_set_name", {{Value::text("UTF8")}});
-  if (view == "tables") return make_view(table + "table_type", tables(names));
-  if (view == "views") return make_view(table + "view_definition check_option is_updatable", views(names));
-  if (view == "table_constraints") return make_view(constraint + table + "constraint_type", table_constraints(names));
+  const catalog::RelationName name{std::string(kInformationSchema), std::string(view)};
+  // These views ask the tables' sources, so they list only the tables that the query can use.
+  const auto of_wanted_tables = [&](const std::string& heading, auto list) {
+    const auto late = std::make_shared<LateTable>(make_view(heading, {}));
+    const auto fill = [&names, late, heading, list, first = heading.starts_with(table) ? 0 : 3](const auto& wanted) {
+      std::vector<Located> relations = names.all();
+      std::vector<Row> named;
+      named.reserve(relations.size());
+      for (const Located& relation : relations) named.push_back(row_of(relation, {}));
+      const std::vector<bool> is_wanted = wanted(first, named);
+      std::vector<Located> kept;
+      for (size_t i = 0; i < relations.size(); ++i) {
+        if (is_wanted[i]) kept.push_back(std::move(relations[i]));
+      }
+      late->fill(make_view(heading, list(names, kept)));
+    };
+    return sql::FoundRelation{.name = name, .table = late, .fill = fill};
+  };
+  if (view == "schemata") return {name, make_view("catalog_name schema_name", schemata(names))};
+  if (view == "character_sets") return {name, make_view("character_set_name", {{Value::text("UTF8")}})};
+  if (view == "tables") return {name, make_view(table + "table_type", tables(names))};
+  if (view == "views") return {name, make_view(table + "view_definition check_option is_updatable", views(names))};
+  if (view == "table_constraints") return of_wanted_tables(constraint + table + "constraint_type", table_constraints);
   if (view == "key_column_usage") {
-    return make_view(constraint + table + "column_name #ordinal_position #position_in_unique_constraint",
-                     key_column_usage(names));
+    return of_wanted_tables(constraint + table + "column_name #ordinal_position #position_in_unique_constraint",
+                            key_column_usage);
   }
   if (view == "referential_constraints") {
-    return make_view(
-        constraint +
-            "unique_constraint_catalog unique_constraint_schema unique_constraint_name update_rule delete_rule",
-        referential_constraints(names));
+    return {name, make_view(constraint + "unique_constraint_catalog unique_constraint_schema unique_constraint_name "
+                                         "update_rule delete_rule",
+                            referential_constraints(names))};
   }
   if (view == "columns") {
-    return make_view(table +
-                         "column_name #ordinal_position column_default is_nullable data_type "
-                         "#character_maximum_length #numeric_precision #numeric_scale udt_name #character_octet_length "
-                         "#numeric_precision_radix #datetime_precision udt_schema character_set_catalog "
-                         "character_set_schema character_set_name collation_catalog",
-                     columns(names));
+    return of_wanted_tables(
+        table +
+            "column_name #ordinal_position column_default is_nullable data_type "
+            "#character_maximum_length #numeric_precision #numeric_scale udt_name #character_octet_length "
+            "#numeric_precision_radix #datetime_precision udt_schema character_set_catalog "
+            "character_set_schema character_set_name collation_catalog",
+        columns);
   }
   throw not_supported(fmt::format("information_schema.{}", view))
       .hint(

@@ -6,7 +6,6 @@ namespace tenon::engine {
 
 inline constexpr std::string_view kInformationSchema = "information_schema";
 
-[[nodiscard]] std::shared_ptr<const connectors::Table> read_information_schema(NameLookup& names,
-                                                                               std::string_view view);
+[[nodiscard]] sql::FoundRelation read_information_schema(NameLookup& names, std::string_view view);
 
 }  // namespace tenon::engine

@@ -68,10 +68,11 @@ void add_foreign_keys(const std::vector<LinkedTable>& tables, std::vector<Key>& 
 
 }  // namespace
 
-std::vector<Key> list_keys(NameLookup& names) {
+std::vector<Key> list_keys(NameLookup& names, const std::vector<Located>& wanted) {
   std::vector<Key> keys;
   std::vector<LinkedTable> linked;
-  for (const Located& relation : names.all()) {
+  std::vector<std::pair<const Located*, Error>> failures;
+  for (const Located& relation : wanted) {
     if (relation.view() != nullptr) continue;
     // A file has no keys, and opening one can be slow.
     if (relation.stored != nullptr &&
@@ -91,9 +92,13 @@ std::vector<Key> list_keys(NameLookup& names) {
       if (!primary.columns.empty()) keys.push_back(primary);
       linked.push_back({relation.stored->table()->server, table->links(), facts.columns, primary});
     } catch (const Error& error) {
-      names.note_left_out(relation, error);
+      failures.emplace_back(&relation, error);
     }
   }
+  if (std::ranges::any_of(linked, [](const LinkedTable& table) { return !table.links.foreign_keys.empty(); })) {
+    if (const std::vector<Located> all = names.all(); all.size() > wanted.size()) return list_keys(names, all);
+  }
+  for (const auto& [relation, error] : failures) names.note_left_out(*relation, error);
   add_foreign_keys(linked, keys);
   return keys;
 }

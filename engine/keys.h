@@ -27,7 +27,8 @@ struct Key {
 };
 
 // A source's foreign key is listed where both of its tables are, and it refers to a primary key. A table whose source
-// cannot be opened is left out, with a notice.
-[[nodiscard]] std::vector<Key> list_keys(NameLookup& names);
+// cannot be opened is left out, with a notice. Only the sources of `wanted` are asked, unless one of those tables has a
+// foreign key: its name and what it refers to depend on the other tables, so all are then listed.
+[[nodiscard]] std::vector<Key> list_keys(NameLookup& names, const std::vector<Located>& wanted);
 
 }  // namespace tenon::engine

@@ -40,14 +40,8 @@ sql::FoundRelation read_catalog_table(const CatalogTable& table, CatalogFunction
   // A table's columns are known only to its source, and clients mostly ask for those of one table.
   const auto late = std::make_shared<LateTable>(make_system_table(table.heading, {}));
   found.table = late;
-  found.fill = [late, &table, objects = functions.objects()](const std::optional<Value>& only) {
-    CellRows rows;
-    if (!only || only->type().id != TypeId::kOid) {
-      rows = table.rows(*objects);
-    } else if (!only->is_null()) {
-      rows = pg_rows::attributes_of(*objects, static_cast<Oid>(only->get<int64_t>()));
-    }
-    late->fill(make_system_table(table.heading, rows));
+  found.fill = [late, &table, objects = functions.objects()](const sql::FoundRelation::Wanted& wanted) {
+    late->fill(make_system_table(table.heading, pg_rows::wanted_attributes(*objects, wanted)));
   };
   return found;
 }
@@ -209,7 +203,7 @@ Located NameLookup::locate_session_table(const sql::QualifiedName& name, std::st
 
 std::optional<sql::FoundRelation> NameLookup::find_system(const sql::QualifiedName& name) {
   const catalog::RelationName lower{ascii_lower(name.schema), ascii_lower(name.name)};
-  if (lower.schema == kInformationSchema) return {{lower, read_information_schema(*this, lower.name)}};
+  if (lower.schema == kInformationSchema) return read_information_schema(*this, lower.name);
   if (lower.schema == kSystemSchema) {
     if (auto view = read_activity_view(*this, lower.name)) return {{lower, std::move(view)}};
     if (auto view = read_scorecard_view(*this, lower.name)) return {{lower, std::move(view)}};
@@ -348,7 +342,10 @@ sql::FoundRelation NameLookup::find_to_write(const sql::QualifiedName& name, boo
   if (const Located target = locate(name, session_.settings.search_path);
       inserts && target.stored != nullptr && target.view() == nullptr) {
     rights().require_administrator("write a target");
-    return {.name = target.name, .table = open(*target.stored), .is_foreign_target = true};
+    sql::FoundRelation found{.name = target.name, .table = open(*target.stored), .is_foreign_target = true};
+    found.guessed_columns = connectors::find_wrapper(catalog().server(target.stored->table()->server).wrapper)
+                                .guessed_columns(*found.table);
+    return found;
   }
   const Located found = locate_session_table(name, inserts ? "writing to" : "UPDATE or DELETE on");
   return {found.name, found.own->table->snapshot_with_row_ids(), std::nullopt, found.own->table->defaults()};

@@ -22,7 +22,14 @@ std::shared_ptr<const connectors::Table> OpenedTables::open(std::string_view wra
   for (const auto& [known, table] : tables_) {
     if (known == definition) return table;
   }
-  return tables_.emplace_back(definition, connectors::find_wrapper(wrapper).open(definition, caller_)).second;
+  if (const auto failure = unreachable_.find(definition.server_name); failure != unreachable_.end())
+    throw Error(failure->second);
+  try {
+    return tables_.emplace_back(definition, connectors::find_wrapper(wrapper).open(definition, caller_)).second;
+  } catch (const Error& error) {
+    if (error.state().code().starts_with("08")) unreachable_.emplace(definition.server_name, error);
+    throw;
+  }
 }
 
 bool OpenedTables::widen_after(const Error& error) {

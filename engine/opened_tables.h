@@ -40,6 +40,7 @@ class OpenedTables {
   SessionState& session_;
   connectors::Caller caller_;
   std::vector<std::pair<connectors::TableDefinition, std::shared_ptr<const connectors::Table>>> tables_;
+  std::map<std::string, Error> unreachable_;  // by server, so that a listing waits once for each
   bool may_restart_ = true;
 };
 

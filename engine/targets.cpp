@@ -12,7 +12,6 @@
 namespace tenon::engine {
 namespace {
 
-// SQLite lets nobody read a file while it is written, and the query may read that very file. So it ends first.
 connectors::RowSource read_ahead(const connectors::RowSource& rows, const SessionState& session) {
   cache::CacheRoom room{std::make_shared<MemoryAccount>("the rows to be written")};
   room.bytes_if_alone /= 8;
@@ -63,13 +62,14 @@ uint64_t write_to_server(NameLookup& names, const catalog::Relation& relation, c
   }
   if (rows != nullptr && request.query.empty())
     query.emplace(std::move(*rows), session, RunningQuery::Options{.rejects = rejects, .is_optimised = true});
-  request.rows = [&] {
+  connectors::RowSource source = [&] {
     std::optional<Batch> batch = query ? query->next() : std::nullopt;
     // Every kind of target commits only after its last row.
     if (!batch) rejects->keep();
     return batch;
   };
-  if (wrapper == "sqlite") request.rows = read_ahead(request.rows, session);
+  request.rows = [&] { return source(); };
+  request.read_ahead = [&] { source = read_ahead(source, session); };
   request.rejects = rejects.get();
   connectors::Receipt receipt{session.receipt};
   if (!receipt.id.empty()) request.receipt = &receipt;

@@ -10,19 +10,22 @@ namespace tenon::sql {
 inline constexpr std::string_view kCatalogName = "tenon";
 
 struct FoundRelation {
-  using Fill = std::function<void(const std::optional<Value>& first_column)>;
+  // Says of each row, from its values in the columns from `first_position` on, whether the query may use it.
+  using Wanted = std::function<std::vector<bool>(size_t first_position, const std::vector<std::vector<Value>>& rows)>;
+  using Fill = std::function<void(const Wanted&)>;
 
   catalog::RelationName name;
   std::shared_ptr<const connectors::Table> table;  // null for a view
   std::optional<catalog::View> view;
   std::vector<Value> defaults;  // of a session table that is to be written
   bool is_foreign_target = false;
+  std::vector<size_t> guessed_columns;  // of that; see Wrapper::guessed_columns
   bool is_stored = false;
   bool is_opaque = false;          // a view that the user may read, but not see behind
   std::optional<Value> table_oid;  // of a table of pg_catalog
   // Says from a row's first column whether the row really exists. It is costly, so the query's conditions go first.
   std::shared_ptr<const expression::Function> row_test;
-  // Gives the table its rows, which are costly. It is told the first column's value, if the query wants only one.
+  // Gives the table its rows, which are costly.
   Fill fill;
 };
 

@@ -6,11 +6,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "connectors/mysql/tls_gate.h"
+#include "connectors/remote/row_memory.h"
 #include "connectors/remote/sql_wrapper.h"
-#include "connectors/shared_library.h"
 #include "core/names.h"
-
-#define MARIADB(name) TENON_LOADED("libmariadb.so.3", name)
 
 namespace tenon::connectors::mysql {
 namespace {
@@ -23,17 +22,16 @@ MYSQL* new_handle() {
   return handle;
 }
 
-void set_options(MYSQL* handle, const remote::Login& login) {
+void set_options(MYSQL* handle, const remote::Login& login, bool is_brief) {
   const auto set = [&](mysql_option option, const void* value) {
     TENON_CHECK(MARIADB(mysql_options)(handle, option, value) == 0);
   };
-  const unsigned timeout = login.connect_timeout.count();
+  const unsigned timeout = (is_brief ? kBriefTimeout : login.connect_timeout).count();
   const unsigned off = 0;
   const my_bool on = 1;
-  const size_t longest_row = 1024 * kMegabyte;
   set(MYSQL_OPT_CONNECT_TIMEOUT, &timeout);
   set(MYSQL_OPT_LOCAL_INFILE, &off);  // or the server could ask for any file
-  set(MYSQL_OPT_MAX_ALLOWED_PACKET, &longest_row);
+  if (is_brief) set(MYSQL_OPT_READ_TIMEOUT, &timeout);
   set(MYSQL_SET_CHARSET_NAME, "utf8mb4");
   // Otherwise localhost means the default socket, whatever the port.
   const unsigned protocol = login.options.contains("socket") ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP;
@@ -41,6 +39,7 @@ void set_options(MYSQL* handle, const remote::Login& login) {
   const std::string mode = remote::tls_mode(login.options);
   if (mode == "disable" || mode == "allow") return;
   set(MYSQL_OPT_SSL_ENFORCE, &on);
+  if (mode != "prefer") require_tls_before_login(handle);
   if (mode.starts_with("verify")) set(MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &on);
   for (const auto& [name, option] :
        {std::pair("sslrootcert", MYSQL_OPT_SSL_CA), {"sslcert", MYSQL_OPT_SSL_CERT}, {"sslkey", MYSQL_OPT_SSL_KEY}}) {
@@ -50,9 +49,10 @@ void set_options(MYSQL* handle, const remote::Login& login) {
 
 }  // namespace
 
-Client::Client(remote::Login login) : login_(std::move(login)), connection_(new_handle(), MARIADB(mysql_close)) {
+Client::Client(remote::Login login, bool is_brief)
+    : login_(std::move(login)), connection_(new_handle(), MARIADB(mysql_close)) {
   MYSQL* handle = connection_.get();
-  set_options(handle, login_);
+  set_options(handle, login_, is_brief);
   const auto option = [&](const char* name) {
     const auto found = login_.options.find(name);
     return found == login_.options.end() ? nullptr : found->second.c_str();
@@ -61,19 +61,16 @@ Client::Client(remote::Login login) : login_(std::move(login)), connection_(new_
   if (MARIADB(mysql_real_connect)(handle, option("host"), option("user"),
                                   login_.password ? login_.password->c_str() : nullptr, option("dbname"), port,
                                   option("socket"), 0) == nullptr) {
+    if (was_refused_for_tls(handle)) {
+      throw Error(SqlState::kUnableToConnect, "it does not offer TLS, which sslmode '{}' needs",
+                  remote::tls_mode(login_.options));
+    }
     throw Error(SqlState::kUnableToConnect, "{}", MARIADB(mysql_error)(handle));
   }
-  // Despite its option's name, the library goes on without TLS where the server has none.
-  const std::string mode = remote::tls_mode(login_.options);
-  if ((mode == "require" || mode.starts_with("verify")) && MARIADB(mysql_get_ssl_cipher)(handle) == nullptr) {
-    throw Error(SqlState::kUnableToConnect, "it does not offer TLS, which sslmode '{}' needs", mode);
+  if (!is_brief) {
+    execute("SET NAMES utf8mb4");
+    session_name_ = start_session(asker());
   }
-  // The server must wait for a slow reader, refuse what it would have to change, and read literals as they are written.
-  execute(
-      "SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = 'STRICT_ALL_TABLES', autocommit = 1, sql_select_limit = "
-      "18446744073709551615, "
-      "sql_auto_is_null = 0, max_sort_length = 1024, net_write_timeout = 86400");
-  thread_id_ = MARIADB(mysql_thread_id)(handle);
   socket_ = fcntl(MARIADB(mysql_get_socket)(handle), F_DUPFD_CLOEXEC, 0);
 }
 
@@ -81,6 +78,7 @@ Client::~Client() { close(socket_); }
 
 Error Client::last_error() const {
   const unsigned number = MARIADB(mysql_errno)(connection_.get());
+  if (number == CR_NET_PACKET_TOO_LARGE) return remote::value_too_long();
   SqlState state(MARIADB(mysql_sqlstate)(connection_.get()));
   if (state.code() == "HY000" || state.code() == "01000") state = SqlState::kSourceError;
   if (number == ER_NO_DEFAULT_FOR_FIELD || number == ER_TRUNCATED_WRONG_VALUE_FOR_FIELD ||
@@ -89,29 +87,51 @@ Error Client::last_error() const {
   if (number == ER_NO_SUCH_TABLE) state = SqlState::kUndefinedTable;
   if (number == ER_BAD_FIELD_ERROR) state = SqlState::kUndefinedColumn;
   if (number == ER_TABLE_EXISTS_ERROR) state = SqlState::kDuplicateTable;
+  if (number == ER_TABLEACCESS_DENIED_ERROR || number == ER_COLUMNACCESS_DENIED_ERROR)
+    state = SqlState::kInsufficientPrivilege;
   if (number == ER_DUP_ENTRY) state = SqlState::kUniqueViolation;
   if (number == CR_SERVER_GONE_ERROR || number == CR_SERVER_LOST) state = SqlState::kConnectionFailure;
   return {state, "{}", MARIADB(mysql_error)(connection_.get())};
 }
 
 uint64_t Client::execute(const std::string& sql) {
+  // The library refuses a longer packet before it makes room for it. Its option is read only when connecting.
+  connection_->net.max_packet_size = std::max(remote::longest_value(), sql.size() + kKilobyte);
   if (MARIADB(mysql_real_query)(connection_.get(), sql.data(), sql.size()) != 0) throw last_error();
   return MARIADB(mysql_affected_rows)(connection_.get());
 }
 
+int Client::major_version() const {
+  return static_cast<int>(MARIADB(mysql_get_server_version)(connection_.get()) / 10000);
+}
+
+remote::Ask Client::asker() {
+  return [this](const std::string& sql) {
+    remote::TextRows texts;
+    for (Rows rows(*this, sql); rows.next();) {
+      texts.emplace_back();
+      for (size_t i = 0; i < rows.fields().size(); ++i) texts.back().emplace_back(rows.text(i));
+    }
+    return texts;
+  };
+}
+
+AskApart Client::connector() const {
+  return [this] {
+    return [other = std::make_shared<Client>(login_, true)](const std::string& sql) { return other->asker()(sql); };
+  };
+}
+
+// A session that has been hung up on is mostly gone, and not worth a search.
 void Client::interrupt() noexcept {
+  kill_session(connector(), session_name_, is_shut_ ? 1 : kKillTries);
   shutdown(socket_, SHUT_RDWR);
-  try {
-    remote::Login brief = login_;
-    brief.connect_timeout = std::chrono::seconds(1);
-    Client(brief).execute(fmt::format("KILL {}", thread_id_));
-  } catch (const std::exception&) {
-    // The server stops by itself when it next writes.
-  }
 }
 
 Rows::Rows(Client& client, const std::string& sql) : client_(client) {
   client.execute(sql);
+  has_ended_ = MARIADB(mysql_field_count)(client.connection_.get()) == 0;
+  if (has_ended_) return;
   result_ = MARIADB(mysql_use_result)(client.connection_.get());
   if (result_ == nullptr) throw client.last_error();
   fields_ = {MARIADB(mysql_fetch_fields)(result_), MARIADB(mysql_num_fields)(result_)};
@@ -119,7 +139,10 @@ Rows::Rows(Client& client, const std::string& sql) : client_(client) {
 
 Rows::~Rows() {
   // Freeing a result first reads the rest of it.
-  if (!has_ended_) shutdown(client_.socket_, SHUT_RDWR);
+  if (!has_ended_) {
+    client_.is_shut_ = true;
+    shutdown(client_.socket_, SHUT_RDWR);
+  }
   MARIADB(mysql_free_result)(result_);
 }
 
@@ -127,6 +150,7 @@ bool Rows::next() {
   row_ = has_ended_ ? nullptr : MARIADB(mysql_fetch_row)(result_);
   has_ended_ = row_ == nullptr;
   if (has_ended_ && MARIADB(mysql_errno)(client_.connection_.get()) != 0) throw client_.last_error();
+  if (client_.buffer_bytes() > remote::kLongestUsualRow) buffer_.resize(client_.buffer_bytes());
   if (!has_ended_) lengths_ = MARIADB(mysql_fetch_lengths)(result_);
   return !has_ended_;
 }

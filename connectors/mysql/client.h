@@ -3,19 +3,32 @@
 
 #include <mariadb/mysql.h>
 
+#include <atomic>
+
+#include "connectors/mysql/session.h"
 #include "connectors/remote/server.h"
+#include "connectors/shared_library.h"
+#include "core/charge.h"
+
+#define MARIADB(name) TENON_LOADED("libmariadb.so.3", name)
 
 namespace tenon::connectors::mysql {
 
 class Client {
  public:
-  explicit Client(remote::Login login);
+  // A brief one has no settings, and waits only a moment for an answer.
+  explicit Client(remote::Login login, bool is_brief = false);
   ~Client();
   Client(const Client&) = delete;
   Client& operator=(const Client&) = delete;
 
   // Counts the rows that it changed.
   uint64_t execute(const std::string& sql);
+  [[nodiscard]] remote::Ask asker();
+  [[nodiscard]] AskApart connector() const;
+  [[nodiscard]] int major_version() const;
+  // The library's buffer, which only grows.
+  [[nodiscard]] size_t buffer_bytes() const { return connection_->net.max_packet; }
   void interrupt() noexcept;
 
  private:
@@ -24,13 +37,15 @@ class Client {
 
   remote::Login login_;
   std::unique_ptr<MYSQL, void (*)(MYSQL*)> connection_;
-  unsigned long thread_id_ = 0;
+  std::string session_name_;
+  std::atomic<bool> is_shut_ = false;
   int socket_ = -1;  // a duplicate, which the library cannot close under another thread
 };
 
 // A query's rows, read as they arrive. Leaving some unread ends the connection.
 class Rows {
  public:
+  // A statement without a result has no rows.
   Rows(Client& client, const std::string& sql);
   ~Rows();
   Rows(const Rows&) = delete;
@@ -50,6 +65,7 @@ class Rows {
   MYSQL_ROW row_ = nullptr;
   const unsigned long* lengths_ = nullptr;
   bool has_ended_ = false;
+  Charge buffer_{"a row of MySQL"};
 };
 
 }  // namespace tenon::connectors::mysql

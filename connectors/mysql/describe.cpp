@@ -1,6 +1,7 @@
 #include "connectors/mysql/describe.h"
 
 #include "connectors/mysql/dialect.h"
+#include "connectors/remote/key_ranges.h"
 
 namespace tenon::connectors::mysql {
 namespace {
@@ -70,11 +71,13 @@ SqlColumn column_of(const MYSQL_FIELD& field) {
 }
 
 // A view needs a further right to be explained.
-std::optional<double> planned_rows(Client& client, const std::string& source, bool& is_one_table) {
+std::optional<double> planned_rows(Client& client, const std::string& columns, const std::string& source,
+                                   bool& is_one_table) {
   try {
     double most = 0;
     size_t steps = 0;
-    for (Rows plan(client, fmt::format("EXPLAIN SELECT * FROM {} t", source)); plan.next(); ++steps) {
+    for (Rows plan(client, fmt::format("EXPLAIN FORMAT=TRADITIONAL SELECT {} FROM {} t", columns, source)); plan.next();
+         ++steps) {
       most = std::max(most, std::strtod(plan.text_of("rows").c_str(), nullptr));
       is_one_table = steps == 0 && plan.text_of("table") == "t";
     }
@@ -83,6 +86,28 @@ std::optional<double> planned_rows(Client& client, const std::string& source, bo
     if (error.state() == SqlState::kConnectionFailure) throw;
     return std::nullopt;
   }
+}
+
+std::vector<SqlColumn> read_columns(Client& client, const std::string& list, const std::string& source) {
+  std::vector<SqlColumn> columns;
+  Rows none(client, fmt::format("SELECT {} FROM {} t LIMIT 0", list, source));
+  for (const MYSQL_FIELD& field : none.fields()) {
+    SqlColumn& column = columns.emplace_back(column_of(field));
+    column.column.name = field.name;
+    column.column.nullable = (field.flags & NOT_NULL_FLAG) == 0 || column.indexed_has_order;
+  }
+  TENON_CHECK(!none.next());
+  return columns;
+}
+
+// Those that the user may read, as a list.
+std::string granted_columns(Client& client, const std::string& table) {
+  std::string list;
+  for (Rows rows(client, "SHOW FULL COLUMNS FROM " + table); rows.next();) {
+    if (rows.text_of("Privileges").starts_with("select"))
+      list += (list.empty() ? "" : ", ") + dialect()->name(rows.text_of("Field"));
+  }
+  return list;
 }
 
 }  // namespace
@@ -124,23 +149,27 @@ AND k.referenced_table_name IS NOT NULL ORDER BY 2, 1)";
 remote::Relation describe(Client& client, const remote::Place& place) {
   constexpr double kUnknownRows = 100'000;
   const std::string source = place.sql(*dialect());
+  std::string columns = "*";
   remote::Relation relation;
-  bool is_one_table = false;
-  relation.estimated_rows = planned_rows(client, source, is_one_table).value_or(kUnknownRows);
-  {
-    Rows none(client, fmt::format("SELECT * FROM {} t LIMIT 0", source));
-    for (const MYSQL_FIELD& field : none.fields()) {
-      SqlColumn& column = relation.columns.emplace_back(column_of(field));
-      column.column.name = field.name;
-      column.column.nullable = (field.flags & NOT_NULL_FLAG) == 0 || column.indexed_has_order || !is_one_table;
-    }
-    TENON_CHECK(!none.next());
+  try {
+    relation.columns = read_columns(client, columns, source);
+  } catch (const Error& error) {
+    if (error.state() != SqlState::kInsufficientPrivilege || !place.query.empty()) throw;
+    columns = granted_columns(client, source);
+    if (columns.empty()) throw;
+    relation.columns = read_columns(client, columns, source);
   }
+  bool is_one_table = false;
+  relation.estimated_rows = planned_rows(client, columns, source, is_one_table).value_or(kUnknownRows);
+  for (SqlColumn& column : relation.columns) column.column.nullable |= !is_one_table;
   if (!is_one_table || !place.query.empty()) return relation;
   relation.sampling = "";
+  // The user would be shown only some parts of an index.
+  if (columns != "*") return relation;
   for (const TableIndex& index : read_indexes(client, place)) {
     if (index.is_ordered) relation.indexes.push_back(static_cast<const remote::Index&>(index));
   }
+  relation.split = remote::split_by_key(client.asker(), *dialect(), place, relation);
   return relation;
 }
 

@@ -9,7 +9,11 @@ constexpr int kMostDecimals = 30;
 
 class MysqlDialect final : public remote::Dialect {
  public:
-  MysqlDialect() : Dialect({.product = remote::Product::kMysql, .sorts_long_text = false, .rolls_back_ddl = false}) {}
+  explicit MysqlDialect(int version)
+      : Dialect({.product = remote::Product::kMysql,
+                 .sorts_long_text = false,
+                 .rolls_back_ddl = false,
+                 .version = version}) {}
 
   [[nodiscard]] std::string name(std::string_view name) const override { return enquote(name, '`'); }
 
@@ -31,30 +35,6 @@ class MysqlDialect final : public remote::Dialect {
     return (id == TypeId::kDate ? "DATE " : "TIMESTAMP ") + *plain;
   }
 
-  [[nodiscard]] std::optional<std::string> widened(const std::string& sql, Type to) const override {
-    if (to.is_integer()) return sql;
-    if (to.id == TypeId::kDouble) return fmt::format("({} + 0e0)", sql);
-    if (to.id == TypeId::kTimestamp) return fmt::format("CAST({} AS DATETIME)", sql);
-    if (to.id != TypeId::kNumeric || to.scale > kMostDecimals) return std::nullopt;
-    return fmt::format("CAST({} AS DECIMAL(65, {}))", sql, to.scale);
-  }
-
-  [[nodiscard]] std::optional<std::string> like(const std::string& text, const std::string& pattern) const override {
-    return fmt::format("({} COLLATE utf8mb4_bin LIKE {})", text_of_key(text), pattern);
-  }
-
-  // Its own avg keeps four decimals more than the argument has.
-  [[nodiscard]] std::optional<std::string> average(const std::string& sql, Type argument, Type result) const override {
-    if (result.id == TypeId::kDouble) return fmt::format("(SUM({0}) / COUNT({0}))", sql);
-    if (argument.precision - argument.scale > 20 || result.scale > kDefaultScale) return std::nullopt;
-    return fmt::format("ROUND(CAST(SUM({0}) AS DECIMAL(65, {1})) / COUNT({0}), {2})", sql, kMostDecimals, result.scale);
-  }
-
-  // Integers are computed in 64 bits, signed or not, and so overflow elsewhere.
-  [[nodiscard]] bool computes(Type result) const override {
-    return result.id == TypeId::kNumeric && result.scale <= kMostDecimals;
-  }
-
   // A character that the column's set lacks would be an error.
   [[nodiscard]] bool meets_index(const Value& value) const override {
     return std::all_of(value.string().begin(), value.string().end(), [](char c) { return c > 0; });
@@ -66,36 +46,39 @@ class MysqlDialect final : public remote::Dialect {
   [[nodiscard]] std::string text_of_key(const std::string& key) const override {
     return fmt::format("CONVERT({} USING utf8mb4)", key);
   }
-  [[nodiscard]] std::string not_distinct(const std::string& a, const std::string& b) const override {
-    return fmt::format("({} <=> {})", a, b);
-  }
-
-  // NULL comes before every value.
-  [[nodiscard]] std::string order_item(const std::string& key, Direction direction, bool nullable) const override {
-    const char* way = direction.descending ? " DESC" : "";
-    return (nullable && direction.nulls_first == direction.descending ? fmt::format("{} IS NULL{}, ", key, way) : "") +
-           key + way;
-  }
 
   [[nodiscard]] Type stored_as(Type type) const override {
     constexpr int kLongestVarchar = 1000;
     const bool fits = type.id != TypeId::kInterval && type.scale <= kMostDecimals && type.length <= kLongestVarchar;
-    return fits ? type : TypeId::kText;
+    // The blanks that pad a char(n) are no part of its value.
+    return !fits ? TypeId::kText : type.id == TypeId::kChar ? Type::sized(TypeId::kVarchar, type.length) : type;
   }
 
   [[nodiscard]] std::string type_name(Type type) const override {
-    constexpr const char* kByBytes = " CHARACTER SET utf8mb4 COLLATE utf8mb4_bin";
+    // utf8mb4_bin would ignore blanks at the end. Each product runs only the comment that is meant for it.
+    constexpr const char* kByBytes =
+        " CHARACTER SET utf8mb4 /*!80017 COLLATE utf8mb4_0900_bin */ /*M!100202 COLLATE utf8mb4_nopad_bin */";
     if (type.is_string()) return (type.length > 0 ? fmt::format("VARCHAR({})", type.length) : "LONGTEXT") + kByBytes;
     switch (type.id) {
       case TypeId::kReal: return "FLOAT";
       case TypeId::kBytea: return "LONGBLOB";
       case TypeId::kTime: return "TIME(6)";
-      case TypeId::kTimestamp:
-      case TypeId::kTimestampTz: return "DATETIME(6)";
+      case TypeId::kTimestamp: return "DATETIME(6)";
+      case TypeId::kTimestampTz: return "TIMESTAMP(6) NULL";
       case TypeId::kUuid: return "CHAR(36)";
       default: return type.name();
     }
   }
+
+  // A key has at most 3,072 bytes, and a character counts as four.
+  [[nodiscard]] std::string key_type_name(Type type, size_t key_columns) const override {
+    const int longest = 768 / static_cast<int>(key_columns);
+    if (type.storage() != Storage::kText || type.length > 0) return type_name(type);
+    return type.is_string() ? type_name(Type::sized(TypeId::kVarchar, longest))
+                            : fmt::format("VARBINARY({})", 4 * longest);
+  }
+
+  [[nodiscard]] std::string transactional_storage() const override { return " ENGINE=InnoDB"; }
 
   [[nodiscard]] std::string upsert_reference(std::string_view column, bool is_new) const override {
     return fmt::format("{}({})", is_new ? "VALUES" : "", name(column));
@@ -104,9 +87,9 @@ class MysqlDialect final : public remote::Dialect {
 
 }  // namespace
 
-std::shared_ptr<const remote::Dialect> dialect() {
-  static const auto kDialect = std::make_shared<const MysqlDialect>();
-  return kDialect;
+std::shared_ptr<const remote::Dialect> dialect(int version) {
+  static const auto kOfAnyRelease = std::make_shared<const MysqlDialect>(0);
+  return version == 0 ? kOfAnyRelease : std::make_shared<const MysqlDialect>(version);
 }
 
 }  // namespace tenon::connectors::mysql

@@ -1,86 +1,21 @@
 #include "connectors/mysql/wrapper.h"
 
-#include <fmt/format.h>
-
 #include "connectors/mysql/describe.h"
 #include "connectors/mysql/dialect.h"
-#include "connectors/remote/sql_target.h"
+#include "connectors/mysql/target.h"
+#include "connectors/remote/row_memory.h"
 #include "connectors/remote/sql_wrapper.h"
-#include "core/cast.h"
-#include "core/datetime.h"
-#include "core/names.h"
 
 namespace tenon::connectors::mysql {
 namespace {
-
-void append_inserted(std::string& out, const Vector& column, size_t row) {
-  Value value = column.value(row);
-  const TypeId id = value.type().id;
-  if (id == TypeId::kBytea) {
-    out += "X'" + to_text(value).substr(2) + "'";
-    return;
-  }
-  if (id == TypeId::kTimestampTz) value = Value::of(TypeId::kTimestamp, value.get<int64_t>());
-  if (id == TypeId::kReal) value = cast(value, TypeId::kDouble);
-  // TIME counts hours past a day.
-  if (const Interval span = id == TypeId::kInterval ? value.get<Interval>() : Interval{};
-      span.months == 0 && span.days != 0 && span.span() == static_cast<int64_t>(span.span())) {
-    value = Value::of(TypeId::kInterval, Interval{0, 0, static_cast<int64_t>(span.span())});
-  }
-  const std::optional<std::string> number = id <= TypeId::kDouble ? dialect()->literal(value) : std::nullopt;
-  out += number ? *number : dialect()->quoted(to_text(value));
-}
-
-// ON DUPLICATE KEY UPDATE has no condition, acts on any unique key, and lets an assignment see those before it.
-std::string duplicate_key_clause(Client& client, const remote::Insert& insert) {
-  const Upsert& upsert = *insert.upsert;
-  const remote::Dialect& sql = *dialect();
-  if (!upsert.condition.empty()) throw not_supported("ON CONFLICT DO UPDATE with WHERE on MySQL");
-  size_t named = 0;
-  size_t others = 0;
-  for (const TableIndex& index : read_indexes(client, insert.place)) {
-    const auto is_same = [](const auto& part, const std::string& name) {
-      return equal_ignoring_case(part.first, name);
-    };
-    const auto is_named = [&](const auto& part) {
-      return std::any_of(upsert.key.begin(), upsert.key.end(), std::bind_front(is_same, part));
-    };
-    if (!index.is_unique) continue;
-    // A key that is counted up cannot repeat unless the rows give it.
-    const bool is_given = std::any_of(insert.columns.begin(), insert.columns.end(),
-                                      [&](const Column& column) { return is_same(index.columns[0], column.name); });
-    if (index.columns.size() == upsert.key.size() &&
-        std::all_of(index.columns.begin(), index.columns.end(), is_named)) {
-      ++named;
-    } else if (is_given || !index.is_primary) {
-      ++others;
-    }
-  }
-  if (!upsert.key.empty() && named == 0) {
-    throw Error(SqlState::kInvalidColumnReference, "there is no unique key matching the ON CONFLICT specification");
-  }
-  if (!upsert.key.empty() && others > 0)
-    throw not_supported("ON CONFLICT on one of a MySQL table's several unique keys");
-  std::vector<std::string> items;
-  for (const auto& [column, value] : upsert.assignments) {
-    for (size_t earlier = 0; earlier < items.size(); ++earlier) {
-      const std::string old_value = sql.upsert_reference(upsert.assignments[earlier].first, false);
-      for (size_t at = 0; (at = value.find(old_value, at)) != std::string::npos; ++at) {
-        if (!std::string_view(value).substr(0, at).ends_with("VALUES"))
-          throw not_supported("on MySQL, a SET that reads a column after setting it");
-      }
-    }
-    items.push_back(sql.name(column) + " = " + value);
-  }
-  if (items.empty()) items.push_back(fmt::format("{0} = {0}", sql.name(insert.columns[0].name)));
-  return fmt::format(" ON DUPLICATE KEY UPDATE {}", fmt::join(items, ", "));
-}
 
 class MysqlConnection final : public remote::Connection {
  public:
   explicit MysqlConnection(const remote::Login& login) : client_(login) {}
 
-  [[nodiscard]] std::shared_ptr<const remote::Dialect> dialect() const override { return mysql::dialect(); }
+  [[nodiscard]] std::shared_ptr<const remote::Dialect> dialect() const override {
+    return mysql::dialect(client_.major_version());
+  }
   void execute(const std::string& sql) override { client_.execute(sql); }
   void interrupt() noexcept override { client_.interrupt(); }
   [[nodiscard]] remote::Relation describe(const remote::Place& place) override {
@@ -118,12 +53,20 @@ class MysqlConnection final : public remote::Connection {
     };
   }
 
+  [[nodiscard]] bool is_bloated() const override { return client_.buffer_bytes() > remote::kLongestUsualRow; }
+
+  [[nodiscard]] std::optional<remote::Snapshot> share_snapshot(const remote::Place& table) override {
+    return mysql::share_snapshot(client_.asker(), client_.connector(), table);
+  }
+  void join_snapshot(const remote::Place& table, const std::string& name) override {
+    mysql::join_snapshot(client_.asker(), table, name);
+  }
+
+  [[nodiscard]] remote::TargetFacts describe_target(const remote::Place& place) override {
+    return mysql::describe_target(client_.asker(), place);
+  }
   uint64_t insert(const remote::Insert& insert, const Batch& rows) override {
-    const std::string clause = insert.upsert ? duplicate_key_clause(client_, insert) : "";
-    const uint64_t changed =
-        client_.execute(insert_head(*dialect(), insert, false) + remote::values_list(rows, append_inserted) + clause);
-    // The server counts an update twice, or not at all if it changes nothing.
-    return insert.upsert && insert.upsert->assignments.empty() ? changed : rows.size;
+    return insert_rows(client_, insert, rows);
   }
 
  private:
@@ -135,8 +78,8 @@ class MysqlConnection final : public remote::Connection {
 const Wrapper& wrapper() {
   static const remote::SqlWrapper kWrapper(
       {kKind,
-       {"host", "port", "socket", "dbname", "sslmode", "sslrootcert", "sslcert", "sslkey", remote::kTrinoCatalogOption,
-        remote::kTrinoServerOption},
+       {"host", "port", "socket", "dbname", "sslmode", "sslrootcert", "sslcert", "sslkey", "connections",
+        remote::kTrinoCatalogOption, remote::kTrinoServerOption},
        remote::tls_mode,
        [](const remote::Login& login) { return std::make_unique<MysqlConnection>(login); }});
   return kWrapper;

@@ -3,6 +3,7 @@
 #include "connectors/mysql/dialect.h"
 #include "connectors/odbc/rows.h"
 #include "connectors/postgres/dialect.h"
+#include "connectors/remote/kept_values.h"
 #include "core/names.h"
 
 namespace tenon::connectors::odbc {
@@ -12,9 +13,9 @@ using remote::SqlColumn;
 
 // Null for a product whose SQL is not known to give Tenon's answers. Such a one is sent only filters.
 std::shared_ptr<const remote::Dialect> known_dialect(const Handle& connection) {
-  const std::string product = ascii_lower(info_text(connection, SQL_DBMS_NAME));
-  if (product == "postgresql") return postgres::dialect();
-  return product == "mariadb" || product == "mysql" ? mysql::dialect() : nullptr;
+  const Product product = product_of(connection);
+  if (product == Product::kMysql) return mysql::dialect(std::atoi(info_text(connection, SQL_DBMS_VER).c_str()));
+  return product == Product::kPostgres ? postgres::dialect() : nullptr;
 }
 
 remote::Dialect::Traits traits_of(const Handle& connection) {
@@ -54,21 +55,8 @@ class OdbcDialect final : public remote::Dialect {
   }
 
   // These are asked only of a product that runs queries.
-  [[nodiscard]] std::optional<std::string> widened(const std::string& sql, Type to) const override {
-    return known_->widened(sql, to);
-  }
-  [[nodiscard]] std::optional<std::string> average(const std::string& sql, Type argument, Type result) const override {
-    return known_->average(sql, argument, result);
-  }
-  [[nodiscard]] bool computes(Type result) const override { return known_->computes(result); }
   [[nodiscard]] std::string text_key(const std::string& sql) const override { return known_->text_key(sql); }
   [[nodiscard]] std::string text_of_key(const std::string& key) const override { return known_->text_of_key(key); }
-  [[nodiscard]] std::string not_distinct(const std::string& a, const std::string& b) const override {
-    return known_->not_distinct(a, b);
-  }
-  [[nodiscard]] std::string order_item(const std::string& key, Direction direction, bool nullable) const override {
-    return known_->order_item(key, direction, nullable);
-  }
 
   // Sources differ on backslashes, on characters beyond ASCII, and on whether the empty text is NULL.
   [[nodiscard]] bool meets_index(const Value& value) const override {
@@ -78,7 +66,9 @@ class OdbcDialect final : public remote::Dialect {
   }
 
   [[nodiscard]] Type stored_as(Type type) const override {
-    if (known_) return known_->stored_as(type.id == TypeId::kTimestampTz ? TypeId::kTimestamp : type);
+    if (known_) return known_->stored_as(type);
+    // The blanks that pad a char(n) are no part of its value.
+    if (type.id == TypeId::kChar) return Type::sized(TypeId::kVarchar, type.length);
     return sql_type_of(type) == SQL_WVARCHAR && !type.is_string() ? Type::sized(TypeId::kVarchar, 100) : type;
   }
 
@@ -86,6 +76,7 @@ class OdbcDialect final : public remote::Dialect {
   [[nodiscard]] std::string type_name(Type type) const override {
     if (known_) return known_->type_name(type);
     std::vector<int> wanted{sql_type_of(type)};
+    if (type.id == TypeId::kTimestampTz) wanted.clear();  // it would be read back without its zone
     if (type.id == TypeId::kNumeric) wanted.push_back(SQL_NUMERIC);
     if (type.id == TypeId::kDouble || type.id == TypeId::kReal) wanted.push_back(SQL_FLOAT);
     if (type.is_string())
@@ -97,6 +88,13 @@ class OdbcDialect final : public remote::Dialect {
     }
     throw not_supported(fmt::format("a column of type {} in this ODBC source", type.name()))
         .hint("Cast it to another type.");
+  }
+
+  [[nodiscard]] std::string key_type_name(Type type, size_t key_columns) const override {
+    return known_ ? known_->key_type_name(type, key_columns) : type_name(type);
+  }
+  [[nodiscard]] std::string transactional_storage() const override {
+    return known_ ? known_->transactional_storage() : "";
   }
 
   [[nodiscard]] std::string upsert_reference(std::string_view /*column*/, bool /*is_new*/) const override {
@@ -144,6 +142,33 @@ Type type_of(SQLSMALLINT sql_type, const std::string& type_name, SQLULEN size, S
   }
 }
 
+struct Described {
+  std::string name;
+  std::string type_name;  // the source's own, in lower case
+  Type type;
+  SQLULEN size = 0;
+  SQLSMALLINT scale = 0;
+};
+
+Described describe(const Handle& statement, size_t position) {
+  std::array<char16_t, 512> name{};
+  std::array<char16_t, 512> own_type{};
+  SQLSMALLINT sql_type = 0;
+  SQLSMALLINT scale = 0;
+  SQLSMALLINT ignored = 0;
+  SQLULEN size = 0;
+  SQLLEN is_unsigned = 0;
+  const auto attribute = TENON_ODBC(SQLColAttributeW);
+  statement.check(TENON_ODBC(SQLDescribeColW)(statement.get(), position + 1, reinterpret_cast<SQLWCHAR*>(name.data()),
+                                              name.size() - 1, &ignored, &sql_type, &size, &scale, &ignored));
+  attribute(statement.get(), position + 1, SQL_DESC_TYPE_NAME, own_type.data(), sizeof(own_type) - 2, &ignored,
+            nullptr);
+  attribute(statement.get(), position + 1, SQL_DESC_UNSIGNED, nullptr, 0, &ignored, &is_unsigned);
+  const std::string type_name = ascii_lower(wide_string(own_type));
+  return {wide_string(name), type_name, type_of(sql_type, type_name, size, scale, is_unsigned == SQL_TRUE), size,
+          scale};
+}
+
 }  // namespace
 
 std::string info_text(const Handle& connection, SQLUSMALLINT kind) {
@@ -162,31 +187,47 @@ std::shared_ptr<const remote::Dialect> make_dialect(const Handle& connection) {
   return std::make_shared<OdbcDialect>(connection);
 }
 
+Product product_of(const Handle& connection) {
+  const std::string name = ascii_lower(info_text(connection, SQL_DBMS_NAME));
+  if (name == "postgresql") return Product::kPostgres;
+  if (name == "mariadb" || name == "mysql") return Product::kMysql;
+  return name == "sqlite" ? Product::kSqlite : Product::kOther;
+}
+
+remote::TargetColumn describe_target_column(const Handle& statement, size_t position) {
+  const Described own = describe(statement, position);
+  remote::SpelledType type(own.type.name());
+  if (own.type.id == TypeId::kTime || own.type.id == TypeId::kTimestamp) type.size = own.scale;
+  if (own.type.is_string() && own.size > 0 && own.size < INT32_MAX)
+    type = remote::SpelledType(fmt::format("varchar({})", own.size));
+  return {own.name, own.type_name, remote::standard_keeps(type)};
+}
+
 SqlColumn describe_column(const Handle& connection, const Handle& statement, size_t position) {
-  std::array<char16_t, 512> name{};
-  std::array<char16_t, 512> own_type{};
-  SQLSMALLINT sql_type = 0;
-  SQLSMALLINT scale = 0;
-  SQLSMALLINT ignored = 0;
-  SQLULEN size = 0;
-  SQLLEN is_unsigned = 0;
-  const auto attribute = TENON_ODBC(SQLColAttributeW);
-  statement.check(TENON_ODBC(SQLDescribeColW)(statement.get(), position + 1, reinterpret_cast<SQLWCHAR*>(name.data()),
-                                              name.size() - 1, &ignored, &sql_type, &size, &scale, &ignored));
-  attribute(statement.get(), position + 1, SQL_DESC_TYPE_NAME, own_type.data(), sizeof(own_type) - 2, &ignored,
-            nullptr);
-  attribute(statement.get(), position + 1, SQL_DESC_UNSIGNED, nullptr, 0, &ignored, &is_unsigned);
-  const std::string type_name = ascii_lower(wide_string(own_type));
-  const Type type = type_of(sql_type, type_name, size, scale, is_unsigned == SQL_TRUE);
-  SqlColumn column{.column = {wide_string(name), type}, .sql = "@"};
+  const Product product = product_of(connection);
+  const Described own = describe(statement, position);
+  const std::string& type_name = own.type_name;
+  Type type = own.type;
+  // ODBC has no time zones. Sessions of these two products are in UTC.
+  if (product == Product::kPostgres && type_name == "timetz") type = TypeId::kText;
+  if ((product == Product::kPostgres && type_name == "timestamptz") ||
+      (product == Product::kMysql && type_name == "timestamp"))
+    type = TypeId::kTimestampTz;
+  SqlColumn column{.column = {own.name, type}, .sql = "@"};
+  const bool is_moment = type.id >= TypeId::kDate && type.id <= TypeId::kTimestampTz;
   if (type.id == TypeId::kNumeric) column.whole_text = "@";
+  if (product == Product::kPostgres) {
+    if (is_moment) column.whole_text = "CAST(@ AS text)";
+    if (type_name == "timetz") column.sql = "CAST(@ AS text)";
+    // What its driver says of a numeric without a precision.
+    column.has_guessed_scale = type == Type::numeric(28, 6);
+  }
   // SQLite's columns hold values of any type.
-  if (ascii_lower(info_text(connection, SQL_DBMS_NAME)) == "sqlite") return column;
+  if (product == Product::kSqlite) return column;
   const bool is_plain = type_name.find("int") != std::string::npos || type_name == "numeric" ||
                         type_name == "decimal" || type_name == "number";
   if (is_plain && (type.is_integer() || type.id == TypeId::kNumeric)) column.key = "@";
-  if ((type.id == TypeId::kDate || type.id == TypeId::kTimestamp) && known_dialect(connection) == mysql::dialect())
-    column.sql = mysql::kUnlessZeroDate;
+  if (is_moment && type.id != TypeId::kTime && product == Product::kMysql) column.sql = mysql::kUnlessZeroDate;
   column.indexed_has_order = type.id == TypeId::kDate;
   if (column.indexed_has_order || type_name.find("varchar") != std::string::npos) column.indexed = "@";
   return column;

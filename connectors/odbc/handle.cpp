@@ -2,7 +2,9 @@
 
 #include <array>
 
+#include "connectors/remote/row_memory.h"
 #include "connectors/transcoder.h"
+#include "core/charge.h"
 #include "core/text.h"
 
 namespace tenon::connectors::odbc {
@@ -68,6 +70,7 @@ Error Handle::last_error() const {
 std::optional<std::string> Handle::get_data(size_t column, SQLSMALLINT c_type) const {
   const size_t terminator = c_type == SQL_C_WCHAR ? 2 : c_type == SQL_C_CHAR ? 1 : 0;
   std::string value;
+  Charge drivers_copy("a value of an ODBC source");
   for (size_t room = 256;; room = value.size()) {
     const size_t start = value.size();
     if (start > 2 * Text::kMaxSize) throw Error(SqlState::kProgramLimitExceeded, "a value is longer than 1 GB");
@@ -76,6 +79,7 @@ std::optional<std::string> Handle::get_data(size_t column, SQLSMALLINT c_type) c
     if (!check(TENON_ODBC(SQLGetData)(handle_, column + 1, c_type, &value[start], room + terminator, &length)))
       length = 0;
     if (length == SQL_NULL_DATA) return std::nullopt;
+    if (start == 0 && length > 0 && static_cast<size_t>(length) > remote::kLongestUsualRow) drivers_copy.resize(length);
     const bool is_whole = length != SQL_NO_TOTAL && static_cast<size_t>(length) <= room;
     value.resize(start + (is_whole ? length : room));
     if (is_whole) return value;

@@ -1,36 +1,29 @@
 #include "connectors/odbc/wrapper.h"
 
+#include "connectors/files/protected_file.h"
+#include "connectors/mysql/session.h"
+#include "connectors/mysql/target.h"
 #include "connectors/odbc/dialect.h"
+#include "connectors/odbc/link.h"
 #include "connectors/odbc/rows.h"
+#include "connectors/postgres/dialect.h"
+#include "connectors/postgres/session.h"
+#include "connectors/remote/kept_values.h"
+#include "connectors/remote/key_ranges.h"
 #include "connectors/remote/sql_target.h"
 #include "connectors/remote/sql_wrapper.h"
-#include "core/names.h"
+#include "connectors/sqlite/affinity.h"
 
 namespace tenon::connectors::odbc {
 namespace {
 
-std::string connection_string(const remote::Login& login) {
-  std::string text = login.options.at("connection");
-  const auto add = [&](std::string_view key, const std::optional<std::string>& value) {
-    if (!value) return;
-    const bool is_plain = value->find_first_of(";{} ") == std::string::npos;
-    text += fmt::format("{}{}={}", text.ends_with(';') ? "" : ";", key,
-                        is_plain ? *value : "{" + enquote(*value, '}').substr(1));
-  };
-  add("UID", find_option(login.options, "user"));
-  add("PWD", login.password);
-  return text;
-}
-
 class OdbcConnection final : public remote::Connection {
  public:
-  explicit OdbcConnection(const remote::Login& login) {
-    connection_.set_attribute(SQL_ATTR_LOGIN_TIMEOUT, login.connect_timeout.count());
-    const auto connect = TENON_ODBC(SQLDriverConnectW);
-    if (!SQL_SUCCEEDED(connect(connection_.get(), nullptr, WideText(connection_string(login)).data(), SQL_NTS, nullptr,
-                               0, nullptr, SQL_DRIVER_NOPROMPT))) {
-      throw Error(SqlState::kUnableToConnect, "{}", connection_.last_error().message());
-    }
+  explicit OdbcConnection(const remote::Login& login) : login_(login), link_(login) {
+    if (product_ == Product::kMysql) session_name_ = mysql::start_session(ask_);
+    // A pooler restores this setting for each of its clients.
+    if (product_ == Product::kPostgres) ask_("SET TimeZone = 'UTC'");
+    if (product_ == Product::kSqlite) ask_("PRAGMA foreign_keys = ON");
     dialect_ = make_dialect(connection_);
     has_schemas_ = info_number(connection_, SQL_SCHEMA_USAGE) != 0;
     has_catalogs_ = info_number(connection_, SQL_CATALOG_USAGE) != 0;
@@ -39,16 +32,37 @@ class OdbcConnection final : public remote::Connection {
   [[nodiscard]] std::shared_ptr<const remote::Dialect> dialect() const override { return dialect_; }
   void execute(const std::string& sql) override { static_cast<void>(run(sql)); }
 
-  void begin() override { connection_.set_attribute(SQL_ATTR_AUTOCOMMIT, SQL_AUTOCOMMIT_OFF); }
+  void begin() override {
+    if (product_ == Product::kSqlite) require_unprotected_file();
+    connection_.set_attribute(SQL_ATTR_AUTOCOMMIT, SQL_AUTOCOMMIT_OFF);
+  }
 
   void commit() override {
     connection_.check(TENON_ODBC(SQLEndTran)(SQL_HANDLE_DBC, connection_.get(), SQL_COMMIT));
     connection_.set_attribute(SQL_ATTR_AUTOCOMMIT, SQL_AUTOCOMMIT_ON);
   }
 
+  // MySQL's drivers cancel by a session's number, which behind a load balancer may be a stranger's.
   void interrupt() noexcept override {
-    const std::scoped_lock lock(mutex_);
-    if (running_ != nullptr) TENON_ODBC(SQLCancel)(running_);
+    product_ == Product::kMysql ? mysql::kill_session(connector(), session_name_) : link_.cancel();
+  }
+
+  [[nodiscard]] std::optional<remote::Snapshot> share_snapshot(const remote::Place& table) override {
+    std::optional<remote::Snapshot> snapshot;
+    if (product_ == Product::kMysql) {
+      snapshot = mysql::share_snapshot(ask_, connector(), table);
+      if (snapshot) begin();
+    } else {
+      begin();
+      snapshot = postgres::share_snapshot(ask_, table);
+      if (!snapshot) commit();
+    }
+    return snapshot;
+  }
+
+  void join_snapshot(const remote::Place& table, const std::string& name) override {
+    begin();
+    (product_ == Product::kMysql ? mysql::join_snapshot : postgres::join_snapshot)(ask_, table, name);
   }
 
   // Where a source has only catalogs, as MySQL has, they are its schemas. One with neither has just main.
@@ -72,13 +86,26 @@ class OdbcConnection final : public remote::Connection {
     constexpr double kUnknownRows = 100'000;
     remote::Relation relation{.estimated_rows = kUnknownRows};
     {
-      const Statement none = run(fmt::format("SELECT * FROM {} t WHERE 1 = 0", place.sql(*dialect_)));
-      SQLSMALLINT count = 0;
-      none->check(TENON_ODBC(SQLNumResultCols)(none->get(), &count));
-      for (SQLSMALLINT i = 0; i < count; ++i) relation.columns.push_back(describe_column(connection_, *none, i));
+      const Statement none = no_rows(place);
+      for (size_t i = 0; i < column_count(*none); ++i)
+        relation.columns.push_back(describe_column(connection_, *none, i));
     }
-    if (place.query.empty()) read_keys(place, relation);
+    if (!place.query.empty()) return relation;
+    read_keys(place, relation);
+    if (product_ == Product::kPostgres) read_postgres_facts(place, relation);
+    if (product_ == Product::kPostgres || product_ == Product::kMysql)
+      relation.split = remote::split_by_key(ask_, *dialect_, place, relation);
     return relation;
+  }
+
+  [[nodiscard]] remote::TargetFacts describe_target(const remote::Place& place) override {
+    if (product_ == Product::kPostgres) return postgres::describe_target(ask_, place);
+    if (product_ == Product::kMysql) return mysql::describe_target(ask_, place);
+    if (product_ == Product::kSqlite) return describe_sqlite_target(place);
+    remote::TargetFacts facts;
+    const Statement none = no_rows(place);
+    for (size_t i = 0; i < column_count(*none); ++i) facts.columns.push_back(describe_target_column(*none, i));
+    return facts;
   }
 
   // A driver need not have these functions.
@@ -123,30 +150,33 @@ class OdbcConnection final : public remote::Connection {
 
   [[nodiscard]] remote::Cursor query(const std::string& sql, const std::vector<Column>& columns) override {
     // Others say that they can too, but MariaDB's driver drops from a block each row that it has to cut short.
-    const bool revisits_blocks = info_text(connection_, SQL_DBMS_NAME) == "PostgreSQL";
+    const bool revisits_blocks = product_ == Product::kPostgres;
     // The statement goes first, while the buffers that are bound to it are still there.
     struct Open {
       remote::Cursor rows;
       Statement statement;
     };
-    const auto open = std::make_shared<Open>(Open{nullptr, run(sql)});
-    open->rows = read_rows(*open->statement, columns, revisits_blocks);
-    return [open] { return open->rows(); };
+    try {
+      // PostgreSQL's driver drops a year's BC, and gives infinity as a day of the year 9999.
+      const auto open = std::make_shared<Open>(
+          Open{nullptr, run(product_ == Product::kPostgres ? postgres::with_length_guards(sql, columns, true) : sql)});
+      open->rows = read_rows(*open->statement, columns, revisits_blocks);
+      return [open] { return open->rows(); };
+    } catch (const Error& error) {
+      throw postgres::with_guard_explained(error);
+    }
   }
 
   uint64_t insert(const remote::Insert& insert, const Batch& rows) override {
     if (insert.upsert) throw not_supported("ON CONFLICT on an ODBC source");
-    std::string sql = insert_head(*dialect_, insert, false) + "(?";
-    for (size_t i = 1; i < insert.columns.size(); ++i) sql += ", ?";
+    WideText sql(insert_head(*dialect_, insert, false) + remote::parameter_list(insert));
     const Statement statement = new_statement();
-    statement->check(TENON_ODBC(SQLPrepareW)(statement->get(), WideText(sql + ")").data(), SQL_NTS));
+    statement->check(TENON_ODBC(SQLPrepareW)(statement->get(), sql.data(), SQL_NTS));
     send_rows(*statement, rows);
     return rows.size;
   }
 
  private:
-  using Statement = std::shared_ptr<const Handle>;
-
   // A Place, as catalog functions take it.
   class Names {
    public:
@@ -167,21 +197,86 @@ class OdbcConnection final : public remote::Connection {
     bool is_catalog_;
   };
 
-  Statement new_statement() {
-    Statement statement(new Handle(SQL_HANDLE_STMT, connection_.get()), [this](const Handle* ended) {
-      const std::unique_ptr<const Handle> owner(ended);
-      const std::scoped_lock lock(mutex_);
-      running_ = nullptr;
-    });
-    const std::scoped_lock lock(mutex_);
-    running_ = statement->get();
-    return statement;
+  Statement new_statement() { return link_.new_statement(); }
+  Statement run(const std::string& sql) { return link_.run(sql); }
+
+  [[nodiscard]] mysql::AskApart connector() const {
+    return [this] {
+      remote::Login brief = login_;
+      brief.connect_timeout = mysql::kBriefTimeout;
+      return [other = std::make_shared<Link>(brief)](const std::string& sql) { return other->asker()(sql); };
+    };
   }
 
-  Statement run(const std::string& sql) {
-    Statement statement = new_statement();
-    statement->check(TENON_ODBC(SQLExecDirectW)(statement->get(), WideText(sql).data(), SQL_NTS));
-    return statement;
+  // A result with the table's columns, or else with those that the user may read.
+  Statement no_rows(const remote::Place& place) {
+    const auto select = [&](const std::string& list) {
+      return run(fmt::format("SELECT {} FROM {} t WHERE 1 = 0", list, place.sql(*dialect_)));
+    };
+    try {
+      return select("*");
+    } catch (const Error& error) {
+      if (!error.state().code().starts_with("42") || !place.query.empty()) throw;
+      std::string granted;
+      for (const std::string& column : column_names(place)) {
+        try {
+          select(dialect_->name(column));
+          granted += (granted.empty() ? "" : ", ") + dialect_->name(column);
+        } catch (const Error& refusal) {
+          if (!refusal.state().code().starts_with("42")) throw;
+        }
+      }
+      if (granted.empty()) throw;
+      return select(granted);
+    }
+  }
+
+  // The driver takes the names as patterns.
+  std::vector<std::string> column_names(const remote::Place& place) {
+    Names names(place, *this);
+    const Statement rows = new_statement();
+    std::vector<std::string> found;
+    if (!SQL_SUCCEEDED(TENON_ODBC(SQLColumnsW)(rows->get(), names.catalog(), SQL_NTS, names.schema(), SQL_NTS,
+                                               names.table(), SQL_NTS, nullptr, 0)))
+      return found;
+    while (rows->fetch()) {
+      const std::array parts{rows->text(2), rows->text(3)};
+      if (parts[0] == place.table && std::ranges::count(found, parts[1]) == 0) found.push_back(parts[1]);
+    }
+    return found;
+  }
+
+  // Its driver tells neither a table's size, nor that its key does not hold in the tables that inherit from it.
+  void read_postgres_facts(const remote::Place& place, remote::Relation& relation) {
+    const std::vector<std::string> table =
+        ask_(fmt::format("SELECT reltuples::bigint, (relkind = 'r' AND relhassubclass)::int FROM pg_class WHERE oid = "
+                         "{}::regclass",
+                         postgres::dialect()->quoted(place.sql(*dialect_))))
+            .at(0);
+    if (const double rows = std::strtod(table[0].c_str(), nullptr); rows > 0) relation.estimated_rows = rows;
+    for (remote::Index& index : relation.indexes) index.is_primary &= table[1] == "0";
+  }
+
+  // Its driver writes a timestamp with three digits of a second.
+  remote::TargetFacts describe_sqlite_target(const remote::Place& place) {
+    constexpr int64_t kMicrosInMillisecond = 1000;
+    remote::TargetFacts facts = sqlite::describe_target(ask_, place, {});
+    for (remote::TargetColumn& column : facts.columns) {
+      column.keeps = [own = column.keeps, whole = remote::keeps_multiples_of(kMicrosInMillisecond)](
+                         const Vector& values, size_t row) {
+        return own(values, row) && (values.type().id != TypeId::kTimestamp || whole(values, row));
+      };
+    }
+    return facts;
+  }
+
+  // Only the driver knows which file a data source's name leads to.
+  void require_unprotected_file() {
+    const std::string path = ask_("SELECT file FROM pragma_database_list WHERE name = 'main'").at(0).at(0);
+    if (path.empty()) return;
+    require_not_in_use(path, path);
+    if (ask_("PRAGMA application_id").at(0).at(0) == std::to_string(kCatalogApplicationId))
+      require_unprotected(path, path);
   }
 
   bool has_schema(const std::string& schema) {
@@ -223,13 +318,15 @@ class OdbcConnection final : public remote::Connection {
     }
   }
 
-  Handle environment_{SQL_HANDLE_ENV, nullptr};
-  Handle connection_{SQL_HANDLE_DBC, environment_.get()};
+  remote::Login login_;
+  Link link_;
+  const Handle& connection_ = link_.handle();
+  remote::Ask ask_ = link_.asker();
+  Product product_ = product_of(connection_);
+  std::string session_name_;  // of MySQL
   std::shared_ptr<const remote::Dialect> dialect_;
   bool has_schemas_ = false;
   bool has_catalogs_ = false;
-  std::mutex mutex_;
-  SQLHANDLE running_ = nullptr;
 };
 
 }  // namespace
@@ -237,7 +334,7 @@ class OdbcConnection final : public remote::Connection {
 const Wrapper& wrapper() {
   static const remote::SqlWrapper kWrapper(
       {"an ODBC",
-       {"connection"},
+       {"connection", "connections"},
        [](const Options& options) { return required_option(options, "connection", "an ODBC server"); },
        [](const remote::Login& login) { return std::make_unique<OdbcConnection>(login); }});
   return kWrapper;

@@ -3,6 +3,8 @@
 #include <bit>
 #include <utility>
 
+#include "connectors/remote/row_memory.h"
+#include "core/charge.h"
 #include "core/datetime.h"
 #include "core/decimal.h"
 
@@ -89,7 +91,13 @@ void read_value(std::string_view data, const Column& column, Vector& vector, siz
     case TypeId::kInterval: {
       const auto micros = take_big_endian<int64_t>(data);
       const auto days = take_big_endian<int32_t>(data);
-      return put(vector, row, Interval{take_big_endian<int32_t>(data), days, micros});
+      const auto months = take_big_endian<int32_t>(data);
+      // From PostgreSQL 17 on.
+      if ((months == INT32_MAX && days == INT32_MAX && micros == INT64_MAX) ||
+          (months == INT32_MIN && days == INT32_MIN && micros == INT64_MIN)) {
+        throw_unfit(column, "infinity");
+      }
+      return put(vector, row, Interval{months, days, micros});
     }
     default: return put(vector, row, vector.store(data));
   }
@@ -99,13 +107,16 @@ void read_value(std::string_view data, const Column& column, Vector& vector, siz
 
 // The server sends one message for each row. The first starts with the header.
 remote::Cursor read_binary_copy(Client& client, std::vector<Column> columns) {
-  return [&client, columns = std::move(columns), is_first = true, has_ended = false]() mutable {
+  return [&client, columns = std::move(columns), is_first = true, has_ended = false,
+          buffers = std::make_shared<Charge>("a row of PostgreSQL")]() mutable {
     constexpr size_t kSignatureAndFlags = 15;
     Batch batch;
     for (const Column& column : columns) batch.columns.emplace_back(column.type, kBatchRows);
     for (size_t bytes = 0; !has_ended && batch.size < kBatchRows && bytes < remote::kBatchTextBytes; ++batch.size) {
       std::string_view data = client.next_copy_data();
       bytes += data.size();
+      // libpq has it twice, as it came and as it was handed out.
+      if (data.size() > remote::kLongestUsualRow) buffers->resize(client.longest_message() + data.size());
       if (std::exchange(is_first, false)) {
         take_data(data, kSignatureAndFlags);
         take_data(data, take_big_endian<uint32_t>(data));

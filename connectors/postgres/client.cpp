@@ -7,6 +7,7 @@
 
 #include <future>
 
+#include "connectors/postgres/session.h"
 #include "connectors/remote/sql_wrapper.h"
 #include "connectors/shared_library.h"
 
@@ -66,8 +67,6 @@ Client::Client(const remote::Login& login)
   const PQnoticeProcessor ignore = [](void* /*state*/, const char* /*notice*/) {};
   LIBPQ(PQsetNoticeProcessor)(connection_.get(), ignore, nullptr);
   cancel_.reset(LIBPQ(PQgetCancel)(connection_.get()));
-  // These fix how values that travel as text are written and read.
-  execute("SET DateStyle = 'ISO, MDY'; SET IntervalStyle = postgres; SET TimeZone = 'UTC'; SET extra_float_digits = 3");
   socket_ = fcntl(LIBPQ(PQsocket)(connection_.get()), F_DUPFD_CLOEXEC, 0);
 }
 
@@ -103,7 +102,7 @@ std::vector<Result> Client::read_results() {
                         .detail("{}", field(PG_DIAG_MESSAGE_DETAIL));
     if (LIBPQ(PQstatus)(connection_.get()) != CONNECTION_OK) break;
   }
-  if (failure) throw Error(*failure);
+  if (failure) throw with_guard_explained(*failure);
   if (results.empty()) throw lost();
   return results;
 }
@@ -113,11 +112,32 @@ std::vector<Result> Client::execute(const std::string& statements) {
   return read_results();
 }
 
+// They last only for the transaction, because a pooler may then give the server's session to another client.
+std::vector<Result> Client::execute_with_settings(const std::string& statements) {
+  constexpr int kSettings = 4;
+  std::vector<Result> results = execute(
+      "SET LOCAL DateStyle = 'ISO, MDY'; SET LOCAL IntervalStyle = postgres; SET LOCAL TimeZone = 'UTC'; "
+      "SET LOCAL extra_float_digits = 3; " +
+      statements);
+  results.erase(results.begin(), results.begin() + kSettings);
+  return results;
+}
+
+remote::TextRows Client::ask(const std::string& statements) {
+  const Result last = execute(statements).back();
+  remote::TextRows rows(last.rows());
+  for (int row = 0; row < last.rows(); ++row) {
+    for (int column = 0; column < last.columns(); ++column) rows[row].push_back(last.text(row, column));
+  }
+  return rows;
+}
+
 std::string_view Client::next_copy_data() {
   copy_data_.reset();
   char* data = nullptr;
   const int size = LIBPQ(PQgetCopyData)(connection_.get(), &data, 0);
   copy_data_.reset(data);
+  longest_message_ = std::max<int64_t>(longest_message_, size);
   if (size > 0) return {data, static_cast<size_t>(size)};
   if (size != -1) throw lost();
   read_results();

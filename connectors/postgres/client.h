@@ -37,8 +37,12 @@ class Client {
   [[nodiscard]] std::string parameter(const char* name) const;
   // One Result for each statement. It returns early where a COPY starts.
   std::vector<Result> execute(const std::string& statements);
+  // The same, under the settings that fix how values are written and read as text.
+  std::vector<Result> execute_with_settings(const std::string& statements);
+  remote::TextRows ask(const std::string& statements);
   // The next message of COPY TO, valid until the next call. Empty once the statement has ended well.
   [[nodiscard]] std::string_view next_copy_data();
+  [[nodiscard]] size_t longest_message() const { return longest_message_; }
   // Sends all the data of COPY FROM.
   Result finish_copy(std::string_view data);
   void interrupt() noexcept;
@@ -50,6 +54,7 @@ class Client {
   std::unique_ptr<pg_conn, void (*)(pg_conn*)> connection_;
   std::unique_ptr<pg_cancel, void (*)(pg_cancel*)> cancel_;
   std::unique_ptr<char, void (*)(void*)> copy_data_;
+  int64_t longest_message_ = 0;
   int socket_ = -1;  // a duplicate, which libpq cannot close under another thread
 };
 

@@ -7,12 +7,18 @@ namespace {
 
 using remote::SqlColumn;
 
-// Each takes the table's name as a literal.
+// Each takes the table's name as a literal. A constraint need not hold in a child by inheritance, nor in a foreign
+// partition. From PostgreSQL 18 on, NOT NULL can be added without being validated.
 constexpr std::string_view kCatalogQueries = R"(
-SELECT relkind IN ('r', 'm', 'p'), relkind IN ('r', 'm') AND NOT relhassubclass,
-       pg_relation_size(oid) / current_setting('block_size')::int
+WITH RECURSIVE above_foreign (id) AS (
+  SELECT ftrelid FROM pg_foreign_table UNION SELECT inhparent FROM pg_inherits JOIN above_foreign ON inhrelid = id)
+SELECT relkind IN ('r', 'm', 'p'), relkind IN ('r', 'm') AND NOT relhassubclass AND has_table_privilege(oid, 'SELECT'),
+       pg_relation_size(oid) / current_setting('block_size')::int,
+       CASE relkind WHEN 'p' THEN oid NOT IN (TABLE above_foreign) ELSE relkind IN ('r', 'm') AND NOT relhassubclass END
 FROM pg_class WHERE oid = {0}::regclass;
-SELECT attname, attnotnull, collname = 'C' OR collname = 'default' AND
+SELECT attname, attnotnull AND attnum NOT IN
+       (SELECT conkey[1] FROM pg_constraint WHERE conrelid = {0}::regclass AND contype = 'n' AND NOT convalidated),
+       collname = 'C' OR collname = 'default' AND
        (SELECT datcollate IN ('C', 'POSIX') AND coalesce(to_jsonb(d) ->> 'datlocprovider', 'c') = 'c'
         FROM pg_database d WHERE datname = current_database())
 FROM pg_attribute LEFT JOIN pg_collation c ON c.oid = attcollation
@@ -36,7 +42,10 @@ SqlColumn numeric_column(int modifier) {
   const int scale = ((modifier & 0x7FF) ^ 0x400) - 0x400;  // it may be negative
   if (modifier < 0) {
     const std::string rounded = fmt::format("round(@, {})", kDefaultScale);
-    return {.column = {"", Type::numeric(Type::kMaxPrecision, kDefaultScale)}, .sql = rounded, .key = rounded};
+    return {.column = {"", Type::numeric(Type::kMaxPrecision, kDefaultScale)},
+            .sql = rounded,
+            .key = rounded,
+            .has_guessed_scale = true};
   }
   const int digits = std::max(precision - scale, 0) + std::max(scale, 0);
   if (digits > Type::kMaxPrecision) return {};
@@ -57,7 +66,7 @@ SqlColumn column_of(uint32_t type, int modifier, bool has_utf8, bool sorts_by_by
   if (type == 1042 && modifier > 0) return {.column = {"", Type::sized(kChar, modifier)}, .sql = "@"};
   if (!column.sql.empty()) {
     // Text can hold NaN, infinity and every digit.
-    if (type == 1700 || type == 1082 || type == 1114 || type == 1184) column.whole_text = "@";
+    if (type == 1700 || type == 1082 || type == 1114 || type == 1184 || type == 1186) column.whole_text = "@";
     return column;
   }
   const bool is_text = type == 25 || type == 1043;
@@ -95,14 +104,32 @@ void read_storage(const remote::Place& place, const Result& table, int version, 
   };
 }
 
+// The columns, a plan with the number of rows, and for a table the three of kCatalogQueries.
+std::vector<Result> ask_about(Client& client, const remote::Place& place) {
+  const std::string source = place.sql(*dialect());
+  const std::string catalog = place.query.empty() ? fmt::format(kCatalogQueries, dialect()->quoted(source)) : "";
+  try {
+    return client.execute_with_settings(
+        fmt::format("SELECT * FROM {0} t LIMIT 0; EXPLAIN SELECT FROM {0} t; {1}", source, catalog));
+  } catch (const Error& error) {
+    if (error.state() != SqlState::kInsufficientPrivilege || !place.query.empty()) throw;
+  }
+  // The user may have a right to some columns, or only to insert. The table's row type needs none.
+  const std::vector<std::string> table =
+      client
+          .ask(fmt::format(
+              "SELECT reltype::regtype, greatest(reltuples, 1)::bigint FROM pg_class WHERE oid = {}::regclass",
+              dialect()->quoted(source)))
+          .at(0);
+  return client.execute(fmt::format("SELECT (NULL::{}).* LIMIT 0; SELECT ' rows={}'; {}", table[0], table[1], catalog));
+}
+
 }  // namespace
 
 remote::Relation describe(Client& client, const remote::Place& place) {
-  const std::string source = place.sql(*dialect());
   const bool is_table = place.query.empty();
-  const std::vector<Result> results =
-      client.execute(fmt::format("SELECT * FROM {0} t LIMIT 0; EXPLAIN SELECT FROM {0} t;", source) +
-                     (is_table ? fmt::format(kCatalogQueries, dialect()->quoted(source)) : ""));
+  const std::vector<Result> results = ask_about(client, place);
+  const bool has_constraints = is_table && results[2].is_true(0, 3);
   const Result& shape = results.at(0);
   remote::Relation relation{.estimated_rows = planned_rows(results.at(1))};
   const bool has_utf8 = client.parameter("server_encoding") == "UTF8";
@@ -110,13 +137,14 @@ remote::Relation describe(Client& client, const remote::Place& place) {
     SqlColumn& column = relation.columns.emplace_back(
         column_of(shape.column_type(i), shape.column_modifier(i), has_utf8, is_table && results[3].is_true(i, 2)));
     column.column.name = shape.column_name(i);
-    column.column.nullable = !is_table || !results[2].is_true(0, 0) || !results[3].is_true(i, 1);
+    column.column.nullable = !has_constraints || !results[3].is_true(i, 1);
   }
   if (!is_table) return relation;
   read_storage(place, results[2], client.server_version(), relation);
   const Result& indexes = results[4];
   for (int row = 0; row < indexes.rows(); ++row) {
-    if (indexes.text(row, 0) == "0") relation.indexes.push_back({.is_primary = indexes.is_true(row, 3)});
+    if (indexes.text(row, 0) == "0")
+      relation.indexes.push_back({.is_primary = has_constraints && indexes.is_true(row, 3)});
     relation.indexes.back().columns.emplace_back(indexes.text(row, 1), indexes.is_true(row, 2));
   }
   return relation;

@@ -27,22 +27,6 @@ class PostgresDialect final : public remote::Dialect {
     return selected(value.is_null() ? "NULL" : quoted(to_text(value)), type);
   }
 
-  [[nodiscard]] std::optional<std::string> widened(const std::string& sql, Type to) const override {
-    return selected(sql, to);
-  }
-
-  [[nodiscard]] std::optional<std::string> like(const std::string& text, const std::string& pattern) const override {
-    return fmt::format("({} LIKE {})", text_key(text), pattern);
-  }
-
-  // Its own avg has another scale. With 40 decimals before it, the rounding is that of the exact quotient.
-  [[nodiscard]] std::optional<std::string> average(const std::string& sql, Type /*argument*/,
-                                                   Type result) const override {
-    if (result.id == TypeId::kDouble) return fmt::format("(sum(CAST({0} AS float8)) / count({0}))", sql);
-    return fmt::format("round(round(CAST(sum({0}) AS numeric), 40) / count({0}), {1})", sql, result.scale);
-  }
-
-  [[nodiscard]] bool computes(Type result) const override { return result.is_number() && result.id != TypeId::kReal; }
   [[nodiscard]] std::string text_key(const std::string& sql) const override {
     return fmt::format("({}::text COLLATE \"C\")", sql);
   }

@@ -3,6 +3,8 @@
 #include "connectors/postgres/binary_copy.h"
 #include "connectors/postgres/describe.h"
 #include "connectors/postgres/dialect.h"
+#include "connectors/postgres/session.h"
+#include "connectors/remote/row_memory.h"
 #include "connectors/remote/sql_target.h"
 #include "connectors/remote/sql_wrapper.h"
 #include "core/cast.h"
@@ -54,35 +56,67 @@ class PostgresConnection final : public remote::Connection {
     return names;
   }
 
+  // COPY takes its snapshot before its locks, so after waiting for a TRUNCATE it would see neither the old rows nor
+  // the new. EXPLAIN takes the same locks first.
   [[nodiscard]] remote::Cursor query(const std::string& sql, const std::vector<Column>& columns) override {
-    client_.execute(fmt::format("COPY ({}) TO STDOUT (FORMAT binary)", sql));
+    const std::string locking =
+        is_in_snapshot_ ? ""
+                        : fmt::format("SET TRANSACTION ISOLATION LEVEL READ COMMITTED; EXPLAIN (COSTS off) {}; ", sql);
+    client_.execute_with_settings(
+        fmt::format("{}COPY ({}) TO STDOUT (FORMAT binary)", locking, with_length_guards(sql, columns)));
     return read_binary_copy(client_, columns);
   }
 
-  [[nodiscard]] std::string share_snapshot() override {
-    return client_.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT pg_export_snapshot()").back().text(0, 0);
+  [[nodiscard]] bool is_bloated() const override { return client_.longest_message() > remote::kLongestUsualRow; }
+
+  [[nodiscard]] std::optional<remote::Snapshot> share_snapshot(const remote::Place& table) override {
+    begin();
+    std::optional<remote::Snapshot> snapshot = postgres::share_snapshot(ask(), table);
+    is_in_snapshot_ = true;
+    if (!snapshot) commit();
+    return snapshot;
   }
 
-  void join_snapshot(const std::string& snapshot) override {
-    client_.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SET TRANSACTION SNAPSHOT " + dialect()->quoted(snapshot));
+  void join_snapshot(const remote::Place& table, const std::string& name) override {
+    begin();
+    postgres::join_snapshot(ask(), table, name);
+    is_in_snapshot_ = true;
+  }
+
+  void commit() override {
+    execute("COMMIT");
+    is_in_snapshot_ = false;
+  }
+
+  [[nodiscard]] remote::TargetFacts describe_target(const remote::Place& place) override {
+    return postgres::describe_target(ask(), place);
   }
 
   uint64_t insert(const remote::Insert& insert, const Batch& rows) override {
     const remote::Dialect& sql = *dialect();
-    if (!insert.upsert) {
-      client_.execute(fmt::format("COPY {} {} FROM STDIN", insert.place.sql(sql), column_list(sql, insert.columns)));
+    const auto takes_copy = [&](const Column& given) {
+      const remote::TargetColumn* column = insert.target.find(given.name);
+      return column != nullptr && column->takes_copy;
+    };
+    if (!insert.upsert && std::ranges::all_of(insert.columns, takes_copy)) {
+      client_.execute_with_settings(
+          fmt::format("COPY {} {} FROM STDIN", insert.place.sql(sql), column_list(sql, insert.columns)));
       return client_.finish_copy(copy_text(rows)).affected_rows();
     }
     const auto append = [&](std::string& out, const Vector& column, size_t row) {
       out += sql.quoted(to_text(column.value(row)));
     };
     return client_
-        .execute(insert_head(sql, insert, true) + remote::values_list(rows, append) + conflict_clause(sql, insert))[0]
+        .execute_with_settings(insert_head(sql, insert, true) + remote::values_list(rows, append) +
+                               conflict_clause(sql, insert))[0]
         .affected_rows();
   }
 
  private:
+  [[nodiscard]] remote::Ask ask() { return std::bind_front(&Client::ask, &client_); }
+
   Client client_;
+  bool is_in_snapshot_ = false;
 };
 
 }  // namespace

@@ -58,10 +58,41 @@ inline constexpr size_t kBatchTextBytes = 512 * kKilobyte;
 // for.
 using Cursor = std::function<Batch()>;
 
+// Runs statements and gives the rows of the last, as texts, with the empty one for NULL. What is written
+// with it serves both a database's own connector and its ODBC driver.
+using TextRows = std::vector<std::vector<std::string>>;
+using Ask = std::function<TextRows(const std::string& sql)>;
+
+// Whether a column stores a value, which is not NULL, as it is or else refuses it.
+using Keeps = std::function<bool(const Vector& values, size_t row)>;
+
+struct TargetColumn {
+  std::string name;
+  std::string type;  // in the source's words
+  Keeps keeps;       // null where it changes no value
+  bool replaces_null = false;
+  bool takes_copy = false;  // PostgreSQL's COPY does to it just what INSERT would
+};
+
+struct TargetFacts {
+  std::vector<TargetColumn> columns;
+  bool rolls_back = true;
+
+  // The column of that name, or else of that name in other letter case. Null where there is none.
+  [[nodiscard]] const TargetColumn* find(std::string_view name) const;
+};
+
 struct Insert {
   Place place;
   std::vector<Column> columns;
   std::optional<Upsert> upsert;
+  TargetFacts target;
+};
+
+struct Snapshot {
+  std::string name;
+  // Where others can join only while this lives. It holds up the table's writers, so it is soon dropped.
+  std::shared_ptr<void> hold;
 };
 
 class TargetConnection {
@@ -71,6 +102,7 @@ class TargetConnection {
   virtual void execute(const std::string& sql) = 0;
   virtual void begin() { execute("BEGIN"); }
   virtual void commit() { execute("COMMIT"); }
+  [[nodiscard]] virtual TargetFacts describe_target(const Place& /*place*/) { return {}; }
   // Counts the rows that were inserted or updated. A row's fault has a SQLSTATE of class 22 or 23.
   virtual uint64_t insert(const Insert& insert, const Batch& rows) = 0;
 };
@@ -87,9 +119,12 @@ class Connection : public TargetConnection {
   [[nodiscard]] virtual bool can_go_stale() const { return true; }
   // The Cursor must go before the next call.
   [[nodiscard]] virtual Cursor query(const std::string& sql, const std::vector<Column>& columns) = 0;
-  // For Relation::split. Both begin a transaction; the second sees the rows that the first does.
-  [[nodiscard]] virtual std::string share_snapshot() { return {}; }
-  virtual void join_snapshot(const std::string& /*snapshot*/) {}
+  // Whether its library keeps a buffer that has grown for a large row, so that it should not wait in the pool.
+  [[nodiscard]] virtual bool is_bloated() const { return false; }
+  // For Relation::split. Both begin a transaction, and the second sees the table's rows as the first does, or throws.
+  // Where the first gives nothing, it has begun none.
+  [[nodiscard]] virtual std::optional<Snapshot> share_snapshot(const Place& /*table*/) { return std::nullopt; }
+  virtual void join_snapshot(const Place& /*table*/, const std::string& /*name*/) {}
   // From any thread: makes the call that is waiting fail, and has the server stop its work.
   virtual void interrupt() noexcept = 0;
 };

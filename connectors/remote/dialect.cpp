@@ -28,20 +28,6 @@ std::optional<std::string> Dialect::literal(const Value& value) const {
   return text[0] == '-' ? "(" + text + ")" : text;
 }
 
-std::optional<std::string> Dialect::widened(const std::string& sql, Type to) const {
-  return to.is_number() ? std::optional(sql) : std::nullopt;
-}
-
-std::string Dialect::not_distinct(const std::string& a, const std::string& b) const {
-  return fmt::format("({} IS NOT DISTINCT FROM {})", a, b);
-}
-
-std::string Dialect::order_item(const std::string& key, Direction direction, bool nullable) const {
-  const char* nulls = direction.nulls_first ? " NULLS FIRST" : " NULLS LAST";
-  return key + (direction.descending ? " DESC" : "") +
-         (nullable && direction.nulls_first != direction.descending ? nulls : "");
-}
-
 std::string Dialect::upsert_reference(std::string_view column, bool is_new) const {
   return (is_new ? "excluded." : "t.") + name(column);
 }

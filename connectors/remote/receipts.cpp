@@ -25,8 +25,9 @@ bool store_receipt(const TargetAccess& access, const Place& table, const std::st
 
 void create_receipts(TargetConnection& connection, const Place& table) {
   const std::shared_ptr<const Dialect> dialect = connection.dialect();
-  connection.execute(fmt::format("CREATE TABLE {} ({} {} NOT NULL PRIMARY KEY)", table.sql(*dialect),
-                                 dialect->name("id"), dialect->type_name(dialect->stored_as(kReceiptType))));
+  connection.execute(fmt::format("CREATE TABLE {} ({} {} NOT NULL PRIMARY KEY){}", table.sql(*dialect),
+                                 dialect->name("id"), dialect->type_name(dialect->stored_as(kReceiptType)),
+                                 dialect->transactional_storage()));
 }
 
 }  // namespace

@@ -30,8 +30,11 @@ class Pool {
   }
 
   void close(const std::optional<std::string>& key) {
+    // Saying goodbye may wait for a server that hangs, so these go only after the lock.
+    decltype(idle_) closed;
     const std::scoped_lock lock(mutex_);
-    std::erase_if(idle_, [&](const auto& entry) { return !key || entry.first == *key; });
+    if (!key) closed.swap(idle_);
+    while (key && idle_.contains(*key)) closed.insert(idle_.extract(*key));
   }
 
  private:
@@ -151,7 +154,8 @@ void Lease::interrupt() {
 
 void Lease::release() {
   const std::scoped_lock lock(mutex_);
-  if (connection_ && !is_interrupted_) Pool::instance().keep(server_->pool_key(), std::move(connection_));
+  if (connection_ && !is_interrupted_ && !connection_->is_bloated())
+    Pool::instance().keep(server_->pool_key(), std::move(connection_));
 }
 
 void Lease::run_watched(const Work& work) {

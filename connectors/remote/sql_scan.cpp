@@ -1,6 +1,7 @@
 #include "connectors/remote/sql_scan.h"
 
 #include <deque>
+#include <set>
 
 #include "connectors/batch_reader.h"
 #include "core/cast.h"
@@ -118,6 +119,9 @@ class SqlScan final : public Scan {
   }
 
  private:
+  // Whether helpers may join the leader's snapshot.
+  enum class Stage : uint8_t { kStarting, kOpen, kClosed };
+
   // Lets go of the lock, and wakes whoever waits.
   void announce(std::unique_lock<std::mutex>& lock) {
     const std::vector<std::shared_ptr<void>> woken = std::exchange(sleepers_, {});
@@ -148,36 +152,78 @@ class SqlScan final : public Scan {
     }
   }
 
-  // A server that has no more connections to give is read through those that it gave.
-  size_t share_snapshot() {
-    std::string snapshot;
-    leases_[0].run([&](Connection& connection) { snapshot = connection.share_snapshot(); });
-    size_t count = 1;
-    try {
-      for (; count < leases_.size(); ++count)
-        leases_[count].run([&](Connection& connection) { connection.join_snapshot(snapshot); });
-    } catch (const Error& error) {
-      if (error.state() == SqlState::kQueryCanceled) throw;
+  void read_parts(Lease& lease, bool is_in_snapshot) {
+    for (size_t part = 0; (part = next_part_++) < statements_.size();) {
+      if (!read_rows(lease, job_, statements_[part], [&](Batch batch) { return put(std::move(batch)); })) return;
     }
-    return count;
-  }
-
-  void read_part(Lease& lease, const std::string& sql) {
-    if (!read_rows(lease, job_, sql, [&](Batch batch) { return put(std::move(batch)); })) return;
-    if (leases_.size() > 1) lease.run([](Connection& connection) { connection.commit(); });
+    if (is_in_snapshot) lease.run([](Connection& connection) { connection.commit(); });
     lease.release();
   }
 
+  [[nodiscard]] bool await_snapshot() {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return stage_ != Stage::kStarting; });
+    return stage_ == Stage::kOpen;
+  }
+
+  // Nothing waits for a helper to join, since a pool or a lock may keep it out until the scan is over. If it fails to,
+  // the others read its share.
+  void help(size_t helper) {
+    Lease& lease = leases_[helper];
+    bool has_joined = true;
+    try {
+      // It connects while the leader does, so that a snapshot's hold is short.
+      lease.run([&](Connection& connection) {
+        if (await_snapshot()) connection.join_snapshot(job_.split_table, snapshot_name_);
+      });
+      if (snapshot_name_.empty()) return lease.release();
+    } catch (const Error&) {
+      has_joined = false;
+    }
+    std::unique_lock lock(mutex_);
+    has_joined = has_joined && stage_ == Stage::kOpen;
+    if (has_joined) joined_.insert(helper);
+    ++tried_;
+    announce(lock);
+    if (has_joined) read_parts(lease, true);
+  }
+
+  void set_stage(Stage stage) {
+    std::unique_lock lock(mutex_);
+    stage_ = stage;
+    announce(lock);
+  }
+
+  // False if the server has no snapshot to share just now.
+  bool open_snapshot() {
+    constexpr std::chrono::milliseconds kLongestHold{200};
+    std::optional<Snapshot> snapshot;
+    leases_[0].run([&](Connection& connection) { snapshot = connection.share_snapshot(job_.split_table); });
+    if (snapshot) {
+      snapshot_name_ = snapshot->name;
+      statements_ = job_.statements(leases_.size());
+    }
+    set_stage(snapshot ? Stage::kOpen : Stage::kClosed);
+    std::unique_lock lock(mutex_);
+    if (snapshot && snapshot->hold.use_count() > 0)
+      changed_.wait_for(lock, kLongestHold, [&] { return tried_ + 1 == leases_.size(); });
+    lock.unlock();
+    return snapshot.has_value();
+  }
+
   void lead() {
-    std::vector<std::string> statements;
-    std::vector<std::thread> others;
+    std::vector<std::thread> helpers;
     guarded([&] {
-      statements = job_.statements(leases_.size() > 1 ? share_snapshot() : 1);
-      for (size_t i = 1; i < statements.size(); ++i)
-        others.emplace_back([&, i] { guarded([&] { read_part(leases_[i], statements[i]); }); });
-      read_part(leases_[0], statements[0]);
+      for (size_t i = 1; i < leases_.size(); ++i) helpers.emplace_back([&, i] { guarded([&] { help(i); }); });
+      const bool is_shared = leases_.size() > 1 && open_snapshot();
+      if (!is_shared) statements_ = job_.statements(1);
+      read_parts(leases_[0], is_shared);
     });
-    for (std::thread& other : others) other.join();
+    set_stage(Stage::kClosed);
+    for (size_t i = 1; i < leases_.size(); ++i) {
+      if (!joined_.contains(i)) leases_[i].interrupt();
+    }
+    for (std::thread& helper : helpers) helper.join();
     std::unique_lock lock(mutex_);
     has_ended_ = true;
     announce(lock);
@@ -195,6 +241,12 @@ class SqlScan final : public Scan {
   bool has_ended_ = false;
   bool is_stopping_ = false;
   std::optional<Error> failure_;
+  Stage stage_ = Stage::kStarting;
+  std::string snapshot_name_;
+  std::vector<std::string> statements_;
+  std::atomic<size_t> next_part_ = 0;
+  size_t tried_ = 0;         // helpers that have joined or failed to
+  std::set<size_t> joined_;  // unchanging once the stage is kClosed
   std::thread leader_;
 };
 

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "connectors/remote/kept_values.h"
 #include "connectors/remote/receipts.h"
 #include "core/cast.h"
 #include "core/interrupts.h"
@@ -20,8 +21,13 @@ std::string name_list(const Dialect& dialect, std::vector<std::string> names) {
 std::string create_statement(const Dialect& dialect, const Insert& insert, const std::vector<NewKey>& keys) {
   std::vector<std::string> parts;
   for (const Column& column : insert.columns) {
-    parts.push_back(fmt::format("{} {}{}", dialect.name(column.name), dialect.type_name(column.type),
-                                column.nullable ? "" : " NOT NULL"));
+    size_t key_columns = 0;
+    for (const NewKey& key : keys) {
+      if (std::ranges::count(key.columns, column.name) > 0) key_columns = std::max(key_columns, key.columns.size());
+    }
+    const std::string type =
+        key_columns > 0 ? dialect.key_type_name(column.type, key_columns) : dialect.type_name(column.type);
+    parts.push_back(fmt::format("{} {}{}", dialect.name(column.name), type, column.nullable ? "" : " NOT NULL"));
   }
   for (const NewKey& key : keys)
     parts.push_back((key.primary ? "PRIMARY KEY " : "UNIQUE ") + name_list(dialect, key.columns));
@@ -50,7 +56,7 @@ class Loader {
     while (std::optional<Batch> batch = source()) {
       for (size_t i = 0; i < batch->columns.size(); ++i) {
         if (batch->columns[i].type() != insert_.columns[i].type)
-          batch->columns[i] = cast(batch->columns[i], insert_.columns[i].type);
+          batch->columns[i] = cast(batch->columns[i], insert_.columns[i].type, {.is_explicit = false});
       }
       bytes += batch->byte_size();
       parts.push_back(*std::move(batch));
@@ -72,11 +78,16 @@ class Loader {
 
   // A chunk that fails is halved until the rows at fault stand alone.
   void send(const Batch& rows) {
-    if (rows.size > 1 && rows.byte_size() > kMegabyte) return send_halves(rows);
+    // A table that cannot roll back keeps the rows before a bad one, which a second try would double.
+    const bool goes_singly = rejects_ != nullptr && !insert_.target.rolls_back;
+    if (rows.size > 1 && (goes_singly || rows.byte_size() > kMegabyte)) return send_halves(rows);
     const bool may_retry = rejects_ != nullptr || insert_.upsert;
     if (may_retry) execute("SAVEPOINT tenon_rows");
     try {
-      access_.run([&](TargetConnection& connection) { count_ += connection.insert(insert_, rows); });
+      access_.run([&](TargetConnection& connection) {
+        require_kept(insert_, rows);
+        count_ += connection.insert(insert_, rows);
+      });
     } catch (const Error& error) {
       // PostgreSQL updates no row twice in one statement, where the others let the later row win.
       const bool repeats_key = insert_.upsert && error.state() == SqlState::kCardinalityViolation && rows.size > 1;
@@ -139,6 +150,16 @@ void create_for_good(const TargetAccess& access, const Place& place, const std::
   }
 }
 
+// Where rows cannot roll back with their receipt, a second one says that some try has begun to write them.
+std::string start_receipt(const WriteRequest& request) { return request.receipt->id + ":begun"; }
+
+// False if an earlier try has done so.
+bool mark_start(const TargetAccess& access, const Place& place, const WriteRequest& request) {
+  if (!begin_with_receipt(access, place, start_receipt(request))) return false;
+  access.run([](TargetConnection& connection) { connection.commit(); });
+  return true;
+}
+
 }  // namespace
 
 uint64_t write_rows(const TargetAccess& access, const Place& place, const TableDefinition& definition,
@@ -159,14 +180,28 @@ uint64_t write_rows(const TargetAccess& access, const Place& place, const TableD
   }
   const bool creates_apart = request.creates && !dialect->traits.rolls_back_ddl;
   if (creates_apart) create_for_good(access, place, creation, request);
+  const auto describe = [&](TargetConnection& connection) { insert.target = connection.describe_target(place); };
+  if (creates_apart || !request.creates) access.run(describe);
+  const bool rolls_back = insert.target.rolls_back;
+  // A statement whose query fails may start again, which must then find none of its rows.
+  if (!rolls_back && !request.creates) request.read_ahead();
   if (request.receipt != nullptr) {
+    const bool may_have_rows = !rolls_back && !mark_start(access, place, request);
     request.receipt->was_found = !begin_with_receipt(access, place, request.receipt->id);
     if (request.receipt->was_found) return 0;
+    if (may_have_rows) {
+      throw Error(SqlState::kObjectNotInPrerequisiteState,
+                  "an earlier try stopped while it wrote to \"{}\", which cannot roll back", place.table)
+          .hint("Remove the rows that it wrote, and then the row with the id '{}' from the table tenon_loads.",
+                start_receipt(request));
+    }
   } else if (creates_apart) {
     access.run([](TargetConnection& connection) { connection.begin(); });
   }
-  if (request.creates && !creates_apart)
+  if (request.creates && !creates_apart) {
     access.run([&](TargetConnection& connection) { connection.execute(creation); });
+    access.run(describe);
+  }
 
   Rejects* rejects = rejects_bad_rows(definition.table_options) ? request.rejects : nullptr;
   if (rejects != nullptr) rejects->expect(definition.name);
@@ -177,14 +212,17 @@ uint64_t write_rows(const TargetAccess& access, const Place& place, const TableD
     access.run([](TargetConnection& connection) { connection.commit(); });
     return count;
   } catch (...) {
-    if (!creates_apart) throw;
+    if (!creates_apart && rolls_back) throw;
     Error error = current_error();
+    if (!creates_apart)
+      throw std::move(error).detail("The table cannot roll back, so it keeps the rows that were written before this.");
     try {
       access.abandon();
       access.run([&](TargetConnection& connection) { connection.execute("DROP TABLE " + place.sql(*dialect)); });
       if (request.receipt != nullptr) {
         // A commit whose answer was lost has stored the first.
-        for (const std::string& id : {request.receipt->id, table_receipt(request)}) remove_receipt(access, place, id);
+        for (const std::string& id : {request.receipt->id, table_receipt(request), start_receipt(request)})
+          remove_receipt(access, place, id);
       }
     } catch (const Error&) {
       throw std::move(error).hint("The new table could not be dropped again.");
@@ -213,6 +251,17 @@ std::string conflict_clause(const Dialect& dialect, const Insert& insert) {
   for (const auto& [column, value] : upsert.assignments) items.push_back(dialect.name(column) + " = " + value);
   return fmt::format("{} DO UPDATE SET {}{}{}", clause, fmt::join(items, ", "),
                      upsert.condition.empty() ? "" : " WHERE ", upsert.condition);
+}
+
+std::string parameter_list(const Insert& insert) {
+  return fmt::format("({})", fmt::join(std::vector(insert.columns.size(), '?'), ", "));
+}
+
+Error other_key_conflict() {
+  return Error(SqlState::kUniqueViolation,
+               "ON CONFLICT met a row with another key, which the table's index takes for the same")
+      .hint(
+          "The index ignores letter case, blanks at the end, or all but the start. Spell the key as the table has it.");
 }
 
 std::string values_list(const Batch& rows, const std::function<void(std::string&, const Vector&, size_t row)>& append) {

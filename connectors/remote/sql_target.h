@@ -19,6 +19,10 @@ uint64_t write_rows(const TargetAccess& access, const Place& place, const TableD
 [[nodiscard]] std::string insert_head(const Dialect& dialect, const Insert& insert, bool has_alias);
 [[nodiscard]] std::string column_list(const Dialect& dialect, const std::vector<Column>& columns);
 [[nodiscard]] std::string conflict_clause(const Dialect& dialect, const Insert& insert);
+// `(?, ?)`
+[[nodiscard]] std::string parameter_list(const Insert& insert);
+// For ON CONFLICT that meets a row whose key only the source takes for the same.
+[[nodiscard]] Error other_key_conflict();
 // `(1, 'a'), (2, NULL)`, where `append` writes a value that is not NULL.
 [[nodiscard]] std::string values_list(const Batch& rows,
                                       const std::function<void(std::string&, const Vector&, size_t row)>& append);

@@ -2,6 +2,8 @@
 
 #include <sqlite3.h>
 
+#include <utility>
+
 #include "core/memory.h"
 
 namespace tenon::connectors::sqlite {
@@ -71,7 +73,29 @@ void Database::execute(const std::string& script) {
 
 void Database::roll_back() { sqlite3_exec(handle_, "ROLLBACK", nullptr, nullptr, nullptr); }
 
+void Database::define(const std::string& name, TextFunction function) {
+  using Definition = std::pair<Database*, TextFunction>;
+  const auto call = [](sqlite3_context* context, int /*count*/, sqlite3_value** arguments) {
+    if (sqlite3_value_type(arguments[0]) != SQLITE_TEXT) return sqlite3_result_value(context, arguments[0]);
+    const auto& [database, body] = *static_cast<Definition*>(sqlite3_user_data(context));
+    try {
+      const auto* text = reinterpret_cast<const char*>(sqlite3_value_text(arguments[0]));
+      const std::string result = body({text, static_cast<size_t>(sqlite3_value_bytes(arguments[0]))});
+      sqlite3_result_text64(context, result.data(), result.size(), SQLITE_TRANSIENT, SQLITE_UTF8);
+    } catch (...) {
+      database->raised_ = std::current_exception();
+      sqlite3_result_error(context, "", 0);
+    }
+  };
+  if (sqlite3_create_function_v2(handle_, name.c_str(), 1, SQLITE_UTF8, new Definition(this, std::move(function)), call,
+                                 nullptr, nullptr,
+                                 [](void* ended) { delete static_cast<Definition*>(ended); }) != SQLITE_OK) {
+    throw last_error();
+  }
+}
+
 Error Database::last_error() const {
+  if (raised_) std::rethrow_exception(std::exchange(raised_, nullptr));
   const auto error = [&](SqlState state) { return Error(state, "{}: {}", description_, sqlite3_errmsg(handle_)); };
   switch (sqlite3_errcode(handle_)) {
     case SQLITE_INTERRUPT: return error(SqlState::kQueryCanceled);
@@ -134,6 +158,8 @@ bool Statement::step() {
   if (status != SQLITE_ROW && status != SQLITE_DONE) throw database_.last_error();
   return status == SQLITE_ROW;
 }
+
+int Statement::column_count() const { return sqlite3_column_count(handle_.get()); }
 
 StorageClass Statement::storage_class(int column) const {
   return static_cast<StorageClass>(sqlite3_column_type(handle_.get(), column));

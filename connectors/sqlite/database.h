@@ -35,6 +35,9 @@ class Database {
   void roll_back();
   // Asked now and then while a statement runs or waits for a lock. True makes it throw 57014.
   void stop_when(std::function<bool()> is_due) { is_due_ = std::move(is_due); }
+  // A function of SQL from text to text, which leaves any other value as it is. Its Error fails the statement.
+  using TextFunction = std::function<std::string(std::string_view)>;
+  void define(const std::string& name, TextFunction function);
 
  private:
   friend class Statement;
@@ -45,6 +48,7 @@ class Database {
   std::string description_;
   sqlite3* handle_ = nullptr;
   std::function<bool()> is_due_;
+  mutable std::exception_ptr raised_;  // by a TextFunction
 };
 
 class Statement {
@@ -66,6 +70,7 @@ class Statement {
   // False after the last row.
   bool step();
 
+  [[nodiscard]] int column_count() const;
   // Ask for a column's class before its value, which may convert it.
   [[nodiscard]] StorageClass storage_class(int column) const;
   [[nodiscard]] int64_t integer(int column) const;

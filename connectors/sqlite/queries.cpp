@@ -16,17 +16,8 @@ class QueryDialect final : public remote::Dialect {
     return type.is_integer() || type.id == TypeId::kText || type.id == TypeId::kBoolean ? Dialect::literal(value)
                                                                                         : std::nullopt;
   }
-  [[nodiscard]] std::optional<std::string> widened(const std::string& sql, Type to) const override {
-    return to.is_integer() ? std::optional(sql) : std::nullopt;
-  }
   [[nodiscard]] std::string text_key(const std::string& sql) const override {
     return fmt::format("({} COLLATE BINARY)", sql);
-  }
-  [[nodiscard]] std::string not_distinct(const std::string& a, const std::string& b) const override {
-    return fmt::format("({} IS {})", a, b);
-  }
-  [[nodiscard]] std::string order_item(const std::string& key, Direction direction, bool /*nullable*/) const override {
-    return key + (direction.descending ? " DESC" : "") + (direction.nulls_first ? " NULLS FIRST" : " NULLS LAST");
   }
 };
 

@@ -40,7 +40,10 @@ void infer_types(Database& database, const Schema& schema, std::vector<SourceCol
     for (size_t i = 0; i < guesses.size(); ++i) guesses[i].see(statement, static_cast<int>(i));
     return ++rows < kRowsForTypes;
   });
-  for (size_t i = 0; i < guesses.size(); ++i) columns[i]->column.type = guesses[i].type();
+  for (size_t i = 0; i < guesses.size(); ++i) {
+    columns[i]->column.type = guesses[i].type();
+    columns[i]->is_guessed = true;
+  }
 }
 
 double count_rows(Database& database, const Schema& schema) {

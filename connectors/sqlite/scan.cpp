@@ -1,9 +1,12 @@
-// Runs one SELECT. Each batch of its rows is a morsel.
+// Runs one SELECT, each of whose batches is a morsel. Or runs one for each range of rowids, which is then the morsel.
 #include "connectors/sqlite/scan.h"
 
 #include <cmath>
+#include <deque>
 #include <utility>
 
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
 #include "connectors/batch_reader.h"
 #include "connectors/rejects.h"
 #include "connectors/source_names.h"
@@ -40,15 +43,38 @@ std::string condition(const std::string& column, const Filter& filter) {
   return column + " IS NOT NULL";
 }
 
+// The keys are one parameter: a JSON array with an array for each.
+std::string condition(const Schema& schema, const KeyList& list) {
+  std::vector<std::string> columns;
+  std::vector<std::string> parts;
+  for (const size_t column : list.columns) {
+    columns.push_back(schema.columns[column].sql + " COLLATE BINARY");
+    parts.push_back(fmt::format("json_extract(value, '$[{}]')", parts.size()));
+  }
+  return fmt::format("({}) IN (SELECT {} FROM json_each(?))", fmt::join(columns, ", "), fmt::join(parts, ", "));
+}
+
+std::string as_json(const Batch& keys) {
+  std::string text = "[";
+  for (size_t row = 0; row < keys.size; ++row) {
+    nlohmann::json key = nlohmann::json::array();
+    for (const Vector& column : keys.columns) {
+      column.type().is_string() ? key.push_back(column.data<Text>()[row].view())
+                                : key.push_back(column.data<int64_t>()[row]);
+    }
+    text.append(row == 0 ? "" : ",").append(key.dump());
+  }
+  return text + "]";
+}
+
 // The rowid comes last, for messages.
-std::string select_statement(const Schema& schema, const ScanRequest& request) {
+std::string select_statement(const Schema& schema, const ScanRequest& request, const std::string& range) {
   std::string sql = "SELECT ";
   for (const size_t column : request.columns) sql += schema.columns[column].sql + ", ";
   sql += (schema.has_rowid ? "t._rowid_" : "NULL") + schema.from_clause();
-  for (const Filter& filter : request.filters) {
-    sql += &filter == request.filters.data() ? " WHERE " : " AND ";
-    sql += condition(schema.columns[filter.column].sql, filter);
-  }
+  sql += range.empty() ? " WHERE 1" : " NOT INDEXED WHERE " + range;
+  for (const Filter& filter : request.filters) sql += " AND " + condition(schema.columns[filter.column].sql, filter);
+  for (const KeyList& list : request.key_lists) sql += " AND " + condition(schema, list);
   for (const OrderedColumn& key : request.ordering) {
     sql += &key == request.ordering.data() ? " ORDER BY " : ", ";
     sql += schema.columns[key.column].sql + (key.descending ? " COLLATE BINARY DESC" : " COLLATE BINARY");
@@ -56,10 +82,11 @@ std::string select_statement(const Schema& schema, const ScanRequest& request) {
   return sql;
 }
 
-class SqliteScan final : public Scan {
+// The rows that one connection reads.
+class RowCursor {
  public:
-  SqliteScan(std::unique_ptr<Database> database, const Schema& schema, const ScanRequest& request,
-             const std::optional<std::string>& rejects_as, MemoryAccount& memory)
+  RowCursor(std::unique_ptr<Database> database, const Schema& schema, const ScanRequest& request,
+            const std::optional<std::string>& rejects_as, MemoryAccount& memory)
       : database_(std::move(database)),
         schema_(schema),
         request_(request),
@@ -75,8 +102,12 @@ class SqliteScan final : public Scan {
     if (request_.cancellation) database_->stop_when([this] { return request_.cancellation->is_due(); });
   }
 
-  [[nodiscard]] size_t useful_readers() const override { return 1; }
-  [[nodiscard]] std::unique_ptr<Reader> make_reader() override;
+  // Goes on with the rows that meet this condition.
+  void restart(std::string range) {
+    range_ = std::move(range);
+    statement_.reset();
+    ended_ = false;
+  }
 
   // Empty at the end.
   Batch next_batch() {
@@ -95,7 +126,7 @@ class SqliteScan final : public Scan {
   }
 
   void start() {
-    statement_.emplace(*database_, select_statement(schema_, request_));
+    statement_.emplace(*database_, select_statement(schema_, request_, range_));
     for (const Filter& filter : request_.filters) {
       for (const Value& value : filter.operands()) {
         switch (value.type().id) {
@@ -105,6 +136,7 @@ class SqliteScan final : public Scan {
         }
       }
     }
+    for (const KeyList& list : request_.key_lists) statement_->bind(as_json(list.keys));
   }
 
   Batch read_batch() {
@@ -179,26 +211,84 @@ class SqliteScan final : public Scan {
   bool reports_rejects_ = false;  // another scan of the table may do so
   Reservation page_cache_;
   Charge page_cache_charge_;
+  std::string range_;
   std::optional<Statement> statement_;
   uint64_t rows_ = 0;
   bool ended_ = false;
 };
 
-class SqliteReader final : public BatchReader {
+class WholeReader final : public BatchReader {
  public:
-  explicit SqliteReader(SqliteScan& scan) : scan_(scan) {}
+  explicit WholeReader(RowCursor& rows) : rows_(rows) {}
 
  private:
   uint64_t next_batch(Batch& batch) override {
-    batch = scan_.next_batch();
+    batch = rows_.next_batch();
     return morsels_++;
   }
 
-  SqliteScan& scan_;
+  RowCursor& rows_;
   uint64_t morsels_ = 0;
 };
 
-std::unique_ptr<Reader> SqliteScan::make_reader() { return std::make_unique<SqliteReader>(*this); }
+struct RowidRanges {
+  int64_t first = 0;
+  Int128 span = 0;
+  uint64_t count = 0;
+  std::atomic<uint64_t> next = 0;
+};
+
+class RangeReader final : public Reader {
+ public:
+  RangeReader(RowCursor& rows, RowidRanges& ranges) : rows_(rows), ranges_(ranges) {}
+
+  [[nodiscard]] std::optional<uint64_t> next_morsel() override {
+    const uint64_t range = ranges_.next++;
+    if (range >= ranges_.count) return std::nullopt;
+    const auto start = [&](uint64_t number) { return ranges_.first + ranges_.span * number / ranges_.count; };
+    rows_.restart(fmt::format("t._rowid_ BETWEEN {} AND {}", static_cast<int64_t>(start(range)),
+                              static_cast<int64_t>(start(range + 1) - 1)));
+    return range;
+  }
+  [[nodiscard]] size_t next_rows() override { return (batch_ = rows_.next_batch()).size; }
+  [[nodiscard]] Vector column(size_t position, std::optional<Rows> rows) override {
+    return rows ? batch_.columns[position].take(*rows) : batch_.columns[position];
+  }
+
+ private:
+  RowCursor& rows_;
+  RowidRanges& ranges_;
+  Batch batch_;
+};
+
+class SqliteScan final : public Scan {
+ public:
+  SqliteScan(ScanSource source, const Schema& schema, const ScanRequest& request, MemoryAccount& memory) {
+    constexpr double kRowsInRange = 8 * kBatchRows;
+    if (source.databases.size() > 1) {
+      const auto end = [&](const char* which) {
+        return query_integer(*source.databases[0], fmt::format("SELECT {}(t._rowid_){}", which, schema.from_clause()));
+      };
+      ranges_.first = end("min");
+      ranges_.span = Int128{end("max")} - ranges_.first + 1;
+      ranges_.count =
+          static_cast<uint64_t>(std::min(static_cast<Int128>(source.rows / kRowsInRange) + 1, ranges_.span));
+    }
+    for (std::unique_ptr<Database>& database : source.databases)
+      cursors_.emplace_back(std::move(database), schema, request, source.rejects_as, memory);
+  }
+
+  [[nodiscard]] size_t useful_readers() const override { return cursors_.size(); }
+  [[nodiscard]] std::unique_ptr<Reader> make_reader() override {
+    if (cursors_.size() == 1) return std::make_unique<WholeReader>(cursors_[0]);
+    return std::make_unique<RangeReader>(cursors_.at(readers_++), ranges_);
+  }
+
+ private:
+  std::deque<RowCursor> cursors_;
+  std::atomic<size_t> readers_ = 0;
+  RowidRanges ranges_;
+};
 
 }  // namespace
 
@@ -214,9 +304,18 @@ Support filter_support(const Schema& schema, const Filter& filter) {
   return std::all_of(operands.begin(), operands.end(), is_comparable) ? Support::kLoose : Support::kNone;
 }
 
-std::unique_ptr<Scan> make_scan(std::unique_ptr<Database> database, const Schema& schema, const ScanRequest& request,
-                                const std::optional<std::string>& rejects_as, MemoryAccount& memory) {
-  return std::make_unique<SqliteScan>(std::move(database), schema, request, rejects_as, memory);
+bool supports_key_list(const Schema& schema, const KeyList& list) {
+  for (size_t i = 0; i < list.columns.size(); ++i) {
+    const SourceColumn& source = schema.columns[list.columns[i]];
+    const Type type = list.keys.columns[i].type();
+    if (!source.compares_alike || type != source.column.type || type.is_float()) return false;
+  }
+  return true;
+}
+
+std::unique_ptr<Scan> make_scan(ScanSource source, const Schema& schema, const ScanRequest& request,
+                                MemoryAccount& memory) {
+  return std::make_unique<SqliteScan>(std::move(source), schema, request, memory);
 }
 
 }  // namespace tenon::connectors::sqlite

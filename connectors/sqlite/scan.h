@@ -5,9 +5,16 @@
 namespace tenon::connectors::sqlite {
 
 [[nodiscard]] Support filter_support(const Schema& schema, const Filter& filter);
-// `schema` outlives the Scan. `rejects_as` is the table's name, under on_error 'reject'.
-[[nodiscard]] std::unique_ptr<Scan> make_scan(std::unique_ptr<Database> database, const Schema& schema,
-                                              const ScanRequest& request, const std::optional<std::string>& rejects_as,
+[[nodiscard]] bool supports_key_list(const Schema& schema, const KeyList& list);
+
+struct ScanSource {
+  std::vector<std::unique_ptr<Database>> databases;  // several share a snapshot, and read ranges of rowids
+  double rows = 0;
+  std::optional<std::string> rejects_as;  // the table's name, under on_error 'reject'
+};
+
+// `schema` outlives the Scan.
+[[nodiscard]] std::unique_ptr<Scan> make_scan(ScanSource source, const Schema& schema, const ScanRequest& request,
                                               MemoryAccount& memory);
 
 }  // namespace tenon::connectors::sqlite

@@ -33,6 +33,7 @@ Type type_of(std::string_view declared) {
   if (contains_any(name, {"char", "clob", "text"})) return TypeId::kText;
   if (contains_any(name, {"blob"})) return TypeId::kBytea;
   if (contains_any(name, {"real", "floa", "doub"})) return TypeId::kDouble;
+  if (name == "timestamptz") return TypeId::kTimestampTz;
   if (contains_any(name, {"datetime", "timestamp"})) return TypeId::kTimestamp;
   if (name == "date") return TypeId::kDate;
   if (name == "time") return TypeId::kTime;
@@ -68,7 +69,7 @@ std::vector<std::string> read_columns(Database& database, Schema& schema) {
     const bool is_number = schema.is_plain_table && (type.id == TypeId::kBigint || type.id == TypeId::kDouble);
     const bool is_text = schema.is_plain_table && type.id == TypeId::kText && is_utf8;
     schema.columns.push_back(
-        {{name, type}, name, "t." + enquote(name, '"'), is_number || is_text, is_number, schema.is_strict});
+        {{name, type}, name, "t." + enquote(name, '"'), is_number || is_text, is_number, false, schema.is_strict});
     if (equal_ignoring_case(name, "_rowid_")) schema.has_rowid = false;
     if (const auto position = static_cast<size_t>(rows.integer(2)); position > 0) {
       key.resize(std::max(key.size(), position));

@@ -14,6 +14,7 @@ struct SourceColumn {
   bool compares_alike = false;
   // The column's affinity has turned any text that is a number into one.
   bool refuses_text = false;
+  bool is_guessed = false;   // its type is inferred from its values
   bool is_enforced = false;  // it is the rowid or lies in a STRICT table, so no value is of another class
 };
 

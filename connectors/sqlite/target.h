@@ -1,10 +1,12 @@
 #pragma once
 
 #include "connectors/remote/connection.h"
-#include "connectors/sqlite/database.h"
+#include "connectors/sqlite/schema.h"
 
 namespace tenon::connectors::sqlite {
 
-[[nodiscard]] std::unique_ptr<remote::TargetConnection> make_target(std::unique_ptr<Database> database);
+// `schema` is the table's, without columns if that is still to be created. It outlives the result.
+[[nodiscard]] std::unique_ptr<remote::TargetConnection> make_target(std::unique_ptr<Database> database,
+                                                                    const Schema& schema);
 
 }  // namespace tenon::connectors::sqlite

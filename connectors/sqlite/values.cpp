@@ -29,7 +29,29 @@ bool store_moment(std::string_view text, Vector& vector, size_t row) {
                *parts.days * kMicrosPerDay + parts.time.value_or(0) - parts.utc_offset.value_or(0) * kMicrosPerSecond);
 }
 
-bool store_text(std::string_view text, Vector& vector, size_t row) {
+bool store_integer(int64_t number, Vector& vector, size_t row) {
+  switch (vector.type().id) {
+    case TypeId::kBigint: return store(vector, row, number);
+    case TypeId::kDouble: return is_exact_in_double(number) && store(vector, row, static_cast<double>(number));
+    case TypeId::kBoolean: return (number == 0 || number == 1) && store(vector, row, static_cast<uint8_t>(number));
+    default: return read_text(std::to_string(number), vector, row);
+  }
+}
+
+bool store_float(double number, Vector& vector, size_t row) {
+  if (vector.type().id == TypeId::kDouble) return store(vector, row, number);
+  if (vector.type().is_integer()) {
+    return std::abs(number) < 0x1p63 && number == std::trunc(number) &&
+           store_integer(static_cast<int64_t>(number), vector, row);
+  }
+  std::string text;
+  append_float(text, number);
+  return read_text(text, vector, row);
+}
+
+}  // namespace
+
+bool read_text(std::string_view text, Vector& vector, size_t row) {
   const Type type = vector.type();
   if (find_invalid_utf8(text) != std::string_view::npos) return false;
   if (type.id == TypeId::kText) return store(vector, row, vector.store(text));
@@ -49,28 +71,6 @@ bool store_text(std::string_view text, Vector& vector, size_t row) {
   }
 }
 
-bool store_integer(int64_t number, Vector& vector, size_t row) {
-  switch (vector.type().id) {
-    case TypeId::kBigint: return store(vector, row, number);
-    case TypeId::kDouble: return is_exact_in_double(number) && store(vector, row, static_cast<double>(number));
-    case TypeId::kBoolean: return (number == 0 || number == 1) && store(vector, row, static_cast<uint8_t>(number));
-    default: return store_text(std::to_string(number), vector, row);
-  }
-}
-
-bool store_float(double number, Vector& vector, size_t row) {
-  if (vector.type().id == TypeId::kDouble) return store(vector, row, number);
-  if (vector.type().is_integer()) {
-    return std::abs(number) < 0x1p63 && number == std::trunc(number) &&
-           store_integer(static_cast<int64_t>(number), vector, row);
-  }
-  std::string text;
-  append_float(text, number);
-  return store_text(text, vector, row);
-}
-
-}  // namespace
-
 bool read_value(const Statement& statement, int position, const SourceColumn& source, Vector& vector, size_t row) {
   const StorageClass stored = statement.storage_class(position);
   const Type& type = vector.type();
@@ -83,7 +83,7 @@ bool read_value(const Statement& statement, int position, const SourceColumn& so
   switch (stored) {
     case StorageClass::kInteger: return store_integer(statement.integer(position), vector, row);
     case StorageClass::kFloat: return store_float(statement.real(position), vector, row);
-    case StorageClass::kText: return !source.refuses_text && store_text(statement.text(position), vector, row);
+    case StorageClass::kText: return !source.refuses_text && read_text(statement.text(position), vector, row);
     default: return false;
   }
 }

@@ -9,6 +9,9 @@ namespace tenon::connectors::sqlite {
 [[nodiscard]] bool read_value(const Statement& statement, int position, const SourceColumn& source, Vector& vector,
                               size_t row);
 
+// The same for a text.
+[[nodiscard]] bool read_text(std::string_view text, Vector& vector, size_t row);
+
 // Finds the narrowest type for the values of a column that declares none.
 class TypeGuess {
  public:

@@ -8,6 +8,7 @@
 #include "connectors/sqlite/queries.h"
 #include "connectors/sqlite/sample.h"
 #include "connectors/sqlite/scan.h"
+#include "connectors/sqlite/snapshot.h"
 #include "connectors/sqlite/target.h"
 #include "connectors/table_cache.h"
 
@@ -46,6 +47,7 @@ class SqliteTable final : public Table {
     }
   }
 
+  [[nodiscard]] const Schema& schema() const { return schema_; }
   [[nodiscard]] const TableFacts& describe() const override { return facts_; }
   [[nodiscard]] const Batch& sample() const override { return sample_; }
   [[nodiscard]] Links links() const override { return read_links(*location_.connect(), schema_); }
@@ -57,8 +59,20 @@ class SqliteTable final : public Table {
     return !rejects_as_ && std::any_of(facts_.orderings.begin(), facts_.orderings.end(),
                                        [&](const Ordering& index) { return index[0].column == column; });
   }
+  [[nodiscard]] bool takes_key_lists() const override { return true; }
+  [[nodiscard]] bool supports(const KeyList& list) const override { return supports_key_list(schema_, list); }
   [[nodiscard]] std::unique_ptr<Scan> scan(const ScanRequest& request, MemoryAccount& memory) const override {
-    return make_scan(location_.connect(), schema_, request, rejects_as_, memory);
+    constexpr double kRowsForReader = 100'000;
+    constexpr size_t kMostReaders = 8;
+    // Ranges of rowids would keep SQLite from using an index.
+    const bool may_split =
+        schema_.has_rowid && !rejects_as_ && request.ordering.empty() && request.key_lists.empty() &&
+        std::ranges::none_of(request.filters, [&](const Filter& filter) { return can_skip_by(filter.column); });
+    const size_t readers =
+        std::min({static_cast<size_t>(facts_.estimated_rows / kRowsForReader), request.max_readers, kMostReaders});
+    return make_scan({open_snapshot(location_.path, location_.description, may_split ? readers : 1),
+                      facts_.estimated_rows, rejects_as_},
+                     schema_, request, memory);
   }
 
  private:
@@ -107,6 +121,9 @@ class SqliteWrapper final : public Wrapper {
     const Location location = locate(definition.server_options, definition.base_directory);
     const std::string& shown = definition.server_options.find(kPathOption)->second;
     require_not_in_use(location.path, shown);
+    const Schema schema = request.creates ? Schema() : schema_of(*open(definition, caller));
+    // SQLite lets nobody read a file while it is written, and the query may read that very file. So it ends first.
+    request.read_ahead();
     std::unique_ptr<remote::TargetConnection> target;
     const auto connect = [&] {
       target.reset();
@@ -115,7 +132,7 @@ class SqliteWrapper final : public Wrapper {
       // Reading the header without SQLite would drop the locks that other sessions hold on the file.
       if (query_integer(*database, "PRAGMA application_id") == kCatalogApplicationId)
         require_unprotected(location.path, shown);
-      target = make_target(std::move(database));
+      target = make_target(std::move(database), schema);
     };
     connect();
     const remote::Place place{.table =
@@ -123,7 +140,18 @@ class SqliteWrapper final : public Wrapper {
     return remote::write_rows({[&](const auto& work) { work(*target); }, connect}, place, definition, request);
   }
 
+  [[nodiscard]] std::vector<size_t> guessed_columns(const Table& table) const override {
+    const std::vector<SourceColumn>& columns = schema_of(table).columns;
+    std::vector<size_t> guessed;
+    for (size_t i = 0; i < columns.size(); ++i) {
+      if (columns[i].is_guessed && columns[i].column.type.is_number()) guessed.push_back(i);
+    }
+    return guessed;
+  }
+
  private:
+  static const Schema& schema_of(const Table& table) { return dynamic_cast<const SqliteTable&>(table).schema(); }
+
   mutable TableCache cache_{*this};
 };
 

@@ -36,9 +36,10 @@ Client::Client(const remote::Login& login)
     : http_(login),
       statement_url_(login.options.at("url")),
       origin_(origin_of(statement_url_).value()),
-      // Without that capability, times lose their microseconds.
-      headers_{"X-Trino-Source: tenon", "X-Trino-Time-Zone: UTC", "X-Trino-Client-Capabilities: PARAMETRIC_DATETIME",
-               "Content-Type: text/plain; charset=utf-8", "Expect:"},
+      // Without these capabilities, times lose their microseconds, and a NUMBER is said to be a varchar.
+      headers_{"X-Trino-Source: tenon", "X-Trino-Time-Zone: UTC",
+               "X-Trino-Client-Capabilities: PARAMETRIC_DATETIME,NUMBER", "Content-Type: text/plain; charset=utf-8",
+               "Expect:"},
       retry_timeout_(retry_timeout(login.options)) {
   if (login.password && login.password->find_first_of("\r\n") != std::string::npos)
     throw Error(SqlState::kInvalidParameterValue, "the password or token holds a line break");
@@ -60,13 +61,26 @@ std::string Client::request(Http::Method method, const std::string& url, std::st
                 origin_, origin_.starts_with("https") ? "HTTPS" : "HTTP")
         .hint("Behind a load balancer, Trino needs http-server.process-forwarded=true.");
   }
-  const auto end = std::chrono::steady_clock::now() + retry_timeout_;
+  using Clock = std::chrono::steady_clock;
+  std::optional<Clock::time_point> end;
+  const auto has_time_for = [&](std::chrono::milliseconds wait) {
+    if (!end) end = Clock::now() + retry_timeout_;
+    return Clock::now() + wait <= *end;
+  };
   for (std::chrono::milliseconds backoff = 50ms;; backoff = std::min<std::chrono::milliseconds>(2 * backoff, 1s)) {
-    Http::Response response = http_.send({method, url, headers_, origin == origin_, body});
+    Http::Response response;
+    try {
+      response = http_.send({method, url, headers_, origin == origin_, body});
+    } catch (const Error& error) {
+      // A cluster that cannot be reached at all is reported at once.
+      if (method != Http::Method::kGet || error.state() != SqlState::kConnectionFailure || !has_time_for(backoff))
+        throw;
+      http_.pause(backoff);
+      continue;
+    }
     if (response.status == 200 || method == Http::Method::kDelete) return std::move(response.body);
     const auto wait = std::max<std::chrono::milliseconds>(backoff, response.retry_after);
-    if (!asks_for_retry(response.status) || std::chrono::steady_clock::now() + wait > end)
-      throw refusal(*origin, response);
+    if (!asks_for_retry(response.status) || !has_time_for(wait)) throw refusal(*origin, response);
     http_.pause(wait);
   }
 }

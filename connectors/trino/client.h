@@ -10,7 +10,7 @@ class Client {
  public:
   explicit Client(const remote::Login& login);
 
-  // Tries again, for retry_timeout, while a gateway or Trino asks for that.
+  // Tries again, for retry_timeout, while a gateway or Trino asks for that, or a page does not arrive whole.
   [[nodiscard]] std::string request(Http::Method method, const std::string& url, std::string_view body = {});
   [[nodiscard]] const std::string& statement_url() const { return statement_url_; }
   void interrupt() noexcept { http_.interrupt(); }

@@ -58,12 +58,24 @@ std::optional<std::vector<std::string>> Connection::list_tables(const std::strin
   return names;
 }
 
+std::vector<ResultColumn> Connection::columns_of(const remote::Place& place) {
+  try {
+    return Statement(client_, fmt::format("SELECT * FROM {} t LIMIT 0", table_sql(place))).finish().result_columns();
+  } catch (const Error& error) {
+    if (error.state() != SqlState::kInsufficientPrivilege || !place.query.empty()) throw;
+    // This lists only those that the user may read.
+    std::vector<ResultColumn> columns;
+    for (const auto& row : fetch("SHOW COLUMNS FROM " + table_sql(place), std::vector<Type>(4, TypeId::kText)))
+      columns.push_back({row[0].string(), row[1].string()});
+    if (columns.empty()) throw;
+    return columns;
+  }
+}
+
 remote::Relation Connection::describe(const remote::Place& place) {
   constexpr double kUnknownRows = 1'000'000;
   remote::Relation relation{.estimated_rows = kUnknownRows, .has_counts = true};
-  Statement none(client_, fmt::format("SELECT * FROM {} t LIMIT 0", table_sql(place)));
-  for (const auto& [name, type] : none.finish().result_columns())
-    relation.columns.emplace_back(column_of(type)).column.name = name;
+  for (const auto& [name, type] : columns_of(place)) relation.columns.emplace_back(column_of(type)).column.name = name;
   return relation;
 }
 

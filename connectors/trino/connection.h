@@ -23,6 +23,7 @@ class Connection final : public remote::Connection {
   [[nodiscard]] bool can_go_stale() const override { return false; }
   void interrupt() noexcept override { client_.interrupt(); }
 
+  [[nodiscard]] std::vector<ResultColumn> columns_of(const remote::Place& place);
   // The rows of a short result.
   [[nodiscard]] std::vector<std::vector<Value>> fetch(const std::string& sql, const std::vector<Type>& types) const;
 

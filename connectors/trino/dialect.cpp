@@ -80,7 +80,7 @@ SqlColumn column_of(std::string_view type) {
     if (name == "timestamp") return clock_column(zone.empty() ? kTimestamp : kTimestampTz, size);
     if (name == "time" && zone.empty()) return clock_column(kTime, size);
   }
-  // Arrays, maps and rows arrive as JSON.
+  // Arrays, maps and rows arrive as JSON, and a NUMBER as its digits.
   return {.column = {"", kText}, .sql = "@"};
 }
 

@@ -5,13 +5,22 @@
 #include <random>
 #include <utility>
 
+#include "connectors/remote/kept_values.h"
 #include "connectors/trino/connection.h"
 #include "connectors/trino/dialect.h"
+#include "connectors/trino/errors.h"
 #include "core/cast.h"
 #include "core/interrupts.h"
 
 namespace tenon::connectors::trino {
 namespace {
+
+// Trino refuses by itself what is of another kind, or out of range.
+bool may_change(Type given, Type own) {
+  if (given.is_string()) return own.is_string() && (given.length == 0 || given.length > own.length);
+  if (!given.is_number()) return !own.is_number() && !own.is_string() && given.id != TypeId::kDate;
+  return own.is_number() && given != own && (given.is_float() || own.is_float() || given.scale > own.scale);
+}
 
 class Load {
  public:
@@ -114,12 +123,35 @@ class Load {
     return "SELECT * FROM " + table_sql(stage);
   }
 
+  // INSERT rounds a value to its column's type, or cuts blanks from it. This query of the same rows fails instead.
+  [[nodiscard]] std::string unchanged(const std::string& query) const {
+    remote::TargetFacts facts;
+    with_connection([&](Connection& connection) {
+      for (const auto& [name, type] : connection.columns_of(target_.place))
+        facts.columns.push_back({name, type, remote::standard_keeps(remote::SpelledType(type))});
+    });
+    std::vector<std::string> names;
+    std::vector<std::string> items;
+    for (const Column& given : target_.columns) {
+      std::string& item = items.emplace_back(names.emplace_back(fmt::format("c{}", names.size())));
+      const remote::TargetColumn* own = facts.find(given.name);
+      if (own == nullptr || !own->keeps || !may_change(given.type, column_of(own->type).column.type)) continue;
+      const std::string message =
+          fmt::format("column \"{}\" of type {} would not store a value as it is", own->name, own->type);
+      item = fmt::format("IF(CAST(CAST({0} AS {1}) AS {2}) IS NOT DISTINCT FROM {0}, {0}, {3})", item, own->type,
+                         *value_type(given.type), failure(SqlState::kDataException, message));
+    }
+    if (items == names) return query;
+    return fmt::format("SELECT {} FROM ({}) given ({})", fmt::join(items, ", "), query, fmt::join(names, ", "));
+  }
+
   uint64_t write() {
-    const std::optional<std::string> query = request_.query.empty() ? gather() : request_.query;
+    std::optional<std::string> query = request_.query.empty() ? gather() : request_.query;
     mark("begun");
     has_begun_ = true;
     if (request_.creates) create(target_.place, true);
     has_created_ = request_.creates;
+    if (query) query = unchanged(*query);
     is_committing_ = true;
     finish_regardless();
     const uint64_t count = query ? update(fmt::format("INSERT INTO {} {} {}", table_sql(target_.place),

@@ -165,18 +165,21 @@ bool Objects::exists(Oid class_oid) const {
 
 const std::map<Oid, IndexObject>& Objects::indexes() {
   if (std::exchange(has_source_indexes_, true)) return indexes_;
-  for (const auto& [oid, key] : possible_keys_) {
-    if (const std::shared_ptr<const connectors::Table> table = keyed_table(oid)) {
-      indexes_[oid] = {key.table, named_columns(table->describe().primary_key, table->describe().columns), true, true};
-    }
-  }
+  for (const auto& entry : possible_keys_) add_source_index(entry.first);
   return indexes_;
+}
+
+void Objects::add_source_index(Oid index) {
+  if (const std::shared_ptr<const connectors::Table> table = keyed_table(index)) {
+    const connectors::TableFacts& facts = table->describe();
+    indexes_[index] = {possible_keys_.at(index).table, named_columns(facts.primary_key, facts.columns), true, true};
+  }
 }
 
 const std::map<Oid, ConstraintObject>& Objects::constraints() {
   if (constraints_) return *constraints_;
   std::vector<Key> keys;
-  names_.with_recent_tables([&] { keys = list_keys(names_); });
+  names_.with_recent_tables([&] { keys = list_keys(names_, names_.all()); });
   constraints_.emplace();
   OidTable oids;
   for (Key& key : keys) {
@@ -194,7 +197,8 @@ const std::map<Oid, ConstraintObject>& Objects::constraints() {
 std::vector<Column> Objects::columns_of(Oid oid) {
   const ClassObject& object = classes_.at(oid);
   if (object.kind == 'i') {
-    if (!indexes().contains(oid)) return {};
+    if (possible_keys_.contains(oid)) add_source_index(oid);
+    if (!indexes_.contains(oid)) return {};
     const IndexObject& index = indexes_.at(oid);
     const std::vector<Column> all = columns_of(index.table);
     std::vector<Column> columns;

@@ -94,6 +94,7 @@ class Objects {
   void add_class(OidTable& oids, ClassObject object, Oid fixed = 0);
   void add_relations();
   void add_indexes(Oid table);
+  void add_source_index(Oid index);
   // Null where it has no primary key, or cannot be read.
   [[nodiscard]] std::shared_ptr<const connectors::Table> keyed_table(Oid index) const;
 

@@ -99,24 +99,21 @@ CellRows classes(Objects& objects) {
   return rows;
 }
 
-CellRows attributes(Objects& objects) {
+CellRows wanted_attributes(Objects& objects, const sql::FoundRelation::Wanted& wanted) {
+  std::vector<std::vector<Value>> oids;
+  for (const auto& entry : objects.classes()) oids.push_back({Cell(entry.first).as(TypeId::kOid)});
+  const std::vector<bool> is_wanted = wanted(0, oids);
   CellRows rows;
-  for (const auto& entry : objects.classes())
-    std::ranges::move(attributes_of(objects, entry.first), std::back_inserter(rows));
-  return rows;
-}
-
-CellRows attributes_of(Objects& objects, Oid oid) {
-  CellRows rows;
-  const auto object = objects.classes().find(oid);
-  if (object == objects.classes().end()) return rows;
-  const std::vector<Column> columns = objects.columns_of(oid);
-  for (size_t i = 0; i < columns.size(); ++i) {
-    const Type type = columns[i].type;
-    const wire::PostgresType sent = wire::to_postgres(type);
-    rows.push_back({oid, columns[i].name, sent.oid, sent.size, i + 1, type.is_array() ? 1 : 0, sent.modifier,
-                    !columns[i].nullable, default_of(object->second, i) != nullptr,
-                    type.is_string() ? kDefaultCollationOid : 0});
+  for (size_t next = 0; const auto& [oid, object] : objects.classes()) {
+    if (!is_wanted[next++]) continue;
+    const std::vector<Column> columns = objects.columns_of(oid);
+    for (size_t i = 0; i < columns.size(); ++i) {
+      const Type type = columns[i].type;
+      const wire::PostgresType sent = wire::to_postgres(type);
+      rows.push_back({oid, columns[i].name, sent.oid, sent.size, i + 1, type.is_array() ? 1 : 0, sent.modifier,
+                      !columns[i].nullable, default_of(object, i) != nullptr,
+                      type.is_string() ? kDefaultCollationOid : 0});
+    }
   }
   return rows;
 }

@@ -8,8 +8,7 @@ namespace tenon::engine::pg_rows {
 // relation_rows.cpp
 CellRows namespaces(Objects& objects);
 CellRows classes(Objects& objects);
-CellRows attributes(Objects& objects);
-CellRows attributes_of(Objects& objects, Oid oid);
+CellRows wanted_attributes(Objects& objects, const sql::FoundRelation::Wanted& wanted);
 CellRows attribute_defaults(Objects& objects);
 CellRows indexes(Objects& objects);
 CellRows constraints(Objects& objects);

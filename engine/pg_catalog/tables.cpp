@@ -21,7 +21,7 @@ constexpr CatalogTable kCatalogTables[] = {
      "attstorage=p attcompression= attnotnull:bool atthasdef:bool atthasmissing:bool=f attidentity= attgenerated= "
      "attisdropped:bool=f attislocal:bool=t attinhcount:int4=0 attcollation:oid attacl:text[]=? attoptions:text[]=? "
      "attfdwoptions:text[]=?",
-     pg_rows::attributes},
+     nullptr},
     {"pg_attrdef", 2604, "oid:oid adrelid:oid adnum:int2 adbin", pg_rows::attribute_defaults},
     {"pg_index", 2610,
      "indexrelid:oid indrelid:oid indnatts:int2 indnkeyatts:int2 indisunique:bool indnullsnotdistinct:bool=f "

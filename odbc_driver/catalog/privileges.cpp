@@ -29,11 +29,11 @@ void list_column_privileges(Statement& statement, const TableArguments& name, co
   require_table(name);
   show(statement, "TABLE_CAT TABLE_SCHEM TABLE_NAME COLUMN_NAME GRANTOR GRANTEE PRIVILEGE IS_GRANTABLE",
        Filter(statement)
-           .table("g", name, Match::kExact)
+           .table("c", name, Match::kExact)
            .name("column_name", column, Match::kPattern)
            .rows_of(fmt::format(
                "SELECT g.table_catalog, table_schema, table_name, column_name, grantor, grantee, privilege_type, "
-               "is_grantable FROM {} g JOIN information_schema.columns USING (table_schema, table_name) "
+               "is_grantable FROM {} g JOIN information_schema.columns c USING (table_schema, table_name) "
                "WHERE privilege_type <> 'DELETE' AND {{}} ORDER BY 2, 3, 4, 7, 6",
                kGrants)));
 }

@@ -136,7 +136,10 @@ Term write_aggregate(const plan::AggregateCall& call, const std::string& only, E
 
 Term write_window_call(const plan::Window& window, const plan::WindowCall& call, ExpressionWriter writer) {
   const BoundAggregate& function = call.function;
-  if (!writer.site().dialect.window_functions.contains(call.kind)) throw no_form_of(function);
+  const Dialect& dialect = writer.site().dialect;
+  if (!dialect.window_functions.contains(call.kind) ||
+      (dialect.windows_since > 0 && writer.site().version() < dialect.windows_since))
+    throw no_form_of(function);
   const std::string over = over_clause(window, call, writer);
   if (call.kind == WindowFunction::kAggregate) {
     Fold fold{.function = function, .writer = writer, .over = over};

@@ -42,6 +42,7 @@ struct Dialect {
   CallForms calls;
   FoldForms folds;
   std::set<plan::WindowFunction> window_functions;
+  int windows_since = 0;  // the first version that has them
   Frames frames = Frames::kAroundCurrentRow;
 
   // Null where the connector's own literal has the value's type.

@@ -195,6 +195,7 @@ struct Binder {
   LookupSource* lookup_source = nullptr;
   std::vector<UnfilledScan> unfilled_scans;
   plan::ColumnSet valueless_columns;  // of the tables of pg_catalog that are empty
+  plan::ColumnSet class_columns;      // the oid of each pg_class
   std::map<ColumnId, ColumnOrigin> origins;
   bool only_describes = false;  // the plan will not run, so a view's columns can stand for the view
   SharedViews shared_views;
@@ -305,8 +306,8 @@ void guard_subquery(Binder& binder, Level& level, plan::Join& join, plan::Node& 
 [[nodiscard]] FromItem bind_from(Binder& binder, Level& level, NodeList items);
 [[nodiscard]] FromItem bind_from_item(Binder& binder, Level& level, const Ast& node);
 [[nodiscard]] FromItem scan_table(Binder& binder, const FoundRelation& relation, const PgQuery__Alias* alias);
-// Fills the tables from unfilled_scans[first] on. No row is wanted of them that fails one of `conditions`.
-void fill_scans(Binder& binder, size_t first, const Exprs& conditions);
+// Fills the tables from unfilled_scans[first] on, with the rows that `from` and `where` can use, or all without `from`.
+void fill_scans(Binder& binder, size_t first, const plan::Node* from = nullptr, const Exprs& where = {});
 void rename_columns(Binder& binder, std::vector<std::string>& names, NodeList aliases, std::string_view table);
 // Gives an item's first columns the names that its alias lists. With a `place`, a view keeps them to their columns.
 void rename_columns(Binder& binder, Scope& scope, const PgQuery__Alias& alias, std::optional<Pins::Place> place);

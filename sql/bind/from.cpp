@@ -265,6 +265,7 @@ FromItem scan_table(Binder& binder, const FoundRelation& relation, const PgQuery
     binder.valueless_columns.insert(table.ids.begin(), table.ids.end());
   }
   if (relation.row_test) {
+    binder.class_columns.insert(table.ids[0]);
     const ExprPtr exists = expression::make_call(relation.row_test, TypeId::kBoolean, {binder.ref(table.ids[0])});
     table.node = plan::filtered(std::move(table.node), {exists});
   }
@@ -273,24 +274,6 @@ FromItem scan_table(Binder& binder, const FoundRelation& relation, const PgQuery
   for (const size_t column : facts.primary_key)
     item.scope.tables[0].primary_key.push_back(item.scope.columns[column].expr);
   return item;
-}
-
-void fill_scans(Binder& binder, size_t first, const Exprs& conditions) {
-  while (binder.unfilled_scans.size() > first) {
-    const UnfilledScan scan = std::move(binder.unfilled_scans.back());
-    binder.unfilled_scans.pop_back();
-    std::optional<Value> only;
-    for (const ExprPtr& condition : conditions) {
-      for (size_t side = 0; side < 2 && condition->is_call("="); ++side) {
-        const ExprPtr& column = condition->args[side];
-        const ExprPtr& other = condition->args[1 - side];
-        if (!column->is_column() || column->column != scan.first_column) continue;
-        if (other->is_constant()) only = other->value;
-        if (other->is_column() && binder.valueless_columns.contains(other->column)) only = Value::null(other->type);
-      }
-    }
-    scan.fill(only);
-  }
 }
 
 FromItem bind_from_item(Binder& binder, Level& level, const Ast& node) {

@@ -180,15 +180,16 @@ OrderedQuery bind_select(Binder& binder, Level& level, const PgQuery__SelectStmt
   NodePtr node = std::move(from.node);
   if (select.where_clause != nullptr) {
     level.enter_clause("WHERE");
-    const ExprPtr condition = bind_condition(binder, level, *select.where_clause, "WHERE");
+    const ExprPtr condition =
+        fold_text_keys(binder, level, from.scope, bind_condition(binder, level, *select.where_clause, "WHERE"));
     // The rows of a Lookup may serve other queries too.
     if (level.hints.empty() && binder.unfilled_scans.size() > outer_scans)
-      fill_scans(binder, outer_scans, expression::conjuncts(condition));
-    node = filter_with_subqueries(level, std::move(node), fold_text_keys(binder, level, from.scope, condition));
+      fill_scans(binder, outer_scans, node.get(), expression::conjuncts(condition));
+    node = filter_with_subqueries(level, std::move(node), condition);
     level.prerequisites.clear();
   }
   // An outer query's condition must not reach them, for a LIMIT or a window may lie between.
-  fill_scans(binder, outer_scans, {});
+  fill_scans(binder, outer_scans, level.hints.empty() ? node.get() : nullptr);
 
   level.enter_clause({});
   level.named_windows = PG_LIST(select, window_clause);

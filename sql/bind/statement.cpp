@@ -76,7 +76,7 @@ Command bind(const Statement& statement, const BindOptions& options) {
   try {
     Binder binder(statement, options);
     Command command = bind_command(binder, statement);
-    fill_scans(binder, 0, {});
+    fill_scans(binder, 0);
     if (options.parameter_types == nullptr) return command;
     options.parameter_types->clear();
     for (const std::shared_ptr<Type>& type : binder.parameter_types) {

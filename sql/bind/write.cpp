@@ -19,6 +19,11 @@ std::span<const Column> own_columns(const FoundRelation& table) {
 // A server checks lengths and ranges itself, so that it can refuse a single row.
 ExprPtr inserted(Binder& binder, const ExprPtr& value, const FoundRelation& table, size_t position) {
   Column column = own_columns(table)[position];
+  // Text keeps every digit, and is one type for all the rows of VALUES.
+  if (std::ranges::count(table.guessed_columns, position) > 0 &&
+      (value->type.is_number() || value->type.id == TypeId::kUnknown)) {
+    column.type = TypeId::kText;
+  }
   if (table.table->remote() != nullptr) {
     if (column.type.is_string()) column.type = TypeId::kText;
     if (column.type.is_integer()) column.type = TypeId::kBigint;

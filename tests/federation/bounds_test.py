@@ -1,7 +1,9 @@
 """What is known of the wanted rows before a scan starts goes to its source."""
 
 import random
+import sqlite3
 import unittest
+from contextlib import closing
 from pathlib import Path
 
 from tests.federation.servers import FederationTest
@@ -98,6 +100,18 @@ class BoundsTest(FederationTest):
             query = f"SELECT id FROM {schema}_orders JOIN 'numbers.csv' ON id = i * 10::bigint"
             [sql] = [node["sql"] for node in self.check(query, 20_000) if "sql" in node]
             self.assertIn("and 19990 more keys", sql)
+
+    def test_sqlite_is_given_many_keys_and_keys_of_several_columns(self):
+        with closing(sqlite3.connect("orders.db")) as database, database:
+            database.execute("CREATE TABLE orders (id INTEGER PRIMARY KEY, name TEXT COLLATE NOCASE)")
+            database.executemany("INSERT INTO orders VALUES (?, ?)", ((i, f'é"\\{i}') for i in range(1, 200_001)))
+            database.execute("CREATE INDEX by_name ON orders (name COLLATE BINARY)")
+        self.rows("CREATE SERVER lite FOREIGN DATA WRAPPER sqlite OPTIONS (path 'orders.db')")
+        self.rows("CREATE FOREIGN TABLE orders () SERVER lite")
+        self.rows("COPY (SELECT * FROM orders WHERE id % 10 = 0) TO 'keys.parquet'")
+        self.check("SELECT o.id FROM orders o JOIN 'keys.parquet' USING (id)", 20_000)
+        self.check("SELECT o.id FROM orders o JOIN 'keys.parquet' USING (name)", 20_000)
+        self.check("SELECT o.id FROM orders o JOIN 'keys.parquet' USING (name, id)", 20_000)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,17 @@
 include(${PROJECT_SOURCE_DIR}/cmake/python_tests.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/heavy_tests.cmake)
 tenon_python_test(files files_test.py)
 tenon_python_test(databases databases_test.py)
 tenon_use_client_libraries(databases)
+
+# `scripts/test servers` runs these again on PostgreSQL 18 and MySQL 9, which it installs.
+foreach(topic deployments reads round_trip writes)
+  tenon_python_test(database_${topic} ${topic}_test.py)
+  tenon_use_client_libraries(database_${topic})
+  tenon_heavy_python_test(new_servers_${topic} ${topic}_test.py)
+  set_tests_properties(new_servers_${topic} PROPERTIES LABELS servers)
+  set_property(TEST new_servers_${topic} APPEND PROPERTY ENVIRONMENT NEW_SERVERS=${PROJECT_SOURCE_DIR}/build/new-servers)
+endforeach()
 
 add_executable(fuzz_reader fuzz_reader.cpp)
 target_link_libraries(fuzz_reader PRIVATE tenon_connectors)

@@ -7,49 +7,14 @@ import tempfile
 import unittest
 from pathlib import Path
 
-import psycopg2
-
+from tests.sources.servers import SERVERS, ServersTest
 from tests.support.mariadb import temporary_mariadb
 from tests.support.postgres import free_port, temporary_postgres
 from tests.support.programs import TENON, wait_until
 from tests.support.statements import EVERY_TYPE, StatementTest
 
-SERVERS = ("pg", "my", "lite", "opg", "omy")
 
-
-def setUpModule():
-    global POSTGRES, MARIADB
-    POSTGRES = unittest.enterModuleContext(temporary_postgres())
-    MARIADB = unittest.enterModuleContext(temporary_mariadb())
-
-
-class ServersTest(StatementTest):
-    """Each server has a schema of its own name."""
-
-    def setUp(self):
-        super().setUp()
-        postgres = psycopg2.connect(POSTGRES.libpq())
-        self.addCleanup(postgres.close)
-        postgres.autocommit = True
-        self.pg = postgres.cursor()
-        self.pg.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
-        self.my = self.enterContext(MARIADB.connect()).cursor()
-        for sql in ("SET sql_mode = '', foreign_key_checks = 0", "CREATE OR REPLACE DATABASE shop", "USE shop"):
-            self.my.execute(sql)
-        definitions = (
-            f"postgres OPTIONS ({POSTGRES.options()})",
-            f"mysql OPTIONS ({MARIADB.options('shop')})",
-            "sqlite OPTIONS (path 'shop.db')",
-            f"odbc OPTIONS (connection '{POSTGRES.odbc()}')",
-            f"odbc OPTIONS (connection '{MARIADB.odbc('shop')}')",
-        )
-        pairs = zip(SERVERS, definitions, strict=True)
-        self.rows(*(f"CREATE SERVER {name} FOREIGN DATA WRAPPER {text}; CREATE SCHEMA {name}" for name, text in pairs))
-
-    def import_all(self):
-        schemas = {"pg": "public", "my": "shop", "opg": "public", "omy": "shop"}
-        self.rows(*(f"IMPORT FOREIGN SCHEMA {own} FROM SERVER {name} INTO {name}" for name, own in schemas.items()))
-
+class DatabasesTest(ServersTest):
     def sent(self, query):
         self.assertEqual(self.rows(query), self.rows("SET pushdown = off", query))
         return [(node["sql"], node["rows"]) for node in self.operators(query, "RemoteQuery")]
@@ -177,7 +142,6 @@ class ServersTest(StatementTest):
             self.my.execute(sql)
         self.run_program("sqlite3", "shop.db", ";".join(script).replace("REFERENCES emp (id)", "REFERENCES EMP"))
         self.import_all()
-        self.rows("IMPORT FOREIGN SCHEMA main FROM SERVER lite INTO lite")
         listing = """
             SELECT k.column_name, p.table_name, p.column_name, update_rule, delete_rule
             FROM information_schema.referential_constraints r
@@ -225,12 +189,12 @@ class ServersTest(StatementTest):
     def test_faults_name_the_server_and_show_no_password(self):
         os.environ["SHOP_PASSWORD"] = "s3cret-word"
         self.my.execute("CREATE OR REPLACE USER bi@'127.0.0.1' IDENTIFIED BY 'another'")
-        login = MARIADB.options("shop").replace("root", "bi")
+        login = self.mysql.options("shop").replace("root", "bi")
         for number, (definition, cause) in enumerate(
             (
                 (f"postgres OPTIONS (host '127.0.0.1', port '{free_port()}')", "refused"),
-                (f"postgres OPTIONS ({POSTGRES.options()}, sslmode 'require')", "SSL"),
-                (f"mysql OPTIONS ({MARIADB.options('shop')}, sslmode 'require')", "TLS"),
+                (f"postgres OPTIONS ({self.postgres.options()}, sslmode 'require')", "SSL"),
+                (f"mysql OPTIONS ({self.mysql.options('shop')}, sslmode 'require')", "TLS"),
                 (f"mysql OPTIONS ({login}, password_env 'SHOP_PASSWORD')", "Access denied"),
                 ("odbc OPTIONS (connection 'DSN=s3cret-word;PWD=s3cret-word')", "not found"),
             )
@@ -250,7 +214,7 @@ class ServersTest(StatementTest):
         self.import_all()
         for table in ("pg.t", "my.t"):
             self.assertIn("statement timeout", self.error("SET statement_timeout = '300ms'", f"SELECT * FROM {table}"))
-        for name, text in (("postgres", POSTGRES.options()), ("mysql", MARIADB.options("shop"))):
+        for name, text in (("postgres", self.postgres.options()), ("mysql", self.mysql.options("shop"))):
             self.rows(f"CREATE SERVER {name} FOREIGN DATA WRAPPER {name} OPTIONS ({text}, query_timeout '1')")
             table = f"CREATE FOREIGN TABLE {name} () SERVER {name} OPTIONS (table_name 't')"
             self.assertRegex(self.error(table, f"TABLE {name}"), f'server "{name}": .*query_timeout')

@@ -1,4 +1,4 @@
-"""A real MariaDB in a temporary folder, on a free port of the loopback interface."""
+"""A real MariaDB or MySQL in a temporary folder, on a free port of the loopback interface."""
 
 import getpass
 import subprocess
@@ -13,7 +13,7 @@ import pymysql
 
 from tests.support.postgres import free_port
 
-SETTINGS = ["--innodb-log-file-size=8M", "--innodb-flush-log-at-trx-commit=0", "--character-set-server=utf8mb4"]
+SETTINGS = ["--innodb-flush-log-at-trx-commit=0", "--character-set-server=utf8mb4"]
 
 
 @dataclass(frozen=True)
@@ -31,14 +31,21 @@ class MariaDb:
 
 
 @contextmanager
-def temporary_mariadb(*options: str) -> Iterator[MariaDb]:
+def temporary_mariadb(*options: str, mysqld: Path | None = None) -> Iterator[MariaDb]:
+    """It is Debian's MariaDB, or the MySQL that `mysqld` names."""
     with tempfile.TemporaryDirectory(prefix="tenon-maria-", dir="/tmp") as name:
         common = ["--no-defaults", f"--datadir={name}/data", f"--user={getpass.getuser()}", *SETTINGS]
-        install = ["mariadb-install-db", *common, "--auth-root-authentication-method=normal", "--skip-test-db"]
+        if mysqld:
+            common += ["--mysqlx=0", "--skip-log-bin", "--innodb-doublewrite=0"]
+            install = [str(mysqld), *common, "--initialize-insecure"]
+        else:
+            common += ["--innodb-log-file-size=8M"]
+            install = ["mariadb-install-db", *common, "--auth-root-authentication-method=normal", "--skip-test-db"]
         subprocess.run(install, capture_output=True, check=True)
         server, log = MariaDb(free_port()), Path(name, "log")
         address = ["--bind-address=127.0.0.1", f"--port={server.port}", f"--socket={name}/socket"]
-        command = ["/usr/sbin/mariadbd", *common, *address, *options, f"--pid-file={name}/pid", f"--tmpdir={name}"]
+        program = str(mysqld or "/usr/sbin/mariadbd")
+        command = [program, *common, *address, *options, f"--pid-file={name}/pid", f"--tmpdir={name}"]
         with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as process:
             try:
                 while "ready for connections" not in log.read_text():

@@ -53,7 +53,9 @@ class Coordinator(BaseHTTPRequestHandler):
         sql = self.rfile.read(int(self.headers["Content-Length"])).decode()
         self.server.headers = self.headers
         if sql.endswith("LIMIT 0"):
-            self.reply(200, json.dumps({"id": "q", "columns": COLUMNS}).encode())
+            denial = {"error": {"errorName": "PERMISSION_DENIED", "message": "Access Denied"}}
+            shape = {"columns": self.server.columns} if self.server.columns else denial
+            self.reply(200, json.dumps({"id": "q", **shape}).encode())
         elif sql == "SELECT version()":
             version = {"columns": [{"name": "v", "type": "varchar"}], "data": [["480-e.1"]]}
             self.reply(200, json.dumps({"id": "q", **version}).encode())
@@ -73,6 +75,7 @@ class ProtocolTest(StatementTest):
         super().setUp()
         self.trino = self.enterContext(ThreadingHTTPServer(("127.0.0.1", 0), Coordinator))
         self.trino.handle_error = lambda *_: None  # a cancelled client hangs up
+        self.trino.columns = COLUMNS
         self.trino.url = f"http://127.0.0.1:{self.trino.server_port}"
         threading.Thread(target=self.trino.serve_forever, args=(0.01,)).start()
         self.addCleanup(self.trino.shutdown)
@@ -103,6 +106,23 @@ class ProtocolTest(StatementTest):
                 self.assertEqual(self.rows(QUERY), ["1", "2"])
                 self.assertEqual(self.trino.requests, [("POST", "/v1/statement")] * 2 + [("GET", "/page/1")] * 3)
 
+    def test_a_page_is_asked_for_again_after_a_dropped_connection(self):
+        self.answer(page(1), None, None, None, page(2))
+        self.assertEqual(self.rows(QUERY), ["1", "2"])
+        self.assertEqual(set(self.trino.requests[1:]), {("GET", "/page/1")})
+
+    def test_a_number_is_read_as_text_and_not_compared_by_trino(self):
+        self.trino.columns = columns = [{"name": "n", "type": "number"}]
+        self.answer(page("9", "1E+50", "NaN", columns=columns))
+        self.assertEqual(self.rows(f"{QUERY} WHERE n <> '9'"), ["1E+50", "NaN"])
+        self.assertIn("NUMBER", self.trino.headers["X-Trino-Client-Capabilities"].split(","))
+
+    def test_a_right_to_some_columns_is_enough_to_read_them(self):
+        self.trino.columns = None
+        names = [{"name": name, "type": "varchar"} for name in ("Column", "Type", "Extra", "Comment")]
+        self.answer({"columns": names, "data": [["n", "bigint", "", ""]], "nextUri": None}, page(1))
+        self.assertEqual(self.rows(QUERY), ["1"])
+
     def test_retries_end(self):
         self.answer(page(1), *[503] * 100)
         self.assertRegex(self.error(QUERY), r'(?s)server "lake": .*HTTP 503.*retry_timeout')
@@ -116,7 +136,7 @@ class ProtocolTest(StatementTest):
             "worker 7 is gone": [failure],
             "HTTP 500": [500],
             "HTTP 410": [410],
-            "lost the Trino cluster at http://127.0.0.1": [None, None],
+            "lost the Trino cluster at http://127.0.0.1": [None] * 100,
             "not a page": [b'{"id": "q", "data": [[2], '],
             "not a page of": [b"{}"],
             "a row of 2 values": [{"data": [[2, 3]]}],

@@ -52,3 +52,12 @@ class WritesTest(ShopTest):
         self.assertIn("0A000", self.error(f"CREATE TABLE keyed (n int PRIMARY KEY) {THERE}"))
         self.rows(f"CREATE TABLE totals {THERE} AS {JOIN}")
         self.assertIn("0A000", self.error("INSERT INTO totals (city) VALUES ('x') ON CONFLICT DO NOTHING"))
+
+    def test_a_value_that_its_column_would_round_or_cut_is_refused(self):
+        self.trino.rows("CREATE TABLE memory.default.narrow (s timestamp(3), v varchar(3), d decimal(5,1), r real)")
+        columns = "s timestamp, v text, d numeric(5,2), r float8"
+        self.rows(f"CREATE FOREIGN TABLE narrow ({columns}) SERVER lake OPTIONS (schema_name 'default')")
+        for column, value in (("s", "'2024-01-01 10:00:00.1234'"), ("v", "'abc '"), ("d", "1.25"), ("r", "0.1")):
+            self.assertIn("would not store", self.error(f"INSERT INTO narrow ({column}) VALUES ({value})"))
+        self.rows("INSERT INTO narrow VALUES ('2024-01-01 10:00:00.123', 'ab ', 1.2, 0.5), (NULL, NULL, NULL, NULL)")
+        self.assertEqual(self.rows("TABLE narrow ORDER BY s"), ["2024-01-01 10:00:00.123,ab ,1.20,0.5", ",,,"])

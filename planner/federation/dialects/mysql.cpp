@@ -142,6 +142,7 @@ const Dialect& dialect() {
           with_standard(FoldForms{{kSum, sum}, {kAverage, average}, {kBoolAnd, named<"MIN">}, {kBoolOr, named<"MAX">}}),
       .window_functions = {WindowFunction::kRowNumber, WindowFunction::kRank, WindowFunction::kDenseRank,
                            WindowFunction::kAggregate},
+      .windows_since = 8,
       .order_items = order_items,
       .limit_clause = limit_and_offset,
       .most_subqueries = 30,

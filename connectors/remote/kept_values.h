@@ -1,0 +1,29 @@
+// Refuses a value that a database would change without a word, by rounding, cutting or padding it.
+#pragma once
+
+#include "connectors/remote/connection.h"
+
+namespace tenon::connectors::remote {
+
+// A type as a database spells it: "timestamp(3) with time zone" has the name timestamp and the size 3.
+struct SpelledType {
+  explicit SpelledType(std::string_view spelling);
+
+  std::string name;  // its first word, in lower case
+  std::optional<int> size;
+  std::optional<int> scale;
+};
+
+// For the standard's types, which keep six digits of a second unless they have a size.
+[[nodiscard]] Keeps standard_keeps(const SpelledType& type);
+// `decimals` may be negative.
+[[nodiscard]] Keeps keeps_decimals(int decimals);
+// Of a time, a timestamp or an interval: only whole multiples.
+[[nodiscard]] Keeps keeps_multiples_of(int64_t micros);
+// Of a date or a timestamp.
+[[nodiscard]] std::optional<int> year_of(const Vector& values, size_t row);
+
+// Throws an error of class 22 or 23 for the first value that its column would change.
+void require_kept(const Insert& insert, const Batch& rows);
+
+}  // namespace tenon::connectors::remote
