@@ -78,7 +78,9 @@ Client::~Client() { close(socket_); }
 
 Error Client::last_error() const {
   const unsigned number = MARIADB(mysql_errno)(connection_.get());
-  if (number == CR_NET_PACKET_TOO_LARGE) return remote::value_too_long();
+  // Within a result, the library reports a packet that it has refused as a lost connection. A lost one has the mark 2.
+  if (number == CR_NET_PACKET_TOO_LARGE || (number == CR_SERVER_LOST && connection_->net.error == 1))
+    return remote::value_too_long();
   SqlState state(MARIADB(mysql_sqlstate)(connection_.get()));
   if (state.code() == "HY000" || state.code() == "01000") state = SqlState::kSourceError;
   if (number == ER_NO_DEFAULT_FOR_FIELD || number == ER_TRUNCATED_WRONG_VALUE_FOR_FIELD ||

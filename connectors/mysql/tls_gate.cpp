@@ -19,7 +19,7 @@ struct LoginPlugin {
 
 // The first packet starts TLS. The server does not know this plugin, so it then names the account's own.
 int pass_gate(MYSQL_PLUGIN_VIO* channel, MYSQL* handle) {
-  if ((handle->server_capabilities & CLIENT_SSL) == 0) return CR_PLUGIN_NOT_ALLOWED;
+  if ((handle->server_capabilities & CLIENT_SSL) == 0) return CR_ERROR;
   MARIADB(mysql_options)(handle, MARIADB_OPT_RESTRICTED_AUTH, nullptr);
   return channel->write_packet(channel, nullptr, 0) == 0 ? CR_OK : CR_ERROR;
 }
@@ -34,6 +34,10 @@ void require_tls_before_login(MYSQL* handle) {
     TENON_CHECK(MARIADB(mysql_options)(handle, option, kGateName) == 0);
 }
 
-bool was_refused_for_tls(MYSQL* handle) { return MARIADB(mysql_errno)(handle) == CR_PLUGIN_NOT_ALLOWED; }
+// The gate names no error of the library's own, whose message could need arguments.
+bool was_refused_for_tls(MYSQL* handle) {
+  return MARIADB(mysql_errno)(handle) == CR_UNKNOWN_ERROR && handle->server_capabilities != 0 &&
+         (handle->server_capabilities & CLIENT_SSL) == 0;
+}
 
 }  // namespace tenon::connectors::mysql

@@ -222,6 +222,9 @@ SqlColumn describe_column(const Handle& connection, const Handle& statement, siz
     // What its driver says of a numeric without a precision.
     column.has_guessed_scale = type == Type::numeric(28, 6);
   }
+  // Its driver passes each value through text, where SQLite keeps only 15 digits unless it is asked to quote.
+  if (product == Product::kSqlite && type.is_float())
+    column.sql = "CASE WHEN typeof(@) = 'real' THEN quote(@) ELSE @ END";
   // SQLite's columns hold values of any type.
   if (product == Product::kSqlite) return column;
   const bool is_plain = type_name.find("int") != std::string::npos || type_name == "numeric" ||

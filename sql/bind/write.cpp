@@ -21,7 +21,7 @@ ExprPtr inserted(Binder& binder, const ExprPtr& value, const FoundRelation& tabl
   Column column = own_columns(table)[position];
   // Text keeps every digit, and is one type for all the rows of VALUES.
   if (std::ranges::count(table.guessed_columns, position) > 0 &&
-      (value->type.is_number() || value->type.id == TypeId::kUnknown)) {
+      (value->type.is_number() || value->type.is_string() || value->type.id == TypeId::kUnknown)) {
     column.type = TypeId::kText;
   }
   if (table.table->remote() != nullptr) {

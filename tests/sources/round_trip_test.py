@@ -64,7 +64,7 @@ TYPES: dict[str, tuple[Callable[[], str], tuple[str, ...]]] = {
     "uuid": (lambda: RANDOM.randbytes(16).hex(), ("a" * 32, "0" * 32, "1e" + "1" * 30)),
 }
 # The driver has no type for these.
-UNSUPPORTED = {("olite", "timestamptz")}
+UNSUPPORTED = {("olite", kind) for kind in TYPES if kind.startswith(("timestamptz", "numeric"))}
 
 
 def literal(value: str, kind: str) -> str:
@@ -97,7 +97,7 @@ class RoundTripTest(ServersTest):
         for number, (value, written, read) in enumerate(zip(values, outcomes[::2], outcomes[1::2], strict=True)):
             with self.subTest(server=server, value=value[:80]):
                 if (server, kind) in UNSUPPORTED:
-                    self.assertIn("ERROR", written)
+                    self.assertIn("ERROR" if number else "0A000", written)
                 elif "ERROR" in written and number > 0:
                     self.assertNotIn("XX000", written)
                     self.assertEqual(read, "")

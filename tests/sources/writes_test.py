@@ -184,7 +184,7 @@ class WritesTest(ServersTest):
         self.on_mysql("TRUNCATE t")
         self.rows("CREATE FOREIGN TABLE t () SERVER my")
         self.error("INSERT INTO t SELECT 1 / (n - 300000), s FROM 'late.csv'")
-        self.rows("INSERT INTO t TABLE 'late.csv'")
+        self.rows("INSERT INTO t SELECT * FROM 'late.csv'")
         self.assertEqual(self.on_mysql("SELECT count(*), count(DISTINCT n) FROM t"), [(300_001, 300_001)])
 
     def test_a_workflow_does_not_write_again_to_a_table_that_cannot_roll_back(self):
