@@ -8,12 +8,12 @@
 #include <map>
 #include <set>
 
-#include "core/array.h"
 #include "core/deep_thread.h"
 #include "core/memory.h"
 #include "core/statement_context.h"
 #include "expression/evaluate.h"
 #include "expression/registry.h"
+#include "vector/nested.h"
 
 namespace tenon {
 namespace {
@@ -67,10 +67,15 @@ class Trial {
     filling_ = filling;
     text_ = array_ = {};
     text_ = Vector::constant(Value::text(filled(filling, bytes_)), 1);
-    std::string element;
-    append_text_element(element, filling);
-    array_ = Vector::constant(Value::text(filled(element, bytes_), Type::array_of(kText)), 1);
-    small_array_ = Vector::constant(Value::text(element, Type::array_of(kText)), 1);
+    const auto repeated = [&](size_t count) {
+      Packer elements;
+      while (elements.size() < count) elements.add(filling);
+      std::string array;
+      append_array(array, kText, elements);
+      return Vector::constant(Value::text(array, Type::array_of(kText)), 1);
+    };
+    array_ = repeated(std::min(bytes_ / (filling.size() + sizeof(uint32_t)), kMaxElements));
+    small_array_ = repeated(1);
   }
 
   void try_function(const std::string& name, expression::FunctionKind kind, const std::vector<TypeId>& parameters) {

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "bench/data_sets.h"
-#include "core/datetime.h"
+#include "types/times/datetime.h"
 
 namespace tenon::bench {
 namespace {

@@ -1,7 +1,7 @@
 // Sales, and their four dimensions.
 #include "bench/data_files.h"
 #include "bench/data_sets.h"
-#include "core/datetime.h"
+#include "types/times/datetime.h"
 
 namespace tenon::bench {
 namespace {

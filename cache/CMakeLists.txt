@@ -1,1 +1,1 @@
-tenon_folder(cache USES core LIBRARIES lz4)
+tenon_folder(cache USES vector LIBRARIES lz4)

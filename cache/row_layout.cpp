@@ -1,6 +1,7 @@
 #include "cache/row_layout.h"
 
 #include "core/error.h"
+#include "types/key.h"
 
 namespace tenon::cache {
 namespace {
@@ -129,12 +130,13 @@ void RowLayout::match(std::span<const Vector> keys, const Row* stored, Selection
   for (size_t column = 0; column < keys.size(); ++column) {
     visit_storage(keys[column].type(), [&]<typename T>() {
       const Field field = fields_[column];
+      const Type& type = keys[column].type();
       const T* values = keys[column].data<T>();
       const uint8_t* nulls = keys[column].nulls();
       size_t kept = 0;
       for (const uint32_t i : candidates) {
         const bool null = nulls != nullptr && nulls[i] != 0;
-        if (null == field.is_null(stored[i]) && (null || sql_equal(values[i], value_of<T>(field, stored[i])))) {
+        if (null == field.is_null(stored[i]) && (null || are_equal(type, values[i], value_of<T>(field, stored[i])))) {
           candidates[kept++] = i;
         } else {
           mismatches.push_back(i);
@@ -148,8 +150,8 @@ void RowLayout::match(std::span<const Vector> keys, const Row* stored, Selection
 bool RowLayout::same_keys(Row a, Row b, size_t key_count) const {
   return std::all_of(fields_.data(), fields_.data() + key_count, [&](const Field& field) {
     if (field.is_null(a) || field.is_null(b)) return field.is_null(a) == field.is_null(b);
-    return visit_storage(field.type,
-                         [&]<typename T>() { return sql_equal(value_of<T>(field, a), value_of<T>(field, b)); });
+    return visit_storage(
+        field.type, [&]<typename T>() { return are_equal(field.type, value_of<T>(field, a), value_of<T>(field, b)); });
   });
 }
 

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "core/vector.h"
+#include "vector/vector.h"
 
 namespace tenon::cache {
 

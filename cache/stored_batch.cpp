@@ -1,4 +1,4 @@
-// In a file, the index part holds each column's type, NULL flags and values, with a text's length for its value.
+// In a file, the index part holds each column's NULL flags and values, with a text's length for its value.
 // The data part holds the bytes of the texts.
 #include "cache/stored_batch.h"
 
@@ -22,9 +22,8 @@ StoredBatch::StoredBatch(const Batch& batch, BlockWriter& writer) : size_(batch.
   const auto put = [&](const void* bytes, size_t size) { index.append(static_cast<const char*>(bytes), size); };
   for (const Vector& column : batch.columns) {
     const Type& type = column.type();
-    const std::array<int32_t, 5> header{static_cast<int32_t>(type.id) | static_cast<int32_t>(type.element) << 8,
-                                        type.precision, type.scale, type.length, column.nulls() != nullptr ? 1 : 0};
-    put(header.data(), sizeof(header));
+    types_.push_back(type);
+    index += static_cast<char>(column.nulls() != nullptr);
     if (column.nulls() != nullptr) put(column.nulls(), size_);
     if (type.storage() != Storage::kText) {
       put(column.data<char>(), size_ * type.width());
@@ -51,15 +50,9 @@ Batch StoredBatch::load() const {
     next += bytes;
   };
   Batch batch{.size = size_};
-  while (next != index.data() + index.size()) {
-    std::array<int32_t, 5> header{};
-    take(header.data(), sizeof(header));
-    Type type = Type::numeric(header[1], header[2]);
-    type.id = static_cast<TypeId>(header[0] & 0xff);
-    type.element = static_cast<TypeId>(header[0] >> 8);
-    type.length = header[3];
+  for (const Type& type : types_) {
     Vector& column = batch.columns.emplace_back(type, size_);
-    if (header[4] != 0) take(column.mutable_nulls(), size_);
+    if (*next++ != 0) take(column.mutable_nulls(), size_);
     if (type.storage() != Storage::kText) {
       take(column.mutable_data<char>(), size_ * type.width());
       continue;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cache/spilled_block.h"
-#include "core/vector.h"
+#include "vector/vector.h"
 
 namespace tenon::cache {
 
@@ -29,6 +29,7 @@ class StoredBatch {
   size_t size_;
   std::shared_ptr<const Resident> resident_;
   SpilledBlock block_;
+  std::vector<Type> types_;  // of a spilled one
 };
 
 }  // namespace tenon::cache

@@ -17,6 +17,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 # The linker keeps one copy of each inline function, from any file, so all files of a program are optimised alike.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_FLAGS_QUICK "-O0")
 set(CMAKE_CXX_FLAGS_SANITIZE "-Og -g1 -fno-omit-frame-pointer")
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
 # Clang 19 reports what libstdc++ 12 itself uses in std::stable_sort.

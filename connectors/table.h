@@ -9,7 +9,7 @@
 #include <functional>
 #include "core/cancellation.h"
 #include "core/memory.h"
-#include "core/vector.h"
+#include "vector/vector.h"
 
 namespace tenon::connectors {
 

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "connectors/rejects.h"
-#include "core/vector.h"
+#include "vector/vector.h"
 
 namespace tenon::connectors {
 

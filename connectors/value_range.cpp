@@ -1,25 +1,29 @@
 #include "connectors/value_range.h"
 
 #include <cmath>
+#include "types/key.h"
+#include "vector/sort_key.h"
 
 namespace tenon::connectors {
 
 bool comes_before(const Value& a, const Value& b) {
+  if (a.type().has_key()) return compare_stored(a.type(), a.stored(), b.stored()) < 0;
   return visit_storage(a.type(), [&]<typename T>() { return sql_less(a.get<T>(), b.get<T>()); });
 }
 
 std::optional<std::pair<Value, Value>> bounds_of(const Vector& values) {
-  return visit_storage(values.type(), [&]<typename T>() -> std::optional<std::pair<Value, Value>> {
+  const Vector keys = keys_of(values);
+  return visit_storage(keys.type(), [&]<typename T>() -> std::optional<std::pair<Value, Value>> {
     const T* least = nullptr;
     const T* greatest = nullptr;
-    for (size_t row = 0; row < values.size(); ++row) {
-      const T* value = values.data<T>() + row;
-      if (values.is_null(row)) continue;
-      if (least == nullptr || sql_less(*value, *least)) least = value;
-      if (greatest == nullptr || sql_less(*greatest, *value)) greatest = value;
+    for (size_t row = 0; row < keys.size(); ++row) {
+      const T* key = keys.data<T>() + row;
+      if (keys.is_null(row)) continue;
+      if (least == nullptr || sql_less(*key, *least)) least = key;
+      if (greatest == nullptr || sql_less(*greatest, *key)) greatest = key;
     }
     if (least == nullptr) return std::nullopt;
-    return std::pair(Value::of(values.type(), *least), Value::of(values.type(), *greatest));
+    return std::pair(values.value(least - keys.data<T>()), values.value(greatest - keys.data<T>()));
   });
 }
 

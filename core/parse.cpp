@@ -6,7 +6,6 @@
 #include <charconv>
 #include <cmath>
 
-#include "core/decimal.h"
 #include "core/names.h"
 
 namespace tenon {
@@ -27,14 +26,6 @@ Parsed parse_floating(std::string_view text, T& value) {
   if (value == 0 && text.find_first_of("123456789") < text.find_first_of("eE")) return Parsed::kOutOfRange;
   if (negative) value = -value;
   return Parsed::kOk;
-}
-
-bool take_byte(std::string_view& text, size_t digits, int base, uint8_t& byte) {
-  if (text.size() < digits) return false;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + digits, byte, base);
-  if (error != std::errc() || end != text.data() + digits) return false;
-  text.remove_prefix(digits);
-  return true;
 }
 
 }  // namespace
@@ -76,69 +67,6 @@ Parsed parse_integer(std::string_view text, int64_t& value) {
 Parsed parse_float(std::string_view text, float& value) { return parse_floating(text, value); }
 
 Parsed parse_float(std::string_view text, double& value) { return parse_floating(text, value); }
-
-Parsed parse_numeric(std::string_view text, Type type, Int128& scaled) {
-  const std::optional<NumberText> number = split_number(text);
-  if (!number) {
-    double special = 0;
-    return parse_float(text, special) == Parsed::kOk ? Parsed::kUnsupported : Parsed::kBadSyntax;
-  }
-  const auto whole = static_cast<int64_t>(number->whole.size());
-  const int64_t written = whole + static_cast<int64_t>(number->fraction.size());
-  const auto digit = [&](int64_t i) {
-    if (i < 0 || i >= written) return 0;
-    return (i < whole ? number->whole[i] : number->fraction[i - whole]) - '0';
-  };
-  const int64_t kept = whole + number->exponent + type.scale;
-  scaled = 0;
-  for (int64_t i = 0; i < kept && (i < written || scaled != 0); count_turn(i++)) {
-    if (scaled >= kPowersOfTen[Type::kMaxPrecision - 1]) return Parsed::kOutOfRange;
-    scaled = scaled * 10 + digit(i);
-  }
-  if (digit(kept) >= 5) ++scaled;
-  if (number->negative) scaled = -scaled;
-  return fits_precision(scaled, type.precision) ? Parsed::kOk : Parsed::kOutOfRange;
-}
-
-Parsed parse_uuid(std::string_view text, Int128& value) {
-  constexpr int kBytes = 16;
-  if (take_char(text, '{')) {
-    if (!text.ends_with('}')) return Parsed::kBadSyntax;
-    text.remove_suffix(1);
-  }
-  UInt128 bits = 0;
-  for (int i = 0; i < kBytes; ++i) {
-    if (i > 0 && i % 2 == 0) take_char(text, '-');
-    uint8_t byte = 0;
-    if (!take_byte(text, 2, 16, byte)) return Parsed::kBadSyntax;
-    bits = bits << 8 | byte;
-  }
-  value = static_cast<Int128>(bits ^ (UInt128{1} << 127));
-  return text.empty() ? Parsed::kOk : Parsed::kBadSyntax;
-}
-
-Parsed parse_bytea(std::string_view text, std::string& bytes) {
-  bytes.clear();
-  uint8_t byte = 0;
-  if (text.starts_with("\\x")) {
-    text.remove_prefix(2);
-    for (take_while(text, is_blank); !text.empty(); take_while(text, is_blank)) {
-      count_turn(bytes.size());
-      if (!take_byte(text, 2, 16, byte)) return Parsed::kBadSyntax;
-      bytes += static_cast<char>(byte);
-    }
-    return Parsed::kOk;
-  }
-  while (!text.empty()) {
-    bytes += take_while(text, [](char c) { return c != '\\'; });
-    if (!take_char(text, '\\')) break;
-    count_work();
-    byte = '\\';
-    if (!take_char(text, '\\') && !take_byte(text, 3, 8, byte)) return Parsed::kBadSyntax;
-    bytes += static_cast<char>(byte);
-  }
-  return Parsed::kOk;
-}
 
 size_t find_text(std::string_view text, std::string_view wanted, size_t from) {
   // At each place where it might start, a search may compare all of `wanted`.

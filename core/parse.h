@@ -2,12 +2,13 @@
 // Blanks around a value are allowed.
 #pragma once
 
+#include <algorithm>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "core/interrupts.h"
-#include "core/type.h"
 
 namespace tenon {
 
@@ -64,10 +65,6 @@ struct NumberText {
 [[nodiscard]] Parsed parse_integer(std::string_view text, int64_t& value);
 [[nodiscard]] Parsed parse_float(std::string_view text, float& value);
 [[nodiscard]] Parsed parse_float(std::string_view text, double& value);
-// Rounds half away from zero to the scale of `type`.
-[[nodiscard]] Parsed parse_numeric(std::string_view text, Type type, Int128& scaled);
-[[nodiscard]] Parsed parse_uuid(std::string_view text, Int128& value);
-[[nodiscard]] Parsed parse_bytea(std::string_view text, std::string& bytes);
 
 // As std::string_view::find, but it can be interrupted, however long it takes.
 [[nodiscard]] size_t find_text(std::string_view text, std::string_view wanted, size_t from = 0);

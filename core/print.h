@@ -1,9 +1,8 @@
-// Values as PostgreSQL prints them. Dates and times are in datetime.h.
+// Numbers as PostgreSQL prints them.
 #pragma once
 
+#include <cstdint>
 #include <string>
-
-#include "core/type.h"
 
 namespace tenon {
 
@@ -13,8 +12,5 @@ void append_padded(std::string& out, uint64_t value, size_t width);
 // The shortest text that reads back as the same value.
 void append_float(std::string& out, float value);
 void append_float(std::string& out, double value);
-void append_numeric(std::string& out, Int128 scaled, int scale);
-void append_bytea(std::string& out, std::string_view bytes);
-void append_uuid(std::string& out, Int128 value);
 
 }  // namespace tenon

@@ -41,6 +41,7 @@ class SqlState {
   X(kCharacterNotInRepertoire, "22021")      \
   X(kInvalidParameterValue, "22023")         \
   X(kInvalidEscapeSequence, "22025")         \
+  X(kArraySubscriptError, "2202E")           \
   X(kInvalidTextRepresentation, "22P02")     \
   X(kInvalidBinaryRepresentation, "22P03")   \
   X(kBadFileFormat, "22P04")                 \

@@ -7,7 +7,7 @@
 #include <filesystem>
 
 #include "core/abbreviation_table.h"
-#include "core/datetime.h"
+#include "core/calendar.h"
 #include "core/error.h"
 #include "core/names.h"
 

@@ -2,7 +2,7 @@
 
 #include <cctz/time_zone.h>
 
-#include "core/datetime.h"
+#include "core/calendar.h"
 
 namespace tenon {
 

@@ -1,9 +1,9 @@
 #include "engine/information_schema.h"
 
-#include "core/cast.h"
 #include "core/names.h"
 #include "engine/keys.h"
 #include "engine/pg_catalog/late_table.h"
+#include "vector/cast.h"
 
 namespace tenon::engine {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "core/cast.h"
 #include "core/names.h"
 #include "engine/caches.h"
 #include "engine/reports/scorecard_report.h"
@@ -10,6 +9,7 @@
 #include "engine/scoring.h"
 #include "engine/system_table.h"
 #include "engine/targets.h"
+#include "vector/cast.h"
 
 namespace tenon::engine {
 namespace {

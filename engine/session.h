@@ -12,12 +12,12 @@
 #include "core/cancellation.h"
 #include "core/settings.h"
 #include "core/statement_context.h"
-#include "core/vector.h"
 #include "engine/login.h"
 #include "exec/progress.h"
 #include "sql/column_origin.h"
 #include "sql/parse.h"
 #include "sql/text/script.h"
+#include "vector/vector.h"
 
 namespace tenon::engine {
 

@@ -1,9 +1,9 @@
 #include "engine/system_table.h"
 
 #include "connectors/session/memory_table.h"
-#include "core/cast.h"
-#include "core/object_name.h"
 #include "core/parse.h"
+#include "types/object_names/object_name.h"
+#include "vector/cast.h"
 
 namespace tenon::engine {
 namespace {

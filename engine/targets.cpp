@@ -173,7 +173,7 @@ std::optional<std::string> create_on_server(NameLookup& names, sql::CreateTable&
   if (!table || names.is_taken(name)) return std::nullopt;
   names.rights().require_administrator("write a target");
   for (const Column& column : create.columns) {
-    if (!column.type.is_plain())
+    if (!column.type.is_basic())
       throw not_supported(fmt::format("type {} in a table on a server", column.type.base_name()));
   }
   if (name.schema == kTempSchema) throw not_supported("a temporary table on a server");

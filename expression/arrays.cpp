@@ -1,11 +1,10 @@
 #include "expression/arrays.h"
 
-#include "core/array.h"
-#include "core/object_name.h"
 #include "expression/evaluate.h"
 #include "expression/kernels.h"
 #include "expression/predicates.h"
 #include "expression/registry.h"
+#include "vector/nested.h"
 
 namespace tenon::expression {
 namespace {
@@ -16,21 +15,15 @@ ExprPtr array_call(std::string name, Kernel kernel, Traits traits, Type result, 
 }
 
 Vector subscripted(const Call& call) {
-  std::vector<std::string_view> chosen(call.size);
-  std::vector<std::string_view> stored;
-  const Text* split = nullptr;  // unnest repeats one array row after row
+  Vector result(call.result, call.size);
+  if (call.result.storage() == Storage::kText) result.keep_text_of(call.args[0]);
   for (size_t row = 0; row < call.size; ++row) {
-    if (call.args[0].is_null(row) || call.args[1].is_null(row)) continue;
-    const Text& array = call.args[0].data<Text>()[row];
-    if (split == nullptr || !(*split == array)) {
-      stored.clear();
-      split_array(array.view(), call.result, stored);
-      split = &array;
-    }
-    const int64_t place = int64_t{call.args[1].data<int32_t>()[row]} - first_subscript(array.view());
-    if (place >= 0 && place < static_cast<int64_t>(stored.size())) chosen[row] = stored[place];
+    const ArrayView array(call.args[0].item(row).value_or(""));
+    const bool has_place = array.dimensions().size() == 1 && !call.args[1].is_null(row);
+    const int64_t place = has_place ? int64_t{call.args[1].data<int32_t>()[row]} - array.dimensions()[0].lower : -1;
+    result.point_to(row, static_cast<size_t>(place) < array.size() ? array[place] : Item());
   }
-  return load_elements(chosen, call.result);
+  return result;
 }
 
 // `test` reads the value as column 0 and an element as column 1.
@@ -38,8 +31,7 @@ Vector quantified(const Call& call, const Expr& test, bool any) {
   Vector result(TypeId::kBoolean, call.size);
   for (size_t row = 0; row < call.size; ++row) {
     const bool has_array = !call.args[1].is_null(row);
-    const Vector elements =
-        array_elements(has_array ? call.args[1].data<Text>()[row].view() : "", call.args[1].type().element_type());
+    const Vector elements = elements_of(call.args[1].slice(row, 1));
     bool decided = false;
     bool met_null = !has_array;
     for (size_t done = 0; done < elements.size() && !decided; done += kBatchRows) {
@@ -62,14 +54,17 @@ Vector quantified(const Call& call, const Expr& test, bool any) {
 ExprPtr make_array_of(const Exprs& elements, const ContextPtr& context) {
   const Kernel kernel = [](const Call& call) {
     Vector result(call.result, call.size);
+    Packer packer;
     std::string array;
-    for (size_t row = 0; row < call.size; ++row, array.clear()) {
-      for (const Vector& element : call.args) append_element(array, element, row);
-      result.mutable_data<Text>()[row] = result.store(array);
+    for (size_t row = 0; row < call.size; ++row, packer.clear(), array.clear()) {
+      for (const Vector& element : call.args) packer.add(element.item(row));
+      append_array(array, call.result.element_type(), packer);
+      result.set_item(row, array);
     }
     return result;
   };
-  const Type type = array_type_of(elements[0]->type);
+  if (elements[0]->type.is_array()) throw not_supported("an array of more than one dimension");
+  const Type type = Type::array_of(elements[0]->type);
   return array_call("array", kernel, {.strict = false, .can_fail = false}, type, elements, context);
 }
 
@@ -98,7 +93,7 @@ ExprPtr make_quantified(const ExprPtr& value, std::string_view op, bool any, con
     throw Error(SqlState::kWrongObjectType, "op ANY/ALL (array) requires array on right side");
   const Type element = typed->type.element_type();
   if (typed->is_constant() && !typed->value.is_null() && !value->is_volatile && op == (any ? "=" : "<>")) {
-    const Vector elements = array_elements(typed->value.string(), element);
+    const Vector elements = elements_of(typed->value);
     Exprs list;
     for (size_t i = 0; i < elements.size(); ++i) list.push_back(make_constant(elements.value(i)));
     // One element is compared as the operator would, and IN must not bring a list to another type than that.
@@ -121,24 +116,20 @@ ExprPtr make_quantified(const ExprPtr& value, std::string_view op, bool any, con
       {.strict = false, .can_fail = test->can_fail}, TypeId::kBoolean, {left, typed}, context);
 }
 
-ExprPtr make_array_entry(const ExprPtr& element, const ExprPtr& place, const ContextPtr& context) {
-  const Kernel kernel = row_kernel<std::string, std::string_view, int32_t>(
-      [](std::string_view alone, int32_t number) { return make_object_name(number, alone); });
-  return array_call("entry", kernel, {.can_fail = false}, Type::array_of(element->type, TypeId::kArrayEntry),
-                    {make_array_of({element}, context), place}, context);
+ExprPtr make_row(const Type& type, const Exprs& fields, const ContextPtr& context) {
+  const Kernel kernel = [](const Call& call) { return make_rows(call.result, call.args, call.size); };
+  return array_call("row", kernel, {.strict = false, .can_fail = false}, type, fields, context);
 }
 
-ExprPtr make_entry_field(const ExprPtr& entry, std::string_view field, const ContextPtr& context) {
-  if (entry->type.id != TypeId::kArrayEntry) throw not_supported("field selection");
-  if (field == "n") {
-    return array_call("entry_place", row_kernel<int32_t, std::string_view>(oid_of_object), {.can_fail = false},
-                      TypeId::kInteger, {entry}, context);
-  }
-  if (field != "x")
-    throw Error(SqlState::kUndefinedColumn, "could not identify column \"{}\" in record data type", field);
-  const ExprPtr alone = array_call("entry_element", row_kernel<std::string_view, std::string_view>(name_of_object),
-                                   {.can_fail = false}, Type::array_of(entry->type.element_type()), {entry}, context);
-  return make_subscript(alone, make_constant(Value::integer(1)), context);
+ExprPtr make_field(const ExprPtr& row, std::string_view name, const ContextPtr& context) {
+  const std::vector<std::string>& names = row->type.detail().names;
+  const auto position = static_cast<size_t>(std::ranges::find(names, name) - names.begin());
+  if (row->type.id != TypeId::kRow || position == names.size())
+    throw Error(SqlState::kUndefinedColumn, "could not identify column \"{}\" in {} data type", name,
+                row->type.base_name());
+  const Kernel kernel = [position](const Call& call) { return field_of(call.args[0], position); };
+  return array_call(fmt::format(".{}", name), kernel, {.can_fail = false}, row->type.children()[position], {row},
+                    context);
 }
 
 }  // namespace tenon::expression

@@ -12,8 +12,8 @@ namespace tenon::expression {
 // `value op ANY (array)`, or ALL.
 [[nodiscard]] ExprPtr make_quantified(const ExprPtr& value, std::string_view op, bool any, const ExprPtr& array,
                                       const ContextPtr& context);
-// The record (x, n) of the element at a place, counted from 1; and its field x or n.
-[[nodiscard]] ExprPtr make_array_entry(const ExprPtr& element, const ExprPtr& place, const ContextPtr& context);
-[[nodiscard]] ExprPtr make_entry_field(const ExprPtr& entry, std::string_view field, const ContextPtr& context);
+// `fields` have the types of those of `type`.
+[[nodiscard]] ExprPtr make_row(const Type& type, const Exprs& fields, const ContextPtr& context);
+[[nodiscard]] ExprPtr make_field(const ExprPtr& row, std::string_view name, const ContextPtr& context);
 
 }  // namespace tenon::expression

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
-#include "core/array.h"
-#include "core/decimal.h"
 #include "core/error.h"
+#include "expression/predicates.h"
 #include "expression/system_calls.h"
+#include "types/numbers/scaled.h"
+#include "vector/nested.h"
 
 namespace tenon::expression {
 namespace {
@@ -48,7 +49,7 @@ Type merge_types(const Exprs& exprs, std::optional<Mismatch>& mismatch) {
       type = type.id;
     } else if (type.is_array() && next.is_array()) {
       const Exprs elements{make_column(0, type.element_type()), make_column(0, next.element_type())};
-      type = array_type_of(merge_types(elements, mismatch));
+      type = Type::array_of(merge_types(elements, mismatch));
       if (mismatch) return type;
     } else if (cast_context(next, type) == CastContext::kImplicit && same_category(type, next)) {
       continue;
@@ -64,15 +65,7 @@ Type merge_types(const Exprs& exprs, std::optional<Mismatch>& mismatch) {
     return expr->type == type || (is_unknown(*expr) && expr->is_constant() && expr->value.is_null());
   });
   if (all_alike) return type;
-  if (type.element == TypeId::kNumeric) {
-    for (const ExprPtr& expr : exprs) {
-      if (!is_unknown(*expr) || !expr->is_constant()) continue;
-      type =
-          Type::array_of(wider_numeric(type.element_type(), array_type_as(*expr, type.element_type()).element_type()));
-    }
-  }
-  if (type.element == TypeId::kVarchar) type.length = 0;
-  if (!type.is_plain()) return type;
+  if (!type.is_basic()) return type;
   if (type.id != TypeId::kNumeric) return type.id;
   Type widest = Type::numeric(1, 0);
   for (const ExprPtr& expr : exprs) widest = wider_numeric(widest, numeric_type_of(*expr));
@@ -127,17 +120,14 @@ Type numeric_type_of(const Expr& expr) {
 
 Type type_as(const Expr& expr, TypeId id) {
   if (id == TypeId::kNumeric) return numeric_type_of(expr);
-  if (id == TypeId::kArray) return array_type_of(expr.type.is_array() ? expr.type.element_type() : TypeId::kText);
+  if (id == TypeId::kArray) return Type::array_of(expr.type.is_array() ? expr.type.element_type() : TypeId::kText);
   return expr.type.id == id ? expr.type : Type(id);
 }
 
 Type array_type_as(const Expr& expr, Type element) {
-  if (expr.type.is_array() && expr.type.element == element.id) return Type::array_of(expr.type.element_type());
-  if (element.id != TypeId::kNumeric) return array_type_of(element.id);
-  if (!expr.is_constant() || expr.value.is_null() || expr.type.id == TypeId::kVector) {
-    return array_type_of(numeric_type_of(*make_column(0, expr.type.is_array() ? expr.type.element_type() : expr.type)));
-  }
-  return exact_numeric_array_type(to_text(expr.value));
+  if (expr.type.is_array() && expr.type.element_type().id == element.id)
+    return Type::array_of(expr.type.element_type());
+  return Type::array_of(element.is_numeric() ? TypeId::kPlainNumeric : element.is_basic() ? element.id : element);
 }
 
 Type wider_numeric(Type a, Type b) {
@@ -177,7 +167,7 @@ std::optional<Exprs> to_comparable(const Exprs& exprs, const ContextPtr& context
   if (!type && !any([](Type t) { return t.id != TypeId::kTime && t.id != TypeId::kInterval; })) {
     type = TypeId::kInterval;
   }
-  if (!type) return std::nullopt;
+  if (!type || !type->is_comparable()) return std::nullopt;
   if (type->id == TypeId::kReal && any([](Type t) { return t.is_number() && t.id != TypeId::kReal; })) {
     type = TypeId::kDouble;
   }
@@ -198,6 +188,19 @@ std::optional<Exprs> to_comparable(const Exprs& exprs, const ContextPtr& context
     result.push_back(as_it_is ? padded : make_cast(padded, type->is_string() ? TypeId::kText : *type, context));
   }
   return result;
+}
+
+void require_comparable(const Type& type) {
+  if (type.is_comparable()) return;
+  throw Error(SqlState::kUndefinedFunction, "could not identify an equality or ordering operator for type {}",
+              type.base_name());
+}
+
+ExprPtr make_retyped(const ExprPtr& expr, const Type& to) {
+  if (expr->type == to) return expr;
+  const Kernel kernel = [](const Call& call) { return call.args[0].retyped(call.result); };
+  return make_call(std::make_shared<Function>(Function{"retype", kernel, {.can_fail = false}, neutral_context()}), to,
+                   {expr});
 }
 
 ExprPtr resolve_unknown(const ExprPtr& expr, const ContextPtr& context) {

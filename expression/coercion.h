@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "core/cast.h"
 #include "expression/expression.h"
+#include "vector/cast.h"
 
 namespace tenon::expression {
 
@@ -28,6 +28,10 @@ using ContextPtr = std::shared_ptr<const Context>;
 [[nodiscard]] Exprs to_common_type(const Exprs& exprs, std::string_view construct, const ContextPtr& context);
 // `exprs` in the type in which they compare; nothing where they cannot be compared.
 [[nodiscard]] std::optional<Exprs> to_comparable(const Exprs& exprs, const ContextPtr& context);
+// Throws 42883 for a type whose values cannot be grouped or sorted.
+void require_comparable(const Type& type);
+// The same bytes under another type of the same width.
+[[nodiscard]] ExprPtr make_retyped(const ExprPtr& expr, const Type& to);
 // Gives the type text to a literal or parameter that nothing else has typed.
 [[nodiscard]] ExprPtr resolve_unknown(const ExprPtr& expr, const ContextPtr& context);
 

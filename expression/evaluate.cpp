@@ -6,7 +6,7 @@
 #include "core/error.h"
 #include "core/interrupts.h"
 #include "core/memory.h"
-#include "core/selection.h"
+#include "vector/selection.h"
 
 namespace tenon::expression {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cctype>
 
-#include "core/cast.h"
 #include "core/error.h"
 #include "core/interrupts.h"
 #include "core/names.h"
 #include "expression/evaluate.h"
+#include "vector/cast.h"
 
 namespace tenon::expression {
 namespace {

@@ -7,8 +7,8 @@
 #include <string>
 
 #include "core/time_zone.h"
-#include "core/vector.h"
 #include "expression/function_id.h"
+#include "vector/vector.h"
 
 namespace tenon::expression {
 

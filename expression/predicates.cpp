@@ -6,6 +6,7 @@
 
 #include "core/vectorised.h"
 #include "expression/kernels.h"
+#include "vector/sort_key.h"
 
 namespace tenon::expression {
 namespace {
@@ -39,7 +40,7 @@ const Comparison* find_comparison(std::string_view name) {
 
 // NULL rows hold valid values, so the loops need not skip them.
 template <typename T>
-void compare_values(const T* a, const T* b, size_t size, Comparison comparison, uint8_t* __restrict out) {
+void compare_rows(const T* a, const T* b, size_t size, Comparison comparison, uint8_t* __restrict out) {
   if (comparison.ordering) {
     for (size_t i = 0; i < size; ++i) out[i] = sql_less(a[i], b[i]) != comparison.negated;
   } else {
@@ -49,10 +50,11 @@ void compare_values(const T* a, const T* b, size_t size, Comparison comparison, 
 
 Vector compare(const Comparison& comparison, const Call& call) {
   Vector result(TypeId::kBoolean, call.size);
-  visit_storage(call.args[0].type(), [&]<typename T>() {
-    vectorised<compare_values<T>>(call.args[comparison.swapped ? 1 : 0].data<T>(),
-                                  call.args[comparison.swapped ? 0 : 1].data<T>(), call.size, comparison,
-                                  result.mutable_data<uint8_t>());
+  const Vector first = keys_of(call.args[comparison.swapped ? 1 : 0]);
+  const Vector second = keys_of(call.args[comparison.swapped ? 0 : 1]);
+  visit_storage(first.type(), [&]<typename T>() {
+    vectorised<compare_rows<T>>(first.data<T>(), second.data<T>(), call.size, comparison,
+                                result.mutable_data<uint8_t>());
   });
   return result;
 }
@@ -83,14 +85,15 @@ ExprPtr compare_alike(const Comparison& comparison, Exprs operands) {
 }
 
 ExprPtr make_lookup(const ExprPtr& value, std::vector<Value> list) {
-  Vector sorted = Vector::from_values(list[0].type(), list);
+  Vector sorted = keys_of(Vector::from_values(list[0].type(), list)).compacted();
   const Kernel kernel = visit_storage(sorted.type(), [&]<typename T>() -> Kernel {
     const auto less = [](const T& a, const T& b) { return sql_less(a, b); };
     std::sort(sorted.mutable_data<T>(), sorted.mutable_data<T>() + sorted.size(), less);
     return [sorted, less](const Call& call) {
       const std::span<const T> values(sorted.data<T>(), sorted.size());
+      const Vector keys = keys_of(call.args[0]);
       return map_rows<uint8_t, T>(
-          call, [=](const T& wanted) __attribute__((always_inline)) {
+          {{&keys, 1}, call.size, call.result, call.context}, [=](const T& wanted) __attribute__((always_inline)) {
             if (values.size() > kScannedValues) return std::binary_search(values.begin(), values.end(), wanted, less);
             bool found = false;
             for (const T& listed : values) found |= sql_equal(listed, wanted);

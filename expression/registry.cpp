@@ -51,7 +51,7 @@ std::optional<Fit> fit_of(const Overload& overload, const Exprs& args, bool bina
       }
     } else if (given == parameter) {
       ++fit.exact;
-    } else if (cast_context(given, parameter) == CastContext::kImplicit) {
+    } else if (cast_context(args[i]->type, parameter) == CastContext::kImplicit) {
       fit.preferred += is_preferred(parameter) ? 1 : 0;
     } else {
       return std::nullopt;

@@ -40,6 +40,9 @@ enum class FunctionKind : uint8_t {
   kAggregate,
   // Called as f(direct) WITHIN GROUP (ORDER BY x). Its arguments are the direct ones and then x, with rows in order.
   kOrderedSetAggregate,
+  // Gives rows. Its kernel gives an array of them, and NULL stands for none. If the elements are rows of no declared
+  // type, their fields are the function's columns.
+  kSet,
 };
 
 struct Entry {

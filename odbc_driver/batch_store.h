@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/vector.h"
 #include "odbc_driver/system.h"
+#include "vector/vector.h"
 
 namespace tenon::odbc {
 

@@ -8,8 +8,8 @@
 #include <atomic>
 #include <deque>
 
-#include "core/vector.h"
 #include "odbc_driver/system.h"
+#include "vector/vector.h"
 
 namespace tenon::odbc {
 

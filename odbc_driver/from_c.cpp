@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/datetime.h"
-#include "core/decimal.h"
 #include "core/print.h"
 #include "odbc_driver/client_text.h"
 #include "odbc_driver/intervals.h"
 #include "odbc_driver/number.h"
 #include "odbc_driver/system.h"
+#include "types/numbers/scaled.h"
+#include "types/strings/bytes.h"
+#include "types/times/datetime.h"
 
 namespace tenon::odbc {
 namespace {

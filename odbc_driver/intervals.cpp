@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "core/datetime.h"
-#include "core/decimal.h"
 #include "core/names.h"
+#include "types/numbers/scaled.h"
+#include "types/times/datetime.h"
 
 namespace tenon::odbc {
 namespace {

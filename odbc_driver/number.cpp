@@ -2,11 +2,11 @@
 
 #include <cmath>
 
-#include "core/cast.h"
-#include "core/decimal.h"
 #include "core/parse.h"
 #include "core/print.h"
 #include "odbc_driver/odbc.h"
+#include "types/numbers/scaled.h"
+#include "vector/cast.h"
 
 namespace tenon::odbc {
 

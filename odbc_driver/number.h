@@ -1,7 +1,7 @@
 // A number on its way between a SQL type and a C type, in either direction.
 #pragma once
 
-#include "core/type.h"
+#include "types/type.h"
 
 namespace tenon::odbc {
 

@@ -2,8 +2,8 @@
 
 #include <chrono>
 
-#include "core/datetime.h"
-#include "core/decimal.h"
+#include "types/numbers/scaled.h"
+#include "types/times/datetime.h"
 
 namespace tenon::odbc {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "core/cast.h"
 #include "core/names.h"
 #include "core/parse.h"
+#include "vector/cast.h"
 
 namespace tenon::odbc {
 namespace {

@@ -1,8 +1,8 @@
 // Tenon's types in ODBC's terms, and the reverse.
 #pragma once
 
-#include "core/type.h"
 #include "odbc_driver/odbc.h"
+#include "types/type.h"
 
 namespace tenon::odbc {
 

@@ -2,13 +2,14 @@
 
 #include <cmath>
 
-#include "core/cast.h"
-#include "core/datetime.h"
-#include "core/decimal.h"
 #include "core/print.h"
 #include "odbc_driver/intervals.h"
 #include "odbc_driver/number.h"
 #include "odbc_driver/system.h"
+#include "types/numbers/scaled.h"
+#include "types/strings/bytes.h"
+#include "types/times/datetime.h"
+#include "vector/cast.h"
 
 namespace tenon::odbc {
 namespace {

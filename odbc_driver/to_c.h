@@ -2,9 +2,9 @@
 // Columns have been through simplify(), and no value given here is NULL.
 #pragma once
 
-#include "core/vector.h"
 #include "odbc_driver/client_text.h"
 #include "odbc_driver/sql_types.h"
+#include "vector/vector.h"
 
 namespace tenon::odbc {
 

@@ -13,8 +13,8 @@
 
 #include "connectors/table.h"
 #include "core/settings.h"
-#include "core/sort_key.h"
 #include "expression/registry.h"
+#include "vector/sort_key.h"
 
 namespace tenon::plan {
 

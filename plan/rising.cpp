@@ -5,9 +5,9 @@
 #include <numeric>
 
 #include "connectors/value_range.h"
-#include "core/datetime.h"
 #include "core/interrupts.h"
 #include "expression/time/calendar.h"
+#include "types/times/datetime.h"
 
 namespace tenon::plan {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/cast.h"
 #include "core/deep_thread.h"
+#include "vector/cast.h"
 
 namespace tenon::plan {
 namespace {

@@ -9,6 +9,18 @@ namespace tenon::planner {
 using expression::make_comparison;
 using expression::neutral_context;
 
+namespace {
+
+// Values that are equal may still differ to the subquery, as 1.0 and 1.00 do. So a domain holds their bytes.
+Type held_type(const Type& type) {
+  if (type.id == TypeId::kInterval) return TypeId::kUuid;
+  return type.has_key() || !type.is_comparable() ? TypeId::kBytea : type;
+}
+
+ExprPtr as_held(const ExprPtr& value) { return expression::make_retyped(value, held_type(value->type)); }
+
+}  // namespace
+
 bool may_refuse_rows(const Node& node) {
   bool may_refuse = false;
   for_each_expr(node, [&](const ExprPtr& expr) { may_refuse |= may_refuse_values(expr); });
@@ -35,7 +47,7 @@ bool Domain::is_read_by(const Node& node) const {
 Exprs Domain::same_values(const ColumnIds& first, const ColumnIds& second) const {
   Exprs conditions;
   for (size_t i = 0; i < first.size(); ++i) {
-    Exprs pair{columns_.ref(first[i]), columns_.ref(second[i])};
+    Exprs pair{as_held(columns_.ref(first[i])), as_held(columns_.ref(second[i]))};
     // Values that differ only in trailing blanks are different members of the domain.
     const ExprPtr model = make_comparison(expression::kNotDistinct, pair[0], pair[1], neutral_context());
     conditions.push_back(expression::with_args(*model, std::move(pair)));
@@ -45,13 +57,18 @@ Exprs Domain::same_values(const ColumnIds& first, const ColumnIds& second) const
 
 ColumnIds Domain::new_columns() const {
   ColumnIds ids;
-  for (const ColumnId id : outer_) ids.push_back(columns_.add_like(id));
+  for (const ColumnId id : outer_) {
+    const Type held = held_type(columns_.type(id));
+    ids.push_back(held == columns_.type(id) ? columns_.add_like(id)
+                                            : columns_.add(held, std::string(columns_.name(id))));
+  }
   return ids;
 }
 
 Substitution Domain::held_in(const ColumnIds& held) const {
   Substitution substitution;
-  for (size_t i = 0; i < outer_.size(); ++i) substitution[outer_[i]] = columns_.ref(held[i]);
+  for (size_t i = 0; i < outer_.size(); ++i)
+    substitution[outer_[i]] = expression::make_retyped(columns_.ref(held[i]), columns_.type(outer_[i]));
   return substitution;
 }
 
@@ -113,7 +130,7 @@ NodePtr Domain::read_values(ColumnIds& held) {
   Aggregate distinct;
   Exprs reached;
   for (size_t i = 0; i < outer_.size(); ++i) {
-    distinct.keys.push_back({held[i], substitute(values[i], copies)});
+    distinct.keys.push_back({held[i], as_held(substitute(values[i], copies))});
     if (outer_[i] == guard_) reached.push_back(distinct.keys.back().expr);
   }
   return make_node(std::move(distinct), filtered(make_node(std::move(read)), std::move(reached)));
@@ -129,8 +146,8 @@ std::optional<ColumnIds> Domain::take_from_equalities(NodePtr& node) {
     const auto equates = [&](size_t side) {
       const ExprPtr& outer = condition->args[side];
       const ExprPtr& own = condition->args[1 - side];
-      return outer->is_column() && outer_set_.contains(outer->column) && !reads_any(own, outer_set_) &&
-             !own->is_volatile && equal.try_emplace(outer->column, own).second;
+      return outer->is_column() && outer_set_.contains(outer->column) && held_type(outer->type) == outer->type &&
+             !reads_any(own, outer_set_) && !own->is_volatile && equal.try_emplace(outer->column, own).second;
     };
     if (!condition->is_call("=") || !(equates(0) || equates(1))) others.push_back(condition);
   }

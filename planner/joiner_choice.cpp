@@ -2,13 +2,13 @@
 #include <set>
 #include <utility>
 
-#include "core/hash.h"
 #include "core/memory.h"
 #include "planner/conditions.h"
 #include "planner/lookup.h"
 #include "planner/ordering.h"
 #include "planner/passes.h"
 #include "planner/source_filters.h"
+#include "vector/hash.h"
 
 namespace tenon::planner {
 namespace {

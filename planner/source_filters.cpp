@@ -1,11 +1,11 @@
 // Conditions that a source can apply itself: the query's own, and those that a master's keys give.
 #include "planner/source_filters.h"
 
-#include "core/cast.h"
 #include "plan/rising.h"
 #include "planner/conditions.h"
 #include "planner/ordering.h"
 #include "planner/passes.h"
+#include "vector/cast.h"
 
 namespace tenon::planner {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "core/hash.h"
 #include "expression/evaluate.h"
 #include "planner/passes.h"
+#include "vector/hash.h"
 
 namespace tenon::planner {
 namespace {

@@ -1,10 +1,10 @@
 #include "service/portal.h"
 
-#include "core/array.h"
-#include "core/cast.h"
 #include "core/memory.h"
 #include "core/parse.h"
-#include "service/binary_format.h"
+#include "types/binary.h"
+#include "vector/cast.h"
+#include "vector/nested.h"
 #include "wire/column_batch.h"
 #include "wire/type_oid.h"
 
@@ -24,22 +24,23 @@ Value parameter_value(const wire::Argument& argument, const Type& type, const Ti
   require_utf8(*argument);
   Value text = Value::text(*argument, TypeId::kUnknown);
   if (type.id == TypeId::kUnknown || names_object) return text;
-  if (type.element == TypeId::kNumeric) return cast(text, exact_numeric_array_type(*argument));
-  if (type.element == TypeId::kChar) return text;
+  if (type.element_type().id == TypeId::kNumeric) return cast(text, Type::array_of(TypeId::kPlainNumeric));
   if (type.id != TypeId::kNumeric) return cast(text, type, {.zone = zone});
   // The protocol gives a parameter no scale, so it keeps the one it was written with.
   if (std::optional<Value> exact = parse_exact_numeric(*argument)) return *std::move(exact);
   throw Error(SqlState::kNumericValueOutOfRange, "a NUMERIC parameter has more than 38 digits");
 }
 
-}  // namespace
-
-void require_utf8(std::string_view text) {
-  if (const size_t at = find_invalid_utf8(text); at != std::string_view::npos) {
-    throw Error(SqlState::kCharacterNotInRepertoire, "invalid byte sequence for encoding \"UTF8\": 0x{:02x}",
-                static_cast<uint8_t>(text[at]));
-  }
+// The text form loses nothing.
+std::string binary_to_text(std::string_view bytes, Type type) {
+  if (type.is_numeric()) type = TypeId::kPlainNumeric;
+  if (type.element_type().is_numeric()) type = Type::array_of(TypeId::kPlainNumeric);
+  std::string stored;
+  read_binary(type, bytes, stored);
+  return to_text(Value::from_item(type, stored));
 }
+
+}  // namespace
 
 engine::Description Prepared::describe(engine::Session& session) {
   engine::Description description;
@@ -108,8 +109,7 @@ void Portal::require_described_types() const {
   const std::optional<std::vector<Type>>& told = prepared_->described_columns;
   if (!told || !columns_ || format_ == wire::Format::kColumnBatch) return;
   const auto is_as_told = [](const Column& column, const Type& type) {
-    return (column.type.id == type.id && column.type.element == type.element) ||
-           (column.type.is_string() && type.is_string());
+    return column.type.oid() == type.oid() || (column.type.is_string() && type.is_string());
   };
   if (std::ranges::equal(*columns_, *told, is_as_told)) return;
   throw Error(SqlState::kFeatureNotSupported, "{}", wire::kResultTypeChanged)
@@ -164,7 +164,7 @@ bool Portal::has_unsent_rows() {
   for (Vector& column : batch_.columns) {
     if (format_ != wire::Format::kColumnBatch) break;
     // The driver has no zone database on Windows, and elsewhere could have another one.
-    const Type sent = column.type().id == TypeId::kTimestampTz ? TypeId::kTimestamp : column.type().plain_type();
+    const Type sent = column.type().id == TypeId::kTimestampTz ? TypeId::kTimestamp : column.type().basic_type();
     column = cast(column, sent, {zone_});
   }
   return batch_.size > 0;
@@ -181,7 +181,9 @@ bool Portal::send_rows(wire::Channel& channel, size_t row_limit) {
       if (column.is_null(next_row_)) {
         row.int32(-1);
       } else if (formats_[i] == wire::Format::kBinary) {
-        row.counted([&](std::string& out) { append_binary(out, column, next_row_); });
+        row.counted([&](std::string& out) {
+          column.type().operations().to_binary(column.type(), column.stored(next_row_), out);
+        });
       } else {
         row.counted([&](std::string& out) { append_text(out, column, next_row_, zone_); });
       }

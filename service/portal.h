@@ -72,7 +72,4 @@ class Portal {
   std::string tag_;
 };
 
-// Throws 22021 unless `text` is UTF-8 with no zero byte.
-void require_utf8(std::string_view text);
-
 }  // namespace tenon::service

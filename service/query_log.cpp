@@ -5,8 +5,8 @@
 
 #include <cerrno>
 
-#include "core/cast.h"
 #include "core/log.h"
+#include "vector/cast.h"
 
 namespace tenon::service {
 namespace {

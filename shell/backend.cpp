@@ -1,7 +1,7 @@
 #include "shell/backend.h"
 
-#include "core/cast.h"
 #include "shell/interrupts.h"
+#include "vector/cast.h"
 
 namespace tenon::shell {
 

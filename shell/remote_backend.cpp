@@ -4,9 +4,9 @@
 
 #include <utility>
 
-#include "core/cast.h"
 #include "core/memory.h"
 #include "shell/interrupts.h"
+#include "vector/cast.h"
 
 namespace tenon::shell {
 namespace {

@@ -1,7 +1,7 @@
 // The column-batch format: a Batch, with its types, as the body of one message. docs/odbc.md gives the layout.
 #pragma once
 
-#include "core/vector.h"
+#include "vector/vector.h"
 #include "wire/message.h"
 
 namespace tenon::wire {

@@ -134,7 +134,7 @@ std::vector<Column> read_row_description(Reader body) {
     body.int16();  // column number
     const int32_t oid = body.int32();
     body.int16();  // size
-    column.type = from_postgres(oid, body.int32()).plain_type();
+    column.type = basic_type_of(oid, body.int32());
     body.int16();  // format
   }
   return columns;
@@ -164,7 +164,7 @@ void write_parameter_description(Channel& channel, std::span<const Type> types) 
 
 std::vector<Type> read_parameter_description(Reader body) {
   std::vector<Type> types(body.int16());
-  for (Type& type : types) type = from_postgres(body.int32()).plain_type();
+  for (Type& type : types) type = basic_type_of(body.int32());
   return types;
 }
 

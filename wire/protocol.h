@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "core/type.h"
+#include "types/type.h"
 #include "wire/channel.h"
 
 namespace tenon::wire {

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "core/type.h"
+#include "types/type.h"
 
 namespace tenon::wire {
 
@@ -27,5 +27,7 @@ struct KnownType {
 [[nodiscard]] PostgresType to_postgres(const Type& type);
 // OID 0, "unspecified", is kUnknown. Throws 0A000 for a type that Tenon lacks.
 [[nodiscard]] Type from_postgres(int32_t oid, int32_t modifier = -1);
+// What a client that has only the basic types takes it for.
+[[nodiscard]] Type basic_type_of(int32_t oid, int32_t modifier = -1);
 
 }  // namespace tenon::wire

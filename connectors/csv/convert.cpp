@@ -4,10 +4,10 @@
 #include "connectors/csv/fast_values.h"
 #include "connectors/source_names.h"
 #include "connectors/table.h"
-#include "core/cast.h"
-#include "core/decimal.h"
 #include "core/error.h"
 #include "core/names.h"
+#include "types/numbers/scaled.h"
+#include "vector/cast.h"
 
 namespace tenon::connectors::csv {
 namespace {

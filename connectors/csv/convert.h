@@ -2,7 +2,7 @@
 
 #include "connectors/csv/chunk.h"
 #include "connectors/csv/spelling.h"
-#include "core/vector.h"
+#include "vector/vector.h"
 
 namespace tenon::connectors::csv {
 

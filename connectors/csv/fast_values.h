@@ -7,8 +7,8 @@
 #include <bit>
 #include <cstring>
 
-#include "core/datetime.h"
-#include "core/decimal.h"
+#include "types/numbers/scaled.h"
+#include "types/times/datetime.h"
 
 namespace tenon::connectors::csv::fast {
 

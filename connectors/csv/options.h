@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "connectors/options.h"
-#include "core/datetime.h"
+#include "types/times/datetime.h"
 
 namespace tenon::connectors::csv {
 

@@ -4,7 +4,7 @@
 
 #include "connectors/csv/layout.h"
 #include "connectors/csv/spelling.h"
-#include "core/vector.h"
+#include "vector/vector.h"
 
 namespace tenon::connectors::csv {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "connectors/csv/chunk.h"
-#include "core/datetime.h"
+#include "types/times/datetime.h"
 
 namespace tenon::connectors::csv {
 

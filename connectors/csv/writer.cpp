@@ -3,10 +3,10 @@
 #include <array>
 
 #include "connectors/csv/options.h"
-#include "core/cast.h"
 #include "core/memory.h"
 #include "core/names.h"
 #include "core/print.h"
+#include "vector/cast.h"
 
 namespace tenon::connectors::csv {
 namespace {

@@ -8,7 +8,7 @@
 #include "connectors/options.h"
 #include "connectors/target.h"
 #include "core/time_zone.h"
-#include "core/vector.h"
+#include "vector/vector.h"
 
 namespace tenon::connectors::files {
 

@@ -3,8 +3,8 @@
 #include <mutex>
 
 #include "connectors/value_range.h"
-#include "core/cast.h"
 #include "core/parse.h"
+#include "vector/cast.h"
 
 namespace tenon::connectors::files {
 namespace {

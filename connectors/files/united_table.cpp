@@ -5,8 +5,8 @@
 #include "connectors/csv/spelling.h"
 #include "connectors/files/united_scan.h"
 #include "connectors/source_names.h"
-#include "core/cast.h"
 #include "core/names.h"
+#include "vector/cast.h"
 
 namespace tenon::connectors::files {
 namespace {

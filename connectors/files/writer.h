@@ -4,7 +4,7 @@
 #include "connectors/caller.h"
 #include "connectors/files/output_file.h"
 #include "core/time_zone.h"
-#include "core/vector.h"
+#include "vector/vector.h"
 
 namespace tenon::connectors {
 

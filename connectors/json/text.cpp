@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "core/cast.h"
 #include "core/parse.h"
+#include "vector/cast.h"
 
 namespace tenon::connectors::json {
 

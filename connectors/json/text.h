@@ -4,7 +4,7 @@
 #include <string>
 
 #include "core/time_zone.h"
-#include "core/vector.h"
+#include "vector/vector.h"
 
 namespace tenon::connectors::json {
 

@@ -7,10 +7,10 @@
 #include "connectors/mysql/session.h"
 #include "connectors/remote/kept_values.h"
 #include "connectors/remote/sql_target.h"
-#include "core/cast.h"
-#include "core/datetime.h"
 #include "core/names.h"
 #include "core/parse.h"
+#include "types/times/datetime.h"
+#include "vector/cast.h"
 
 namespace tenon::connectors::mysql {
 namespace {

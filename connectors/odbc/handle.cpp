@@ -5,7 +5,7 @@
 #include "connectors/remote/row_memory.h"
 #include "connectors/transcoder.h"
 #include "core/charge.h"
-#include "core/text.h"
+#include "types/text.h"
 
 namespace tenon::connectors::odbc {
 

@@ -1,7 +1,7 @@
 #include "connectors/odbc/rows.h"
 
-#include "core/cast.h"
-#include "core/datetime.h"
+#include "types/times/datetime.h"
+#include "vector/cast.h"
 
 namespace tenon::connectors::odbc {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/type.h"
+#include "types/type.h"
 
 namespace tenon::connectors::parquet {
 namespace {

@@ -5,7 +5,7 @@
 #include "connectors/files/compression.h"
 #include "connectors/parquet/thrift.h"
 #include "connectors/value_range.h"
-#include "core/cast.h"
+#include "vector/cast.h"
 
 namespace tenon::connectors::parquet {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "connectors/parquet/metadata.h"
-#include "core/vector.h"
+#include "vector/vector.h"
 
 namespace tenon::connectors::parquet {
 

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "core/datetime.h"
-#include "core/decimal.h"
 #include "core/vectorised.h"
+#include "types/numbers/scaled.h"
+#include "types/times/datetime.h"
 
 namespace tenon::connectors::parquet {
 namespace {

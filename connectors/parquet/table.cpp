@@ -6,7 +6,7 @@
 #include "connectors/parquet/decoders.h"
 #include "connectors/parquet/scan.h"
 #include "connectors/value_range.h"
-#include "core/cast.h"
+#include "vector/cast.h"
 
 namespace tenon::connectors::parquet {
 namespace {

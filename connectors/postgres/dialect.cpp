@@ -1,7 +1,7 @@
 #include "connectors/postgres/dialect.h"
 
-#include "core/cast.h"
 #include "core/names.h"
+#include "vector/cast.h"
 
 namespace tenon::connectors::postgres {
 namespace {

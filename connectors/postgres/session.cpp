@@ -5,7 +5,7 @@
 #include "connectors/postgres/dialect.h"
 #include "connectors/remote/kept_values.h"
 #include "connectors/remote/row_memory.h"
-#include "core/datetime.h"
+#include "types/times/datetime.h"
 
 namespace tenon::connectors::postgres {
 namespace {

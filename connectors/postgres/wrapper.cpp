@@ -7,7 +7,7 @@
 #include "connectors/remote/row_memory.h"
 #include "connectors/remote/sql_target.h"
 #include "connectors/remote/sql_wrapper.h"
-#include "core/cast.h"
+#include "vector/cast.h"
 
 namespace tenon::connectors::postgres {
 namespace {

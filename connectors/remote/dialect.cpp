@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "core/cast.h"
 #include "core/names.h"
+#include "vector/cast.h"
 
 namespace tenon::connectors::remote {
 

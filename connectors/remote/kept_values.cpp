@@ -4,11 +4,11 @@
 #include <set>
 
 #include "connectors/source_names.h"
-#include "core/cast.h"
-#include "core/datetime.h"
-#include "core/decimal.h"
 #include "core/names.h"
 #include "core/parse.h"
+#include "types/numbers/scaled.h"
+#include "types/times/datetime.h"
+#include "vector/cast.h"
 
 namespace tenon::connectors::remote {
 namespace {

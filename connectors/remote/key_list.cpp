@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "core/cast.h"
 #include "core/interrupts.h"
+#include "vector/cast.h"
 
 namespace tenon::connectors::remote {
 namespace {

@@ -3,7 +3,7 @@
 namespace tenon::connectors::remote {
 namespace {
 
-constexpr Type kReceiptType = Type::sized(TypeId::kVarchar, 100);
+const Type kReceiptType = Type::sized(TypeId::kVarchar, 100);
 
 Place receipts_beside(const Place& target) { return {target.schema, "tenon_loads"}; }
 

@@ -4,9 +4,9 @@
 #include <set>
 
 #include "connectors/batch_reader.h"
-#include "core/cast.h"
 #include "core/parse.h"
 #include "core/statement_context.h"
+#include "vector/cast.h"
 
 namespace tenon::connectors::remote {
 namespace {
@@ -39,7 +39,7 @@ void convert(const ScanJob& job, Batch& batch) {
     try {
       const Type fetched = job.columns[i].fetched.value_or(column.type);
       if (values.type().is_string()) check_texts(values, fetched);
-      for (const Type type : {fetched, column.type}) {
+      for (const Type& type : {fetched, column.type}) {
         if (values.type() != type) values = cast(values, type, {.is_explicit = false});
       }
       if (!column.nullable && values.nulls() != nullptr &&

@@ -6,9 +6,9 @@
 
 #include "connectors/remote/kept_values.h"
 #include "connectors/remote/receipts.h"
-#include "core/cast.h"
 #include "core/interrupts.h"
 #include "core/names.h"
+#include "vector/cast.h"
 
 namespace tenon::connectors::remote {
 namespace {

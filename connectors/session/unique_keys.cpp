@@ -1,9 +1,9 @@
 #include "connectors/session/unique_keys.h"
 
 #include "cache/partition_reader.h"
-#include "core/cast.h"
-#include "core/hash.h"
-#include "core/sort_key.h"
+#include "vector/cast.h"
+#include "vector/hash.h"
+#include "vector/sort_key.h"
 
 namespace tenon::connectors {
 namespace {

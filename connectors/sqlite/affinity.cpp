@@ -3,10 +3,10 @@
 #include <cmath>
 
 #include "connectors/remote/kept_values.h"
-#include "core/cast.h"
 #include "core/names.h"
 #include "core/parse.h"
 #include "core/print.h"
+#include "vector/cast.h"
 
 namespace tenon::connectors::sqlite {
 namespace {

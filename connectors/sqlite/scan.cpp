@@ -11,10 +11,10 @@
 #include "connectors/rejects.h"
 #include "connectors/source_names.h"
 #include "connectors/sqlite/values.h"
-#include "core/cast.h"
 #include "core/charge.h"
 #include "core/names.h"
 #include "core/print.h"
+#include "vector/cast.h"
 
 namespace tenon::connectors::sqlite {
 namespace {

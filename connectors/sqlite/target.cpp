@@ -3,7 +3,7 @@
 #include "connectors/remote/sql_target.h"
 #include "connectors/sqlite/affinity.h"
 #include "connectors/sqlite/upsert.h"
-#include "core/cast.h"
+#include "vector/cast.h"
 
 namespace tenon::connectors::sqlite {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "connectors/remote/sql_target.h"
 #include "connectors/sqlite/values.h"
-#include "core/cast.h"
+#include "vector/cast.h"
 
 namespace tenon::connectors::sqlite {
 namespace {

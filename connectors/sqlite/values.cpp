@@ -2,9 +2,10 @@
 
 #include <cmath>
 
-#include "core/cast.h"
-#include "core/datetime.h"
 #include "core/print.h"
+#include "types/numbers/scaled.h"
+#include "types/times/datetime.h"
+#include "vector/cast.h"
 
 namespace tenon::connectors::sqlite {
 namespace {

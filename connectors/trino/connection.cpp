@@ -32,7 +32,7 @@ remote::Cursor Connection::query(const std::string& sql, const std::vector<Colum
 std::vector<std::vector<Value>> Connection::fetch(const std::string& sql, const std::vector<Type>& types) const {
   std::vector<Column> columns;
   columns.reserve(types.size());
-  for (const Type type : types) columns.push_back({"", type});
+  for (const Type& type : types) columns.push_back({"", type});
   Statement statement(client_, sql, columns);
   std::vector<std::vector<Value>> rows;
   for (Batch batch; (batch = statement.next()).size > 0;) {

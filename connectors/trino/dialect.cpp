@@ -86,7 +86,7 @@ SqlColumn column_of(std::string_view type) {
 
 std::optional<std::string> value_type(Type type) {
   if (type.is_string() || type.id == kUnknown) return "varchar";
-  if (type.id == kInterval || !type.is_plain()) return std::nullopt;
+  if (type.id == kInterval || !type.is_basic()) return std::nullopt;
   switch (type.id) {
     case kNumeric: return fmt::format("decimal({}, {})", type.precision, type.scale);
     case kDouble: return "double";

@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "core/error.h"
-#include "core/vector.h"
+#include "vector/vector.h"
 
 namespace tenon::connectors::trino {
 

@@ -9,8 +9,8 @@
 #include "connectors/trino/connection.h"
 #include "connectors/trino/dialect.h"
 #include "connectors/trino/errors.h"
-#include "core/cast.h"
 #include "core/interrupts.h"
+#include "vector/cast.h"
 
 namespace tenon::connectors::trino {
 namespace {

@@ -2,9 +2,11 @@
 
 #include <boost/beast/core/detail/base64.hpp>
 
-#include "core/cast.h"
-#include "core/datetime.h"
 #include "core/error.h"
+#include "types/numbers/scaled.h"
+#include "types/strings/bytes.h"
+#include "types/times/datetime.h"
+#include "vector/cast.h"
 
 namespace tenon::connectors::trino {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "core/vector.h"
+#include "vector/vector.h"
 
 namespace tenon::connectors::trino {
 

@@ -6,8 +6,8 @@
 
 #include "connectors/source_names.h"
 #include "connectors/transcoder.h"
-#include "core/datetime.h"
 #include "core/names.h"
+#include "types/times/datetime.h"
 
 namespace tenon::connectors::xlsx {
 namespace {

@@ -8,8 +8,8 @@
 #include "connectors/csv/options.h"
 #include "connectors/files/scratch_file.h"
 #include "connectors/shared_library.h"
-#include "core/cast.h"
 #include "core/memory.h"
+#include "vector/cast.h"
 
 #define XLSX(name) TENON_LOADED("libxlsxwriter.so.4", name)
 

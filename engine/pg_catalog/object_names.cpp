@@ -1,9 +1,9 @@
 #include "engine/pg_catalog/object_names.h"
 
-#include "core/cast.h"
 #include "core/names.h"
 #include "core/parse.h"
 #include "engine/pg_catalog/rows.h"
+#include "vector/cast.h"
 #include "wire/type_oid.h"
 
 namespace tenon::engine {

@@ -3,8 +3,8 @@
 // An OID is a hash of its object's name, so it is the same in every session and process, and nothing has to store it.
 #pragma once
 
-#include "core/object_name.h"
 #include "engine/keys.h"
+#include "types/object_names/object_name.h"
 
 namespace tenon::engine {
 

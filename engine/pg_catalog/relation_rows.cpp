@@ -1,7 +1,7 @@
 // The rows that tell of schemas, tables, views, keys and servers.
-#include "core/array.h"
 #include "core/names.h"
 #include "engine/pg_catalog/rows.h"
+#include "vector/nested.h"
 #include "wire/type_oid.h"
 
 namespace tenon::engine::pg_rows {

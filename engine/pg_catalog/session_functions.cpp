@@ -1,8 +1,8 @@
 // The functions that tell of the session, or stop another.
-#include "core/array.h"
 #include "engine/activity_views.h"
 #include "engine/pg_catalog/function_table.h"
 #include "engine/session_settings.h"
+#include "vector/nested.h"
 
 namespace tenon::engine {
 namespace {

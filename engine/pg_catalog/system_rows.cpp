@@ -1,8 +1,8 @@
 // The rows that tell of types, roles, settings and sessions.
-#include "core/array.h"
 #include "engine/activity_views.h"
 #include "engine/pg_catalog/rows.h"
 #include "engine/session_settings.h"
+#include "vector/nested.h"
 #include "wire/type_oid.h"
 
 namespace tenon::engine::pg_rows {

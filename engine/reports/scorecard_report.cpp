@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "core/cast.h"
 #include "core/display.h"
 #include "engine/reports/html.h"
+#include "vector/cast.h"
 
 namespace tenon::engine {
 namespace {

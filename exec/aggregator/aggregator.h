@@ -1,10 +1,10 @@
 #pragma once
 
 #include "cache/batch_cache.h"
-#include "core/sort_key.h"
 #include "exec/pipeline/breaker.h"
 #include "exec/pipeline/channel.h"
 #include "expression/expression.h"
+#include "vector/sort_key.h"
 
 namespace tenon::exec {
 

@@ -3,8 +3,8 @@
 #include <bit>
 
 #include "core/error.h"
-#include "core/hash.h"
 #include "core/interrupts.h"
+#include "vector/hash.h"
 
 namespace tenon::exec {
 namespace {

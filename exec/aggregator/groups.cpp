@@ -1,8 +1,8 @@
 #include "exec/aggregator/groups.h"
 
-#include "core/hash.h"
 #include "exec/aggregator/ordered_accumulator.h"
 #include "expression/evaluate.h"
+#include "vector/hash.h"
 
 namespace tenon::exec {
 namespace {

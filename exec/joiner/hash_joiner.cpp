@@ -5,11 +5,11 @@
 // 3. A detail row of such a partition is joined at once. Any other goes to a cache file.
 // 4. When the detail has ended, they give the master rows that the join type wants alone, and drop the table.
 // 5. Each takes spilled pairs of partitions and joins them by itself.
-#include "core/hash.h"
 #include "exec/joiner/hash_join.h"
 #include "exec/joiner/spilled_join.h"
 #include "exec/pipeline/rendezvous.h"
 #include "exec/pipeline/wait_list.h"
+#include "vector/hash.h"
 
 namespace tenon::exec {
 namespace {

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "cache/cache_room.h"
-#include "core/vector.h"
+#include "vector/vector.h"
 
 namespace tenon::exec {
 

@@ -36,7 +36,7 @@ KeyedBatch::KeyedBatch(Batch given, std::span<const Direction> directions)
     if (column.nulls() != nullptr) std::erase_if(rows, [&](uint32_t row) { return column.is_null(row); });
   }
   if (keys.size() == 1 && !directions[0].descending) {
-    key = keys[0];
+    key = keys_of(keys[0]);
   } else if (keys.size() <= 2 && std::ranges::all_of(keys, is_stored_as_integer)) {
     key = joined_integers(keys, directions, batch.size);
   } else {

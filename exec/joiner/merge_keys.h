@@ -1,8 +1,8 @@
 // The merge Joiner's comparisons: the batches it holds, and the search for their pairs.
 #pragma once
 
-#include "core/sort_key.h"
 #include "exec/joiner/matcher.h"
+#include "vector/sort_key.h"
 
 namespace tenon::exec {
 

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 #include <numeric>
+#include "vector/sort_key.h"
 
 namespace tenon::exec {
 namespace {
@@ -54,10 +55,11 @@ RangeKeys::RangeKeys(const Batch& batch, const RangeColumns& columns, bool of_ma
     // An open NULL meets every key. Any other NULL lies at the far end, where only an open one of the other side does.
     const bool is_open = of_master ? bound.master_is_open : bound.detail_is_open;
     const uint64_t null_key = ((which == 0) == of_master) == is_open ? 0 : UINT64_MAX;
-    visit_storage(column_of(bound).type(), [&]<typename T>() {
-      const T* values = column_of(bound).data<T>();
+    const Vector column = keys_of(column_of(bound));
+    visit_storage(column.type(), [&]<typename T>() {
+      const T* values = column.data<T>();
       for (size_t i = 0; i < rows.size(); ++i) {
-        keys[i] |= column_of(bound).is_null(rows[i]) ? null_key : place_in_order(sign * approximate(values[rows[i]]));
+        keys[i] |= column.is_null(rows[i]) ? null_key : place_in_order(sign * approximate(values[rows[i]]));
       }
     });
   }

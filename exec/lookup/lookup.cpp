@@ -1,8 +1,8 @@
 // Probes a Lookup's cache. A row meets the rows of its hash in the source's order, or backwards for the last match.
 #include "exec/lookup/lookup.h"
 
-#include "core/cast.h"
 #include "exec/joiner/matcher.h"
+#include "vector/cast.h"
 
 namespace tenon::exec {
 namespace {

@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "cache/row_page.h"
-#include "core/sort_key.h"
+#include "vector/sort_key.h"
 
 namespace tenon::exec {
 namespace {

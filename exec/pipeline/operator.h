@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "core/vector.h"
+#include "vector/vector.h"
 
 namespace tenon::exec {
 

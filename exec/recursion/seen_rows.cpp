@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "core/hash.h"
+#include "vector/hash.h"
 
 namespace tenon::exec {
 namespace {

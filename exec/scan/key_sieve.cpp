@@ -1,8 +1,8 @@
 #include "exec/scan/key_sieve.h"
 
-#include "core/hash.h"
-#include "core/selection.h"
 #include "core/vectorised.h"
+#include "vector/hash.h"
+#include "vector/selection.h"
 
 namespace tenon::exec {
 namespace {

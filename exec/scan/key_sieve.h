@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "core/memory.h"
-#include "core/vector.h"
+#include "vector/vector.h"
 
 namespace tenon::exec {
 

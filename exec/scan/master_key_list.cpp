@@ -1,7 +1,7 @@
 #include "exec/scan/master_key_list.h"
 
 #include "core/interrupts.h"
-#include "core/sort_key.h"
+#include "vector/sort_key.h"
 
 namespace tenon::exec {
 namespace {

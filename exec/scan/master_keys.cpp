@@ -1,8 +1,8 @@
 #include "exec/scan/master_keys.h"
 
 #include "connectors/value_range.h"
-#include "core/cast.h"
 #include "plan/rising.h"
+#include "vector/cast.h"
 
 namespace tenon::exec {
 namespace {

@@ -1,8 +1,8 @@
 #include "exec/scan/order_check.h"
 
-#include "core/cast.h"
 #include "core/error.h"
-#include "core/sort_key.h"
+#include "vector/cast.h"
+#include "vector/sort_key.h"
 
 namespace tenon::exec {
 namespace {
@@ -38,8 +38,9 @@ void OrderCheck::extend(std::optional<Span>& span, const Batch& keys) const {
   if (rows.empty()) return;
   if (span) verify(span->last, 0, keys, rows[0]);
   // The first column settles most neighbours, in a loop that knows its type.
-  visit_storage(keys.columns[0].type(), [&]<typename T>() {
-    const T* values = keys.columns[0].data<T>();
+  const Vector first = keys_of(keys.columns[0]);
+  visit_storage(first.type(), [&]<typename T>() {
+    const T* values = first.data<T>();
     const bool descending = descending_[0];
     const bool one_column = descending_.size() == 1;
     for (size_t i = 1; i < rows.size(); ++i) {

@@ -9,7 +9,7 @@
 #include <mutex>
 #include <optional>
 
-#include "core/vector.h"
+#include "vector/vector.h"
 
 namespace tenon::exec {
 

@@ -3,9 +3,9 @@
 #include <optional>
 
 #include "cache/cache_room.h"
-#include "core/sort_key.h"
 #include "exec/pipeline/breaker.h"
 #include "plan/node.h"
+#include "vector/sort_key.h"
 
 namespace tenon::exec {
 

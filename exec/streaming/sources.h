@@ -2,9 +2,9 @@
 #pragma once
 
 #include "cache/batch_cache.h"
-#include "core/sort_key.h"
 #include "exec/pipeline/channel.h"
 #include "expression/expression.h"
+#include "vector/sort_key.h"
 
 namespace tenon::exec {
 

@@ -1,10 +1,10 @@
 #include "exec/streaming/transforms.h"
 
-#include "core/cast.h"
 #include "core/error.h"
 #include "core/interrupts.h"
-#include "core/sort_key.h"
 #include "expression/evaluate.h"
+#include "vector/cast.h"
+#include "vector/sort_key.h"
 
 namespace tenon::exec {
 namespace {

@@ -10,7 +10,8 @@ bool differ(const Vector& a, size_t i, const Vector& b, size_t j) {
   return compare_values(a, i, b, j) != 0;
 }
 
-void mark_changes(const Vector& key, Boundary boundary, Boundaries& boundaries) {
+void mark_changes(const Vector& column, Boundary boundary, Boundaries& boundaries) {
+  const Vector key = keys_of(column);
   visit_storage(key.type(), [&]<typename T>() {
     const T* values = key.data<T>();
     const uint8_t* nulls = key.nulls();

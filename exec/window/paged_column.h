@@ -4,7 +4,7 @@
 #include <array>
 
 #include "cache/batch_cache.h"
-#include "core/sort_key.h"
+#include "vector/sort_key.h"
 
 namespace tenon::exec::window {
 

@@ -1,11 +1,12 @@
 // count, sum, avg, min, max and any_value.
 #include <cmath>
 
-#include "core/decimal.h"
 #include "core/error.h"
 #include "expression/aggregates/state_accumulator.h"
 #include "expression/families.h"
 #include "expression/numeric_types.h"
+#include "types/key.h"
+#include "types/numbers/scaled.h"
 
 namespace tenon::expression {
 namespace {
@@ -165,12 +166,39 @@ struct ExtremeText {
   [[nodiscard]] static size_t extra_bytes(const State& state) { return heap_bytes(state.text); }
 };
 
+// As in PostgreSQL, the later of two equal values wins.
+struct ExtremeByKey {
+  struct State {
+    std::string key;
+    std::optional<std::string> stored;
+  };
+  Type type;
+  Pick pick;
+
+  void add(State& state, std::string_view stored) const {
+    std::string key;
+    append_key(key, type, stored);
+    if (!state.stored || (pick == Pick::kLeast ? key <= state.key : key >= state.key))
+      state = {std::move(key), std::string(stored)};
+  }
+  void merge(State& state, const State& other) const {
+    if (other.stored) add(state, *other.stored);
+  }
+  [[nodiscard]] static std::optional<std::string_view> finish(const State& state) { return state.stored; }
+  [[nodiscard]] static size_t extra_bytes(const State& state) {
+    return heap_bytes(state.key) + (state.stored ? heap_bytes(*state.stored) : 0);
+  }
+};
+
 Overload extreme_overload(Pick pick) {
   return {.parameters = {kAny}, .refine = [pick](Binding& binding) {
             if (binding.types[0].id == TypeId::kVarchar && pick != Pick::kFirst) binding.types[0] = TypeId::kText;
             const Type type = binding.result = binding.types[0];
+            if (pick != Pick::kFirst) require_comparable(type);
             binding.accumulator = visit_storage(type, [&]<typename T>() {
               if constexpr (std::is_same_v<T, Text>) {
+                if (type.has_key() && pick != Pick::kFirst)
+                  return state_accumulator<std::string_view, std::string_view>(type, ExtremeByKey{type, pick});
                 return state_accumulator<std::string_view, Text>(type, ExtremeText{pick});
               } else {
                 return state_accumulator<T, T>(type, Extreme<T>{pick});

@@ -2,10 +2,10 @@
 #include <cmath>
 
 #include "core/error.h"
-#include "core/sort_key.h"
 #include "expression/families.h"
 #include "expression/functions/overloads.h"
 #include "expression/time/intervals.h"
+#include "vector/sort_key.h"
 
 namespace tenon::expression {
 namespace {

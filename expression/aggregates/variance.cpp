@@ -1,11 +1,11 @@
 // Variance and standard deviation. Those of integers and NUMERIC come from exact sums.
 #include <boost/multiprecision/cpp_int.hpp>
 
-#include "core/decimal.h"
 #include "expression/aggregates/moments.h"
 #include "expression/aggregates/state_accumulator.h"
 #include "expression/families.h"
 #include "expression/numeric_types.h"
+#include "types/numbers/scaled.h"
 
 namespace tenon::expression {
 namespace {

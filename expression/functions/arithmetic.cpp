@@ -1,11 +1,11 @@
 // The operators + - * / % on numbers. Overflow is an error, never a wrap.
 #include <cmath>
 
-#include "core/decimal.h"
 #include "core/error.h"
 #include "expression/families.h"
 #include "expression/kernels.h"
 #include "expression/numeric_types.h"
+#include "types/numbers/scaled.h"
 
 namespace tenon::expression {
 namespace {

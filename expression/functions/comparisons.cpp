@@ -1,8 +1,9 @@
 // NULLIF, GREATEST and LEAST.
-#include "core/sort_key.h"
 #include "expression/families.h"
 #include "expression/kernels.h"
 #include "expression/predicates.h"
+#include "types/key.h"
+#include "vector/sort_key.h"
 
 namespace tenon::expression {
 namespace {
@@ -41,6 +42,12 @@ Vector extreme(const Call& call, bool greatest) {
   Vector result(call.result, call.size);
   uint8_t* nulls = result.mutable_nulls();
   visit_storage(call.result, [&]<typename T>() {
+    const auto is_less = [&](const T& a, const T& b) {
+      if constexpr (std::is_same_v<T, Text>) {
+        if (call.result.has_key()) return compare_stored(call.result, a.view(), b.view()) < 0;
+      }
+      return sql_less(a, b);
+    };
     T* best = result.mutable_data<T>();
     std::fill_n(best, call.size, T{});
     std::fill_n(nulls, call.size, 1);
@@ -49,7 +56,7 @@ Vector extreme(const Call& call, bool greatest) {
       result.keep_text_of(arg);
       for (size_t row = 0; row < call.size; ++row) {
         if (arg.is_null(row)) continue;
-        if (nulls[row] != 0 || (greatest ? sql_less(best[row], values[row]) : sql_less(values[row], best[row]))) {
+        if (nulls[row] != 0 || (greatest ? is_less(best[row], values[row]) : is_less(values[row], best[row]))) {
           best[row] = values[row];
         }
         nulls[row] = 0;
@@ -65,6 +72,7 @@ Overload extreme_overload(bool greatest) {
           .refine =
               [greatest](Binding& binding) {
                 binding.result = common_type(binding.args, greatest ? "GREATEST" : "LEAST");
+                require_comparable(binding.result);
                 binding.types.assign(binding.args.size(), binding.result);
               },
           .traits = {.strict = false, .can_fail = false},

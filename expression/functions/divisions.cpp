@@ -1,11 +1,11 @@
 // sign, div, gcd, lcm, factorial and width_bucket.
 #include <cmath>
 
-#include "core/decimal.h"
 #include "core/error.h"
 #include "expression/families.h"
 #include "expression/functions/overloads.h"
 #include "expression/numeric_types.h"
+#include "types/numbers/scaled.h"
 
 namespace tenon::expression {
 namespace {

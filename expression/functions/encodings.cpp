@@ -8,6 +8,7 @@
 #include "expression/families.h"
 #include "expression/functions/characters.h"
 #include "expression/functions/overloads.h"
+#include "types/strings/bytes.h"
 
 namespace tenon::expression {
 namespace {

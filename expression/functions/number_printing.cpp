@@ -2,7 +2,6 @@
 #include <cmath>
 #include <limits>
 
-#include "core/decimal.h"
 #include "core/error.h"
 #include "core/names.h"
 #include "core/print.h"
@@ -10,6 +9,7 @@
 #include "expression/functions/number_template.h"
 #include "expression/functions/template_text.h"
 #include "expression/numeric_types.h"
+#include "types/numbers/scaled.h"
 
 namespace tenon::expression {
 namespace {

@@ -1,10 +1,10 @@
 // to_number. As in PostgreSQL, each of the template's places uses up a character, and keeps it only if it is a digit.
-#include "core/decimal.h"
 #include "core/error.h"
 #include "expression/families.h"
 #include "expression/functions/number_template.h"
 #include "expression/functions/template_text.h"
 #include "expression/numeric_types.h"
+#include "types/numbers/scaled.h"
 
 namespace tenon::expression {
 namespace {

@@ -6,12 +6,12 @@
 #include <charconv>
 #include <cmath>
 
-#include "core/decimal.h"
 #include "core/error.h"
 #include "core/parse.h"
 #include "expression/families.h"
 #include "expression/functions/overloads.h"
 #include "expression/numeric_types.h"
+#include "types/numbers/scaled.h"
 
 namespace tenon::expression {
 namespace {

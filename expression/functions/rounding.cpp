@@ -2,11 +2,11 @@
 #include <charconv>
 #include <cmath>
 
-#include "core/decimal.h"
 #include "core/error.h"
 #include "expression/families.h"
 #include "expression/kernels.h"
 #include "expression/numeric_types.h"
+#include "types/numbers/scaled.h"
 
 namespace tenon::expression {
 namespace {

@@ -2,13 +2,15 @@
 
 #include <utf8proc.h>
 
-#include "core/array.h"
 #include "core/display.h"
 #include "core/error.h"
-#include "core/hash.h"
 #include "expression/profile/distinct_sketch.h"
 #include "expression/profile/frequent_values.h"
 #include "expression/profile/histogram.h"
+#include "types/key.h"
+#include "vector/hash.h"
+#include "vector/nested.h"
+#include "vector/sort_key.h"
 
 namespace tenon::expression {
 namespace {
@@ -146,16 +148,15 @@ class ColumnProfile final : public Accumulator {
 
  private:
   void add_to_range(const Vector& values) {
-    visit_storage(values.type(), [&]<typename T>() {
-      const T* data = values.data<T>();
-      T least = data[0];
-      T most = data[0];
-      for (size_t row = 1; row < values.size(); ++row) {
-        if (sql_less(data[row], least)) least = data[row];
-        if (sql_less(most, data[row])) most = data[row];
-      }
-      if (least_.is_null() || sql_less(least, least_.get<T>())) least_ = Value::of(values.type(), least);
-      if (most_.is_null() || sql_less(most_.get<T>(), most)) most_ = Value::of(values.type(), most);
+    const Vector keys = keys_of(values);
+    visit_storage(keys.type(), [&]<typename T>() {
+      const T* data = keys.data<T>();
+      const auto [least, most] =
+          std::minmax_element(data, data + keys.size(), [](const T& a, const T& b) { return sql_less(a, b); });
+      if (least_.is_null() || compare_stored(values.type(), values.stored(least - data), least_.stored()) < 0)
+        least_ = values.value(least - data);
+      if (most_.is_null() || compare_stored(values.type(), values.stored(most - data), most_.stored()) > 0)
+        most_ = values.value(most - data);
     });
   }
 
@@ -198,8 +199,8 @@ BoundAggregate profile_aggregate(const ExprPtr& column, size_t most_exact, const
 }
 
 std::vector<Column> profile_fields() {
-  constexpr Type kTexts = Type::array_of(TypeId::kText);
-  constexpr Type kCounts = Type::array_of(TypeId::kBigint);
+  const Type kTexts = Type::array_of(TypeId::kText);
+  const Type kCounts = Type::array_of(TypeId::kBigint);
   return {{"rows", TypeId::kBigint},    {"nulls", TypeId::kBigint},   {"distinct_count", TypeId::kBigint},
           {"exact", TypeId::kBoolean},  {"min", TypeId::kText},       {"max", TypeId::kText},
           {"top_values", kTexts},       {"top_counts", kCounts},      {"patterns", kTexts},

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <utility>
 
-#include "core/cast.h"
+#include "vector/cast.h"
 
 namespace tenon::expression {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/time_zone.h"
-#include "core/vector.h"
+#include "vector/vector.h"
 
 namespace tenon::expression {
 

@@ -1,9 +1,9 @@
 // What the date and time functions share.
 #pragma once
 
-#include "core/datetime.h"
 #include "core/error.h"
 #include "core/time_zone.h"
+#include "types/times/datetime.h"
 
 namespace tenon::expression {
 

@@ -1,8 +1,8 @@
 // extract and date_part.
-#include "core/decimal.h"
 #include "expression/families.h"
 #include "expression/functions/overloads.h"
 #include "expression/time/calendar.h"
+#include "types/numbers/scaled.h"
 
 namespace tenon::expression {
 namespace {

@@ -1,9 +1,9 @@
 // to_date and to_timestamp: settles which date and time the fields read from a text mean.
-#include "core/decimal.h"
 #include "expression/families.h"
 #include "expression/functions/template_text.h"
 #include "expression/time/calendar.h"
 #include "expression/time/reading.h"
+#include "types/numbers/scaled.h"
 
 namespace tenon::expression {
 namespace {

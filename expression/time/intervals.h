@@ -1,7 +1,7 @@
 // Arithmetic on intervals. Each function throws 22008 on overflow.
 #pragma once
 
-#include "core/type.h"
+#include "types/type.h"
 
 namespace tenon::expression {
 

@@ -1,5 +1,4 @@
 // to_char for timestamps and intervals.
-#include "core/decimal.h"
 #include "core/print.h"
 #include "core/zone_abbreviations.h"
 #include "expression/families.h"
@@ -7,6 +6,7 @@
 #include "expression/time/calendar.h"
 #include "expression/time/intervals.h"
 #include "expression/time/template.h"
+#include "types/numbers/scaled.h"
 
 namespace tenon::expression {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <charconv>
 
-#include "core/decimal.h"
 #include "core/error.h"
 #include "expression/functions/template_text.h"
+#include "types/numbers/scaled.h"
 
 namespace tenon::expression {
 namespace {

@@ -1,12 +1,12 @@
 #include "odbc_driver/catalog/listing.h"
 
-#include "core/cast.h"
 #include "core/parse.h"
+#include "vector/cast.h"
 
 namespace tenon::odbc::listing {
 namespace {
 
-constexpr Type kNameType = Type::sized(TypeId::kVarchar, 255);
+const Type kNameType = Type::sized(TypeId::kVarchar, 255);
 
 // In ODBC a backslash escapes only %, _ and itself. Elsewhere it is a character of the name.
 std::string like_pattern(std::string_view pattern) {
@@ -101,7 +101,7 @@ Value datetime_subcode(const SqlType& type) {
 SqlType type_at(const Row& row, size_t first, const TypeStyle& style) {
   const Value& length = row[first + 1];
   const Value& precision = row[first + 2];
-  Type type = type_from_name(row[first].string()).value_or(TypeId::kText).plain_type();
+  Type type = type_from_name(row[first].string()).value_or(TypeId::kText).basic_type();
   if (type.id == TypeId::kNumeric && !precision.is_null()) {
     type = Type::numeric(integer_of(precision), integer_of(row[first + 3]));
   }

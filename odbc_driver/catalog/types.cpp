@@ -41,7 +41,7 @@ Row type_row(const Type& own, const SqlType& type) {
 void list_types(Statement& statement, SQLSMALLINT sql_type) {
   using enum TypeId;
   // Among types with one code, the nearest match comes first.
-  constexpr std::array<Type, 17> kTypes{
+  const std::array<Type, 17> kTypes{
       kBoolean,  kSmallint, kInteger, kBigint,    Type::numeric(Type::kMaxPrecision, Type::kMaxPrecision),
       kReal,     kDouble,   kVarchar, kText,      kChar,
       kBytea,    kDate,     kTime,    kTimestamp, kTimestampTz,

@@ -6,9 +6,9 @@
 
 #include <filesystem>
 
-#include "core/datetime.h"
 #include "core/memory.h"
 #include "odbc_driver/posix/private_engine.h"
+#include "types/times/datetime.h"
 
 namespace tenon::odbc {
 namespace {

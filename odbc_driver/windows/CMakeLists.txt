@@ -25,9 +25,12 @@ add_compile_definitions(FMT_HEADER_ONLY NOMINMAX WIN32_LEAN_AND_MEAN _WIN32_WINN
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wa,-mbig-obj>)
 add_link_options(-static -s)
 
-# Of core/, what values and their text need.
-file(GLOB core CONFIGURE_DEPENDS ${root}/core/*.cpp)
-list(FILTER core EXCLUDE REGEX "/(abandonable|charge|deep_thread|display|fold_case|hash|heap|log|machine|memory|resident_memory|selection|sort_key|time_zone|zone_abbreviations)\\.cpp$")
+# What the basic types and their text need.
+file(GLOB core CONFIGURE_DEPENDS ${root}/core/*.cpp ${root}/types/*.cpp ${root}/types/numbers/*.cpp
+                                 ${root}/types/strings/*.cpp ${root}/types/times/*.cpp ${root}/vector/cast*.cpp
+                                 ${root}/vector/nested.cpp ${root}/vector/vector.cpp ${root}/types/arrays/*.cpp)
+list(FILTER core EXCLUDE REGEX "/(abandonable|charge|deep_thread|display|fold_case|heap|log|machine|memory|resident_memory|time_zone|zone_abbreviations)\\.cpp$")
+add_compile_definitions(TENON_ONLY_BASIC_TYPES)
 file(GLOB sources CONFIGURE_DEPENDS ${root}/wire/*.cpp ${root}/wire/windows/*.cpp ${root}/odbc_driver/*.cpp
                                     ${root}/odbc_driver/catalog/*.cpp *.cpp)
 file(GLOB entry_points CONFIGURE_DEPENDS ${root}/odbc_driver/api/*.cpp)

@@ -7,9 +7,9 @@
 
 #include <algorithm>
 
-#include "core/datetime.h"
 #include "core/memory.h"
 #include "odbc_driver/windows/dialog.h"
+#include "types/times/datetime.h"
 #include "wire/crypto.h"
 
 namespace tenon::odbc {

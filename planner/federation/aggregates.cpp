@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/cast.h"
+#include "vector/cast.h"
 
 namespace tenon::planner::federation {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "core/cast.h"
 #include "planner/federation/aggregates.h"
+#include "vector/cast.h"
 
 namespace tenon::planner::federation {
 namespace {

@@ -3,10 +3,10 @@
 #include <utility>
 
 #include "connectors/json/text.h"
-#include "core/cast.h"
 #include "core/memory.h"
 #include "core/parse.h"
 #include "tools/print/printer.h"
+#include "vector/cast.h"
 
 namespace tenon::service::web {
 namespace {

@@ -1,5 +1,5 @@
 // ARRAY[…], subscripts, and the functions that give a row for each element.
-#include "core/array.h"
+#include "vector/nested.h"
 
 #include <utility>
 
@@ -51,7 +51,7 @@ ExprPtr bind_array(Binder& binder, Level& level, const PgQuery__AArrayExpr& arra
   }
   for (ExprPtr& element : elements) {
     if (wanted && !element->type.is_array())
-      element = binder.cast(element, expression::type_as(*element, wanted->element));
+      element = binder.cast(element, expression::type_as(*element, wanted->element_type().id));
   }
   return expression::make_array_of(expression::to_common_type(elements, "ARRAY", binder.context), binder.context);
 }
@@ -60,7 +60,7 @@ ExprPtr bind_indirection(Binder& binder, Level& level, const PgQuery__AIndirecti
   ExprPtr value = bind_expression(binder, level, *indirection.arg);
   for (const Ast* step : PG_LIST(indirection, indirection)) {
     if (step->node_case == PG_NODE(STRING)) {
-      value = expression::make_entry_field(value, binder.name(step->string->sval), binder.context);
+      value = expression::make_field(value, binder.name(step->string->sval), binder.context);
       continue;
     }
     refuse(step->node_case != PG_NODE(A_INDICES), "a whole row as a value");

@@ -20,7 +20,7 @@ Binder::Binder(const Statement& statement, const BindOptions& given)
       search_path(&given.settings.search_path),
       base_directory(&given.working_directory) {
   if (given.parameter_types == nullptr) return;
-  for (const Type type : *given.parameter_types) parameter_types.push_back(std::make_shared<Type>(type));
+  for (const Type& type : *given.parameter_types) parameter_types.push_back(std::make_shared<Type>(type));
 }
 
 std::vector<std::string> Binder::names(NodeList nodes) const {

@@ -64,8 +64,9 @@ ExprPtr bind_call(Binder& binder, Level& level, const PgQuery__FuncCall& call) {
   if (is_array_expansion(written)) {
     refuse(name == "pg_options_to_table", "pg_options_to_table outside FROM");
     const std::vector<NamedExpr> columns = bind_array_expansion(binder, level, call);
-    return columns.size() == 2 ? columns[0].expr
-                               : expression::make_array_entry(columns[0].expr, columns[1].expr, binder.context);
+    if (columns.size() == 2) return columns[0].expr;
+    const Exprs fields{columns[0].expr, columns[1].expr};
+    return expression::make_row(Type::row_of(types_of(fields), {"x", "n"}), fields, binder.context);
   }
   if (written.schema == "tenon") {
     if (ExprPtr converted = bind_odbc_conversion(binder, level, call, name)) return converted;

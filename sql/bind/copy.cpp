@@ -60,7 +60,7 @@ Copy bind_copy(Binder& binder, const PgQuery__CopyStmt& copy) {
   binder.require_administrator("write a target");
   BoundQuery query =
       copy.query != nullptr ? bind_query(binder, nullptr, as_select(*copy.query)) : bind_relation(binder, copy);
-  for (NamedExpr& output : query.outputs) output.expr = binder.cast(output.expr, output.expr->type.plain_type());
+  for (NamedExpr& output : query.outputs) output.expr = binder.cast(output.expr, output.expr->type.basic_type());
   bound.plan = binder.finish(binder.materialise(std::move(query)));
   return bound;
 }

@@ -111,7 +111,7 @@ CreateForeignTable bind_create_foreign_table(Binder& binder, const PgQuery__Crea
   CreateTable base = bind_create_table(binder, *create.base_stmt);
   refuse(!base.keys.empty(), "a key on a foreign table");
   for (const Column& column : base.columns)
-    refuse(!column.type.is_plain(), fmt::format("type {} in a foreign table", column.type.base_name()));
+    refuse(!column.type.is_basic(), fmt::format("type {} in a foreign table", column.type.base_name()));
   refuse(std::any_of(base.defaults.begin(), base.defaults.end(), [](const Value& value) { return !value.is_null(); }),
          "DEFAULT on a foreign table");
   return {base.name,

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <array>
 
-#include "core/datetime.h"
 #include "expression/kernels.h"
 #include "sql/bind/binder.h"
+#include "types/times/datetime.h"
 
 namespace tenon::sql {
 namespace {

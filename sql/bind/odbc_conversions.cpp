@@ -1,8 +1,8 @@
 // The functions of the schema tenon that ODBC's escapes become. Their meaning depends on an argument's type, which the
 // driver does not know.
-#include "core/datetime.h"
 #include "expression/kernels.h"
 #include "sql/bind/binder.h"
+#include "types/times/datetime.h"
 
 namespace tenon::sql {
 namespace {

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <array>
 
-#include "core/array.h"
 #include "expression/kernels.h"
 #include "sql/bind/binder.h"
+#include "vector/nested.h"
 
 namespace tenon::sql {
 namespace {
@@ -60,7 +60,7 @@ Type bind_type(Binder& binder, const PgQuery__TypeName& type) {
     refuse(type.setof != 0 || type.pct_type != 0, "SETOF or %TYPE");
     const std::string name = binder.names(PG_LIST(type, names)).back();
     if (const std::optional<Type> found = type_from_name(name, modifiers_of(type))) {
-      return type.n_array_bounds > 0 ? array_type_of(*found) : *found;
+      return type.n_array_bounds > 0 ? Type::array_of(*found) : *found;
     }
     refuse(std::find(kOtherTypes.begin(), kOtherTypes.end(), name) != kOtherTypes.end(), fmt::format("type {}", name));
     throw Error(SqlState::kUndefinedObject, "type \"{}\" does not exist", name);

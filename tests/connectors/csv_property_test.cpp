@@ -5,9 +5,9 @@
 
 #include "connectors/csv/separators.h"
 #include "connectors/csv/table.h"
-#include "core/cast.h"
 #include "tests/connectors/read_table.h"
 #include "tests/support/temp_directory.h"
+#include "vector/cast.h"
 
 namespace tenon::test {
 namespace {

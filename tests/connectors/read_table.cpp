@@ -3,7 +3,7 @@
 #include <future>
 #include <map>
 
-#include "core/cast.h"
+#include "vector/cast.h"
 
 namespace tenon::test {
 namespace {

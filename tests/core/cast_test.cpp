@@ -1,11 +1,11 @@
-#include "core/cast.h"
+#include "vector/cast.h"
 
 #include <catch2/catch.hpp>
 #include <chrono>
 
-#include "core/datetime.h"
-#include "core/decimal.h"
 #include "core/error.h"
+#include "types/numbers/scaled.h"
+#include "types/times/datetime.h"
 
 namespace tenon {
 namespace {

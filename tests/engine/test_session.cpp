@@ -1,6 +1,6 @@
 #include "tests/engine/test_session.h"
 
-#include "core/cast.h"
+#include "vector/cast.h"
 
 namespace tenon::test {
 

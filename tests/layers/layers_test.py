@@ -8,6 +8,8 @@ from pathlib import Path, PurePath
 ROOT = Path(__file__).resolve().parents[2]
 LAYERS = [
     "core",
+    "types",
+    "vector",
     "wire",
     "cache",
     "expression",
@@ -43,7 +45,7 @@ INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 
 def usable_layers(layer: str) -> set[str]:
     if layer == "odbc_driver":
-        return {"core", "wire", layer}
+        return {"core", "types", "vector", "wire", layer}
     before = set(LAYERS[: LAYERS.index(layer) + 1])
     return before - {"sql", "planner"} if layer == "exec" else before
 

@@ -1,13 +1,13 @@
 // The driver's parsers and conversions, with no engine.
 #include <catch2/catch.hpp>
 
-#include "core/cast.h"
 #include "odbc_driver/connect_options.h"
 #include "odbc_driver/connection_string.h"
 #include "odbc_driver/from_c.h"
 #include "odbc_driver/sql_text.h"
 #include "odbc_driver/sql_types.h"
 #include "odbc_driver/to_c.h"
+#include "vector/cast.h"
 
 namespace tenon::odbc {
 namespace {

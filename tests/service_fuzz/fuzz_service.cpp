@@ -8,9 +8,8 @@
 #include <random>
 #include <thread>
 
-#include "core/cast.h"
-#include "service/binary_format.h"
 #include "service/service.h"
+#include "vector/cast.h"
 #include "wire/type_oid.h"
 
 namespace tenon {
@@ -85,7 +84,8 @@ void add_extended_query(std::string& out, Random& random) {
   const Sample& sample = any_of(kSamples, random);
   const bool is_binary = random() % 2 == 0;
   std::string argument(is_binary ? "" : sample.text);
-  if (is_binary) service::append_binary(argument, Vector::constant(cast(Value::text(sample.text), sample.type), 1), 0);
+  if (is_binary)
+    sample.type.operations().to_binary(sample.type, cast(Value::text(sample.text), sample.type).stored(), argument);
   if (random() % 3 == 0) damage(argument, 0, random);
   Writer(out, 'P')
       .string(statement)

@@ -7,7 +7,7 @@
 #include <random>
 
 #include "connectors/registry.h"
-#include "core/cast.h"
+#include "vector/cast.h"
 
 namespace tenon {
 namespace {

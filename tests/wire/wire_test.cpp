@@ -2,7 +2,7 @@
 
 #include <catch2/catch.hpp>
 
-#include "core/cast.h"
+#include "vector/cast.h"
 #include "wire/column_batch.h"
 #include "wire/protocol.h"
 #include "wire/socket.h"

@@ -5,8 +5,8 @@
 #include <array>
 #include <charconv>
 
-#include "core/cast.h"
 #include "core/names.h"
+#include "vector/cast.h"
 
 namespace tenon::tools {
 namespace {

@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "connectors/json/text.h"
-#include "core/cast.h"
 #include "tools/print/delimited_printer.h"
 #include "tools/print/table_printer.h"
+#include "vector/cast.h"
 
 namespace tenon::tools {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <optional>
 #include "core/time_zone.h"
-#include "core/vector.h"
+#include "vector/vector.h"
 
 namespace tenon::tools {
 

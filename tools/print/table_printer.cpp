@@ -5,9 +5,9 @@
 #include <utility>
 
 #include <numeric>
-#include "core/cast.h"
 #include "core/display.h"
 #include "core/memory.h"
+#include "vector/cast.h"
 
 namespace tenon::tools {
 namespace {

@@ -1,6 +1,6 @@
-#include "core/cast.h"
 #include "engine/session.h"
 #include "tools/suite/connection.h"
+#include "vector/cast.h"
 
 namespace tenon::tools {
 namespace {

@@ -8,6 +8,7 @@
 #include <numeric>
 #include <random>
 
+#include <utility>
 #include "cache/file.h"
 #include "cache/record.h"
 #include "connectors/files/output_file.h"
@@ -54,8 +55,9 @@ std::string record_of_numbers(Numbers... numbers) {
 std::string record_of_columns(const std::vector<Column>& columns) {
   Fields records;
   for (const auto& [name, type, nullable] : columns) {
+    const Type& own = type.is_array() ? type.element_type() : type;
     records.push_back(make_record({name}) +
-                      record_of_numbers(type.id, type.precision, type.scale, type.element, type.length, nullable));
+                      record_of_numbers(type.id, own.precision, own.scale, own.id, own.length, nullable));
   }
   return make_record(records);
 }
@@ -67,8 +69,11 @@ std::vector<Column> columns_in(const std::string& record) {
     Type type(static_cast<TypeId>(number_in(fields[1])));
     type.precision = static_cast<uint8_t>(number_in(fields[2]));
     type.scale = static_cast<uint8_t>(number_in(fields[3]));
-    type.element = static_cast<TypeId>(number_in(fields[4]));
     type.length = static_cast<int32_t>(number_in(fields[5]));
+    if (type.is_array()) {
+      const TypeId kind = std::exchange(type.id, static_cast<TypeId>(number_in(fields[4])));
+      type = Type::array_of(type, kind);
+    }
     columns.push_back({fields[0], type, number_in(fields[6]) != 0});
   }
   return columns;
@@ -135,7 +140,7 @@ void write_rows(connectors::OutputFile& file, Batch rows) {
     write_rows(file, rows.slice(0, rows.size / 2));
     return write_rows(file, rows.slice(rows.size / 2, rows.size - rows.size / 2));
   }
-  for (Vector& column : rows.columns) column = column.retyped(column.type().plain_type());
+  for (Vector& column : rows.columns) column = column.retyped(column.type().basic_type());
   std::string message;
   {
     wire::Writer writer(message, '\0');

@@ -1,8 +1,8 @@
 // PostgreSQL's meanings are Tenon's, apart from the decimals of NUMERIC, collations and time zones.
-#include "core/cast.h"
 #include "planner/federation/dialects/dialects.h"
 #include "planner/federation/dialects/postgres_times.h"
 #include "planner/federation/dialects/standard.h"
+#include "vector/cast.h"
 
 namespace tenon::planner::federation::postgres {
 namespace {

@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "connectors/remote/sql_scan.h"
-#include "core/datetime.h"
 #include "core/statement_context.h"
 #include "planner/federation/dialects/standard.h"
+#include "types/times/datetime.h"
 
 namespace tenon::planner::federation::postgres {
 namespace {

@@ -1,7 +1,7 @@
 #include "planner/federation/dialects/standard.h"
 
-#include "core/cast.h"
 #include "planner/ordering.h"
+#include "vector/cast.h"
 
 namespace tenon::planner::federation {
 namespace {

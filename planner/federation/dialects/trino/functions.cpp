@@ -2,10 +2,10 @@
 #include <cmath>
 
 #include "connectors/trino/errors.h"
-#include "core/cast.h"
 #include "expression/functions/characters.h"
 #include "expression/predicates.h"
 #include "planner/federation/dialects/trino/forms.h"
+#include "vector/cast.h"
 
 namespace tenon::planner::federation::trino {
 namespace {

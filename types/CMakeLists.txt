@@ -1,0 +1,3 @@
+tenon_folder(types USES core LIBRARIES gmpxx gmp)
+# The ODBC driver links another table in this one's place.
+tenon_compile_apart(table.cpp)

@@ -1,0 +1,1 @@
+tenon_folder(vector USES types)
