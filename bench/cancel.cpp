@@ -147,7 +147,7 @@ class Trial {
       columns.push_back(expression::make_column(columns.size(), arg.type()));
     }
     time(name, fmt::format("({})", fmt::join(shown, ", ")), [&] {
-      if (kind == expression::FunctionKind::kScalar) {
+      if (kind == expression::FunctionKind::kScalar || kind == expression::FunctionKind::kSet) {
         static_cast<void>(expression::evaluate(*expression::call_function(name, columns, context_), args));
         return;
       }

@@ -19,7 +19,7 @@ using plan::Node;
 // In the order of plan::Operator, JoinType and JoinAlgorithm.
 constexpr std::array<const char*, std::variant_size_v<plan::Operator>> kOperators{
     "Scan",   "Values", "Series", "Filter", "Expression", "Joiner",    "Aggregator", "Expand",
-    "Sorter", "Limit",  "Union",  "Window", "SharedRead", "Recursion", "WorkTable"};
+    "Sorter", "Limit",  "Union",  "Window", "SharedRead", "Recursion", "WorkTable",  "Unnest"};
 constexpr std::array kJoinTypes{"inner", "left", "right", "full", "semi", "anti", "mark", "single"};
 constexpr std::array kAlgorithms{"auto", "hash", "merge", "nested_loop", "range"};
 

@@ -8,6 +8,7 @@
 #include "exec/sorter/sorter.h"
 #include "exec/streaming/sources.h"
 #include "exec/streaming/transforms.h"
+#include "exec/streaming/unnest.h"
 #include "exec/window/window.h"
 #include "expression/evaluate.h"
 #include "plan/tree.h"
@@ -154,9 +155,20 @@ Pipeline& PipelineBuilder::build(const Node& node, const plan::Values& values) {
 }
 
 Pipeline& PipelineBuilder::build(const Node& node, const plan::Series& series) {
-  const ColumnIds layout = input_and_own_columns(node);
-  const Exprs parts = with_positions({series.start, series.stop, series.step, series.next}, layout);
-  return append(node, make_series({parts[0], parts[1], parts[2], parts[3], positions_of(node.output, layout)}));
+  return build(node, plan::Unnest{.series = {series}});
+}
+
+Pipeline& PipelineBuilder::build(const Node& node, const plan::Unnest& unnest) {
+  const ColumnIds& input = node.children[0]->output;
+  UnnestSpec spec{.output = positions_of(node.output, input_and_own_columns(node))};
+  for (const plan::Definition& array : unnest.arrays) spec.arrays.push_back(with_positions(array.expr, input));
+  for (const plan::Series& series : unnest.series) {
+    ColumnIds layout = input;
+    layout.push_back(series.id);
+    const Exprs parts = with_positions({series.start, series.stop, series.step, series.next}, layout);
+    spec.series.push_back({parts[0], parts[1], parts[2], parts[3]});
+  }
+  return append(node, make_unnest(std::move(spec)));
 }
 
 Pipeline& PipelineBuilder::build(const Node& node, const plan::Filter& filter) {

@@ -25,6 +25,7 @@ class PipelineBuilder {
   Pipeline& build(const plan::Node& node, const plan::Scan& scan);
   Pipeline& build(const plan::Node& node, const plan::Values& values);
   Pipeline& build(const plan::Node& node, const plan::Series& series);
+  Pipeline& build(const plan::Node& node, const plan::Unnest& unnest);
   Pipeline& build(const plan::Node& node, const plan::Filter& filter);
   Pipeline& build(const plan::Node& node, const plan::Compute& compute);
   Pipeline& build(const plan::Node& node, const plan::Join& join);

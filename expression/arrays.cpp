@@ -116,20 +116,4 @@ ExprPtr make_quantified(const ExprPtr& value, std::string_view op, bool any, con
       {.strict = false, .can_fail = test->can_fail}, TypeId::kBoolean, {left, typed}, context);
 }
 
-ExprPtr make_row(const Type& type, const Exprs& fields, const ContextPtr& context) {
-  const Kernel kernel = [](const Call& call) { return make_rows(call.result, call.args, call.size); };
-  return array_call("row", kernel, {.strict = false, .can_fail = false}, type, fields, context);
-}
-
-ExprPtr make_field(const ExprPtr& row, std::string_view name, const ContextPtr& context) {
-  const std::vector<std::string>& names = row->type.detail().names;
-  const auto position = static_cast<size_t>(std::ranges::find(names, name) - names.begin());
-  if (row->type.id != TypeId::kRow || position == names.size())
-    throw Error(SqlState::kUndefinedColumn, "could not identify column \"{}\" in {} data type", name,
-                row->type.base_name());
-  const Kernel kernel = [position](const Call& call) { return field_of(call.args[0], position); };
-  return array_call(fmt::format(".{}", name), kernel, {.can_fail = false}, row->type.children()[position], {row},
-                    context);
-}
-
 }  // namespace tenon::expression

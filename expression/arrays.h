@@ -12,8 +12,5 @@ namespace tenon::expression {
 // `value op ANY (array)`, or ALL.
 [[nodiscard]] ExprPtr make_quantified(const ExprPtr& value, std::string_view op, bool any, const ExprPtr& array,
                                       const ContextPtr& context);
-// `fields` have the types of those of `type`.
-[[nodiscard]] ExprPtr make_row(const Type& type, const Exprs& fields, const ContextPtr& context);
-[[nodiscard]] ExprPtr make_field(const ExprPtr& row, std::string_view name, const ContextPtr& context);
 
 }  // namespace tenon::expression

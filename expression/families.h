@@ -34,6 +34,7 @@ void add_digests(Registry& registry);
 void add_unicode(Registry& registry);
 void add_information(Registry& registry);
 void add_arrays(Registry& registry);
+void add_array_sets(Registry& registry);
 void add_array_agg(Registry& registry);
 void add_folds(Registry& registry);
 void add_string_agg(Registry& registry);

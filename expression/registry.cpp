@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/names.h"
+#include "expression/arrays/variadic.h"
 #include "expression/families.h"
 #include "expression/predicates.h"
 
@@ -49,7 +50,7 @@ std::optional<Fit> fit_of(const Overload& overload, const Exprs& args, bool bina
       if (binary_operator && parameter == args[1 - i]->type.id && parameter == parameter_of(overload, 1 - i)) {
         fit.same_as_other_operand = 1;
       }
-    } else if (given == parameter) {
+    } else if (given == parameter || (given == TypeId::kVector && parameter == TypeId::kArray)) {
       ++fit.exact;
     } else if (cast_context(args[i]->type, parameter) == CastContext::kImplicit) {
       fit.preferred += is_preferred(parameter) ? 1 : 0;
@@ -90,19 +91,52 @@ std::span<const Overload> registered(std::string_view name) {
   return entry != nullptr ? std::span(entry->overloads) : std::span<const Overload>();
 }
 
-const Overload& choose(std::string_view name, std::span<const Overload> overloads, const Exprs& args) {
+// The arguments in the order of the parameters, with defaults for those left out. Nothing if they do not fit.
+std::optional<Exprs> arranged(const Overload& overload, const Exprs& args, std::span<const std::string> names) {
+  const size_t wanted = overload.parameters.size();
+  if (args.size() > wanted) return std::nullopt;
+  const size_t unnamed = args.size() - names.size();
+  Exprs placed(wanted);
+  std::copy_n(args.begin(), unnamed, placed.begin());
+  for (size_t i = 0; i < names.size(); ++i) {
+    const std::vector<std::string>& known = overload.parameter_names;
+    const auto position = static_cast<size_t>(std::ranges::find(known, names[i]) - known.begin());
+    if (position >= std::min(known.size(), wanted) || placed[position]) return std::nullopt;
+    placed[position] = args[unnamed + i];
+  }
+  const size_t required = wanted - overload.defaults.size();
+  for (size_t i = 0; i < wanted; ++i) {
+    if (!placed[i] && i < required) return std::nullopt;
+    if (!placed[i]) placed[i] = make_constant(overload.defaults[i - required]);
+  }
+  return placed;
+}
+
+// Leaves `args` as the overload takes them.
+const Overload& choose(std::string_view name, std::span<const Overload> overloads, Exprs& args,
+                       const CallForm& form = {}) {
   const Overload* best = nullptr;
   Fit best_fit;
+  std::optional<Exprs> best_args;
   for (const Overload& overload : overloads) {
-    const std::optional<Fit> fit = fit_of(overload, args, is_operator(name) && args.size() == 2);
-    if (fit && (best == nullptr || *fit > best_fit)) std::tie(best, best_fit) = std::tuple(&overload, *fit);
+    if (form.is_variadic && (!overload.variadic || args.size() != overload.parameters.size())) continue;
+    std::optional<Exprs> placed;
+    if (!form.names.empty() || !overload.defaults.empty()) {
+      placed = arranged(overload, args, form.names);
+      if (!placed) continue;
+    }
+    const std::optional<Fit> fit = fit_of(overload, placed ? *placed : args, is_operator(name) && args.size() == 2);
+    if (fit && (best == nullptr || *fit > best_fit))
+      std::tie(best, best_fit, best_args) = std::tuple(&overload, *fit, placed);
   }
   if (best == nullptr) throw no_such_function(name, args);
+  if (best_args) args = *std::move(best_args);
   return *best;
 }
 
-Binding bind_overload(const Overload& overload, const Exprs& args, const ContextPtr& context) {
-  Binding binding{args, {}, overload.result, overload.kernel, overload.accumulator, context};
+Binding bind_overload(const Overload& overload, const Exprs& args, const ContextPtr& context,
+                      const std::optional<Type>& columns = {}) {
+  Binding binding{args, {}, overload.result, overload.kernel, overload.accumulator, context, columns};
   for (size_t i = 0; i < args.size(); ++i) {
     const TypeId given = args[i]->type.id;
     const TypeId parameter = parameter_of(overload, i);
@@ -122,7 +156,22 @@ Exprs cast_arguments(const Binding& binding) {
   return args;
 }
 
+ExprPtr call_chosen(std::string_view name, const Overload& overload, const Exprs& args, const ContextPtr& context,
+                    const std::optional<Type>& columns = {}) {
+  const Binding binding = bind_overload(overload, args, context, columns);
+  TENON_CHECK(binding.kernel != nullptr);
+  auto function = std::make_shared<Function>(
+      Function{std::string(name), binding.kernel, overload.traits, context, {}, overload.id});
+  return make_call(std::move(function), binding.result, cast_arguments(binding));
+}
+
 }  // namespace
+
+Overload with_names(std::vector<std::string> names, Overload overload, std::vector<Value> defaults) {
+  overload.parameter_names = std::move(names);
+  overload.defaults = std::move(defaults);
+  return overload;
+}
 
 Overload with_id(FunctionId id, Overload overload) {
   overload.id = id;
@@ -167,6 +216,7 @@ Registry::Registry() {
   add_family("Formatting", add_number_printing);
   add_family("Formatting", add_number_reading);
   add_family("Arrays", add_arrays);
+  add_family("Arrays", add_array_sets);
   add_family("Aggregates", add_array_agg);
   add_family("Information", add_information);
   add_family("Aggregates", add_folds);
@@ -191,7 +241,7 @@ void Registry::add(std::string name, std::string summary, std::vector<Overload> 
   std::move(overloads.begin(), overloads.end(), std::back_inserter(entry.overloads));
 }
 
-ExprPtr call_function(std::string_view name, const Exprs& args, const ContextPtr& context) {
+ExprPtr call_function(std::string_view name, const Exprs& args, const ContextPtr& context, const CallForm& form) {
   if (is_comparison(name) && args.size() == 2) return make_comparison(name, args[0], args[1], context);
   if (name == "||" && args.size() == 2 && (args[0]->type.is_array() || args[1]->type.is_array())) {
     const auto is_element = [](const ExprPtr& arg) {
@@ -199,20 +249,23 @@ ExprPtr call_function(std::string_view name, const Exprs& args, const ContextPtr
     };
     name = is_element(args[0]) ? "array_prepend" : (is_element(args[1]) ? "array_append" : "array_cat");
   }
-  return call_overloaded(name, registered(name), args, context);
+  return call_overloaded(name, registered(name), args, context, form);
 }
 
-ExprPtr call_overloaded(std::string_view name, std::span<const Overload> overloads, const Exprs& args,
-                        const ContextPtr& context) {
-  const Overload& overload = choose(name, overloads, args);
-  const Binding binding = bind_overload(overload, args, context);
-  TENON_CHECK(binding.kernel != nullptr);
-  auto function = std::make_shared<Function>(
-      Function{std::string(name), binding.kernel, overload.traits, context, {}, overload.id});
-  return make_call(std::move(function), binding.result, cast_arguments(binding));
+ExprPtr call_overloaded(std::string_view name, std::span<const Overload> overloads, const Exprs& given,
+                        const ContextPtr& context, const CallForm& form) {
+  Exprs args = given;
+  if (form.is_variadic) args.back() = make_column(0, variadic_element(*given.back()));
+  const Overload& overload = choose(name, overloads, args, form);
+  if (!form.is_variadic) return call_chosen(name, overload, args, context, form.columns);
+  const auto bind = [name = std::string(name), overload, context](const Exprs& spread) {
+    return call_chosen(name, overload, spread, context);
+  };
+  return make_variadic_call(name, bind, given, context);
 }
 
-BoundAggregate call_aggregate(std::string_view name, const Exprs& args, const ContextPtr& context) {
+BoundAggregate call_aggregate(std::string_view name, const Exprs& given, const ContextPtr& context) {
+  Exprs args = given;
   const Overload& overload = choose(name, registered(name), args);
   const Binding binding = bind_overload(overload, args, context);
   TENON_CHECK(binding.accumulator != nullptr);

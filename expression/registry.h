@@ -10,6 +10,13 @@ namespace tenon::expression {
 // A parameter that takes a value of any type as it is. A literal of no type arrives as text.
 inline constexpr TypeId kAny = TypeId::kUnknown;
 
+// What a call says beyond the values of its arguments.
+struct CallForm {
+  std::vector<std::string> names;  // of the last arguments, which were written as name => value
+  bool is_variadic = false;        // the last argument is an array, whose elements are the arguments from there on
+  std::optional<Type> columns;     // a column definition list in FROM, as a row
+};
+
 // One call as it is being bound. An Overload's `refine` may change all but `args`.
 struct Binding {
   const Exprs& args;        // as written; a constant can be prepared once here
@@ -18,6 +25,7 @@ struct Binding {
   Kernel kernel;
   AccumulatorFactory accumulator;
   const ContextPtr& context;
+  std::optional<Type> columns;  // as in CallForm
 };
 
 struct Overload {
@@ -30,8 +38,11 @@ struct Overload {
   Traits traits;
   bool variadic = false;  // the last parameter repeats
   FunctionId id = FunctionId::kOther;
+  std::vector<std::string> parameter_names;  // without them, a call cannot name its arguments
+  std::vector<Value> defaults;               // of the last parameters, which a call may then leave out
 };
 
+[[nodiscard]] Overload with_names(std::vector<std::string> names, Overload overload, std::vector<Value> defaults = {});
 [[nodiscard]] Overload with_id(FunctionId id, Overload overload);
 [[nodiscard]] std::vector<Overload> with_id(FunctionId id, std::vector<Overload> overloads);
 
@@ -41,7 +52,7 @@ enum class FunctionKind : uint8_t {
   // Called as f(direct) WITHIN GROUP (ORDER BY x). Its arguments are the direct ones and then x, with rows in order.
   kOrderedSetAggregate,
   // Gives rows. Its kernel gives an array of them, and NULL stands for none. If the elements are rows of no declared
-  // type, their fields are the function's columns.
+  // type, their fields are the function's columns; a single field is a value with a name of its own.
   kSet,
 };
 
@@ -71,11 +82,12 @@ class Registry {
 
 // Chooses the overload as PostgreSQL does, and casts the arguments. Throws 42883 where none fits.
 // An operator's name is its symbol.
-[[nodiscard]] ExprPtr call_function(std::string_view name, const Exprs& args, const ContextPtr& context);
+[[nodiscard]] ExprPtr call_function(std::string_view name, const Exprs& args, const ContextPtr& context,
+                                    const CallForm& form = {});
 
 // The same among `overloads`, for a function that is not in the registry.
-[[nodiscard]] ExprPtr call_overloaded(std::string_view name, std::span<const Overload> overloads, const Exprs& args,
-                                      const ContextPtr& context);
+[[nodiscard]] ExprPtr call_overloaded(std::string_view name, std::span<const Overload> overloads, const Exprs& given,
+                                      const ContextPtr& context, const CallForm& form = {});
 
 struct BoundAggregate {
   std::string name;
@@ -84,6 +96,6 @@ struct BoundAggregate {
   AccumulatorFactory accumulator;
   FunctionId id = FunctionId::kOther;
 };
-[[nodiscard]] BoundAggregate call_aggregate(std::string_view name, const Exprs& args, const ContextPtr& context);
+[[nodiscard]] BoundAggregate call_aggregate(std::string_view name, const Exprs& given, const ContextPtr& context);
 
 }  // namespace tenon::expression

@@ -62,6 +62,13 @@ struct Series {
   ExprPtr next;  // from `id` and the child's columns; null for integers
 };
 
+// Repeats each row for the elements of arrays and the values of series, all in step. One that ends early gives NULLs.
+struct Unnest {
+  std::vector<Definition> arrays;  // each id stands for an element
+  std::vector<Series> series;
+  std::optional<ColumnId> ordinality;  // counts each row's repeats from 1
+};
+
 struct Filter {
   Exprs conditions;
 };
@@ -292,7 +299,7 @@ struct WorkTable {
 };
 
 using Operator = std::variant<Scan, Values, Series, Filter, Compute, Join, Aggregate, Expand, Sort, Limit, Union,
-                              Window, SharedRead, Recursion, WorkTable>;
+                              Window, SharedRead, Recursion, WorkTable, Unnest>;
 
 struct Node {
   Operator op;

@@ -34,6 +34,7 @@ struct ExprWalker {
   void operator()(Scan& scan) const { each(scan.conditions); }
   void operator()(Values& values) const { each(values.rows); }
   void operator()(Series& series) const { each(series.start, series.stop, series.step, series.next); }
+  void operator()(Unnest& unnest) const { each(unnest.arrays, unnest.series); }
   void operator()(Filter& filter) const { each(filter.conditions); }
   void operator()(Compute& compute) const { each(compute.columns); }
   void operator()(Join& join) const {
@@ -63,6 +64,11 @@ void for_each_defined(const Node& node, Visit visit) {
         if constexpr (requires { op.columns; }) visit_each(op.columns);
         if constexpr (requires { op.keys[0].id; }) visit_each(op.keys);
         if constexpr (requires { op.calls; }) visit_each(op.calls);
+        if constexpr (requires { op.arrays; }) {
+          visit_each(op.arrays);
+          visit_each(op.series);
+          if (op.ordinality) visit(*op.ordinality);
+        }
       },
       node.op);
   if (const Join* join = node.as<Join>(); join != nullptr && join->type == JoinType::kMark) visit(join->mark);
@@ -184,6 +190,8 @@ std::vector<size_t> scanned_columns(const Node& node) {
   for (const ColumnId id : node.output) add(id);
   return columns;
 }
+
+bool repeats_rows(const Node& node) { return node.as<Series>() != nullptr || node.as<Unnest>() != nullptr; }
 
 bool is_volatile(const Node& node) {
   bool found = false;

@@ -45,6 +45,8 @@ void change_all_exprs(Node& node, const std::function<void(ExprPtr&)>& change);
 [[nodiscard]] ColumnSet unavailable_columns(const Node& node, ColumnSet wanted);
 // The columns that the tree reads and does not make: its correlation.
 [[nodiscard]] ColumnSet free_columns(const Node& node);
+// Whether it is a Series or an Unnest.
+[[nodiscard]] bool repeats_rows(const Node& node);
 [[nodiscard]] bool is_volatile(const Node& node);
 // Of a Scan: the table's columns that its order and conditions need, and then the others that it gives.
 [[nodiscard]] std::vector<size_t> scanned_columns(const Node& node);

@@ -207,15 +207,15 @@ bool make_as_of_join(Node& node, const ColumnSet& outer, ColumnTable& columns) {
   return true;
 }
 
-// LATERAL generate_series(…) runs on the left rows themselves.
+// A lateral function that gives rows runs on the left rows themselves.
 bool lift_series(NodePtr& node) {
-  NodePtr& series = node->children[1];
-  const Values* values = series->as<Series>() != nullptr ? series->children[0]->as<Values>() : nullptr;
-  if (node->as<Join>()->type != JoinType::kInner || values == nullptr || values->rows.size() != 1 ||
-      !values->ids.empty())
-    return false;
-  series->children[0] = std::move(node->children[0]);
-  node = filtered(std::move(series), node->as<Join>()->conditions);
+  Node& series = *below_computes(node->children[1]);
+  if (node->as<Join>()->type != JoinType::kInner || !repeats_rows(series)) return false;
+  NodePtr& base = below_computes(series.children[0]);
+  const Values* values = base->as<Values>();
+  if (values == nullptr || values->rows.size() != 1 || !values->ids.empty()) return false;
+  base = std::move(node->children[0]);
+  node = filtered(std::move(node->children[1]), node->as<Join>()->conditions);
   return true;
 }
 

@@ -69,7 +69,8 @@ class Pusher {
   template <typename Op>
   void push_through(Node& node, Op& /*op*/, Exprs& conditions) {
     Exprs passing;
-    if constexpr (std::is_same_v<Op, Sort> || std::is_same_v<Op, Series> || std::is_same_v<Op, Expand>) {
+    if constexpr (std::is_same_v<Op, Sort> || std::is_same_v<Op, Series> || std::is_same_v<Op, Unnest> ||
+                  std::is_same_v<Op, Expand>) {
       const ColumnSet own = to_set(defined_columns(node));
       passing = take_if(conditions, [&](const ExprPtr& condition) { return !reads_any(condition, own); });
     }

@@ -4,6 +4,7 @@
 
 #include "expression/evaluate.h"
 #include "planner/passes.h"
+#include "types/arrays/array.h"
 #include "vector/hash.h"
 
 namespace tenon::planner {
@@ -44,6 +45,15 @@ double series_length(const Series& series) {
     return e->value.is_null() ? 0 : cast(e->value, TypeId::kDouble).get<double>();
   };
   return number(series.step) == 0 ? 0 : (number(series.stop) - number(series.start)) / number(series.step) + 1;
+}
+
+double unnest_length(const Unnest& unnest) {
+  double longest = 0;
+  for (const Series& series : unnest.series) longest = std::max(longest, series_length(series));
+  for (const auto& [id, array] : unnest.arrays)
+    longest =
+        std::max(longest, array->is_constant() ? static_cast<double>(ArrayView(array->value.string()).size()) : 10);
+  return longest;
 }
 
 }  // namespace
@@ -190,6 +200,7 @@ double Statistics::rows_of(const Node& node) {
   for (const NodePtr& child : node.children) rows += child->estimated_rows;
   if (const auto* filter = node.as<Filter>()) return rows * selectivity(expression::make_and(filter->conditions));
   if (const auto* series = node.as<Series>()) return rows * series_length(*series);
+  if (const auto* unnest = node.as<Unnest>()) return rows * unnest_length(*unnest);
   if (const auto* expand = node.as<Expand>()) return rows * static_cast<double>(expand->variants.size());
   if (const auto* limit = node.as<Limit>())
     return limit->count ? std::min(rows, static_cast<double>(*limit->count)) : rows;

@@ -18,7 +18,8 @@ namespace tenon {
   each(kArrayType) \
   each(kVectorType) \
   each(kRowType) \
-  each(kPlainNumericType)
+  each(kPlainNumericType) \
+  each(kEnumType)
 #endif
 // clang-format on
 

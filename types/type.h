@@ -55,6 +55,7 @@ enum class TypeId : uint8_t {
   kVector,        // the same, from 0 and printed with spaces: int2vector and oidvector
   kRow,           // Text; see rows/
   kPlainNumeric,  // Text: a number of any size with a scale of its own; see decimal/
+  kEnum,          // Text: the number of a label; see enums/
 };
 
 enum class Storage : uint8_t { kUInt8, kInt16, kInt32, kInt64, kInt128, kFloat, kDouble, kText, kInterval };
@@ -137,12 +138,14 @@ struct Type {
 // What a type has beyond its id and its modifiers. It never changes, and copies of the type share it.
 struct TypeDetail {
   std::vector<Type> children;
-  std::vector<std::string> names;  // of a row's fields
+  std::vector<std::string> names;  // of a row's fields, or an enum's labels as they were added
   // Each of these stands in for the one in the type's operations, unless it is empty or 0.
   std::string name;
   std::string internal_name;
   int32_t oid = 0;
   int32_t array_oid = 0;
+
+  std::vector<uint32_t> ranks;  // the place of each of an enum's labels in its order
 
   // Type's constructor counts these.
   size_t depth = 0;

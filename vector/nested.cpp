@@ -19,16 +19,11 @@ Vector elements_of(const Vector& arrays) {
   size_t count = 0;
   for (size_t row = 0; row < arrays.size(); ++row) count += array_at(row).size();
   Vector elements(arrays.type().element_type(), count);
-  const size_t width = elements.type().width();
   if (elements.type().storage() == Storage::kText) elements.keep_text_of(arrays);
   for (size_t row = 0, next = 0; row < arrays.size(); ++row) {
     const ArrayView array = array_at(row);
     count_work(array.size() + 1);
-    if (const std::optional<std::string_view> bytes = array.dense()) {
-      std::memcpy(elements.mutable_data<char>() + next * width, bytes->data(), bytes->size());
-    } else {
-      for (size_t i = 0; i < array.size(); count_turn(i++)) elements.point_to(next + i, array[i]);
-    }
+    point_to_elements(elements, next, array, 0, array.size());
     next += array.size();
   }
   return elements;

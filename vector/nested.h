@@ -23,6 +23,16 @@ template <typename Write>
 // With one dimension. `elements` have the element type of `type`.
 [[nodiscard]] Value make_array(const Type& type, const Vector& elements);
 [[nodiscard]] Value make_array(const Type& type, std::span<const Value> elements);
+// Sets `count` of `elements`, from `place` on, to those of `array` from `first` on. It copies no text.
+inline void point_to_elements(Vector& elements, size_t place, const ArrayView& array, size_t first, size_t count) {
+  if (count == 0) return;
+  if (array.dense()) {
+    const Stored start = *array[first];
+    std::memcpy(elements.mutable_data<char>() + place * start.size(), start.data(), count * start.size());
+  } else {
+    for (size_t i = 0; i < count; count_turn(i++)) elements.point_to(place + i, array[first + i]);
+  }
+}
 // The elements of one array after another's. A NULL array has none.
 [[nodiscard]] Vector elements_of(const Vector& arrays);
 [[nodiscard]] Vector elements_of(const Value& array);

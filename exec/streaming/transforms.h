@@ -10,14 +10,4 @@ namespace tenon::exec {
 // Gives each input batch once for each list of output columns.
 [[nodiscard]] std::unique_ptr<Operator> make_projection(std::vector<expression::Exprs> variants);
 
-// A series' value is the column after the input's last, for `next` and for `output`.
-struct SeriesSpec {
-  expression::ExprPtr start;
-  expression::ExprPtr stop;
-  expression::ExprPtr step;
-  expression::ExprPtr next;  // null for integers
-  std::vector<size_t> output;
-};
-[[nodiscard]] std::unique_ptr<Operator> make_series(SeriesSpec spec);
-
 }  // namespace tenon::exec

@@ -121,8 +121,10 @@ void add_time_construction(Registry& registry) {
                with_optional(6, refined({kInteger, kInteger, kInteger, kInteger, kInteger, kDouble, kText},
                                         kTimestampTz, refine_make_instant)));
   registry.add("make_interval", "from years, months, weeks, days, hours, minutes and seconds",
-               with_optional(0, overload({kInteger, kInteger, kInteger, kInteger, kInteger, kInteger, kDouble},
-                                         kInterval, make_interval)));
+               {with_names({"years", "months", "weeks", "days", "hours", "mins", "secs"},
+                           overload({kInteger, kInteger, kInteger, kInteger, kInteger, kInteger, kDouble}, kInterval,
+                                    make_interval),
+                           std::vector(7, Value::integer(0)))});
   registry.add("to_timestamp", "from seconds since 1970, or from text by a [template](sql.md#templates)",
                {overload({kDouble}, kTimestampTz, from_epoch)});
   registry.add("timezone", "`value AT TIME ZONE zone`",

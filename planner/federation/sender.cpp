@@ -126,7 +126,7 @@ std::optional<Block> Sender::build(const plan::Node& node, std::vector<Block> be
           builder_.add(below[0], op);
           return std::move(below[0]);
         } else {
-          throw NoForm("a recursive query");
+          throw NoForm(std::is_same_v<Op, plan::Unnest> ? "a function that gives rows" : "a recursive query");
         }
       },
       node.op);

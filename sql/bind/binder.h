@@ -151,9 +151,6 @@ struct Level {
   std::vector<plan::AggregateCall> aggregates;
   std::vector<GroupingCall> groupings;
   std::vector<WindowUse> windows;
-  bool has_series = false;
-  ExprPtr unnested;  // the array that the series runs over, if it is of one
-  ExprPtr unnested_place;
 
   void enter_clause(std::string_view clause) { no_aggregates_in = no_windows_in = clause; }
 };
@@ -250,15 +247,16 @@ inline void refuse(bool present, std::string_view feature) {
 [[nodiscard]] ExprPtr bind_array(Binder& binder, Level& level, const PgQuery__AArrayExpr& array,
                                  std::optional<Type> wanted = {});
 [[nodiscard]] ExprPtr bind_indirection(Binder& binder, Level& level, const PgQuery__AIndirection& indirection);
-[[nodiscard]] bool is_array_expansion(const QualifiedName& function);
-// A call of one of those: the columns of each row that it gives, and last the row's place.
-[[nodiscard]] std::vector<NamedExpr> bind_array_expansion(Binder& binder, Level& level, const PgQuery__FuncCall& call);
 // column.cpp
 [[nodiscard]] NamedExpr bind_column(Binder& binder, Level& level, const PgQuery__ColumnRef& reference);
 [[nodiscard]] std::vector<NamedExpr> bind_targets(Binder& binder, Level& level, NodeList targets);
+// The name of a result column with no alias.
+[[nodiscard]] std::string result_name(Binder& binder, const Ast& node);
 [[nodiscard]] bool has_star(const PgQuery__SelectStmt& select);
 // type_name.cpp
 [[nodiscard]] Type bind_type(Binder& binder, const PgQuery__TypeName& type);
+// A list of ColumnDef nodes, as a row of no declared type.
+[[nodiscard]] Type bind_field_list(Binder& binder, NodeList definitions);
 [[nodiscard]] ExprPtr bind_cast(Binder& binder, Level& level, const PgQuery__TypeCast& cast);
 // A time or timestamp with only so many decimals; all of them for a negative number.
 [[nodiscard]] ExprPtr round_seconds(Binder& binder, const ExprPtr& time, int decimals);
@@ -280,6 +278,19 @@ inline void refuse(bool present, std::string_view feature) {
 [[nodiscard]] Direction bind_direction(Binder& binder, const PgQuery__SortBy& sort);
 [[nodiscard]] std::vector<plan::SortKey> bind_sort_keys(Binder& binder, Level& level, NodeList nodes);
 [[nodiscard]] plan::Series bind_series(Binder& binder, Exprs args);
+// A call's name, in lower case and without its schema. Throws 42883 for a schema that has no such function.
+[[nodiscard]] std::string function_name(Binder& binder, const PgQuery__FuncCall& call);
+// The arguments of a function that is no aggregate. Their names, and VARIADIC, are noted in `form`.
+[[nodiscard]] Exprs bind_arguments(Binder& binder, Level& level, const PgQuery__FuncCall& call,
+                                   expression::CallForm& form);
+// set_function.cpp
+[[nodiscard]] bool gives_rows(std::string_view function);
+// In a select list, or among the keys of a query.
+[[nodiscard]] ExprPtr bind_set_call(Binder& binder, Level& level, const PgQuery__FuncCall& call,
+                                    const std::string& name);
+// The functions of one item of FROM. `is_value` is set if they give single values, and no rows of fields.
+[[nodiscard]] Table bind_functions_in_from(Binder& binder, Level& level, const PgQuery__RangeFunction& range,
+                                           const std::string& item_name, bool& is_value);
 // aggregate.cpp
 [[nodiscard]] ExprPtr bind_aggregate(Binder& binder, Level& level, const PgQuery__FuncCall& call,
                                      const std::string& name, expression::FunctionKind kind);

@@ -1,7 +1,6 @@
 // Calls of functions.
 #include <utility>
 
-#include "expression/arrays.h"
 #include "sql/bind/binder.h"
 
 namespace tenon::sql {
@@ -25,78 +24,66 @@ bool reads_its_statement(std::string_view name, size_t argument_count) {
   return std::ranges::count(kNames, name) > 0 || (name == "age" && argument_count == 1);
 }
 
-// The one function that is usually called with named arguments.
-Exprs bind_interval_parts(Binder& binder, Level& level, const PgQuery__FuncCall& call) {
-  constexpr std::array<std::string_view, 7> kNames{"years", "months", "weeks", "days", "hours", "mins", "secs"};
-  Exprs parts;
-  bool after_named = false;
-  for (const Ast* arg : PG_LIST(call, args)) {
-    const bool named = arg->node_case == PG_NODE(NAMED_ARG_EXPR);
-    if (std::exchange(after_named, named) && !named)
-      throw Error(SqlState::kSyntaxError, "positional argument cannot follow named argument");
-    const std::string name = named ? binder.name(arg->named_arg_expr->name) : "";
-    const size_t position = named ? std::find(kNames.begin(), kNames.end(), name) - kNames.begin() : parts.size();
-    parts.resize(std::max(parts.size(), position + 1));
-    if (named && position == kNames.size())
-      throw Error(SqlState::kUndefinedFunction, "make_interval has no argument \"{}\"", name);
-    if (parts[position]) throw Error(SqlState::kSyntaxError, "argument name \"{}\" used more than once", name);
-    parts[position] = bind_expression(binder, level, named ? *arg->named_arg_expr->arg : *arg);
-  }
-  std::replace(parts.begin(), parts.end(), ExprPtr(), expression::make_constant(Value::integer(0)));
-  return parts;
-}
-
-ExprPtr bind_series_in_targets(Binder& binder, Level& level, Exprs args) {
-  refuse(!level.no_windows_in.empty(), fmt::format("generate_series in {}", level.no_windows_in));
-  refuse(std::ranges::any_of(level.guards, &Guard::is_promised), "generate_series in CASE or COALESCE");
-  refuse(std::exchange(level.has_series, true), "more than one function that gives rows in a select list");
-  plan::Series series = bind_series(binder, std::move(args));
-  const ColumnId id = series.id;
-  level.prerequisites.push_back({{id}, plan::make_node(std::move(series))});
-  return binder.ref(id);
-}
-
 }  // namespace
 
-ExprPtr bind_call(Binder& binder, Level& level, const PgQuery__FuncCall& call) {
+std::string function_name(Binder& binder, const PgQuery__FuncCall& call) {
   const QualifiedName written = binder.qualified(binder.names(PG_LIST(call, funcname)));
-  const std::string name = ascii_lower(written.name);
-  if (is_array_expansion(written)) {
-    refuse(name == "pg_options_to_table", "pg_options_to_table outside FROM");
-    const std::vector<NamedExpr> columns = bind_array_expansion(binder, level, call);
-    if (columns.size() == 2) return columns[0].expr;
-    const Exprs fields{columns[0].expr, columns[1].expr};
-    return expression::make_row(Type::row_of(types_of(fields), {"x", "n"}), fields, binder.context);
-  }
-  if (written.schema == "tenon") {
-    if (ExprPtr converted = bind_odbc_conversion(binder, level, call, name)) return converted;
-  }
-  if (!written.schema.empty() && written.schema != "pg_catalog") {
+  if (!written.schema.empty() &&
+      written.schema != (written.name == "_pg_expandarray" ? "information_schema" : "pg_catalog")) {
     throw Error(SqlState::kUndefinedFunction, "function {} does not exist", written.to_string());
   }
-  refuse(call.func_variadic != 0, "VARIADIC");
+  return ascii_lower(written.name);
+}
+
+Exprs bind_arguments(Binder& binder, Level& level, const PgQuery__FuncCall& call, expression::CallForm& form) {
+  Exprs args;
+  for (const Ast* arg : PG_LIST(call, args)) {
+    const bool is_named = arg->node_case == PG_NODE(NAMED_ARG_EXPR);
+    if (is_named) {
+      std::string name = binder.name(arg->named_arg_expr->name);
+      if (std::ranges::count(form.names, name) > 0)
+        throw Error(SqlState::kSyntaxError, "argument name \"{}\" used more than once", name);
+      form.names.push_back(std::move(name));
+    } else if (!form.names.empty()) {
+      throw Error(SqlState::kSyntaxError, "positional argument cannot follow named argument");
+    }
+    args.push_back(bind_expression(binder, level, is_named ? *arg->named_arg_expr->arg : *arg));
+  }
+  form.is_variadic = call.func_variadic != 0;
+  refuse(form.is_variadic && !form.names.empty(), "VARIADIC with named arguments");
+  return args;
+}
+
+ExprPtr bind_call(Binder& binder, Level& level, const PgQuery__FuncCall& call) {
+  if (const QualifiedName written = binder.qualified(binder.names(PG_LIST(call, funcname)));
+      written.schema == "tenon") {
+    if (ExprPtr converted = bind_odbc_conversion(binder, level, call, ascii_lower(written.name))) return converted;
+  }
+  const std::string name = function_name(binder, call);
+  if (gives_rows(name)) return bind_set_call(binder, level, call, name);
+  const expression::Entry* entry = expression::Registry::instance().find(name);
+  const bool is_scalar = entry != nullptr && entry->kind == FunctionKind::kScalar;
+  refuse(call.func_variadic != 0 && !is_scalar, "VARIADIC in a call of " + name);
   if (call.over != nullptr) return bind_window_call(binder, level, call, name);
   refuse(is_window_function(name) && call.agg_within_group != 0, fmt::format("{} WITHIN GROUP", name));
   if (is_window_function(name))
     throw Error(SqlState::kWrongObjectType, "window function {} requires an OVER clause", name);
-  const expression::Entry* entry = expression::Registry::instance().find(name);
-  if (entry != nullptr && entry->kind != FunctionKind::kScalar)
-    return bind_aggregate(binder, level, call, name, entry->kind);
+  if (entry != nullptr && !is_scalar) return bind_aggregate(binder, level, call, name, entry->kind);
 
-  Exprs args = name == "make_interval" ? bind_interval_parts(binder, level, call)
-                                       : bind_expressions(binder, level, PG_LIST(call, args));
+  expression::CallForm form;
+  const Exprs args = bind_arguments(binder, level, call, form);
+  refuse(entry == nullptr && !form.names.empty(), "a named argument of " + name);
   const bool as_aggregate =
       call.agg_star != 0 || call.agg_distinct != 0 || call.n_agg_order > 0 || call.agg_filter != nullptr;
   ExprPtr of_system = entry == nullptr ? binder.call_system(name, args) : nullptr;
   refuse(entry == nullptr && !of_system && is_missing_function(name), "function " + name);
   const std::optional<Type> type = entry == nullptr && args.size() == 1 ? type_from_name(name) : std::nullopt;
-  if (as_aggregate && (entry != nullptr || type || of_system || name == "generate_series")) {
+  if (as_aggregate && (entry != nullptr || type || of_system)) {
     throw Error(SqlState::kWrongObjectType, "{} is not an aggregate function", name);
   }
   if (of_system) return of_system;
-  if (name == "generate_series") return bind_series_in_targets(binder, level, std::move(args));
   if (type) return binder.cast(args[0], type->id == TypeId::kVector ? *type : expression::type_as(*args[0], type->id));
-  ExprPtr result = binder.call(name, args);
+  ExprPtr result = expression::call_function(name, args, binder.context, form);
   binder.volatile_calls += result->is_volatile ? 1 : 0;
   if (result->is_volatile || reads_its_statement(name, args.size())) note_unsteady_value(binder);
   return result;

@@ -134,11 +134,16 @@ NamedExpr bind_column(Binder& binder, Level& level, const PgQuery__ColumnRef& re
   std::vector<NamedExpr> visible;
   for (const Level* at = &level; at != nullptr; at = at->outer) {
     if (at->scope == nullptr) continue;
-    refuse(at->scope->find_table("", name) != nullptr, "a whole row as a value");
+    if (const ScopeTable* table = at->scope->find_table("", name)) {
+      refuse(!table->value, "a whole row as a value");
+      return {name, table->value};
+    }
     visible.insert(visible.end(), at->scope->columns.begin(), at->scope->columns.end());
   }
   throw with_nearest(Error(SqlState::kUndefinedColumn, "column \"{}\" does not exist", name), name, visible);
 }
+
+std::string result_name(Binder& binder, const Ast& node) { return label_of(binder, node).name; }
 
 bool has_star(const PgQuery__SelectStmt& select) {
   return std::ranges::any_of(PG_LIST(select, target_list),

@@ -162,12 +162,21 @@ Table bind_examiner(Binder& binder, Level& level, const Examiner& examiner, cons
   return examiner.bind(binder, level, arguments);
 }
 
+FromItem bind_value_functions(Binder& binder, Level& level, const PgQuery__RangeFunction& range,
+                              const std::string& name) {
+  const RelationGuard guard(binder, range.alias, name);
+  bool is_value = false;
+  FromItem item = guard.expose(bind_functions_in_from(binder, level, range, guard.name(), is_value));
+  if (is_value) item.scope.tables[0].value = item.scope.columns[0].expr;
+  return item;
+}
+
 FromItem bind_function(Binder& binder, Level& level, const PgQuery__RangeFunction& range) {
-  refuse(range.is_rowsfrom != 0, "ROWS FROM");
-  refuse(range.n_coldeflist > 0, "a column definition list");
   const Ast& function = *range.functions[0]->list->items[0];
-  const bool is_call = function.node_case == PG_NODE(FUNC_CALL);
-  const std::string name = is_call ? binder.names(PG_LIST(*function.func_call, funcname)).back() : "value";
+  const std::string name = result_name(binder, function);
+  const bool is_plain_call =
+      function.node_case == PG_NODE(FUNC_CALL) && range.is_rowsfrom == 0 && range.n_coldeflist == 0;
+  if (!is_plain_call) return bind_value_functions(binder, level, range, name);
   if (name == kPathFunction || std::count(std::begin(kFileFunctions), std::end(kFileFunctions), name) > 0) {
     refuse(range.ordinality != 0, "WITH ORDINALITY on a file");
     return located(location_of(function), [&] { return bind_file(binder, *function.func_call, range.alias, name); });
@@ -176,35 +185,13 @@ FromItem bind_function(Binder& binder, Level& level, const PgQuery__RangeFunctio
   if (name == "pg_get_keywords" && function.func_call->n_args == 0 && range.ordinality == 0) {
     return scan_table(binder, binder.options.relations.find({"pg_catalog", name}, {}, binder.stored_view), range.alias);
   }
-  const RelationGuard guard(binder, range.alias, name);
   if (const auto* examiner = std::ranges::find(kExaminers, name, &Examiner::name); examiner != kExaminers.end()) {
+    const RelationGuard guard(binder, range.alias, name);
     refuse(range.ordinality != 0, "WITH ORDINALITY on this function");
     return guard.expose(
         located(location_of(function), [&] { return bind_examiner(binder, level, *examiner, *function.func_call); }));
   }
-  Level own{.outer = &level, .no_aggregates_in = "functions in FROM", .no_windows_in = {}};
-  if (is_call && is_array_expansion(binder.qualified(binder.names(PG_LIST(*function.func_call, funcname))))) {
-    std::vector<NamedExpr> columns = bind_array_expansion(binder, own, *function.func_call);
-    NodePtr rows =
-        with_prerequisites(own, binder.leaf(plan::Values{.rows = {{}}}), {columns.back().expr, columns[0].expr});
-    if (columns.size() == 2) columns[0].name = guard.name();
-    if (range.ordinality == 0) columns.pop_back();
-    return guard.expose(binder.materialise({std::move(rows), std::move(columns)}));
-  }
-  const ExprPtr value = bind_expression(binder, own, function);
-  refuse(!own.windows.empty(), "a window function in FROM");
-  BoundQuery query{with_prerequisites(own, binder.leaf(plan::Values{.rows = {{}}}), {value}), {{guard.name(), value}}};
-  if (range.ordinality != 0) {
-    const ColumnId id = binder.add_column(TypeId::kBigint, "ordinality");
-    const plan::Series* series = query.node->as<plan::Series>();
-    refuse(series == nullptr, "WITH ORDINALITY on this function");
-    const bool rising = series->step->is_constant() && !to_text(series->step->value).starts_with('-');
-    refuse(!series->step->is_constant(), "WITH ORDINALITY on a series whose step varies");
-    const plan::WindowCall number{id, plan::WindowFunction::kRowNumber, {"row_number", {}, TypeId::kBigint}};
-    query.node = plan::make_node(plan::Window{{}, {{value, {.descending = !rising}}}, {number}}, std::move(query.node));
-    query.outputs.push_back({"ordinality", binder.ref(id)});
-  }
-  return guard.expose(binder.materialise(std::move(query)));
+  return bind_value_functions(binder, level, range, name);
 }
 
 FromItem bind_table(Binder& binder, Level& level, const Ast& node) {

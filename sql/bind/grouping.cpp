@@ -125,7 +125,7 @@ void drop_unread_subqueries(Level& level, const std::vector<ExprPtr*>& later) {
     if (!each->node) continue;
     const bool is_read =
         std::any_of(each->ids.begin(), each->ids.end(), [&](ColumnId id) { return read.contains(id); });
-    if (is_read || each->node->as<plan::Series>() != nullptr) {
+    if (is_read || plan::repeats_rows(*each->node)) {
       read.merge(plan::free_columns(*each->node));
     } else {
       each->node = nullptr;

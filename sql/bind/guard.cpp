@@ -78,6 +78,10 @@ class SubqueryGuard {
     // A step of zero is an error of the Series itself.
     if (auto* series = node.as<plan::Series>(); series != nullptr && !series->step->is_constant())
       series->step = tied(series->step);
+    if (auto* unnest = node.as<plan::Unnest>()) {
+      for (plan::Series& series : unnest->series)
+        series.step = series.step->is_constant() ? series.step : tied(series.step);
+    }
     // A sum can overflow, so there must be no groups but those that a row asks for.
     if (is_promised_ && varies && (node.as<plan::Aggregate>() != nullptr || node.as<plan::Window>() != nullptr))
       node.children[0] = plan::filtered(std::move(node.children[0]), {reached(binder_, level_, level_.guards)});

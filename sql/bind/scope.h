@@ -19,6 +19,7 @@ struct ScopeTable {
   std::optional<plan::RelationId> relation;  // nothing for the alias of a join
   plan::Exprs primary_key;
   plan::ExprPtr table_oid;  // the column tableoid, which * leaves out
+  plan::ExprPtr value;      // of a function that gives single values: what the table's name stands for
 };
 
 // The names of one FROM item, or of several.

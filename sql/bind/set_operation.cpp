@@ -115,7 +115,7 @@ BoundQuery bind_set_operation(Binder& binder, Level& level, const PgQuery__Selec
 
 std::vector<Exprs> bind_value_rows(Binder& binder, Level& level, NodeList rows,
                                    const std::function<ExprPtr(size_t)>& default_value) {
-  level.enter_clause("VALUES");
+  level.enter_clause(default_value && rows.size() == 1 ? "INSERT" : "VALUES");
   std::vector<Exprs> bound;
   for (const Ast* row : rows) {
     Exprs& values = bound.emplace_back();

@@ -59,11 +59,18 @@ Exprs bind_scalar(Binder& binder, Level& level, Table table) {
 }
 
 // The order that a query's rows would leave in, as far as its text or a series settles that.
-std::vector<plan::SortKey> written_order(const Binder& binder, const plan::Node& node) {
+std::vector<plan::SortKey> written_order(Binder& binder, plan::Node& node) {
   if (const auto* sort = node.as<plan::Sort>()) return sort->keys;
   if (const auto* series = node.as<plan::Series>(); series != nullptr && series->step->is_constant()) {
     std::vector<plan::SortKey> keys = written_order(binder, *node.children[0]);
     keys.push_back({binder.ref(series->id), {.descending = to_text(series->step->value).starts_with('-')}});
+    return keys;
+  }
+  if (auto* unnest = node.as<plan::Unnest>()) {
+    std::vector<plan::SortKey> keys = written_order(binder, *node.children[0]);
+    if (keys.empty() && !has_at_most_one_row(*node.children[0])) return keys;
+    if (!unnest->ordinality) unnest->ordinality = binder.add_column(TypeId::kBigint, "ordinality");
+    keys.push_back({binder.ref(*unnest->ordinality)});
     return keys;
   }
   const bool keeps_order =
@@ -109,7 +116,53 @@ class Attacher {
     if (!waiting_.empty()) expression::for_each_column(*expr, [&](const auto& column) { attach(node, column.column); });
   }
 
+  // The functions that give rows for `exprs` run in step, but for one that reads another's, which comes after it.
+  void attach_sets(NodePtr& node, const Exprs& exprs) {
+    for (const std::vector<size_t>& sets : sets_by_depth(exprs)) {
+      for (const size_t set : sets) {
+        for (const ColumnId read : plan::free_columns(*level_.prerequisites[set].node)) attach(node, read);
+      }
+      if (sets.size() == 1) attach(node, level_.prerequisites[sets[0]].ids[0]);
+      if (sets.size() < 2) continue;
+      plan::Unnest all;
+      for (const size_t set : sets) {
+        const NodePtr one = std::move(level_.prerequisites[set].node);
+        if (const auto* series = one->as<plan::Series>()) all.series.push_back(*series);
+        if (const auto* unnest = one->as<plan::Unnest>()) all.arrays.push_back(unnest->arrays[0]);
+      }
+      node = plan::make_node(std::move(all), std::move(node));
+    }
+  }
+
  private:
+  [[nodiscard]] std::vector<std::vector<size_t>> sets_by_depth(const Exprs& exprs) const {
+    const auto is_set = [](const Prerequisite& each) { return each.node && plan::repeats_rows(*each.node); };
+    std::vector<std::vector<size_t>> sets;
+    if (std::ranges::count_if(level_.prerequisites, is_set) < 2) return sets;
+    std::unordered_map<size_t, size_t> depths;
+    const std::function<size_t(const plan::Node&)> depth_below = [&](const plan::Node& reader) {
+      const plan::ColumnSet read = plan::free_columns(reader);
+      size_t deepest = 0;
+      for (const ColumnId id : std::set(read.begin(), read.end())) {
+        const auto found = waiting_.find(id);
+        if (found == waiting_.end()) continue;
+        const size_t position = found->second;
+        if (const Prerequisite& each = level_.prerequisites[position]; !depths.contains(position)) {
+          size_t depth = depth_below(*each.node);
+          if (is_set(each)) {
+            sets.resize(std::max(sets.size(), depth + 1));
+            sets[depth++].push_back(position);
+          }
+          depths[position] = depth;
+        }
+        deepest = std::max(deepest, depths[position]);
+      }
+      return deepest;
+    };
+    depth_below(plan::Node{plan::Filter{exprs}});
+    return sets;
+  }
+
   void attach(NodePtr& node, ColumnId id) {
     const auto found = waiting_.find(id);
     if (found == waiting_.end()) return;
@@ -171,7 +224,7 @@ plan::ColumnSet series_columns(const Level& level) {
   plan::ColumnSet columns;
   const auto is_known = [&](ColumnId id) { return columns.contains(id); };
   for (const Prerequisite& each : level.prerequisites) {
-    if (each.node && (each.node->as<plan::Series>() != nullptr ||
+    if (each.node && (plan::repeats_rows(*each.node) ||
                       (!columns.empty() && std::ranges::any_of(plan::free_columns(*each.node), is_known)))) {
       columns.insert(each.ids.begin(), each.ids.end());
     }
@@ -181,6 +234,7 @@ plan::ColumnSet series_columns(const Level& level) {
 
 NodePtr with_prerequisites(Level& level, NodePtr node, const Exprs& exprs) {
   Attacher attacher(level);
+  attacher.attach_sets(node, exprs);
   for (const ExprPtr& expr : exprs) attacher.attach(node, expr);
   return node;
 }

@@ -67,6 +67,20 @@ Type bind_type(Binder& binder, const PgQuery__TypeName& type) {
   });
 }
 
+Type bind_field_list(Binder& binder, NodeList definitions) {
+  std::vector<Type> types;
+  std::vector<std::string> names;
+  std::set<std::string> seen;
+  for (const Ast* node : definitions) {
+    const PgQuery__ColumnDef& field = *node->column_def;
+    refuse(field.coll_clause != nullptr, "COLLATE on a field");
+    if (!seen.insert(names.emplace_back(binder.name(field.colname))).second)
+      throw Error(SqlState::kDuplicateColumn, "column \"{}\" specified more than once", names.back());
+    types.push_back(bind_type(binder, *field.type_name));
+  }
+  return Type::row_of(std::move(types), std::move(names));
+}
+
 ExprPtr bind_cast(Binder& binder, Level& level, const PgQuery__TypeCast& cast) {
   const PgQuery__TypeName& name = *cast.type_name;
   const ExprPtr expr = cast.arg->node_case == PG_NODE(A_ARRAY_EXPR) && name.n_array_bounds > 0

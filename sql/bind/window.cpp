@@ -208,12 +208,13 @@ ExprPtr bind_window_call(Binder& binder, Level& level, const PgQuery__FuncCall& 
   if (!level.no_windows_in.empty()) {
     throw Error(SqlState::kWindowingError, "window functions are not allowed in {}", level.no_windows_in);
   }
-  level.no_windows_in = "another window function";
+  level.no_windows_in = "window definitions";
   // The arguments are evaluated before anything around the call.
   std::vector<Guard> guards = std::exchange(level.guards, {});
   const Definition definition = resolve(binder, level.named_windows, *call.over, *call.over->name != '\0');
-  WindowUse use{bind_expressions(binder, level, definition.partition), bind_sort_keys(binder, level, definition.order),
-                bind_function(binder, level, call, name)};
+  WindowUse use{bind_expressions(binder, level, definition.partition), bind_sort_keys(binder, level, definition.order)};
+  level.no_windows_in = "another window function";
+  use.call = bind_function(binder, level, call, name);
   for (ExprPtr& key : use.partition) key = expression::resolve_unknown(key, binder.context);
   use.call.frame = bind_frame(binder, *definition.frame, use.order);
   level.no_windows_in = {};

@@ -48,7 +48,7 @@ std::string signature(const Overload& overload, size_t required) {
 std::string signatures(const std::vector<Overload>& overloads) {
   std::vector<std::string> lines;
   for (size_t i = 0; i < overloads.size(); ++i) {
-    const size_t required = overloads[i].parameters.size();
+    const size_t required = overloads[i].parameters.size() - overloads[i].defaults.size();
     while (i + 1 < overloads.size() && extends(overloads[i + 1], overloads[i])) ++i;
     lines.push_back(signature(overloads[i], required));
   }
