@@ -42,9 +42,18 @@ class SqlState {
   X(kInvalidParameterValue, "22023")         \
   X(kInvalidEscapeSequence, "22025")         \
   X(kArraySubscriptError, "2202E")           \
+  X(kInvalidJsonDatetime, "22031")           \
+  X(kInvalidJsonSubscript, "22033")          \
+  X(kNonNumericJsonItem, "22036")            \
+  X(kSingletonJsonItemRequired, "22038")     \
+  X(kJsonArrayNotFound, "22039")             \
+  X(kJsonMemberNotFound, "2203A")            \
+  X(kJsonNumberNotFound, "2203B")            \
+  X(kJsonObjectNotFound, "2203C")            \
   X(kInvalidTextRepresentation, "22P02")     \
   X(kInvalidBinaryRepresentation, "22P03")   \
   X(kBadFileFormat, "22P04")                 \
+  X(kUntranslatableCharacter, "22P05")       \
   X(kNotNullViolation, "23502")              \
   X(kUniqueViolation, "23505")               \
   X(kReadOnlyTransaction, "25006")           \

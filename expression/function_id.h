@@ -70,6 +70,24 @@ enum class FunctionId : uint8_t {
   kBinTime,
   kAtTimeZone,  // with the zone's name
 
+  // Of json and jsonb.
+  kJsonMember,
+  kJsonMemberText,
+  kJsonAtPath,
+  kJsonAtPathText,
+  kJsonContains,
+  kJsonIsContained,
+  kJsonHasKey,
+  kJsonHasAnyKey,
+  kJsonHasAllKeys,
+
+  // Of networks.
+  kIsSubnet,
+  kIsSubnetOrEqual,
+  kIsSupernet,
+  kIsSupernetOrEqual,
+  kNetworksOverlap,
+
   // Aggregates.
   kCount,
   kSum,  // of numbers

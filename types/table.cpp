@@ -19,7 +19,8 @@ namespace tenon {
   each(kVectorType) \
   each(kRowType) \
   each(kPlainNumericType) \
-  each(kEnumType)
+  each(kEnumType) \
+  each(kJsonType) each(kJsonbType) each(kJsonPathType) each(kInetType) each(kCidrType) each(kMoneyType)
 #endif
 // clang-format on
 

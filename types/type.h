@@ -56,6 +56,12 @@ enum class TypeId : uint8_t {
   kRow,           // Text; see rows/
   kPlainNumeric,  // Text: a number of any size with a scale of its own; see decimal/
   kEnum,          // Text: the number of a label; see enums/
+  kJson,          // Text, as it was written
+  kJsonb,         // Text; see json/
+  kJsonPath,      // Text, as it was written
+  kInet,          // Text; see network/
+  kCidr,          // the same
+  kMoney,         // int64_t cents
 };
 
 enum class Storage : uint8_t { kUInt8, kInt16, kInt32, kInt64, kInt128, kFloat, kDouble, kText, kInterval };
@@ -114,6 +120,7 @@ struct Type {
   [[nodiscard]] bool is_number() const { return id >= TypeId::kSmallint && id <= TypeId::kDouble; }
   [[nodiscard]] bool is_numeric() const { return id == TypeId::kNumeric || id == TypeId::kPlainNumeric; }
   [[nodiscard]] bool is_string() const { return id >= TypeId::kText && id <= TypeId::kChar; }
+  [[nodiscard]] bool is_json() const { return id == TypeId::kJson || id == TypeId::kJsonb; }
   // Whether values compare by their keys, and not as their storage does. See key.h.
   [[nodiscard]] bool has_key() const;
   // False for a type that SQL can neither compare nor sort, and for one that holds such a type.

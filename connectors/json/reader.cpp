@@ -4,10 +4,10 @@
 
 #include <unordered_map>
 
-#include "connectors/json/parser_room.h"
 #include "connectors/json/records.h"
 #include "connectors/json/text.h"
 #include "connectors/source_names.h"
+#include "types/json/parser_room.h"
 
 namespace tenon::connectors::json {
 namespace {

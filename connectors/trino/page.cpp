@@ -2,12 +2,12 @@
 
 #include <simdjson.h>
 
-#include "connectors/json/parser_room.h"
 #include "connectors/remote/connection.h"
 #include "connectors/trino/dialect.h"
 #include "connectors/trino/errors.h"
 #include "connectors/trino/values.h"
 #include "core/parse.h"
+#include "types/json/parser_room.h"
 
 namespace tenon::connectors::trino {
 namespace {
@@ -116,7 +116,7 @@ Page read_page(std::string json, const std::vector<Column>* wanted) {
   json.reserve(json.size() + simdjson::SIMDJSON_PADDING);
   try {
     ondemand::parser parser;
-    json::make_room(parser, json.size());
+    make_room(parser, json.size());
     ondemand::document document = parser.iterate(json.data(), json.size(), json.capacity());
     return read_document(document.get_object(), wanted);
   } catch (const simdjson::simdjson_error& error) {

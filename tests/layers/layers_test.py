@@ -34,7 +34,7 @@ CONFINED = {
     "postgresql/": ("connectors/postgres",),
     "mariadb/": ("connectors/mysql",),
     "thrift/": ("connectors/parquet",),
-    "simdjson": ("connectors/json", "connectors/trino"),
+    "simdjson": ("types/json", "connectors/json", "connectors/trino"),
     "curl/": ("connectors/trino",),
     "xlsxwriter": ("connectors/xlsx",),
     "minizip/": ("connectors/xlsx",),

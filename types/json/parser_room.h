@@ -6,7 +6,7 @@
 
 #include "core/charge.h"
 
-namespace tenon::connectors::json {
+namespace tenon {
 
 // Call before parsing `bytes`. simdjson 3.0 goes on after one of its allocations has failed, and then crashes.
 // The parser is of no use after a failure.
@@ -20,4 +20,4 @@ inline void make_room(simdjson::ondemand::parser& parser, size_t bytes) {
   throw std::bad_alloc();
 }
 
-}  // namespace tenon::connectors::json
+}  // namespace tenon

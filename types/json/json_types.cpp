@@ -1,0 +1,84 @@
+// json, which is stored as the text that was given, and jsonb.
+#include "types/binary.h"
+#include "types/json/reader.h"
+
+namespace tenon {
+namespace {
+
+constexpr char kJsonbBinaryVersion = 1;
+
+void parse_json(const Type& type, std::string_view text, const CastOptions& /*options*/, std::string& out) {
+  if (type.id == TypeId::kJsonb) return JsonReader().append_jsonb(out, text);
+  JsonReader().check(text);
+  out += text;
+}
+
+void print_json(const Type& type, Stored value, const TimeZone& /*zone*/, std::string& out) {
+  type.id == TypeId::kJsonb ? Jsonb(value).print(out) : void(out += value);
+}
+
+void json_to_binary(const Type& type, Stored value, std::string& out) {
+  if (type.id == TypeId::kJsonb) out += kJsonbBinaryVersion;
+  print_json(type, value, {}, out);
+}
+
+void json_from_binary(const Type& type, BinaryInput& input, std::string& out) {
+  if (type.id == TypeId::kJsonb) BinaryInput::require(input.number<char>() == kJsonbBinaryVersion);
+  parse_json(type, input.text(), {}, out);
+}
+
+// In PostgreSQL an empty array comes before every scalar, unless it lies within another value.
+void jsonb_key(const Type& /*type*/, Stored stored, std::string& out) {
+  const Jsonb value(stored);
+  value.is_array() && value.size() == 0 ? out.push_back('\0') : value.append_key(out);
+}
+
+void convert_json(const Type& from, Stored value, const Type& to, const CastOptions& options, std::string& out) {
+  from.id == TypeId::kJson ? parse_json(to, value, options, out) : Jsonb(value).print(out);
+}
+
+void convert_jsonb_scalar(const Type& /*from*/, Stored stored, const Type& to, const CastOptions& options,
+                          std::string& out) {
+  const Jsonb value(stored);
+  if (value.kind() != (to.id == TypeId::kBoolean ? JsonKind::kBoolean : JsonKind::kNumber)) {
+    throw Error(SqlState::kInvalidParameterValue, "cannot cast jsonb {} to type {}",
+                value.kind() == JsonKind::kNumber ? "numeric" : name_of(value.kind()), to.base_name());
+  }
+  if (!to.is_integer() || value.text().find('.') == std::string_view::npos)
+    return to.operations().parse(to, value.text(), options, out);
+  const Type numeric = TypeId::kPlainNumeric;
+  std::string number;
+  numeric.operations().parse(numeric, value.text(), options, number);
+  numeric.operations().conversion(numeric, to).convert(numeric, number, to, options, out);
+}
+
+Conversion jsonb_conversion(const Type& from, const Type& to) {
+  if (from.id == TypeId::kJson || to.id == TypeId::kJson) return {CastContext::kAssignment, convert_json};
+  if (to.id == TypeId::kBoolean || to.is_number() || to.is_numeric())
+    return {CastContext::kExplicit, convert_jsonb_scalar};
+  return {};
+}
+
+}  // namespace
+
+extern constexpr TypeOperations kJsonType{.name = "json",
+                                          .internal_name = "json",
+                                          .oid = 114,
+                                          .array_oid = 199,
+                                          .parse = parse_json,
+                                          .print = print_json,
+                                          .to_binary = json_to_binary,
+                                          .from_binary = json_from_binary,
+                                          .is_comparable = false};
+extern constexpr TypeOperations kJsonbType{.name = "jsonb",
+                                           .internal_name = "jsonb",
+                                           .oid = 3802,
+                                           .array_oid = 3807,
+                                           .parse = parse_json,
+                                           .print = print_json,
+                                           .to_binary = json_to_binary,
+                                           .from_binary = json_from_binary,
+                                           .key = jsonb_key,
+                                           .conversion = jsonb_conversion};
+
+}  // namespace tenon
