@@ -41,5 +41,14 @@ void add_string_agg(Registry& registry);
 void add_variance(Registry& registry);
 void add_regression(Registry& registry);
 void add_ordered_sets(Registry& registry);
+void add_json_access(Registry& registry);
+void add_json_making(Registry& registry);
+void add_json_records(Registry& registry);
+void add_jsonb_searches(Registry& registry);
+void add_jsonb_changes(Registry& registry);
+void add_json_paths(Registry& registry);
+void add_json_aggregates(Registry& registry);
+void add_networks(Registry& registry);
+void add_money(Registry& registry);
 
 }  // namespace tenon::expression

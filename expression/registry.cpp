@@ -224,6 +224,15 @@ Registry::Registry() {
   add_family("Aggregates", add_variance);
   add_family("Aggregates", add_regression);
   add_family("Aggregates", add_ordered_sets);
+  add_family("JSON", add_json_access);
+  add_family("JSON", add_json_making);
+  add_family("JSON", add_json_records);
+  add_family("JSON", add_jsonb_searches);
+  add_family("JSON", add_jsonb_changes);
+  add_family("JSON", add_json_paths);
+  add_family("Aggregates", add_json_aggregates);
+  add_family("Networks", add_networks);
+  add_family("Formatting", add_money);
 }
 
 const Registry& Registry::instance() {

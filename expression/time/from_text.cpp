@@ -92,14 +92,23 @@ int64_t time_of(const ReadFields& fields, std::string_view text) {
   return hour * kMicrosPerHour + minute * kMicrosPerMinute + second * kMicrosPerSecond + rounded;
 }
 
-struct WallClock {
-  int32_t date;
-  int64_t time;
-  std::optional<int64_t> utc_offset;
-};
+Vector to_date(const Call& call) {
+  return map_with_template<TimeTemplate>(call, [&](const TimeTemplate& layout, size_t row) {
+    return read_wall_clock(call.args[0].stored(row), layout).date;
+  });
+}
 
-WallClock read_wall_clock(const Call& call, const TimeTemplate& layout, size_t row) {
-  const std::string_view text = call.args[0].data<Text>()[row].view();
+Vector to_timestamp(const Call& call) {
+  return map_with_template<TimeTemplate>(call, [&](const TimeTemplate& layout, size_t row) {
+    const WallClock clock = read_wall_clock(call.args[0].stored(row), layout);
+    const int64_t local = midnight_of(clock.date) + clock.time;
+    return checked_timestamp(clock.utc_offset ? local - *clock.utc_offset : call.context.zone.to_utc(local));
+  });
+}
+
+}  // namespace
+
+WallClock read_wall_clock(std::string_view text, const TimeTemplate& layout) {
   const ReadFields fields = read_fields(text, layout);
   WallClock clock{.time = time_of(fields, text)};
   clock.date = date_of(fields, text);
@@ -108,21 +117,6 @@ WallClock read_wall_clock(const Call& call, const TimeTemplate& layout, size_t r
   }
   return clock;
 }
-
-Vector to_date(const Call& call) {
-  return map_with_template<TimeTemplate>(
-      call, [&](const TimeTemplate& layout, size_t row) { return read_wall_clock(call, layout, row).date; });
-}
-
-Vector to_timestamp(const Call& call) {
-  return map_with_template<TimeTemplate>(call, [&](const TimeTemplate& layout, size_t row) {
-    const WallClock clock = read_wall_clock(call, layout, row);
-    const int64_t local = midnight_of(clock.date) + clock.time;
-    return checked_timestamp(clock.utc_offset ? local - *clock.utc_offset : call.context.zone.to_utc(local));
-  });
-}
-
-}  // namespace
 
 void add_time_from_text(Registry& registry) {
   registry.add("to_date", "reads a date by a [template](sql.md#templates)",

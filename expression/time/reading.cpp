@@ -41,7 +41,8 @@ int32_t completed_year(int32_t digits) {
 
 class Reader {
  public:
-  Reader(string_view text, const TimeTemplate& layout) : rest_(text), parts_(layout.parts) {}
+  Reader(string_view text, const TimeTemplate& layout)
+      : rest_(text), parts_(layout.parts), is_exact_(layout.is_exact), fixed_(is_exact_) {}
 
   ReadFields run() {
     for (; at_ < parts_.size() && !rest_.empty(); ++at_) {
@@ -54,6 +55,10 @@ class Reader {
         skip_literal();
       }
     }
+    if (is_exact_ && at_ < parts_.size())
+      throw Error(SqlState::kInvalidDatetimeFormat, "input string is too short for datetime format");
+    if (is_exact_ && !trim_blanks(rest_).empty())
+      throw Error(SqlState::kInvalidDatetimeFormat, "trailing characters remain in input string after datetime format");
     return fields_;
   }
 
@@ -70,6 +75,8 @@ class Reader {
 
   // The template's own characters only count those of the text, whatever they are.
   void skip_literal() {
+    if (is_exact_ && !rest_.starts_with(part().text))
+      throw Error(SqlState::kInvalidDatetimeFormat, "unmatched format character \"{}\"", part().text);
     if (part().field == kSeparator && !fixed_) {
       !rest_.empty() && is_separator(rest_[0]) ? rest_.remove_prefix(1) : void(--spare_);
       return;
@@ -245,7 +252,8 @@ class Reader {
   string_view rest_;
   const std::vector<TimePart>& parts_;
   size_t at_ = 0;
-  bool fixed_ = false;
+  bool is_exact_;
+  bool fixed_;
   int64_t spare_ = 0;  // how many more characters have been skipped since the last pattern than the template has
   ReadFields fields_;
 };

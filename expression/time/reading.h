@@ -1,6 +1,7 @@
 // Reads the fields of a date and time from text, by a template. time_from_text.cpp puts them together.
 #pragma once
 
+#include <optional>
 #include "expression/time/template.h"
 
 namespace tenon::expression {
@@ -37,5 +38,14 @@ struct ReadFields {
 
 // Throws 22007 where the text does not fit. The fields' ranges are not checked.
 [[nodiscard]] ReadFields read_fields(std::string_view text, const TimeTemplate& layout);
+
+struct WallClock {
+  int32_t date;
+  int64_t time;
+  std::optional<int64_t> utc_offset;
+};
+
+// What the fields mean together. Throws 22008 too.
+[[nodiscard]] WallClock read_wall_clock(std::string_view text, const TimeTemplate& layout);
 
 }  // namespace tenon::expression

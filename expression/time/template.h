@@ -65,6 +65,7 @@ struct TimeTemplate {
   explicit TimeTemplate(std::string_view text);
 
   bool is_empty;
+  bool is_exact = false;  // as the SQL standard reads: the text has each of its characters, and no others
   std::vector<TimePart> parts;
 };
 
