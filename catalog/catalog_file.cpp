@@ -1,5 +1,6 @@
 #include "catalog/catalog_file.h"
 
+#include "cache/type_record.h"
 #include "catalog/privacy.h"
 #include "core/interrupts.h"
 
@@ -16,8 +17,9 @@ Error damaged(const Database& database) {
   return Error(SqlState::kDataCorrupted, "{} is damaged", database.description()).hint("Restore it from a copy.");
 }
 
-// The row has the type's name, size and scale from column `first` on.
+// The row has the type's name, size and scale from column `first` on, or in its place the whole type as a record.
 std::optional<Type> stored_type(const Statement& row, int first) {
+  if (std::optional<Type> whole = cache::type_in_record(row.text(first))) return whole;
   std::vector<int> modifiers;
   if (row.integer(first + 1) > 0) modifiers.push_back(static_cast<int>(row.integer(first + 1)));
   if (row.integer(first + 2) > 0) modifiers.push_back(static_cast<int>(row.integer(first + 2)));
@@ -203,8 +205,29 @@ Contents CatalogFile::load() {
                      [](View& view, const Statement& row) { view.owner = row.text(1); });
   }
   if (version() >= kScorecardVersion) load_rules(contents);
+  if (version() >= kTypeVersion) load_types(contents);
   for (auto& [id, relation] : relations) contents.put(std::move(relation));
   return contents;
+}
+
+void CatalogFile::load_types(Contents& contents) {
+  for (Statement row(database_, "SELECT schema, name, definition FROM types"); row.step();) {
+    const std::optional<Type> type = cache::type_in_record(row.text(2));
+    if (!type) throw damaged(database_);
+    contents.types[{row.string(0), row.string(1)}] = *type;
+  }
+}
+
+void CatalogFile::save_types(const Contents& before, const Contents& after) {
+  raise_to(kTypeVersion);
+  for (const auto& [name, type] : before.types) {
+    if (!after.types.contains(name)) run("DELETE FROM types WHERE schema = ? AND name = ?", name.schema, name.name);
+  }
+  for (const auto& [name, type] : after.types) {
+    if (const auto old = before.types.find(name); old != before.types.end() && old->second == type) continue;
+    const std::string definition = cache::record_of_type(type);
+    run("REPLACE INTO types VALUES (?, ?, ?)", name.schema, name.name, definition);
+  }
 }
 
 Access CatalogFile::load_access() {
@@ -255,6 +278,7 @@ void CatalogFile::save(const Contents& before, const Contents& after) {
   }
   if (before.access != after.access) save_access(before.access, after.access);
   if (before.rules != after.rules) save_rules(before, after);
+  if (before.types != after.types) save_types(before, after);
   for (const std::string& name : before.schemas) {
     if (!after.schemas.contains(name)) run("DELETE FROM schemas WHERE name = ?", name);
   }
@@ -285,8 +309,10 @@ void CatalogFile::insert(const Relation& relation) {
     for (const auto& [name, value] : table->options) run("INSERT INTO table_options VALUES (?, ?, ?)", id, name, value);
     for (const auto& [name, type, nullable] : table->columns) {
       const int64_t size = type.id == TypeId::kNumeric ? type.precision : type.length;
-      run("INSERT INTO columns VALUES (?, ?, ?, ?, ?, ?, ?)", id, position++, name, type.internal_name(), size,
-          int64_t{type.scale}, int64_t{nullable});
+      if (!type.is_basic()) raise_to(kTypeVersion);
+      const std::string stored = type.is_basic() ? std::string(type.internal_name()) : cache::record_of_type(type);
+      run("INSERT INTO columns VALUES (?, ?, ?, ?, ?, ?, ?)", id, position++, name, stored, size, int64_t{type.scale},
+          int64_t{nullable});
     }
     if (table->header_names.empty()) return;
     raise_to(kPinVersion);

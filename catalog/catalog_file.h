@@ -35,6 +35,7 @@ class CatalogFile {
   static constexpr int64_t kAccessVersion = 2;
   static constexpr int64_t kScorecardVersion = 3;
   static constexpr int64_t kPinVersion = 4;
+  static constexpr int64_t kTypeVersion = kPinVersion;
   static constexpr int64_t kNewestVersion = kPinVersion;
 
   [[nodiscard]] int64_t version();
@@ -49,6 +50,8 @@ class CatalogFile {
   void save_access(const Access& before, const Access& after);
   void load_rules(Contents& contents);
   void save_rules(const Contents& before, const Contents& after);
+  void load_types(Contents& contents);
+  void save_types(const Contents& before, const Contents& after);
   void insert(const Server& server);
   void insert(const Relation& relation);
   template <typename... Parameters>

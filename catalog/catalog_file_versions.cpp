@@ -58,6 +58,7 @@ CREATE TABLE view_pins (
   source TEXT NOT NULL, PRIMARY KEY (relation, place, position)) WITHOUT ROWID;
 CREATE TABLE table_headers (
   relation INTEGER PRIMARY KEY REFERENCES relations ON DELETE CASCADE, header_names TEXT NOT NULL);
+CREATE TABLE types (schema TEXT, name TEXT, definition TEXT NOT NULL, PRIMARY KEY (schema, name)) WITHOUT ROWID;
 )sql";
 
 constexpr std::array kMigrations{kTables, kAccessTables, kScorecardTables, kPinTables};

@@ -87,7 +87,8 @@ void Change::amend(const Relation& known, Relation amended) {
 }
 
 void Change::settle_epoch(const Snapshot& before) {
-  bool has_changed = contents_.servers != before.contents().servers || contents_.access != before.contents().access;
+  bool has_changed = contents_.servers != before.contents().servers || contents_.access != before.contents().access ||
+                     contents_.types != before.contents().types;
   before.contents().relations.for_each_differing(contents_.relations, [&](const auto& /*old*/) { has_changed = true; });
   if (has_changed) epoch_ = new_epoch();
 }
@@ -165,6 +166,17 @@ void Change::drop_schema(std::string_view name, Dependents dependents) {
     if (entry.first.schema == spelled) members.insert(entry.first);
   }
   drop_dependents("schema " + spelled, std::move(members), dependents);
+  std::set<RelationName> types;
+  for (const auto& [type_name, type] : contents_.types) {
+    if (type_name.schema != spelled) continue;
+    if (dependents == Dependents::kRestrict) {
+      throw Error(SqlState::kDependentObjectsStillExist, "cannot drop schema {} because type {} depends on it", spelled,
+                  type_name.name)
+          .hint("Use DROP ... CASCADE to drop the dependent objects too.");
+    }
+    types.insert(type_name);
+  }
+  drop_types(types, dependents);
   contents_.schemas.erase(spelled);
   erase_grants_on({spelled, ""});
 }

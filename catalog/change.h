@@ -7,6 +7,9 @@ namespace tenon::catalog {
 // What becomes of the objects that depend on a dropped one: an error (2BP01), or they go too.
 enum class Dependents : uint8_t { kRestrict, kCascade };
 
+// Throws 2BP01 if `type` is or holds `dropped`, or 0A000 with kCascade. `user` is like "table public.t".
+void require_no_use(const Type& dropped, const Type& type, std::string_view user, Dependents dependents);
+
 // A private copy of the newest Snapshot, being edited. Its lookups see its own edits.
 //
 // Adding checks the options with the wrapper, and throws PostgreSQL's error where the exact name is taken. Dropping
@@ -25,6 +28,13 @@ class Change : public Snapshot {
   // Puts `amended` in the place of `known`, unless that has been replaced or dropped.
   void amend(const Relation& known, Relation amended);
 
+  // Gives it its OIDs.
+  void add_type(const RelationName& name, const Type& type);
+  // Takes the place of the enum of that name, in composite types and foreign tables too.
+  void change_enum(const RelationName& name, Type type);
+
+  // All at once, so that they may hold each other. The names are spelt as in the catalog.
+  void drop_types(const std::set<RelationName>& names, Dependents dependents);
   void drop_schema(std::string_view name, Dependents dependents);
   void drop_server(std::string_view name, Dependents dependents);
   // All at once, so that they may depend on each other.

@@ -82,6 +82,7 @@ struct Contents {
       {std::string(kFilesServer), {std::string(kFilesServer), std::string(connectors::kFilesWrapper), {}}}};
   SharedMap<RelationName, std::shared_ptr<const Relation>> relations;
   RelationIndex index;
+  std::map<RelationName, Type> types;  // enums and composite types
   Access access;
   std::map<std::pair<std::string, std::string>, Rule> rules;  // by scorecard and name
 };
@@ -104,6 +105,10 @@ class Snapshot {
   [[nodiscard]] const std::string* find_schema(std::string_view name) const;
   [[nodiscard]] const Server* find_server(std::string_view name) const;
   [[nodiscard]] const Relation* find_relation(std::string_view schema, std::string_view name) const;
+  [[nodiscard]] const std::pair<const RelationName, Type>* find_type(std::string_view schema,
+                                                                     std::string_view name) const;
+  // `type` with each enum in it as that is declared now. Stored values mean the same in both.
+  [[nodiscard]] Type with_current_enums(const Type& type) const;
   // Whether that very relation, which is of a Snapshot that still lives, is of this one too.
   [[nodiscard]] bool holds(const Relation& relation) const {
     const auto found = contents_.relations.find(relation.name);

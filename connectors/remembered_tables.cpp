@@ -5,23 +5,28 @@
 
 #include <numeric>
 #include "cache/record.h"
+#include "cache/type_record.h"
 
 namespace tenon::connectors {
 namespace {
 
 thread_local const RememberedTables* current = nullptr;
 
-constexpr size_t kFieldsOfColumn = 6;
+constexpr size_t kFieldsOfColumn = cache::kFieldsOfType + 2;
 // An estimate would make a cache seem outdated whenever it moved. This one keeps the query from counting as small.
 constexpr double kUnknownRows = 100'000;
 
 std::vector<Column> read_columns(const std::vector<std::string>& fields) {
   std::vector<Column> columns;
   for (size_t i = 0; i + kFieldsOfColumn <= fields.size(); i += kFieldsOfColumn) {
-    Type type = Type::numeric(std::stoi(fields[i + 2]), std::stoi(fields[i + 3]));
-    type.id = static_cast<TypeId>(std::stoi(fields[i + 1]));
-    type.length = std::stoi(fields[i + 4]);
-    columns.push_back({fields[i], type, fields[i + 5] == "1"});
+    const auto first = fields.begin() + static_cast<ptrdiff_t>(i);
+    const std::optional<Type> type =
+        cache::type_in_record(cache::make_record({first + 1, first + kFieldsOfColumn - 1}));
+    if (!type) {
+      throw Error(SqlState::kObjectNotInPrerequisiteState, "a persistent Lookup has a type that this Tenon lacks")
+          .hint("Upgrade Tenon, or give the Lookup another name.");
+    }
+    columns.push_back({*first, *type, first[kFieldsOfColumn - 1] == "1"});
   }
   return columns;
 }
@@ -69,8 +74,7 @@ std::string RememberedTables::record_of(const Table& table) {
   const TableFacts& facts = table.describe();
   std::string columns;
   for (const auto& [name, type, nullable] : facts.columns) {
-    columns += cache::make_record({name, std::to_string(static_cast<int>(type.id)), std::to_string(type.precision),
-                                   std::to_string(type.scale), std::to_string(type.length), nullable ? "1" : "0"});
+    columns += cache::make_record({name}) + cache::record_of_type(type) + cache::make_record({nullable ? "1" : "0"});
   }
   std::string key;
   for (const size_t column : facts.primary_key) key += cache::make_record({std::to_string(column)});

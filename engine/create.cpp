@@ -26,6 +26,7 @@ connectors::SessionIndex make_index(const sql::UniqueKey& key, const std::string
       throw sql::with_nearest(Error(SqlState::kUndefinedColumn, "column \"{}\" named in key does not exist", name),
                               name, columns);
     }
+    expression::require_comparable(columns[found[0]].type);
     index.columns.push_back(found[0]);
     if (!key.primary) index.name += "_" + name;
   }

@@ -11,6 +11,8 @@ std::string define(NameLookup& names, const sql::CreateServer& create);
 std::string define(NameLookup& names, const sql::AlterServer& alter);
 std::string define(NameLookup& names, const sql::CreateForeignTable& create);
 std::string define(NameLookup& names, const sql::ImportSchema& import);
+std::string define(NameLookup& names, const sql::CreateType& create);
+std::string define(NameLookup& names, const sql::AlterEnum& alter);
 // In the catalog, or in the session if it is temporary or reads what lives there.
 std::string define(NameLookup& names, const sql::CreateView& create);
 // In the session. `rows` is null without AS.
@@ -18,6 +20,7 @@ std::string define(NameLookup& names, const sql::CreateTable& create, const conn
 std::string define(NameLookup& names, const sql::CreateIndex& create);
 
 std::string drop(NameLookup& names, const sql::Drop& request);
+void drop_types(NameLookup& names, const sql::Drop& request);
 void discard_temporary_relations(NameLookup& names);
 
 }  // namespace tenon::engine

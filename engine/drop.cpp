@@ -12,7 +12,8 @@ using catalog::RelationName;
 using Kind = sql::Drop::Kind;
 
 // In the order of Kind.
-constexpr std::array<std::string_view, 6> kKindNames{"TABLE", "FOREIGN TABLE", "VIEW", "INDEX", "SCHEMA", "SERVER"};
+constexpr std::array<std::string_view, 7> kKindNames{"TABLE",  "FOREIGN TABLE", "VIEW", "INDEX",
+                                                     "SCHEMA", "SERVER",        "TYPE"};
 
 std::string_view name_of(Kind kind) { return kKindNames[static_cast<size_t>(kind)]; }
 
@@ -131,6 +132,8 @@ std::string drop(NameLookup& names, const sql::Drop& request) {
   if (containers) names.rights().require_administrator("drop a schema or a server");
   if (request.kind == Kind::kIndex) {
     drop_indexes(names, request);
+  } else if (request.kind == Kind::kType) {
+    drop_types(names, request);
   } else if (!containers) {
     sort_relations(names, request, own, stored);
   }

@@ -194,7 +194,7 @@ Located NameLookup::locate(const sql::QualifiedName& name, const std::vector<std
 Located NameLookup::locate_session_table(const sql::QualifiedName& name, std::string_view action) {
   Located found = locate(name, session_.settings.search_path);
   if (found.own != nullptr && found.own->table) {
-    found.own->table->use_settings(session_.settings, session_.working_directory);
+    with_current_enums(*found.own->table).use_settings(session_.settings, session_.working_directory);
     return found;
   }
   if (found.stored != nullptr) rights().require_administrator("write a target");
@@ -268,7 +268,7 @@ sql::FoundRelation NameLookup::find(const sql::QualifiedName& name, const std::v
   const Located found = locate(name, search_path);
   if (found.stored != nullptr) return read_stored(*found.stored, rights());
   if (const catalog::View* view = found.view()) return {found.name, nullptr, *view};
-  return {found.name, found.own->table->snapshot()};
+  return {found.name, with_current_enums(*found.own->table).snapshot()};
 }
 
 std::shared_ptr<const connectors::Table> NameLookup::open(const catalog::Relation& table) {

@@ -37,6 +37,9 @@ class NameLookup final : public sql::Relations {
   [[nodiscard]] sql::FoundRelation find(const sql::QualifiedName& name, const std::vector<std::string>& search_path) {
     return find(name, search_path, nullptr);
   }
+  [[nodiscard]] std::optional<Type> find_type(const sql::QualifiedName& name,
+                                              const std::vector<std::string>& search_path,
+                                              const catalog::View* within) override;
   void require_administrator(std::string_view action, const catalog::View* within) override;
   [[nodiscard]] Error concealed(const Error& error) override;
   [[nodiscard]] std::shared_ptr<const connectors::Table> open_file(
@@ -88,6 +91,8 @@ class NameLookup final : public sql::Relations {
   [[nodiscard]] std::shared_ptr<const connectors::Table> open(const catalog::Relation& table);
   [[nodiscard]] std::shared_ptr<const connectors::Table> open(std::string_view wrapper,
                                                               const connectors::TableDefinition& definition);
+  // Any session may have changed an enum since the table was last used.
+  connectors::SessionTable& with_current_enums(connectors::SessionTable& table);
   void pin_header(const catalog::Relation& relation);
 
   SessionState& session_;

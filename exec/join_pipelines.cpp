@@ -1,4 +1,5 @@
 // The part of PipelineBuilder that builds Joiners and Lookups.
+#include "cache/type_record.h"
 #include "exec/lookup/lookup.h"
 #include "exec/pipeline_builder.h"
 #include "exec/scan/key_collector.h"
@@ -148,6 +149,10 @@ std::shared_ptr<LookupCache> PipelineBuilder::build_lookup_cache(const Node& nod
                           {"tables", table.source->tables},
                           {"types", types},
                           {"timezone", environment_.statement().settings.timezone.name()}};
+    // A name tells neither an enum's labels nor a row's fields, nor that an older release stored arrays in another way.
+    for (const Type& type : options.types) {
+      if (type.detail().depth > 0) options.definition["type_details"] += cache::record_of_type(type);
+    }
     cache::SpillArea::Options files = options.room.spill->options();
     files.directories = {join.lookup->directory};
     files.memory = nullptr;

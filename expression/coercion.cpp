@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "expression/predicates.h"
+#include "expression/rows/rows.h"
 #include "expression/system_calls.h"
 #include "types/numbers/scaled.h"
 #include "vector/nested.h"
@@ -38,7 +39,39 @@ struct Mismatch {
   Type second;
 };
 
+Type merge_types(const Exprs& exprs, std::optional<Mismatch>& mismatch);
+
+// Rows take the declared type that one of them has, or else a common type for each field. Nothing unless all are rows
+// of one length, or literals.
+std::optional<Type> merge_rows(const Exprs& exprs, std::optional<Mismatch>& mismatch) {
+  Exprs rows;
+  for (const ExprPtr& expr : exprs) {
+    if (is_unknown(*expr)) continue;
+    if (expr->type.id != TypeId::kRow ||
+        (!rows.empty() && expr->type.children().size() != rows[0]->type.children().size()))
+      return std::nullopt;
+    rows.push_back(expr);
+  }
+  if (rows.empty()) return std::nullopt;
+  const auto declared = std::ranges::find_if(rows, [](const ExprPtr& row) { return row->type.detail().oid != 0; });
+  if (declared != rows.end()) {
+    for (const ExprPtr& row : rows) {
+      if (cast_context(row->type, (*declared)->type) > CastContext::kAssignment)
+        mismatch = {(*declared)->type, row->type};
+    }
+    return (*declared)->type;
+  }
+  std::vector<Type> types;
+  while (types.size() < rows[0]->type.children().size() && !mismatch) {
+    Exprs fields;
+    for (const ExprPtr& row : rows) fields.push_back(make_field(row, types.size(), neutral_context()));
+    types.push_back(merge_types(fields, mismatch));
+  }
+  return mismatch ? Type() : Type::row_of(std::move(types), rows[0]->type.detail().names);
+}
+
 Type merge_types(const Exprs& exprs, std::optional<Mismatch>& mismatch) {
+  if (std::optional<Type> row = merge_rows(exprs, mismatch)) return *std::move(row);
   Type type;
   for (const ExprPtr& expr : exprs) {
     const Type next = expr->type;
@@ -92,6 +125,12 @@ ExprPtr make_cast(const ExprPtr& expr, Type to, const ContextPtr& context, bool 
   if (cast_context(expr->type, to) == CastContext::kNever) {
     throw Error(SqlState::kCannotCoerce, "cannot cast type {} to {}", expr->type.base_name(), to.base_name());
   }
+  if (expr->is_call("row") && to.id == TypeId::kRow) {
+    Exprs fields;
+    for (const Type& type : to.children())
+      fields.push_back(make_cast(expr->args[fields.size()], type, context, is_explicit));
+    return make_row(to, fields, context);
+  }
   const Kernel kernel = [options](const Call& call) { return cast(call.args[0], call.result, options); };
   const Traits traits{.can_fail = can_fail(expr->type, to)};
   Function function{"cast", kernel, traits, context, {}, FunctionId::kCast};
@@ -125,6 +164,7 @@ Type type_as(const Expr& expr, TypeId id) {
 }
 
 Type array_type_as(const Expr& expr, Type element) {
+  if (element.detail().oid != 0) return Type::array_of(element);
   if (expr.type.is_array() && expr.type.element_type().id == element.id)
     return Type::array_of(expr.type.element_type());
   return Type::array_of(element.is_numeric() ? TypeId::kPlainNumeric : element.is_basic() ? element.id : element);
@@ -164,6 +204,16 @@ std::optional<Exprs> to_comparable(const Exprs& exprs, const ContextPtr& context
     return std::any_of(exprs.begin(), exprs.end(), [&](const ExprPtr& expr) { return test(expr->type); });
   };
   std::optional<Type> type = find_common_type(exprs);
+  // A field of a declared type could round the value that it is compared with.
+  if (type && type->id == TypeId::kRow && type->detail().oid != 0 &&
+      any([&](const Type& t) { return t.id == TypeId::kRow && t != *type; })) {
+    Exprs plain;
+    for (const ExprPtr& expr : exprs) {
+      const ExprPtr row = is_unknown(*expr) ? make_cast(expr, *type, context) : expr;
+      plain.push_back(make_cast(row, Type::row_of(row->type.detail().children), context));
+    }
+    return to_comparable(plain, context);
+  }
   if (!type && !any([](Type t) { return t.id != TypeId::kTime && t.id != TypeId::kInterval; })) {
     type = TypeId::kInterval;
   }
@@ -204,7 +254,7 @@ ExprPtr make_retyped(const ExprPtr& expr, const Type& to) {
 }
 
 ExprPtr resolve_unknown(const ExprPtr& expr, const ContextPtr& context) {
-  return is_unknown(*expr) ? make_cast(expr, TypeId::kText, context) : expr;
+  return make_cast(expr, with_literals_as_text(expr->type), context);
 }
 
 }  // namespace tenon::expression

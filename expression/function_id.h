@@ -88,6 +88,14 @@ enum class FunctionId : uint8_t {
   kIsSupernetOrEqual,
   kNetworksOverlap,
 
+  // Of arrays.
+  kArrayContains,
+  kArrayIsContained,
+  kArraysOverlap,
+  kCardinality,
+  kEqualsAny,
+  kElement,
+
   // Aggregates.
   kCount,
   kSum,  // of numbers

@@ -216,7 +216,10 @@ Registry::Registry() {
   add_family("Formatting", add_number_printing);
   add_family("Formatting", add_number_reading);
   add_family("Arrays", add_arrays);
+  add_family("Arrays", add_array_searches);
   add_family("Arrays", add_array_sets);
+  add_family("Comparison", add_row_images);
+  add_family("Enums", add_enum_functions);
   add_family("Aggregates", add_array_agg);
   add_family("Information", add_information);
   add_family("Aggregates", add_folds);

@@ -182,7 +182,7 @@ ColumnIds Domain::push_into(NodePtr& node, bool may_lose_empty_groups) {
   if (node->as<Limit>() != nullptr) return push_into_limit(node);
   if (node->as<Union>() != nullptr) return push_into_union(*node);
   if (node->as<Join>() != nullptr) return push_into_join(node);
-  if (node->as<Recursion>() != nullptr) throw not_supported("a recursive query that reads an outer query's columns");
+  if (node->as<Recursion>() != nullptr) return push_into_recursion(*node);
   ColumnIds held = push_into(node->children[0]);
   rewrite_own(*node, held);
   if (auto* window = node->as<Window>()) {
@@ -270,6 +270,26 @@ ColumnIds Domain::push_into_union(Node& node) {
   }
   ColumnIds held = new_columns();
   all.ids.insert(all.ids.end(), held.begin(), held.end());
+  return held;
+}
+
+// Each row carries the outer values that it is for from one round to the next.
+ColumnIds Domain::push_into_recursion(Node& node) {
+  Recursion& recursion = *node.as<Recursion>();
+  const std::function<void(NodePtr&)> add_to_work_table = [&](NodePtr& part) {
+    for (NodePtr& child : part->children) add_to_work_table(child);
+    auto* table = part->as<WorkTable>();
+    if (table == nullptr || table->work_table != recursion.work_table) return;
+    const ColumnIds carried = new_columns();
+    table->ids.insert(table->ids.end(), carried.begin(), carried.end());
+    part = filtered(std::move(part), same_values(carried, outer_));
+  };
+  add_to_work_table(node.children[1]);
+  for (const size_t term : {0, 1}) {
+    for (const ColumnId id : push_into(node.children[term])) recursion.inputs[term].push_back(id);
+  }
+  ColumnIds held = new_columns();
+  recursion.ids.insert(recursion.ids.end(), held.begin(), held.end());
   return held;
 }
 

@@ -38,6 +38,7 @@ class Domain {
   [[nodiscard]] ColumnIds add_seed_groups(NodePtr& node, const ColumnIds& grouped);
   [[nodiscard]] ColumnIds push_into_limit(NodePtr& node);
   [[nodiscard]] ColumnIds push_into_union(Node& node);
+  [[nodiscard]] ColumnIds push_into_recursion(Node& node);
   [[nodiscard]] ColumnIds push_into_join(NodePtr& node);
 
   NodePtr& left_;

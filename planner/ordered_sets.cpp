@@ -103,6 +103,7 @@ void narrow_ordered_sets(Node& node, ColumnTable& columns) {
   for (AggregateCall& each : aggregate->calls) {
     const std::string& name = each.function.name;
     if (name != "percentile_cont" && name != "percentile_disc" && name != "mode") continue;
+    if (name != "mode" && each.function.args[0]->type.is_array()) continue;
     if (!narrower) narrower.emplace(node, columns);
     narrower->narrow(each);
   }

@@ -36,6 +36,10 @@ class Relations {
   virtual ~Relations() = default;
   [[nodiscard]] virtual FoundRelation find(const QualifiedName& name, const std::vector<std::string>& search_path,
                                            const catalog::View* within) = 0;
+  // An enum or a composite type. It does not throw where there is none.
+  [[nodiscard]] virtual std::optional<Type> find_type(const QualifiedName& name,
+                                                      const std::vector<std::string>& search_path,
+                                                      const catalog::View* within) = 0;
   // Throws 42501 for anyone else. `action` is like "name a file".
   virtual void require_administrator(std::string_view action, const catalog::View* within) = 0;
   // An error of an opaque view's text, without what it could tell of that.

@@ -106,6 +106,22 @@ struct CreateSchema {
   bool if_not_exists = false;
 };
 
+// An enum or a composite type.
+struct CreateType {
+  QualifiedName name;
+  Type type;
+};
+
+// ADD VALUE, or RENAME VALUE if there is an `old_label`.
+struct AlterEnum {
+  QualifiedName name;
+  std::string label;
+  std::optional<std::string> old_label;
+  std::optional<std::string> neighbour;
+  bool is_after = true;
+  bool if_not_exists = false;
+};
+
 struct CreateServer {
   catalog::Server server;
   bool if_not_exists = false;
@@ -133,7 +149,7 @@ struct ImportSchema {
 };
 
 struct Drop {
-  enum class Kind : uint8_t { kTable, kForeignTable, kView, kIndex, kSchema, kServer };
+  enum class Kind : uint8_t { kTable, kForeignTable, kView, kIndex, kSchema, kServer, kType };
   Kind kind;
   std::vector<QualifiedName> names;
   bool if_exists = false;
@@ -231,6 +247,6 @@ struct Call {
 using Command = std::variant<Query, Explain, Write, Copy, Truncate, CreateTable, CreateIndex, CreateView, CreateSchema,
                              CreateServer, AlterServer, CreateForeignTable, ImportSchema, Drop, Set, Show, Call,
                              SetModes, Transaction, Discard, Deallocate, Unlisten, DeclareCursor, Fetch, CloseCursor,
-                             DefineRole, DropRoles, GrantRoles, GrantPrivileges, SetViewOwner>;
+                             DefineRole, DropRoles, GrantRoles, GrantPrivileges, SetViewOwner, CreateType, AlterEnum>;
 
 }  // namespace tenon::sql

@@ -54,7 +54,8 @@ Conversion conversion_between(const Type& from, const Type& to) {
 CastContext row_cast_context(const Type& from, const Type& to) {
   if (from.children().size() != to.children().size()) return CastContext::kNever;
   const bool are_declared = from.detail().oid != 0 && to.detail().oid != 0;
-  CastContext context = are_declared && from.oid() != to.oid() ? CastContext::kExplicit : CastContext::kImplicit;
+  CastContext context =
+      are_declared && from.base_name() != to.base_name() ? CastContext::kExplicit : CastContext::kImplicit;
   for (size_t i = 0; i < to.children().size(); ++i)
     context = std::max(context, cast_context(from.children()[i], to.children()[i]));
   return context;

@@ -51,12 +51,13 @@ std::span<const KnownType> known_types() {
 
 PostgresType to_postgres(const Type& type) {
   if (type.id == TypeId::kArray) return {type.oid(), -1, to_postgres(type.element_type()).modifier};
+  if (type.id == TypeId::kEnum && type.oid() < kFirstDeclaredOid) return to_postgres(TypeId::kText);
   const int32_t modifier = type.id == TypeId::kNumeric ? (type.precision << 16) | type.scale : type.length;
   return {type.oid(), type.operations().binary_size, modifier > 0 ? modifier + kModifierBias : -1};
 }
 
 Type from_postgres(int32_t oid, int32_t modifier) {
-  if (oid == 0) return TypeId::kUnknown;
+  if (oid == 0 || oid >= kFirstDeclaredOid) return TypeId::kUnknown;
   if (std::optional<Type> type = find_type(oid, modifier)) return *std::move(type);
   throw not_supported(fmt::format("the type with OID {}", oid));
 }

@@ -7,6 +7,9 @@
 
 namespace tenon::wire {
 
+// The enums and composite types of the catalog have OIDs from here on.
+inline constexpr int32_t kFirstDeclaredOid = 1 << 30;
+
 struct PostgresType {
   int32_t oid;
   int16_t size;      // of PostgreSQL's own form; -1 where it varies
@@ -25,7 +28,8 @@ struct KnownType {
 
 [[nodiscard]] std::span<const KnownType> known_types();
 [[nodiscard]] PostgresType to_postgres(const Type& type);
-// OID 0, "unspecified", is kUnknown. Throws 0A000 for a type that Tenon lacks.
+// OID 0, "unspecified", is kUnknown, and so is a declared type, which its place in the statement then tells.
+// Throws 0A000 for a type that Tenon lacks.
 [[nodiscard]] Type from_postgres(int32_t oid, int32_t modifier = -1);
 // What a client that has only the basic types takes it for.
 [[nodiscard]] Type basic_type_of(int32_t oid, int32_t modifier = -1);

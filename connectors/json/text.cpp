@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/parse.h"
+#include "types/json/to_json.h"
 #include "vector/cast.h"
 
 namespace tenon::connectors::json {
@@ -31,6 +32,8 @@ void append_value(std::string& out, const Vector& vector, size_t row, const Time
     out += "null";
   } else if (type.id == TypeId::kBoolean) {
     out += vector.data<uint8_t>()[row] != 0 ? "true" : "false";
+  } else if (!type.children().empty()) {
+    append_json(out, type, vector.item(row), zone);
   } else if (type.is_string()) {
     append_string(out, vector.data<Text>()[row].view());
   } else {

@@ -5,6 +5,7 @@
 #include "connectors/files/compression.h"
 #include "connectors/parquet/thrift.h"
 #include "connectors/value_range.h"
+#include "core/interrupts.h"
 #include "vector/cast.h"
 
 namespace tenon::connectors::parquet {
@@ -37,17 +38,29 @@ std::string packed_bits(std::string_view flags) {
   return bits;
 }
 
-// One run, after its length.
-std::string encoded_levels(std::string_view present) {
-  const bool all = present.find('\0') == std::string_view::npos;
-  const std::string bits = all ? "\1" : packed_bits(present);
-  std::string run;
-  uint64_t header = all ? present.size() * 2 : bits.size() * 2 + 1;
-  for (; header >= 0x80; header >>= 7) run += static_cast<char>(header | 0x80);
-  (run += static_cast<char>(header)) += bits;
-  std::string levels;
-  append_raw<uint32_t>(levels, run.size());
-  return levels + run;
+void append_run_header(std::string& runs, uint64_t header) {
+  for (; header >= 0x80; header >>= 7) runs += static_cast<char>(header | 0x80);
+  runs += static_cast<char>(header);
+}
+
+// After their length. Levels that take one bit are packed, unless all are equal, and others are runs of equal ones.
+std::string encoded_levels(std::string_view levels, bool may_pack) {
+  std::string runs;
+  if (may_pack && levels.find('\0') != std::string_view::npos) {
+    const std::string bits = packed_bits(levels);
+    append_run_header(runs, bits.size() * 2 + 1);
+    runs += bits;
+    levels = {};
+  }
+  while (!levels.empty()) {
+    const size_t length = std::min(levels.find_first_not_of(levels[0]), levels.size());
+    append_run_header(runs, length * 2);
+    runs += levels[0];
+    levels.remove_prefix(length);
+  }
+  std::string counted;
+  append_raw<uint32_t>(counted, runs.size());
+  return counted + runs;
 }
 
 // The format asks for no NaN, and for the zero that is safe on that side.
@@ -93,22 +106,29 @@ SchemaElement element_for(const Column& column) {
   }
 }
 
-void ChunkWriter::add(const Vector& values) {
+void ChunkWriter::add(const Vector& values, const Levels& levels) {
   constexpr size_t kPageBytes = 256 * kKilobyte;
   const TypeId id = values.type().id;
-  if (id == TypeId::kInterval) return add(cast(values, TypeId::kText));
+  if (id == TypeId::kInterval || !values.type().is_basic()) return add(cast(values, TypeId::kText), levels);
   is_boolean_ = id == TypeId::kBoolean;
+  value_definition_ = static_cast<char>(levels.most_definition + 1);
   widen_bounds(values);
   visit_storage(values.type(), [&]<typename T>() {
-    for (size_t row = 0; row < values.size(); ++row) {
-      present_ += values.is_null(row) ? '\0' : '\1';
-      if (values.is_null(row)) continue;
+    size_t next = 0;
+    for (const auto [repetition, definition] : levels.entries) {
+      // A page starts with a row.
+      if (values_.size() >= 4 * kPageBytes && repetition == 0) end_page();
+      if (levels.most_repetition > 0) repetitions_ += static_cast<char>(repetition);
+      const size_t row = definition == levels.most_definition ? next++ : SIZE_MAX;
+      const bool has_value = row != SIZE_MAX && !values.is_null(row);
+      definitions_ += has_value ? value_definition_ : static_cast<char>(definition);
+      if (!has_value) continue;
       if constexpr (std::is_same_v<T, Text>) append_raw(values_, values.data<Text>()[row].size());
       append_stored(values_, values.data<T>()[row], id);
-      if (values_.size() >= 4 * kPageBytes) end_page();
+      count_turn(row);
     }
   });
-  if (values_.size() + present_.size() >= kPageBytes) end_page();
+  if (values_.size() + definitions_.size() >= kPageBytes) end_page();
 }
 
 void ChunkWriter::widen_bounds(const Vector& values) {
@@ -118,8 +138,10 @@ void ChunkWriter::widen_bounds(const Vector& values) {
 }
 
 void ChunkWriter::end_page() {
-  if (present_.empty()) return;
-  const std::string plain = encoded_levels(present_) + (is_boolean_ ? packed_bits(values_) : values_);
+  if (definitions_.empty()) return;
+  const std::string plain = (repetitions_.empty() ? "" : encoded_levels(repetitions_, false)) +
+                            encoded_levels(definitions_, value_definition_ == 1) +
+                            (is_boolean_ ? packed_bits(values_) : values_);
   const Compression compression = chunk_.compression;
   const Codec codec = compression == Compression::kSnappy ? Codec::kSnappy
                       : compression == Compression::kGzip ? Codec::kGzip
@@ -131,17 +153,18 @@ void ChunkWriter::end_page() {
   out.int32(3, packed.size());
   out.int32(4, static_cast<int32_t>(crc32_of(packed)));
   out.structure(5, [&] {
-    out.int32(1, present_.size());
+    out.int32(1, definitions_.size());
     out.int32(2, static_cast<int>(Encoding::kPlain));
     out.int32(3, static_cast<int>(Encoding::kRle));
     out.int32(4, static_cast<int>(Encoding::kRle));
   });
   const std::string header = out.finish();
   (pages_ += header) += packed;
-  chunk_.values += present_.size();
-  *chunk_.nulls += std::count(present_.begin(), present_.end(), '\0');
+  chunk_.values += definitions_.size();
+  *chunk_.nulls += definitions_.size() - std::ranges::count(definitions_, value_definition_);
   chunk_.unpacked_bytes += header.size() + plain.size();
-  present_.clear();
+  definitions_.clear();
+  repetitions_.clear();
   values_.clear();
 }
 

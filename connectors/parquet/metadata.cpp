@@ -177,7 +177,15 @@ Footer read_footer(const File& file) {
   const auto read_group = [&] {
     if (RowGroup group = read_row_group(in, memory); group.rows > 0) footer.groups.push_back(std::move(group));
   };
+  const auto read_pair = [&] {
+    std::array<std::string, 2> pair;
+    in.fields([&](int id) {
+      if (id == 1 || id == 2) pair[id - 1] = in.binary();
+    });
+    if (pair[0] == kTypesKey) footer.declared_types = std::move(pair[1]);
+  };
   in.fields([&](int id) {
+    if (id == 5) in.list(read_pair);
     if (id == 2) in.list(read_element);
     if (id == 4) in.list(read_group);
   });

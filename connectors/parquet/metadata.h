@@ -8,6 +8,9 @@ namespace tenon::connectors::parquet {
 
 inline constexpr std::string_view kMagic = "PAR1";
 
+// Among the footer's keys. Its value is a record of the name and the type of each column that the schema cannot tell.
+inline constexpr std::string_view kTypesKey = "tenon.types";
+
 // The caller adds the file's name.
 [[noreturn, gnu::noinline]] inline void throw_damaged(const char* fault) {
   throw Error(SqlState::kDataCorrupted, "{}", fault);
@@ -102,6 +105,7 @@ struct RowGroup {
 struct Footer {
   std::vector<SchemaElement> schema;  // a tree, parents first
   std::vector<RowGroup> groups;       // none is empty
+  std::string declared_types;         // the value of kTypesKey
 };
 
 struct PageHeader {

@@ -12,7 +12,7 @@ bool NestedReader::Cursor::has_entry() {
 }
 
 NestedReader::NestedReader(const File& file, const Field& column, const RowGroup& group, BufferPool& buffers)
-    : column_(column), json_memory_(buffers.memory()) {
+    : column_(column), memory_(buffers.memory()) {
   add_cursors(file, column, group, buffers);
 }
 
@@ -33,16 +33,74 @@ bool NestedReader::is_present(const Field& field) {
   return false;
 }
 
+// Runs of levels and a dictionary can make much of little.
+void NestedReader::hold(size_t bytes) {
+  if (bytes > memory_.size()) memory_.resize(2 * bytes);
+}
+
+void NestedReader::for_each_repeat(const Field& field, const std::function<void()>& read_one) {
+  Cursor& first = first_cursor(field);
+  for (bool more = is_present(field); more;
+       more = first.has_entry() && first.entries.repetition[first.entry] == field.depth) {
+    count_work();
+    read_one();
+  }
+}
+
+NestedReader::Cursor& NestedReader::next_value(const Field& leaf) {
+  Cursor& cursor = first_cursor(leaf);
+  require(cursor.has_entry() && cursor.entries.definition[cursor.entry++] == leaf.definition,
+          "the parts of a nested column disagree");
+  return cursor;
+}
+
+void NestedReader::add_field(const Field& field, Packer& values) {
+  if (field.repetition != Repetition::kRepeated) return is_present(field) ? add_content(field, values) : values.add({});
+  if (!field.type.is_array()) return add_array(field, field, values);
+  add_json(
+      field.whole_type(), [&] { append_field(field); }, values);
+}
+
+void NestedReader::add_content(const Field& field, Packer& values) {
+  switch (field.shape) {
+    case Field::Shape::kLeaf: {
+      Cursor& cursor = next_value(field);
+      return values.add(cursor.entries.values.item(cursor.value++));
+    }
+    case Field::Shape::kArray: return add_array(field.fields[0], field.element(), values);
+    case Field::Shape::kJson:
+      return add_json(
+          field.type, [&] { append_content(field); }, values);
+    case Field::Shape::kRow: break;
+  }
+  Packer members;
+  for (const Field& member : field.fields) add_field(member, members);
+  values.add_by([&](std::string& out) { members.append_to(out); });
+}
+
+void NestedReader::add_array(const Field& repeated, const Field& element, Packer& values) {
+  Packer elements;
+  for_each_repeat(repeated, [&] {
+    &element == &repeated ? add_content(element, elements) : add_field(element, elements);
+    hold(elements.heap_bytes());
+  });
+  values.add_by([&](std::string& out) { append_array(out, element.type, elements); });
+}
+
+void NestedReader::add_json(const Type& type, const std::function<void()>& append, Packer& values) {
+  json_.clear();
+  append();
+  values.add_by([&](std::string& out) { type.operations().parse(type, json_, {}, out); });
+}
+
 void NestedReader::append_repeated(const Field& field, std::string_view brackets,
                                    const std::function<void()>& append_one) {
-  json_ += brackets[0];
-  Cursor& first = first_cursor(field);
-  for (bool more = is_present(field); more;) {
+  const size_t start = (json_ += brackets[0]).size();
+  for_each_repeat(field, [&] {
+    if (json_.size() > start) json_ += ',';
     append_one();
-    if (json_.size() > json_memory_.size()) json_memory_.resize(json_.capacity());
-    more = first.has_entry() && first.entries.repetition[first.entry] == field.depth;
-    if (more) json_ += ',';
-  }
+    hold(json_.size());
+  });
   json_ += brackets[1];
 }
 
@@ -66,21 +124,14 @@ void NestedReader::append_map_entry(const Field& pair) {
 
 void NestedReader::append_content(const Field& field) {
   if (field.fields.empty()) {
-    Cursor& cursor = first_cursor(field);
-    require(cursor.has_entry() && cursor.entries.definition[cursor.entry++] == field.definition,
-            "the parts of a nested column disagree");
+    Cursor& cursor = next_value(field);
     return json::append_value(json_, cursor.entries.values, cursor.value++);
   }
   const Field& inner = field.fields[0];
-  const Logical kind =
-      field.fields.size() == 1 && inner.repetition == Repetition::kRepeated ? field.annotation.kind : Logical::kNone;
-  if (kind == Logical::kMap && inner.fields.size() == 2)
-    return append_repeated(inner, "{}", [&] { append_map_entry(inner); });
-  if (kind == Logical::kList || kind == Logical::kMap) {
-    // The format's rules for older lists, whose repeated field is itself the element.
-    const bool is_element = inner.fields.size() != 1 || inner.fields[0].repetition == Repetition::kRepeated ||
-                            inner.name == "array" || inner.name == field.name + "_tuple";
-    return append_repeated(inner, "[]", [&] { is_element ? append_content(inner) : append_field(inner.fields[0]); });
+  if (field.collection() == Logical::kMap) return append_repeated(inner, "{}", [&] { append_map_entry(inner); });
+  if (field.collection() == Logical::kList) {
+    const Field& element = field.element();
+    return append_repeated(inner, "[]", [&] { &element == &inner ? append_content(inner) : append_field(element); });
   }
   for (const Field& member : field.fields) {
     json::append_string(json_ += &member == &inner ? '{' : ',', member.name);
@@ -90,28 +141,22 @@ void NestedReader::append_content(const Field& field) {
   json_ += '}';
 }
 
-void NestedReader::read_row() {
-  json_.clear();
-  append_field(column_);
-}
-
 Vector NestedReader::read(size_t count, std::optional<Rows> rows) {
   const Rows wanted = rows.value_or(all_rows(count));
-  Vector texts(TypeId::kText, wanted.size());
+  Vector values(column_.whole_type(), wanted.size());
+  Packer value;
   size_t bytes = 0;
-  for (size_t row = 0, next = 0; row < count; ++row) {
-    read_row();
+  for (size_t row = 0, next = 0; row < count; ++row, value.clear()) {
+    add_field(column_, value);
     if (next == wanted.size() || wanted[next] != row) continue;
-    // Runs of levels and a dictionary can make much of little.
-    if ((bytes += json_.size()) > json_memory_.size()) json_memory_.resize(2 * bytes);
-    json_ == "null" ? texts.set_null(next) : void(texts.mutable_data<Text>()[next] = texts.store(json_));
-    ++next;
+    hold(bytes += value.values().size());
+    values.set_item(next++, value[0]);
   }
-  return texts;
+  return values;
 }
 
 void NestedReader::skip(uint64_t count) {
-  for (; count > 0; --count) read_row();
+  for (Packer value; count > 0; --count, value.clear()) add_field(column_, value);
 }
 
 }  // namespace tenon::connectors::parquet

@@ -1,9 +1,10 @@
-// Puts a list, a map or a struct together again from its leaves' levels, as JSON text.
+// Puts a list, a map or a struct together again from its leaves' levels: as an array, as a row or as JSON.
 #pragma once
 
 #include <deque>
 
 #include "connectors/parquet/leaf_reader.h"
+#include "types/arrays/array.h"
 
 namespace tenon::connectors::parquet {
 
@@ -29,7 +30,17 @@ class NestedReader {
   [[nodiscard]] Cursor& first_cursor(const Field& field) { return cursors_[field.first_leaf - column_.first_leaf]; }
   // If not, passes the one entry that each of its leaves has in its place.
   [[nodiscard]] bool is_present(const Field& field);
-  void read_row();
+  // Calls `read_one` for each of the field's repeats.
+  void for_each_repeat(const Field& field, const std::function<void()>& read_one);
+  [[nodiscard]] Cursor& next_value(const Field& leaf);
+  // Each adds one value to `values`: that of all the field's repeats, or that of one, where the field is present.
+  void add_field(const Field& field, Packer& values);
+  void add_content(const Field& field, Packer& values);
+  void add_array(const Field& repeated, const Field& element, Packer& values);
+  void add_json(const Type& type, const std::function<void()>& append, Packer& values);
+  void hold(size_t bytes);
+
+  // These append to json_.
   void append_field(const Field& field);
   void append_content(const Field& field);
   void append_repeated(const Field& field, std::string_view brackets, const std::function<void()>& append_one);
@@ -38,7 +49,7 @@ class NestedReader {
   const Field& column_;
   std::deque<Cursor> cursors_;
   std::string json_;
-  Reservation json_memory_;
+  Reservation memory_;
 };
 
 }  // namespace tenon::connectors::parquet

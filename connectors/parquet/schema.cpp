@@ -2,9 +2,13 @@
 
 #include <cmath>
 
+#include <map>
+#include "cache/record.h"
+#include "cache/type_record.h"
 #include "core/vectorised.h"
 #include "types/numbers/scaled.h"
 #include "types/times/datetime.h"
+#include "vector/cast.h"
 
 namespace tenon::connectors::parquet {
 namespace {
@@ -32,7 +36,7 @@ Type logical_type(Field& leaf) {
     require(note.precision > 0 && note.scale >= 0 && note.scale <= note.precision &&
                 note.precision < 3 * int64_t{kMostDecimalBytes},
             "a decimal has no usable precision and scale");
-    if (note.precision > Type::kMaxPrecision && is_bytes) return TypeId::kText;
+    if (note.precision > Type::kMaxPrecision && is_bytes) return TypeId::kPlainNumeric;
     require(note.precision <= Type::kMaxPrecision, "a decimal is too wide for its integer");
     return Type::numeric(note.precision, note.scale);
   }
@@ -46,6 +50,49 @@ Type logical_type(Field& leaf) {
   if (note.kind == Logical::kFloat16 && length == 2) return TypeId::kReal;
   leaf.annotation = {};
   return stored_type(physical);
+}
+
+constexpr TypeId kOtherNesting = TypeId::kJsonb;
+
+// Its fields have their types.
+void settle_group(Field& group) {
+  if (group.collection() == Logical::kNone) {
+    std::vector<Type> types;
+    std::vector<std::string> names;
+    for (const Field& member : group.fields) {
+      types.push_back(member.whole_type());
+      names.push_back(member.name);
+    }
+    group.shape = Field::Shape::kRow;
+    group.type = Type::row_of(std::move(types), std::move(names));
+  } else if (group.collection() == Logical::kMap || group.element().type.is_array()) {
+    group.shape = Field::Shape::kJson;
+    group.type = kOtherNesting;
+  } else {
+    group.shape = Field::Shape::kArray;
+    group.type = Type::array_of(group.element().type);
+  }
+}
+
+// Takes over what the writer has told of the field's type, as far as the field agrees with it.
+void adopt_type(Field& field, const Type& declared) {
+  if (field.repetition == Repetition::kRepeated) return;
+  if (field.shape == Field::Shape::kLeaf) {
+    const bool is_told = field.annotation.kind == Logical::kString && !declared.is_object_name();
+    if (is_told && (!declared.is_basic() || declared.id == TypeId::kInterval)) field.type = declared;
+  } else if (field.shape == Field::Shape::kArray && declared.is_array() && &field.element() != field.fields.data()) {
+    if (declared.element_type().is_array()) return;
+    adopt_type(field.fields[0].fields[0], declared.element_type());
+    field.type = Type::array_of(field.element().type);
+  } else if (field.shape == Field::Shape::kRow && declared.id == TypeId::kRow &&
+             declared.children().size() == field.fields.size()) {
+    TypeDetail detail = declared.detail();
+    for (size_t i = 0; i < field.fields.size(); ++i) {
+      adopt_type(field.fields[i], detail.children[i]);
+      detail.children[i] = field.fields[i].whole_type();
+    }
+    field.type = {TypeId::kRow, std::move(detail)};
+  }
 }
 
 void read_children(std::span<const SchemaElement>& rest, Field& parent, int nesting) {
@@ -63,6 +110,7 @@ void read_children(std::span<const SchemaElement>& rest, Field& parent, int nest
     field.first_leaf = parent.end_leaf;
     if (field.children > 0) {
       read_children(rest, field, nesting + 1);
+      settle_group(field);
     } else {
       require(field.physical && (field.physical != Physical::kFixedBytes || field.length > 0), "a field has no type");
       field.end_leaf = field.first_leaf + 1;
@@ -186,7 +234,7 @@ Vector from_integers(const Field& leaf, const Vector& stored) {
 Vector texts_from(const Field& leaf, const Vector& stored) {
   const std::span<const Text> values(stored.data<Text>(), stored.size());
   if (leaf.annotation.kind == Logical::kDecimal) {
-    Vector result(leaf.type, values.size());
+    Vector result(TypeId::kText, values.size());
     for (size_t i = 0; i < values.size(); ++i)
       result.mutable_data<Text>()[i] = result.store(wide_decimal(values[i].view(), leaf.annotation.scale));
     return result;
@@ -195,12 +243,13 @@ Vector texts_from(const Field& leaf, const Vector& stored) {
     if (find_invalid_utf8(text.view()) == std::string_view::npos) continue;
     throw Error(SqlState::kCharacterNotInRepertoire, "a text is not UTF-8, or holds a NUL byte");
   }
-  return stored.retyped(leaf.type);
+  return stored.retyped(TypeId::kText);
 }
 
 Vector from_bytes(const Field& leaf, const Vector& stored) {
   constexpr int64_t kJulianDayOf1970 = 2'440'588;
   const Type type = leaf.type;
+  if (leaf.is_parsed()) return cast(texts_from(leaf, stored), type);
   switch (type.id) {
     case TypeId::kText: return texts_from(leaf, stored);
     case TypeId::kNumeric:
@@ -227,11 +276,42 @@ Vector from_bytes(const Field& leaf, const Vector& stored) {
 
 }  // namespace
 
-std::vector<Field> read_fields(const std::vector<SchemaElement>& schema) {
+Logical Field::collection() const {
+  if (fields.size() != 1 || fields[0].repetition != Repetition::kRepeated) return Logical::kNone;
+  if (annotation.kind == Logical::kMap) return fields[0].fields.size() == 2 ? Logical::kMap : Logical::kList;
+  return annotation.kind == Logical::kList ? Logical::kList : Logical::kNone;
+}
+
+const Field& Field::element() const {
+  // The format's rules for older lists, whose repeated field is itself the element.
+  const Field& inner = fields[0];
+  const bool is_element = inner.fields.size() != 1 || inner.fields[0].repetition == Repetition::kRepeated ||
+                          inner.name == "array" || inner.name == name + "_tuple";
+  return is_element ? inner : inner.fields[0];
+}
+
+Type Field::whole_type() const {
+  if (repetition != Repetition::kRepeated) return type;
+  return type.is_array() ? kOtherNesting : Type::array_of(type);
+}
+
+bool Field::is_parsed() const {
+  return physical >= Physical::kBytes &&
+         (!type.is_basic() || (type.id == TypeId::kInterval && annotation.kind == Logical::kString));
+}
+
+std::vector<Field> read_fields(const Footer& footer) {
+  const std::vector<SchemaElement>& schema = footer.schema;
   require(!schema.empty() && schema[0].children > 0, "it has no columns");
   Field root{schema[0]};
   std::span<const SchemaElement> rest = std::span(schema).subspan(1);
   read_children(rest, root, 0);
+  const std::vector<std::string> told = cache::read_record(footer.declared_types);
+  std::map<std::string_view, std::string_view> declared;
+  for (size_t i = 0; i + 1 < told.size(); i += 2) declared[told[i]] = told[i + 1];
+  for (Field& field : root.fields) {
+    if (const std::optional<Type> type = cache::type_in_record(declared[field.name])) adopt_type(field, *type);
+  }
   return std::move(root.fields);
 }
 

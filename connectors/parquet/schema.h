@@ -13,14 +13,24 @@ struct Field : SchemaElement {
   // The leaves below it, or itself.
   size_t first_leaf = 0;
   size_t end_leaf = 0;
-  Type type;  // of a leaf's values
+  Type type;  // of its values; of one of them, if it is repeated
 
-  // Any other becomes JSON text.
+  // A list is an array and a struct a row. What they cannot hold, such as a map or a list of lists, is JSON.
+  enum class Shape : uint8_t { kLeaf, kArray, kRow, kJson } shape = Shape::kLeaf;
+
   [[nodiscard]] bool is_flat() const { return fields.empty() && depth == 0; }
+  // Of a group with one repeated field: kList or kMap, if it is one.
+  [[nodiscard]] Logical collection() const;
+  // Of a list: the field that holds an element.
+  [[nodiscard]] const Field& element() const;
+  // With all its repeats.
+  [[nodiscard]] Type whole_type() const;
+  // Whether its values are texts in the file, and are parsed.
+  [[nodiscard]] bool is_parsed() const;
 };
 
 // The root's fields.
-[[nodiscard]] std::vector<Field> read_fields(const std::vector<SchemaElement>& schema);
+[[nodiscard]] std::vector<Field> read_fields(const Footer& footer);
 
 // What decoders give for a physical type: bytea for the three that are bytes.
 [[nodiscard]] Type stored_type(Physical physical);

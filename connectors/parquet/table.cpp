@@ -14,7 +14,7 @@ namespace {
 // Whether statistics order the field's values as Tenon does.
 bool sorts_alike(const Field& field) {
   return field.is_flat() && field.physical != Physical::kInt96 && field.type.id != TypeId::kInterval &&
-         !(field.annotation.kind == Logical::kDecimal && field.type.id == TypeId::kText);
+         !field.is_parsed();
 }
 
 std::optional<Value> bound_of(const Field& field, const ColumnChunk& chunk, const std::optional<std::string>& bytes) {
@@ -57,7 +57,7 @@ class ParquetTable final : public FileTable {
       names.push_back(field.name.empty() ? fmt::format("column{}", names.size() + 1) : field.name);
     make_names_unique(names);
     for (const Field& field : contents_.fields)
-      facts_.columns.push_back({names[facts_.columns.size()], field.is_flat() ? field.type : TypeId::kText});
+      facts_.columns.push_back({names[facts_.columns.size()], field.whole_type()});
     for (const RowGroup& group : contents_.groups) facts_.estimated_rows += static_cast<double>(group.rows);
     if (Ordering ordering = declared_ordering(); !ordering.empty()) facts_.orderings.push_back(std::move(ordering));
     if (keeps_sample && !contents_.groups.empty()) take_sample();
@@ -93,7 +93,7 @@ class ParquetTable final : public FileTable {
  private:
   void read_contents(const File& file) {
     Footer footer = read_footer(file);
-    contents_.fields = read_fields(footer.schema);
+    contents_.fields = read_fields(footer);
     contents_.groups = std::move(footer.groups);
     for (const RowGroup& group : contents_.groups) {
       require(group.chunks.size() == contents_.fields.back().end_leaf, "a row group's columns are not the schema's");

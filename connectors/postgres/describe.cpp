@@ -1,6 +1,7 @@
 #include "connectors/postgres/describe.h"
 
 #include "connectors/postgres/dialect.h"
+#include "connectors/postgres/nested_types.h"
 
 namespace tenon::connectors::postgres {
 namespace {
@@ -79,6 +80,25 @@ SqlColumn column_of(uint32_t type, int modifier, bool has_utf8, bool sorts_by_by
   return column;
 }
 
+SourceType scalar_type(uint32_t type, int modifier) {
+  const SqlColumn column = column_of(type, modifier, false, false);
+  return {column.column.type, column.sql == "@"};
+}
+
+// Rows have no key, for their fields may have collations.
+SqlColumn nested_column(const SourceType& source, bool has_utf8) {
+  SqlColumn column{.column = {"", source.type}, .sql = "@", .whole_text = "@::text"};
+  const Type& element = source.type.element_type();
+  if (!source.has_binary_form)
+    return {
+        .column = column.column, .sql = column.whole_text, .fetched = TypeId::kText, .whole_text = column.whole_text};
+  if (has_utf8 && source.type.id == TypeId::kEnum) column.key = "@";
+  if (has_exact_arrays(element) && (has_utf8 || !element.is_string())) {
+    column.key = element.is_string() ? "(@::text[] COLLATE \"C\")" : dialect()->selected("@", source.type);
+  }
+  return column;
+}
+
 double planned_rows(const Result& plan) {
   const std::string line = plan.text(0, 0);
   const size_t at = line.rfind(" rows=");
@@ -133,9 +153,13 @@ remote::Relation describe(Client& client, const remote::Place& place) {
   const Result& shape = results.at(0);
   remote::Relation relation{.estimated_rows = planned_rows(results.at(1))};
   const bool has_utf8 = client.parameter("server_encoding") == "UTF8";
+  const NestedTypes nested_types(client, shape, scalar_type);
   for (int i = 0; i < shape.columns(); ++i) {
-    SqlColumn& column = relation.columns.emplace_back(
-        column_of(shape.column_type(i), shape.column_modifier(i), has_utf8, is_table && results[3].is_true(i, 2)));
+    const std::optional<SourceType> nested = nested_types.find(shape.column_type(i), shape.column_modifier(i));
+    SqlColumn& column =
+        relation.columns.emplace_back(nested ? nested_column(*nested, has_utf8)
+                                             : column_of(shape.column_type(i), shape.column_modifier(i), has_utf8,
+                                                         is_table && results[3].is_true(i, 2)));
     column.column.name = shape.column_name(i);
     column.column.nullable = !has_constraints || !results[3].is_true(i, 1);
   }

@@ -20,6 +20,8 @@ class PostgresDialect final : public remote::Dialect {
   [[nodiscard]] std::optional<std::string> literal(const Value& value) const override {
     const Type type = value.type();
     if (type.id == TypeId::kChar || type.id == TypeId::kUnknown) return std::nullopt;
+    // It takes its type from the column beside it.
+    if (type.id == TypeId::kEnum) return value.is_null() ? "NULL" : quoted(to_text(value));
     if (!value.is_null() &&
         (type.is_integer() || type.id == TypeId::kNumeric || type.id == TypeId::kBoolean || type.is_string())) {
       return Dialect::literal(value);
@@ -34,12 +36,21 @@ class PostgresDialect final : public remote::Dialect {
   // Binary COPY does not say what types it sends, so the statement does.
   [[nodiscard]] std::string selected(const std::string& sql, Type type) const override {
     // A cast that changes the type would go inside a COLLATE, which then no longer matches its GROUP BY.
-    const bool is_text = type.id == TypeId::kUnknown || type.id == TypeId::kVarchar;
-    return fmt::format("{}::{}", sql, is_text ? "text" : type.internal_name());
+    const Type& scalar = type.is_array() ? type.element_type() : type;
+    // A row's binary form tells of its fields.
+    if (scalar.id == TypeId::kRow) return sql;
+    const bool is_text = scalar.id == TypeId::kUnknown || scalar.id == TypeId::kVarchar || scalar.id == TypeId::kEnum;
+    return fmt::format("{}::{}{}", sql, is_text ? "text" : scalar.internal_name(), type.is_array() ? "[]" : "");
   }
 };
 
 }  // namespace
+
+bool has_exact_arrays(const Type& element) {
+  using enum TypeId;
+  return element.is_integer() || element.is_numeric() ||
+         std::ranges::count(std::array{kBoolean, kText, kVarchar, kDate, kUuid}, element.id) > 0;
+}
 
 std::shared_ptr<const remote::Dialect> dialect() {
   static const auto kDialect = std::make_shared<const PostgresDialect>();

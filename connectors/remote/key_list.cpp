@@ -20,6 +20,7 @@ std::string as_arrays(const Dialect& dialect, const Batch& keys) {
   std::vector<std::string> arrays;
   std::string element;
   for (const Vector& column : keys.columns) {
+    if (!column.type().children().empty()) return {};
     std::string text;
     for (size_t row = 0; row < keys.size; ++row) {
       element.clear();

@@ -62,6 +62,26 @@ UniqueKeys SessionTable::index_rows(SessionIndex index, const Chunks& chunks) co
   return keys;
 }
 
+void SessionTable::retype(std::vector<Column> columns) {
+  Chunks chunks;
+  for (const cache::StoredBatch& chunk : chunks_) {
+    Batch rows = chunk.load();
+    for (size_t i = 0; i < columns.size(); ++i) rows.columns[i] = rows.columns[i].retyped(columns[i].type);
+    append(chunks, rows);
+  }
+  std::vector<Value> defaults;
+  for (const Value& value : defaults_)
+    defaults.push_back(Value::from_item(columns[defaults.size()].type, value.item()));
+  std::swap(facts_.columns, columns);
+  try {
+    adopt(std::move(chunks));
+  } catch (...) {
+    std::swap(facts_.columns, columns);
+    throw;
+  }
+  defaults_ = std::move(defaults);
+}
+
 void SessionTable::add_index(SessionIndex index) {
   const SessionIndex& added = indexes_.emplace_back(index_rows(std::move(index), chunks_)).index();
   if (added.primary) {

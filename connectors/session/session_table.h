@@ -25,6 +25,8 @@ class SessionTable {
   [[nodiscard]] std::shared_ptr<const Table> snapshot();
   [[nodiscard]] std::shared_ptr<const Table> snapshot_with_row_ids() const;
 
+  // Gives the columns other types, in which their stored values mean the same.
+  void retype(std::vector<Column> columns);
   void add_index(SessionIndex index);
   void drop_index(std::string_view name);
 

@@ -5,6 +5,7 @@
 #include "connectors/json/text.h"
 #include "connectors/trino/values.h"
 #include "core/names.h"
+#include "core/parse.h"
 
 namespace tenon::connectors::trino {
 namespace {
@@ -47,6 +48,55 @@ SqlColumn clock_column(TypeId id, int digits) {
   return column;
 }
 
+// Up to the comma or bracket after it.
+std::string_view take_type(std::string_view& rest) {
+  size_t size = 0;
+  bool is_quoted = false;
+  for (int depth = 0; size < rest.size(); ++size) {
+    is_quoted ^= rest[size] == '"';
+    if (is_quoted) continue;
+    if (depth == 0 && (rest[size] == ',' || rest[size] == ')')) break;
+    depth += rest[size] == '(' ? 1 : (rest[size] == ')' ? -1 : 0);
+  }
+  const std::string_view type = trim_blanks(rest.substr(0, size));
+  rest.remove_prefix(std::min(size + 1, rest.size()));
+  return type;
+}
+
+// Nothing unless every part arrives as Tenon reads it, with no SQL around it.
+std::optional<Type> nested_type(std::string_view spelled, int depth = 0) {
+  constexpr int kDeepest = 20;
+  if (depth > kDeepest) return std::nullopt;
+  if (spelled.starts_with("array(")) {
+    spelled.remove_prefix(sizeof("array"));
+    const std::optional<Type> element = nested_type(take_type(spelled), depth + 1);
+    return element && !element->is_array() ? std::optional(Type::array_of(*element)) : std::nullopt;
+  }
+  if (!spelled.starts_with("row(")) {
+    const SqlColumn column = spelled == "tinyint" ? comparable(kSmallint) : column_of(spelled);
+    return column.key == "@" && column.column.type.id != kTimestampTz ? std::optional(column.column.type)
+                                                                      : std::nullopt;
+  }
+  std::vector<Type> fields;
+  std::vector<std::string> names;
+  for (spelled.remove_prefix(sizeof("row")); !spelled.empty();) {
+    std::string_view field = take_type(spelled);
+    std::string& name = names.emplace_back(fmt::format("f{}", names.size() + 1));
+    // A field need not have a name.
+    static const RE2 kName(R"re((?:"((?:[^"]|"")*)"|(\w+)) )re");
+    re2::StringPiece rest = field;
+    if (std::string quoted, bare; RE2::Consume(&rest, kName, &quoted, &bare)) {
+      RE2::GlobalReplace(&quoted, "\"\"", "\"");
+      name = quoted + bare;
+      field = {rest.data(), rest.size()};
+    }
+    const std::optional<Type> type = nested_type(field, depth + 1);
+    if (!type) return std::nullopt;
+    fields.push_back(*type);
+  }
+  return Type::row_of(std::move(fields), std::move(names));
+}
+
 std::string from_text(const std::string& text, Type type) {
   if (type.id == kBytea) return fmt::format("from_hex({})", text);
   return type.is_string() || type.id == kUnknown ? text : fmt::format("CAST({} AS {})", text, *value_type(type));
@@ -80,7 +130,10 @@ SqlColumn column_of(std::string_view type) {
     if (name == "timestamp") return clock_column(zone.empty() ? kTimestamp : kTimestampTz, size);
     if (name == "time" && zone.empty()) return clock_column(kTime, size);
   }
-  // Arrays, maps and rows arrive as JSON, and a NUMBER as its digits.
+  if (type.starts_with("array(") || type.starts_with("row(")) {
+    if (const std::optional<Type> nested = nested_type(type)) return {.column = {"", *nested}, .sql = "@"};
+  }
+  // Maps, and the other arrays and rows, arrive as JSON, and a NUMBER as its digits.
   return {.column = {"", kText}, .sql = "@"};
 }
 

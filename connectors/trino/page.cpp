@@ -9,6 +9,8 @@
 #include "core/parse.h"
 #include "types/json/parser_room.h"
 
+#include "types/arrays/array.h"
+
 namespace tenon::connectors::trino {
 namespace {
 
@@ -26,6 +28,29 @@ std::map<std::string, std::string> strings_of(ondemand::value object) {
   return strings;
 }
 
+size_t read_cell(ondemand::value cell, Vector& column, size_t row);
+
+// Both an array and a row are a list of their parts.
+size_t read_nested(ondemand::value cell, Vector& column, size_t row) {
+  const Type& type = column.type();
+  const std::span<const Type> types = type.children();
+  const auto mismatch = [&] {
+    return Error(SqlState::kProtocolViolation, "Trino sent a value that is no {}", type.name());
+  };
+  Packer parts;
+  for (const ondemand::value part : cell.get_array()) {
+    if (!type.is_array() && parts.size() == types.size()) throw mismatch();
+    Vector value(types[type.is_array() ? 0 : parts.size()], 1);
+    read_cell(part, value, 0);
+    parts.add(value.item(0));
+  }
+  if (!type.is_array() && parts.size() < types.size()) throw mismatch();
+  std::string stored;
+  type.is_array() ? append_array(stored, types[0], parts) : parts.append_to(stored);
+  column.set_item(row, stored);
+  return stored.size();
+}
+
 // Says how many bytes it was.
 size_t read_cell(ondemand::value cell, Vector& column, size_t row) {
   const ondemand::json_type kind = cell.type();
@@ -33,6 +58,7 @@ size_t read_cell(ondemand::value cell, Vector& column, size_t row) {
     column.set_null(row);
     return 0;
   }
+  if (!column.type().children().empty()) return read_nested(cell, column, row);
   const std::string_view text = kind == ondemand::json_type::string
                                     ? std::string_view(cell.get_string())
                                     : trim_blanks(std::string_view(simdjson::to_json_string(cell)));
@@ -71,7 +97,7 @@ void check_types(const std::vector<ResultColumn>& given, const std::vector<Colum
     const Type type = wanted[i].type;
     const bool is_alike = own.id == type.id || (own.is_integer() && type.is_integer()) ||
                           (own.is_string() && type.storage() == Storage::kText && type.id != TypeId::kBytea);
-    if (!is_alike || own.scale != type.scale) {
+    if (!is_alike || own.scale != type.scale || !std::ranges::equal(own.children(), type.children())) {
       throw Error(SqlState::kDatatypeMismatch, "Trino gives column {} as {}, where {} was expected", i + 1,
                   given[i].type, type.name())
           .hint("Run the statement again, or after SET pushdown = off.");

@@ -38,10 +38,10 @@ bool holds_any(std::string_view list, std::initializer_list<std::string_view> he
   return holds;
 }
 
-RowFunction type_formatter(CatalogFunctions& /*catalog*/) {
-  return [](const CatalogArguments& args) -> Cell {
+RowFunction type_formatter(CatalogFunctions& catalog) {
+  return [objects = catalog.objects()](const CatalogArguments& args) -> Cell {
     if (!args.has(0)) return nullptr;
-    return format_type(args.oid(0), args.has(1) ? std::optional(args.integer(1)) : std::nullopt)
+    return format_type(*objects, args.oid(0), args.has(1) ? std::optional(args.integer(1)) : std::nullopt)
         .value_or(args.oid(0) == 0 ? "-" : "???");
   };
 }

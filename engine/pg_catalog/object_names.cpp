@@ -32,7 +32,17 @@ sql::QualifiedName read_object_name(std::string_view written) {
   return {parts.size() == 2 ? parts[0] : "", parts.back()};
 }
 
-Oid find_type(std::string_view written) {
+Oid find_declared_type(const Objects& objects, std::string_view written) {
+  const bool is_array = written.ends_with("[]");
+  const sql::QualifiedName name = read_object_name(written.substr(0, written.size() - (is_array ? 2 : 0)));
+  for (const std::string& schema : name.schema.empty() ? objects.search_path() : std::vector{name.schema}) {
+    if (const auto found = objects.types().find({schema, name.name}); found != objects.types().end())
+      return is_array ? found->second.detail().array_oid : found->second.oid();
+  }
+  return 0;
+}
+
+Oid find_type(const Objects& objects, std::string_view written) {
   std::string name = ascii_lower(trim_blanks(written));
   if (name.starts_with("pg_catalog.")) name.erase(0, kPgCatalog.size() + 1);
   const bool is_array = name.ends_with("[]") || name.starts_with('_');
@@ -44,7 +54,7 @@ Oid find_type(std::string_view written) {
       return is_array ? known.array_oid : known.oid;
     }
   }
-  return 0;
+  return objects.types().empty() ? 0 : find_declared_type(objects, trim_blanks(written));
 }
 
 std::string column_list(const std::vector<Key::Part>& columns) {
@@ -61,7 +71,7 @@ const OidTable& names_of_kind(const Objects& objects, TypeId kind) {
 }  // namespace
 
 Oid find_object(const Objects& objects, TypeId kind, std::string_view written) {
-  if (kind == TypeId::kRegtype) return find_type(written);
+  if (kind == TypeId::kRegtype) return find_type(objects, written);
   const sql::QualifiedName name = read_object_name(written);
   if (kind == TypeId::kRegclass) return objects.find_class(name);
   if (!name.schema.empty() && (kind != TypeId::kRegproc || name.schema != kPgCatalog)) return 0;
@@ -84,15 +94,22 @@ Oid require_object(const Objects& objects, TypeId kind, std::string_view written
 }
 
 std::optional<std::string> object_name(const Objects& objects, TypeId kind, Oid oid) {
-  if (kind == TypeId::kRegtype) return format_type(oid, std::nullopt);
+  if (kind == TypeId::kRegtype) return format_type(objects, oid, std::nullopt);
   if (kind == TypeId::kRegclass) return objects.exists(oid) ? std::optional(objects.class_name(oid)) : std::nullopt;
   const std::string* name = names_of_kind(objects, kind).name_of(oid);
   return name != nullptr ? std::optional(quote_name(*name)) : std::nullopt;
 }
 
-std::optional<std::string> format_type(Oid type, std::optional<int32_t> modifier) {
+std::optional<std::string> format_type(const Objects& objects, Oid type, std::optional<int32_t> modifier) {
+  for (const auto& [name, declared] : objects.types()) {
+    const bool is_array = static_cast<Oid>(declared.detail().array_oid) == type;
+    if (!is_array && static_cast<Oid>(declared.oid()) != type) continue;
+    const bool is_visible = std::ranges::count(objects.search_path(), name.schema) > 0;
+    return (is_visible ? "" : quote_name(name.schema) + ".") + quote_name(name.name) + (is_array ? "[]" : "");
+  }
   for (const wire::KnownType& known : wire::known_types()) {
-    if (type != 0 && static_cast<Oid>(known.array_oid) == type) return *format_type(known.oid, modifier) + "[]";
+    if (type != 0 && static_cast<Oid>(known.array_oid) == type)
+      return *format_type(objects, known.oid, modifier) + "[]";
     if (static_cast<Oid>(known.oid) != type) continue;
     if (known.oid != wire::to_postgres(known.type).oid) return quote_name(known.name);
     if (modifier.value_or(-1) >= 0) return wire::from_postgres(known.oid, *modifier).name();

@@ -11,7 +11,7 @@ namespace tenon::engine {
 [[nodiscard]] Oid require_object(const Objects& objects, TypeId kind, std::string_view written);
 [[nodiscard]] std::optional<std::string> object_name(const Objects& objects, TypeId kind, Oid oid);
 // As PostgreSQL's function of this name; nothing for an unknown type.
-[[nodiscard]] std::optional<std::string> format_type(Oid type, std::optional<int32_t> modifier);
+[[nodiscard]] std::optional<std::string> format_type(const Objects& objects, Oid type, std::optional<int32_t> modifier);
 
 // With a `column` from 1, only that column's name.
 [[nodiscard]] std::string index_definition(const Objects& objects, Oid oid, const IndexObject& index, int32_t column,

@@ -65,6 +65,9 @@ Objects::Objects(NameLookup& names)
   for (const auto& entry : names.catalog().contents().access.roles) {
     if (names.rights().has_role(entry.first)) roles_.add(entry.first);
   }
+  for (const auto& declared : names.catalog().contents().types) {
+    if (schemas_.oid_of(declared.first.schema) != 0) types_.insert(declared);
+  }
   add_relations();
 }
 

@@ -73,6 +73,8 @@ class Objects {
   [[nodiscard]] NameLookup& names() { return names_; }
   [[nodiscard]] const OidTable& schemas() const { return schemas_; }
   [[nodiscard]] const OidTable& roles() const { return roles_; }
+  // The enums and composite types.
+  [[nodiscard]] const std::map<catalog::RelationName, Type>& types() const { return types_; }
   // Tables, views and indexes. A source's table has an index here in case it has a primary key.
   [[nodiscard]] const std::map<Oid, ClassObject>& classes() const { return classes_; }
   // For such an index, it asks the source. Any thread may call it.
@@ -110,6 +112,7 @@ class Objects {
   OidTable schemas_;
   OidTable roles_;
   std::vector<std::string> search_path_;
+  std::map<catalog::RelationName, Type> types_;
   std::map<Oid, ClassObject> classes_;
   std::map<catalog::RelationName, Oid> class_oids_;
   OidTable index_oids_{1};

@@ -20,6 +20,7 @@ CellRows foreign_tables(Objects& objects);
 
 // system_rows.cpp
 CellRows types(Objects& objects);
+CellRows enum_labels(Objects& objects);
 CellRows procedures(Objects& objects);
 CellRows roles(Objects& objects);
 CellRows users(Objects& objects);

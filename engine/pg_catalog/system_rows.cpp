@@ -2,6 +2,7 @@
 #include "engine/activity_views.h"
 #include "engine/pg_catalog/rows.h"
 #include "engine/session_settings.h"
+#include "types/enums/enum.h"
 #include "vector/nested.h"
 #include "wire/type_oid.h"
 
@@ -52,16 +53,40 @@ const OidTable& input_functions() {
   return *kFunctions;
 }
 
-CellRows types(Objects& /*objects*/) {
+CellRows types(Objects& objects) {
   CellRows rows;
   for (const auto& [name, type, oid, array_oid, size, category] : wire::known_types()) {
     const Oid collation = category == 'S' ? kDefaultCollationOid : 0;
-    rows.push_back({oid, name, size, size > 0 && size <= 8, category == 'P' || category == 'X' ? 'p' : 'b', category,
+    rows.push_back({oid, name, kPgCatalogOid, size, size > 0 && size <= 8,
+                    category == 'P' || category == 'X' ? 'p' : 'b', category,
                     type.is_array() ? wire::to_postgres(type.element_type()).oid : 0, array_oid,
                     input_function(name, "in"), input_function(name, "recv"), collation});
     if (array_oid == 0) continue;
-    rows.push_back({array_oid, fmt::format("_{}", name), -1, false, 'b', 'A', oid, 0, input_function("array", "in"),
-                    input_function("array", "recv"), collation});
+    rows.push_back({array_oid, fmt::format("_{}", name), kPgCatalogOid, -1, false, 'b', 'A', oid, 0,
+                    input_function("array", "in"), input_function("array", "recv"), collation});
+  }
+  for (const auto& [name, type] : objects.types()) {
+    const bool is_enum = type.id == TypeId::kEnum;
+    const Oid schema = objects.schemas().oid_of(name.schema);
+    const std::string_view reader = type.operations().internal_name;
+    rows.push_back({type.oid(), name.name, schema, type.operations().binary_size, is_enum, is_enum ? 'e' : 'c',
+                    is_enum ? 'E' : 'C', 0, type.detail().array_oid, input_function(reader, "in"),
+                    input_function(reader, "recv"), 0});
+    rows.push_back({type.detail().array_oid, "_" + name.name, schema, -1, false, 'b', 'A', type.oid(), 0,
+                    input_function("array", "in"), input_function("array", "recv"), 0});
+  }
+  return rows;
+}
+
+CellRows enum_labels(Objects& objects) {
+  CellRows rows;
+  OidTable oids;
+  for (const auto& [name, type] : objects.types()) {
+    const TypeDetail& detail = type.detail();
+    for (const uint32_t label : ordered_enum_labels(type)) {
+      rows.push_back({oids.add(fmt::format("{} {}", type.oid(), label)), type.oid(),
+                      Value::of(TypeId::kReal, static_cast<float>(detail.ranks[label] + 1)), detail.names[label]});
+    }
   }
   return rows;
 }

@@ -51,7 +51,7 @@ constexpr CatalogTable kCatalogTables[] = {
     {"pg_foreign_table", 3118, "ftrelid:oid ftserver:oid ftoptions:text[]", pg_rows::foreign_tables},
 
     {"pg_type", 1247,
-     "oid:oid typname typnamespace:oid=11 typowner:oid=6171 typlen:int2 typbyval:bool typtype typcategory "
+     "oid:oid typname typnamespace:oid typowner:oid=6171 typlen:int2 typbyval:bool typtype typcategory "
      "typisdefined:bool=t typdelim=, typrelid:oid=0 typelem:oid typarray:oid typinput:regproc typreceive:regproc "
      "typnotnull:bool=f typbasetype:oid=0 typtypmod:int4=-1 typndims:int4=0 typcollation:oid typdefault=? "
      "typacl:text[]=?",
@@ -96,7 +96,7 @@ constexpr CatalogTable kCatalogTables[] = {
     {"pg_depend", 2608, "classid:oid objid:oid objsubid:int4 refclassid:oid refobjid:oid refobjsubid:int4 deptype",
      nullptr},
     {"pg_description", 2609, "objoid:oid classoid:oid objsubid:int4 description", nullptr},
-    {"pg_enum", 3501, "oid:oid enumtypid:oid enumsortorder:float4 enumlabel", nullptr},
+    {"pg_enum", 3501, "oid:oid enumtypid:oid enumsortorder:float4 enumlabel", pg_rows::enum_labels},
     {"pg_extension", 3079, "oid:oid extname extowner:oid extnamespace:oid extrelocatable:bool extversion", nullptr},
     {"pg_inherits", 2611, "inhrelid:oid inhparent:oid inhseqno:int4 inhdetachpending:bool", nullptr},
     {"pg_matviews", 12'038,

@@ -1,7 +1,7 @@
 // array_agg, which keeps NULLs.
 #include "expression/aggregates/state_accumulator.h"
 #include "expression/families.h"
-#include "expression/functions/characters.h"
+#include "types/arrays/edits.h"
 #include "vector/nested.h"
 
 namespace tenon::expression {
@@ -9,12 +9,17 @@ namespace {
 
 class ArrayAgg final : public Accumulator {
  public:
-  explicit ArrayAgg(Type result) : result_(result) {}
+  ArrayAgg(Type result, bool of_arrays) : result_(std::move(result)), of_arrays_(of_arrays) {}
 
   void resize(size_t groups) override { arrays_.resize(groups); }
 
   void update(std::span<const Vector> args, Rows groups) override {
-    for (size_t row = 0; row < groups.size(); ++row) add(groups[row], args[0].item(row));
+    for (size_t row = 0; row < groups.size(); ++row) {
+      const Item value = args[0].item(row);
+      if (of_arrays_ && !value) throw Error(SqlState::kNullValueNotAllowed, "cannot accumulate null arrays");
+      if (of_arrays_ && value->empty()) throw Error(SqlState::kArraySubscriptError, "cannot accumulate empty arrays");
+      add(groups[row], value);
+    }
   }
 
   void merge(const Accumulator& other, Rows from, Rows to) override {
@@ -28,7 +33,9 @@ class ArrayAgg final : public Accumulator {
     Vector result(result_, count);
     std::string array;
     for (size_t row = 0; row < count; ++row, array.clear()) {
-      append_array(array, result_.element_type(), arrays_[first + row]);
+      const Packer& values = arrays_[first + row];
+      of_arrays_ ? append_stacked(array, result_.element_type(), values)
+                 : append_array(array, result_.element_type(), values);
       result.set_item(row, array.empty() ? Item() : array);
     }
     return result;
@@ -44,6 +51,7 @@ class ArrayAgg final : public Accumulator {
   }
 
   Type result_;
+  bool of_arrays_;
   std::vector<Packer> arrays_;
   size_t array_bytes_ = 0;
 };
@@ -52,12 +60,13 @@ class ArrayAgg final : public Accumulator {
 
 void add_array_agg(Registry& registry) {
   const auto refine = [](Binding& binding) {
-    if (binding.types[0].is_array()) throw not_supported("an array of more than one dimension");
     binding.result = Type::array_of(binding.types[0]);
-    binding.accumulator = [type = binding.result] { return std::make_unique<ArrayAgg>(type); };
+    binding.accumulator = [type = binding.result, of_arrays = binding.types[0].id == TypeId::kArray] {
+      return std::make_unique<ArrayAgg>(type, of_arrays);
+    };
   };
-  registry.add("array_agg", "the values as an array, NULLs too", {{{kAny}, TypeId::kArray, nullptr, nullptr, refine}},
-               FunctionKind::kAggregate);
+  registry.add("array_agg", "the values as an array, NULLs too; arrays gain a dimension",
+               {{{kAny}, TypeId::kArray, nullptr, nullptr, refine}}, FunctionKind::kAggregate);
 }
 
 }  // namespace tenon::expression

@@ -5,6 +5,7 @@
 #include "expression/families.h"
 #include "expression/functions/overloads.h"
 #include "expression/time/intervals.h"
+#include "types/arrays/array.h"
 #include "vector/sort_key.h"
 
 namespace tenon::expression {
@@ -24,7 +25,7 @@ Value interpolate(const Value& low, const Value& high, double share) {
 
 class OrderedSet final : public Accumulator {
  public:
-  OrderedSet(Type result, SetPick pick) : result_(result), pick_(pick) {}
+  OrderedSet(Type result, SetPick pick, bool has_many) : result_(std::move(result)), pick_(pick), has_many_(has_many) {}
 
   void resize(size_t groups) override { groups_.resize(groups); }
 
@@ -34,7 +35,10 @@ class OrderedSet final : public Accumulator {
     for (uint32_t row = 0; row < groups.size(); ++row) {
       if (args.front().is_null(row) || args.back().is_null(row)) continue;
       Group& group = groups_[groups[row]];
-      if (pick_ != SetPick::kMostFrequent) group.fraction = args.front().data<double>()[row];
+      if (pick_ != SetPick::kMostFrequent && group.places.empty()) {
+        group.fractions = args.front().stored(row);
+        held_bytes_ += group.fractions.size();
+      }
       group.places.push_back({part, row});
     }
   }
@@ -45,7 +49,7 @@ class OrderedSet final : public Accumulator {
     if (&theirs != this) parts_.insert(parts_.end(), theirs.parts_.begin(), theirs.parts_.end());
     for (size_t i = 0; i < from.size(); ++i) {
       const Group& source = theirs.groups_[from[i]];
-      if (!source.places.empty()) groups_[to[i]].fraction = source.fraction;
+      if (!source.places.empty()) groups_[to[i]].fractions = source.fractions;
       for (const Place place : source.places) groups_[to[i]].places.push_back({first_part + place.part, place.row});
       held_bytes_ += source.places.size() * (sizeof(Place) + result_.width());
     }
@@ -58,7 +62,7 @@ class OrderedSet final : public Accumulator {
       if (group.places.empty()) {
         result.set_null(row);
       } else {
-        result.set(row, pick_ == SetPick::kMostFrequent ? most_frequent(group.places) : percentile(group));
+        result.set(row, pick_ == SetPick::kMostFrequent ? most_frequent(group.places) : percentiles(group));
       }
     }
     return result;
@@ -73,19 +77,32 @@ class OrderedSet final : public Accumulator {
   };
   struct Group {
     std::vector<Place> places;
-    double fraction = 0;
+    std::string fractions;  // as they are stored: a double, or an array of them
   };
 
   [[nodiscard]] Value value_at(Place place) const { return parts_[place.part].value(place.row); }
 
-  [[nodiscard]] Value percentile(const Group& group) const {
-    if (!(group.fraction >= 0 && group.fraction <= 1)) {
-      throw Error(SqlState::kNumericValueOutOfRange, "percentile value {} is not between 0 and 1", group.fraction);
+  [[nodiscard]] Value percentiles(const Group& group) const {
+    if (!has_many_) return percentile(group, load_stored<double>(group.fractions));
+    const ArrayView fractions(group.fractions);
+    Packer values;
+    for (size_t i = 0; i < fractions.size(); ++i) {
+      const Item fraction = fractions[i];
+      fraction ? values.add(percentile(group, load_stored<double>(*fraction)).item()) : values.add({});
+    }
+    std::string array;
+    append_array(array, result_.element_type(), values, fractions.dimensions());
+    return Value::text(array, result_);
+  }
+
+  [[nodiscard]] Value percentile(const Group& group, double fraction) const {
+    if (!(fraction >= 0 && fraction <= 1)) {
+      throw Error(SqlState::kNumericValueOutOfRange, "percentile value {} is not between 0 and 1", fraction);
     }
     const auto at = [&](double position) { return value_at(group.places[static_cast<size_t>(position)]); };
     const auto count = static_cast<double>(group.places.size());
-    if (pick_ == SetPick::kDiscrete) return at(std::max(std::ceil(group.fraction * count) - 1, 0.0));
-    const double position = group.fraction * (count - 1);
+    if (pick_ == SetPick::kDiscrete) return at(std::max(std::ceil(fraction * count) - 1, 0.0));
+    const double position = fraction * (count - 1);
     const double below = std::floor(position);
     return below == position ? at(below) : interpolate(at(below), at(below + 1), position - below);
   }
@@ -106,15 +123,20 @@ class OrderedSet final : public Accumulator {
 
   Type result_;
   SetPick pick_;
+  bool has_many_;  // the fractions are an array
   std::vector<Vector> parts_;
   std::vector<Group> groups_;
   size_t held_bytes_ = 0;
 };
 
 Overload ordered_set(std::initializer_list<TypeId> parameters, SetPick pick) {
-  return refined(parameters, *std::rbegin(parameters), [pick](Binding& binding) {
-    const Type result = binding.result = binding.types.back();
-    binding.accumulator = [result, pick] { return std::make_unique<OrderedSet>(result, pick); };
+  const bool has_many = *parameters.begin() == kArray;
+  return refined(parameters, has_many ? kArray : *std::rbegin(parameters), [=](Binding& binding) {
+    const Type& value = binding.types.back();
+    if (has_many && value.is_array()) throw not_supported("several percentiles of arrays");
+    if (has_many) binding.types[0] = Type::array_of(kDouble);
+    const Type result = binding.result = has_many ? Type::array_of(value) : value;
+    binding.accumulator = [=] { return std::make_unique<OrderedSet>(result, pick, has_many); };
   });
 }
 
@@ -125,11 +147,15 @@ void add_ordered_sets(Registry& registry) {
   registry.add("percentile_cont",
                "`percentile_cont(fraction) WITHIN GROUP (ORDER BY x)`: interpolates between two values",
                {with_id(FunctionId::kContinuousPercentile, ordered_set({kDouble, kDouble}, SetPick::kInterpolated)),
-                ordered_set({kDouble, kInterval}, SetPick::kInterpolated)},
+                ordered_set({kDouble, kInterval}, SetPick::kInterpolated),
+                ordered_set({kArray, kDouble}, SetPick::kInterpolated),
+                ordered_set({kArray, kInterval}, SetPick::kInterpolated)},
                kKind);
   registry.add("percentile_disc",
                "`percentile_disc(fraction) WITHIN GROUP (ORDER BY x)`: the first value at or past the fraction",
-               {with_id(FunctionId::kDiscretePercentile, ordered_set({kDouble, kAny}, SetPick::kDiscrete))}, kKind);
+               {with_id(FunctionId::kDiscretePercentile, ordered_set({kDouble, kAny}, SetPick::kDiscrete)),
+                ordered_set({kArray, kAny}, SetPick::kDiscrete)},
+               kKind);
   registry.add("mode", "`mode() WITHIN GROUP (ORDER BY x)`: the most frequent value",
                {ordered_set({kAny}, SetPick::kMostFrequent)}, kKind);
 }

@@ -11,6 +11,7 @@
 #include "expression/functions/characters.h"
 #include "expression/functions/overloads.h"
 #include "expression/functions/regex_syntax.h"
+#include "types/arrays/array.h"
 
 namespace tenon::expression {
 namespace {
@@ -189,6 +190,55 @@ std::string replace_by_position(const Regex& regex, const Arguments& args) {
   return replace(regex, args, at_least(args, 3, 1, "start"), args.size() > 4 ? at_least(args, 4, 0, "n") : 1);
 }
 
+// The groups of a match, or all of it if the pattern has none.
+void append_groups(std::string& out, const Regex& regex, const Matches& matches) {
+  Packer groups;
+  for (int group = std::min(regex.group_count(), 1); group <= regex.group_count(); ++group)
+    groups.add(matches.group(group));
+  append_array(out, kText, groups);
+}
+
+std::optional<std::string> first_match(const Regex& regex, const Arguments& args) {
+  Matches matches(regex, args.text(0), 1, regex.group_count());
+  if (!matches.next()) return std::nullopt;
+  std::string array;
+  append_groups(array, regex, matches);
+  return array;
+}
+
+// Each match is a row of one field, for an array holds no arrays.
+std::string all_matches(const Regex& regex, const Arguments& args) {
+  Matches matches(regex, args.text(0), 1, regex.group_count());
+  Packer rows;
+  while ((rows.size() == 0 || regex.is_global()) && matches.next()) {
+    Packer field;
+    field.add_by([&](std::string& out) { append_groups(out, regex, matches); });
+    rows.add_by([&](std::string& out) { field.append_to(out); });
+  }
+  std::string array;
+  append_array(array, kRow, rows);
+  return array;
+}
+
+// An empty match does not cut at either end of the text, nor right after another match.
+std::string split_at_matches(const Regex& regex, const Arguments& args) {
+  const string_view text = args.text(0);
+  Matches matches(regex, text, 1, 0);
+  Packer parts;
+  size_t start = 0;
+  while (matches.next()) {
+    const string_view match = matches.group(0).value_or("");
+    const size_t offset = matches.offset_of(match);
+    if (offset >= text.size() || offset + match.size() <= start) continue;
+    parts.add(text.substr(start, offset - start));
+    start = offset + match.size();
+  }
+  parts.add(text.substr(start));
+  std::string array;
+  append_array(array, kText, parts);
+  return array;
+}
+
 // Where a function's flags come from. Its pattern is always the second argument.
 struct FlagSource {
   size_t position = SIZE_MAX;
@@ -198,7 +248,7 @@ struct FlagSource {
   [[nodiscard]] std::shared_ptr<const Regex> compile(string_view pattern, string_view letters) const {
     auto regex = std::make_shared<const Regex>(pattern, letters);
     if (regex->is_global() && !allows_global) {
-      throw Error(SqlState::kInvalidParameterValue, "only regexp_replace takes the flag g");
+      throw Error(SqlState::kInvalidParameterValue, "only regexp_replace and regexp_matches take the flag g");
     }
     return regex;
   }
@@ -239,6 +289,14 @@ Overload regex_overload(std::initializer_list<TypeId> parameters, TypeId result,
   });
 }
 
+template <typename Out>
+std::vector<Overload> regex_to_array(const Type& element, Out (*apply)(const Regex&, const Arguments&),
+                                     bool allows_global = false) {
+  Overload full = regex_overload({kText, kText, kText}, kArray, apply, {2, "", allows_global});
+  full.result = Type::array_of(element);
+  return with_optional(2, full);
+}
+
 Vector substring_similar(const Call& call) {
   std::shared_ptr<const Regex> regex;
   return map_row_numbers(call, [&](size_t row) {
@@ -269,6 +327,14 @@ void add_regexes(Registry& registry) {
                 overload({kText, kText, kText}, kText, Kernel(substring_similar))});
   registry.add("regexp_like", "`(text, pattern [, flags])`: whether it matches",
                with_optional(2, regex_overload({kText, kText, kText}, kBoolean, is_found, {2})));
+  registry.add("regexp_match", "`(text, pattern [, flags])`: the groups of the first match",
+               regex_to_array(kText, first_match));
+  registry.add("regexp_matches", "as `regexp_match`, with a row for the first match, or with the flag `g` for each",
+               regex_to_array(Type::row_of({Type::array_of(kText)}, {""}), all_matches, true), FunctionKind::kSet);
+  registry.add("regexp_split_to_array", "`(text, pattern [, flags])`: the parts between the matches",
+               regex_to_array(kText, split_at_matches));
+  registry.add("regexp_split_to_table", "as `regexp_split_to_array`, with a row for each part",
+               regex_to_array(kText, split_at_matches), FunctionKind::kSet);
   registry.add("regexp_count", "`(text, pattern [, start [, flags]])`: the number of matches",
                with_optional(2, regex_overload({kText, kText, kInteger, kText}, kInteger, count, {3})));
   registry.add(

@@ -27,6 +27,8 @@ Term term_of_key(const Site& site, const std::string& key, Type type) {
 }  // namespace
 
 Term term_of(const Site& site, const std::string& sql, Type type) {
+  // Only PostgreSQL is sent arrays.
+  if (type.element_type().is_string()) return term_of_key(site, fmt::format("({}::text[] COLLATE \"C\")", sql), type);
   Term term = term_of_key(site, type.is_string() ? site.syntax->text_key(sql) : sql, type);
   term.key_sorts = !type.is_string() || site.syntax->traits.sorts_long_text;
   return term;
@@ -130,9 +132,9 @@ std::string ExpressionWriter::compound(const expression::Expr& expr) {
 
 std::string ExpressionWriter::null_safe_key(const plan::ExprPtr& expr) {
   const Type type = expr->args[0]->type;
+  const std::array sides{value(expr->args[0]), value(expr->args[1])};
   const std::string zero =
       site_.literal(type.storage() == Storage::kText ? Value::text("", type) : Value::of(type, Int128{0}));
-  const std::array sides{value(expr->args[0]), value(expr->args[1])};
   const auto key = [&](size_t side) { return equality_key(fmt::format("coalesce({}, {})", sides[side], zero), type); };
   return fmt::format("{} = {} AND ({} IS NULL) = ({} IS NULL)", key(0), key(1), sides[0], sides[1]);
 }

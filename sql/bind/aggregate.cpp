@@ -2,6 +2,7 @@
 // too.
 #include <utility>
 
+#include "expression/rows/rows.h"
 #include "sql/bind/binder.h"
 
 namespace tenon::sql {
@@ -88,9 +89,32 @@ plan::AggregateCall bind_aggregate_parts(Binder& binder, Level& level, const PgQ
     }
     if (call.agg_within_group != 0) args.push_back(key.expr);
   }
-  refuse(call.agg_within_group != 0 && call.n_args > 0 && args[0]->type.is_array(), name + " of an array of fractions");
+  for (const ExprPtr& arg : bound.distinct ? args : Exprs()) expression::require_comparable(arg->type);
   bound.function = expression::call_aggregate(name, args, binder.context);
   return bound;
+}
+
+ExprPtr add_aggregate(Binder& binder, Level& owner, plan::AggregateCall call) {
+  for (const plan::AggregateCall& known : owner.aggregates) {
+    if (same_call(known, call)) return binder.ref(known.id);
+  }
+  call.id = binder.add_column(call.function.result, call.function.name);
+  return binder.ref(owner.aggregates.emplace_back(std::move(call)).id);
+}
+
+// Whether a row's keys come before `values`, or, if `with_peers`, equal them.
+ExprPtr precedes(Binder& binder, std::span<const plan::SortKey> keys, std::span<const ExprPtr> values,
+                 bool with_peers) {
+  using namespace expression;
+  ExprPtr test = make_constant(Value::boolean(with_peers));
+  for (size_t i = keys.size(); i-- > 0;) {
+    const auto& [key, direction] = keys[i];
+    const ExprPtr by_null =
+        make_and({make_is_null(key, !direction.nulls_first), make_is_null(values[i], direction.nulls_first)});
+    test = make_or({by_null, binder.call(direction.descending ? ">" : "<", {key, values[i]}),
+                    make_and({make_comparison(kNotDistinct, key, values[i], binder.context), test})});
+  }
+  return test;
 }
 
 }  // namespace
@@ -109,12 +133,43 @@ ExprPtr bind_aggregate(Binder& binder, Level& level, const PgQuery__FuncCall& ca
   Exprs read = bound.function.args;
   if (bound.filter) read.push_back(bound.filter);
   for (const plan::SortKey& key : bound.order) read.push_back(key.expr);
-  Level& owner = arguments.finish(read, "aggregate functions");
-  for (const plan::AggregateCall& known : owner.aggregates) {
-    if (same_call(known, bound)) return binder.ref(known.id);
+  return add_aggregate(binder, arguments.finish(read, "aggregate functions"), std::move(bound));
+}
+
+// Each is a matter of counting the rows that would come before the given one.
+ExprPtr bind_hypothetical(Binder& binder, Level& level, const PgQuery__FuncCall& call, const std::string& name) {
+  const bool is_known = name.ends_with("rank") || name == "cume_dist";
+  if (!is_known || call.n_args != call.n_agg_order) {
+    throw Error(SqlState::kUndefinedFunction, "function {} does not take these arguments WITHIN GROUP", name)
+        .hint("Give rank, dense_rank, percent_rank or cume_dist one value for each key of its ORDER BY.");
   }
-  bound.id = binder.add_column(bound.function.result, name);
-  return binder.ref(owner.aggregates.emplace_back(std::move(bound)).id);
+  CallArguments arguments(level);
+  const ExprPtr filter = call.agg_filter == nullptr
+                             ? expression::make_and({})
+                             : as_condition(binder, bind_expression(binder, level, *call.agg_filter), "FILTER");
+  Exprs values = bind_expressions(binder, level, PG_LIST(call, args));
+  std::vector<plan::SortKey> keys = bind_sort_keys(binder, level, PG_LIST(call, agg_order));
+  Exprs read{filter};
+  for (size_t i = 0; i < keys.size(); ++i) {
+    values[i] = expression::to_common_type({keys[i].expr, values[i]}, "WITHIN GROUP", binder.context)[1];
+    read.push_back(keys[i].expr = evaluated_once(binder, level, keys[i].expr));
+  }
+  Level& owner = arguments.finish(read, "aggregate functions");
+  const auto count = [&](const ExprPtr& condition, const Exprs& distinct) {
+    return add_aggregate(binder, owner,
+                         {.function = expression::call_aggregate("count", distinct, binder.context),
+                          .distinct = !distinct.empty(),
+                          .filter = expression::make_and({filter, condition})});
+  };
+  const Exprs distinct = name == "dense_rank"
+                             ? Exprs{expression::make_row(Exprs(read.begin() + 1, read.end()), {}, binder.context)}
+                             : Exprs();
+  const ExprPtr before = count(precedes(binder, keys, values, name == "cume_dist"), distinct);
+  const ExprPtr one = expression::make_constant(Value::bigint(1));
+  if (name == "rank" || name == "dense_rank") return binder.call("+", {before, one});
+  const ExprPtr all = binder.cast(count(expression::make_and({}), {}), TypeId::kDouble);
+  if (name == "percent_rank") return binder.call("/", {before, binder.call("greatest", {all, one})});
+  return binder.call("/", {binder.call("+", {before, one}), binder.call("+", {all, one})});
 }
 
 ExprPtr bind_grouping_call(Binder& binder, Level& level, const PgQuery__GroupingFunc& call) {

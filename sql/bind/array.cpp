@@ -1,46 +1,63 @@
-// ARRAY[…], subscripts, and the functions that give a row for each element.
-#include "vector/nested.h"
-
-#include <utility>
-
-#include "expression/arrays.h"
-#include "expression/rows/rows.h"
+// ARRAY[…], and the subscripts and fields that follow a value.
+#include "expression/json/subscript.h"
 #include "sql/bind/binder.h"
 
 namespace tenon::sql {
+namespace {
 
-using expression::make_constant;
-
-ExprPtr bind_array(Binder& binder, Level& level, const PgQuery__AArrayExpr& array, std::optional<Type> wanted) {
-  Exprs elements = bind_expressions(binder, level, PG_LIST(array, elements));
-  if (elements.empty()) {
-    if (wanted) return make_constant(Value::text("", *wanted));
-    throw Error(SqlState::kIndeterminateDatatype, "cannot determine type of empty array")
-        .hint("Cast it, as in ARRAY[]::integer[].");
+ExprPtr subscripted(Binder& binder, ExprPtr value, std::span<const expression::Subscript> subscripts) {
+  if (value->type.id != TypeId::kJsonb) return expression::make_subscripted(value, subscripts, binder.context);
+  for (const expression::Subscript& subscript : subscripts) {
+    if (subscript.is_slice) throw Error(SqlState::kDatatypeMismatch, "jsonb subscript does not support slices");
+    value = expression::make_jsonb_subscript(value, subscript.upper, binder.context);
   }
-  for (ExprPtr& element : elements) {
-    if (wanted && !element->type.is_array())
-      element = binder.cast(element, expression::type_as(*element, wanted->element_type().id));
-  }
-  return expression::make_array_of(expression::to_common_type(elements, "ARRAY", binder.context), binder.context);
+  return value;
 }
 
-ExprPtr bind_indirection(Binder& binder, Level& level, const PgQuery__AIndirection& indirection) {
-  ExprPtr value = bind_expression(binder, level, *indirection.arg);
-  for (const Ast* step : PG_LIST(indirection, indirection)) {
-    if (step->node_case == PG_NODE(STRING)) {
-      const std::string name = binder.name(step->string->sval);
-      const std::vector<std::string>& names = value->type.detail().names;
-      const auto position = static_cast<size_t>(std::ranges::find(names, name) - names.begin());
-      if (value->type.id != TypeId::kRow || position == names.size())
-        throw Error(SqlState::kUndefinedColumn, "could not identify column \"{}\" in {} data type", name,
-                    value->type.base_name());
-      value = expression::make_field(value, position, binder.context);
+}  // namespace
+
+ExprPtr bind_array(Binder& binder, Level& level, const PgQuery__AArrayExpr& array, std::optional<Type> wanted) {
+  Exprs elements;
+  for (const Ast* node : PG_LIST(array, elements)) {
+    ExprPtr element = node->node_case == PG_NODE(A_ARRAY_EXPR) ? bind_array(binder, level, *node->a_array_expr, wanted)
+                                                               : bind_expression(binder, level, *node);
+    if (wanted) element = binder.cast(element, element->type.is_array() ? *wanted : wanted->element_type());
+    elements.push_back(std::move(element));
+  }
+  if (!elements.empty())
+    return expression::make_array_of(expression::to_common_type(elements, "ARRAY", binder.context), binder.context);
+  if (wanted) return expression::make_constant(Value::text("", *wanted));
+  throw Error(SqlState::kIndeterminateDatatype, "cannot determine type of empty array")
+      .hint("Cast it, as in ARRAY[]::integer[].");
+}
+
+std::vector<expression::Subscript> take_subscripts(Binder& binder, Level& level, NodeList& path) {
+  const auto bind = [&](const Ast* bound) {
+    return bound != nullptr ? bind_expression(binder, level, *bound) : nullptr;
+  };
+  std::vector<expression::Subscript> subscripts;
+  for (; !path.empty() && path[0]->node_case == PG_NODE(A_INDICES); path = path.subspan(1)) {
+    const PgQuery__AIndices& written = *path[0]->a_indices;
+    subscripts.push_back({bind(written.lidx), bind(written.uidx), written.is_slice != 0});
+  }
+  return subscripts;
+}
+
+ExprPtr bind_path(Binder& binder, Level& level, ExprPtr value, NodeList path) {
+  while (!path.empty()) {
+    if (path[0]->node_case == PG_NODE(A_INDICES)) {
+      value = subscripted(binder, value, take_subscripts(binder, level, path));
       continue;
     }
-    refuse(step->node_case != PG_NODE(A_INDICES), "a whole row as a value");
-    refuse(step->a_indices->is_slice != 0, "a slice of an array");
-    value = expression::make_subscript(value, bind_expression(binder, level, *step->a_indices->uidx), binder.context);
+    refuse(path[0]->node_case != PG_NODE(STRING), "row expansion by * here");
+    const std::string name = binder.name(path[0]->string->sval);
+    const ExprPtr field = find_field(binder, value, name);
+    if (!field) {
+      throw Error(value->type.id == TypeId::kRow ? SqlState::kUndefinedColumn : SqlState::kWrongObjectType,
+                  "could not identify column \"{}\" in {} data type", name, value->type.base_name());
+    }
+    value = field;
+    path = path.subspan(1);
   }
   return value;
 }

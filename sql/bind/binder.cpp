@@ -104,13 +104,9 @@ Error unsupported_node(const Ast& node) {
   const ProtobufCFieldDescriptor* field = protobuf_c_message_descriptor_get_field(node.base.descriptor, node.node_case);
   std::string_view kind = field != nullptr ? field->name : "this syntax";
   static const std::map<std::string_view, std::string_view> kNames{
-      {"row_expr", "a row as a value"},
-      {"range_table_sample", "TABLESAMPLE"},
-      {"xml_expr", "XML"},
-      {"named_arg_expr", "a named argument here"},
-      {"vacuum_stmt", "VACUUM or ANALYZE"},
-      {"set_to_default", "DEFAULT here"},
-      {"current_of_expr", "WHERE CURRENT OF"},
+      {"range_table_sample", "TABLESAMPLE"},       {"xml_expr", "XML"},
+      {"named_arg_expr", "a named argument here"}, {"vacuum_stmt", "VACUUM or ANALYZE"},
+      {"set_to_default", "DEFAULT here"},          {"current_of_expr", "WHERE CURRENT OF"},
       {"rename_stmt", "ALTER … RENAME"},
   };
   if (const auto known = kNames.find(kind); known != kNames.end()) return not_supported(known->second);

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "expression/arrays/syntax.h"
 #include "expression/predicates.h"
 #include "plan/tree.h"
 #include "sql/bind.h"
@@ -116,7 +117,7 @@ struct Cte {
   std::string name;
   const PgQuery__CommonTableExpr* definition;
   Level* level;
-  size_t position = 0;  // in its WITH
+  size_t position = SIZE_MAX;  // among those of its WITH, as they were bound
   std::vector<std::string> column_names;
   std::shared_ptr<plan::SharedPlan> shared;  // null if each reference binds it again
   // While it is being bound.
@@ -135,6 +136,7 @@ struct Level {
   std::unordered_map<std::string, Cte*> ctes_by_name;
   const Cte* earlier_than = nullptr;  // the level only shows the queries before that one, which is being bound again
   NodeList later_ctes;                // of a WITH RECURSIVE that is being bound
+  size_t bound_ctes = 0;
   std::vector<Hint> hints;
 
   // Where expressions are being bound, if aggregates or window functions may not stand there: "WHERE".
@@ -145,7 +147,6 @@ struct Level {
   std::vector<Prerequisite> prerequisites;
   std::vector<Guard> guards;  // outermost first
   plan::ColumnSet read_by_guards;
-  bool takes_guards = true;
   // The results that are constant or hold a subquery, which GROUP BY and ORDER BY can only name again by their text.
   std::vector<std::pair<const Ast*, ExprPtr>> written_targets;
   std::vector<plan::AggregateCall> aggregates;
@@ -246,8 +247,26 @@ inline void refuse(bool present, std::string_view feature) {
 // `wanted` is the type that it is cast to, if it is.
 [[nodiscard]] ExprPtr bind_array(Binder& binder, Level& level, const PgQuery__AArrayExpr& array,
                                  std::optional<Type> wanted = {});
-[[nodiscard]] ExprPtr bind_indirection(Binder& binder, Level& level, const PgQuery__AIndirection& indirection);
+// Follows the subscripts and fields of `path`.
+[[nodiscard]] ExprPtr bind_path(Binder& binder, Level& level, ExprPtr value, NodeList path);
+// Takes the subscripts from the start of `path`.
+[[nodiscard]] std::vector<expression::Subscript> take_subscripts(Binder& binder, Level& level, NodeList& path);
+// row.cpp
+// The values that `node` stands for in a list, if it is `table.*` or `(row).*`.
+[[nodiscard]] std::optional<std::vector<NamedExpr>> expand_fields(Binder& binder, Level& level, const Ast& node);
+// The values of a list, with those expanded.
+[[nodiscard]] Exprs bind_list(Binder& binder, Level& level, NodeList nodes);
+[[nodiscard]] ExprPtr bind_row_value(Binder& binder, Level& level, const PgQuery__RowExpr& row);
+// Null if `row` is none, or has no such field.
+[[nodiscard]] ExprPtr find_field(Binder& binder, const ExprPtr& row, std::string_view name);
+[[nodiscard]] ExprPtr whole_row(Binder& binder, Level& level, const ScopeTable& table);
+// `whole`, with what `value` gives in the place that the subscripts and fields of `path` lead to. It is told the type
+// there.
+[[nodiscard]] ExprPtr with_part(Binder& binder, Level& level, const ExprPtr& whole, NodeList path,
+                                const std::function<ExprPtr(const Type&)>& value);
 // column.cpp
+[[nodiscard]] const std::vector<NamedExpr>& expand_star(Binder& binder, const Level& level,
+                                                        const PgQuery__ColumnRef& star);
 [[nodiscard]] NamedExpr bind_column(Binder& binder, Level& level, const PgQuery__ColumnRef& reference);
 [[nodiscard]] std::vector<NamedExpr> bind_targets(Binder& binder, Level& level, NodeList targets);
 // The name of a result column with no alias.
@@ -275,6 +294,8 @@ inline void refuse(bool present, std::string_view feature) {
 [[nodiscard]] ExprPtr compare_rows(Binder& binder, const std::string& op, const Exprs& left, const Exprs& right);
 // call.cpp
 [[nodiscard]] ExprPtr bind_call(Binder& binder, Level& level, const PgQuery__FuncCall& call);
+// `key` as one that rows can be grouped or sorted by. Throws 42883 if its type has no order.
+[[nodiscard]] ExprPtr as_key(Binder& binder, const ExprPtr& key);
 [[nodiscard]] Direction bind_direction(Binder& binder, const PgQuery__SortBy& sort);
 [[nodiscard]] std::vector<plan::SortKey> bind_sort_keys(Binder& binder, Level& level, NodeList nodes);
 [[nodiscard]] plan::Series bind_series(Binder& binder, Exprs args);
@@ -294,6 +315,9 @@ inline void refuse(bool present, std::string_view feature) {
 // aggregate.cpp
 [[nodiscard]] ExprPtr bind_aggregate(Binder& binder, Level& level, const PgQuery__FuncCall& call,
                                      const std::string& name, expression::FunctionKind kind);
+// rank(…) WITHIN GROUP (ORDER BY …), and its kin.
+[[nodiscard]] ExprPtr bind_hypothetical(Binder& binder, Level& level, const PgQuery__FuncCall& call,
+                                        const std::string& name);
 [[nodiscard]] ExprPtr bind_grouping_call(Binder& binder, Level& level, const PgQuery__GroupingFunc& call);
 // guard.cpp
 // `expr`, but NULL and not evaluated where the level's guards keep a row from it.
@@ -373,6 +397,11 @@ void place_lookup(plan::Join& join, FromItem& left, FromItem& right);
 // cte.cpp
 void bind_with(Binder& binder, Level& level, const PgQuery__WithClause* with);
 [[nodiscard]] std::optional<Table> read_cte(Binder& binder, Level& level, std::string_view name);
+// search_and_cycle.cpp: adds the columns of SEARCH and CYCLE to both terms of a recursive query, and to its names.
+void add_search_and_cycle(Binder& binder, Cte& cte, Table& seed, Table& step);
+// limit.cpp: puts ORDER BY, OFFSET and LIMIT on `node`.
+[[nodiscard]] NodePtr sorted_and_limited(Binder& binder, Level& level, const PgQuery__SelectStmt& select, NodePtr node,
+                                         std::vector<plan::SortKey> order);
 // write.cpp
 [[nodiscard]] Write bind_insert(Binder& binder, const PgQuery__InsertStmt& insert);
 [[nodiscard]] Write bind_update(Binder& binder, const PgQuery__UpdateStmt& update);

@@ -10,9 +10,8 @@ using expression::FunctionKind;
 
 // PostgreSQL's functions on what Tenon lacks, which deserve another answer than a misspelt name.
 bool is_missing_function(std::string_view name) {
-  constexpr std::array<std::string_view, 12> kParts{"array",        "json",    "xml",        "pg_",
-                                                    "tsvector",     "tsquery", "range",      "_to_table",
-                                                    "regexp_match", "unnest",  "_privilege", "nextval"};
+  constexpr std::array<std::string_view, 9> kParts{"array",   "json",  "xml",        "pg_",    "tsvector",
+                                                   "tsquery", "range", "_privilege", "nextval"};
   return std::any_of(kParts.begin(), kParts.end(),
                      [&](std::string_view part) { return name.find(part) != std::string_view::npos; });
 }
@@ -65,7 +64,7 @@ ExprPtr bind_call(Binder& binder, Level& level, const PgQuery__FuncCall& call) {
   const bool is_scalar = entry != nullptr && entry->kind == FunctionKind::kScalar;
   refuse(call.func_variadic != 0 && !is_scalar, "VARIADIC in a call of " + name);
   if (call.over != nullptr) return bind_window_call(binder, level, call, name);
-  refuse(is_window_function(name) && call.agg_within_group != 0, fmt::format("{} WITHIN GROUP", name));
+  if (is_window_function(name) && call.agg_within_group != 0) return bind_hypothetical(binder, level, call, name);
   if (is_window_function(name))
     throw Error(SqlState::kWrongObjectType, "window function {} requires an OVER clause", name);
   if (entry != nullptr && !is_scalar) return bind_aggregate(binder, level, call, name, entry->kind);
@@ -75,6 +74,10 @@ ExprPtr bind_call(Binder& binder, Level& level, const PgQuery__FuncCall& call) {
   refuse(entry == nullptr && !form.names.empty(), "a named argument of " + name);
   const bool as_aggregate =
       call.agg_star != 0 || call.agg_distinct != 0 || call.n_agg_order > 0 || call.agg_filter != nullptr;
+  // A field's name can be called, as a function of its row.
+  if (ExprPtr field =
+          entry == nullptr && args.size() == 1 && !as_aggregate ? find_field(binder, args[0], name) : nullptr)
+    return field;
   ExprPtr of_system = entry == nullptr ? binder.call_system(name, args) : nullptr;
   refuse(entry == nullptr && !of_system && is_missing_function(name), "function " + name);
   const std::optional<Type> type = entry == nullptr && args.size() == 1 ? type_from_name(name) : std::nullopt;
@@ -87,6 +90,11 @@ ExprPtr bind_call(Binder& binder, Level& level, const PgQuery__FuncCall& call) {
   binder.volatile_calls += result->is_volatile ? 1 : 0;
   if (result->is_volatile || reads_its_statement(name, args.size())) note_unsteady_value(binder);
   return result;
+}
+
+ExprPtr as_key(Binder& binder, const ExprPtr& key) {
+  expression::require_comparable(key->type);
+  return expression::resolve_unknown(key, binder.context);
 }
 
 Direction bind_direction(Binder& binder, const PgQuery__SortBy& sort) {
@@ -104,7 +112,7 @@ std::vector<plan::SortKey> bind_sort_keys(Binder& binder, Level& level, NodeList
   std::vector<plan::SortKey> keys;
   for (const Ast* node : nodes) {
     const ExprPtr key = bind_expression(binder, level, *node->sort_by->node);
-    keys.push_back({expression::resolve_unknown(key, binder.context), bind_direction(binder, *node->sort_by)});
+    keys.push_back({as_key(binder, key), bind_direction(binder, *node->sort_by)});
   }
   return keys;
 }

@@ -20,17 +20,6 @@ bool is_star(const Ast& node) {
          PG_LIST(*node.column_ref, fields).back()->node_case == PG_NODE(A_STAR);
 }
 
-const std::vector<NamedExpr>& expand_star(Binder& binder, const Level& level, const PgQuery__ColumnRef& star) {
-  if (star.n_fields > 1) {
-    binder.stars_on_joins += level.scope->tables.size() > 1 ? 1 : 0;
-    return find_table(level, binder.qualified(binder.names(PG_LIST(star, fields).first(star.n_fields - 1)))).columns;
-  }
-  if (level.scope->tables.empty())
-    throw Error(SqlState::kSyntaxError, "SELECT * with no tables specified is not valid");
-  binder.stars_on_joins += level.scope->tables.size() > 1 ? 1 : 0;
-  return level.scope->columns;
-}
-
 const NamedExpr* find_at(const Level& level, const Pins::Origin& origin, const std::string& name) {
   size_t depth = 0;
   for (const Level* at = &level; at != nullptr; at = at->outer) {
@@ -70,14 +59,19 @@ struct Label {
 // The name that PostgreSQL gives to a result column with no alias.
 Label label_of(Binder& binder, const Ast& node) {
   switch (node.node_case) {
-    case PG_NODE(COLUMN_REF): return {binder.names(PG_LIST(*node.column_ref, fields)).back()};
+    case PG_NODE(COLUMN_REF):
+      return {binder.names(PG_LIST(*node.column_ref, fields))
+                  .rbegin()[is_star(node) && node.column_ref->n_fields > 1 ? 1 : 0]};
+    case PG_NODE(ROW_EXPR): return {"row"};
     case PG_NODE(FUNC_CALL): return {binder.names(PG_LIST(*node.func_call, funcname)).back()};
     case PG_NODE(COALESCE_EXPR): return {"coalesce"};
     case PG_NODE(A_ARRAY_EXPR): return {"array"};
     case PG_NODE(A_INDIRECTION): {
-      const Ast& last = *PG_LIST(*node.a_indirection, indirection).back();
-      return last.node_case == PG_NODE(STRING) ? Label{binder.name(last.string->sval)}
-                                               : label_of(binder, *node.a_indirection->arg);
+      for (size_t i = node.a_indirection->n_indirection; i-- > 0;) {
+        const Ast& step = *node.a_indirection->indirection[i];
+        if (step.node_case == PG_NODE(STRING)) return {binder.name(step.string->sval)};
+      }
+      return label_of(binder, *node.a_indirection->arg);
     }
     case PG_NODE(GROUPING_FUNC): return {"grouping"};
     case PG_NODE(COLLATE_CLAUSE): return label_of(binder, *node.collate_clause->arg);
@@ -118,13 +112,23 @@ Label label_of(Binder& binder, const Ast& node) {
 
 }  // namespace
 
+const std::vector<NamedExpr>& expand_star(Binder& binder, const Level& level, const PgQuery__ColumnRef& star) {
+  const size_t table_count = level.scope != nullptr ? level.scope->tables.size() : 0;
+  binder.stars_on_joins += table_count > 1 ? 1 : 0;
+  if (star.n_fields > 1)
+    return find_table(level, binder.qualified(binder.names(PG_LIST(star, fields).first(star.n_fields - 1)))).columns;
+  if (table_count == 0) throw Error(SqlState::kSyntaxError, "SELECT * with no tables specified is not valid");
+  return level.scope->columns;
+}
+
 NamedExpr bind_column(Binder& binder, Level& level, const PgQuery__ColumnRef& reference) {
   std::vector<std::string> parts = binder.names(PG_LIST(reference, fields));
-  refuse(PG_LIST(reference, fields).back()->node_case == PG_NODE(A_STAR), "a whole row as a value");
   const std::string name = std::move(parts.back());
   parts.pop_back();
   if (!parts.empty()) {
     const ScopeTable& table = find_table(level, binder.qualified(parts));
+    if (PG_LIST(reference, fields).back()->node_case == PG_NODE(A_STAR))
+      return {table.name, whole_row(binder, level, table)};
     if (const NamedExpr* column = find_column(table.columns, name)) return *column;
     if (name == "tableoid" && table.table_oid) return {name, table.table_oid};
     throw with_nearest(Error(SqlState::kUndefinedColumn, "column {}.{} does not exist", parts.back(), name), name,
@@ -134,10 +138,7 @@ NamedExpr bind_column(Binder& binder, Level& level, const PgQuery__ColumnRef& re
   std::vector<NamedExpr> visible;
   for (const Level* at = &level; at != nullptr; at = at->outer) {
     if (at->scope == nullptr) continue;
-    if (const ScopeTable* table = at->scope->find_table("", name)) {
-      refuse(!table->value, "a whole row as a value");
-      return {name, table->value};
-    }
+    if (const ScopeTable* table = at->scope->find_table("", name)) return {name, whole_row(binder, level, *table)};
     visible.insert(visible.end(), at->scope->columns.begin(), at->scope->columns.end());
   }
   throw with_nearest(Error(SqlState::kUndefinedColumn, "column \"{}\" does not exist", name), name, visible);
@@ -156,9 +157,8 @@ std::vector<NamedExpr> bind_targets(Binder& binder, Level& level, NodeList targe
     const PgQuery__ResTarget& target = *item->res_target;
     const Ast& value = *target.val;
     located(target.location, [&] {
-      if (is_star(value)) {
-        const std::vector<NamedExpr>& columns = expand_star(binder, level, *value.column_ref);
-        outputs.insert(outputs.end(), columns.begin(), columns.end());
+      if (const std::optional<std::vector<NamedExpr>> columns = expand_fields(binder, level, value)) {
+        outputs.insert(outputs.end(), columns->begin(), columns->end());
         return;
       }
       const size_t prerequisites = level.prerequisites.size();

@@ -60,7 +60,11 @@ Copy bind_copy(Binder& binder, const PgQuery__CopyStmt& copy) {
   binder.require_administrator("write a target");
   BoundQuery query =
       copy.query != nullptr ? bind_query(binder, nullptr, as_select(*copy.query)) : bind_relation(binder, copy);
-  for (NamedExpr& output : query.outputs) output.expr = binder.cast(output.expr, output.expr->type.basic_type());
+  // An OID means nothing outside its catalog.
+  for (NamedExpr& output : query.outputs) {
+    const Type& type = output.expr->type;
+    if (type.id == TypeId::kOid || type.is_object_name()) output.expr = binder.cast(output.expr, type.basic_type());
+  }
   bound.plan = binder.finish(binder.materialise(std::move(query)));
   return bound;
 }

@@ -76,36 +76,45 @@ std::optional<Table> bind_recursion(Binder& binder, Level& outer, Cte& cte) {
   for (const ColumnId id : first.ids) start.outputs.push_back({"", binder.ref(id)});
   Table seed = binder.materialise(std::move(start), types);
   Table step = binder.materialise(std::move(later), types);
+  add_search_and_cycle(binder, cte, seed, step);
+  types = binder.plan.columns.types(seed.ids);
+  if (select.all == 0) std::ranges::for_each(types, expression::require_comparable);
   const ColumnIds ids = new_columns(binder, cte, types);
   const plan::Recursion recursion{ids, {seed.ids, step.ids}, select.all == 0, cte.work_table};
   return Table{plan::make_node(recursion, std::move(seed.node), std::move(step.node)), ids, cte.column_names};
 }
 
 void bind_cte(Binder& binder, Level& level, const PgQuery__CommonTableExpr& definition, bool recursive) {
-  refuse(definition.search_clause != nullptr || definition.cycle_clause != nullptr, "SEARCH or CYCLE");
   const std::string name = binder.name(definition.ctename);
   if (level.ctes_by_name.contains(name)) {
     throw Error(SqlState::kDuplicateAlias, "WITH query name \"{}\" specified more than once", name);
   }
-  Cte& cte = level.ctes.emplace_back(Cte{.name = name,
-                                         .definition = &definition,
-                                         .level = &level,
-                                         .position = level.ctes.size(),
-                                         .is_open = true,
-                                         .is_hidden = !recursive});
+  Cte& cte = level.ctes.emplace_back(
+      Cte{.name = name, .definition = &definition, .level = &level, .is_open = true, .is_hidden = !recursive});
   level.ctes_by_name[name] = &cte;
   const size_t hints = binder.plan.hints.size();
   std::optional<Table> table = recursive ? bind_recursion(binder, level, cte) : std::nullopt;
   const bool reads_itself = table.has_value();
   cte.work_types.reset();
   if (!table) {
+    if (definition.search_clause != nullptr || definition.cycle_clause != nullptr)
+      throw Error(SqlState::kSyntaxError, "WITH query is not recursive");
     binder.plan.hints.resize(hints);
     table = bind_plain(binder, level, cte);
   }
   cte.is_open = cte.is_hidden = false;
+  cte.position = level.bound_ctes++;
   cte.column_names = table->names;
   const bool correlated = !plan::free_columns(*table->node).empty();
-  refuse(correlated && reads_itself, "a recursive query that reads an outer query's columns");
+  // A shared query cannot be given the outer values that the rows of a recursion carry.
+  if (correlated && reads_itself) {
+    bool reads_in_place = false;
+    plan::for_each_node(*table->node, [&](const plan::Node& node) {
+      const auto* work = node.as<plan::WorkTable>();
+      reads_in_place |= work != nullptr && work->work_table == cte.work_table;
+    });
+    refuse(!reads_in_place, "a recursive query that reads an outer query's columns, and itself in a WITH");
+  }
   if (!correlated)
     cte.shared = std::make_shared<plan::SharedPlan>(plan::SharedPlan{std::move(table->node), table->ids, name});
 }
@@ -119,7 +128,25 @@ Table bind_again(Binder& binder, const Cte& cte) {
         .hint("Move them to the outer query's WITH.");
   }
   Level before{.outer = cte.level->outer, .earlier_than = &cte};
+  if (cte.work_table != 0) {
+    Level own{.outer = &before};
+    Cte& copy =
+        own.ctes.emplace_back(Cte{.name = cte.name, .definition = cte.definition, .level = &own, .is_open = true});
+    if (std::optional<Table> table = bind_recursion(binder, own, copy)) return *std::move(table);
+  }
   return bind_plain(binder, before, cte);
+}
+
+// A query of WITH RECURSIVE may read a later one, which is then bound first. It must not read those that wait for it.
+void bind_ahead(Binder& binder, Level& level, std::string_view name) {
+  for (const Ast* later : level.later_ctes) {
+    const PgQuery__CommonTableExpr& definition = *later->common_table_expr;
+    if (binder.name(definition.ctename) != name || level.ctes_by_name.contains(std::string(name))) continue;
+    std::map<Cte*, std::optional<std::vector<Type>>> waiting;
+    for (Cte& cte : level.ctes) waiting[&cte] = std::exchange(cte.work_types, std::nullopt);
+    bind_cte(binder, level, definition, true);
+    for (auto& [cte, types] : waiting) cte->work_types = std::move(types);
+  }
 }
 
 // `end` is a query of the level that is not seen, nor are those after it.
@@ -138,19 +165,18 @@ Cte* find_cte(Level& level, const Cte* end, const std::string& name) {
 
 void bind_with(Binder& binder, Level& level, const PgQuery__WithClause* with) {
   if (with == nullptr) return;
-  for (const Ast* node : PG_LIST(*with, ctes)) {
-    if (with->recursive != 0) level.later_ctes = PG_LIST(*with, ctes).subspan(level.ctes.size() + 1);
-    located(node->common_table_expr->location,
-            [&] { bind_cte(binder, level, *node->common_table_expr, with->recursive != 0); });
+  for (NodeList rest = PG_LIST(*with, ctes); !rest.empty(); rest = rest.subspan(1)) {
+    const PgQuery__CommonTableExpr& definition = *rest[0]->common_table_expr;
+    if (with->recursive != 0) level.later_ctes = rest.subspan(1);
+    const auto known = level.ctes_by_name.find(binder.name(definition.ctename));
+    if (known != level.ctes_by_name.end() && known->second->definition == &definition) continue;
+    located(definition.location, [&] { bind_cte(binder, level, definition, with->recursive != 0); });
   }
 }
 
 std::optional<Table> read_cte(Binder& binder, Level& level, std::string_view name) {
   for (Level* at = &level; at != nullptr; at = at->outer) {
-    for (const Ast* later : at->later_ctes) {
-      refuse(binder.name(later->common_table_expr->ctename) == name,
-             "reading a query that comes later in WITH RECURSIVE");
-    }
+    bind_ahead(binder, *at, name);
     Cte* found =
         find_cte(at->earlier_than != nullptr ? *at->earlier_than->level : *at, at->earlier_than, std::string(name));
     if (found == nullptr) continue;

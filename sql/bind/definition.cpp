@@ -1,6 +1,8 @@
 // CREATE, IMPORT and DROP.
 #include "expression/evaluate.h"
 #include "sql/bind/binder.h"
+#include "types/enums/enum.h"
+#include "types/rows/composite.h"
 
 #define CONSTRAINT(name) PG_QUERY__CONSTR_TYPE__CONSTR_##name
 #define OBJECT(name) PG_QUERY__OBJECT_TYPE__OBJECT_##name
@@ -111,7 +113,7 @@ CreateForeignTable bind_create_foreign_table(Binder& binder, const PgQuery__Crea
   CreateTable base = bind_create_table(binder, *create.base_stmt);
   refuse(!base.keys.empty(), "a key on a foreign table");
   for (const Column& column : base.columns)
-    refuse(!column.type.is_basic(), fmt::format("type {} in a foreign table", column.type.base_name()));
+    refuse(column.type.is_object_name(), fmt::format("type {} in a foreign table", column.type.base_name()));
   refuse(std::any_of(base.defaults.begin(), base.defaults.end(), [](const Value& value) { return !value.is_null(); }),
          "DEFAULT on a foreign table");
   return {base.name,
@@ -183,17 +185,47 @@ ImportSchema bind_import(Binder& binder, const PgQuery__ImportForeignSchemaStmt&
   return result;
 }
 
+CreateType bind_create_enum(Binder& binder, const PgQuery__CreateEnumStmt& create) {
+  const QualifiedName name = binder.qualified(binder.names(PG_LIST(create, type_name)));
+  std::vector<std::string> labels;
+  for (const Ast* label : PG_LIST(create, vals)) labels.emplace_back(label->string->sval);
+  return {name, make_enum_type(name.name, std::move(labels))};
+}
+
+AlterEnum bind_alter_enum(Binder& binder, const PgQuery__AlterEnumStmt& alter, std::string_view text) {
+  const auto given = [](const char* label) {
+    return *label != '\0' ? std::optional<std::string>(label) : std::nullopt;
+  };
+  // The parser's tree does not tell an empty label from none.
+  refuse(*alter.old_val == '\0' && *alter.new_val_neighbor == '\0' &&
+             std::ranges::count(text, '\'') > 2 + 2 * std::ranges::count(std::string_view(alter.new_val), '\'') &&
+             text.find("''") != std::string_view::npos,
+         "naming the empty label of an enum in ALTER TYPE");
+  return {binder.qualified(binder.names(PG_LIST(alter, type_name))),
+          alter.new_val,
+          given(alter.old_val),
+          given(alter.new_val_neighbor),
+          alter.new_val_is_after != 0,
+          alter.skip_if_new_val_exists != 0};
+}
+
 Drop bind_drop(Binder& binder, const PgQuery__DropStmt& drop) {
   static const std::map<PgQuery__ObjectType, Drop::Kind> kKinds{
       {OBJECT(TABLE), Drop::Kind::kTable},   {OBJECT(FOREIGN_TABLE), Drop::Kind::kForeignTable},
       {OBJECT(VIEW), Drop::Kind::kView},     {OBJECT(INDEX), Drop::Kind::kIndex},
-      {OBJECT(SCHEMA), Drop::Kind::kSchema}, {OBJECT(FOREIGN_SERVER), Drop::Kind::kServer}};
+      {OBJECT(SCHEMA), Drop::Kind::kSchema}, {OBJECT(FOREIGN_SERVER), Drop::Kind::kServer},
+      {OBJECT(TYPE), Drop::Kind::kType}};
   const auto kind = kKinds.find(drop.remove_type);
   refuse(kind == kKinds.end(), "DROP " + enum_words(pg_query__object_type__descriptor, drop.remove_type));
   Drop result{kind->second, {}, drop.missing_ok != 0};
   if (drop.behavior == PG_QUERY__DROP_BEHAVIOR__DROP_CASCADE) result.dependents = catalog::Dependents::kCascade;
   for (Ast* const& object : PG_LIST(drop, objects)) {
-    const NodeList parts = object->node_case == PG_NODE(LIST) ? PG_LIST(*object->list, items) : NodeList(&object, 1);
+    NodeList parts = object->node_case == PG_NODE(LIST) ? PG_LIST(*object->list, items) : NodeList(&object, 1);
+    if (object->node_case == PG_NODE(TYPE_NAME)) {
+      refuse(object->type_name->n_array_bounds + object->type_name->n_typmods > 0,
+             "DROP of an array type, or of one with modifiers");
+      parts = PG_LIST(*object->type_name, names);
+    }
     result.names.push_back(binder.qualified(binder.names(parts)));
   }
   return result;
@@ -209,6 +241,13 @@ std::optional<Command> bind_definition(Binder& binder, const Statement& statemen
     case PG_NODE(VIEW_STMT): return bind_create_view(binder, *node.view_stmt, statement);
     case PG_NODE(INDEX_STMT): return bind_create_index(binder, *node.index_stmt);
     case PG_NODE(IMPORT_FOREIGN_SCHEMA_STMT): return bind_import(binder, *node.import_foreign_schema_stmt);
+    case PG_NODE(CREATE_ENUM_STMT): return bind_create_enum(binder, *node.create_enum_stmt);
+    case PG_NODE(ALTER_ENUM_STMT): return bind_alter_enum(binder, *node.alter_enum_stmt, statement.text());
+    case PG_NODE(COMPOSITE_TYPE_STMT): {
+      const PgQuery__CompositeTypeStmt& create = *node.composite_type_stmt;
+      const QualifiedName name = binder.qualified(*create.typevar);
+      return CreateType{name, make_composite_type(name.name, bind_field_list(binder, PG_LIST(create, coldeflist)))};
+    }
     case PG_NODE(DROP_STMT): return bind_drop(binder, *node.drop_stmt);
     case PG_NODE(CREATE_TABLE_AS_STMT): {
       const PgQuery__CreateTableAsStmt& create = *node.create_table_as_stmt;

@@ -3,6 +3,7 @@
 
 #include "core/deep_thread.h"
 #include "expression/evaluate.h"
+#include "expression/rows/rows.h"
 #include "sql/bind/binder.h"
 
 namespace tenon::sql {
@@ -65,10 +66,15 @@ ExprPtr bind_connective(Binder& binder, Level& level, const PgQuery__BoolExpr& e
 }
 
 ExprPtr bind_null_test(Binder& binder, Level& level, const PgQuery__NullTest& test) {
+  const bool is_negated = test.nulltesttype == PG_QUERY__NULL_TEST_TYPE__IS_NOT_NULL;
   Exprs fields = bind_row(binder, level, *test.arg);
-  for (ExprPtr& field : fields) {
-    field = expression::make_is_null(field, test.nulltesttype == PG_QUERY__NULL_TEST_TYPE__IS_NOT_NULL);
+  // A row is NULL if all its fields are, and not NULL if none is.
+  if (test.arg->node_case != PG_NODE(ROW_EXPR) && fields.size() == 1 && fields[0]->type.id == TypeId::kRow) {
+    const ExprPtr row = evaluated_once(binder, level, fields[0]);
+    fields = expression::fields_of(row, binder.context);
+    if (is_negated) fields.push_back(row);
   }
+  for (ExprPtr& field : fields) field = expression::make_is_null(field, is_negated);
   return expression::make_and(fields);
 }
 
@@ -167,7 +173,10 @@ ExprPtr bind_node(Binder& binder, Level& level, const Ast& node) {
     case PG_NODE(COLLATE_CLAUSE): return bind_collate(binder, level, *node.collate_clause);
     case PG_NODE(GROUPING_FUNC): return bind_grouping_call(binder, level, *node.grouping_func);
     case PG_NODE(A_ARRAY_EXPR): return bind_array(binder, level, *node.a_array_expr);
-    case PG_NODE(A_INDIRECTION): return bind_indirection(binder, level, *node.a_indirection);
+    case PG_NODE(A_INDIRECTION):
+      return bind_path(binder, level, bind_expression(binder, level, *node.a_indirection->arg),
+                       PG_LIST(*node.a_indirection, indirection));
+    case PG_NODE(ROW_EXPR): return bind_row_value(binder, level, *node.row_expr);
     case PG_NODE(COALESCE_EXPR): return bind_coalesce(binder, level, *node.coalesce_expr);
     case PG_NODE(MIN_MAX_EXPR):
       return binder.call(node.min_max_expr->op == PG_QUERY__MIN_MAX_OP__IS_GREATEST ? "greatest" : "least",

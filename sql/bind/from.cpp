@@ -83,6 +83,7 @@ FromItem bind_named(Binder& binder, Level& level, const PgQuery__RangeVar& range
   }
   item.sql = enquote(relation.name.schema, '"') + "." + enquote(relation.name.name, '"');
   item.source_name = relation.name.name;
+  item.scope.tables[0].type_name = relation.name.name;
   return item;
 }
 

@@ -87,7 +87,7 @@ class GroupClauseBinder {
       throw Error(SqlState::kGroupingError, "aggregate functions are not allowed in GROUP BY");
     if (plan::reads_any(written, windows_))
       throw Error(SqlState::kWindowingError, "window functions are not allowed in GROUP BY");
-    const ExprPtr expr = expression::resolve_unknown(written, binder_.context);
+    const ExprPtr expr = as_key(binder_, written);
     const size_t next = clause_.keys.size();
     size_t position = clause_.for_grouping_calls.try_emplace(expr, next).first->second;
     if (has_sets_ && target) {

@@ -141,13 +141,13 @@ class SubqueryGuard {
 }  // namespace
 
 ExprPtr guarded(Binder& binder, Level& level, const ExprPtr& expr) {
-  if (level.guards.empty() || !level.takes_guards || !expr->can_fail) return expr;
+  if (level.guards.empty() || !expr->can_fail) return expr;
   if (!plan::may_refuse_values(expr) && std::ranges::none_of(level.guards, &Guard::is_promised)) return expr;
   return only_if_reached(binder, level, expr);
 }
 
 void guard_subquery(Binder& binder, Level& level, plan::Join& join, plan::Node& subquery) {
-  if (level.guards.empty() || !level.takes_guards) return;
+  if (level.guards.empty()) return;
   const bool is_promised = std::ranges::any_of(level.guards, &Guard::is_promised);
   if (is_promised && reached(binder, level, level.guards)->is_true()) return;
   SubqueryGuard guard(binder, level, subquery, is_promised);

@@ -98,7 +98,6 @@ NodePtr join_with_subqueries(Level& level, plan::Join join, NodePtr left, NodePt
   }
   const std::optional<std::vector<size_t>> sides = sides_of_subqueries(level, *left, *right);
   if (!sides) {
-    refuse(join.type == JoinType::kFull, "a subquery that reads both sides in the ON of a FULL JOIN");
     if (join.type == JoinType::kRight) std::swap(left, right);
     NodePtr matches = filter_with_subqueries(level, std::move(right), condition);
     return plan::make_node(plan::Join{.type = JoinType::kLeft, .lateral = true}, std::move(left), std::move(matches));
@@ -111,6 +110,53 @@ NodePtr join_with_subqueries(Level& level, plan::Join join, NodePtr left, NodePt
   }
   join.conditions = expression::conjuncts(condition);
   return plan::make_node(std::move(join), std::move(left), std::move(right));
+}
+
+// A FULL JOIN whose ON has a subquery that reads both sides: the LEFT JOIN, and then the right rows that match nothing.
+// `bind_on` binds the condition, once for each.
+NodePtr full_join_in_two_parts(Binder& binder, Level& on, std::array<NodePtr, 2> sides,
+                               const std::function<ExprPtr()>& bind_on) {
+  std::array<std::shared_ptr<plan::SharedPlan>, 2> shared;
+  plan::Union both;
+  for (const size_t side : {0, 1}) {
+    refuse(!plan::free_columns(*sides[side]).empty(),
+           "a subquery in the ON of a FULL JOIN whose tables read an outer query");
+    const ColumnIds ids = plan::available_columns(*sides[side]);
+    both.ids.insert(both.ids.end(), ids.begin(), ids.end());
+    shared[side] =
+        std::make_shared<plan::SharedPlan>(plan::SharedPlan{std::move(sides[side]), ids, "side of a full join"});
+  }
+  std::array<NodePtr, 2> parts;
+  for (const size_t kept : {0, 1}) {
+    plan::Substitution copies;
+    std::array<NodePtr, 2> reads;
+    ColumnIds& inputs = both.inputs.emplace_back();
+    std::vector<plan::Definition> nulls;
+    for (const size_t side : {0, 1}) {
+      plan::SharedRead read{shared[side]};
+      for (const ColumnId id : shared[side]->columns) {
+        copies[id] = binder.ref(inputs.emplace_back(read.ids.emplace_back(binder.plan.columns.add_like(id))));
+        if (side >= kept) continue;
+        nulls.push_back({inputs.back() = binder.plan.columns.add_like(id),
+                         expression::make_constant(Value::null(copies[id]->type))});
+      }
+      reads[side] = binder.leaf(std::move(read));
+    }
+    const ExprPtr condition = plan::substitute(bind_on(), copies);
+    for (const Prerequisite& each : on.prerequisites)
+      plan::change_all_exprs(*each.node, [&](ExprPtr& expr) { expr = plan::substitute(expr, copies); });
+    NodePtr matches = filter_with_subqueries(on, std::move(reads[1 - kept]), condition);
+    const plan::Join join{.type = kept == 0 ? JoinType::kLeft : JoinType::kAnti, .lateral = true};
+    parts[kept] = plan::computed(plan::make_node(join, std::move(reads[kept]), std::move(matches)), std::move(nulls));
+  }
+  return plan::make_node(std::move(both), std::move(parts[0]), std::move(parts[1]));
+}
+
+void note_outer_side(Scope& scope, plan::Node* node) {
+  const auto side = std::make_shared<OuterSide>(OuterSide{node});
+  for (ScopeTable& table : scope.tables) {
+    if (!table.outer_side) table.outer_side = side;
+  }
 }
 
 void apply_alias(Binder& binder, const PgQuery__JoinExpr& join, Scope& scope) {
@@ -184,6 +230,11 @@ FromItem bind_join(Binder& binder, Level& level, const PgQuery__JoinExpr& join) 
     throw Error(SqlState::kInvalidColumnReference, "the join type must be INNER or LEFT for a LATERAL reference");
   }
   place_lookup(op, left, right);
+  const JoinType written = join_type(join);
+  if (written == JoinType::kRight || written == JoinType::kFull)
+    note_outer_side(left.scope, op.lookup ? nullptr : left.node.get());
+  if (written == JoinType::kLeft || written == JoinType::kFull)
+    note_outer_side(right.scope, op.lookup ? nullptr : right.node.get());
   Exprs conditions;
   const std::vector<NamedExpr> merged = bind_using(binder, join, left.scope, right.scope, conditions);
   Scope scope = std::move(left.scope);
@@ -195,24 +246,26 @@ FromItem bind_join(Binder& binder, Level& level, const PgQuery__JoinExpr& join) 
 
   Level on{.outer = &level, .scope = &scope};
   on.enter_clause("JOIN conditions");
-  if (join.quals != nullptr) {
-    const size_t hints = binder.plan.hints.size();
-    conditions.push_back(bind_condition(binder, on, *join.quals, "JOIN/ON"));
-    // A guard can make a subquery read both sides, which a FULL JOIN would refuse.
-    if (op.type == JoinType::kFull && !on.read_by_guards.empty() && !sides_of_subqueries(on, *left.node, *right.node)) {
-      binder.plan.hints.resize(hints);
-      on.prerequisites.clear();
-      on.takes_guards = false;
-      conditions.back() = bind_condition(binder, on, *join.quals, "JOIN/ON");
-    }
-  }
-  const ExprPtr condition = fold_text_keys(binder, level, scope, expression::make_and(conditions));
+  const size_t hints = binder.plan.hints.size();
+  const auto bind_on = [&] {
+    binder.plan.hints.resize(hints);
+    on.prerequisites.clear();
+    Exprs all = conditions;
+    if (join.quals != nullptr) all.push_back(bind_condition(binder, on, *join.quals, "JOIN/ON"));
+    return fold_text_keys(binder, level, scope, expression::make_and(all));
+  };
+  const ExprPtr condition = bind_on();
+  refuse(op.lookup && !on.prerequisites.empty(), "a subquery in the ON of a Lookup");
   NodePtr node;
   if (on.prerequisites.empty()) {
     op.conditions = expression::conjuncts(condition);
     node = plan::make_node(std::move(op), std::move(left.node), std::move(right.node));
+  } else if (op.type == JoinType::kFull && !sides_of_subqueries(on, *left.node, *right.node)) {
+    node = full_join_in_two_parts(binder, on, {std::move(left.node), std::move(right.node)}, bind_on);
+    for (const ScopeTable& table : scope.tables) {
+      if (table.outer_side) table.outer_side->node = nullptr;
+    }
   } else {
-    refuse(op.lookup.has_value(), "a subquery in the ON of a Lookup");
     node = join_with_subqueries(on, std::move(op), std::move(left.node), std::move(right.node), condition);
   }
   if (join.alias != nullptr) apply_alias(binder, join, scope);

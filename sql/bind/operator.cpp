@@ -1,5 +1,6 @@
 // Operators, and the predicates that the grammar treats as operators.
-#include "expression/arrays.h"
+#include "expression/arrays/syntax.h"
+#include "expression/rows/rows.h"
 #include "sql/bind/binder.h"
 
 #define KIND(name) PG_QUERY__A__EXPR__KIND__AEXPR_##name
@@ -11,39 +12,64 @@ using expression::make_and;
 using expression::make_not;
 using expression::make_or;
 
-ExprPtr bind_in(Binder& binder, Level& level, const Ast& left, NodeList items) {
-  Exprs fields = bind_row(binder, level, left);
-  for (ExprPtr& field : fields) field = evaluated_once(binder, level, field);
-  if (items.empty()) return make_or({});
-  if (fields.size() == 1) return expression::make_in(fields[0], bind_expressions(binder, level, items), binder.context);
+// Two operands that are written as lists compare field by field, where NULL is unknown. Any other row is one value, in
+// which NULLs are equal.
+struct Operand {
+  Exprs parts;
+  const Ast* node;
+
+  [[nodiscard]] bool is_row() const { return node->node_case == PG_NODE(ROW_EXPR); }
+  [[nodiscard]] bool is_list() const { return is_row() || node->node_case == PG_NODE(SUB_LINK); }
+  [[nodiscard]] ExprPtr value(Binder& binder) const {
+    if (is_row()) return expression::make_row(parts, {}, binder.context);
+    if (parts.size() != 1) throw Error(SqlState::kSyntaxError, "subquery must return only one column");
+    return parts[0];
+  }
+};
+
+Operand bind_operand(Binder& binder, Level& level, const Ast& node) { return {bind_row(binder, level, node), &node}; }
+
+ExprPtr apply_operator(Binder& binder, const std::string& op, const Operand& left, const Operand& right) {
+  if (left.is_list() && right.is_list() && op != "nullif") return compare_rows(binder, op, left.parts, right.parts);
+  return compare_rows(binder, op, {left.value(binder)}, {right.value(binder)});
+}
+
+ExprPtr bind_in(Binder& binder, Level& level, const Ast& node, NodeList items) {
+  Operand left = bind_operand(binder, level, node);
+  for (ExprPtr& field : left.parts) field = evaluated_once(binder, level, field);
+  if (!left.is_row() && left.parts.size() == 1)
+    return expression::make_in(left.parts[0], bind_expressions(binder, level, items), binder.context);
   Exprs tests;
-  for (const Ast* item : items) tests.push_back(compare_rows(binder, "=", fields, bind_row(binder, level, *item)));
+  for (const Ast* item : items) tests.push_back(apply_operator(binder, "=", left, bind_operand(binder, level, *item)));
   return make_or(tests);
 }
 
 ExprPtr bind_quantified(Binder& binder, Level& level, const PgQuery__AExpr& expr, const std::string& op) {
   const bool any = expr.kind == KIND(OP_ANY);
-  if (expr.rexpr->node_case != PG_NODE(A_ARRAY_EXPR)) {
-    const ExprPtr value = bind_expression(binder, level, *expr.lexpr);
+  const ExprPtr value = bind_expression(binder, level, *expr.lexpr);
+  if (expr.rexpr->node_case != PG_NODE(A_ARRAY_EXPR))
     return expression::make_quantified(value, op, any, bind_expression(binder, level, *expr.rexpr), binder.context);
+  Exprs tests = bind_expressions(binder, level, PG_LIST(*expr.rexpr->a_array_expr, elements));
+  if (std::ranges::any_of(tests, [](const ExprPtr& item) { return item->type.is_array(); })) {
+    const ExprPtr array =
+        expression::make_array_of(expression::to_common_type(tests, "ARRAY", binder.context), binder.context);
+    return expression::make_quantified(value, op, any, array, binder.context);
   }
-  const NodeList items = PG_LIST(*expr.rexpr->a_array_expr, elements);
+  const ExprPtr left = evaluated_once(binder, level, value);
   if (op == (any ? "=" : "<>")) {
-    const ExprPtr listed = bind_in(binder, level, *expr.lexpr, items);
+    const ExprPtr listed = expression::make_in(left, tests, binder.context);
     return any ? listed : make_not(listed);
   }
-  const ExprPtr left = evaluated_once(binder, level, bind_expression(binder, level, *expr.lexpr));
-  Exprs tests = bind_expressions(binder, level, items);
   for (ExprPtr& test : tests) test = as_condition(binder, binder.call(op, {left, test}), any ? "ANY" : "ALL");
   return any ? make_or(tests) : make_and(tests);
 }
 
 ExprPtr bind_between(Binder& binder, Level& level, const PgQuery__AExpr& expr) {
-  const Exprs value = bind_row(binder, level, *expr.lexpr);
-  const Exprs first = bind_row(binder, level, *expr.rexpr->list->items[0]);
-  const Exprs second = bind_row(binder, level, *expr.rexpr->list->items[1]);
-  const auto within = [&](const Exprs& low, const Exprs& high) {
-    return make_and({compare_rows(binder, ">=", value, low), compare_rows(binder, "<=", value, high)});
+  const Operand value = bind_operand(binder, level, *expr.lexpr);
+  const Operand first = bind_operand(binder, level, *expr.rexpr->list->items[0]);
+  const Operand second = bind_operand(binder, level, *expr.rexpr->list->items[1]);
+  const auto within = [&](const Operand& low, const Operand& high) {
+    return make_and({apply_operator(binder, ">=", value, low), apply_operator(binder, "<=", value, high)});
   };
   const bool symmetric = expr.kind == KIND(BETWEEN_SYM) || expr.kind == KIND(NOT_BETWEEN_SYM);
   const ExprPtr test = symmetric ? make_or({within(first, second), within(second, first)}) : within(first, second);
@@ -53,7 +79,7 @@ ExprPtr bind_between(Binder& binder, Level& level, const PgQuery__AExpr& expr) {
 }  // namespace
 
 Exprs bind_row(Binder& binder, Level& level, const Ast& node) {
-  if (node.node_case == PG_NODE(ROW_EXPR)) return bind_expressions(binder, level, PG_LIST(*node.row_expr, args));
+  if (node.node_case == PG_NODE(ROW_EXPR)) return bind_list(binder, level, PG_LIST(*node.row_expr, args));
   if (node.node_case != PG_NODE(SUB_LINK)) return {bind_expression(binder, level, node)};
   return located(node.sub_link->location, [&] { return bind_subquery(binder, level, *node.sub_link); });
 }
@@ -95,13 +121,13 @@ ExprPtr bind_operator(Binder& binder, Level& level, const PgQuery__AExpr& expr) 
     default: break;
   }
   if (expr.lexpr == nullptr) return binder.call(op, {bind_expression(binder, level, *expr.rexpr)});
-  const Exprs left = bind_row(binder, level, *expr.lexpr);
-  const Exprs right = bind_row(binder, level, *expr.rexpr);
+  const Operand left = bind_operand(binder, level, *expr.lexpr);
+  const Operand right = bind_operand(binder, level, *expr.rexpr);
   if (expr.kind == KIND(DISTINCT) || expr.kind == KIND(NOT_DISTINCT)) {
-    const ExprPtr same = compare_rows(binder, std::string(expression::kNotDistinct), left, right);
+    const ExprPtr same = apply_operator(binder, std::string(expression::kNotDistinct), left, right);
     return expr.kind == KIND(DISTINCT) ? make_not(same) : same;
   }
-  return compare_rows(binder, expr.kind == KIND(NULLIF) ? "nullif" : op, left, right);
+  return apply_operator(binder, expr.kind == KIND(NULLIF) ? "nullif" : op, left, right);
 }
 
 }  // namespace tenon::sql

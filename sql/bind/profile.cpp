@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "expression/arrays.h"
+#include "expression/arrays/syntax.h"
 #include "expression/profile/column_profile.h"
 #include "sql/bind/binder.h"
 #include "sql/text/table_name.h"
@@ -125,8 +125,8 @@ Table bind_profile(Binder& binder, Level& level, std::span<const std::string> ar
   BoundQuery query{.outputs = {{"column_name", binder.ref(rows.ids[0])}, {"type", binder.ref(rows.ids[1])}}};
   int32_t place = 0;
   for (const Column& field : expression::profile_fields()) {
-    const ExprPtr text = expression::make_subscript(binder.ref(rows.ids[2]),
-                                                    expression::make_constant(Value::integer(++place)), binder.context);
+    const expression::Subscript subscript{.upper = expression::make_constant(Value::integer(++place))};
+    const ExprPtr text = expression::make_subscripted(binder.ref(rows.ids[2]), {&subscript, 1}, binder.context);
     query.outputs.push_back({field.name, binder.cast(text, field.type)});
   }
   query.node = plan::make_node(std::move(rows), plan::make_node(std::move(aggregate), std::move(source.node)));

@@ -12,14 +12,22 @@ struct NamedExpr {
   std::string table;  // the FROM item that gives it, if it is a column of one
 };
 
+// The side of an outer join that may have no row. There a whole row is NULL, and not a row of NULLs.
+struct OuterSide {
+  plan::Node* node = nullptr;  // null if no column can be added to it
+  plan::ExprPtr is_present;    // once it is needed
+};
+
 struct ScopeTable {
   std::string schema;  // empty under an alias
   std::string name;
   std::vector<NamedExpr> columns;
   std::optional<plan::RelationId> relation;  // nothing for the alias of a join
   plan::Exprs primary_key;
-  plan::ExprPtr table_oid;  // the column tableoid, which * leaves out
-  plan::ExprPtr value;      // of a function that gives single values: what the table's name stands for
+  plan::ExprPtr table_oid;                // the column tableoid, which * leaves out
+  plan::ExprPtr value;                    // of a function that gives single values: what the table's name stands for
+  std::string type_name;                  // of its rows, if it is a table or a view
+  std::shared_ptr<OuterSide> outer_side;  // the innermost that it lies on
 };
 
 // The names of one FROM item, or of several.

@@ -44,7 +44,7 @@ ExprPtr bind_key(Binder& binder, Level& level, const Ast& node, const std::vecto
                  std::string_view clause) {
   const std::optional<size_t> target =
       located(location_of(node), [&] { return find_target(binder, level, node, targets, clause); });
-  return resolve_unknown(target ? targets[*target].expr : bind_expression(binder, level, node), binder.context);
+  return as_key(binder, target ? targets[*target].expr : bind_expression(binder, level, node));
 }
 
 SortKeys bind_order(Binder& binder, Level& level, const PgQuery__SelectStmt& select,
@@ -241,14 +241,6 @@ OrderedQuery order_result(Binder& binder, Level& level, const PgQuery__SelectStm
   return {std::move(query), std::move(order)};
 }
 
-std::optional<uint64_t> bind_count(Binder& binder, const Ast* node, std::string_view clause, SqlState if_negative) {
-  const std::optional<Value> value =
-      node != nullptr ? bind_constant(binder, *node, TypeId::kBigint, clause) : std::nullopt;
-  if (!value || value->is_null()) return std::nullopt;
-  if (value->get<int64_t>() < 0) throw Error(if_negative, "{} must not be negative", clause);
-  return value->get<int64_t>();
-}
-
 }  // namespace
 
 const PgQuery__SelectStmt& as_select(const Ast& node) {
@@ -284,10 +276,13 @@ std::optional<size_t> find_target(Binder& binder, const Level& level, const Ast&
 }
 
 BoundQuery make_distinct(Binder& binder, BoundQuery query) {
-  refuse(query.outputs.empty(), "DISTINCT or a set operation on no columns");
   plan::Aggregate aggregate;
+  // Without a key, there would be a group even of no rows.
+  if (query.outputs.empty())
+    aggregate.keys.push_back(
+        {binder.add_column(TypeId::kBoolean, "key"), expression::make_constant(Value::boolean(true))});
   for (NamedExpr& output : query.outputs) {
-    const ExprPtr key = resolve_unknown(output.expr, binder.context);
+    const ExprPtr key = as_key(binder, output.expr);
     output.expr =
         binder.ref(aggregate.keys.emplace_back(plan::Definition{binder.add_column(key->type, output.name), key}).id);
   }
@@ -311,12 +306,8 @@ BoundQuery bind_query(Binder& binder, Level* outer, const PgQuery__SelectStmt& s
     query = bind_select(binder, level, select);
   }
 
-  plan::Limit limit{bind_count(binder, select.limit_count, "LIMIT", SqlState::kInvalidRowCountInLimit),
-                    bind_count(binder, select.limit_offset, "OFFSET", SqlState::kInvalidRowCountInOffset).value_or(0)};
-  if (select.limit_option == PG_QUERY__LIMIT_OPTION__LIMIT_OPTION_WITH_TIES) limit.ties = query.order;
-  if (!query.order.empty()) query.node = plan::make_node(plan::Sort{std::move(query.order)}, std::move(query.node));
-  if (limit.count || limit.offset > 0) query.node = plan::make_node(std::move(limit), std::move(query.node));
-  return {std::move(query.node), std::move(query.outputs)};
+  return {sorted_and_limited(binder, level, select, std::move(query.node), std::move(query.order)),
+          std::move(query.outputs)};
 }
 
 BoundQuery bind_positional_query(Binder& binder, Level* outer, const PgQuery__SelectStmt& select, size_t count,

@@ -1,5 +1,5 @@
 // Functions that give rows, in a select list and in FROM.
-#include "expression/arrays.h"
+#include "expression/arrays/syntax.h"
 #include "expression/rows/rows.h"
 #include "sql/bind/binder.h"
 

@@ -119,9 +119,12 @@ std::vector<Exprs> bind_value_rows(Binder& binder, Level& level, NodeList rows,
   std::vector<Exprs> bound;
   for (const Ast* row : rows) {
     Exprs& values = bound.emplace_back();
-    for (const Ast* item : PG_LIST(*row->list, items)) {
-      const bool is_default = default_value && item->node_case == PG_NODE(SET_TO_DEFAULT);
-      values.push_back(is_default ? default_value(values.size()) : bind_expression(binder, level, *item));
+    for (Ast* const& item : PG_LIST(*row->list, items)) {
+      if (default_value && item->node_case == PG_NODE(SET_TO_DEFAULT)) {
+        values.push_back(default_value(values.size()));
+      } else {
+        std::ranges::move(bind_list(binder, level, {&item, 1}), std::back_inserter(values));
+      }
     }
     if (values.size() != bound[0].size()) {
       throw Error(SqlState::kSyntaxError, "VALUES lists must all be the same length")

@@ -4,15 +4,16 @@
 
 #include "expression/kernels.h"
 #include "sql/bind/binder.h"
+#include "types/rows/composite.h"
 #include "vector/nested.h"
 
 namespace tenon::sql {
 namespace {
 
 // PostgreSQL's types that Tenon lacks, which deserve another answer than a misspelt one.
-constexpr std::array<std::string_view, 18> kOtherTypes{
-    "bit",     "varbit", "timetz",   "json",   "jsonb",     "xml",         "money",   "inet",    "cidr",
-    "macaddr", "point",  "tsvector", "serial", "bigserial", "smallserial", "serial4", "serial8", "record"};
+constexpr std::array<std::string_view, 17> kOtherTypes{
+    "bit",     "varbit", "timetz",   "json",   "jsonb",     "xml",         "money",   "inet",   "cidr",
+    "macaddr", "point",  "tsvector", "serial", "bigserial", "smallserial", "serial4", "serial8"};
 
 std::vector<int> modifiers_of(const PgQuery__TypeName& type) {
   std::vector<int> modifiers;
@@ -33,6 +34,49 @@ ExprPtr cast_with_precision(Binder& binder, const ExprPtr& expr, const PgQuery__
     return nullptr;
   }
   return round_seconds(binder, binder.cast(expr, *type), modifiers_of(name)[0]);
+}
+
+// The type of the rows of a table or a view.
+std::optional<Type> find_row_type(Binder& binder, const QualifiedName& name) {
+  FoundRelation relation;
+  try {
+    relation = binder.options.relations.find(as_first_read(binder, name), *binder.search_path, binder.stored_view);
+  } catch (const Error& error) {
+    if (error.state() != SqlState::kUndefinedTable) throw;
+    return std::nullopt;
+  }
+  if (binder.reads != nullptr) binder.reads->push_back(relation.name);
+  if (relation.view) {
+    const Table rows = bind_view(binder, relation);
+    return make_composite_type(relation.name.name, Type::row_of(binder.plan.columns.types(rows.ids), rows.names));
+  }
+  std::vector<Type> types;
+  std::vector<std::string> names;
+  for (const Column& column : relation.table->describe().columns) {
+    types.push_back(column.type);
+    names.push_back(column.name);
+  }
+  return make_composite_type(relation.name.name, Type::row_of(std::move(types), std::move(names)));
+}
+
+std::optional<Type> find_named_type(Binder& binder, const QualifiedName& name, const std::vector<int>& modifiers) {
+  const bool may_be_built_in = name.schema.empty() || name.schema == "pg_catalog";
+  if (std::optional<Type> found = may_be_built_in ? type_from_name(name.name, modifiers) : std::nullopt) return found;
+  std::optional<Type> declared = binder.options.relations.find_type(name, *binder.search_path, binder.stored_view);
+  if (!declared && name.schema != "pg_catalog") declared = find_row_type(binder, name);
+  if (declared && !modifiers.empty())
+    throw Error(SqlState::kSyntaxError, "type modifier is not allowed for type \"{}\"", name.name);
+  if (declared || !name.name.starts_with('_') || name.name.starts_with("__")) return declared;
+  const std::optional<Type> element = find_named_type(binder, {name.schema, name.name.substr(1)}, modifiers);
+  return element ? std::optional(Type::array_of(*element)) : std::nullopt;
+}
+
+// Any row is a record already.
+ExprPtr cast_to_record(Binder& binder, Level& level, const PgQuery__TypeCast& cast) {
+  ExprPtr expr = bind_expression(binder, level, *cast.arg);
+  refuse((cast.type_name->n_array_bounds > 0 ? expr->type.element_type() : expr->type).id != TypeId::kRow,
+         "input of anonymous composite types");
+  return expr;
 }
 
 }  // namespace
@@ -56,13 +100,14 @@ ExprPtr round_seconds(Binder& binder, const ExprPtr& time, int decimals) {
 
 Type bind_type(Binder& binder, const PgQuery__TypeName& type) {
   return located(type.location, [&] {
-    refuse(type.n_array_bounds > 1, "an array of more than one dimension");
     refuse(type.setof != 0 || type.pct_type != 0, "SETOF or %TYPE");
     const std::string name = binder.names(PG_LIST(type, names)).back();
-    if (const std::optional<Type> found = type_from_name(name, modifiers_of(type))) {
+    if (const std::optional<Type> found =
+            find_named_type(binder, binder.qualified(binder.names(PG_LIST(type, names))), modifiers_of(type))) {
       return type.n_array_bounds > 0 ? Type::array_of(*found) : *found;
     }
     refuse(std::find(kOtherTypes.begin(), kOtherTypes.end(), name) != kOtherTypes.end(), fmt::format("type {}", name));
+    refuse(name == "record", "type record here");
     throw Error(SqlState::kUndefinedObject, "type \"{}\" does not exist", name);
   });
 }
@@ -83,6 +128,7 @@ Type bind_field_list(Binder& binder, NodeList definitions) {
 
 ExprPtr bind_cast(Binder& binder, Level& level, const PgQuery__TypeCast& cast) {
   const PgQuery__TypeName& name = *cast.type_name;
+  if (binder.names(PG_LIST(name, names)).back() == "record") return cast_to_record(binder, level, cast);
   const ExprPtr expr = cast.arg->node_case == PG_NODE(A_ARRAY_EXPR) && name.n_array_bounds > 0
                            ? bind_array(binder, level, *cast.arg->a_array_expr, bind_type(binder, name))
                            : bind_expression(binder, level, *cast.arg);
@@ -92,7 +138,7 @@ ExprPtr bind_cast(Binder& binder, Level& level, const PgQuery__TypeCast& cast) {
   if (ExprPtr rounded = cast_with_precision(binder, expr, name)) return rounded;
   const Type type = bind_type(binder, name);
   return located(location_of(*cast.arg), [&] {
-    if (name.n_typmods > 0 || type.id == TypeId::kVector) return binder.cast(expr, type);
+    if (name.n_typmods > 0 || (type.detail().oid != 0 && type.id != TypeId::kArray)) return binder.cast(expr, type);
     return binder.cast(expr, type.is_array() ? expression::array_type_as(*expr, type.element_type())
                                              : expression::type_as(*expr, type.id));
   });

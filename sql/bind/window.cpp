@@ -215,7 +215,7 @@ ExprPtr bind_window_call(Binder& binder, Level& level, const PgQuery__FuncCall& 
   WindowUse use{bind_expressions(binder, level, definition.partition), bind_sort_keys(binder, level, definition.order)};
   level.no_windows_in = "another window function";
   use.call = bind_function(binder, level, call, name);
-  for (ExprPtr& key : use.partition) key = expression::resolve_unknown(key, binder.context);
+  for (ExprPtr& key : use.partition) key = as_key(binder, key);
   use.call.frame = bind_frame(binder, *definition.frame, use.order);
   level.no_windows_in = {};
   level.guards = std::move(guards);

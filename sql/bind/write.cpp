@@ -35,7 +35,7 @@ ExprPtr inserted(Binder& binder, const ExprPtr& value, const FoundRelation& tabl
 size_t find_target_column(Binder& binder, const FoundRelation& table, const PgQuery__ResTarget& target,
                           std::vector<size_t>& taken) {
   return located(target.location, [&] {
-    refuse(target.n_indirection > 0, "writing to a part of a column");
+    refuse(target.n_indirection > 0 && table.is_foreign_target, "writing to a part of a foreign table's column");
     const std::string name = binder.name(target.name);
     const std::vector<size_t> found = matching(own_columns(table), name);
     if (found.size() != 1) {
@@ -43,10 +43,23 @@ size_t find_target_column(Binder& binder, const FoundRelation& table, const PgQu
           Error(SqlState::kUndefinedColumn, "column \"{}\" of relation \"{}\" does not exist", name, table.name.name),
           name, own_columns(table));
     }
-    if (std::find(taken.begin(), taken.end(), found[0]) != taken.end()) {
+    if (target.n_indirection == 0 && std::ranges::count(taken, found[0]) > 0) {
       throw Error(SqlState::kDuplicateColumn, "column \"{}\" specified more than once", name);
     }
     return taken.emplace_back(found[0]);
+  });
+}
+
+// The subscripts and fields after the name of an INSERT's column.
+NodeList path_of(const PgQuery__InsertStmt& insert, size_t position) {
+  return position < insert.n_cols ? PG_LIST(*insert.cols[position]->res_target, indirection) : NodeList();
+}
+
+// `whole` is the column's value so far.
+ExprPtr assigned_to_part(Binder& binder, Level& level, const ExprPtr& whole, NodeList path, const ExprPtr& value,
+                         const std::string& column) {
+  return with_part(binder, level, whole, path, [&](const Type& type) {
+    return assigned(binder, value, {column, type});
   });
 }
 
@@ -71,14 +84,20 @@ BoundQuery bind_inserted_rows(Binder& binder, Level& level, const FoundRelation&
     check_width(query.outputs.size(), columns, insert.n_cols > 0);
     return query;
   }
-  check_width(select.values_lists[0]->list->n_items, columns, insert.n_cols > 0);
   const auto default_value = [&](size_t i) {
     refuse(table.is_foreign_target, "DEFAULT among the values for a foreign table");
+    refuse(!path_of(insert, i).empty(), "DEFAULT for a part of a column");
     return make_constant(i < columns.size() ? table.defaults[columns[i]] : Value());
   };
   std::vector<Exprs> rows = bind_value_rows(binder, level, PG_LIST(select, values_lists), default_value);
-  for (Exprs& row : rows) {
-    for (size_t i = 0; i < row.size(); ++i) row[i] = inserted(binder, row[i], table, columns[i]);
+  check_width(rows[0].size(), columns, insert.n_cols > 0);
+  for (size_t i = 0; i < columns.size(); ++i) {
+    Column part = own_columns(table)[columns[i]];
+    Level unused{.outer = &level};
+    part.type = bind_path(binder, unused, make_constant(Value::null(part.type)), path_of(insert, i))->type;
+    for (Exprs& row : rows)
+      row[i] =
+          path_of(insert, i).empty() ? inserted(binder, row[i], table, columns[i]) : assigned(binder, row[i], part);
   }
   const std::vector<Type> types = expression::types_of(rows[0]);
   return values_query(binder, level, std::move(rows), types);
@@ -182,8 +201,14 @@ Write bind_insert(Binder& binder, const PgQuery__InsertStmt& insert) {
             table.table,          columns,    conflict};
   }
   for (size_t i = 0; i < all.size(); ++i) rows.outputs.push_back({all[i].name, make_constant(table.defaults[i])});
-  for (size_t i = 0; i < columns.size(); ++i)
-    rows.outputs[columns[i]].expr = assigned(binder, given.outputs[i].expr, all[columns[i]]);
+  for (const size_t column : columns) rows.outputs[column].expr = make_constant(Value::null(all[column].type));
+  Exprs values;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    ExprPtr& value = rows.outputs[columns[i]].expr;
+    values.push_back(value = assigned_to_part(binder, level, value, path_of(insert, i), given.outputs[i].expr,
+                                              all[columns[i]].name));
+  }
+  rows.node = with_prerequisites(level, std::move(rows.node), values);
   return {Write::Kind::kInsert, table.name, binder.finish(binder.materialise(std::move(rows)))};
 }
 
@@ -212,8 +237,12 @@ Write bind_update(Binder& binder, const PgQuery__UpdateStmt& update) {
       values.push_back(value.node_case == PG_NODE(SET_TO_DEFAULT) ? make_constant(table.defaults[column])
                                                                   : bind_expression(binder, level, value));
     }
-    rows.outputs[column].expr =
-        located(location_of(value), [&] { return assigned(binder, values.back(), own_columns(table)[column]); });
+    const NodeList path = PG_LIST(*item->res_target, indirection);
+    refuse(!path.empty() && value.node_case == PG_NODE(SET_TO_DEFAULT), "DEFAULT for a part of a column");
+    ExprPtr& whole = rows.outputs[column].expr;
+    values.back() = whole = located(location_of(value), [&] {
+      return assigned_to_part(binder, level, whole, path, values.back(), own_columns(table)[column].name);
+    });
   }
   rows.node = with_prerequisites(level, std::move(rows.node), values);
   return {Write::Kind::kUpdate, table.name, binder.finish(binder.materialise(std::move(rows)))};

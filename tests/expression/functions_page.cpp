@@ -21,6 +21,7 @@ std::string_view short_name(TypeId id) {
   switch (id) {
     case kAny: return "any";
     case TypeId::kArray: return "array";
+    case TypeId::kEnum: return "enum";
     case TypeId::kDouble: return "double";
     case TypeId::kTime:
     case TypeId::kTimestamp:

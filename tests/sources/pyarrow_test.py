@@ -64,6 +64,19 @@ class ParquetTest(StatementTest):
             pq.write_table(pa.table({"t": texts}), "t.parquet", use_dictionary=has_dictionary)
             self.assertIn("22021", self.error("SELECT max(t) FROM 't.parquet'"))
 
+    def test_lists_and_structs_survive_a_copy(self):
+        part = pa.struct([("t", pa.string()), ("l", pa.list_(pa.int64()))])
+        table = pa.table(
+            {
+                "l": column(lambda n: [n, None, 1][: n % 4], pa.list_(pa.int32())),
+                "s": column(lambda n: {"t": f"é{n}", "l": [n] * (n % 3) if n % 5 else None}, part),
+                "both": column(lambda n: [None, {"t": None, "l": []}, {"t": "x", "l": [n]}][n % 4 :], pa.list_(part)),
+            }
+        )
+        pq.write_table(table, "in.parquet", data_page_size=2000, row_group_size=3000)
+        self.rows("COPY (SELECT * FROM 'in.parquet') TO 'out.parquet'")
+        self.assertEqual(pq.read_table("out.parquet").to_pylist(), table.to_pylist())
+
     def test_half_floats_and_decimals_past_38_digits(self):
         wide = [f"-{'9' * 50}.25", "0.50"]
         table = {

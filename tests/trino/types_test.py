@@ -41,7 +41,7 @@ VALUES = (
     ("UUID 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'", "uuid", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"),
     ("IPADDRESS '::1'", "text", "::1"),
     ("JSON '{\"a\":[1,null]}'", "text", '{"a":[1,null]}'),
-    ("ARRAY[1, NULL]", "text", "[1,null]"),
+    ("ARRAY[1, NULL]", "integer[]", "{1,NULL}"),
 )
 
 POSTGRES = r"""

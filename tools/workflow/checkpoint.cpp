@@ -8,9 +8,9 @@
 #include <numeric>
 #include <random>
 
-#include <utility>
 #include "cache/file.h"
 #include "cache/record.h"
+#include "cache/type_record.h"
 #include "connectors/files/output_file.h"
 #include "core/parse.h"
 #include "wire/column_batch.h"
@@ -54,27 +54,18 @@ std::string record_of_numbers(Numbers... numbers) {
 
 std::string record_of_columns(const std::vector<Column>& columns) {
   Fields records;
-  for (const auto& [name, type, nullable] : columns) {
-    const Type& own = type.is_array() ? type.element_type() : type;
-    records.push_back(make_record({name}) +
-                      record_of_numbers(type.id, own.precision, own.scale, own.id, own.length, nullable));
-  }
+  for (const auto& [name, type, nullable] : columns)
+    records.push_back(make_record({name, cache::record_of_type(type)}) + record_of_numbers(nullable));
   return make_record(records);
 }
 
 std::vector<Column> columns_in(const std::string& record) {
   std::vector<Column> columns;
   for (const std::string& each : read_record(record)) {
-    const Fields fields = fields_of(each, 7);
-    Type type(static_cast<TypeId>(number_in(fields[1])));
-    type.precision = static_cast<uint8_t>(number_in(fields[2]));
-    type.scale = static_cast<uint8_t>(number_in(fields[3]));
-    type.length = static_cast<int32_t>(number_in(fields[5]));
-    if (type.is_array()) {
-      const TypeId kind = std::exchange(type.id, static_cast<TypeId>(number_in(fields[4])));
-      type = Type::array_of(type, kind);
-    }
-    columns.push_back({fields[0], type, number_in(fields[6]) != 0});
+    const Fields fields = fields_of(each, 3);
+    const std::optional<Type> type = cache::type_in_record(fields[1]);
+    if (!type) throw lost_tables("The journal is damaged.");
+    columns.push_back({fields[0], *type, number_in(fields[2]) != 0});
   }
   return columns;
 }
@@ -134,13 +125,20 @@ void write_frame(connectors::OutputFile& file, std::string_view body) {
   file.append(body);
 }
 
-// The column-batch format has only plain types, and each other type is stored as its plain one is.
+// The column-batch format has only the basic types, so any other goes as one that has the same storage.
+Type carrier_of(const Type& type) {
+  for (const Type basic : {TypeId::kBytea, TypeId::kInteger, TypeId::kBigint, TypeId::kUuid}) {
+    if (!type.is_basic() && basic.storage() == type.storage()) return basic;
+  }
+  return type;
+}
+
 void write_rows(connectors::OutputFile& file, Batch rows) {
   if (rows.size > 1 && rows.byte_size() > kMegabyte) {
     write_rows(file, rows.slice(0, rows.size / 2));
     return write_rows(file, rows.slice(rows.size / 2, rows.size - rows.size / 2));
   }
-  for (Vector& column : rows.columns) column = column.retyped(column.type().basic_type());
+  for (Vector& column : rows.columns) column = column.retyped(carrier_of(column.type()));
   std::string message;
   {
     wire::Writer writer(message, '\0');

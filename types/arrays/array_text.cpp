@@ -78,7 +78,7 @@ class ArrayParser {
       found_.push_back({1, -1});
     }
     int32_t length = 0;
-    if (!take('}')) {
+    if (level > 0 || !take('}')) {
       do {
         take('{') ? take_list(level + 1) : take_element(level);
         ++length;

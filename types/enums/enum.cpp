@@ -56,8 +56,8 @@ void enum_key(const Type& type, Stored value, std::string& out) {
 
 // Two sources may each have an enum of one name, and number its labels differently.
 Conversion enum_conversion(const Type& from, const Type& to) {
-  if (from.id != to.id || from.base_name() != to.base_name()) return {};
-  return {CastContext::kImplicit,
+  if (from.id != to.id) return {};
+  return {from.base_name() == to.base_name() ? CastContext::kImplicit : CastContext::kNever,
           [](const Type& given, Stored value, const Type& wanted, const CastOptions& options, std::string& out) {
             parse_enum(wanted, given.detail().names[label_number(given, value)], options, out);
           }};
@@ -65,9 +65,9 @@ Conversion enum_conversion(const Type& from, const Type& to) {
 
 }  // namespace
 
-Type make_enum_type(std::string name, int32_t oid, int32_t array_oid, std::vector<std::string> labels) {
-  TypeDetail detail{
-      .names = std::move(labels), .name = name, .internal_name = std::move(name), .oid = oid, .array_oid = array_oid};
+Type make_enum_type(const std::string& name, std::vector<std::string> labels) {
+  const TypeOperations& text = Type(TypeId::kText).operations();
+  TypeDetail detail{{}, std::move(labels), name, name, text.oid, text.array_oid};
   detail.ranks.resize(detail.names.size());
   std::iota(detail.ranks.begin(), detail.ranks.end(), 0);
   return checked_enum(std::move(detail));

@@ -6,7 +6,8 @@
 namespace tenon {
 
 // `labels` are in their order. Throws 42602 for one that is too long, and 42710 for one that is repeated.
-[[nodiscard]] Type make_enum_type(std::string name, int32_t oid, int32_t array_oid, std::vector<std::string> labels);
+// Until the catalog gives it an OID of its own, clients take it for text.
+[[nodiscard]] Type make_enum_type(const std::string& name, std::vector<std::string> labels);
 // `type` with one more label, before the one that has the place `rank` now.
 [[nodiscard]] Type with_enum_label(const Type& type, std::string label, size_t rank);
 [[nodiscard]] Type with_enum_label_renamed(const Type& type, uint32_t number, std::string label);

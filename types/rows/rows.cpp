@@ -1,6 +1,7 @@
 // Rows as values. A row is stored as the PackedItems of its fields.
 #include "types/key.h"
 #include "types/packed.h"
+#include "types/rows/composite.h"
 
 namespace tenon {
 namespace {
@@ -104,6 +105,11 @@ void row_key(const Type& type, Stored value, std::string& out) {
 }
 
 }  // namespace
+
+Type make_composite_type(const std::string& name, const Type& row) {
+  return {TypeId::kRow,
+          {row.detail().children, row.detail().names, name, name, row.operations().oid, row.operations().array_oid}};
+}
 
 extern constexpr TypeOperations kRowType{"record", "record", "",        Storage::kText, 2249,          2287,
                                          -1,       'P',      parse_row, print_row,      row_to_binary, row_from_binary,

@@ -1,4 +1,5 @@
 // PostgreSQL's meanings are Tenon's, apart from the decimals of NUMERIC, collations and time zones.
+#include "connectors/postgres/dialect.h"
 #include "planner/federation/dialects/dialects.h"
 #include "planner/federation/dialects/postgres_times.h"
 #include "planner/federation/dialects/standard.h"
@@ -99,6 +100,20 @@ std::string like(const Call& call) {
   return call.format(call.id() == FunctionId::kLike ? "({} LIKE {})" : "({} NOT LIKE {})");
 }
 
+std::string equals_any(const Call& call) {
+  const Type value = call.type(0);
+  const Type element = call.type(1).element_type();
+  call.require(value.id == element.id || (value.is_integer() && element.is_integer()) ||
+               (is_plain_text(value) && is_plain_text(element)));
+  return call.format("({} = ANY ({}))");
+}
+
+std::string array_element(const Call& call) {
+  std::string sql = fmt::format("({})", call.arg(0));
+  for (size_t i = 1; i < call.count(); ++i) sql += fmt::format("[{}]", call.arg(i));
+  return sql;
+}
+
 std::string sum(const Fold& fold) {
   fold.require(fold.type().id != TypeId::kReal);
   return fold.apply("sum", fold.arg());
@@ -172,6 +187,12 @@ const Dialect& dialect() {
                                        {kReplace, spelled<"replace({}, {}, {})">},
                                        {kReverse, spelled<"reverse({})">},
                                        {kMd5, spelled<"md5({})">},
+                                       {kArrayContains, spelled<"({} @> {})">},
+                                       {kArrayIsContained, spelled<"({} <@ {})">},
+                                       {kArraysOverlap, spelled<"({} && {})">},
+                                       {kCardinality, spelled<"cardinality({})">},
+                                       {kEqualsAny, equals_any},
+                                       {kElement, array_element},
                                        {kAddDays, may_overflow<"({} + {})">},
                                        {kSubtractDays, may_overflow<"({} - {})">},
                                        {kDaysBetween, spelled<"({} - {})">},

@@ -1,0 +1,86 @@
+// Enums and composite types.
+#include <random>
+
+#include "catalog/change.h"
+#include "core/names.h"
+#include "wire/type_oid.h"
+
+namespace tenon::catalog {
+
+const std::pair<const RelationName, Type>* Snapshot::find_type(std::string_view schema, std::string_view name) const {
+  const std::string* spelled = contents_.types.empty() ? nullptr : find_schema(schema);
+  if (spelled == nullptr) return nullptr;
+  auto found = contents_.types.find({*spelled, std::string(name)});
+  if (found == contents_.types.end()) {
+    found = std::ranges::find_if(contents_.types, [&](const auto& each) {
+      return each.first.schema == *spelled && equal_ignoring_case(each.first.name, name);
+    });
+  }
+  return found != contents_.types.end() ? &*found : nullptr;
+}
+
+Type Snapshot::with_current_enums(const Type& type) const {
+  if (type.id == TypeId::kEnum) {
+    const auto current =
+        std::ranges::find_if(contents_.types, [&](const auto& each) { return each.second.oid() == type.oid(); });
+    return current != contents_.types.end() && current->second.id == TypeId::kEnum &&
+                   current->second.detail().names.size() >= type.detail().names.size()
+               ? current->second
+               : type;
+  }
+  if (type.children().empty() || contents_.types.empty()) return type;
+  TypeDetail detail = type.detail();
+  for (Type& child : detail.children) child = with_current_enums(child);
+  return {type.id, std::move(detail)};
+}
+
+void require_no_use(const Type& dropped, const Type& type, std::string_view user, Dependents dependents) {
+  for (const Type& child : type.children()) require_no_use(dropped, child, user, dependents);
+  if (type.oid() != dropped.oid()) return;
+  if (dependents == Dependents::kCascade)
+    throw not_supported(fmt::format("dropping a column of {} with its type", user)).hint("Drop the {} first.", user);
+  throw Error(SqlState::kDependentObjectsStillExist, "cannot drop type {} because other objects depend on it",
+              dropped.base_name())
+      .detail("The {} depends on it.", user);
+}
+
+void Change::add_type(const RelationName& name, const Type& type) {
+  const RelationName spelled{schema(name.schema), name.name};
+  if (contents_.types.contains(spelled) || contents_.relations.contains(spelled))
+    throw Error(SqlState::kDuplicateObject, "type \"{}\" already exists", name.name);
+  // Another session's table may outlive a type, and must not take a later one of that name for it.
+  TypeDetail detail = type.detail();
+  std::random_device random;
+  do {
+    detail.oid = wire::kFirstDeclaredOid + static_cast<int32_t>(random() % (wire::kFirstDeclaredOid / 2)) * 2;
+  } while (std::ranges::any_of(contents_.types, [&](const auto& each) { return each.second.oid() == detail.oid; }));
+  detail.array_oid = detail.oid + 1;
+  contents_.types[spelled] = {type.id, std::move(detail)};
+}
+
+void Change::change_enum(const RelationName& name, Type type) {
+  contents_.types.at(name) = std::move(type);
+  for (auto& [other_name, other] : contents_.types) other = with_current_enums(other);
+  const auto relations = contents_.relations;
+  for (const auto& [table_name, relation] : relations) {
+    if (relation->table() == nullptr) continue;
+    ForeignTable table = *relation->table();
+    for (Column& column : table.columns) column.type = with_current_enums(column.type);
+    if (table.columns != relation->table()->columns) contents_.put({table_name, std::move(table)});
+  }
+}
+
+void Change::drop_types(const std::set<RelationName>& names, Dependents dependents) {
+  std::vector<Type> dropped;
+  for (const RelationName& name : names) dropped.push_back(contents_.types.extract(name).mapped());
+  for (const Type& type : dropped) {
+    for (const auto& [name, other] : contents_.types) require_no_use(type, other, "type " + name.name, dependents);
+    for (const auto& [name, relation] : contents_.relations) {
+      if (relation->table() == nullptr) continue;
+      for (const Column& column : relation->table()->columns)
+        require_no_use(type, column.type, "foreign table " + name.name, dependents);
+    }
+  }
+}
+
+}  // namespace tenon::catalog

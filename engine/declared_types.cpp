@@ -1,0 +1,104 @@
+// CREATE, ALTER and DROP TYPE.
+#include "engine/definitions.h"
+#include "types/enums/enum.h"
+
+namespace tenon::engine {
+namespace {
+
+using DeclaredType = std::pair<const catalog::RelationName, Type>;
+
+const DeclaredType* find_on_path(const catalog::Snapshot& catalog, const sql::QualifiedName& name,
+                                 const std::vector<std::string>& search_path,
+                                 const std::function<bool(std::string_view)>& may_use = nullptr) {
+  for (const std::string& schema : name.schema.empty() ? search_path : std::vector{name.schema}) {
+    const DeclaredType* found = catalog.find_type(schema, name.name);
+    if (found != nullptr && (!may_use || may_use(schema))) return found;
+  }
+  return nullptr;
+}
+
+Error no_such_type(const sql::QualifiedName& name) {
+  return {SqlState::kUndefinedObject, "type \"{}\" does not exist", name.to_string()};
+}
+
+uint32_t existing_label(const Type& type, const std::string& label) {
+  if (const std::optional<uint32_t> number = find_enum_label(type, label)) return *number;
+  throw Error(SqlState::kInvalidParameterValue, "\"{}\" is not an existing enum label", label);
+}
+
+Type altered_enum(const Type& type, const sql::AlterEnum& alter) {
+  if (!alter.old_label) {
+    const std::vector<uint32_t>& ranks = type.detail().ranks;
+    return with_enum_label(
+        type, alter.label,
+        alter.neighbour ? ranks[existing_label(type, *alter.neighbour)] + (alter.is_after ? 1 : 0) : ranks.size());
+  }
+  return with_enum_label_renamed(type, existing_label(type, *alter.old_label), alter.label);
+}
+
+}  // namespace
+
+std::optional<Type> NameLookup::find_type(const sql::QualifiedName& name, const std::vector<std::string>& search_path,
+                                          const catalog::View* within) {
+  const DeclaredType* found = find_on_path(
+      catalog(), name, search_path, [&](std::string_view schema) { return within != nullptr || may_use(schema); });
+  return found != nullptr ? std::optional(found->second) : std::nullopt;
+}
+
+connectors::SessionTable& NameLookup::with_current_enums(connectors::SessionTable& table) {
+  if (std::ranges::all_of(table.columns(), [](const Column& column) { return column.type.is_basic(); })) return table;
+  std::vector<Column> columns = table.columns();
+  for (Column& column : columns) column.type = catalog().with_current_enums(column.type);
+  if (columns != table.columns()) table.retype(std::move(columns));
+  return table;
+}
+
+std::string define(NameLookup& names, const sql::CreateType& create) {
+  names.rights().require_administrator("define a type");
+  const catalog::RelationName name = names.place_for(create.name, false);
+  if (name.schema == kTempSchema) throw not_supported("a temporary type");
+  if (names.is_taken(name)) throw Error(SqlState::kDuplicateObject, "type \"{}\" already exists", name.name);
+  names.change_catalog([&](catalog::Change& change) { change.add_type(name, create.type); });
+  return "CREATE TYPE";
+}
+
+std::string define(NameLookup& names, const sql::AlterEnum& alter) {
+  names.rights().require_administrator("define a type");
+  names.change_catalog([&](catalog::Change& change) {
+    const DeclaredType* found = find_on_path(change, alter.name, names.session().settings.search_path);
+    if (found == nullptr) throw no_such_type(alter.name);
+    const auto& [name, type] = *found;
+    if (type.id != TypeId::kEnum) throw Error(SqlState::kWrongObjectType, "{} is not an enum", name.name);
+    if (alter.if_not_exists && find_enum_label(type, alter.label)) {
+      names.session().notices.push_back(fmt::format("enum label \"{}\" already exists, skipping", alter.label));
+    } else {
+      change.change_enum(name, altered_enum(type, alter));
+    }
+  });
+  return "ALTER TYPE";
+}
+
+void drop_types(NameLookup& names, const sql::Drop& request) {
+  names.rights().require_administrator("drop a type");
+  SessionState& session = names.session();
+  names.change_catalog([&](catalog::Change& change) {
+    std::set<catalog::RelationName> dropped;
+    for (const sql::QualifiedName& name : request.names) {
+      const DeclaredType* found = find_on_path(change, name, session.settings.search_path);
+      if (found == nullptr) {
+        if (!request.if_exists) throw no_such_type(name);
+        session.notices.push_back(fmt::format("type \"{}\" does not exist, skipping", name.to_string()));
+        continue;
+      }
+      dropped.insert(found->first);
+      for (const auto& [table, relation] : session.relations) {
+        if (!relation.table) continue;
+        for (const Column& column : relation.table->columns())
+          catalog::require_no_use(found->second, column.type, "table " + table.name, request.dependents);
+      }
+    }
+    change.drop_types(dropped, request.dependents);
+  });
+}
+
+}  // namespace tenon::engine
