@@ -309,8 +309,9 @@ void CatalogFile::insert(const Relation& relation) {
     for (const auto& [name, value] : table->options) run("INSERT INTO table_options VALUES (?, ?, ?)", id, name, value);
     for (const auto& [name, type, nullable] : table->columns) {
       const int64_t size = type.id == TypeId::kNumeric ? type.precision : type.length;
-      if (!type.is_basic()) raise_to(kTypeVersion);
-      const std::string stored = type.is_basic() ? std::string(type.internal_name()) : cache::record_of_type(type);
+      const bool is_told_by_name = type.is_basic() && (type.length == 0 || type.is_string());
+      if (!is_told_by_name) raise_to(kTypeVersion);
+      const std::string stored = is_told_by_name ? std::string(type.internal_name()) : cache::record_of_type(type);
       run("INSERT INTO columns VALUES (?, ?, ?, ?, ?, ?, ?)", id, position++, name, stored, size, int64_t{type.scale},
           int64_t{nullable});
     }

@@ -70,7 +70,8 @@ std::vector<Row> views(NameLookup& names) {
 std::optional<size_t> numeric_precision(Type type) {
   if (type.is_integer()) return 8 * type.width();
   if (type.is_float()) return type.id == TypeId::kReal ? 24 : 53;
-  return type.id == TypeId::kNumeric ? std::optional<size_t>(type.precision) : std::nullopt;
+  const int digits = numeric_bounds(type).first;
+  return digits > 0 ? std::optional<size_t>(digits) : std::nullopt;
 }
 
 Value default_text(const Located& relation, size_t column) {
@@ -78,7 +79,7 @@ Value default_text(const Located& relation, size_t column) {
     return Value::null(TypeId::kText);
   }
   const Value& value = relation.own->table->defaults()[column];
-  return Value::text(value.type().is_number() ? to_text(value) : enquote(to_text(value), '\''));
+  return Value::text(value.type().is_any_number() ? to_text(value) : enquote(to_text(value), '\''));
 }
 
 // The columns after udt_name.
@@ -89,7 +90,7 @@ void add_type_details(Row& row, Type type) {
   };
   row.insert(row.end(),
              {number_if(type.is_string(), type.length > 0 ? kLongestCharacter * type.length : Text::kMaxSize),
-              number_if(type.is_number(), type.id == TypeId::kNumeric ? 10 : 2),
+              number_if(type.is_any_number(), type.is_numeric() ? 10 : 2),
               number_if(type.id >= TypeId::kDate && type.id <= TypeId::kInterval, type.id == TypeId::kDate ? 0 : 6),
               Value::text("pg_catalog")});
   row.insert(row.end(), 4, Value::null(TypeId::kText));
@@ -102,14 +103,15 @@ std::vector<Row> columns(NameLookup& names, const std::vector<Located>& wanted) 
     for (size_t i = 0; facts && i < facts->columns.size(); ++i) {
       const Column& column = facts->columns[i];
       const Type type = column.type;
-      const bool exact = type.is_number() && !type.is_float();
+      const bool exact = numeric_precision(type) && !type.is_float();
       rows.push_back(row_of(
-          relation,
-          {Value::text(column.name), number(i + 1), default_text(relation, i),
-           Value::text(column.nullable ? "YES" : "NO"),
-           Value::text(type.id == TypeId::kArray ? "ARRAY" : type.base_name()),
-           number(type.length > 0 ? std::optional<size_t>(type.length) : std::nullopt), number(numeric_precision(type)),
-           number(exact ? std::optional<size_t>(type.scale) : std::nullopt), Value::text(type.internal_name())}));
+          relation, {Value::text(column.name), number(i + 1), default_text(relation, i),
+                     Value::text(column.nullable ? "YES" : "NO"),
+                     Value::text(type.id == TypeId::kArray ? "ARRAY" : type.base_name()),
+                     number(type.is_string() && type.length > 0 ? std::optional<size_t>(type.length) : std::nullopt),
+                     number(numeric_precision(type)),
+                     number(exact ? std::optional<size_t>(std::max(numeric_bounds(type).second, 0)) : std::nullopt),
+                     Value::text(type.internal_name())}));
       add_type_details(rows.back(), type);
     }
   }

@@ -1,1 +1,1 @@
-tenon_folder(expression USES vector LIBRARIES nettle re2 utf8proc)
+tenon_folder(expression USES vector LIBRARIES gmp nettle re2 utf8proc)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "expression/numeric/fixed_form.h"
 #include "expression/predicates.h"
 #include "expression/rows/rows.h"
 #include "expression/system_calls.h"
@@ -28,6 +29,7 @@ bool can_fail(Type from, Type to) {
     return to.scale < from.scale || to.precision - to.scale < from.precision - from.scale;
   }
   if (from.is_number() && to.is_number()) return to.id < from.id;
+  if (from.is_any_number() && to == TypeId::kPlainNumeric) return false;
   return to.id != TypeId::kText;
 }
 
@@ -70,6 +72,29 @@ std::optional<Type> merge_rows(const Exprs& exprs, std::optional<Mismatch>& mism
   return mismatch ? Type() : Type::row_of(std::move(types), rows[0]->type.detail().names);
 }
 
+// Each value keeps its own scale, so the type has a fixed one only if they all have the same.
+Type common_numeric(const Exprs& exprs) {
+  std::optional<Type> common;
+  for (const ExprPtr& expr : exprs) {
+    if (expr->is_constant() && expr->value.is_null()) continue;
+    const Type own = numeric_type_of(*expr);
+    if (own.id != TypeId::kNumeric || (common && common->scale != own.scale)) return TypeId::kPlainNumeric;
+    common = wider_numeric(common.value_or(own), own);
+  }
+  return common.value_or(TypeId::kPlainNumeric);
+}
+
+// Scales do not count here.
+Type compared_numeric(const Exprs& exprs) {
+  Type type = Type::numeric(1, 0);
+  for (const ExprPtr& expr : exprs) type = wider_numeric(type, numeric_type_of(*expr));
+  const auto fits = [&](const ExprPtr& expr) {
+    return !expr->is_constant() ||
+           numeric_type_of(*expr).precision - numeric_type_of(*expr).scale <= type.precision - type.scale;
+  };
+  return std::ranges::all_of(exprs, fits) ? type : TypeId::kPlainNumeric;
+}
+
 Type merge_types(const Exprs& exprs, std::optional<Mismatch>& mismatch) {
   if (std::optional<Type> row = merge_rows(exprs, mismatch)) return *std::move(row);
   Type type;
@@ -98,17 +123,17 @@ Type merge_types(const Exprs& exprs, std::optional<Mismatch>& mismatch) {
     return expr->type == type || (is_unknown(*expr) && expr->is_constant() && expr->value.is_null());
   });
   if (all_alike) return type;
-  if (!type.is_basic()) return type;
-  if (type.id != TypeId::kNumeric) return type.id;
-  Type widest = Type::numeric(1, 0);
-  for (const ExprPtr& expr : exprs) widest = wider_numeric(widest, numeric_type_of(*expr));
-  return widest;
+  if (type.is_numeric()) return common_numeric(exprs);
+  return type.is_basic() ? type.id : type;
 }
 
 }  // namespace
 
 ExprPtr make_cast(const ExprPtr& expr, Type to, const ContextPtr& context, bool is_explicit) {
   if (expr->type == to) return expr;
+  if (expr->type.id == TypeId::kPlainNumeric && to.is_number()) {
+    if (const ExprPtr fixed = ignoring_scale(expr); fixed != expr) return make_cast(fixed, to, context, is_explicit);
+  }
   const CastOptions options{context->zone, is_explicit};
   if (is_unknown(*expr) && expr->kind == Kind::kParameter) {
     if (expr->inferred_type->id == TypeId::kUnknown) *expr->inferred_type = to;
@@ -148,17 +173,18 @@ Type numeric_type_of(const Expr& expr) {
       return Type::numeric(std::max<int>(digit_count(scaled), type.scale), type.scale);
     }
     // Another type's text is no number, and it is for the cast to refuse that type.
-    if (type.is_float() || type.is_string() || is_unknown(expr)) {
-      if (const std::optional<Value> exact = parse_exact_numeric(to_text(expr.value))) return exact->type();
+    if (type.is_string() || is_unknown(expr)) {
+      const std::optional<Value> exact = parse_exact_numeric(expr.value.string());
+      return exact ? exact->type() : TypeId::kPlainNumeric;
     }
   }
   if (type.id == TypeId::kNumeric) return type;
   if (type.is_integer()) return Type::numeric(integer_digits(type.id), 0);
-  return Type::numeric(Type::kMaxPrecision, kDefaultScale);
+  return TypeId::kPlainNumeric;
 }
 
 Type type_as(const Expr& expr, TypeId id) {
-  if (id == TypeId::kNumeric) return numeric_type_of(expr);
+  if (Type(id).is_numeric()) return numeric_type_of(expr);
   if (id == TypeId::kArray) return Type::array_of(expr.type.is_array() ? expr.type.element_type() : TypeId::kText);
   return expr.type.id == id ? expr.type : Type(id);
 }
@@ -170,10 +196,17 @@ Type array_type_as(const Expr& expr, Type element) {
   return Type::array_of(element.is_numeric() ? TypeId::kPlainNumeric : element.is_basic() ? element.id : element);
 }
 
-Type wider_numeric(Type a, Type b) {
-  const int scale = std::max(a.scale, b.scale);
-  const int digits = std::max(a.precision - a.scale, b.precision - b.scale);
-  return Type::numeric(std::min(digits + scale, Type::kMaxPrecision), scale);
+Type numeric_for(int whole_digits, int scale) {
+  // So many leave 22 whole digits, which few values outgrow.
+  constexpr int kMostDecimalsOfLong = 16;
+  if (whole_digits + scale <= Type::kMaxPrecision) return Type::numeric(whole_digits + scale, scale);
+  return scale <= kMostDecimalsOfLong ? Type::widest_numeric(scale) : TypeId::kPlainNumeric;
+}
+
+Type wider_numeric(const Type& a, const Type& b) {
+  if (a.id != TypeId::kNumeric || b.id != TypeId::kNumeric) return TypeId::kPlainNumeric;
+  const int whole_digits = std::max(a.precision - a.scale, b.precision - b.scale);
+  return numeric_for(whole_digits, std::max(a.scale, b.scale));
 }
 
 std::optional<Type> find_common_type(const Exprs& exprs) {
@@ -199,7 +232,9 @@ Exprs to_common_type(const Exprs& exprs, std::string_view construct, const Conte
   return result;
 }
 
-std::optional<Exprs> to_comparable(const Exprs& exprs, const ContextPtr& context) {
+std::optional<Exprs> to_comparable(const Exprs& given, const ContextPtr& context) {
+  Exprs exprs;
+  std::ranges::transform(given, std::back_inserter(exprs), ignoring_scale);
   const auto any = [&](auto test) {
     return std::any_of(exprs.begin(), exprs.end(), [&](const ExprPtr& expr) { return test(expr->type); });
   };
@@ -218,7 +253,8 @@ std::optional<Exprs> to_comparable(const Exprs& exprs, const ContextPtr& context
     type = TypeId::kInterval;
   }
   if (!type || !type->is_comparable()) return std::nullopt;
-  if (type->id == TypeId::kReal && any([](Type t) { return t.is_number() && t.id != TypeId::kReal; })) {
+  if (type->is_numeric()) type = compared_numeric(exprs);
+  if (type->id == TypeId::kReal && any([](Type t) { return t.is_any_number() && t.id != TypeId::kReal; })) {
     type = TypeId::kDouble;
   }
   if (type->is_object_name()) {

@@ -12,14 +12,17 @@ using ContextPtr = std::shared_ptr<const Context>;
 
 // Throws 42846 where there is no such cast, and at once for a quoted literal that does not fit.
 [[nodiscard]] ExprPtr make_cast(const ExprPtr& expr, Type to, const ContextPtr& context, bool is_explicit = true);
-// The type that `expr` takes as a NUMERIC of no stated precision. A constant's is as narrow as its value.
+// The type that `expr` takes as a NUMERIC of no stated precision. It is plain unless every value has the
+// same scale, and a constant's is as narrow as its value.
 [[nodiscard]] Type numeric_type_of(const Expr& expr);
 // The type that `expr` takes where a value of any length, precision or scale of type `id` is wanted.
 [[nodiscard]] Type type_as(const Expr& expr, TypeId id);
 // The same for an array of such values.
 [[nodiscard]] Type array_type_as(const Expr& expr, Type element);
-// The narrowest NUMERIC that holds both, as far as 38 digits allow.
-[[nodiscard]] Type wider_numeric(Type a, Type b);
+// A numeric(p,s) for such numbers. Where they could have over 38 digits it has 38, or is plain if few would be whole.
+[[nodiscard]] Type numeric_for(int whole_digits, int scale);
+// The same for the values of both types.
+[[nodiscard]] Type wider_numeric(const Type& a, const Type& b);
 
 // The type of the branches of CASE, COALESCE, VALUES or UNION. Nothing where they cannot be matched.
 [[nodiscard]] std::optional<Type> find_common_type(const Exprs& exprs);

@@ -45,12 +45,14 @@ std::optional<Fit> fit_of(const Overload& overload, const Exprs& args, bool bina
     if (parameter == kAny) continue;
     ++fit.specific;
     if (given == TypeId::kUnknown) {
+      if (parameter == TypeId::kNumeric && numeric_type_of(*args[i]).id != parameter) return std::nullopt;
       fit.literal_as_text += parameter == TypeId::kText ? 1 : 0;
       fit.literal_as_preferred += is_preferred(parameter) ? 1 : 0;
       if (binary_operator && parameter == args[1 - i]->type.id && parameter == parameter_of(overload, 1 - i)) {
         fit.same_as_other_operand = 1;
       }
-    } else if (given == parameter || (given == TypeId::kVector && parameter == TypeId::kArray)) {
+    } else if (given == parameter || (given == TypeId::kVector && parameter == TypeId::kArray) ||
+               (given == TypeId::kNumeric && parameter == TypeId::kPlainNumeric)) {
       ++fit.exact;
     } else if (cast_context(args[i]->type, parameter) == CastContext::kImplicit) {
       fit.preferred += is_preferred(parameter) ? 1 : 0;
@@ -63,8 +65,8 @@ std::optional<Fit> fit_of(const Overload& overload, const Exprs& args, bool bina
 
 // PostgreSQL has these, on types that Tenon has. Each lies between two spaces.
 constexpr std::string_view kMissingFunctions =
-    " convert current_query min_scale parse_ident scale set_config setseed"
-    " timeofday to_ascii trim_scale txid_current unistr ";
+    " convert current_query parse_ident set_config setseed"
+    " timeofday to_ascii txid_current unistr ";
 
 Error no_such_function(std::string_view name, const Exprs& args) {
   if ((name == "~~" || name == "!~~") && args[0]->type.id == TypeId::kBytea) return not_supported("LIKE on bytea");
@@ -142,7 +144,9 @@ Binding bind_overload(const Overload& overload, const Exprs& args, const Context
     const TypeId parameter = parameter_of(overload, i);
     const TypeId any = given == TypeId::kUnknown ? TypeId::kText : given;
     binding.types.push_back(parameter == kAny && any == given ? args[i]->type
-                                                              : type_as(*args[i], parameter == kAny ? any : parameter));
+                            : parameter == TypeId::kPlainNumeric
+                                ? parameter
+                                : type_as(*args[i], parameter == kAny ? any : parameter));
   }
   if (overload.refine) overload.refine(binding);
   return binding;

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "odbc_driver/sql_types.h"
 #include "wire/column_batch.h"
 
 namespace tenon::odbc {
@@ -208,9 +209,15 @@ void Client::accept(wire::Message message, Wait& wait, std::string_view text) {
   wire::Reader& body = message.body;
   switch (static_cast<Reply>(message.type)) {
     case Reply::kColumnBatch: response.batches.push_back(wire::read_column_batch(body)); break;
-    case Reply::kRowDescription: response.columns = wire::read_row_description(body); break;
+    case Reply::kRowDescription:
+      response.columns = wire::read_row_description(body);
+      for (Column& column : *response.columns) column.type = as_described(column.type);
+      break;
     case Reply::kColumnOrigins: response.origins = wire::read_column_origins(body); break;
-    case Reply::kParameterDescription: response.parameter_types = wire::read_parameter_description(body); break;
+    case Reply::kParameterDescription:
+      response.parameter_types = wire::read_parameter_description(body);
+      for (Type& type : response.parameter_types) type = as_described(type);
+      break;
     case Reply::kCommandComplete: response.tag = body.string(); [[fallthrough]];
     case Reply::kEmptyQuery: response.ended = true; break;
     case Reply::kError:

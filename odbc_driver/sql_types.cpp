@@ -125,7 +125,7 @@ Type from_sql_type(SQLSMALLINT code) {
     case SQL_INTEGER: return TypeId::kInteger;
     case SQL_BIGINT: return TypeId::kBigint;
     case SQL_DECIMAL:
-    case SQL_NUMERIC: return Type::numeric(Type::kMaxPrecision, kDefaultScale);
+    case SQL_NUMERIC: return as_described(TypeId::kPlainNumeric);
     case SQL_REAL: return TypeId::kReal;
     case SQL_FLOAT:
     case SQL_DOUBLE: return TypeId::kDouble;
@@ -193,6 +193,12 @@ size_t c_type_size(SQLSMALLINT c_type) {
     case SQL_C_GUID: return sizeof(SQLGUID);
     default: return is_interval(c_type) ? sizeof(SQL_INTERVAL_STRUCT) : 0;
   }
+}
+
+Type as_described(const Type& type) {
+  constexpr int kUsualScale = 16;
+  if (type.id != TypeId::kPlainNumeric) return type.basic_type();
+  return Type::widest_numeric(type.length == 0 ? kUsualScale : std::clamp(numeric_bounds(type).second, 0, kUsualScale));
 }
 
 }  // namespace tenon::odbc

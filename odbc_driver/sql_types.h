@@ -67,4 +67,7 @@ struct CType {
   return c_type == SQL_C_WCHAR ? sizeof(SQLWCHAR) : c_type == SQL_C_CHAR ? 1 : 0;
 }
 
+// ODBC has no number without a scale, so a plain numeric is given one. Its values still come as all their digits.
+[[nodiscard]] Type as_described(const Type& type);
+
 }  // namespace tenon::odbc

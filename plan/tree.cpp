@@ -215,8 +215,8 @@ bool refuses_values(const expression::Expr& expr) {
   if (!expr.function || !expr.function->traits.can_fail) return false;
   if (expr.is_call("/") || expr.is_call("%")) {
     const expression::Expr& divisor = *expr.args.back();
-    return !divisor.is_constant() || !divisor.type.is_number() ||
-           cast(divisor.value, TypeId::kDouble).get<double>() == 0;
+    return !divisor.is_constant() || !divisor.type.is_any_number() ||
+           to_text(divisor.value).find_first_not_of("-0.") == std::string::npos;
   }
   if (expr.is_call("cast")) return cast_context(expr.args[0]->type, expr.type) != CastContext::kImplicit;
   return !expr.is_call("+") && !expr.is_call("-") && !expr.is_call("*") && !expr.is_call("abs");

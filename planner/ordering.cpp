@@ -140,6 +140,7 @@ ExprPtr without_widening(const ExprPtr& expr) {
   const bool exact = from.is_integer() || from.id == TypeId::kNumeric;
   const bool widens =
       (exact && (to.is_integer() || to.id == TypeId::kNumeric) && to.scale >= from.scale) ||
+      (exact && to == TypeId::kPlainNumeric) ||
       (to.id == TypeId::kDouble && (from.id == TypeId::kReal || (from.is_integer() && from.id != TypeId::kBigint))) ||
       (from.id == TypeId::kDate && to.id == TypeId::kTimestamp) ||
       (from.id == TypeId::kVarchar && to.id == TypeId::kText);

@@ -24,17 +24,14 @@ Value parameter_value(const wire::Argument& argument, const Type& type, const Ti
   require_utf8(*argument);
   Value text = Value::text(*argument, TypeId::kUnknown);
   if (type.id == TypeId::kUnknown || names_object) return text;
-  if (type.element_type().id == TypeId::kNumeric) return cast(text, Type::array_of(TypeId::kPlainNumeric));
-  if (type.id != TypeId::kNumeric) return cast(text, type, {.zone = zone});
   // The protocol gives a parameter no scale, so it keeps the one it was written with.
-  if (std::optional<Value> exact = parse_exact_numeric(*argument)) return *std::move(exact);
-  throw Error(SqlState::kNumericValueOutOfRange, "a NUMERIC parameter has more than 38 digits");
+  if (std::optional<Value> exact = type.is_numeric() ? parse_exact_numeric(*argument) : std::nullopt)
+    return *std::move(exact);
+  return cast(text, type, {.zone = zone});
 }
 
 // The text form loses nothing.
-std::string binary_to_text(std::string_view bytes, Type type) {
-  if (type.is_numeric()) type = TypeId::kPlainNumeric;
-  if (type.element_type().is_numeric()) type = Type::array_of(TypeId::kPlainNumeric);
+std::string binary_to_text(std::string_view bytes, const Type& type) {
   std::string stored;
   read_binary(type, bytes, stored);
   return to_text(Value::from_item(type, stored));

@@ -70,7 +70,7 @@ class RemoteResult final : public engine::Result {
     for (size_t i = 0; i < batch.columns.size(); ++i) {
       const Type& type = (*columns_)[i].type;
       batch.columns[i].truncate(row_count_);
-      if (type.is_number() || type.id == TypeId::kBoolean) batch.columns[i] = cast(batch.columns[i], type);
+      if (type.is_any_number() || type.id == TypeId::kBoolean) batch.columns[i] = cast(batch.columns[i], type);
     }
     return batch;
   }

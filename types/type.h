@@ -91,6 +91,7 @@ struct Type {
     type.scale = static_cast<uint8_t>(scale);
     return type;
   }
+  static Type widest_numeric(int scale) { return numeric(kMaxPrecision, scale); }
   static Type sized(TypeId id, int32_t length) {
     Type type(id);
     type.length = length;
@@ -119,6 +120,7 @@ struct Type {
   // The numbers of a fixed width, which a plain numeric is not.
   [[nodiscard]] bool is_number() const { return id >= TypeId::kSmallint && id <= TypeId::kDouble; }
   [[nodiscard]] bool is_numeric() const { return id == TypeId::kNumeric || id == TypeId::kPlainNumeric; }
+  [[nodiscard]] bool is_any_number() const { return is_number() || id == TypeId::kPlainNumeric; }
   [[nodiscard]] bool is_string() const { return id >= TypeId::kText && id <= TypeId::kChar; }
   [[nodiscard]] bool is_json() const { return id == TypeId::kJson || id == TypeId::kJsonb; }
   // Whether values compare by their keys, and not as their storage does. See key.h.
@@ -167,9 +169,6 @@ struct TypeDetail {
   if (type.id != TypeId::kPlainNumeric) return {type.precision, type.scale};
   return {type.length >> 16, ((type.length & 0x7FF) ^ 0x400) - 0x400};
 }
-
-// The scale of division and avg, and of a bare NUMERIC where nothing else gives one.
-inline constexpr int kDefaultScale = 16;
 
 // The type that a lower-case name stands for, in any of its spellings ("int8", "bigint", "double precision"),
 // with its modifiers ({9, 2}). Nothing for an unknown name; throws for modifiers that do not fit.

@@ -20,7 +20,7 @@ void append_text(std::string& out, const Vector& vector, size_t row, const TimeZ
 [[nodiscard]] std::string to_text(const Value& value, const TimeZone& zone = {});
 
 // A number such as "-1.50" or "2e3" as the narrowest NUMERIC that holds it with the scale it was written in.
-// Nothing if that takes over 38 digits; throws 22P02 if it is not a number.
+// Nothing if that takes over 38 digits, or it is no finite number.
 [[nodiscard]] std::optional<Value> parse_exact_numeric(std::string_view text);
 
 }  // namespace tenon

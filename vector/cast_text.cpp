@@ -63,7 +63,7 @@ std::string to_text(const Value& value, const TimeZone& zone) {
 std::optional<Value> parse_exact_numeric(std::string_view text) {
   const std::optional<NumberText> number = split_number(text);
   Int128 scaled = 0;
-  if (!number) throw_bad_input(parse_numeric(text, Type::numeric(1, 0), scaled), kNumeric, text);
+  if (!number) return std::nullopt;
   const int64_t scale = std::max<int64_t>(static_cast<int64_t>(number->fraction.size()) - number->exponent, 0);
   if (scale > Type::kMaxPrecision) return std::nullopt;
   Type type = Type::numeric(Type::kMaxPrecision, static_cast<int>(scale));

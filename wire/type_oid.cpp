@@ -63,7 +63,8 @@ Type from_postgres(int32_t oid, int32_t modifier) {
 }
 
 Type basic_type_of(int32_t oid, int32_t modifier) {
-  return oid == 0 ? TypeId::kUnknown : find_type(oid, modifier).value_or(TypeId::kText).basic_type();
+  const Type type = oid == 0 ? TypeId::kUnknown : find_type(oid, modifier).value_or(TypeId::kText);
+  return type.is_numeric() ? type : type.basic_type();
 }
 
 }  // namespace tenon::wire

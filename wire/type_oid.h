@@ -31,7 +31,7 @@ struct KnownType {
 // OID 0, "unspecified", is kUnknown, and so is a declared type, which its place in the statement then tells.
 // Throws 0A000 for a type that Tenon lacks.
 [[nodiscard]] Type from_postgres(int32_t oid, int32_t modifier = -1);
-// What a client that has only the basic types takes it for.
+// What a client that has only the basic types takes it for. A plain numeric stays one.
 [[nodiscard]] Type basic_type_of(int32_t oid, int32_t modifier = -1);
 
 }  // namespace tenon::wire

@@ -99,7 +99,7 @@ Candidates candidates_for(const ColumnFormat& format, const Layout& layout, cons
     return kDates;
   if (format.inferred) return kBoolean | kInteger | floats | kDates;
   const Type type = format.column.type;
-  if (type.is_number()) return floats;
+  if (type.is_any_number()) return floats;
   return type.id == TypeId::kDate || type.id == TypeId::kTimestamp || type.id == TypeId::kTimestampTz ? kDates : 0;
 }
 

@@ -74,7 +74,7 @@ class CsvWriter final : public Writer {
       add_text(column.data<Text>()[row].view());
     } else if (numbers_are_plain_ && type.id == TypeId::kBigint) {
       append_integer(text_, column.data<int64_t>()[row]);
-    } else if (numbers_are_plain_ && type.is_number()) {
+    } else if (numbers_are_plain_ && type.is_any_number()) {
       append_text(text_, column, row);
     } else {
       scratch_.clear();

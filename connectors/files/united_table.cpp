@@ -16,12 +16,13 @@ Type widest(Type a, Type b) {
   if (b.id < a.id) std::swap(a, b);
   if (a == b || a.id == TypeId::kUnknown) return b;
   if (a.is_integer() && b.is_integer()) return b;
+  if (a.is_number() && !a.is_float() && b.id == TypeId::kPlainNumeric) return b.id;
   if (a.is_number() && b.is_float()) return a.id == TypeId::kNumeric ? TypeId::kText : TypeId::kDouble;
   if (a.is_number() && b.id == TypeId::kNumeric) {
     if (a.is_integer()) a = Type::numeric(19, 0);
     const int scale = std::max(a.scale, b.scale);
     const int precision = std::max(a.precision - a.scale, b.precision - b.scale) + scale;
-    if (precision <= Type::kMaxPrecision) return Type::numeric(precision, scale);
+    return precision <= Type::kMaxPrecision ? Type::numeric(precision, scale) : TypeId::kPlainNumeric;
   }
   if (a.id == TypeId::kDate && b.id == TypeId::kTimestamp) return b;
   return TypeId::kText;

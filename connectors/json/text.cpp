@@ -39,7 +39,7 @@ void append_value(std::string& out, const Vector& vector, size_t row, const Time
   } else {
     const size_t start = out.size();
     append_text(out, vector, row, zone);
-    if (type.is_number() && is_digit(out.back())) return;
+    if (type.is_any_number() && is_digit(out.back())) return;
     const std::string text = out.substr(start);
     out.resize(start);
     append_string(out, text);

@@ -55,7 +55,7 @@ SqlColumn column_of(const MYSQL_FIELD& field) {
     case MYSQL_TYPE_NEWDECIMAL: {
       const auto precision = static_cast<int>(field.length) - (field.decimals > 0 ? 1 : 0) - (is_unsigned ? 0 : 1);
       return precision > Type::kMaxPrecision
-                 ? passed_on(kText)
+                 ? passed_on(kPlainNumeric)
                  : exact(
                        Type::numeric(std::max<int>({precision, static_cast<int>(field.decimals), 1}), field.decimals));
     }

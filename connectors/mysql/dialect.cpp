@@ -49,6 +49,7 @@ class MysqlDialect final : public remote::Dialect {
 
   [[nodiscard]] Type stored_as(Type type) const override {
     constexpr int kLongestVarchar = 1000;
+    if (type.id == TypeId::kPlainNumeric) return type;
     const bool fits = type.id != TypeId::kInterval && type.scale <= kMostDecimals && type.length <= kLongestVarchar;
     // The blanks that pad a char(n) are no part of its value.
     return !fits ? TypeId::kText : type.id == TypeId::kChar ? Type::sized(TypeId::kVarchar, type.length) : type;
@@ -61,6 +62,7 @@ class MysqlDialect final : public remote::Dialect {
     if (type.is_string()) return (type.length > 0 ? fmt::format("VARCHAR({})", type.length) : "LONGTEXT") + kByBytes;
     switch (type.id) {
       case TypeId::kReal: return "FLOAT";
+      case TypeId::kPlainNumeric: return fmt::format("DECIMAL(65, {})", kMostDecimals);
       case TypeId::kBytea: return "LONGBLOB";
       case TypeId::kTime: return "TIME(6)";
       case TypeId::kTimestamp: return "DATETIME(6)";
@@ -73,7 +75,7 @@ class MysqlDialect final : public remote::Dialect {
   // A key has at most 3,072 bytes, and a character counts as four.
   [[nodiscard]] std::string key_type_name(Type type, size_t key_columns) const override {
     const int longest = 768 / static_cast<int>(key_columns);
-    if (type.storage() != Storage::kText || type.length > 0) return type_name(type);
+    if ((!type.is_string() && type.id != TypeId::kBytea) || type.length > 0) return type_name(type);
     return type.is_string() ? type_name(Type::sized(TypeId::kVarchar, longest))
                             : fmt::format("VARBINARY({})", 4 * longest);
   }

@@ -20,7 +20,8 @@ constexpr std::string_view kLargestInteger = "18446744073709551615";
 
 remote::Keeps keeps_texts(std::function<bool(std::string_view)> is_kept) {
   return [is_kept = std::move(is_kept)](const Vector& values, size_t row) {
-    return values.type().storage() != Storage::kText || is_kept(values.data<Text>()[row].view());
+    return (!values.type().is_string() && values.type().id != TypeId::kBytea) ||
+           is_kept(values.data<Text>()[row].view());
   };
 }
 
@@ -130,7 +131,9 @@ std::string duplicate_key_clause(Client& client, const remote::Insert& insert) {
   }
   // An index may hold only the start of a text, and a collation may ignore letter case or blanks at the end.
   for (const Column& column : insert.columns) {
-    if (column.type.storage() != Storage::kText || std::ranges::count(upsert.key, column.name) == 0) continue;
+    if ((!column.type.is_string() && column.type.id != TypeId::kBytea) ||
+        std::ranges::count(upsert.key, column.name) == 0)
+      continue;
     items.insert(items.begin(),
                  fmt::format("{0} = IF({1} + (CAST({0} AS BINARY) <> CAST(VALUES({0}) AS BINARY)) > 0, {0}, {0})",
                              sql.name(column.name), kLargestInteger));

@@ -68,6 +68,7 @@ class OdbcDialect final : public remote::Dialect {
   [[nodiscard]] Type stored_as(Type type) const override {
     if (known_) return known_->stored_as(type);
     // The blanks that pad a char(n) are no part of its value.
+    if (type.id == TypeId::kPlainNumeric) throw remote::no_plain_numeric();
     if (type.id == TypeId::kChar) return Type::sized(TypeId::kVarchar, type.length);
     return sql_type_of(type) == SQL_WVARCHAR && !type.is_string() ? Type::sized(TypeId::kVarchar, 100) : type;
   }
@@ -126,7 +127,7 @@ Type type_of(SQLSMALLINT sql_type, const std::string& type_name, SQLULEN size, S
     case SQL_NUMERIC:
       return size >= 1 && size <= Type::kMaxPrecision && scale >= 0 && static_cast<SQLULEN>(scale) <= size
                  ? Type::numeric(size, scale)
-                 : kText;
+                 : kPlainNumeric;
     case SQL_REAL: return kReal;
     case SQL_FLOAT:
     case SQL_DOUBLE: return kDouble;
@@ -215,12 +216,14 @@ SqlColumn describe_column(const Handle& connection, const Handle& statement, siz
     type = TypeId::kTimestampTz;
   SqlColumn column{.column = {own.name, type}, .sql = "@"};
   const bool is_moment = type.id >= TypeId::kDate && type.id <= TypeId::kTimestampTz;
+  if (type.id == TypeId::kPlainNumeric) column.fetched = TypeId::kText;
   if (type.id == TypeId::kNumeric) column.whole_text = "@";
   if (product == Product::kPostgres) {
     if (is_moment) column.whole_text = "CAST(@ AS text)";
     if (type_name == "timetz") column.sql = "CAST(@ AS text)";
     // What its driver says of a numeric without a precision.
-    column.has_guessed_scale = type == Type::numeric(28, 6);
+    if (type == Type::numeric(28, 6))
+      column = {.column = {own.name, TypeId::kPlainNumeric}, .sql = "CAST(@ AS text)", .fetched = TypeId::kText};
   }
   // Its driver passes each value through text, where SQLite keeps only 15 digits unless it is asked to quote.
   if (product == Product::kSqlite && type.is_float())
@@ -229,7 +232,7 @@ SqlColumn describe_column(const Handle& connection, const Handle& statement, siz
   if (product == Product::kSqlite) return column;
   const bool is_plain = type_name.find("int") != std::string::npos || type_name == "numeric" ||
                         type_name == "decimal" || type_name == "number";
-  if (is_plain && (type.is_integer() || type.id == TypeId::kNumeric)) column.key = "@";
+  if (is_plain && !column.fetched && (type.is_integer() || type.id == TypeId::kNumeric)) column.key = "@";
   if (is_moment && type.id != TypeId::kTime && product == Product::kMysql) column.sql = mysql::kUnlessZeroDate;
   column.indexed_has_order = type.id == TypeId::kDate;
   if (column.indexed_has_order || type_name.find("varchar") != std::string::npos) column.indexed = "@";

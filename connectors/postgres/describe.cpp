@@ -39,18 +39,9 @@ JOIN pg_attribute other ON other.attrelid = confrelid AND other.attnum = confkey
 WHERE conrelid = {0}::regclass AND contype = 'f' AND NOT c.relispartition ORDER BY k.oid, n)";
 
 SqlColumn numeric_column(int modifier) {
-  const int precision = modifier >> 16;
-  const int scale = ((modifier & 0x7FF) ^ 0x400) - 0x400;  // it may be negative
-  if (modifier < 0) {
-    const std::string rounded = fmt::format("round(@, {})", kDefaultScale);
-    return {.column = {"", Type::numeric(Type::kMaxPrecision, kDefaultScale)},
-            .sql = rounded,
-            .key = rounded,
-            .has_guessed_scale = true};
-  }
-  const int digits = std::max(precision - scale, 0) + std::max(scale, 0);
-  if (digits > Type::kMaxPrecision) return {};
-  return {.column = {"", Type::numeric(digits, std::max(scale, 0))}, .sql = "@", .key = "@"};
+  const auto [precision, scale] = numeric_bounds(Type::sized(TypeId::kPlainNumeric, modifier));
+  const Type type = *type_from_name("numeric", modifier < 0 ? std::vector<int>() : std::vector{precision, scale});
+  return {.column = {"", type}, .sql = "@", .key = "@"};
 }
 
 // The numbers are those of pg_type.

@@ -7,6 +7,11 @@
 
 namespace tenon::connectors::remote {
 
+Error no_plain_numeric() {
+  return not_supported("a numeric column without a precision on this server")
+      .hint("Cast it to a type such as numeric(18,4).");
+}
+
 std::string Dialect::name(std::string_view name) const { return enquote(name, '"'); }
 
 std::string Dialect::quoted(std::string_view text) const { return enquote(text, '\''); }

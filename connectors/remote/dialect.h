@@ -17,13 +17,15 @@ struct SqlColumn {
   bool indexed_has_order = false;  // or that holds only for equality
   bool leads_index = false;
 
-  std::optional<Type> fetched;     // what `sql` is read as, if column.type is a cast from that
-  std::string whole_text;          // where `sql` may not hold the whole value: a form that does, as text
-  bool has_guessed_scale = false;  // the source's column has none
+  std::optional<Type> fetched;  // what `sql` is read as, if column.type is a cast from that
+  std::string whole_text;       // where `sql` may not hold the whole value: a form that does, as text
 };
 
 // Whose SQL it is, through whatever driver. The planner knows what each of these evaluates exactly.
 enum class Product : uint8_t { kOther, kPostgres, kMysql, kSqlite, kTrino };
+
+// For a new table on a server whose numbers all have a fixed scale.
+[[nodiscard]] Error no_plain_numeric();
 
 class Dialect {
  public:

@@ -6,6 +6,7 @@
 #include "connectors/source_names.h"
 #include "core/names.h"
 #include "core/parse.h"
+#include "types/key.h"
 #include "types/numbers/scaled.h"
 #include "types/times/datetime.h"
 #include "vector/cast.h"
@@ -28,13 +29,15 @@ Keeps keeps_characters(size_t length) {
 template <typename Float>
 bool is_kept_as(const Vector& values, size_t row) {
   const Type type = values.type();
-  if (!type.is_number() || type.id == TypeId::kReal || (type.is_float() && sizeof(Float) == sizeof(double)))
+  if (!type.is_any_number() || type.id == TypeId::kReal || (type.is_float() && sizeof(Float) == sizeof(double)))
     return true;
   const Value value = values.value(row);
   const Value stored = cast(value, sizeof(Float) == sizeof(float) ? TypeId::kReal : TypeId::kDouble);
   try {
-    return (type.is_float() && std::isnan(value.get<double>())) || cast(stored, type) == value ||
-           cast(Value::text(to_text(stored)), type) == value;
+    const auto is_same = [&](const Value& back) {
+      return compare_stored(type, cast(back, type).stored(), value.stored()) == 0;
+    };
+    return is_same(stored) || is_same(Value::text(to_text(stored)));
   } catch (const Error&) {
     return false;
   }
@@ -56,7 +59,9 @@ SpelledType::SpelledType(std::string_view spelling)
 Keeps keeps_decimals(int decimals) {
   return [decimals](const Vector& values, size_t row) {
     const Type type = values.type();
-    if (!type.is_float() && !type.is_string() && (!type.is_number() || type.scale <= decimals)) return true;
+    if (!type.is_float() && !type.is_string() && type.id != TypeId::kPlainNumeric &&
+        (!type.is_number() || type.scale <= decimals))
+      return true;
     const std::string text = to_text(values.value(row));
     const std::optional<NumberText> number = split_number(trim_blanks(text));
     if (!number) return true;

@@ -102,14 +102,6 @@ std::shared_ptr<const Table> SqlWrapper::open(const TableDefinition& definition,
   return table;
 }
 
-std::vector<size_t> SqlWrapper::guessed_columns(const Table& table) const {
-  std::vector<size_t> guessed;
-  for (size_t i = 0; table.remote() != nullptr && i < table.describe().columns.size(); ++i) {
-    if (table.remote()->select().columns[i].has_guessed_scale) guessed.push_back(i);
-  }
-  return guessed;
-}
-
 uint64_t SqlWrapper::write(const TableDefinition& definition, const WriteRequest& request, const Caller& caller) const {
   const Place place = place_of(definition);
   if (!place.query.empty()) throw not_supported("writing to a table that is defined by a query");

@@ -26,7 +26,6 @@ class SqlWrapper final : public Wrapper {
   [[nodiscard]] std::shared_ptr<const Table> open(const TableDefinition& definition,
                                                   const Caller& caller) const override;
   uint64_t write(const TableDefinition& definition, const WriteRequest& request, const Caller& caller) const override;
-  [[nodiscard]] std::vector<size_t> guessed_columns(const Table& table) const override;
 
   [[nodiscard]] std::shared_ptr<const Server> server_of(const TableDefinition& definition) const;
 

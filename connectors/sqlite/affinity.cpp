@@ -45,7 +45,7 @@ remote::Keeps keeps_of(Affinity affinity, bool holds_numbers) {
     if (type.is_float() && affinity != Affinity::kText)
       return !std::isnan(type.id == TypeId::kReal ? values.data<float>()[row] : values.data<double>()[row]);
     if (type.is_integer() && affinity != Affinity::kReal) return true;
-    if (type.is_number()) return keeps_number(to_text(values.value(row)), affinity);
+    if (type.is_any_number()) return keeps_number(to_text(values.value(row)), affinity);
     // Its date functions, and so Tenon's reading, take years of four digits.
     if (!type.is_string()) return remote::year_of(values, row).value_or(0) <= 9999;
     if (!holds_numbers && (affinity == Affinity::kText || affinity == Affinity::kNone)) return true;

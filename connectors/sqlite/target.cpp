@@ -49,7 +49,7 @@ void bind_value(Statement& statement, Value value, bool holds_numbers) {
   if (type.id == TypeId::kTimestampTz) value = Value::of(TypeId::kTimestamp, value.get<int64_t>());
   const std::string text = to_text(value);
   if (type.id == TypeId::kReal) return statement.bind(cast(Value::text(text), TypeId::kDouble).get<double>());
-  const auto number = type.is_number() || holds_numbers ? exact_number(text) : std::nullopt;
+  const auto number = type.is_any_number() || holds_numbers ? exact_number(text) : std::nullopt;
   number ? std::visit([&](auto held) { statement.bind(held); }, *number) : statement.bind(text);
 }
 

@@ -121,6 +121,7 @@ SqlColumn column_of(std::string_view type) {
   if (lower == "tinyint") return comparable(kSmallint, "CAST(@ AS smallint)");
   if (lower == "json") return comparable(kText, "json_format(@)");
   if (lower == "unknown" || lower == "ipaddress") return comparable(kText, "CAST(@ AS varchar)");
+  if (lower == "number") return {.column = {"", kPlainNumeric}, .sql = "@", .fetched = kText};
   if (lower.starts_with("interval")) return {.column = {"", kInterval}, .sql = "@"};
   int size = 0;
   if (std::string name, scale, zone; RE2::FullMatch(lower, kSized, &name, &size, &scale, &zone)) {
@@ -133,7 +134,7 @@ SqlColumn column_of(std::string_view type) {
   if (type.starts_with("array(") || type.starts_with("row(")) {
     if (const std::optional<Type> nested = nested_type(type)) return {.column = {"", *nested}, .sql = "@"};
   }
-  // Maps, and the other arrays and rows, arrive as JSON, and a NUMBER as its digits.
+  // Maps, and the other arrays and rows, arrive as JSON.
   return {.column = {"", kText}, .sql = "@"};
 }
 

@@ -114,12 +114,12 @@ class XlsxWriter final : public Writer {
   [[nodiscard]] std::optional<double> as_number(const Value& value) const {
     constexpr size_t kDigitsInCell = 15;
     const Type type = value.type();
-    if (type.is_number()) {
+    if (type.is_any_number()) {
       const std::string text = to_text(value);
       double number = 0;
       if (parse_float(text, number) != Parsed::kOk || !std::isfinite(number)) return std::nullopt;
       std::string digits = text;
-      if (type.scale > 0) digits.erase(digits.find_last_not_of('0') + 1);
+      if (!type.is_float() && digits.find('.') != std::string::npos) digits.erase(digits.find_last_not_of('0') + 1);
       std::erase_if(digits, std::not_fn(is_digit));
       digits.erase(0, digits.find_first_not_of('0'));
       return type.is_float() || digits.size() <= kDigitsInCell ? std::optional(number) : std::nullopt;

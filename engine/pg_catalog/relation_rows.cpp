@@ -127,7 +127,7 @@ CellRows attribute_defaults(Objects& objects) {
       const Value* value = default_of(object, i);
       if (value == nullptr) continue;
       const std::string text = cast(*value, TypeId::kText).string();
-      const bool is_bare = value->type().is_number() || value->type().id == TypeId::kBoolean;
+      const bool is_bare = value->type().is_any_number() || value->type().id == TypeId::kBoolean;
       rows.push_back({oids.add(fmt::format("{} {}", oid, i)), oid, i + 1,
                       is_bare ? text : fmt::format("{}::{}", enquote(text, '\''), value->type().base_name())});
     }

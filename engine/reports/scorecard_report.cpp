@@ -36,7 +36,7 @@ std::string summary_table(std::span<const ReportedRule> rules) {
 }
 
 std::string rows_table(const HeldRows& rows, const TimeZone& zone) {
-  const auto style = [](const Type& type) { return type.is_number() ? " class=\"number\"" : ""; };
+  const auto style = [](const Type& type) { return type.is_any_number() ? " class=\"number\"" : ""; };
   std::string html = "<table>\n<tr>";
   for (const Column& column : rows.columns)
     html += fmt::format("<th{}>{}", style(column.type), escape_html(column.name));

@@ -4,7 +4,7 @@
 #include "core/error.h"
 #include "expression/aggregates/state_accumulator.h"
 #include "expression/families.h"
-#include "expression/numeric_types.h"
+#include "expression/numeric/decimal_sum.h"
 #include "types/key.h"
 #include "types/numbers/scaled.h"
 
@@ -50,7 +50,6 @@ struct Sum {
     int64_t count = 0;
   };
   bool average = false;
-  int added_digits = 0;  // of an exact average
 
   static void accumulate(Total& total, Total value) {
     if constexpr (std::is_floating_point_v<Total>) {
@@ -73,21 +72,49 @@ struct Sum {
   [[nodiscard]] std::optional<Total> finish(const State& state) const {
     if (state.count == 0) return std::nullopt;
     if constexpr (std::is_same_v<Total, Int128>) {
-      if (average) return divide_scaled(state.total, state.count, added_digits);
       if (!fits_precision(state.total, Type::kMaxPrecision)) throw_numeric_overflow();
     }
     return average ? state.total / static_cast<Total>(state.count) : state.total;
   }
 };
 
+struct ExactMean : Sum<Int128> {
+  int scale = 0;
+
+  [[nodiscard]] std::optional<std::string> finish(const State& state) const {
+    return state.count == 0 ? std::nullopt : std::optional(mean_of({state.total, scale}, state.count));
+  }
+};
+
+struct PlainSum {
+  using State = DecimalSum;
+  bool average = false;
+
+  static void add(State& state, const Text& value) { state.add(value); }
+  static void merge(State& state, const State& other) { state.add(other); }
+  [[nodiscard]] std::optional<std::string> finish(const State& state) const {
+    if (state.count() == 0) return std::nullopt;
+    return average ? state.stored_mean() : state.stored_total();
+  }
+};
+
+template <typename In>
+AccumulatorFactory exact_sum(const Type& result, int scale) {
+  return result.id == TypeId::kNumeric ? state_accumulator<Int128, In>(result, Sum<Int128>{})
+                                       : state_accumulator<std::string, In>(result, ExactMean{{}, scale});
+}
+
 void refine_exact_sum(Binding& binding, bool average) {
+  constexpr int kDigitsOfCount = 12;
   Type& input = binding.types[0];
-  const Type exact = input.id == TypeId::kNumeric ? input : Type::numeric(19, 0);
-  if (input.is_integer()) input = TypeId::kBigint;
-  binding.result = average ? quotient_type(exact) : widest_numeric(exact.scale);
-  const Sum<Int128> policy{average, binding.result.scale - exact.scale};
-  binding.accumulator = input.storage() == Storage::kInt64 ? state_accumulator<Int128, int64_t>(binding.result, policy)
-                                                           : state_accumulator<Int128, Int128>(binding.result, policy);
+  const Type own = numeric_type_of(*binding.args[0]);
+  const bool is_fixed =
+      own.id == TypeId::kNumeric && numeric_for(own.precision - own.scale + kDigitsOfCount, own.scale).id == own.id;
+  binding.result = is_fixed && !average ? Type::widest_numeric(own.scale) : TypeId::kPlainNumeric;
+  input = !is_fixed ? TypeId::kPlainNumeric : input.is_integer() ? TypeId::kBigint : own;
+  binding.accumulator = !is_fixed ? state_accumulator<std::string, Text>(binding.result, PlainSum{average})
+                        : input.storage() == Storage::kInt64 ? exact_sum<int64_t>(binding.result, own.scale)
+                                                             : exact_sum<Int128>(binding.result, own.scale);
 }
 
 std::vector<Overload> sum_overloads(bool average) {
@@ -95,7 +122,7 @@ std::vector<Overload> sum_overloads(bool average) {
   const auto exact = [average](Binding& binding) { refine_exact_sum(binding, average); };
   std::vector<Overload> overloads{
       {{kDouble}, kDouble, nullptr, state_accumulator<double, double>(kDouble, Sum<double>{average})},
-      {.parameters = {kNumeric}, .result = kNumeric, .refine = exact},
+      {.parameters = {kPlainNumeric}, .result = kNumeric, .refine = exact},
       {.parameters = {kBigint}, .result = kNumeric, .refine = exact},
   };
   if (average) {

@@ -1,10 +1,9 @@
 // Variance and standard deviation. Those of integers and NUMERIC come from exact sums.
-#include <boost/multiprecision/cpp_int.hpp>
-
 #include "expression/aggregates/moments.h"
 #include "expression/aggregates/state_accumulator.h"
 #include "expression/families.h"
-#include "expression/numeric_types.h"
+#include "expression/numeric/decimal_sum.h"
+#include "types/decimal/powers.h"
 #include "types/numbers/scaled.h"
 
 namespace tenon::expression {
@@ -32,9 +31,37 @@ struct FloatVariance {
   }
 };
 
-struct ExactVariance {
-  // Holds the sum of squares times the count times 10^33.
-  using Wide = boost::multiprecision::int512_t;
+std::optional<std::string> exact_variance(Measure measure, int64_t count, const Decimal& sum, const Decimal& squares) {
+  const int64_t divisor = count - (measure.of_sample ? 1 : 0);
+  if (divisor <= 0) return std::nullopt;
+  const Decimal spread = squares * Decimal(count) - sum * sum;
+  if (spread.sign() <= 0) return (spread.is_nan() ? spread : Decimal()).stored();
+  const Decimal variance = spread / (Decimal(count) * Decimal(divisor));
+  return (measure.is_deviation ? decimal::square_root_to(variance, variance.scale()) : variance).stored();
+}
+
+struct PlainVariance {
+  struct State {
+    DecimalSum sum;
+    DecimalSum squares;
+  };
+  Measure measure;
+
+  static void add(State& state, const Text& value) {
+    const Decimal number = Decimal::load(value.view());
+    state.sum.add(value);
+    state.squares.add(Text((number * number).stored()));
+  }
+  static void merge(State& state, const State& other) {
+    state.sum.add(other.sum);
+    state.squares.add(other.squares);
+  }
+  [[nodiscard]] std::optional<std::string> finish(const State& state) const {
+    return exact_variance(measure, state.sum.count(), state.sum.total(), state.squares.total());
+  }
+};
+
+struct FixedVariance {
   struct State {
     Int128 sum = 0;
     UInt128 squares_low = 0;
@@ -59,19 +86,11 @@ struct ExactVariance {
     }
     state.count += other.count;
   }
-  [[nodiscard]] std::optional<Int128> finish(const State& state) const {
-    const int64_t divisor = state.count - (measure.of_sample ? 1 : 0);
-    if (divisor <= 0) return std::nullopt;
-    const Wide squares = (Wide(state.squares_high) << 128) + Wide(state.squares_low);
-    const Wide spread = squares * state.count - Wide(state.sum) * Wide(state.sum);
-    const Wide unit = Wide(kPowersOfTen[scale]);
-    // Twice the result, cut to a whole number, rounds it exactly.
-    const Wide factor = Wide(2 * kPowersOfTen[kDefaultScale]);
-    const Wide quotient =
-        spread * (measure.is_deviation ? factor * factor : factor) / (unit * unit * state.count * divisor);
-    const Wide rounded = ((measure.is_deviation ? boost::multiprecision::sqrt(quotient) : quotient) + 1) >> 1;
-    if (rounded >= Wide(kPowersOfTen[Type::kMaxPrecision])) throw_numeric_overflow();
-    return static_cast<Int128>(rounded);
+  [[nodiscard]] std::optional<std::string> finish(const State& state) const {
+    const std::array halves{state.squares_low, state.squares_high};
+    mpz_class squares;
+    mpz_import(squares.get_mpz_t(), sizeof(halves) / sizeof(uint64_t), -1, sizeof(uint64_t), 0, 0, halves.data());
+    return exact_variance(measure, state.count, Decimal(state.sum, scale), Decimal(std::move(squares), 2 * scale));
   }
 };
 
@@ -79,13 +98,15 @@ std::vector<Overload> variance_overloads(Measure measure) {
   std::vector<Overload> overloads{
       {{kDouble}, kDouble, nullptr, state_accumulator<double, double>(kDouble, FloatVariance{measure})}};
   const auto refine = [measure](Binding& binding) {
-    const int scale = binding.types[0].scale;
-    binding.types[0] = widest_numeric(scale);
-    binding.accumulator = state_accumulator<Int128, Int128>(binding.result, ExactVariance{measure, scale});
+    const Type own = numeric_type_of(*binding.args[0]);
+    const bool is_fixed = own.id == kNumeric && own.precision < Type::kMaxPrecision;
+    binding.types[0] = is_fixed ? Type::widest_numeric(own.scale) : kPlainNumeric;
+    binding.accumulator = is_fixed
+                              ? state_accumulator<std::string, Int128>(kPlainNumeric, FixedVariance{measure, own.scale})
+                              : state_accumulator<std::string, Text>(kPlainNumeric, PlainVariance{measure});
   };
-  for (const TypeId id : {kNumeric, kSmallint, kInteger, kBigint}) {
-    overloads.push_back({.parameters = {id}, .result = widest_numeric(kDefaultScale), .refine = refine});
-  }
+  for (const TypeId id : {kPlainNumeric, kSmallint, kInteger, kBigint})
+    overloads.push_back({.parameters = {id}, .result = kPlainNumeric, .refine = refine});
   return overloads;
 }
 

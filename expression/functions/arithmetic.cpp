@@ -4,12 +4,13 @@
 #include "core/error.h"
 #include "expression/families.h"
 #include "expression/kernels.h"
-#include "expression/numeric_types.h"
+#include "expression/numeric/decimal_kernels.h"
 #include "types/numbers/scaled.h"
 
 namespace tenon::expression {
 namespace {
 
+// In the order of their ids.
 enum class Operation : uint8_t { kAdd, kSubtract, kMultiply, kDivide, kModulo };
 
 [[noreturn]] void throw_division_by_zero() { throw Error(SqlState::kDivisionByZero, "division by zero"); }
@@ -76,46 +77,34 @@ Kernel binary_kernel() {
   });
 }
 
+constexpr FunctionId id_of(Operation operation) {
+  return static_cast<FunctionId>(static_cast<int>(FunctionId::kAdd) + static_cast<int>(operation));
+}
+
 template <Operation kOperation>
 void refine_numeric(Binding& binding) {
   const Type a = binding.types[0];
   const Type b = binding.types[1];
-  if constexpr (kOperation == Operation::kDivide) {
-    binding.result = quotient_type(a);
-    binding.types = {widest_numeric(a.scale), widest_numeric(b.scale)};
-    const int added = binding.result.scale - a.scale + b.scale;
-    binding.kernel = row_kernel<Int128, Int128, Int128>([added](Int128 x, Int128 y) {
-      if (y == 0) throw_division_by_zero();
-      return divide_scaled(x, y, added);
-    });
-    return;
-  }
-  if constexpr (kOperation == Operation::kMultiply) {
-    const int precision = std::min(a.precision + b.precision, Type::kMaxPrecision);
-    const int exact_scale = a.scale + b.scale;
-    binding.result = Type::numeric(precision, exact_scale);
-    if (a.storage() == Storage::kInt64 && b.storage() == Storage::kInt64 &&
-        binding.result.storage() == Storage::kInt128) {
-      binding.kernel = row_kernel<Int128, int64_t, int64_t>([](int64_t x, int64_t y) { return Int128{x} * y; });
-      return;
-    }
-    binding.types = {Type::numeric(precision, a.scale), Type::numeric(precision, b.scale)};
-    // Products of quotients would otherwise spend all 38 digits on decimals.
-    const int kept_scale = std::max<int>({kDefaultScale, a.scale, b.scale});
-    if (a.precision + b.precision > Type::kMaxPrecision && exact_scale > kept_scale) {
-      binding.result = widest_numeric(kept_scale);
-      binding.kernel = row_kernel<Int128, Int128, Int128>(
-          [dropped = exact_scale - kept_scale](Int128 x, Int128 y) { return multiply_scaled(x, y, dropped); });
-      return;
-    }
-  } else {
-    const Type wider = wider_numeric(a, b);
-    const int carry = kOperation == Operation::kModulo ? 0 : 1;
-    binding.result = Type::numeric(std::min(wider.precision + carry, Type::kMaxPrecision), wider.scale);
-    binding.types = {binding.result, binding.result};
-  }
+  const std::array whole{a.precision - a.scale, b.precision - b.scale};
+  const int scale = kOperation == Operation::kMultiply ? a.scale + b.scale : std::max(a.scale, b.scale);
+  const int whole_digits = kOperation == Operation::kMultiply
+                               ? whole[0] + whole[1]
+                               : std::max(whole[0], whole[1]) + (kOperation == Operation::kModulo ? 0 : 1);
+  binding.result = numeric_for(whole_digits, scale);
+  // The digits of a constant are really there.
+  if (whole_digits + scale > Type::kMaxPrecision && std::ranges::all_of(binding.args, &Expr::is_constant))
+    binding.result = TypeId::kPlainNumeric;
+  binding.types = {binding.result, binding.result};
+  if (binding.result.id == TypeId::kPlainNumeric) return void(binding.kernel = decimal_kernel(id_of(kOperation)));
   const bool narrow = binding.result.storage() == Storage::kInt64;
   binding.kernel = narrow ? binary_kernel<kOperation, int64_t>() : binary_kernel<kOperation, Int128>();
+  if constexpr (kOperation == Operation::kMultiply) {
+    binding.types = {Type::numeric(binding.result.precision, a.scale),
+                     Type::numeric(binding.result.precision, b.scale)};
+    if (narrow || a.storage() != Storage::kInt64 || b.storage() != Storage::kInt64) return;
+    binding.types = {a, b};
+    binding.kernel = row_kernel<Int128, int64_t, int64_t>([](int64_t x, int64_t y) { return Int128{x} * y; });
+  }
 }
 
 template <Operation kOperation>
@@ -125,8 +114,11 @@ std::vector<Overload> binary_overloads() {
       {{kInteger, kInteger}, kInteger, binary_kernel<kOperation, int32_t>()},
       {{kSmallint, kSmallint}, kSmallint, binary_kernel<kOperation, int16_t>()},
       {{kBigint, kBigint}, kBigint, binary_kernel<kOperation, int64_t>()},
-      {.parameters = {kNumeric, kNumeric}, .result = kNumeric, .refine = refine_numeric<kOperation>},
   };
+  // Each quotient has a scale of its own.
+  if constexpr (kOperation != Operation::kDivide)
+    overloads.push_back({.parameters = {kNumeric, kNumeric}, .result = kNumeric, .refine = refine_numeric<kOperation>});
+  overloads.push_back({{kPlainNumeric, kPlainNumeric}, kPlainNumeric, decimal_kernel(id_of(kOperation))});
   if constexpr (kOperation != Operation::kModulo) {
     const Kernel doubles = binary_kernel<kOperation, double>();
     const auto as_doubles = [](Binding& binding) { binding.types = {kDouble, kDouble}; };
@@ -167,6 +159,9 @@ std::vector<Overload> sign_overloads(Sign sign) {
   for (const TypeId id : {kSmallint, kInteger, kBigint, kNumeric, kReal, kDouble}) {
     overloads.push_back({{id}, id, kernel, nullptr, [](Binding& binding) { binding.result = binding.types[0]; }});
   }
+  overloads.push_back(decimal_overload(sign == Sign::kKeep     ? +[](const Decimal& x) { return x; }
+                                       : sign == Sign::kNegate ? +[](const Decimal& x) { return -x; }
+                                                               : +[](const Decimal& x) { return x.abs(); }));
   return overloads;
 }
 

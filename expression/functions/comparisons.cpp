@@ -9,16 +9,16 @@ namespace tenon::expression {
 namespace {
 
 // The first argument, or NULL where it equals the second.
-Vector null_where(const Call& call) {
+Vector null_where(const Call& call, const Type& compared) {
+  const CastOptions options{call.context.zone};
+  const std::array sides{cast(call.args[0], compared, options), cast(call.args[1], compared, options)};
   Vector result(call.result, call.size);
   Selection rows(call.size);
   for (size_t row = 0; row < call.size; ++row) rows[row] = row;
   result.scatter(call.args[0], rows);
   for (size_t row = 0; row < call.size; ++row) {
-    if (!call.args[0].is_null(row) && !call.args[1].is_null(row) &&
-        compare_values(call.args[0], row, call.args[1], row) == 0) {
+    if (!sides[0].is_null(row) && !sides[1].is_null(row) && compare_values(sides[0], row, sides[1], row) == 0)
       result.set_null(row);
-    }
   }
   return result;
 }
@@ -26,16 +26,16 @@ Vector null_where(const Call& call) {
 void refine_nullif(Binding& binding) {
   const std::optional<Exprs> alike = to_comparable(binding.args, binding.context);
   if (!alike) throw no_such_operator("=", binding.args);
-  const Type compared = alike->front()->type;
+  const Type compared = binding.args[0]->type.id == TypeId::kPlainNumeric && alike->front()->type.is_numeric()
+                            ? TypeId::kPlainNumeric
+                            : alike->front()->type;
   const Type first = binding.args[0]->type;
   // PostgreSQL compares integers of two sizes, and date with timestamp, without casting the first.
   const bool keeps_type = (first.is_integer() && compared.is_integer()) || first.id == TypeId::kReal ||
-                          first.id == TypeId::kDate || first.id == TypeId::kTimestamp || first.id == TypeId::kNumeric;
-  binding.types = {compared, compared};
-  binding.result = keeps_type && (first.id != TypeId::kNumeric || !compared.is_float()) ? first : compared;
-  binding.kernel = [compared](const Call& call) {
-    return cast(null_where({call.args, call.size, compared, call.context}), call.result, {call.context.zone});
-  };
+                          first.id == TypeId::kDate || first.id == TypeId::kTimestamp;
+  binding.result = keeps_type ? first : compared.is_numeric() ? numeric_type_of(*binding.args[0]) : compared;
+  binding.types = {binding.result, compared};
+  binding.kernel = [compared](const Call& call) { return null_where(call, compared); };
 }
 
 Vector extreme(const Call& call, bool greatest) {

@@ -1,61 +1,52 @@
-// sign, div, gcd, lcm, factorial and width_bucket.
+// sign, div, gcd, lcm, factorial, width_bucket, and the scales of numerics.
 #include <cmath>
+#include <numeric>
 
-#include "core/error.h"
 #include "expression/families.h"
-#include "expression/functions/overloads.h"
-#include "expression/numeric_types.h"
-#include "types/numbers/scaled.h"
+#include "expression/numeric/decimal_kernels.h"
 
 namespace tenon::expression {
 namespace {
 
 using enum TypeId;
 
-Int128 magnitude(Int128 value) { return value < 0 ? -value : value; }
-
-Int128 gcd(Int128 a, Int128 b) {
-  while (b != 0) a = std::exchange(b, a % b);
-  return magnitude(a);
-}
-
-Int128 lcm(Int128 a, Int128 b) { return a == 0 || b == 0 ? 0 : magnitude(multiply_scaled(a / gcd(a, b), b, 0)); }
-
-Int128 whole_quotient(Int128 a, Int128 b) {
-  if (b == 0) throw Error(SqlState::kDivisionByZero, "division by zero");
-  return a / b;
-}
-
-Int128 factorial(int64_t number) {
-  if (number < 0) throw Error(SqlState::kNumericValueOutOfRange, "factorial of a negative number is undefined");
-  Int128 product = 1;
-  for (int64_t factor = 2; factor <= number; ++factor) product = multiply_scaled(product, factor, 0);
-  return product;
-}
-
 template <typename T>
 T narrowed(Int128 value) {
-  if (value == static_cast<T>(value)) return static_cast<T>(value);
-  throw Error(SqlState::kNumericValueOutOfRange, "{} out of range", sizeof(T) == 4 ? "integer" : "bigint");
+  if (value != static_cast<T>(value)) throw_out_of_range(sizeof(T) == 4 ? kInteger : kBigint);
+  return static_cast<T>(value);
 }
 
-// Brings the NUMERIC arguments to one scale, and returns it.
-int align_scales(Binding& binding) {
-  int scale = 0;
-  for (const Type& type : binding.types) scale = std::max<int>(scale, type.scale);
-  for (Type& type : binding.types) type = type.id == kNumeric ? widest_numeric(scale) : type;
-  return scale;
+template <typename T, bool kIsMultiple>
+T integer_divisor(T a, T b) {
+  const Int128 divisor = std::gcd<uint64_t, uint64_t>(std::abs(Int128{a}), std::abs(Int128{b}));
+  return narrowed<T>(!kIsMultiple || divisor == 0 ? divisor : std::abs(a / divisor * b));
 }
 
-template <Int128 (*kApply)(Int128, Int128)>
-std::vector<Overload> exact_overloads() {
-  return {overload(
-              {kInteger, kInteger}, kInteger, +[](int32_t a, int32_t b) { return narrowed<int32_t>(kApply(a, b)); }),
-          overload(
-              {kBigint, kBigint}, kBigint, +[](int64_t a, int64_t b) { return narrowed<int64_t>(kApply(a, b)); }),
-          {{kNumeric, kNumeric}, kNumeric, kernel_of(kApply), nullptr, [](Binding& binding) {
-             binding.result = widest_numeric(align_scales(binding));
-           }}};
+template <bool kIsMultiple>
+Decimal decimal_divisor(const Decimal& a, const Decimal& b) {
+  if (!a.is_finite() || !b.is_finite()) return Decimal(Decimal::Kind::kNaN);
+  const int scale = std::max(a.scale(), b.scale());
+  const mpz_class first = a.rounded(scale).scaled();
+  const mpz_class second = b.rounded(scale).scaled();
+  return {kIsMultiple ? mpz_class(lcm(first, second)) : mpz_class(gcd(first, second)), scale};
+}
+
+template <bool kIsMultiple>
+std::vector<Overload> divisor_overloads() {
+  return {overload({kInteger, kInteger}, kInteger, integer_divisor<int32_t, kIsMultiple>),
+          overload({kBigint, kBigint}, kBigint, integer_divisor<int64_t, kIsMultiple>),
+          decimal_overload(decimal_divisor<kIsMultiple>)};
+}
+
+Decimal whole_quotient(const Decimal& a, const Decimal& b) { return a.divided(b, 0, Decimal::Rounding::kTowardZero); }
+
+Decimal factorial_of(int64_t number) {
+  constexpr int64_t kLargest = 32'177;
+  if (number < 0) throw Error(SqlState::kNumericValueOutOfRange, "factorial of a negative number is undefined");
+  if (number > kLargest) throw_decimal_overflow();
+  mpz_class product;
+  mpz_fac_ui(product.get_mpz_t(), number);
+  return {std::move(product), 0};
 }
 
 // Of `count` equal buckets, the one from 0 at `distance` into `range`. Both have one sign, and the distance is less.
@@ -64,49 +55,52 @@ int32_t bucket_at(double distance, double range, int32_t count) {
   return static_cast<int32_t>(std::min<double>(scaled, count - 1));
 }
 
-int32_t bucket_at(Int128 distance, Int128 range, int32_t count) {
-  return static_cast<int32_t>(multiply_scaled(distance, count, 0) / range);
+int32_t bucket_at(const Decimal& distance, const Decimal& range, int32_t count) {
+  return static_cast<int32_t>(whole_quotient(distance * Decimal(count), range).to_integer());
 }
+
+bool has_buckets(double value, double range) { return !std::isnan(value) && std::isfinite(range); }
+
+bool has_buckets(const Decimal& value, const Decimal& range) { return !value.is_nan() && range.is_finite(); }
 
 template <typename T>
 int32_t width_bucket(T value, T low, T high, int32_t count) {
   constexpr SqlState kState = SqlState::kInvalidArgumentForWidthBucket;
   if (count <= 0) throw Error(kState, "count must be greater than zero");
+  if (!has_buckets(value, high - low)) throw Error(kState, "the bounds must be finite, and the operand not NaN");
   if (low == high) throw Error(kState, "lower bound cannot equal upper bound");
-  if constexpr (std::is_floating_point_v<T>) {
-    if (std::isnan(value) || !std::isfinite(high - low))
-      throw Error(kState, "the bounds must be finite, and the operand not NaN");
-  } else if (Int128 range = 0; __builtin_sub_overflow(high, low, &range)) {
-    throw_numeric_overflow();
-  }
   if (low < high ? value < low : value > low) return 0;
   if (low < high ? value >= high : value <= high) return narrowed<int32_t>(Int128{count} + 1);
   return bucket_at(value - low, high - low, count) + 1;
 }
 
-template <typename Out, typename In>
-Out sign_of(In value) {
-  return (value > 0 ? 1 : 0) - (value < 0 ? 1 : 0);
+double double_sign(double value) { return (value > 0 ? 1 : 0) - (value < 0 ? 1 : 0); }
+
+Decimal decimal_sign(const Decimal& value) { return value.is_nan() ? value : Decimal(value.sign()); }
+
+std::optional<int32_t> decimal_scale(const Decimal& value) {
+  return value.is_finite() ? std::optional(value.scale()) : std::nullopt;
 }
 
 }  // namespace
 
 void add_divisions(Registry& registry) {
-  registry.add(
-      "sign", "-1, 0 or 1",
-      {overload({kDouble}, kDouble, sign_of<double, double>, kInfallible),
-       {{kNumeric}, Type::numeric(1, 0), kernel_of(sign_of<int64_t, Int128>), nullptr, align_scales, kInfallible}});
-  registry.add("div", "the quotient, cut towards zero to a whole number",
-               {{{kNumeric, kNumeric}, widest_numeric(0), kernel_of(whole_quotient), nullptr, align_scales}});
-  registry.add("factorial", "the product of 1 to n, for n up to 33",
-               {{{kBigint}, widest_numeric(0), kernel_of(factorial)}});
-  registry.add("gcd", "greatest common divisor", exact_overloads<gcd>());
-  registry.add("lcm", "least common multiple", exact_overloads<lcm>());
+  registry.add("sign", "-1, 0 or 1",
+               {overload({kDouble}, kDouble, double_sign, kInfallible), decimal_overload(decimal_sign)});
+  registry.add("div", "the quotient, cut towards zero to a whole number", {decimal_overload(whole_quotient)});
+  registry.add("factorial", "the product of 1 to n", {decimal_overload(factorial_of)});
+  registry.add("gcd", "greatest common divisor", divisor_overloads<false>());
+  registry.add("lcm", "least common multiple", divisor_overloads<true>());
   registry.add(
       "width_bucket",
       "`(value, low, high, count)`: which of so many equal buckets holds the value; 0 or count + 1 outside them",
       {overload({kDouble, kDouble, kDouble, kInteger}, kInteger, width_bucket<double>),
-       {{kNumeric, kNumeric, kNumeric, kInteger}, kInteger, kernel_of(width_bucket<Int128>), nullptr, align_scales}});
+       decimal_overload(width_bucket<const Decimal&>)});
+  registry.add("scale", "the number of decimals", {decimal_overload(decimal_scale)});
+  registry.add("min_scale", "the number of decimals, without the zeros at the end",
+               {decimal_overload(+[](const Decimal& value) { return decimal_scale(value.trimmed()); })});
+  registry.add("trim_scale", "drops the zeros at the end of the decimals",
+               {decimal_overload(+[](const Decimal& value) { return value.trimmed(); })});
 }
 
 }  // namespace tenon::expression

@@ -8,7 +8,7 @@
 #include "expression/families.h"
 #include "expression/functions/number_template.h"
 #include "expression/functions/template_text.h"
-#include "expression/numeric_types.h"
+#include "types/decimal/decimal.h"
 #include "types/numbers/scaled.h"
 
 namespace tenon::expression {
@@ -29,19 +29,10 @@ Digits split(std::string_view text) {
   return {negative, std::string(whole), std::string(text)};
 }
 
-struct Exact {
-  Int128 scaled;
-  int scale;
-};
-
-// The value times 10^shift, rounded to `decimals`. One of the two is 0.
-Digits digits_of(Exact value, int shift, int decimals) {
-  const int kept = std::min(value.scale, shift + decimals);
-  std::string text;
-  append_numeric(text, rescale(value.scaled, value.scale, kept), shift > 0 ? 0 : kept);
-  Digits digits = split(text);
-  if (shift > 0 && digits.whole != "0") digits.whole.append(shift - kept, '0');
-  digits.fraction.resize(decimals, '0');
+// The value times 10^shift, rounded to `decimals`.
+Digits digits_of(const Decimal& value, int shift, int decimals) {
+  Digits digits = split((value * Decimal(mpz_class(1), -shift)).rounded(decimals).text());
+  if (value.is_finite()) digits.fraction.resize(decimals, '0');
   return digits;
 }
 
@@ -55,21 +46,17 @@ Digits digits_of(Float value, int shift, int decimals) {
       fmt::format("{:.{}f}", double{value}, std::clamp(std::numeric_limits<Float>::digits10 - whole, 0, decimals)));
 }
 
-std::string scientific(Exact value, const NumberTemplate& layout) {
-  const auto digit_count = [](Int128 number) {
-    int count = 1;
-    while (count < Type::kMaxPrecision && !fits_precision(number, count)) ++count;
-    return count;
-  };
-  const int scale = digit_count(value.scaled) - 1;
-  const Digits digits = digits_of(Exact{value.scaled, scale}, 0, layout.decimals);
-  return fmt::format("{}{}{}{}e{:+03}", digits.negative ? '-' : ' ', digits.whole, layout.decimals > 0 ? "." : "",
-                     digits.fraction, value.scaled == 0 ? 0 : scale - value.scale);
-}
-
 std::string scientific(double value, const NumberTemplate& layout) {
   if (std::isfinite(value)) return fmt::format("{: .{}e}", value, layout.decimals);
   return ' ' + std::string(layout.whole_digits, '#') + '.' + std::string(layout.decimals + 4, '#');
+}
+
+std::string scientific(const Decimal& value, const NumberTemplate& layout) {
+  if (!value.is_finite()) return scientific(NAN, layout);
+  const int exponent = value.is_zero() ? 0 : value.magnitude();
+  const Digits digits = digits_of(Decimal(value.scaled(), value.scale() + exponent), 0, layout.decimals);
+  return fmt::format("{}{}{}{}e{:+03}", digits.negative ? '-' : ' ', digits.whole, layout.decimals > 0 ? "." : "",
+                     digits.fraction, exponent);
 }
 
 class Printer {
@@ -183,7 +170,7 @@ std::string roman(const Digits& digits, const NumberTemplate& layout) {
 }
 
 template <typename Number>
-std::string print(Number value, const NumberTemplate& layout) {
+std::string print(const Number& value, const NumberTemplate& layout) {
   if (layout.has(kExponent)) return scientific(value, layout);
   if (layout.has(kRoman)) return roman(digits_of(value, 0, 0), layout);
   return Printer(layout, digits_of(value, layout.shift, layout.decimals)).run();
@@ -195,12 +182,12 @@ Vector to_char(const Call& call) {
     switch (values.type().id) {
       case TypeId::kDouble: return print(values.data<double>()[row], layout);
       case TypeId::kReal: return print(values.data<float>()[row], layout);
-      case TypeId::kBigint: return print(Exact{values.data<int64_t>()[row], 0}, layout);
+      case TypeId::kBigint: return print(Decimal(values.data<int64_t>()[row]), layout);
       case TypeId::kInteger: {
         const int32_t value = values.data<int32_t>()[row];
-        return layout.has(kExponent) ? scientific(value, layout) : print(Exact{value, 0}, layout);
+        return layout.has(kExponent) ? scientific(value, layout) : print(Decimal(value), layout);
       }
-      default: return print(Exact{values.data<Int128>()[row], values.type().scale}, layout);
+      default: return print(Decimal::load(values.stored(row)), layout);
     }
   });
 }
@@ -209,11 +196,9 @@ Vector to_char(const Call& call) {
 
 void add_number_printing(Registry& registry) {
   using enum TypeId;
-  for (const TypeId id : {kInteger, kBigint, kReal, kDouble}) {
+  for (const TypeId id : {kInteger, kBigint, kPlainNumeric, kReal, kDouble}) {
     registry.add("to_char", "", {overload({id, kText}, kText, Kernel(to_char))});
   }
-  const auto widen = [](Binding& binding) { binding.types[0] = widest_numeric(binding.types[0].scale); };
-  registry.add("to_char", "", {{{kNumeric, kText}, kText, to_char, nullptr, widen}});
 }
 
 }  // namespace tenon::expression

@@ -3,7 +3,7 @@
 #include "expression/families.h"
 #include "expression/functions/number_template.h"
 #include "expression/functions/template_text.h"
-#include "expression/numeric_types.h"
+#include "types/decimal/decimal.h"
 #include "types/numbers/scaled.h"
 
 namespace tenon::expression {
@@ -15,7 +15,7 @@ class Reader {
  public:
   Reader(std::string_view text, const NumberTemplate& layout) : text_(text), rest_(text), layout_(layout) {}
 
-  Int128 run(Type result) {
+  Decimal run() {
     if (layout_.has(kExponent)) throw not_supported("EEEE in to_number");
     if (layout_.has(kRoman)) throw not_supported("RN in to_number");
     for (const NumberPart& part : layout_.parts) read(part);
@@ -24,12 +24,9 @@ class Reader {
     }
     const size_t zeros = std::min(whole_.find_first_not_of('0'), whole_.size());
     const std::string number = fmt::format("{}0{}.{}e-{}", sign_.value_or('+'), whole_, fraction_, layout_.shift);
-    Int128 scaled = 0;
-    if (whole_.size() - zeros > static_cast<size_t>(layout_.whole_digits) ||
-        parse_numeric(number, result, scaled) != Parsed::kOk) {
-      throw_numeric_overflow();
-    }
-    return scaled;
+    if (whole_.size() - zeros > static_cast<size_t>(layout_.whole_digits))
+      throw Error(SqlState::kNumericValueOutOfRange, "numeric field overflow");
+    return Decimal::parse(number);
   }
 
  private:
@@ -105,20 +102,10 @@ class Reader {
 
 Vector to_number(const Call& call) {
   return map_with_template<NumberTemplate>(
-      call, [&](const NumberTemplate& layout, size_t row) -> std::optional<Int128> {
+      call, [&](const NumberTemplate& layout, size_t row) -> std::optional<std::string> {
         if (layout.parts.empty()) return std::nullopt;
-        return Reader(call.args[0].data<Text>()[row].view(), layout).run(call.result);
+        return Reader(call.args[0].data<Text>()[row].view(), layout).run().stored();
       });
-}
-
-// A column has one scale, so it follows the template only where that is a constant.
-void refine_scale(Binding& binding) {
-  int scale = kDefaultScale;
-  if (const std::optional<std::string> text = constant_text(binding, 1)) {
-    const NumberTemplate layout(*text);
-    scale = std::min(layout.decimals + layout.shift, Type::kMaxPrecision);
-  }
-  binding.result = widest_numeric(scale);
 }
 
 }  // namespace
@@ -126,7 +113,7 @@ void refine_scale(Binding& binding) {
 void add_number_reading(Registry& registry) {
   using enum TypeId;
   registry.add("to_number", "reads a number by a [template](sql.md#templates)",
-               {{{kText, kText}, kNumeric, to_number, nullptr, refine_scale}});
+               {{{kText, kText}, kPlainNumeric, to_number}});
 }
 
 }  // namespace tenon::expression

@@ -5,22 +5,23 @@
 #include "core/error.h"
 #include "expression/families.h"
 #include "expression/kernels.h"
-#include "expression/numeric_types.h"
+#include "expression/numeric/decimal_kernels.h"
+#include "expression/numeric/fixed_form.h"
 #include "types/numbers/scaled.h"
 
 namespace tenon::expression {
 namespace {
 
-enum class Mode : uint8_t { kRound, kTruncate, kFloor, kCeiling };
+using Mode = Decimal::Rounding;
 
 // How many units of 10^dropped lie in `value`.
 Int128 drop_digits(Int128 value, int64_t dropped, Mode mode) {
   const bool all = dropped > Type::kMaxPrecision;
   const Int128 quotient = all ? 0 : value / kPowersOfTen[dropped];
   const Int128 rest = all ? value : value % kPowersOfTen[dropped];
-  if (mode == Mode::kFloor) return quotient - (rest < 0 ? 1 : 0);
-  if (mode == Mode::kCeiling) return quotient + (rest > 0 ? 1 : 0);
-  if (mode == Mode::kTruncate || all || rest == 0) return quotient;
+  if (mode == Mode::kDown) return quotient - (rest < 0 ? 1 : 0);
+  if (mode == Mode::kUp) return quotient + (rest > 0 ? 1 : 0);
+  if (mode == Mode::kTowardZero || all || rest == 0) return quotient;
   const Int128 half = kPowersOfTen[dropped] / 2;
   return quotient + (rest >= half ? 1 : 0) - (rest <= -half ? 1 : 0);
 }
@@ -28,9 +29,7 @@ Int128 drop_digits(Int128 value, int64_t dropped, Mode mode) {
 Int128 round_scaled(Int128 value, int scale, int32_t digits, int result_scale, Mode mode) {
   if (digits >= scale) return rescale(value, scale, result_scale);
   const Int128 units = drop_digits(value, int64_t{scale} - digits, mode);
-  if (units == 0) return 0;
-  if (int64_t{result_scale} - digits > Type::kMaxPrecision) throw_numeric_overflow();
-  return multiply_scaled(units, kPowersOfTen[result_scale - digits], 0);
+  return rescale(units, std::max(digits, -2 * Type::kMaxPrecision), result_scale);
 }
 
 // Rounds the decimal that the double prints as, so that round(2.675, 2) is 2.68 as it is for a NUMERIC.
@@ -58,20 +57,35 @@ double round_double(double value, int32_t digits, Mode mode) {
   return std::copysign(result, value);
 }
 
-void refine_numeric(Binding& binding, Mode mode) {
-  const int scale = binding.types[0].scale;
-  const int whole_digits = binding.types[0].precision - scale;
-  // A column has one scale, so it follows the number of digits only where that is a constant.
-  int result_scale = binding.args.size() == 1 ? 0 : scale;
-  if (binding.args.size() == 2 && binding.args[1]->is_constant() && !binding.args[1]->value.is_null()) {
-    result_scale = std::clamp(cast(binding.args[1]->value, TypeId::kInteger).get<int32_t>(), 0, Type::kMaxPrecision);
+Kernel decimal_rounding(Mode mode) {
+  return [mode, quick = decimal_kernel(FunctionId::kRound)](const Call& call) {
+    const std::array args{call.args[0],
+                          call.args.size() > 1 ? call.args[1] : Vector::constant(Value::integer(0), call.size)};
+    const Call with_digits{args, call.size, call.result, call.context};
+    if (mode == Mode::kHalfAway) return quick(with_digits);
+    return map_rows<std::string, std::string_view, int32_t>(with_digits, [&](std::string_view stored, int32_t digits) {
+      return Decimal::load(stored).rounded(digits, mode).stored();
+    });
+  };
+}
+
+// The result has a fixed scale where the value has one and the number of digits is a constant.
+void refine_rounding(Binding& binding, Mode mode) {
+  const Type given = numeric_type_of(*ignoring_scale(binding.args[0]));
+  const ExprPtr digits = binding.args.size() == 1 ? make_constant(Value::integer(0)) : binding.args[1];
+  const bool is_known = given.id == TypeId::kNumeric && digits->is_constant() && !digits->value.is_null();
+  const int result_scale = is_known ? std::clamp(cast(digits->value, TypeId::kInteger).get<int32_t>(), 0, 1000) : 0;
+  binding.result = is_known ? numeric_for(given.precision - given.scale + 1, result_scale) : TypeId::kPlainNumeric;
+  if (binding.result.id == TypeId::kPlainNumeric) {
+    binding.types[0] = binding.result;
+    binding.kernel = decimal_rounding(mode);
+    return;
   }
-  binding.types[0] = widest_numeric(scale);
-  binding.result = Type::numeric(std::min(whole_digits + 1 + result_scale, Type::kMaxPrecision), result_scale);
-  binding.kernel = [=](const Call& call) {
-    const Call wide{call.args, call.size, widest_numeric(result_scale), call.context};
-    const auto round = [&](Int128 value, int32_t digits = 0) {
-      return round_scaled(value, scale, digits, result_scale, mode);
+  binding.types[0] = Type::widest_numeric(given.scale);
+  binding.kernel = [=, scale = given.scale](const Call& call) {
+    const Call wide{call.args, call.size, Type::widest_numeric(result_scale), call.context};
+    const auto round = [&](Int128 value, int32_t kept = 0) {
+      return round_scaled(value, scale, kept, result_scale, mode);
     };
     return cast(
         call.args.size() == 1 ? map_rows<Int128, Int128>(wide, round) : map_rows<Int128, Int128, int32_t>(wide, round),
@@ -81,19 +95,15 @@ void refine_numeric(Binding& binding, Mode mode) {
 
 std::vector<Overload> overloads(Mode mode, double (*whole)(double)) {
   using enum TypeId;
-  const auto refine = [mode](Binding& binding) { refine_numeric(binding, mode); };
+  const auto refine = [mode](Binding& binding) { refine_rounding(binding, mode); };
   std::vector<Overload> result{
       {{kDouble}, kDouble, row_kernel<double, double>(whole)},
-      {.parameters = {kNumeric}, .result = kNumeric, .refine = refine},
+      {.parameters = {kPlainNumeric}, .result = kNumeric, .refine = refine},
   };
-  if (mode != Mode::kRound && mode != Mode::kTruncate) return result;
+  if (mode != Mode::kHalfAway && mode != Mode::kTowardZero) return result;
   // PostgreSQL has no form for a double with digits, so an integer must go on choosing the NUMERIC one.
-  for (const TypeId id : {kNumeric, kSmallint, kInteger, kBigint}) {
-    result.push_back({.parameters = {id, kInteger}, .result = kNumeric, .refine = [mode](Binding& binding) {
-                        binding.types[0] = numeric_type_of(*binding.args[0]);
-                        refine_numeric(binding, mode);
-                      }});
-  }
+  for (const TypeId id : {kPlainNumeric, kSmallint, kInteger, kBigint})
+    result.push_back({.parameters = {id, kInteger}, .result = kNumeric, .refine = refine});
   const auto with_digits = [mode](double value, int32_t digits) { return round_double(value, digits, mode); };
   result.push_back({{kDouble, kInteger}, kDouble, row_kernel<double, double, int32_t>(with_digits)});
   return result;
@@ -104,16 +114,15 @@ std::vector<Overload> overloads(Mode mode, double (*whole)(double)) {
 void add_rounding(Registry& registry) {
   registry.add(
       "round", "rounds to a whole number, or to a number of decimals",
-      with_id(FunctionId::kRound, overloads(Mode::kRound, [](double value) { return std::nearbyint(value); })));
+      with_id(FunctionId::kRound, overloads(Mode::kHalfAway, [](double value) { return std::nearbyint(value); })));
   registry.add(
       "trunc", "cuts towards zero to a whole number, or to a number of decimals",
-      with_id(FunctionId::kTruncate, overloads(Mode::kTruncate, [](double value) { return std::trunc(value); })));
+      with_id(FunctionId::kTruncate, overloads(Mode::kTowardZero, [](double value) { return std::trunc(value); })));
   registry.add("floor", "the whole number at or below",
-               with_id(FunctionId::kFloor, overloads(Mode::kFloor, [](double value) { return std::floor(value); })));
+               with_id(FunctionId::kFloor, overloads(Mode::kDown, [](double value) { return std::floor(value); })));
   for (const char* name : {"ceil", "ceiling"}) {
-    registry.add(
-        name, "the whole number at or above",
-        with_id(FunctionId::kCeiling, overloads(Mode::kCeiling, [](double value) { return std::ceil(value); })));
+    registry.add(name, "the whole number at or above",
+                 with_id(FunctionId::kCeiling, overloads(Mode::kUp, [](double value) { return std::ceil(value); })));
   }
 }
 

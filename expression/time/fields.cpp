@@ -2,6 +2,7 @@
 #include "expression/families.h"
 #include "expression/functions/overloads.h"
 #include "expression/time/calendar.h"
+#include "types/decimal/decimal.h"
 #include "types/numbers/scaled.h"
 
 namespace tenon::expression {
@@ -9,6 +10,8 @@ namespace {
 
 using enum TypeId;
 constexpr int kMicroScale = 6;
+// What PostgreSQL gives the part of a Julian day, unless that is under about a second.
+constexpr int kJulianScale = 20;
 
 bool has_field(TypeId type, Unit unit) {
   switch (type) {
@@ -24,7 +27,7 @@ bool has_field(TypeId type, Unit unit) {
 int scale_of(TypeId type, Unit unit) {
   if (type == kDate) return 0;
   if (unit == Unit::kSecond || unit == Unit::kEpoch) return kMicroScale;
-  if (unit == Unit::kJulian) return kDefaultScale;
+  if (unit == Unit::kJulian) return kJulianScale;
   return unit == Unit::kMillisecond ? 3 : 0;
 }
 
@@ -59,7 +62,8 @@ Int128 timestamp_field(Unit unit, int64_t local) {
   if (unit == Unit::kEpoch) return local;
   if (unit <= Unit::kHour) return clock_field(unit, floor_modulo(local, kMicrosPerDay));
   if (unit != Unit::kJulian) return date_field(unit, floor_divide(local, kMicrosPerDay));
-  return divide_scaled(Int128{local} + kJulianDayOfEpoch * kMicrosPerDay, kMicrosPerDay, kDefaultScale);
+  return (floor_divide(local, kMicrosPerDay) + kJulianDayOfEpoch) * kPowersOfTen[kJulianScale] +
+         divide_rounding(floor_modulo(local, kMicrosPerDay) * kPowersOfTen[kJulianScale], kMicrosPerDay);
 }
 
 Int128 instant_field(Unit unit, int64_t instant, const TimeZone& zone) {
@@ -132,9 +136,16 @@ void refine_extract(Binding& binding) {
     };
     return;
   }
-  binding.result = Type::numeric(kWidePrecision, scale);
-  binding.kernel = [unit, scale](const Call& call) {
-    return map_fields(call, unit, [scale](Int128 value, int own_scale) { return rescale(value, own_scale, scale); });
+  if (unit == Unit::kEpoch) {
+    binding.result = Type::numeric(kWidePrecision, scale);
+    binding.kernel = [unit](const Call& call) {
+      return map_fields(call, unit, [](Int128 value, int /*scale*/) { return value; });
+    };
+    return;
+  }
+  binding.result = kPlainNumeric;
+  binding.kernel = [unit](const Call& call) {
+    return map_fields(call, unit, [](Int128 value, int own_scale) { return Decimal(value, own_scale).stored(); });
   };
 }
 

@@ -101,9 +101,10 @@ Value datetime_subcode(const SqlType& type) {
 SqlType type_at(const Row& row, size_t first, const TypeStyle& style) {
   const Value& length = row[first + 1];
   const Value& precision = row[first + 2];
-  Type type = type_from_name(row[first].string()).value_or(TypeId::kText).basic_type();
+  Type type = as_described(type_from_name(row[first].string()).value_or(TypeId::kText));
   if (type.id == TypeId::kNumeric && !precision.is_null()) {
-    type = Type::numeric(integer_of(precision), integer_of(row[first + 3]));
+    type = as_described(*type_from_name(
+        "numeric", {static_cast<int>(integer_of(precision)), static_cast<int>(integer_of(row[first + 3]))}));
   }
   if (type.id != TypeId::kText && !length.is_null()) type.length = integer_of(length);
   return to_sql_type(type, style);

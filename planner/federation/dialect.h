@@ -45,6 +45,8 @@ struct Dialect {
   int windows_since = 0;  // the first version that has them
   Frames frames = Frames::kAroundCurrentRow;
 
+  // Whether it has a type beyond the basic ones, with the same values and the same order. Null where it has none.
+  bool (*has_type)(const Type& type) = nullptr;
   // Null where the connector's own literal has the value's type.
   std::string (*literal)(const Site& site, const Value& value) = nullptr;
   // One or two items of an ORDER BY.

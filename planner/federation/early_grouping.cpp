@@ -134,8 +134,9 @@ class EarlyGroups {
 
   // In the type of the sum, which has the room.
   ExprPtr times_rows(const ExprPtr& value) {
-    const Type wide =
-        value->type.is_float() ? Type(TypeId::kDouble) : Type::numeric(Type::kMaxPrecision, value->type.scale);
+    const Type wide = value->type.is_float()    ? TypeId::kDouble
+                      : value->type.is_number() ? Type::widest_numeric(value->type.scale)
+                                                : value->type;
     return expression::call_function("*", {make_cast(value, wide, neutral_context()), rows_in_group()},
                                      neutral_context());
   }

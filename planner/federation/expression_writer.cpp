@@ -101,7 +101,8 @@ std::string ExpressionWriter::plain_value(const plan::ExprPtr& expr) {
   // Servers parse by recursion, and some forms repeat their operands.
   constexpr size_t kMostParts = 500;
   if (expr->node_count > kMostParts) throw NoForm("an expression of this size");
-  if (!expr->type.is_basic()) throw NoForm(fmt::format("type {}", expr->type.base_name()));
+  if (!expr->type.is_basic() && (site_.dialect.has_type == nullptr || !site_.dialect.has_type(expr->type)))
+    throw NoForm(fmt::format("type {}", expr->type.base_name()));
   if (expr->is_constant()) return site_.literal(expr->value);
   if (const plan::ExprPtr& own = without_text_cast(expr); own != expr) return plain_value(own);
   if (expr->is_column()) {

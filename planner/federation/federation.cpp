@@ -5,6 +5,7 @@
 #include "planner/federation/cluster.h"
 #include "planner/federation/databases.h"
 #include "planner/federation/early_grouping.h"
+#include "planner/federation/fixed_sums.h"
 #include "planner/federation/sender.h"
 #include "planner/federation/totals.h"
 #include "planner/passes.h"
@@ -158,6 +159,13 @@ class Federation {
 void send_to_servers(Plan& plan, const Settings& settings, const Clusters& clusters, Statistics& statistics) {
   Federation federation(plan, settings, statistics);
   if (!settings.pushdown) return federation.stay_local("pushdown is off");
+  const auto lacks_plain_numerics = [&](const Scan& scan) {
+    const connectors::remote::SqlTable* table = scan.table->remote();
+    const Dialect* dialect = table != nullptr ? dialect_of(table->dialect()) : nullptr;
+    return dialect != nullptr && (dialect->has_type == nullptr || settings.engine != Engine::kLocal);
+  };
+  if (has_scan(plan, lacks_plain_numerics))
+    for_each_root(plan, [&](NodePtr& root) { use_fixed_sums(root, plan.columns); });
   federation.send_to_cluster(clusters);
   federation.send_to_databases();
 }

@@ -35,7 +35,7 @@ std::string json_head(std::span<const Column> columns) {
 
 Batch with_numbers_as_text(Batch batch) {
   for (Vector& column : batch.columns) {
-    if (column.type().is_number()) column = cast(column, TypeId::kText);
+    if (column.type().is_any_number()) column = cast(column, TypeId::kText);
   }
   return batch;
 }

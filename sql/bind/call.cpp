@@ -129,7 +129,7 @@ plan::Series bind_series(Binder& binder, Exprs args) {
   if (type && type->id == TypeId::kDate) type = TypeId::kTimestampTz;
   const bool of_times = type && (type->id == TypeId::kTimestamp || type->id == TypeId::kTimestampTz);
   if (!of_times) type = expression::find_common_type(args);
-  if (!type || (of_times ? !stepped : !type->is_number() || type->is_float())) throw mismatch();
+  if (!type || (of_times ? !stepped : !type->is_any_number() || type->is_float())) throw mismatch();
   if (type->id == TypeId::kSmallint) type = TypeId::kInteger;
   // One more digit, for the step that passes the stop.
   if (type->id == TypeId::kNumeric)

@@ -24,7 +24,9 @@ ColumnIds new_columns(Binder& binder, const Cte& cte, const std::vector<Type>& t
 
 // The first term gives the types, though not their lengths or precisions, which later rows may outgrow.
 Type widened(Type type) {
-  return type.id == TypeId::kNumeric ? Type::numeric(Type::kMaxPrecision, type.scale) : Type(type.id);
+  return type.id == TypeId::kNumeric             ? Type::widest_numeric(type.scale)
+         : type.is_string() || type.is_numeric() ? Type(type.id)
+                                                 : type;
 }
 
 // Nothing if the query does not read itself.
@@ -39,9 +41,9 @@ std::optional<Table> bind_recursion(Binder& binder, Level& outer, Cte& cte) {
   std::transform(types.begin(), types.end(), types.begin(), widened);
   cte.work_table = ++binder.work_tables;
 
-  // A scale that the recursive term raises, as a running total of decimals does, is given to the whole column.
+  // A column whose scale the recursive term changes, as a running total of decimals does, becomes a plain numeric.
   BoundQuery later;
-  for (int attempt = 0; attempt < 2; ++attempt) {
+  do {
     cte.work_types = types;
     cte.work_references = 0;
     later = bind_fixed_query(binder, &level, *select.rarg);
@@ -51,24 +53,15 @@ std::optional<Table> bind_recursion(Binder& binder, Level& outer, Cte& cte) {
     for (size_t i = 0; i < types.size(); ++i) {
       const Type common =
           expression::common_type({expression::make_column(0, types[i]), later.outputs[i].expr}, "UNION");
-      if (common.id != types[i].id) {
+      if (common.oid() != types[i].oid()) {
         throw Error(SqlState::kDatatypeMismatch,
                     "recursive query \"{}\" column {} has type {} in non-recursive term but type {} overall", cte.name,
                     i + 1, types[i].base_name(), common.base_name())
             .hint("Cast the output of the non-recursive term to the correct type.");
       }
-      // A scale that goes on rising, as that of a repeated product does, stops at the usual 16 decimals.
-      if (common.scale > types[i].scale) {
-        types[i].scale = attempt == 0 ? common.scale : std::max<uint8_t>(types[i].scale, kDefaultScale);
-      }
+      if (common.id == TypeId::kPlainNumeric) types[i] = common;
     }
-    if (types == *cte.work_types) break;
-  }
-  if (types != *cte.work_types) {
-    cte.work_types = types;
-    cte.work_references = 0;
-    later = bind_fixed_query(binder, &level, *select.rarg);
-  }
+  } while (types != *cte.work_types);
   refuse(select.n_sort_clause > 0 || select.limit_count != nullptr || select.limit_offset != nullptr,
          "ORDER BY, LIMIT or OFFSET in a recursive query");
 

@@ -21,10 +21,7 @@ Value bind_number(std::string_view text) {
     return whole == static_cast<int32_t>(whole) ? Value::integer(static_cast<int32_t>(whole)) : Value::bigint(whole);
   }
   if (std::optional<Value> exact = parse_exact_numeric(text)) return *std::move(exact);
-  // 1e300 is plainly meant as a double. Other digits that do not fit must not be lost without a word.
-  if (text.find_first_of("eE") != std::string_view::npos) return cast(Value::text(text), TypeId::kDouble);
-  throw Error(SqlState::kNumericValueOutOfRange, "the number {} has more than {} digits", text, Type::kMaxPrecision)
-      .hint("Round it, or write it in quotes and cast it to double precision.");
+  return cast(Value::text(text), TypeId::kPlainNumeric);
 }
 
 Value bind_literal(const PgQuery__AConst& constant) {

@@ -107,7 +107,7 @@ ExprPtr interval_with_fields(Binder& binder, const ExprPtr& expr, int fields) {
 ExprPtr convert_to_interval(Binder& binder, const ExprPtr& expr, const ExprPtr& field_list) {
   refuse(!field_list->is_constant() || field_list->value.is_null(), "a field list that is not a constant");
   const Type type = expr->type;
-  if (!type.is_number() && !type.is_string() && type.id != TypeId::kUnknown && type.id != TypeId::kInterval) {
+  if (!type.is_any_number() && !type.is_string() && type.id != TypeId::kUnknown && type.id != TypeId::kInterval) {
     throw Error(SqlState::kCannotCoerce, "cannot convert type {} to interval", type.base_name());
   }
   const int fields = fields_named(ascii_lower(to_text(field_list->value)));

@@ -103,10 +103,10 @@ ExprPtr bind_range_offset(Binder& binder, const Ast& node, const std::vector<pla
   ExprPtr offset = bind_expression(binder, constants, node);
   refuse(!constants.prerequisites.empty(), "a subquery in a window frame");
   const bool of_time = key->type.id >= TypeId::kDate && key->type.id <= TypeId::kInterval;
-  if (offset->type.id == TypeId::kUnknown && (of_time || key->type.is_number())) {
+  if (offset->type.id == TypeId::kUnknown && (of_time || key->type.is_any_number())) {
     offset = binder.cast(offset, expression::type_as(*offset, of_time ? TypeId::kInterval : key->type.id));
   }
-  refuse(of_time ? offset->type.id != TypeId::kInterval : !key->type.is_number() || !offset->type.is_number(),
+  refuse(of_time ? offset->type.id != TypeId::kInterval : !key->type.is_any_number() || !offset->type.is_any_number(),
          fmt::format("RANGE with an offset of type {} on a column of type {}", offset->type.base_name(),
                      key->type.base_name()));
   check_offset(binder, offset);

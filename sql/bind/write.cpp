@@ -21,7 +21,7 @@ ExprPtr inserted(Binder& binder, const ExprPtr& value, const FoundRelation& tabl
   Column column = own_columns(table)[position];
   // Text keeps every digit, and is one type for all the rows of VALUES.
   if (std::ranges::count(table.guessed_columns, position) > 0 &&
-      (value->type.is_number() || value->type.is_string() || value->type.id == TypeId::kUnknown)) {
+      (value->type.is_any_number() || value->type.is_string() || value->type.id == TypeId::kUnknown)) {
     column.type = TypeId::kText;
   }
   if (table.table->remote() != nullptr) {
@@ -157,7 +157,7 @@ Conflict bind_conflict(Binder& binder, const FoundRelation& table, const PgQuery
     const ExprPtr value = bind_expression(binder, level, *item->res_target->val);
     const Column& target = own_columns(table)[column];
     const bool is_alike = (value->type.is_string() && target.type.is_string()) ||
-                          (value->type.is_number() && target.type.is_number() && !target.type.is_integer()) ||
+                          (value->type.is_any_number() && target.type.is_any_number() && !target.type.is_integer()) ||
                           (value->type.is_integer() && target.type.is_integer());
     conflict.assignments.emplace_back(column, is_alike ? value : assigned(binder, value, target));
   }

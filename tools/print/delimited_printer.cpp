@@ -140,7 +140,7 @@ class DelimitedPrinter : public Printer {
     each_value([&](size_t row) {
       text.clear();
       append_text(text, column, row, heading_.zone);
-      type.is_number() ? cells.add(text) : add_text(cells, text);
+      type.is_any_number() ? cells.add(text) : add_text(cells, text);
     });
   }
 

@@ -51,7 +51,7 @@ class MarkdownPrinter : public Printer {
     if (!heading_.shown) return;
     for (const Column& column : heading_.columns) append_cell(column.name, out);
     out += "|\n";
-    for (const Column& column : heading_.columns) out += column.type.is_number() ? "|---:" : "|---";
+    for (const Column& column : heading_.columns) out += column.type.is_any_number() ? "|---:" : "|---";
     out += "|\n";
   }
 

@@ -128,7 +128,7 @@ void TablePrinter::print(const Cells& cells, bool is_heading, std::string& out) 
       const bool is_fitted = heading_.terminal_width > 0 && rest.size() > 1;
       if (is_fitted && display_width(line) > width) line = std::string(start_within(line, width - 1)) + "…";
       const size_t padding = width - std::min(width, display_width(line));
-      const size_t left = is_heading ? padding / 2 : heading_.columns[i].type.is_number() ? padding : 0;
+      const size_t left = is_heading ? padding / 2 : heading_.columns[i].type.is_any_number() ? padding : 0;
       if (i > 0) end_of_text = out.append("|").size();
       out.append(left + 1, ' ').append(is_heading ? emphasised(line) : line);
       if (!line.empty()) end_of_text = out.size();

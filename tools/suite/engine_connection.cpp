@@ -8,7 +8,7 @@ namespace {
 ValueKind kind_of(const Type& type) {
   if (type.is_integer()) return ValueKind::kInteger;
   if (type.is_float()) return ValueKind::kFloat;
-  if (type.id == TypeId::kNumeric) return ValueKind::kDecimal;
+  if (type.is_numeric()) return ValueKind::kDecimal;
   return type.id == TypeId::kBoolean ? ValueKind::kBoolean : ValueKind::kText;
 }
 

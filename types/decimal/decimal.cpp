@@ -8,8 +8,6 @@ namespace {
 
 using Rounding = Decimal::Rounding;
 
-constexpr int kDigitsInGroup = 4;
-
 // It may be one too many.
 int64_t digit_bound(const mpz_class& number) { return static_cast<int64_t>(mpz_sizeinbase(number.get_mpz_t(), 10)); }
 
@@ -42,13 +40,6 @@ mpz_class power_of_ten(size_t exponent) {
 }
 
 void throw_decimal_overflow() { throw Error(SqlState::kNumericValueOutOfRange, "value overflows numeric format"); }
-
-// It has at least 16 digits, as nearly as the operands' first groups tell.
-int quotient_scale(std::pair<int, int> dividend, std::pair<int, int> divisor, int operand_scale) {
-  const int weight = dividend.second - divisor.second - (dividend.first <= divisor.first ? 1 : 0);
-  return std::min(std::max(Decimal::kLeastSignificantDigits - kDigitsInGroup * weight, operand_scale),
-                  Decimal::kMaxChosenScale);
-}
 
 Decimal::Decimal(Int128 scaled, int scale) : scale_(scale) {
   const UInt128 magnitude = scaled < 0 ? -static_cast<UInt128>(scaled) : scaled;

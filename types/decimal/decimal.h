@@ -5,7 +5,7 @@
 
 #include <compare>
 
-#include "types/operations.h"
+#include "types/decimal/wide.h"
 
 namespace tenon {
 
@@ -17,6 +17,7 @@ class Decimal {
   // The most decimals that a quotient or a function chooses for itself.
   static constexpr int kMaxChosenScale = 1000;
   static constexpr int kLeastSignificantDigits = 16;
+  static constexpr int kDigitsInGroup = 4;
 
   // In their order. NaN equals itself.
   enum class Kind : uint8_t { kNegativeInfinity, kFinite, kInfinity, kNaN };
@@ -85,8 +86,6 @@ class Decimal {
 };
 
 [[nodiscard]] mpz_class power_of_ten(size_t exponent);
-// The scale of a quotient, from the leading_group() and the larger scale of its operands.
-[[nodiscard]] int quotient_scale(std::pair<int, int> dividend, std::pair<int, int> divisor, int operand_scale);
 [[noreturn]] void throw_decimal_overflow();
 
 }  // namespace tenon

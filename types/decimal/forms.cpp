@@ -16,11 +16,6 @@ namespace {
 
 void append_small(std::string& out, SmallDecimal small) { out += small.text().view(); }
 
-void append_decimal(std::string& out, Int128 scaled, int scale) {
-  SmallDecimal::fits(scaled) ? append_small(out, {static_cast<int64_t>(scaled), scale})
-                             : Decimal(scaled, scale).store(out);
-}
-
 std::optional<SmallDecimal> as_small(Stored stored) {
   return stored.size() == SmallDecimal::kStoredSize ? std::optional(SmallDecimal::of(Text(stored))) : std::nullopt;
 }
@@ -57,8 +52,8 @@ void parse_decimal(const Type& type, std::string_view text, const CastOptions& /
 }
 
 void print_decimal(const Type& /*type*/, Stored value, const TimeZone& /*zone*/, std::string& out) {
-  const std::optional<SmallDecimal> small = as_small(value);
-  small ? append_numeric(out, small->scaled, small->scale) : Decimal::load(value).print(out);
+  const std::optional<WideDecimal> wide = WideDecimal::of(value);
+  wide ? append_numeric(out, wide->scaled, wide->scale) : Decimal::load(value).print(out);
 }
 
 void decimal_to_binary(const Type& type, Stored value, std::string& out) {
@@ -71,7 +66,7 @@ void decimal_from_binary(const Type& type, BinaryInput& input, std::string& out)
   const NumericGroups groups(input);
   const std::optional<Int128> scaled =
       groups.is_finite() && type.length == 0 ? groups.scaled(groups.scale()) : std::nullopt;
-  scaled ? append_decimal(out, *scaled, groups.scale()) : store_within(type, Decimal::parse(groups.text()), out);
+  scaled ? WideDecimal{*scaled, groups.scale()}.store(out) : store_within(type, Decimal::parse(groups.text()), out);
 }
 
 void decimal_key(const Type& /*type*/, Stored value, std::string& out) {
@@ -83,11 +78,17 @@ void to_decimal(const Type& from, Stored value, const Type& to, const CastOption
   if (from.id == TypeId::kPlainNumeric) return store_within(to, Decimal::load(value), out);
   if (from.id == TypeId::kReal) return store_within(to, Decimal::from_float(load_stored<float>(value), 6), out);
   if (from.id == TypeId::kDouble) return store_within(to, Decimal::from_float(load_stored<double>(value)), out);
+  if (to.length == 0) return WideDecimal{load_scaled(value), from.scale}.store(out);
   store_within(to, Decimal(load_scaled(value), from.scale), out);
 }
 
 void from_decimal(const Type& /*from*/, Stored value, const Type& to, const CastOptions& /*options*/,
                   std::string& out) {
+  if (const std::optional<WideDecimal> wide = WideDecimal::of(value); wide && to.id == TypeId::kNumeric) {
+    const std::optional<WideDecimal> rounded = wide->rounded(to.scale);
+    if (!rounded || !fits_precision(rounded->scaled, to.precision)) throw_out_of_range(to);
+    return append_scaled(out, to, rounded->scaled);
+  }
   const Decimal number = Decimal::load(value);
   if (to.id == TypeId::kReal) return append_stored(out, as_float<float>(number));
   if (to.id == TypeId::kDouble) return append_stored(out, number.to_double());

@@ -74,15 +74,18 @@ void fixed_from_binary(const Type& type, BinaryInput& input, std::string& out) {
 }
 
 Type modified_numeric(TypeId /*id*/, std::span<const int> modifiers) {
-  if (modifiers.empty()) return Type::numeric(Type::kMaxPrecision, kDefaultScale);
+  constexpr int kMostDigits = 1000;
+  if (modifiers.empty()) return TypeId::kPlainNumeric;
   if (modifiers.size() > 2) throw Error(SqlState::kInvalidParameterValue, "invalid NUMERIC type modifier");
   const int precision = modifiers[0];
   const int scale = modifiers.size() == 2 ? modifiers[1] : 0;
-  if (precision < 1)
-    throw Error(SqlState::kInvalidParameterValue, "NUMERIC precision {} must be at least 1", precision);
-  if (precision > Type::kMaxPrecision) throw not_supported("NUMERIC with more than 38 digits");
-  if (scale < 0 || scale > precision) throw not_supported("a NUMERIC scale below 0 or above the precision");
-  return Type::numeric(precision, scale);
+  if (precision < 1 || precision > kMostDigits)
+    throw Error(SqlState::kInvalidParameterValue, "NUMERIC precision {} must be between 1 and {}", precision,
+                kMostDigits);
+  if (scale < -kMostDigits || scale > kMostDigits)
+    throw Error(SqlState::kInvalidParameterValue, "NUMERIC scale {0} must be between -{1} and {1}", scale, kMostDigits);
+  if (precision <= Type::kMaxPrecision && scale >= 0 && scale <= precision) return Type::numeric(precision, scale);
+  return Type::sized(TypeId::kPlainNumeric, precision << 16 | (scale & 0x7FF));
 }
 
 // As in PostgreSQL, a negative integer stands for the OID that has its 32 bits.

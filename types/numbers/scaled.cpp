@@ -1,75 +1,29 @@
 #include "types/numbers/scaled.h"
 
-#include <boost/multiprecision/cpp_int.hpp>
-
 #include "core/error.h"
 #include "core/parse.h"
 #include "core/print.h"
 
 namespace tenon {
-namespace {
-
-// Holds 38 digits times 10^76.
-using Wide = boost::multiprecision::int512_t;
-
-Wide wide_power_of_ten(int exponent) { return pow(Wide(10), static_cast<unsigned>(exponent)); }
-
-template <typename T>
-T divide_rounding(const T& dividend, const T& divisor) {
-  T quotient = dividend / divisor;
-  const T signed_rest = dividend - quotient * divisor;
-  const T rest = signed_rest < 0 ? T(-signed_rest) : signed_rest;
-  const T magnitude = divisor < 0 ? T(-divisor) : divisor;
-  if (rest < magnitude - rest) return quotient;
-  return quotient + ((dividend < 0) == (divisor < 0) ? 1 : -1);
-}
-
-Int128 checked(Int128 scaled) {
-  if (!fits_precision(scaled, Type::kMaxPrecision)) throw_numeric_overflow();
-  return scaled;
-}
-
-Int128 checked(const Wide& scaled) {
-  if (abs(scaled) >= Wide(kPowersOfTen[Type::kMaxPrecision])) throw_numeric_overflow();
-  return static_cast<Int128>(scaled);
-}
-
-// False if the result would pass 38 digits.
-bool multiply_within_limit(Int128 a, Int128 b, Int128& product) {
-  return !__builtin_mul_overflow(a, b, &product) && fits_precision(product, Type::kMaxPrecision);
-}
-
-}  // namespace
 
 void throw_numeric_overflow() {
   throw Error(SqlState::kNumericValueOutOfRange, "numeric field overflow")
-      .detail("NUMERIC holds at most {} digits.", Type::kMaxPrecision);
+      .detail("A number of a fixed scale holds at most {} digits.", Type::kMaxPrecision)
+      .hint("Cast an operand to a wider type, such as numeric(100, 20).");
+}
+
+Int128 divide_rounding(Int128 dividend, Int128 divisor) {
+  const Int128 quotient = dividend / divisor;
+  const Int128 rest = std::abs(dividend - quotient * divisor);
+  return rest < std::abs(divisor) - rest ? quotient : quotient + ((dividend < 0) == (divisor < 0) ? 1 : -1);
 }
 
 Int128 rescale(Int128 scaled, int from_scale, int to_scale) {
   const int added = to_scale - from_scale;
   if (scaled == 0 || added < -Type::kMaxPrecision) return 0;
-  if (added < 0) return checked(divide_rounding(scaled, kPowersOfTen[-added]));
-  if (added > Type::kMaxPrecision || !multiply_within_limit(scaled, kPowersOfTen[added], scaled)) {
-    throw_numeric_overflow();
-  }
-  return scaled;
-}
-
-Int128 multiply_scaled(Int128 a, Int128 b, int dropped_digits) {
-  if (Int128 product = 0; multiply_within_limit(a, b, product)) return rescale(product, dropped_digits, 0);
-  if (dropped_digits <= 0) throw_numeric_overflow();
-  return checked(divide_rounding<Wide>(Wide(a) * Wide(b), wide_power_of_ten(dropped_digits)));
-}
-
-Int128 divide_scaled(Int128 a, Int128 b, int added_digits) {
-  TENON_CHECK(b != 0);
-  if (added_digits < 0) return checked(divide_rounding<Wide>(a, Wide(b) * wide_power_of_ten(-added_digits)));
-  if (Int128 dividend = 0;
-      added_digits <= Type::kMaxPrecision && multiply_within_limit(a, kPowersOfTen[added_digits], dividend)) {
-    return divide_rounding(dividend, b);
-  }
-  return checked(divide_rounding<Wide>(Wide(a) * wide_power_of_ten(added_digits), b));
+  if (added < 0) return divide_rounding(scaled, kPowersOfTen[-added]);
+  if (added > Type::kMaxPrecision || !fits_precision(scaled, Type::kMaxPrecision - added)) throw_numeric_overflow();
+  return scaled * kPowersOfTen[added];
 }
 
 void throw_out_of_range(const Type& type) {

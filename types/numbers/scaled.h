@@ -30,12 +30,9 @@ inline void append_scaled(std::string& out, const Type& type, Int128 scaled) {
 [[noreturn]] void throw_numeric_overflow();
 [[noreturn]] void throw_out_of_range(const Type& type);
 
-// Each rounds half away from zero, keeps its intermediate result whole, and throws past 38 digits.
+// Both round half away from zero, and the second throws past 38 digits.
+[[nodiscard]] Int128 divide_rounding(Int128 dividend, Int128 divisor);
 [[nodiscard]] Int128 rescale(Int128 scaled, int from_scale, int to_scale);
-// a * b / 10^dropped_digits
-[[nodiscard]] Int128 multiply_scaled(Int128 a, Int128 b, int dropped_digits);
-// a * 10^added_digits / b, where b is not 0 and added_digits is from -38 to 76
-[[nodiscard]] Int128 divide_scaled(Int128 a, Int128 b, int added_digits);
 
 // Rounds half away from zero to the scale of `type`.
 [[nodiscard]] Parsed parse_numeric(std::string_view text, const Type& type, Int128& scaled);

@@ -35,8 +35,7 @@ std::string cast(const Call& call) {
 
 std::string arithmetic(const Call& call) {
   const Type result = call.expr.type;
-  call.require(keeps_decimals(call) &&
-               (call.writer.is_stored() || (result.id == TypeId::kNumeric && result.scale <= kMostDecimals)));
+  call.require(call.writer.is_stored() || (result.id == TypeId::kNumeric && result.scale <= kMostDecimals));
   return infix(call);
 }
 
@@ -94,13 +93,9 @@ std::string sum(const Fold& fold) {
                      fold.apply("SUM", fmt::format("{} / 18446744073709551616e0", value)), fold.apply("SUM", value));
 }
 
-// Its own keeps four decimals more than the argument has.
 std::string average(const Fold& fold) {
-  const Type result = fold.function.result;
-  const std::string count = fold.apply("COUNT", fold.arg());
-  if (result.id == TypeId::kDouble) return fmt::format("({} / {})", sum(fold), count);
-  fold.require(fold.type().precision - fold.type().scale <= 20 && result.scale <= kDefaultScale);
-  return fmt::format("ROUND({} / {}, {})", as_decimal(sum(fold), kMostDecimals), count, result.scale);
+  fold.require(fold.function.result.id == TypeId::kDouble);
+  return fmt::format("({} / {})", sum(fold), fold.apply("COUNT", fold.arg()));
 }
 
 // NULL comes before every value.

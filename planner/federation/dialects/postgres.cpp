@@ -1,4 +1,4 @@
-// PostgreSQL's meanings are Tenon's, apart from the decimals of NUMERIC, collations and time zones.
+// PostgreSQL's meanings are Tenon's, apart from collations and time zones.
 #include "connectors/postgres/dialect.h"
 #include "planner/federation/dialects/dialects.h"
 #include "planner/federation/dialects/postgres_times.h"
@@ -16,25 +16,29 @@ std::string literal(const Site& site, const Value& value) {
   return is_bare ? fmt::format("{}::{}", sql, type.internal_name()) : sql;
 }
 
+std::string widened(const std::string& sql, const Type& to) {
+  return to.scale > 0 ? fmt::format("round({}, {})", sql, to.scale)
+                      : fmt::format("CAST({} AS {})", sql, to.internal_name());
+}
+
 std::string convert(const Call& call) {
   const Type from = call.type(0);
   const Type to = call.expr.type;
   if (is_moment(from) && is_moment(to)) return cast_moment(call);
+  if (from.is_any_number() && to == TypeId::kPlainNumeric) return call.format("CAST({} AS numeric)");
   if (from.is_number() && to.is_number() && widens_number(call))
-    return from.id == to.id ? call.arg(0) : fmt::format("CAST({} AS {})", call.arg(0), to.internal_name());
-  if (to.id == TypeId::kText && from.id == TypeId::kNumeric)
-    return fmt::format("CAST(round({}, {}) AS text)", call.arg(0), from.scale);
-  const bool is_sure =
-      (to.id == TypeId::kText && (from.is_integer() || from.id == TypeId::kBoolean || from.id == TypeId::kUuid)) ||
-      (from.id == TypeId::kBoolean && to.id == TypeId::kInteger);
-  call.require(is_sure || (from.is_number() && to.is_integer()) || (is_exact(from) && is_exact(to)));
+    return from.id == to.id && from.scale == to.scale ? call.arg(0) : widened(call.arg(0), to);
+  const bool is_sure = (to.id == TypeId::kText && (from.is_integer() || from.is_numeric() ||
+                                                   from.id == TypeId::kBoolean || from.id == TypeId::kUuid)) ||
+                       (from.id == TypeId::kBoolean && to.id == TypeId::kInteger);
+  call.require(is_sure || (from.is_any_number() && to.is_any_number() && (to.is_integer() || !from.is_float())));
   if (!is_sure) call.writer.note_can_fail();
   return fmt::format("CAST({} AS {})", call.arg(0), to.name());
 }
 
 // Its NUMERIC does not overflow.
 void note_overflow(const Call& call) {
-  if (call.expr.type.id != TypeId::kNumeric) call.writer.note_can_fail();
+  if (!call.expr.type.is_numeric()) call.writer.note_can_fail();
 }
 
 template <Pattern kPattern>
@@ -45,13 +49,7 @@ std::string may_overflow(const Call& call) {
 
 std::string arithmetic(const Call& call) {
   note_overflow(call);
-  return keeps_decimals(call) ? infix(call) : fmt::format("round({}, {})", infix(call), call.expr.type.scale);
-}
-
-// Its own quotient has another scale. With so many decimals before it, the rounding is that of the exact quotient.
-std::string quotient(const std::string& dividend, const std::string& divisor, int divisor_digits, Type result) {
-  return fmt::format("round(round(CAST({} AS numeric), {}) / {}, {})", dividend, result.scale + divisor_digits + 2,
-                     divisor, result.scale);
+  return infix(call);
 }
 
 std::string division(const Call& call) {
@@ -60,24 +58,21 @@ std::string division(const Call& call) {
   if (may_be_zero(divisor) || result.is_float() || (result.is_integer() && !divisor->is_constant()) ||
       (result.is_integer() && to_text(divisor->value) == "-1"))
     call.writer.note_can_fail();
-  if (call.id() == FunctionId::kModulo) return call.format("({} % {})");
-  return result.id == TypeId::kNumeric ? quotient(call.arg(0), call.arg(1), Type::kMaxPrecision, result)
-                                       : call.format("({} / {})");
+  return call.format(call.id() == FunctionId::kModulo ? "({} % {})" : "({} / {})");
 }
 
 // It has no digits for a double.
 template <Pattern kName>
 std::string rounding(const Call& call) {
-  call.require(call.count() == 1 || call.expr.type.id == TypeId::kNumeric);
-  if (call.count() == 1) return fmt::format("{}({})", kName.text.data(), call.arg(0));
-  return fmt::format("{}({}, {})", kName.text.data(), call.arg(0), kept_decimals(call));
+  call.require(call.count() == 1 || call.expr.type.is_numeric());
+  return kName.text.data() + call.format(call.count() == 1 ? "({})" : "({}, {})");
 }
 
 std::string null_if(const Call& call) {
   const Type result = call.expr.type;
-  call.require(is_plain_text(result) || result.is_number() || (result == call.type(0) && result == call.type(1)));
+  call.require(is_plain_text(result) || result.is_any_number() || (result == call.type(0) && result == call.type(1)));
   const std::string sql = call.format("nullif({}, {})");
-  return result.is_number() && result.id != call.type(0).id ? fmt::format("CAST({} AS {})", sql, result.internal_name())
+  return result.is_number() && result.id != call.type(1).id ? fmt::format("CAST({} AS {})", sql, result.internal_name())
                                                             : sql;
 }
 
@@ -120,10 +115,8 @@ std::string sum(const Fold& fold) {
 }
 
 std::string average(const Fold& fold) {
-  constexpr int kDigitsOfCount = 19;
-  const std::string count = fold.apply("count", fold.arg());
-  if (fold.function.result.id == TypeId::kDouble) return fmt::format("({} / {})", sum(fold), count);
-  return quotient(sum(fold), count, kDigitsOfCount, fold.function.result);
+  if (fold.function.result.id != TypeId::kDouble) return fold.apply("avg", fold.arg());
+  return fmt::format("({} / {})", sum(fold), fold.apply("count", fold.arg()));
 }
 
 std::string any_value(const Fold& fold) {
@@ -214,6 +207,7 @@ const Dialect& dialect() {
                                        {kDiscretePercentile, percentile<"percentile_disc">}}),
       .window_functions = all_window_functions(),
       .frames = Dialect::Frames::kWithExclusions,
+      .has_type = [](const Type& type) { return type.is_numeric(); },
       .literal = literal,
       .order_items = order_item,
       .limit_clause = limit_and_offset,

@@ -12,7 +12,7 @@ std::string cast(const Call& call) {
 }
 
 std::string arithmetic(const Call& call) {
-  call.require(call.writer.is_stored() && keeps_decimals(call));
+  call.require(call.writer.is_stored());
   return infix(call);
 }
 

@@ -25,7 +25,9 @@ std::string count(const Fold& fold) {
   return fold.apply("count", fold.distinct ? fold.arg() : fold.writer.term(fold.function.args[0]).sql);
 }
 
-bool is_zero(const Value& value) { return !value.is_null() && cast(value, TypeId::kDouble).get<double>() == 0; }
+bool is_zero(const Value& value) {
+  return !value.is_null() && to_text(value).find_first_not_of("-0.") == std::string::npos;
+}
 
 }  // namespace
 
@@ -66,7 +68,7 @@ std::string in_list(const Call& call) {
 
 std::string min_or_max(const Fold& fold) {
   const Type type = fold.type();
-  fold.require(type.is_number() || is_moment(type) || type.id == TypeId::kTime || is_plain_text(type));
+  fold.require(type.is_any_number() || is_moment(type) || type.id == TypeId::kTime || is_plain_text(type));
   return fold.apply(fold.function.id == FunctionId::kMax ? "max" : "min", fold.arg());
 }
 
@@ -120,14 +122,10 @@ bool widens_number(const Call& call) {
 bool may_be_zero(const plan::ExprPtr& divisor) {
   if (divisor->is_constant()) return is_zero(divisor->value);
   const plan::Exprs& args = divisor->args;
-  if (divisor->function_id() == FunctionId::kCast && args[0]->type.is_number() &&
+  if (divisor->function_id() == FunctionId::kCast && args[0]->type.is_any_number() &&
       (!divisor->function->traits.can_fail || without_widening(divisor) != divisor))
     return may_be_zero(args[0]);
   return divisor->function_id() != FunctionId::kNullIf || !args[1]->is_constant() || !is_zero(args[1]->value);
-}
-
-bool keeps_decimals(const Call& call) {
-  return call.id() != FunctionId::kMultiply || call.expr.type.scale == call.type(0).scale + call.type(1).scale;
 }
 
 int kept_decimals(const Call& call) {

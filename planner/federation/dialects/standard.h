@@ -54,8 +54,6 @@ std::string of_doubles(const Fold& fold) {
 // Whether the call is a cast between numbers that can neither fail nor round, apart from to a double.
 [[nodiscard]] bool widens_number(const Call& call);
 [[nodiscard]] bool may_be_zero(const plan::ExprPtr& divisor);
-// Of a product: whether Tenon keeps all its decimals.
-[[nodiscard]] bool keeps_decimals(const Call& call);
 // The digits of round or trunc.
 [[nodiscard]] int kept_decimals(const Call& call);
 

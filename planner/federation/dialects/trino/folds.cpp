@@ -21,12 +21,6 @@ std::string sum(const Fold& fold) {
   return fold.apply("sum", fold.type().id == TypeId::kBigint ? cast_to(fold.arg(), Type::numeric(19, 0)) : fold.arg());
 }
 
-// Its mean of decimals has their scale.
-std::string average(const Fold& fold) {
-  if (fold.type().id == TypeId::kDouble) return fold.apply("avg", fold.arg());
-  return quotient(sum(fold), fold.apply("count", fold.arg()), fold.function.result);
-}
-
 std::string string_agg(const Fold& fold) {
   const plan::ExprPtr& separator = fold.function.args[1];
   fold.require(separator->is_constant() && !separator->value.is_null());
@@ -43,7 +37,7 @@ FoldForms fold_forms() {
   return with_standard(FoldForms{{kMin, extreme_of_rows},
                                  {kMax, extreme_of_rows},
                                  {kSum, sum},
-                                 {kAverage, average},
+                                 {kAverage, of_doubles<"avg">},
                                  {kAnyValue, named<"arbitrary">},
                                  {kBoolAnd, named<"bool_and">},
                                  {kBoolOr, named<"bool_or">},

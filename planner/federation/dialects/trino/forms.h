@@ -15,8 +15,6 @@ namespace tenon::planner::federation::trino {
 [[nodiscard]] std::string arithmetic(const Call& call);
 [[nodiscard]] std::string division(const Call& call);
 [[nodiscard]] std::string rounding(const Call& call);
-// An exact quotient, rounded once to the scale of `result`. The divisor has no more decimals than that.
-[[nodiscard]] std::string quotient(const std::string& dividend, const std::string& divisor, Type result);
 
 [[nodiscard]] std::string add_days(const Call& call);
 [[nodiscard]] std::string add_interval(const Call& call);

@@ -5,7 +5,7 @@
 namespace tenon::planner::federation::trino {
 namespace {
 
-// Release 477 changed the types of products and quotients: where one would have over 38 digits, it now loses decimals,
+// Release 477 changed the types of products: where one would have over 38 digits, it now loses decimals,
 // down to 6. A cluster can be set to keep the old rules, so a form for such a release must be exact under both.
 bool may_drop_decimals(const Call& call) {
   constexpr int kFirstToDrop = 477;
@@ -25,21 +25,11 @@ int digits_of(const plan::ExprPtr& number) {
 
 }  // namespace
 
-// Under the old rules, a quotient has the larger scale of the two. Under the new ones, that holds for a whole divisor.
-std::string quotient(const std::string& dividend, const std::string& divisor, Type result) {
-  return fmt::format("({} / {})", cast_to(dividend, result), divisor);
-}
-
 std::string division(const Call& call) {
   const Type result = call.expr.type;
   const bool may_fail = may_be_zero(call.expr.args[1]);
   if (may_fail) call.writer.note_can_fail();
   if (call.id() == FunctionId::kModulo) return call.format("({} % {})");
-  if (result.id == TypeId::kNumeric) {
-    const int scale = call.type(1).scale;
-    call.require(scale == 0 || (scale <= result.scale && !may_drop_decimals(call)));
-    return quotient(call.arg(0), call.arg(1), result);
-  }
   if (!result.is_float() || !may_fail) return call.format("({} / {})");
   return fmt::format("IF({1} = 0 AND NOT is_nan({0}), {2}, {0} / {1})", call.arg(0), call.arg(1),
                      connectors::trino::failure(SqlState::kDivisionByZero, "division by zero"));
@@ -48,15 +38,11 @@ std::string division(const Call& call) {
 // A sum's operands have one scale, which it keeps under both rules.
 std::string arithmetic(const Call& call) {
   constexpr int kAlwaysKeptDecimals = 6;
-  // So many leave 18 whole digits.
-  constexpr int kMostDecimalsToRound = 20;
   const int exact_scale = call.type(0).scale + call.type(1).scale;
   if (call.id() != FunctionId::kMultiply || exact_scale <= kAlwaysKeptDecimals) return infix(call);
   call.require(digits_of(call.expr.args[0]) + digits_of(call.expr.args[1]) <= Type::kMaxPrecision ||
                !may_drop_decimals(call));
-  if (keeps_decimals(call)) return infix(call);
-  call.require(exact_scale <= kMostDecimalsToRound);
-  return cast_to(infix(call), call.expr.type);
+  return infix(call);
 }
 
 std::string rounding(const Call& call) {

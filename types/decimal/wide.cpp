@@ -1,0 +1,88 @@
+#include "types/decimal/wide.h"
+
+#include "core/calendar.h"
+#include "types/decimal/decimal.h"
+
+namespace tenon {
+namespace {
+
+constexpr size_t kWideHead = 2 * sizeof(int32_t);
+
+// False past 38 digits.
+bool shift_left(Int128& scaled, int digits) {
+  if (digits > Type::kMaxPrecision || !fits_precision(scaled, Type::kMaxPrecision - digits)) return false;
+  scaled *= kPowersOfTen[digits];
+  return true;
+}
+
+std::optional<WideDecimal> if_wide(Int128 scaled, int scale) {
+  const bool fits = scale <= Type::kMaxPrecision && fits_precision(scaled, Type::kMaxPrecision);
+  return fits ? std::optional(WideDecimal{scaled, scale}) : std::nullopt;
+}
+
+std::pair<int, int> leading_group_of(WideDecimal number) {
+  if (number.scaled == 0) return {0, 0};
+  if (!SmallDecimal::fits(number.scaled)) return Decimal(number.scaled, number.scale).leading_group();
+  const uint64_t magnitude = std::abs(static_cast<int64_t>(number.scaled));
+  const auto weight =
+      static_cast<int>(floor_divide(count_digits(magnitude) - number.scale - 1, Decimal::kDigitsInGroup));
+  const int dropped = number.scale + Decimal::kDigitsInGroup * weight;
+  const auto unit = static_cast<uint64_t>(kPowersOfTen[std::abs(dropped)]);
+  return {static_cast<int>(dropped < 0 ? magnitude * unit : magnitude / unit), weight};
+}
+
+}  // namespace
+
+// It has at least 16 digits, as nearly as the operands' first groups tell.
+int quotient_scale(std::pair<int, int> dividend, std::pair<int, int> divisor, int operand_scale) {
+  const int weight = dividend.second - divisor.second - (dividend.first <= divisor.first ? 1 : 0);
+  return std::min(std::max(Decimal::kLeastSignificantDigits - Decimal::kDigitsInGroup * weight, operand_scale),
+                  Decimal::kMaxChosenScale);
+}
+
+std::optional<WideDecimal> WideDecimal::of(Stored stored) {
+  if (stored.size() < SmallDecimal::kStoredSize || stored.size() > kWideHead + sizeof(Int128)) return std::nullopt;
+  const auto scale = load_stored<int32_t>(stored);
+  const Stored rest = stored.substr(sizeof(int32_t));
+  if (stored.size() == SmallDecimal::kStoredSize) return if_wide(load_stored<int64_t>(rest), scale);
+  const Stored words = stored.substr(kWideHead);
+  const Int128 magnitude = words.size() == sizeof(uint64_t) ? load_stored<uint64_t>(words) : load_stored<Int128>(words);
+  return magnitude < 0 ? std::nullopt : if_wide(magnitude * load_stored<int32_t>(rest), scale);
+}
+
+void WideDecimal::store(std::string& out) const {
+  if (SmallDecimal::fits(scaled)) return void(out += SmallDecimal{static_cast<int64_t>(scaled), scale}.text().view());
+  const UInt128 magnitude = scaled < 0 ? -static_cast<UInt128>(scaled) : scaled;
+  append_stored(out, std::array<int32_t, 2>{scale, scaled < 0 ? -1 : 1});
+  magnitude > UINT64_MAX ? append_stored(out, magnitude) : append_stored<uint64_t>(out, magnitude);
+}
+
+std::optional<WideDecimal> WideDecimal::plus(WideDecimal other) const {
+  if (other.scale > scale) return other.plus(*this);
+  Int128 sum = 0;
+  if (!shift_left(other.scaled, scale - other.scale) || __builtin_add_overflow(scaled, other.scaled, &sum))
+    return std::nullopt;
+  return if_wide(sum, scale);
+}
+
+std::optional<WideDecimal> WideDecimal::times(WideDecimal other) const {
+  Int128 product = 0;
+  return __builtin_mul_overflow(scaled, other.scaled, &product) ? std::nullopt : if_wide(product, scale + other.scale);
+}
+
+std::optional<WideDecimal> WideDecimal::over(WideDecimal divisor) const {
+  const int to_scale =
+      quotient_scale(leading_group_of(*this), leading_group_of(divisor), std::max(scale, divisor.scale));
+  Int128 dividend = scaled;
+  if (divisor.scaled == 0 || !shift_left(dividend, to_scale - scale + divisor.scale)) return std::nullopt;
+  return if_wide(divide_rounding(dividend, divisor.scaled), to_scale);
+}
+
+std::optional<WideDecimal> WideDecimal::rounded(int to_scale) const {
+  if (to_scale < 0) return std::nullopt;
+  if (to_scale < scale) return WideDecimal{divide_rounding(scaled, kPowersOfTen[scale - to_scale]), to_scale};
+  Int128 shifted = scaled;
+  return shift_left(shifted, to_scale - scale) ? if_wide(shifted, to_scale) : std::nullopt;
+}
+
+}  // namespace tenon
