@@ -1,6 +1,7 @@
 // The proleptic Gregorian calendar. Days count from 1970-01-01, and the year 0 is 1 BC.
 #pragma once
 
+#include <limits>
 #include "core/parse.h"
 
 namespace tenon {
@@ -9,6 +10,16 @@ inline constexpr int64_t kMicrosPerSecond = 1'000'000;
 inline constexpr int64_t kMicrosPerMinute = 60 * kMicrosPerSecond;
 inline constexpr int64_t kMicrosPerHour = 60 * kMicrosPerMinute;
 inline constexpr int64_t kMicrosPerDay = 24 * kMicrosPerHour;
+
+// The largest and the least number of their storage are the infinite dates and timestamps.
+template <typename T>
+[[nodiscard]] constexpr bool is_infinite(T moment) {
+  return moment == std::numeric_limits<T>::max() || moment == std::numeric_limits<T>::min();
+}
+template <typename T>
+[[nodiscard]] constexpr T infinite(bool is_future) {
+  return is_future ? std::numeric_limits<T>::max() : std::numeric_limits<T>::min();
+}
 
 // For a positive divisor.
 [[nodiscard]] constexpr int64_t floor_divide(int64_t a, int64_t b) { return a / b - (a % b < 0 ? 1 : 0); }

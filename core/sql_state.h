@@ -67,6 +67,7 @@ class SqlState {
   X(kInvalidSchemaName, "3F000")             \
   X(kInsufficientPrivilege, "42501")         \
   X(kSyntaxError, "42601")                   \
+  X(kCollationMismatch, "42P21")             \
   X(kInvalidName, "42602")                   \
   X(kDuplicateColumn, "42701")               \
   X(kAmbiguousColumn, "42702")               \

@@ -10,6 +10,7 @@
 #include "core/calendar.h"
 #include "core/error.h"
 #include "core/names.h"
+#include "core/posix_zone.h"
 
 namespace tenon {
 namespace {
@@ -33,22 +34,6 @@ std::optional<std::string> find_zone_name(std::string_view name) {
   }
   std::error_code error;
   return is_regular_file(root / found, error) ? std::optional(found.string()) : std::nullopt;
-}
-
-// UTC+3 or -05:30, in which POSIX counts hours to the west.
-std::optional<int64_t> posix_seconds_east(std::string_view text) {
-  take_while(text, is_letter);
-  const bool east = take_sign(text);
-  int64_t micros = 0;
-  if (text.find(':') == std::string_view::npos) {
-    const std::string_view hours = take_while(text, is_digit);
-    if (hours.empty()) return std::nullopt;
-    micros = small_number(hours) * kMicrosPerHour;
-  } else if (take_clock(text, micros) != Parsed::kOk) {
-    return std::nullopt;
-  }
-  if (!text.empty() || micros >= kMaxOffsetHours * kMicrosPerHour) return std::nullopt;
-  return (east ? micros : -micros) / kMicrosPerSecond;
 }
 
 std::string name_of_offset(int64_t seconds_east) {
@@ -83,14 +68,13 @@ int offset_at(const cctz::time_zone& zone, std::string_view abbreviation, Instan
 struct TimeZone::Rules {
   std::string name;
   cctz::time_zone zone;
-  std::string_view abbreviation;  // which the clock keeps to, even while the zone is on another
+  std::string_view abbreviation;   // which the clock keeps to, even while the zone is on another
+  std::optional<PosixZone> posix;  // in place of `zone`
 };
 
 TimeZone TimeZone::named(std::string_view name) {
   if (equal_ignoring_case(name, "UTC")) return {};
   Rules rules;
-  // What name() gives for an offset in hours starts with a label in angle brackets.
-  const std::string_view unlabelled = name.starts_with('<') ? name.substr(name.find('>') + 1) : name;
   if (double hours = 0; parse_float(name, hours) == Parsed::kOk && std::abs(hours) < kMaxOffsetHours) {
     const int64_t seconds = std::llround(hours * 3600);
     rules = {name_of_offset(seconds), cctz::fixed_time_zone(cctz::seconds(seconds))};
@@ -99,8 +83,8 @@ TimeZone TimeZone::named(std::string_view name) {
     rules.name = rules.abbreviation = known->name;
   } else if (const auto found = find_zone_name(name); found && cctz::load_time_zone(*found, &rules.zone)) {
     rules.name = *found;
-  } else if (const std::optional<int64_t> seconds = posix_seconds_east(unlabelled)) {
-    rules = {std::string(name), cctz::fixed_time_zone(cctz::seconds(*seconds))};
+  } else if (std::optional<PosixZone> posix = PosixZone::parse(name)) {
+    rules = {.name = std::string(name), .posix = std::move(posix)};
   } else {
     throw Error(SqlState::kInvalidParameterValue, "time zone \"{}\" not recognized", name)
         .hint("Give a name such as Europe/Berlin, or the hours east of UTC.");
@@ -113,13 +97,16 @@ TimeZone TimeZone::named(std::string_view name) {
 std::string TimeZone::name() const { return rules_ ? rules_->name : "UTC"; }
 
 int64_t TimeZone::to_local(int64_t utc) const {
-  if (!rules_) return utc;
+  if (!rules_ || is_infinite(utc)) return utc;
+  if (rules_->posix) return utc + rules_->posix->seconds_east(floor_divide(utc, kMicrosPerSecond)) * kMicrosPerSecond;
   const Instant instant{cctz::seconds(floor_divide(utc, kMicrosPerSecond))};
   return utc + offset_at(rules_->zone, rules_->abbreviation, instant) * kMicrosPerSecond;
 }
 
 int64_t TimeZone::to_utc(int64_t local) const {
-  if (!rules_) return local;
+  if (!rules_ || is_infinite(local)) return local;
+  if (rules_->posix)
+    return local - rules_->posix->seconds_east_of_clock(floor_divide(local, kMicrosPerSecond)) * kMicrosPerSecond;
   const cctz::time_zone::civil_lookup found = rules_->zone.lookup(kEpoch + floor_divide(local, kMicrosPerSecond));
   // A skipped time takes the offset before the change, and a repeated one the offset after it.
   const auto instant = found.kind == cctz::time_zone::civil_lookup::SKIPPED ? found.pre : found.post;

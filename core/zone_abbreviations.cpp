@@ -3,6 +3,7 @@
 #include <cctz/time_zone.h>
 
 #include "core/calendar.h"
+#include "core/posix_zone.h"
 
 namespace tenon {
 
@@ -13,10 +14,9 @@ ZoneAbbreviations abbreviations_of(const TimeZone& zone) {
       return rules.lookup(cctz::time_point<cctz::seconds>(cctz::seconds(floor_divide(utc, kMicrosPerSecond)))).abbr;
     };
   }
-  // A fixed offset is called by the label before it, as in <+03>-03 and UTC+3.
-  std::string_view rest = name;
-  const std::string_view label = take_char(rest, '<') ? rest.substr(0, rest.find('>')) : take_while(rest, is_letter);
-  return [label = std::string(label)](int64_t /*utc*/) { return label; };
+  return [name, posix = PosixZone::parse(name)](int64_t utc) {
+    return posix ? posix->abbreviation(floor_divide(utc, kMicrosPerSecond)) : name;
+  };
 }
 
 }  // namespace tenon

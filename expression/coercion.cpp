@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "expression/collations.h"
 #include "expression/numeric/fixed_form.h"
 #include "expression/predicates.h"
 #include "expression/rows/rows.h"
 #include "expression/system_calls.h"
+#include "types/collations/collation.h"
 #include "types/numbers/scaled.h"
 #include "vector/nested.h"
 
@@ -34,7 +36,9 @@ bool can_fail(Type from, Type to) {
 }
 
 // Pairs that cast implicitly but are of different kinds, and so have no common type.
-bool same_category(Type a, Type b) { return (a.id == TypeId::kTime) == (b.id == TypeId::kTime); }
+bool same_category(Type a, Type b) {
+  return a.operations().category == b.operations().category || (a.id != TypeId::kTime && b.id != TypeId::kTime);
+}
 
 struct Mismatch {
   Type first;
@@ -97,6 +101,12 @@ Type compared_numeric(const Exprs& exprs) {
 
 Type merge_types(const Exprs& exprs, std::optional<Mismatch>& mismatch) {
   if (std::optional<Type> row = merge_rows(exprs, mismatch)) return *std::move(row);
+  if (const std::optional<Collation> collation = common_collation(exprs)) {
+    Exprs plain;
+    std::ranges::transform(exprs, std::back_inserter(plain), without_collation);
+    const Type type = merge_types(plain, mismatch);
+    return type.is_string() ? collated(type, *collation) : type;
+  }
   Type type;
   for (const ExprPtr& expr : exprs) {
     const Type next = expr->type;
@@ -131,6 +141,9 @@ Type merge_types(const Exprs& exprs, std::optional<Mismatch>& mismatch) {
 
 ExprPtr make_cast(const ExprPtr& expr, Type to, const ContextPtr& context, bool is_explicit) {
   if (expr->type == to) return expr;
+  // No pass may take a change of collation for a cast that keeps the order.
+  if (expr->type.id == TypeId::kCollatedText || to.id == TypeId::kCollatedText)
+    return make_retyped(make_cast(without_collation(expr), to.uncollated(), context, is_explicit), to);
   if (expr->type.id == TypeId::kPlainNumeric && to.is_number()) {
     if (const ExprPtr fixed = ignoring_scale(expr); fixed != expr) return make_cast(fixed, to, context, is_explicit);
   }
@@ -186,7 +199,8 @@ Type numeric_type_of(const Expr& expr) {
 Type type_as(const Expr& expr, TypeId id) {
   if (Type(id).is_numeric()) return numeric_type_of(expr);
   if (id == TypeId::kArray) return Type::array_of(expr.type.is_array() ? expr.type.element_type() : TypeId::kText);
-  return expr.type.id == id ? expr.type : Type(id);
+  const Type& own = id == TypeId::kCollatedText ? expr.type : expr.type.uncollated();
+  return own.id == id ? own : Type(id);
 }
 
 Type array_type_as(const Expr& expr, Type element) {
@@ -234,6 +248,14 @@ Exprs to_common_type(const Exprs& exprs, std::string_view construct, const Conte
 
 std::optional<Exprs> to_comparable(const Exprs& given, const ContextPtr& context) {
   Exprs exprs;
+  if (std::optional<Collation> collation = common_collation(given)) {
+    std::ranges::transform(given, std::back_inserter(exprs), without_collation);
+    std::optional<Exprs> texts = to_comparable(exprs, context);
+    collation->is_explicit = false;
+    for (size_t i = 0; texts && i < texts->size(); ++i)
+      (*texts)[i] = make_cast((*texts)[i], collated(TypeId::kText, *collation), context);
+    return texts;
+  }
   std::ranges::transform(given, std::back_inserter(exprs), ignoring_scale);
   const auto any = [&](auto test) {
     return std::any_of(exprs.begin(), exprs.end(), [&](const ExprPtr& expr) { return test(expr->type); });
@@ -284,6 +306,7 @@ void require_comparable(const Type& type) {
 
 ExprPtr make_retyped(const ExprPtr& expr, const Type& to) {
   if (expr->type == to) return expr;
+  if (expr->is_call("retype")) return make_retyped(expr->args[0], to);
   const Kernel kernel = [](const Call& call) { return call.args[0].retyped(call.result); };
   return make_call(std::make_shared<Function>(Function{"retype", kernel, {.can_fail = false}, neutral_context()}), to,
                    {expr});

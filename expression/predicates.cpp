@@ -155,7 +155,7 @@ ExprPtr make_in(const ExprPtr& value, const Exprs& list, const ContextPtr& conte
   for (const ExprPtr& item : list) (item->is_constant() ? constants : others).push_back(item);
   // As in PostgreSQL, a list of constants is first brought to one type with the value: 0.1 becomes a real beside one.
   const std::optional<Type> type = constants.size() > 2 ? find_common_type(constants) : std::nullopt;
-  if (type && !type->is_string() && !type->is_numeric()) {
+  if (type && !type->uncollated().is_string() && !type->is_numeric()) {
     for (ExprPtr& item : constants) item = make_cast(item, *type, context);
   }
   const std::optional<Exprs> alike = type ? to_comparable(constants, context) : std::nullopt;

@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "core/names.h"
 #include "expression/arrays/variadic.h"
+#include "expression/collations.h"
 #include "expression/families.h"
 #include "expression/predicates.h"
 
@@ -41,7 +42,12 @@ std::optional<Fit> fit_of(const Overload& overload, const Exprs& args, bool bina
   Fit fit;
   for (size_t i = 0; i < args.size(); ++i) {
     const TypeId parameter = parameter_of(overload, i);
-    const TypeId given = args[i]->type.id;
+    if (parameter == TypeId::kCollatedText) {
+      if (args[i]->type.detail().collation.locale.empty()) return std::nullopt;
+      fit.exact += 2;
+      continue;
+    }
+    const TypeId given = args[i]->type.uncollated().id;
     if (parameter == kAny) continue;
     ++fit.specific;
     if (given == TypeId::kUnknown) {
@@ -54,7 +60,7 @@ std::optional<Fit> fit_of(const Overload& overload, const Exprs& args, bool bina
     } else if (given == parameter || (given == TypeId::kVector && parameter == TypeId::kArray) ||
                (given == TypeId::kNumeric && parameter == TypeId::kPlainNumeric)) {
       ++fit.exact;
-    } else if (cast_context(args[i]->type, parameter) == CastContext::kImplicit) {
+    } else if (cast_context(given, parameter) == CastContext::kImplicit) {
       fit.preferred += is_preferred(parameter) ? 1 : 0;
     } else {
       return std::nullopt;
@@ -166,7 +172,7 @@ ExprPtr call_chosen(std::string_view name, const Overload& overload, const Exprs
   TENON_CHECK(binding.kernel != nullptr);
   auto function = std::make_shared<Function>(
       Function{std::string(name), binding.kernel, overload.traits, context, {}, overload.id});
-  return make_call(std::move(function), binding.result, cast_arguments(binding));
+  return inherit_collation(make_call(std::move(function), binding.result, cast_arguments(binding)), args);
 }
 
 }  // namespace
@@ -202,6 +208,7 @@ Registry::Registry() {
   add_family("Dates and times", add_time_fields);
   add_family("Dates and times", add_time_truncation);
   add_family("Dates and times", add_time_construction);
+  add_family("Dates and times", add_zoned_times);
   add_family("Text", add_substrings);
   add_family("Text", add_text_changes);
   add_family("Text", add_text_formatting);
@@ -209,6 +216,8 @@ Registry::Registry() {
   add_family("Text", add_unicode);
   add_family("Text", add_bytes);
   add_family("Text", add_digests);
+  add_family("Text", add_collated_cases);
+  add_family("Dirty data", add_dirty_data);
   add_family("Patterns", add_regexes);
   add_family("Mathematics", add_powers);
   add_family("Mathematics", add_trigonometry);

@@ -72,6 +72,8 @@ struct TypeOperations {
   // It is asked of both types of a cast, the later in TypeId first.
   Conversion (*conversion)(const Type& from, const Type& to) = nullptr;
   bool is_comparable = true;
+  // Type::name(), where its `length` is not 0. Null where that goes in brackets after the name.
+  std::string (*spelled)(const Type& type) = nullptr;
 };
 
 // The start of a value that may be long, for a message.

@@ -20,7 +20,14 @@ namespace tenon {
   each(kRowType) \
   each(kPlainNumericType) \
   each(kEnumType) \
-  each(kJsonType) each(kJsonbType) each(kJsonPathType) each(kInetType) each(kCidrType) each(kMoneyType)
+  each(kJsonType) \
+  each(kJsonbType) \
+  each(kJsonPathType) \
+  each(kInetType) \
+  each(kCidrType) \
+  each(kMoneyType) \
+  each(kTimeTzType) \
+  each(kCollatedTextType)
 #endif
 // clang-format on
 

@@ -83,6 +83,8 @@ std::string_view Type::internal_name() const {
 int32_t Type::oid() const { return detail().oid == 0 ? operations().oid : detail_->oid; }
 
 std::string Type::name() const {
+  if (id == TypeId::kCollatedText && detail_) return uncollated().name();
+  if (length > 0 && operations().spelled != nullptr) return operations().spelled(*this);
   if (id == TypeId::kArray && detail_) return element_type().name() + "[]";
   if (const auto [digits, decimals] = numeric_bounds(*this); digits > 0)
     return fmt::format("numeric({},{})", digits, decimals);

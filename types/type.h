@@ -62,6 +62,8 @@ enum class TypeId : uint8_t {
   kInet,          // Text; see network/
   kCidr,          // the same
   kMoney,         // int64_t cents
+  kTimeTz,        // int64_t; see times/time_with_zone.h
+  kCollatedText,  // Text, which compares by a collation; see collations/
 };
 
 enum class Storage : uint8_t { kUInt8, kInt16, kInt32, kInt64, kInt128, kFloat, kDouble, kText, kInterval };
@@ -79,7 +81,9 @@ struct Type {
   TypeId id = TypeId::kUnknown;
   uint8_t precision = 0;  // kNumeric only
   uint8_t scale = 0;      // kNumeric only
-  int32_t length = 0;     // characters of varchar(n) and char(n); 0 for no bound
+  // The characters of varchar(n) and char(n), or 0 for no bound. For a time or an interval, PostgreSQL's modifier
+  // plus 1.
+  int32_t length = 0;
 
   Type() = default;
   Type(TypeId type_id) : id(type_id) {}  // NOLINT(google-explicit-constructor)
@@ -109,11 +113,16 @@ struct Type {
   // kUnknown unless it is an array.
   [[nodiscard]] const Type& element_type() const;
 
+  // Itself, unless it is a kCollatedText.
+  [[nodiscard]] const Type& uncollated() const {
+    return id == TypeId::kCollatedText && detail_ ? children()[0] : *this;
+  }
+
   [[nodiscard]] bool is_array() const { return id == TypeId::kArray || id == TypeId::kVector; }
   [[nodiscard]] bool is_object_name() const { return id >= TypeId::kRegclass && id <= TypeId::kRegrole; }
   [[nodiscard]] bool is_basic() const { return id < TypeId::kOid; }
   [[nodiscard]] Type basic_type() const {
-    return is_basic() ? *this : Type(id == TypeId::kOid ? TypeId::kBigint : TypeId::kText);
+    return uncollated().is_basic() ? uncollated() : Type(id == TypeId::kOid ? TypeId::kBigint : TypeId::kText);
   }
   [[nodiscard]] bool is_integer() const { return id >= TypeId::kSmallint && id <= TypeId::kBigint; }
   [[nodiscard]] bool is_float() const { return id == TypeId::kReal || id == TypeId::kDouble; }
@@ -144,6 +153,15 @@ struct Type {
   std::shared_ptr<const TypeDetail> detail_;
 };
 
+struct Collation {
+  std::string name;
+  std::string locale;            // in ICU's words; empty for the order of bytes
+  bool is_deterministic = true;  // texts that the locale takes for equal then compare by their bytes
+  bool is_explicit = false;      // it is from COLLATE, and so beats a column's
+
+  bool operator==(const Collation&) const = default;
+};
+
 // What a type has beyond its id and its modifiers. It never changes, and copies of the type share it.
 struct TypeDetail {
   std::vector<Type> children;
@@ -153,6 +171,7 @@ struct TypeDetail {
   std::string internal_name;
   int32_t oid = 0;
   int32_t array_oid = 0;
+  Collation collation;  // of kCollatedText, whose one child is the text type that it is otherwise
 
   std::vector<uint32_t> ranks;  // the place of each of an enum's labels in its order
 

@@ -18,26 +18,30 @@ Vector to_wall_clock(const Vector& input, const TimeZone& zone) {
   if (input.type().id == kTimestamp) return input;
   if (input.type().id == kTimestampTz) {
     return converted<int64_t, int64_t>(input, kTimestamp,
-                                       [&](int64_t utc) { return checked_timestamp(zone.to_local(utc)); });
+                                       [&](int64_t utc) { return checked_timestamp(zone.to_local(utc), utc); });
   }
-  bool too_late = false;
-  Vector result = converted<int32_t, int64_t>(input, kTimestamp, [&](int32_t days) {
-    too_late |= days > kLastTimestampDate;
-    return static_cast<uint64_t>(days) * kMicrosPerDay;
+  return converted<int32_t, int64_t>(input, kTimestamp, [](int32_t days) {
+    return days >= kFirstDate && days <= kLastTimestampDate ? days * kMicrosPerDay : midnight_of(days);
   });
-  if (too_late) throw Error(SqlState::kDatetimeFieldOverflow, "date out of range for timestamp");
-  return result;
 }
 
 Vector from_wall_clock(const Vector& input, TypeId to, const TimeZone& zone) {
   switch (to) {
     case kDate:
-      return converted<int64_t, int32_t>(input, to, [](int64_t local) { return floor_divide(local, kMicrosPerDay); });
-    case kTime:
-      return converted<int64_t, int64_t>(input, to, [](int64_t local) { return floor_modulo(local, kMicrosPerDay); });
+      return converted<int64_t, int32_t>(input, to, [](int64_t local) {
+        return is_infinite(local) ? infinite<int32_t>(local > 0) : floor_divide(local, kMicrosPerDay);
+      });
+    case kTime: {
+      Vector times =
+          converted<int64_t, int64_t>(input, to, [](int64_t local) { return floor_modulo(local, kMicrosPerDay); });
+      for (size_t row = 0; row < input.size(); ++row) {
+        if (is_infinite(input.data<int64_t>()[row])) times.set_null(row);
+      }
+      return times;
+    }
     case kTimestampTz:
       return converted<int64_t, int64_t>(input, to,
-                                         [&](int64_t local) { return checked_timestamp(zone.to_utc(local)); });
+                                         [&](int64_t local) { return checked_timestamp(zone.to_utc(local), local); });
     default: return input;
   }
 }
@@ -89,6 +93,8 @@ Vector cast_oid(const Vector& input, Type to) {
 CastContext cast_context(const Type& from_type, const Type& to_type) {
   const TypeId from = from_type.id;
   const TypeId to = to_type.id;
+  if (from == kCollatedText) return cast_context(kText, to_type);
+  if (to == kCollatedText) return cast_context(from_type, kText);
   if (from_type.is_array() && to_type.is_array()) {
     const bool fits = to == kArray || from_type == to_type;
     return fits ? cast_context(from_type.element_type(), to_type.element_type()) : CastContext::kNever;
@@ -121,6 +127,11 @@ Vector cast(const Vector& input, Type to, const CastOptions& options) {
   if (input.is_constant() && input.size() > 1) {
     return Vector::constant(cast(input.slice(0, 1), to, options).value(0), input.size());
   }
+  if (from.id == kCollatedText || to.id == kCollatedText)
+    return cast(input.retyped(from.uncollated()), to.uncollated(), options).retyped(to);
+  if (to.length > 0 && to.operations().spelled != nullptr && from.id != to.id && !from.is_string() &&
+      from.id != kUnknown)
+    return cast(cast(input, to.id, options), to, options);
   if (from.is_array() && to.is_array()) return cast_elements(input, to, options);
   if (from.id == kRow && to.id == kRow) return cast_fields(input, to, options);
   if (const auto convert = conversion_between(from, to).convert) {

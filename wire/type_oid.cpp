@@ -52,6 +52,8 @@ std::span<const KnownType> known_types() {
 PostgresType to_postgres(const Type& type) {
   if (type.id == TypeId::kArray) return {type.oid(), -1, to_postgres(type.element_type()).modifier};
   if (type.id == TypeId::kEnum && type.oid() < kFirstDeclaredOid) return to_postgres(TypeId::kText);
+  if (type.id == TypeId::kCollatedText) return to_postgres(type.uncollated());
+  if (type.operations().spelled != nullptr) return {type.oid(), type.operations().binary_size, type.length - 1};
   const int32_t modifier = type.id == TypeId::kNumeric ? (type.precision << 16) | type.scale : type.length;
   return {type.oid(), type.operations().binary_size, modifier > 0 ? modifier + kModifierBias : -1};
 }

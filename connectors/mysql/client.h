@@ -7,7 +7,7 @@
 
 #include "connectors/mysql/session.h"
 #include "connectors/remote/server.h"
-#include "connectors/shared_library.h"
+#include "core/shared_library.h"
 #include "core/charge.h"
 
 #define MARIADB(name) TENON_LOADED("libmariadb.so.3", name)

@@ -6,7 +6,7 @@
 
 #include <string>
 
-#include "connectors/shared_library.h"
+#include "core/shared_library.h"
 #include "core/error.h"
 
 #define TENON_ODBC(name) TENON_LOADED("libodbc.so.2", name)

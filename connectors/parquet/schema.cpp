@@ -13,6 +13,12 @@
 namespace tenon::connectors::parquet {
 namespace {
 
+// DuckDB writes -infinity as the negative of infinity.
+template <typename T>
+bool stands_for_infinity(T value) {
+  return is_infinite(value) || value == -infinite<T>(true);
+}
+
 constexpr size_t kMostDecimalBytes = 64;
 
 Type integer_type(const Field& leaf) {
@@ -219,15 +225,21 @@ Vector from_integers(const Field& leaf, const Vector& stored) {
     case TypeId::kBigint: return mapped<int64_t, In>(stored, type, widen);
     case TypeId::kNumeric: return numerics<In>(stored, type, widen);
     case TypeId::kDate:
-      check_range(vectorised<lies_within>(stored, kFirstDate, kLastDate), type);
-      return stored.retyped(type);
+      if (vectorised<lies_within>(stored, kFirstDate, kLastDate)) return stored.retyped(type);
+      return mapped<int32_t, In>(stored, type, [&](In value) -> int32_t {
+        if (stands_for_infinity(value)) return infinite<int32_t>(value > 0);
+        return check_range(value >= kFirstDate && value <= kLastDate, type), value;
+      });
     case TypeId::kTime:
       return mapped<int64_t, In>(stored, type, [&](In value) {
         return check_range(value >= 0 && micros(value) <= kMicrosPerDay, type), micros(value);
       });
     default:
-      return mapped<int64_t, In>(
-          stored, type, [&](In value) { return check_range(is_valid_timestamp(micros(value)), type), micros(value); });
+      return mapped<int64_t, In>(stored, type, [&](In value) -> int64_t {
+        if (stands_for_infinity(value)) [[unlikely]]
+          return infinite<int64_t>(value > 0);
+        return check_range(is_valid_timestamp(micros(value)), type), micros(value);
+      });
   }
 }
 

@@ -9,7 +9,7 @@
 
 #include "connectors/postgres/session.h"
 #include "connectors/remote/sql_wrapper.h"
-#include "connectors/shared_library.h"
+#include "core/shared_library.h"
 
 #define LIBPQ(name) TENON_LOADED("libpq.so.5", name)
 

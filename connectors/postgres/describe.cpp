@@ -48,8 +48,9 @@ SqlColumn numeric_column(int modifier) {
 SqlColumn column_of(uint32_t type, int modifier, bool has_utf8, bool sorts_by_bytes) {
   using enum TypeId;
   static const std::map<uint32_t, TypeId> kExact{
-      {16, kBoolean}, {17, kBytea},  {20, kBigint}, {21, kSmallint},    {23, kInteger},       {700, kReal},
-      {701, kDouble}, {1082, kDate}, {1083, kTime}, {1114, kTimestamp}, {1184, kTimestampTz}, {2950, kUuid}};
+      {16, kBoolean},       {17, kBytea},   {20, kBigint},  {21, kSmallint}, {23, kInteger},
+      {700, kReal},         {701, kDouble}, {1082, kDate},  {1083, kTime},   {1114, kTimestamp},
+      {1184, kTimestampTz}, {2950, kUuid},  {1266, kTimeTz}};
   constexpr int kLengthHeader = 4;
   modifier = modifier < kLengthHeader ? -1 : modifier - kLengthHeader;
   SqlColumn column = type == 1700 ? numeric_column(modifier) : SqlColumn();

@@ -47,7 +47,7 @@ remote::Keeps keeps_of(Affinity affinity, bool holds_numbers) {
     if (type.is_integer() && affinity != Affinity::kReal) return true;
     if (type.is_any_number()) return keeps_number(to_text(values.value(row)), affinity);
     // Its date functions, and so Tenon's reading, take years of four digits.
-    if (!type.is_string()) return remote::year_of(values, row).value_or(0) <= 9999;
+    if (!type.is_string()) return std::abs(remote::year_of(values, row).value_or(0)) <= 9999;
     if (!holds_numbers && (affinity == Affinity::kText || affinity == Affinity::kNone)) return true;
     const std::string text(values.data<Text>()[row].view());
     if (!split_number(trim_blanks(text))) return true;

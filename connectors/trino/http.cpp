@@ -2,7 +2,7 @@
 
 #include <curl/curl.h>
 
-#include "connectors/shared_library.h"
+#include "core/shared_library.h"
 
 #define CURL_CALL(name) TENON_LOADED("libcurl.so.4", curl_##name)
 

@@ -7,7 +7,7 @@
 #include <functional>
 #include "connectors/csv/options.h"
 #include "connectors/files/scratch_file.h"
-#include "connectors/shared_library.h"
+#include "core/shared_library.h"
 #include "core/memory.h"
 #include "vector/cast.h"
 

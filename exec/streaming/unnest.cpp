@@ -23,6 +23,9 @@ class SeriesCursor {
     row_ = row;
     has_ended_ = std::ranges::any_of(bounds_, [&](const Vector& bound) { return bound.is_null(row); });
     if (has_ended_) return;
+    // Only a plain numeric that is not finite is stored in one byte.
+    if (std::ranges::any_of(bounds_, [&](const Vector& bound) { return bound.stored(row).size() == 1; }))
+      throw Error(SqlState::kInvalidParameterValue, "the start, stop and step of a series must be finite");
     if (spec_.next) {
       next_ = bounds_[0].slice(row, 1);
     } else {

@@ -2,7 +2,6 @@
 #include "expression/aggregates/moments.h"
 #include "expression/aggregates/state_accumulator.h"
 #include "expression/families.h"
-#include "expression/numeric/decimal_sum.h"
 #include "types/decimal/powers.h"
 #include "types/numbers/scaled.h"
 
@@ -31,33 +30,49 @@ struct FloatVariance {
   }
 };
 
-std::optional<std::string> exact_variance(Measure measure, int64_t count, const Decimal& sum, const Decimal& squares) {
+// The sums are of the values times 10 ^ scale, and may be larger and finer than any numeric.
+std::optional<std::string> exact_variance(Measure measure, int64_t count, const mpz_class& sum,
+                                          const mpz_class& squares, int scale) {
   const int64_t divisor = count - (measure.of_sample ? 1 : 0);
   if (divisor <= 0) return std::nullopt;
-  const Decimal spread = squares * Decimal(count) - sum * sum;
-  if (spread.sign() <= 0) return (spread.is_nan() ? spread : Decimal()).stored();
-  const Decimal variance = spread / (Decimal(count) * Decimal(divisor));
-  return (measure.is_deviation ? decimal::square_root_to(variance, variance.scale()) : variance).stored();
+  const mpz_class spread = squares * count - sum * sum;
+  if (spread == 0) return Decimal().stored();
+  const mpz_class pairs = mpz_class(count) * divisor;
+  const int kept =
+      quotient_scale(Decimal(spread, 2 * scale).leading_group(), Decimal(pairs, 0).leading_group(), 2 * scale);
+  const Decimal variance =
+      Decimal(spread * power_of_ten(kept + 1) / (pairs * power_of_ten(2 * scale)), kept + 1).rounded(kept);
+  return (measure.is_deviation ? decimal::square_root_to(variance, kept) : variance).stored();
 }
 
 struct PlainVariance {
   struct State {
-    DecimalSum sum;
-    DecimalSum squares;
+    mpz_class sum;
+    mpz_class squares;
+    int64_t count = 0;
+    int scale = 0;
+    bool is_finite = true;
   };
   Measure measure;
 
-  static void add(State& state, const Text& value) {
-    const Decimal number = Decimal::load(value.view());
-    state.sum.add(value);
-    state.squares.add(Text((number * number).stored()));
+  static void add(State& state, std::string_view value) {
+    const Decimal number = Decimal::load(value);
+    merge(state, {number.scaled(), number.scaled() * number.scaled(), 1, number.scale(), number.is_finite()});
   }
-  static void merge(State& state, const State& other) {
-    state.sum.add(other.sum);
-    state.squares.add(other.squares);
+  static void merge(State& state, State other) {
+    if (state.scale < other.scale) std::swap(state, other);
+    const mpz_class unit = power_of_ten(state.scale - other.scale);
+    state.sum += other.sum * unit;
+    state.squares += other.squares * unit * unit;
+    state.count += other.count;
+    state.is_finite &= other.is_finite;
   }
   [[nodiscard]] std::optional<std::string> finish(const State& state) const {
-    return exact_variance(measure, state.sum.count(), state.sum.total(), state.squares.total());
+    std::optional<std::string> result = exact_variance(measure, state.count, state.sum, state.squares, state.scale);
+    return result && !state.is_finite ? Decimal(Decimal::Kind::kNaN).stored() : result;
+  }
+  [[nodiscard]] static size_t extra_bytes(const State& state) {
+    return (mpz_size(state.sum.get_mpz_t()) + mpz_size(state.squares.get_mpz_t())) * 4 * sizeof(mp_limb_t);
   }
 };
 
@@ -90,7 +105,7 @@ struct FixedVariance {
     const std::array halves{state.squares_low, state.squares_high};
     mpz_class squares;
     mpz_import(squares.get_mpz_t(), sizeof(halves) / sizeof(uint64_t), -1, sizeof(uint64_t), 0, 0, halves.data());
-    return exact_variance(measure, state.count, Decimal(state.sum, scale), Decimal(std::move(squares), 2 * scale));
+    return exact_variance(measure, state.count, Decimal(state.sum).scaled(), squares, scale);
   }
 };
 
@@ -103,7 +118,7 @@ std::vector<Overload> variance_overloads(Measure measure) {
     binding.types[0] = is_fixed ? Type::widest_numeric(own.scale) : kPlainNumeric;
     binding.accumulator = is_fixed
                               ? state_accumulator<std::string, Int128>(kPlainNumeric, FixedVariance{measure, own.scale})
-                              : state_accumulator<std::string, Text>(kPlainNumeric, PlainVariance{measure});
+                              : state_accumulator<std::string, std::string_view>(kPlainNumeric, PlainVariance{measure});
   };
   for (const TypeId id : {kPlainNumeric, kSmallint, kInteger, kBigint})
     overloads.push_back({.parameters = {id}, .result = kPlainNumeric, .refine = refine});

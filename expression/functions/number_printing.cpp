@@ -2,6 +2,7 @@
 #include <cmath>
 #include <limits>
 
+#include <climits>
 #include "core/error.h"
 #include "core/names.h"
 #include "core/print.h"
@@ -20,6 +21,7 @@ struct Digits {
   bool negative = false;
   std::string whole;
   std::string fraction;
+  int most_decimals = INT_MAX;  // of what is not finite
 };
 
 Digits split(std::string_view text) {
@@ -40,7 +42,8 @@ Digits digits_of(const Decimal& value, int shift, int decimals) {
 template <typename Float>
 Digits digits_of(Float value, int shift, int decimals) {
   value *= static_cast<Float>(std::pow(10.0, shift));
-  if (!std::isfinite(value)) return {value < 0, std::isnan(value) ? "NaN" : "Infinity"};
+  if (const std::string name = std::isnan(value) ? "NaN" : "Infinity"; !std::isfinite(value))
+    return {value < 0, name, "", std::max<int>(std::numeric_limits<Float>::digits10 - std::ssize(name), 0)};
   const auto whole = static_cast<int>(fmt::formatted_size("{:.0f}", std::abs(value)));
   return split(
       fmt::format("{:.{}f}", double{value}, std::clamp(std::numeric_limits<Float>::digits10 - whole, 0, decimals)));
@@ -63,7 +66,8 @@ class Printer {
  public:
   Printer(const NumberTemplate& layout, Digits digits) : layout_(layout), digits_(std::move(digits)) {
     if (std::ssize(digits_.whole) > layout.whole_digits) {
-      digits_.fraction.assign(is_digit(digits_.whole[0]) ? digits_.fraction.size() : layout.decimals, '#');
+      digits_.fraction.assign(
+          is_digit(digits_.whole[0]) ? digits_.fraction.size() : std::min(layout.decimals, digits_.most_decimals), '#');
       digits_.whole.assign(layout.whole_digits, '#');
       has_point_ = layout.has(kPoint);
     }

@@ -24,7 +24,24 @@ Interval justify_interval(Interval a) {
   return checked_interval(days / kDaysInMonth, days % kDaysInMonth, a.span() % kMicrosPerDay);
 }
 
-Interval between(int64_t a, int64_t b) { return justify_hours(checked_interval(0, 0, Int128{a} - b)); }
+template <typename T>
+void require_finite_moments(T a, T b) {
+  if (is_infinite(a) || is_infinite(b))
+    throw Error(SqlState::kDatetimeFieldOverflow, "cannot subtract infinite {}",
+                sizeof(T) == 4 ? "dates" : "timestamps");
+}
+
+Interval between(int64_t a, int64_t b) {
+  require_finite_moments(a, b);
+  return justify_hours(checked_interval(0, 0, Int128{a} - b));
+}
+
+int32_t days_between(int32_t a, int32_t b) {
+  require_finite_moments(a, b);
+  return a - b;
+}
+
+int32_t add_days(int32_t date, int64_t days) { return is_infinite(date) ? date : checked_date(date + days); }
 
 int64_t shift_timestamp(int64_t timestamp, Interval by) { return add_interval(timestamp, by); }
 int64_t shift_date(int32_t date, Interval by) { return add_interval(midnight_of(date), by); }
@@ -32,6 +49,7 @@ int64_t shift_time(int64_t time, Interval by) { return floor_modulo(time + by.mi
 
 // Of two wall-clock times. A borrowed month has the length of the earlier time's month.
 Interval age_in_order(int64_t later, int64_t earlier) {
+  require_finite_moments(later, earlier);
   const CivilDate to = civil_from_days(floor_divide(later, kMicrosPerDay));
   const CivilDate from = civil_from_days(floor_divide(earlier, kMicrosPerDay));
   Interval age{(to.year - from.year) * 12 + to.month - from.month, to.day - from.day,
@@ -95,8 +113,7 @@ std::vector<Overload> additions() {
   std::vector<Overload> overloads{
       with_id(FunctionId::kAddDays,
               overload(
-                  {kDate, kInteger}, kDate,
-                  +[](int32_t date, int32_t days) { return checked_date(int64_t{date} + days); })),
+                  {kDate, kInteger}, kDate, +[](int32_t date, int32_t days) { return add_days(date, days); })),
       with_id(FunctionId::kAddInterval, overload({kDate, kInterval}, kTimestamp, shift_date)),
       overload(
           {kDate, kTime}, kTimestamp,
@@ -114,13 +131,11 @@ std::vector<Overload> additions() {
 
 std::vector<Overload> subtractions() {
   return {
-      with_id(FunctionId::kDaysBetween,
-              overload(
-                  {kDate, kDate}, kInteger, +[](int32_t a, int32_t b) { return a - b; }, kInfallible)),
-      with_id(FunctionId::kSubtractDays,
-              overload(
-                  {kDate, kInteger}, kDate,
-                  +[](int32_t date, int32_t days) { return checked_date(int64_t{date} - days); })),
+      with_id(FunctionId::kDaysBetween, overload({kDate, kDate}, kInteger, days_between)),
+      with_id(
+          FunctionId::kSubtractDays,
+          overload(
+              {kDate, kInteger}, kDate, +[](int32_t date, int32_t days) { return add_days(date, -int64_t{days}); })),
       with_id(
           FunctionId::kSubtractInterval,
           overload(

@@ -63,12 +63,10 @@ Interval checked_interval(Int128 months, Int128 days, Int128 micros) {
   return result;
 }
 
-int64_t midnight_of(int32_t date) { return checked_timestamp(Int128{date} * kMicrosPerDay); }
-
 int64_t add_interval_in(const TimeZone& zone, int64_t instant, Interval interval) {
   if (interval.months != 0) instant = zone.to_utc(add_interval(zone.to_local(instant), {interval.months, 0, 0}));
   if (interval.days != 0) instant = zone.to_utc(add_interval(zone.to_local(instant), {0, interval.days, 0}));
-  return checked_timestamp(Int128{instant} + interval.micros);
+  return checked_timestamp(Int128{instant} + interval.micros, instant);
 }
 
 }  // namespace tenon::expression

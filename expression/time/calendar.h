@@ -54,7 +54,6 @@ struct IsoWeek {
 
 // Throws 22008 if a part does not fit.
 [[nodiscard]] Interval checked_interval(Int128 months, Int128 days, Int128 micros);
-[[nodiscard]] int64_t midnight_of(int32_t date);
 // Months and days move the wall clock in `zone`; the time is then added to the instant.
 [[nodiscard]] int64_t add_interval_in(const TimeZone& zone, int64_t instant, Interval interval);
 

@@ -49,7 +49,7 @@ Interval make_interval(const Arguments& args) {
 // Counting from 2000 gives the fraction of a present-day time the rounding that PostgreSQL gives it.
 int64_t from_epoch(double seconds) {
   constexpr int64_t kYear2000 = days_from_civil({2000, 1, 1}) * 86'400;
-  if (std::isinf(seconds)) throw not_supported("an infinite timestamp");
+  if (std::isinf(seconds)) return infinite<int64_t>(seconds > 0);
   return checked_timestamp(micros_of_seconds(seconds - kYear2000) + kYear2000 * kMicrosPerSecond);
 }
 
@@ -87,16 +87,9 @@ void refine_zone_change(Binding& binding) {
     ZoneArgument zones = given;
     return map_rows<int64_t, std::string_view, int64_t>(call, [&](std::string_view name, int64_t value) {
       const TimeZone& zone = zones.named(name);
-      return checked_timestamp(call.result.id == kTimestamp ? zone.to_local(value) : zone.to_utc(value));
+      return checked_timestamp(call.result.id == kTimestamp ? zone.to_local(value) : zone.to_utc(value), value);
     });
   };
-}
-
-int64_t offset_of(Interval zone) {
-  if (zone.months != 0 || zone.days != 0) {
-    throw Error(SqlState::kInvalidParameterValue, "an interval time zone must not include months or days");
-  }
-  return zone.micros / kMicrosPerSecond * kMicrosPerSecond;
 }
 
 Vector statement_time(const Call& call) {
@@ -132,21 +125,25 @@ void add_time_construction(Registry& registry) {
                 with_id(FunctionId::kAtTimeZone, refined({kText, kTimestamp}, kTimestampTz, refine_zone_change)),
                 overload(
                     {kInterval, kTimestampTz}, kTimestamp,
-                    +[](Interval zone, int64_t utc) { return checked_timestamp(Int128{utc} + offset_of(zone)); }),
+                    +[](Interval zone, int64_t utc) { return checked_timestamp(Int128{utc} + offset_of(zone), utc); }),
                 overload(
-                    {kInterval, kTimestamp}, kTimestampTz,
-                    +[](Interval zone, int64_t local) { return checked_timestamp(Int128{local} - offset_of(zone)); })});
+                    {kInterval, kTimestamp}, kTimestampTz, +[](Interval zone, int64_t local) {
+                      return checked_timestamp(Int128{local} - offset_of(zone), local);
+                    })});
   for (const char* name : {"now", "statement_timestamp", "transaction_timestamp"}) {
     registry.add(name, "when the statement began", {overload({}, kTimestampTz, Kernel(statement_time), kInfallible)});
   }
   registry.add("clock_timestamp", "the time at which it is computed",
                {overload({}, kTimestampTz, clock_time, {.can_fail = false, .is_volatile = true})});
-  const Kernel finite = kernel_of(+[](const Arguments& /*args*/) { return true; });
-  std::vector<Overload> finite_overloads;
-  for (const TypeId id : {kTimestampTz, kTimestamp, kDate, kInterval}) {
-    finite_overloads.push_back(overload({id}, kBoolean, finite, kInfallible));
-  }
-  registry.add("isfinite", "true, since Tenon has no infinite dates", std::move(finite_overloads));
+  registry.add("isfinite", "false for `infinity` and `-infinity`",
+               {overload(
+                    {kTimestampTz}, kBoolean, +[](int64_t at) { return !is_infinite(at); }, kInfallible),
+                overload(
+                    {kTimestamp}, kBoolean, +[](int64_t at) { return !is_infinite(at); }, kInfallible),
+                overload(
+                    {kDate}, kBoolean, +[](int32_t date) { return !is_infinite(date); }, kInfallible),
+                overload(
+                    {kInterval}, kBoolean, +[](Interval /*span*/) { return true; }, kInfallible)});
 }
 
 }  // namespace tenon::expression

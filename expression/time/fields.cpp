@@ -1,9 +1,11 @@
 // extract and date_part.
+#include <cmath>
 #include "expression/families.h"
 #include "expression/functions/overloads.h"
 #include "expression/time/calendar.h"
 #include "types/decimal/decimal.h"
 #include "types/numbers/scaled.h"
+#include "types/times/time_with_zone.h"
 
 namespace tenon::expression {
 namespace {
@@ -17,6 +19,7 @@ bool has_field(TypeId type, Unit unit) {
   switch (type) {
     case kDate: return unit >= Unit::kDay && unit <= Unit::kEpoch;
     case kTime: return unit <= Unit::kHour || unit == Unit::kEpoch;
+    case kTimeTz: return unit <= Unit::kHour || unit >= Unit::kEpoch;
     case kInterval: return (unit <= Unit::kMillennium && unit != Unit::kWeek) || unit == Unit::kEpoch;
     case kTimestamp: return unit <= Unit::kEpoch;
     default: return true;
@@ -66,12 +69,22 @@ Int128 timestamp_field(Unit unit, int64_t local) {
          divide_rounding(floor_modulo(local, kMicrosPerDay) * kPowersOfTen[kJulianScale], kMicrosPerDay);
 }
 
+int64_t zone_field(Unit unit, int64_t offset) {
+  if (unit == Unit::kZone) return offset / kMicrosPerSecond;
+  return clock_field(unit == Unit::kZoneHour ? Unit::kHour : Unit::kMinute, offset);
+}
+
 Int128 instant_field(Unit unit, int64_t instant, const TimeZone& zone) {
   if (unit == Unit::kEpoch) return instant;
   const int64_t local = zone.to_local(instant);
   if (unit < Unit::kZone) return timestamp_field(unit, local);
-  if (unit == Unit::kZone) return (local - instant) / kMicrosPerSecond;
-  return clock_field(unit == Unit::kZoneHour ? Unit::kHour : Unit::kMinute, local - instant);
+  return zone_field(unit, local - instant);
+}
+
+int64_t zoned_time_field(Unit unit, TimeWithZone time) {
+  const int64_t offset = time.seconds_east * kMicrosPerSecond;
+  return unit >= Unit::kZone ? zone_field(unit, offset)
+                             : clock_field(unit, time.micros - (unit == Unit::kEpoch ? offset : 0));
 }
 
 Int128 interval_field(Unit unit, const Interval& interval) {
@@ -96,6 +109,7 @@ Int128 field_at(const Vector& values, size_t row, Unit unit, const TimeZone& zon
   switch (values.type().id) {
     case kDate: return date_field(unit, values.data<int32_t>()[row]);
     case kTime: return clock_field(unit, values.data<int64_t>()[row]);
+    case kTimeTz: return zoned_time_field(unit, TimeWithZone::unpack(values.data<int64_t>()[row]));
     case kTimestamp: return timestamp_field(unit, values.data<int64_t>()[row]);
     case kTimestampTz: return instant_field(unit, values.data<int64_t>()[row], zone);
     default: return interval_field(unit, values.data<Interval>()[row]);
@@ -108,13 +122,26 @@ Unit field_named(std::string_view name, TypeId type) {
   return unit;
 }
 
-// `convert` takes a field's value and its scale.
-template <typename Convert>
-Vector map_fields(const Call& call, std::optional<Unit> known, Convert convert) {
+// 1 or -1 for an infinite value, and else 0.
+int infinity_at(const Vector& values, size_t row) {
+  const auto sign = [](auto moment) { return !is_infinite(moment) ? 0 : moment > 0 ? 1 : -1; };
+  const TypeId id = values.type().id;
+  return id == kDate ? sign(values.data<int32_t>()[row]) : id == kInterval ? 0 : sign(values.data<int64_t>()[row]);
+}
+
+// `convert` takes a field's value and its scale, and `of_infinity` the sign of an infinite one. Only the fields that
+// never start again are infinite, and the others are then NULL.
+template <typename Convert, typename OfInfinity>
+Vector map_fields(const Call& call, std::optional<Unit> known, Convert convert, OfInfinity of_infinity) {
   const Vector& values = call.args[1];
   const TypeId type = values.type().id;
-  return map_row_numbers(call, [&](size_t row) {
+  return map_row_numbers(call, [&](size_t row) -> std::optional<decltype(convert(0, 0))> {
     const Unit unit = known ? *known : field_named(call.args[0].data<Text>()[row].view(), type);
+    if (const int sign = infinity_at(values, row); sign != 0) [[unlikely]] {
+      const bool rises =
+          (unit >= Unit::kYear && unit <= Unit::kMillennium) || (unit >= Unit::kIsoYear && unit <= Unit::kEpoch);
+      return rises ? std::optional(of_infinity(sign)) : std::nullopt;
+    }
     return convert(field_at(values, row, unit, call.context.zone), scale_of(type, unit));
   });
 }
@@ -124,35 +151,39 @@ std::optional<Unit> constant_field(const Binding& binding) {
   return name ? std::optional(field_named(*name, binding.types[1].id)) : std::nullopt;
 }
 
+int64_t refuse_infinite_field(int /*sign*/) {
+  throw Error(SqlState::kNumericValueOutOfRange, "this field of an infinite date or timestamp is not a whole number")
+      .hint("Use date_part, which gives Infinity.");
+}
+
+// The usual fields have a fixed scale, which is quick to group by.
 void refine_extract(Binding& binding) {
-  constexpr int kWidePrecision = 24;
   const std::optional<Unit> unit = constant_field(binding);
-  const TypeId type = binding.types[1].id;
-  const int scale = unit ? scale_of(type, *unit) : kMicroScale;
-  if (unit && (scale == 0 || *unit <= Unit::kSecond)) {
-    binding.result = Type::numeric(Type::kMaxInt64Precision, scale);
+  const bool is_infinite_constant = binding.args[1]->is_constant() && binding.args[1]->type == binding.types[1] &&
+                                    infinity_at(Vector::constant(binding.args[1]->value, 1), 0) != 0;
+  if (unit && *unit != Unit::kEpoch && *unit != Unit::kJulian && !is_infinite_constant) {
+    binding.result = Type::numeric(Type::kMaxInt64Precision, scale_of(binding.types[1].id, *unit));
     binding.kernel = [unit](const Call& call) {
-      return map_fields(call, unit, [](Int128 value, int /*scale*/) { return static_cast<int64_t>(value); });
-    };
-    return;
-  }
-  if (unit == Unit::kEpoch) {
-    binding.result = Type::numeric(kWidePrecision, scale);
-    binding.kernel = [unit](const Call& call) {
-      return map_fields(call, unit, [](Int128 value, int /*scale*/) { return value; });
+      return map_fields(
+          call, unit, [](Int128 value, int /*scale*/) { return static_cast<int64_t>(value); }, refuse_infinite_field);
     };
     return;
   }
   binding.result = kPlainNumeric;
   binding.kernel = [unit](const Call& call) {
-    return map_fields(call, unit, [](Int128 value, int own_scale) { return Decimal(value, own_scale).stored(); });
+    const auto stored = [](Int128 value, int scale) {
+      std::string out;
+      WideDecimal{value, scale}.store(out);
+      return out;
+    };
+    return map_fields(call, unit, stored, [](int sign) { return Decimal::infinity(sign).stored(); });
   };
 }
 
 void refine_date_part(Binding& binding) {
   if (binding.types[1].id == kDate) binding.types[1] = kTimestamp;
   binding.kernel = [unit = constant_field(binding)](const Call& call) {
-    return map_fields(call, unit, scaled_to_double);
+    return map_fields(call, unit, scaled_to_double, [](int sign) { return sign * HUGE_VAL; });
   };
 }
 
@@ -161,8 +192,9 @@ void refine_date_part(Binding& binding) {
 void add_time_fields(Registry& registry) {
   std::vector<Overload> exact;
   std::vector<Overload> inexact;
-  for (const TypeId id : {kTimestampTz, kTimestamp, kDate, kTime, kInterval}) {
-    const FunctionId function = id == kTime || id == kInterval ? FunctionId::kOther : FunctionId::kExtract;
+  for (const TypeId id : {kTimestampTz, kTimestamp, kDate, kTime, kTimeTz, kInterval}) {
+    const FunctionId function =
+        id == kTime || id == kTimeTz || id == kInterval ? FunctionId::kOther : FunctionId::kExtract;
     exact.push_back(with_id(function, refined({kText, id}, kNumeric, refine_extract)));
     inexact.push_back(with_id(function, refined({kText, id}, kDouble, refine_date_part)));
   }

@@ -172,7 +172,8 @@ Vector to_char(const Call& call) {
   ZoneAbbreviations abbreviations;
   return map_with_template<TimeTemplate>(
       call, [&](const TimeTemplate& layout, size_t row) -> std::optional<string_view> {
-        if (layout.is_empty) return std::nullopt;
+        if (layout.is_empty || (values.type().id != TypeId::kInterval && is_infinite(values.data<int64_t>()[row])))
+          return std::nullopt;
         text.clear();
         print(text, layout, moment_at(values, row, call.context.zone), [&]() -> std::string {
           if (values.type().id != TypeId::kTimestampTz) return {};

@@ -68,6 +68,7 @@ void refine_truncation(Binding& binding) {
     std::optional<ZoneArgument> zones = given_zones;
     return map_row_numbers(call, [&](size_t row) {
       const int64_t value = call.args[1].data<int64_t>()[row];
+      if (is_infinite(value)) return value;
       if (type == kTimestamp) return truncate_timestamp(unit(row), value);
       return truncate_instant(unit(row), value,
                               zones ? zones->named(Arguments(call.args, row).text(2)) : call.context.zone);
@@ -76,6 +77,8 @@ void refine_truncation(Binding& binding) {
 }
 
 int64_t bin(Interval stride, int64_t value, int64_t origin) {
+  if (is_infinite(value)) return value;
+  if (is_infinite(origin)) throw Error(SqlState::kDatetimeFieldOverflow, "origin out of range");
   if (stride.months != 0) throw not_supported("date_bin with a stride of months or years");
   const int64_t width = checked_interval(0, 0, stride.span()).micros;
   if (width <= 0) throw Error(SqlState::kDatetimeFieldOverflow, "stride must be greater than zero");

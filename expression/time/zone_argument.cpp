@@ -1,6 +1,7 @@
 #include "expression/time/zone_argument.h"
 
 #include "core/abbreviation_table.h"
+#include "core/calendar.h"
 #include "core/parse.h"
 #include "expression/functions/overloads.h"
 
@@ -19,6 +20,13 @@ TimeZone look_up(std::string_view name) {
 }
 
 }  // namespace
+
+int64_t offset_of(Interval zone) {
+  if (zone.months != 0 || zone.days != 0) {
+    throw Error(SqlState::kInvalidParameterValue, "an interval time zone must not include months or days");
+  }
+  return zone.micros / kMicrosPerSecond * kMicrosPerSecond;
+}
 
 ZoneArgument::ZoneArgument(const Binding& binding, size_t position) {
   if (const std::optional<std::string> name = constant_text(binding, position)) zones_.emplace(*name, look_up(*name));

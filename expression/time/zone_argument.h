@@ -21,4 +21,7 @@ class ZoneArgument {
   std::map<std::string, TimeZone, std::less<>> zones_;
 };
 
+// The microseconds east of a zone that is given as an interval.
+[[nodiscard]] int64_t offset_of(Interval zone);
+
 }  // namespace tenon::expression

@@ -103,6 +103,8 @@ std::string ExpressionWriter::plain_value(const plan::ExprPtr& expr) {
   if (expr->node_count > kMostParts) throw NoForm("an expression of this size");
   if (!expr->type.is_basic() && (site_.dialect.has_type == nullptr || !site_.dialect.has_type(expr->type)))
     throw NoForm(fmt::format("type {}", expr->type.base_name()));
+  if (expr->type.length > 0 && expr->type.operations().spelled != nullptr)
+    throw NoForm(fmt::format("type {}", expr->type.name()));
   if (expr->is_constant()) return site_.literal(expr->value);
   if (const plan::ExprPtr& own = without_text_cast(expr); own != expr) return plain_value(own);
   if (expr->is_column()) {

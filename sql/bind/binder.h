@@ -273,15 +273,11 @@ inline void refuse(bool present, std::string_view feature) {
 [[nodiscard]] std::string result_name(Binder& binder, const Ast& node);
 [[nodiscard]] bool has_star(const PgQuery__SelectStmt& select);
 // type_name.cpp
+[[nodiscard]] Collation bind_collation(Binder& binder, const PgQuery__CollateClause& collate);
 [[nodiscard]] Type bind_type(Binder& binder, const PgQuery__TypeName& type);
 // A list of ColumnDef nodes, as a row of no declared type.
 [[nodiscard]] Type bind_field_list(Binder& binder, NodeList definitions);
 [[nodiscard]] ExprPtr bind_cast(Binder& binder, Level& level, const PgQuery__TypeCast& cast);
-// A time or timestamp with only so many decimals; all of them for a negative number.
-[[nodiscard]] ExprPtr round_seconds(Binder& binder, const ExprPtr& time, int decimals);
-// interval_fields.cpp
-// `fields` are the grammar's bits.
-[[nodiscard]] ExprPtr interval_with_fields(Binder& binder, const ExprPtr& expr, int fields);
 // Of a number, text or interval. `field_list` is like 'day to hour'.
 [[nodiscard]] ExprPtr convert_to_interval(Binder& binder, const ExprPtr& expr, const ExprPtr& field_list);
 // odbc_conversions.cpp: null if the schema tenon has no such function.

@@ -1,6 +1,7 @@
 // CREATE, IMPORT and DROP.
 #include "expression/evaluate.h"
 #include "sql/bind/binder.h"
+#include "types/collations/collation.h"
 #include "types/enums/enum.h"
 #include "types/rows/composite.h"
 
@@ -44,10 +45,11 @@ Value bind_default(Binder& binder, const Ast& node, const Column& column) {
 }
 
 void add_column(Binder& binder, CreateTable& table, const PgQuery__ColumnDef& definition) {
-  refuse(definition.coll_clause != nullptr || definition.n_fdwoptions > 0 || *definition.compression != '\0',
-         "COLLATE, COMPRESSION or OPTIONS on a column");
+  refuse(definition.n_fdwoptions > 0 || *definition.compression != '\0', "COMPRESSION or OPTIONS on a column");
   refuse(definition.type_name == nullptr, "a column without a type");
   Column column{binder.name(definition.colname), bind_type(binder, *definition.type_name)};
+  if (definition.coll_clause != nullptr)
+    column.type = collated(column.type, bind_collation(binder, *definition.coll_clause));
   if (std::any_of(table.columns.begin(), table.columns.end(),
                   [&](const Column& other) { return other.name == column.name; })) {
     throw Error(SqlState::kDuplicateColumn, "column \"{}\" specified more than once", column.name);

@@ -2,9 +2,12 @@
 #include <charconv>
 
 #include "core/deep_thread.h"
+#include "expression/collations.h"
 #include "expression/evaluate.h"
 #include "expression/rows/rows.h"
 #include "sql/bind/binder.h"
+#include "types/collations/collation.h"
+#include "types/times/modifiers.h"
 
 namespace tenon::sql {
 namespace {
@@ -115,7 +118,8 @@ ExprPtr bind_value_function(Binder& binder, const PgQuery__SQLValueFunction& fun
 #define FUNCTION(name) PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_##name
   const auto now = [&](TypeId type) {
     const ExprPtr time = make_constant(Value::of(TypeId::kTimestampTz, binder.context->statement_time));
-    return binder.cast(round_seconds(binder, time, function.typmod), type);
+    return function.typmod < 0 ? binder.cast(time, type)
+                               : binder.cast(binder.cast(time, modified_time(type, {&function.typmod, 1})), type);
   };
   if (function.op != FUNCTION(CURRENT_CATALOG)) note_unsteady_value(binder);
   switch (function.op) {
@@ -127,7 +131,7 @@ ExprPtr bind_value_function(Binder& binder, const PgQuery__SQLValueFunction& fun
     case FUNCTION(LOCALTIME):
     case FUNCTION(LOCALTIME_N): return now(TypeId::kTime);
     case FUNCTION(CURRENT_TIME):
-    case FUNCTION(CURRENT_TIME_N): throw not_supported("time with time zone").hint("Use LOCALTIME.");
+    case FUNCTION(CURRENT_TIME_N): return now(TypeId::kTimeTz);
     case FUNCTION(CURRENT_CATALOG): return make_constant(Value::text(kCatalogName));
     case FUNCTION(CURRENT_SCHEMA): return make_constant(Value::text(binder.context->current_schema));
     default: return binder.call_system("current_user", {});
@@ -136,10 +140,10 @@ ExprPtr bind_value_function(Binder& binder, const PgQuery__SQLValueFunction& fun
 }
 
 ExprPtr bind_collate(Binder& binder, Level& level, const PgQuery__CollateClause& collate) {
-  const std::string collation = binder.names(PG_LIST(collate, collname)).back();
-  refuse(collation != "C" && collation != "POSIX" && collation != "default" && collation != "ucs_basic",
-         fmt::format("collation \"{}\"", collation));
-  return bind_expression(binder, level, *collate.arg);
+  const ExprPtr text = expression::resolve_unknown(bind_expression(binder, level, *collate.arg), binder.context);
+  Collation collation = bind_collation(binder, collate);
+  collation.is_explicit = true;
+  return expression::with_collation(text, collation);
 }
 
 ExprPtr bind_coalesce(Binder& binder, Level& level, const PgQuery__CoalesceExpr& expr) {
@@ -188,6 +192,10 @@ ExprPtr bind_node(Binder& binder, Level& level, const Ast& node) {
 }
 
 }  // namespace
+
+Collation bind_collation(Binder& binder, const PgQuery__CollateClause& collate) {
+  return collation_named(binder.names(PG_LIST(collate, collname)).back());
+}
 
 int location_of(const Ast& node) {
   // Nearly every message has a location, each at its own place.

@@ -2,7 +2,8 @@
 #include <algorithm>
 #include <array>
 
-#include "expression/kernels.h"
+#include "expression/collations.h"
+#include "expression/try_cast.h"
 #include "sql/bind/binder.h"
 #include "types/rows/composite.h"
 #include "vector/nested.h"
@@ -11,9 +12,7 @@ namespace tenon::sql {
 namespace {
 
 // PostgreSQL's types that Tenon lacks, which deserve another answer than a misspelt one.
-constexpr std::array<std::string_view, 17> kOtherTypes{
-    "bit",     "varbit", "timetz",   "json",   "jsonb",     "xml",         "money",   "inet",   "cidr",
-    "macaddr", "point",  "tsvector", "serial", "bigserial", "smallserial", "serial4", "serial8"};
+constexpr std::array<std::string_view, 12> kOtherTypes{"bit", "varbit", "xml", "macaddr", "point", "tsvector", "serial", "bigserial", "smallserial", "serial2", "serial4", "serial8"};
 
 std::vector<int> modifiers_of(const PgQuery__TypeName& type) {
   std::vector<int> modifiers;
@@ -26,14 +25,13 @@ std::vector<int> modifiers_of(const PgQuery__TypeName& type) {
   return modifiers;
 }
 
-// Null unless `name` is a time or timestamp with a number of decimals.
-ExprPtr cast_with_precision(Binder& binder, const ExprPtr& expr, const PgQuery__TypeName& name) {
-  const std::optional<Type> type = type_from_name(binder.names(PG_LIST(name, names)).back());
-  if (!type || type->id < TypeId::kTime || type->id > TypeId::kTimestampTz || name.n_typmods != 1 ||
-      name.n_array_bounds > 0) {
-    return nullptr;
-  }
-  return round_seconds(binder, binder.cast(expr, *type), modifiers_of(name)[0]);
+// The token pass writes try_cast(x AS type) as CAST(try_cast(x) AS type).
+const Ast* tried_operand(Binder& binder, const Ast& operand) {
+  if (operand.node_case != PG_NODE(FUNC_CALL)) return nullptr;
+  const PgQuery__FuncCall& call = *operand.func_call;
+  const bool is_marker = binder.names(PG_LIST(call, funcname)).back() == "try_cast" && call.n_args == 1 &&
+                         call.agg_distinct == 0 && call.n_agg_order == 0 && call.func_variadic == 0;
+  return is_marker ? call.args[0] : nullptr;
 }
 
 // The type of the rows of a table or a view.
@@ -81,23 +79,6 @@ ExprPtr cast_to_record(Binder& binder, Level& level, const PgQuery__TypeCast& ca
 
 }  // namespace
 
-ExprPtr round_seconds(Binder& binder, const ExprPtr& time, int decimals) {
-  // PostgreSQL rounds a half away from its own epoch, the start of 2000.
-  constexpr int64_t kEpoch = 946'684'800'000'000;
-  int64_t unit = 1;
-  for (; decimals >= 0 && decimals < 6; ++decimals) unit *= 10;
-  const int64_t zero = time->type.id == TypeId::kTime ? 0 : kEpoch;
-  const auto round = [=](int64_t micros) {
-    return (micros - zero + (micros < zero ? -unit : unit) / 2) / unit * unit + zero;
-  };
-  const expression::Function function{"round_seconds",
-                                      expression::row_kernel<int64_t, int64_t>(round),
-                                      {.can_fail = false},
-                                      binder.context,
-                                      {Value::bigint(unit)}};
-  return expression::make_call(std::make_shared<expression::Function>(function), time->type, {time});
-}
-
 Type bind_type(Binder& binder, const PgQuery__TypeName& type) {
   return located(type.location, [&] {
     refuse(type.setof != 0 || type.pct_type != 0, "SETOF or %TYPE");
@@ -129,18 +110,22 @@ Type bind_field_list(Binder& binder, NodeList definitions) {
 ExprPtr bind_cast(Binder& binder, Level& level, const PgQuery__TypeCast& cast) {
   const PgQuery__TypeName& name = *cast.type_name;
   if (binder.names(PG_LIST(name, names)).back() == "record") return cast_to_record(binder, level, cast);
-  const ExprPtr expr = cast.arg->node_case == PG_NODE(A_ARRAY_EXPR) && name.n_array_bounds > 0
-                           ? bind_array(binder, level, *cast.arg->a_array_expr, bind_type(binder, name))
-                           : bind_expression(binder, level, *cast.arg);
-  if (name.n_typmods == 1 && name.n_array_bounds == 0 && binder.names(PG_LIST(name, names)).back() == "interval") {
-    return interval_with_fields(binder, expr, modifiers_of(name)[0]);
-  }
-  if (ExprPtr rounded = cast_with_precision(binder, expr, name)) return rounded;
+  const Ast* tried = tried_operand(binder, *cast.arg);
+  const Ast& operand = tried != nullptr ? *tried : *cast.arg;
   const Type type = bind_type(binder, name);
-  return located(location_of(*cast.arg), [&] {
-    if (name.n_typmods > 0 || (type.detail().oid != 0 && type.id != TypeId::kArray)) return binder.cast(expr, type);
-    return binder.cast(expr, type.is_array() ? expression::array_type_as(*expr, type.element_type())
-                                             : expression::type_as(*expr, type.id));
+  const ExprPtr expr = operand.node_case == PG_NODE(A_ARRAY_EXPR) && name.n_array_bounds > 0 && tried == nullptr
+                           ? bind_array(binder, level, *operand.a_array_expr, type)
+                           : bind_expression(binder, level, operand);
+  return located(location_of(operand), [&] {
+    const Type wanted = name.n_typmods > 0                     ? type
+                        : type.id == TypeId::kArray            ? expression::array_type_as(*expr, type.element_type())
+                        : type.is_basic() || type.is_numeric() ? expression::type_as(*expr, type.id)
+                                                               : type;
+    const ExprPtr typed =
+        tried != nullptr ? expression::make_try_cast(expr, wanted, binder.context) : binder.cast(expr, wanted);
+    // Only a column needs to remember that its times are rounded.
+    if (wanted.operations().spelled != nullptr) return binder.cast(typed, wanted.id);
+    return expression::inherit_collation(typed, {expr});
   });
 }
 

@@ -110,6 +110,7 @@ class TokenPass {
     bool is_query = false;
     bool has_verb = false;  // a FROM here starts a FROM clause, unlike that of extract()
     bool in_from = false;
+    bool awaits_type = false;  // it is that of try_cast, before its AS
   };
 
   [[nodiscard]] std::string_view text_of(const Token* token) const {
@@ -125,6 +126,10 @@ class TokenPass {
     result_.text += text;
     copied_ = end;
     result_.shifts.push_back({static_cast<int>(result_.text.size()), end});
+  }
+
+  [[nodiscard]] bool is_try_cast(const Token* token) const {
+    return is_any(token, TOKEN(IDENT)) && equal_ignoring_case(text_of(token), "try_cast");
   }
 
   void lift_comment(const Token* token) {
@@ -155,6 +160,7 @@ class TokenPass {
     if (is_any(previous_, TOKEN(SELECT), TOKEN(DISTINCT)) && equal_ignoring_case(text, "top")) {
       result_.dialect_advice = "Write LIMIT n at the end of the query in place of TOP n.";
     }
+    if (is_try_cast(token) && is_any(next, '(')) return replace(token->start, token->end, "CAST(try_cast");
     if (text.size() <= kLongestName) return;
     std::string name = text[0] == '"' ? "" : ascii_lower(text);
     for (size_t i = 1; text[0] == '"' && i + 1 < text.size(); i += text[i] == '"' ? 2 : 1) name += text[i];
@@ -166,7 +172,8 @@ class TokenPass {
     Bracket& bracket = brackets_.back();
     const bool at_table = std::exchange(at_table_, false);
     if (is_any(token, '(', '[')) {
-      brackets_.push_back({at_table, at_table && is_any(previous_, '('), false, false, at_table});
+      brackets_.push_back({at_table, at_table && is_any(previous_, '('), false, false, at_table,
+                           is_any(token, '(') && is_try_cast(previous_)});
       at_table_ = at_table;
     } else if (is_any(token, ')', ']')) {
       close_bracket(token, next);
@@ -182,6 +189,7 @@ class TokenPass {
     } else if (ends_from_clause(token)) {
       bracket.in_from = false;
     } else if (is_any(token, TOKEN(AS))) {
+      if (std::exchange(bracket.awaits_type, false)) replace(token->start, token->start, ") ");
       if (brackets_.size() == 1 && result_.query_start == 0) result_.query_start = token->end;
     } else {
       at_table_ = (bracket.in_from && is_any(token, ',', TOKEN(JOIN))) ||

@@ -1,6 +1,6 @@
 // The pass before the grammar. It lifts hints, blanks comments, bounds the depth, and rewrites what PostgreSQL's
 // grammar would refuse or cut: a path in a table's place, a subquery with no alias, a long name, a keyword as the
-// name of an argument.
+// name of an argument, try_cast.
 #pragma once
 
 #include <optional>

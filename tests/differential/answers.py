@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter
-from decimal import Decimal
 
 Row = tuple[object, ...]
 
@@ -10,9 +9,6 @@ Row = tuple[object, ...]
 def same_value(a: object, b: object) -> bool:
     if type(a) is not type(b):
         return False
-    if isinstance(a, Decimal) and isinstance(b, Decimal) and a != b:
-        unit = Decimal(1).scaleb(max(int(a.as_tuple().exponent), int(b.as_tuple().exponent)))
-        return abs(a - b) * 2 <= unit
     if isinstance(a, float) and isinstance(b, float):
         return math.isclose(a, b, rel_tol=1e-9)
     return a == b
@@ -27,7 +23,7 @@ def column_types(rows: list[Row]) -> list[set[type]]:
 
 
 def same_rows(ours: list[Row], theirs: list[Row], is_ordered: bool) -> bool:
-    """Decimals are compared at the smaller scale. Python holds 1, 1.0 and True equal, so types are compared too."""
+    """Python holds 1, 1.0 and True equal, so types are compared too."""
     if len(ours) != len(theirs) or column_types(ours) != column_types(theirs):
         return False
     if ours == theirs:

@@ -19,9 +19,9 @@ class SameRowsTest(unittest.TestCase):
         for other in (1.0, True, Decimal(1), "1", None):
             self.assertFalse(same_rows([(1,)], [(other,)], is_ordered=False), other)
 
-    def test_decimals_are_compared_at_the_smaller_scale(self) -> None:
-        self.assertTrue(same_rows([(Decimal("0.67"),)], [(Decimal("0.6667"),)], is_ordered=False))
-        self.assertFalse(same_rows([(Decimal("0.66"),)], [(Decimal("0.6667"),)], is_ordered=False))
+    def test_decimals_must_have_the_same_value(self) -> None:
+        self.assertTrue(same_rows([(Decimal("0.67"),)], [(Decimal("0.6700"),)], is_ordered=False))
+        self.assertFalse(same_rows([(Decimal("0.67"),)], [(Decimal("0.6667"),)], is_ordered=False))
 
 
 if __name__ == "__main__":

@@ -239,7 +239,7 @@ class Expressions:
             if own and scope.outer and self.chance(0.2):
                 argument = f"{self.pick(own).sql} + {self.leaf(kind, Scope(scope.outer))}"
             if kind != "integer" and self.chance(0.3):
-                # In quarters again, since the two engines keep different numbers of digits.
+                # In quarters again, so that sums of doubles stay exact.
                 return f"(floor(avg({distinct}{argument}){suffix} * 4) * 0.25)"
             total = f"sum({distinct}{argument}){suffix}"
             return f"CAST({total} AS bigint)" if kind == "integer" else total

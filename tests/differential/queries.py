@@ -73,7 +73,6 @@ class QueryMaker:
         return Query(self.subquery(kinds, ()), is_ordered=False)
 
     def quotients(self) -> str:
-        """The engines round these differently, so nothing is computed from them."""
         kinds = [self.pick(KINDS), self.pick(NUMBERS), self.pick(NUMBERS)]
         return f"SELECT c1, avg(c2), sum(c2) / NULLIF(sum(c3), 0) FROM ({self.subquery(kinds, ())}) q GROUP BY c1"
 

@@ -108,11 +108,7 @@ Decimal finite_power(const Decimal& base, const Decimal& exponent) {
   if (natural < -kLargestExponent) return Decimal(0, is_integer ? scale : Decimal::kMaxChosenScale);
   if (!is_integer) scale = chosen_scale(places, std::max(base.scale(), exponent.scale()));
   const int64_t digits = scale + base.scale() + static_cast<int64_t>(std::max(places, 0.0));
-  const Decimal result = Real(base.abs(), digits)
-                             .apply(mpfr_log)
-                             .apply(mpfr_mul, Real(exponent, digits))
-                             .apply(mpfr_exp)
-                             .to_decimal(scale);
+  const Decimal result = Real(base.abs(), digits).apply(mpfr_pow, Real(exponent, digits)).to_decimal(scale);
   return base.sign() < 0 && is_odd(exponent) ? -result : result;
 }
 

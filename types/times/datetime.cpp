@@ -26,14 +26,6 @@ void append_clock(std::string& out, uint64_t micros) {
   while (out.back() == '0') out.pop_back();
 }
 
-void append_utc_offset(std::string& out, int32_t offset) {
-  out += offset < 0 ? '-' : '+';
-  const int32_t seconds = std::abs(offset);
-  append_padded(out, seconds / 3600, 2);
-  if (seconds % 3600 != 0) append_padded(out += ':', seconds / 60 % 60, 2);
-  if (seconds % 60 != 0) append_padded(out += ':', seconds % 60, 2);
-}
-
 }  // namespace
 
 int32_t checked_date(int64_t days) {
@@ -46,7 +38,14 @@ int64_t checked_timestamp(Int128 micros) {
   return static_cast<int64_t>(micros);
 }
 
+int64_t midnight_of(int32_t date) {
+  if (is_infinite(date)) return infinite<int64_t>(date > 0);
+  if (date > kLastTimestampDate) throw Error(SqlState::kDatetimeFieldOverflow, "date out of range for timestamp");
+  return date * kMicrosPerDay;
+}
+
 int64_t add_interval(int64_t timestamp, const Interval& interval) {
+  if (is_infinite(timestamp)) return timestamp;
   int64_t days = floor_divide(timestamp, kMicrosPerDay);
   if (interval.months != 0) {
     CivilDate date = civil_from_days(days);
@@ -60,7 +59,16 @@ int64_t add_interval(int64_t timestamp, const Interval& interval) {
                            interval.micros);
 }
 
+void append_utc_offset(std::string& out, int32_t seconds_east) {
+  out += seconds_east < 0 ? '-' : '+';
+  const int32_t seconds = std::abs(seconds_east);
+  append_padded(out, seconds / 3600, 2);
+  if (seconds % 3600 != 0) append_padded(out += ':', seconds / 60 % 60, 2);
+  if (seconds % 60 != 0) append_padded(out += ':', seconds % 60, 2);
+}
+
 void append_date(std::string& out, int32_t days) {
+  if (is_infinite(days)) return void(out += days < 0 ? "-infinity" : "infinity");
   const CivilDate date = civil_from_days(days);
   append_civil(out, date);
   if (date.year <= 0) out += " BC";
@@ -69,6 +77,7 @@ void append_date(std::string& out, int32_t days) {
 void append_time(std::string& out, int64_t micros) { append_clock(out, micros); }
 
 void append_timestamp(std::string& out, int64_t local, std::optional<int32_t> utc_offset) {
+  if (is_infinite(local)) return void(out += local < 0 ? "-infinity" : "infinity");
   const CivilDate date = civil_from_days(floor_divide(local, kMicrosPerDay));
   append_civil(out, date);
   append_clock(out += ' ', floor_modulo(local, kMicrosPerDay));

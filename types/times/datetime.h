@@ -20,6 +20,11 @@ inline constexpr int64_t kLastTimestampDate = days_from_civil({294'246, 12, 31})
 // These throw 22008 outside the type's range.
 [[nodiscard]] int32_t checked_date(int64_t days);
 [[nodiscard]] int64_t checked_timestamp(Int128 micros);
+// The same for what a function has made of `given`, unless that is infinite and so stays as it is.
+[[nodiscard]] inline int64_t checked_timestamp(Int128 micros, int64_t given) {
+  return is_infinite(given) ? given : checked_timestamp(micros);
+}
+[[nodiscard]] int64_t midnight_of(int32_t date);
 // Adds the months, keeping the day within the month reached, then the days, then the time.
 [[nodiscard]] int64_t add_interval(int64_t timestamp, const Interval& interval);
 
@@ -27,6 +32,7 @@ void append_date(std::string& out, int32_t days);
 void append_time(std::string& out, int64_t micros);
 // `utc_offset`, in seconds east, is printed for a timestamp with time zone.
 void append_timestamp(std::string& out, int64_t local, std::optional<int32_t> utc_offset = std::nullopt);
+void append_utc_offset(std::string& out, int32_t seconds_east);
 void append_interval(std::string& out, const Interval& interval);
 
 // Of 03/04/2024. A year of three digits or more in first place is always followed by the month.

@@ -57,7 +57,7 @@ class DateTimeParser {
   }
 
  private:
-  [[nodiscard]] bool has_whole_date() const { return count_ + (month_ > 0 ? 1 : 0) >= 3; }
+  [[nodiscard]] bool has_whole_date() const { return result_.days || count_ + (month_ > 0 ? 1 : 0) >= 3; }
   [[nodiscard]] bool has_zone() const { return result_.utc_offset || !result_.zone_name.empty(); }
 
   Parsed take_part() {
@@ -84,7 +84,13 @@ class DateTimeParser {
       std::string_view view = clock;
       return take_clock(view, result_.time.emplace());
     }
-    if (count_ == 0 && month_ == 0 && (digits.size() == 6 || digits.size() == 8) && !rest_.starts_with('-')) {
+    if (count_ == 1 && month_ == 0 && digits.size() == 3 && numbers_[0].size() > 2) {
+      day_of_year_ = small_number(digits);
+      numbers_[1] = numbers_[2] = "1";
+      count_ = 3;
+      return day_of_year_ >= 1 && day_of_year_ <= 366 ? Parsed::kOk : Parsed::kOutOfRange;
+    }
+    if (count_ == 0 && month_ == 0 && !rest_.starts_with('-') && (digits.size() == 6 || digits.size() >= 8)) {
       const size_t year = digits.size() - 4;
       numbers_ = {digits.substr(0, year), digits.substr(year, 2), digits.substr(year + 2)};
       count_ = 3;
@@ -114,6 +120,10 @@ class DateTimeParser {
       result_.time = 0;
     } else if (word == "infinity" || word == "now" || word == "today" || word == "tomorrow" || word == "yesterday") {
       return Parsed::kUnsupported;
+    } else if ((word == "j" || word == "jd" || word == "julian") && !result_.days && count_ == 0) {
+      const std::string_view digits = take_while(rest_, is_digit);
+      if (digits.empty()) return Parsed::kBadSyntax;
+      result_.days = static_cast<int32_t>(kFirstDate + small_number(digits));
     } else if (word == "t") {
       if (!has_whole_date() || rest_.empty() || !is_digit(rest_.front())) return Parsed::kBadSyntax;
     } else if (word != "at" && find_name(kWeekdays, word) == 0) {
@@ -128,7 +138,7 @@ class DateTimeParser {
     const std::string_view name = take_while(rest_, [](char c) { return !is_blank(c); });
     abbreviation_ = find_abbreviation(name);
     if (abbreviation_ != nullptr) result_.utc_offset = abbreviation_->seconds_east;
-    if (name.find_first_of("/+-") != std::string_view::npos) result_.zone_name = name;
+    if (name.find_first_of("/+-0123456789") != std::string_view::npos) result_.zone_name = name;
     return has_zone() ? Parsed::kOk : Parsed::kBadSyntax;
   }
 
@@ -172,7 +182,7 @@ class DateTimeParser {
     if (date.year == 0) return Parsed::kOutOfRange;
     if (before_christ_) date.year = 1 - date.year;
     if (!is_valid(date)) return Parsed::kOutOfRange;
-    const int64_t days = days_from_civil(date);
+    const int64_t days = days_from_civil(date) + day_of_year_ - 1;
     if (days < kFirstDate || days > kLastDate) return Parsed::kOutOfRange;
     result_.days = static_cast<int32_t>(days);
     return Parsed::kOk;
@@ -184,6 +194,7 @@ class DateTimeParser {
   std::array<std::string_view, 3> numbers_;
   size_t count_ = 0;
   int month_ = 0;  // where a name gave it
+  int day_of_year_ = 1;
   const Abbreviation* abbreviation_ = nullptr;
   bool year_first_ = false;
   bool before_christ_ = false;

@@ -1,6 +1,8 @@
 // date, time, timestamp, timestamp with time zone and interval.
+#include "core/names.h"
 #include "types/binary.h"
 #include "types/times/datetime.h"
+#include "types/times/modifiers.h"
 
 namespace tenon {
 namespace {
@@ -30,10 +32,16 @@ Parsed parse_temporal(std::string_view text, TypeId type, const TimeZone& zone, 
 }
 
 void parse_moment(const Type& type, std::string_view text, const CastOptions& options, std::string& out) {
+  if (std::string_view word = trim_blanks(text); type.id != kTime && !word.empty() && !is_digit(word[0])) {
+    const bool is_future = !take_char(word, '-');
+    if (equal_ignoring_case(word, "infinity"))
+      return type.id == kDate ? append_stored(out, infinite<int32_t>(is_future))
+                              : append_stored(out, infinite<int64_t>(is_future));
+  }
   int64_t value = 0;
   if (const Parsed status = parse_temporal(text, type.id, options.zone, value); status != Parsed::kOk)
     throw_bad_input(status, type, text);
-  type.id == kDate ? append_stored<int32_t>(out, value) : append_stored(out, value);
+  type.id == kDate ? append_stored<int32_t>(out, value) : append_stored(out, round_to_precision(value, type));
 }
 
 void print_moment(const Type& type, Stored value, const TimeZone& zone, std::string& out) {
@@ -45,23 +53,25 @@ void print_moment(const Type& type, Stored value, const TimeZone& zone, std::str
   append_timestamp(out, local, static_cast<int32_t>((local - micros) / kMicrosPerSecond));
 }
 
+template <typename T>
+T from_2000(T moment, int64_t epoch) {
+  return is_infinite(moment) ? moment : static_cast<T>(moment - epoch);
+}
+
 void moment_to_binary(const Type& type, Stored value, std::string& out) {
-  if (type.id == kDate) return put_big_endian<int32_t>(out, load_stored<int32_t>(value) - kEpochDays);
-  put_big_endian(out, load_stored<int64_t>(value) - (type.id == kTime ? 0 : kEpochMicros));
+  if (type.id == kDate) return put_big_endian(out, from_2000(load_stored<int32_t>(value), kEpochDays));
+  put_big_endian(out, from_2000(load_stored<int64_t>(value), type.id == kTime ? 0 : kEpochMicros));
 }
 
 void moment_from_binary(const Type& type, BinaryInput& input, std::string& out) {
-  if (type.id == kDate) return append_stored(out, checked_date(input.number<int32_t>() + kEpochDays));
+  if (type.id == kDate) {
+    const auto days = input.number<int32_t>();
+    return append_stored(out, is_infinite(days) ? days : checked_date(days + kEpochDays));
+  }
   const auto micros = input.number<int64_t>();
-  if (type.id != kTime) return append_stored(out, checked_timestamp(Int128{micros} + kEpochMicros));
+  if (type.id != kTime) return append_stored(out, checked_timestamp(Int128{micros} + kEpochMicros, micros));
   if (micros < 0 || micros > kMicrosPerDay) throw Error(SqlState::kDatetimeFieldOverflow, "time out of range");
   append_stored(out, micros);
-}
-
-Type modified_time(TypeId id, std::span<const int> modifiers) {
-  constexpr int kFractionDigits = 6;
-  if (modifiers.empty() || (id != kInterval && modifiers.size() == 1 && modifiers[0] >= kFractionDigits)) return id;
-  throw not_supported(fmt::format("a precision or field list on type {}", Type(id).base_name()));
 }
 
 constexpr TypeOperations with_moment_forms(TypeOperations operations) {
@@ -70,14 +80,15 @@ constexpr TypeOperations with_moment_forms(TypeOperations operations) {
   operations.print = print_moment;
   operations.to_binary = moment_to_binary;
   operations.from_binary = moment_from_binary;
-  if (operations.storage == Storage::kInt64) operations.modified = modified_time;
+  if (operations.storage != Storage::kInt64) return operations;
+  operations.modified = modified_time;
+  operations.conversion = modifier_conversion;
+  operations.spelled = spell_time_type;
   return operations;
 }
 
 void parse_span(const Type& type, std::string_view text, const CastOptions& /*options*/, std::string& out) {
-  Interval value{};
-  if (const Parsed status = parse_interval(text, value); status != Parsed::kOk) throw_bad_input(status, type, text);
-  append_stored(out, value);
+  append_stored(out, fit_interval(read_interval(text, type), type));
 }
 
 void span_to_binary(const Type& /*type*/, Stored value, std::string& out) {
@@ -123,6 +134,9 @@ extern constexpr TypeOperations kIntervalType{"interval",
                                               span_to_binary,
                                               span_from_binary,
                                               nullptr,
-                                              modified_time};
+                                              modified_time,
+                                              modifier_conversion,
+                                              true,
+                                              spell_time_type};
 
 }  // namespace tenon

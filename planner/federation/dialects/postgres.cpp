@@ -207,7 +207,7 @@ const Dialect& dialect() {
                                        {kDiscretePercentile, percentile<"percentile_disc">}}),
       .window_functions = all_window_functions(),
       .frames = Dialect::Frames::kWithExclusions,
-      .has_type = [](const Type& type) { return type.is_numeric(); },
+      .has_type = [](const Type& type) { return type.is_numeric() || type.id == TypeId::kTimeTz; },
       .literal = literal,
       .order_items = order_item,
       .limit_clause = limit_and_offset,

@@ -1,10 +1,10 @@
-#include "connectors/shared_library.h"
+#include "core/shared_library.h"
 
 #include <dlfcn.h>
 
 #include "core/error.h"
 
-namespace tenon::connectors {
+namespace tenon {
 
 void* library_function(const char* library, const char* name) {
   void* const loaded = dlopen(library, RTLD_NOW);
@@ -13,4 +13,4 @@ void* library_function(const char* library, const char* name) {
       .hint("Install the package that holds that library.");
 }
 
-}  // namespace tenon::connectors
+}  // namespace tenon
