@@ -77,7 +77,7 @@ const std::string& without_accent(char32_t code) {
   thread_local std::map<char32_t, std::string> known;
   thread_local const std::shared_ptr<UTransliterator> kRules = [] {
     UErrorCode status = U_ZERO_ERROR;
-    UTransliterator* rules = ICU(utrans_openU)(u"[[:Greek:]ёЁ] NFD; [\\u0300-\\u0362] Remove; Latin-ASCII", -1,
+    UTransliterator* rules = ICU(utrans_openU)(u"Null; [[:Greek:]ёЁ] NFD; [\\u0300-\\u0362] Remove; Latin-ASCII", -1,
                                                UTRANS_FORWARD, nullptr, 0, nullptr, &status);
     require_success(status, "load its rules for accents");
     return std::shared_ptr<UTransliterator>(rules, ICU(utrans_close));
