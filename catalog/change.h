@@ -7,6 +7,8 @@ namespace tenon::catalog {
 // What becomes of the objects that depend on a dropped one: an error (2BP01), or they go too.
 enum class Dependents : uint8_t { kRestrict, kCascade };
 
+// "type" or "collation", for one of Contents::types.
+[[nodiscard]] std::string_view declared_kind(const Type& type);
 // Throws 2BP01 if `type` is or holds `dropped`, or 0A000 with kCascade. `user` is like "table public.t".
 void require_no_use(const Type& dropped, const Type& type, std::string_view user, Dependents dependents);
 

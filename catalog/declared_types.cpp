@@ -1,4 +1,4 @@
-// Enums and composite types.
+// Enums, composite types and collations.
 #include <random>
 
 #include "catalog/change.h"
@@ -34,20 +34,23 @@ Type Snapshot::with_current_enums(const Type& type) const {
   return {type.id, std::move(detail)};
 }
 
+std::string_view declared_kind(const Type& type) { return type.id == TypeId::kCollatedText ? "collation" : "type"; }
+
 void require_no_use(const Type& dropped, const Type& type, std::string_view user, Dependents dependents) {
   for (const Type& child : type.children()) require_no_use(dropped, child, user, dependents);
-  if (type.oid() != dropped.oid()) return;
+  const std::string& collation = dropped.detail().collation.name;
+  if (collation.empty() ? type.oid() != dropped.oid() : type.detail().collation.name != collation) return;
   if (dependents == Dependents::kCascade)
     throw not_supported(fmt::format("dropping a column of {} with its type", user)).hint("Drop the {} first.", user);
-  throw Error(SqlState::kDependentObjectsStillExist, "cannot drop type {} because other objects depend on it",
-              dropped.base_name())
+  throw Error(SqlState::kDependentObjectsStillExist, "cannot drop {} {} because other objects depend on it",
+              declared_kind(dropped), collation.empty() ? dropped.base_name() : collation)
       .detail("The {} depends on it.", user);
 }
 
 void Change::add_type(const RelationName& name, const Type& type) {
   const RelationName spelled{schema(name.schema), name.name};
   if (contents_.types.contains(spelled) || contents_.relations.contains(spelled))
-    throw Error(SqlState::kDuplicateObject, "type \"{}\" already exists", name.name);
+    throw Error(SqlState::kDuplicateObject, "a type or a collation \"{}\" already exists", name.name);
   // Another session's table may outlive a type, and must not take a later one of that name for it.
   TypeDetail detail = type.detail();
   std::random_device random;

@@ -82,7 +82,7 @@ struct Contents {
       {std::string(kFilesServer), {std::string(kFilesServer), std::string(connectors::kFilesWrapper), {}}}};
   SharedMap<RelationName, std::shared_ptr<const Relation>> relations;
   RelationIndex index;
-  std::map<RelationName, Type> types;  // enums and composite types
+  std::map<RelationName, Type> types;  // enums, composite types, and for a collation the type of a text under it
   Access access;
   std::map<std::pair<std::string, std::string>, Rule> rules;  // by scorecard and name
 };

@@ -1,4 +1,4 @@
-// CREATE, ALTER and DROP TYPE.
+// CREATE, ALTER and DROP of types and collations, which share their names.
 #include "engine/definitions.h"
 #include "types/enums/enum.h"
 
@@ -17,8 +17,8 @@ const DeclaredType* find_on_path(const catalog::Snapshot& catalog, const sql::Qu
   return nullptr;
 }
 
-Error no_such_type(const sql::QualifiedName& name) {
-  return {SqlState::kUndefinedObject, "type \"{}\" does not exist", name.to_string()};
+Error no_such(std::string_view kind, const sql::QualifiedName& name) {
+  return {SqlState::kUndefinedObject, "{} \"{}\" does not exist", kind, name.to_string()};
 }
 
 uint32_t existing_label(const Type& type, const std::string& label) {
@@ -56,17 +56,24 @@ connectors::SessionTable& NameLookup::with_current_enums(connectors::SessionTabl
 std::string define(NameLookup& names, const sql::CreateType& create) {
   names.rights().require_administrator("define a type");
   const catalog::RelationName name = names.place_for(create.name, false);
-  if (name.schema == kTempSchema) throw not_supported("a temporary type");
+  const std::string_view kind = catalog::declared_kind(create.type);
+  if (name.schema == kTempSchema) throw not_supported(fmt::format("a temporary {}", kind));
   if (names.is_taken(name)) throw Error(SqlState::kDuplicateObject, "type \"{}\" already exists", name.name);
-  names.change_catalog([&](catalog::Change& change) { change.add_type(name, create.type); });
-  return "CREATE TYPE";
+  names.change_catalog([&](catalog::Change& change) {
+    if (create.if_not_exists && change.find_type(name.schema, name.name) != nullptr) {
+      names.session().notices.push_back(fmt::format("{} \"{}\" already exists, skipping", kind, name.name));
+    } else {
+      change.add_type(name, create.type);
+    }
+  });
+  return create.type.id == TypeId::kCollatedText ? "CREATE COLLATION" : "CREATE TYPE";
 }
 
 std::string define(NameLookup& names, const sql::AlterEnum& alter) {
   names.rights().require_administrator("define a type");
   names.change_catalog([&](catalog::Change& change) {
     const DeclaredType* found = find_on_path(change, alter.name, names.session().settings.search_path);
-    if (found == nullptr) throw no_such_type(alter.name);
+    if (found == nullptr) throw no_such("type", alter.name);
     const auto& [name, type] = *found;
     if (type.id != TypeId::kEnum) throw Error(SqlState::kWrongObjectType, "{} is not an enum", name.name);
     if (alter.if_not_exists && find_enum_label(type, alter.label)) {
@@ -85,9 +92,10 @@ void drop_types(NameLookup& names, const sql::Drop& request) {
     std::set<catalog::RelationName> dropped;
     for (const sql::QualifiedName& name : request.names) {
       const DeclaredType* found = find_on_path(change, name, session.settings.search_path);
-      if (found == nullptr) {
-        if (!request.if_exists) throw no_such_type(name);
-        session.notices.push_back(fmt::format("type \"{}\" does not exist, skipping", name.to_string()));
+      const std::string_view kind = request.kind == sql::Drop::Kind::kCollation ? "collation" : "type";
+      if (found == nullptr || catalog::declared_kind(found->second) != kind) {
+        if (!request.if_exists) throw no_such(kind, name);
+        session.notices.push_back(fmt::format("{} \"{}\" does not exist, skipping", kind, name.to_string()));
         continue;
       }
       dropped.insert(found->first);

@@ -13,6 +13,7 @@ std::string define(NameLookup& names, const sql::CreateForeignTable& create);
 std::string define(NameLookup& names, const sql::ImportSchema& import);
 std::string define(NameLookup& names, const sql::CreateType& create);
 std::string define(NameLookup& names, const sql::AlterEnum& alter);
+inline std::string define(NameLookup& /*names*/, const sql::CreateExtension& /*create*/) { return "CREATE EXTENSION"; }
 // In the catalog, or in the session if it is temporary or reads what lives there.
 std::string define(NameLookup& names, const sql::CreateView& create);
 // In the session. `rows` is null without AS.

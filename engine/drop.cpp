@@ -12,8 +12,8 @@ using catalog::RelationName;
 using Kind = sql::Drop::Kind;
 
 // In the order of Kind.
-constexpr std::array<std::string_view, 7> kKindNames{"TABLE",  "FOREIGN TABLE", "VIEW", "INDEX",
-                                                     "SCHEMA", "SERVER",        "TYPE"};
+constexpr std::array<std::string_view, 8> kKindNames{"TABLE",  "FOREIGN TABLE", "VIEW", "INDEX",
+                                                     "SCHEMA", "SERVER",        "TYPE", "COLLATION"};
 
 std::string_view name_of(Kind kind) { return kKindNames[static_cast<size_t>(kind)]; }
 
@@ -132,7 +132,7 @@ std::string drop(NameLookup& names, const sql::Drop& request) {
   if (containers) names.rights().require_administrator("drop a schema or a server");
   if (request.kind == Kind::kIndex) {
     drop_indexes(names, request);
-  } else if (request.kind == Kind::kType) {
+  } else if (request.kind == Kind::kType || request.kind == Kind::kCollation) {
     drop_types(names, request);
   } else if (!containers) {
     sort_relations(names, request, own, stored);

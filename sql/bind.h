@@ -36,7 +36,7 @@ class Relations {
   virtual ~Relations() = default;
   [[nodiscard]] virtual FoundRelation find(const QualifiedName& name, const std::vector<std::string>& search_path,
                                            const catalog::View* within) = 0;
-  // An enum or a composite type. It does not throw where there is none.
+  // An enum, a composite type or a text under a declared collation. It does not throw where there is none.
   [[nodiscard]] virtual std::optional<Type> find_type(const QualifiedName& name,
                                                       const std::vector<std::string>& search_path,
                                                       const catalog::View* within) = 0;

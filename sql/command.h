@@ -106,11 +106,15 @@ struct CreateSchema {
   bool if_not_exists = false;
 };
 
-// An enum or a composite type.
+// An enum or a composite type, or a collation as the type of a text under it.
 struct CreateType {
   QualifiedName name;
   Type type;
+  bool if_not_exists = false;
 };
+
+// Of one whose functions are always there.
+struct CreateExtension {};
 
 // ADD VALUE, or RENAME VALUE if there is an `old_label`.
 struct AlterEnum {
@@ -149,7 +153,7 @@ struct ImportSchema {
 };
 
 struct Drop {
-  enum class Kind : uint8_t { kTable, kForeignTable, kView, kIndex, kSchema, kServer, kType };
+  enum class Kind : uint8_t { kTable, kForeignTable, kView, kIndex, kSchema, kServer, kType, kCollation };
   Kind kind;
   std::vector<QualifiedName> names;
   bool if_exists = false;
@@ -244,9 +248,10 @@ struct Call {
   std::map<std::string, std::string> named_arguments;
 };
 
-using Command = std::variant<Query, Explain, Write, Copy, Truncate, CreateTable, CreateIndex, CreateView, CreateSchema,
-                             CreateServer, AlterServer, CreateForeignTable, ImportSchema, Drop, Set, Show, Call,
-                             SetModes, Transaction, Discard, Deallocate, Unlisten, DeclareCursor, Fetch, CloseCursor,
-                             DefineRole, DropRoles, GrantRoles, GrantPrivileges, SetViewOwner, CreateType, AlterEnum>;
+using Command =
+    std::variant<Query, Explain, Write, Copy, Truncate, CreateTable, CreateIndex, CreateView, CreateSchema,
+                 CreateServer, AlterServer, CreateForeignTable, ImportSchema, Drop, Set, Show, Call, SetModes,
+                 Transaction, Discard, Deallocate, Unlisten, DeclareCursor, Fetch, CloseCursor, DefineRole, DropRoles,
+                 GrantRoles, GrantPrivileges, SetViewOwner, CreateType, AlterEnum, CreateExtension>;
 
 }  // namespace tenon::sql

@@ -66,7 +66,8 @@ Objects::Objects(NameLookup& names)
     if (names.rights().has_role(entry.first)) roles_.add(entry.first);
   }
   for (const auto& declared : names.catalog().contents().types) {
-    if (schemas_.oid_of(declared.first.schema) != 0) types_.insert(declared);
+    if (schemas_.oid_of(declared.first.schema) != 0 && declared.second.id != TypeId::kCollatedText)
+      types_.insert(declared);
   }
   add_relations();
 }

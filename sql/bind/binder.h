@@ -274,6 +274,8 @@ inline void refuse(bool present, std::string_view feature) {
 [[nodiscard]] bool has_star(const PgQuery__SelectStmt& select);
 // type_name.cpp
 [[nodiscard]] Collation bind_collation(Binder& binder, const PgQuery__CollateClause& collate);
+[[nodiscard]] CreateType bind_create_collation(Binder& binder, const PgQuery__DefineStmt& create);
+[[nodiscard]] CreateExtension bind_create_extension(Binder& binder, const PgQuery__CreateExtensionStmt& create);
 [[nodiscard]] Type bind_type(Binder& binder, const PgQuery__TypeName& type);
 // A list of ColumnDef nodes, as a row of no declared type.
 [[nodiscard]] Type bind_field_list(Binder& binder, NodeList definitions);

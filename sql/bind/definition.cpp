@@ -216,7 +216,7 @@ Drop bind_drop(Binder& binder, const PgQuery__DropStmt& drop) {
       {OBJECT(TABLE), Drop::Kind::kTable},   {OBJECT(FOREIGN_TABLE), Drop::Kind::kForeignTable},
       {OBJECT(VIEW), Drop::Kind::kView},     {OBJECT(INDEX), Drop::Kind::kIndex},
       {OBJECT(SCHEMA), Drop::Kind::kSchema}, {OBJECT(FOREIGN_SERVER), Drop::Kind::kServer},
-      {OBJECT(TYPE), Drop::Kind::kType}};
+      {OBJECT(TYPE), Drop::Kind::kType},     {OBJECT(COLLATION), Drop::Kind::kCollation}};
   const auto kind = kKinds.find(drop.remove_type);
   refuse(kind == kKinds.end(), "DROP " + enum_words(pg_query__object_type__descriptor, drop.remove_type));
   Drop result{kind->second, {}, drop.missing_ok != 0};
@@ -250,6 +250,11 @@ std::optional<Command> bind_definition(Binder& binder, const Statement& statemen
       const QualifiedName name = binder.qualified(*create.typevar);
       return CreateType{name, make_composite_type(name.name, bind_field_list(binder, PG_LIST(create, coldeflist)))};
     }
+    case PG_NODE(DEFINE_STMT):
+      refuse(node.define_stmt->kind != OBJECT(COLLATION),
+             "this form of CREATE " + enum_words(pg_query__object_type__descriptor, node.define_stmt->kind));
+      return bind_create_collation(binder, *node.define_stmt);
+    case PG_NODE(CREATE_EXTENSION_STMT): return bind_create_extension(binder, *node.create_extension_stmt);
     case PG_NODE(DROP_STMT): return bind_drop(binder, *node.drop_stmt);
     case PG_NODE(CREATE_TABLE_AS_STMT): {
       const PgQuery__CreateTableAsStmt& create = *node.create_table_as_stmt;

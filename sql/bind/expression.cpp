@@ -193,10 +193,6 @@ ExprPtr bind_node(Binder& binder, Level& level, const Ast& node) {
 
 }  // namespace
 
-Collation bind_collation(Binder& binder, const PgQuery__CollateClause& collate) {
-  return collation_named(binder.names(PG_LIST(collate, collname)).back());
-}
-
 int location_of(const Ast& node) {
   // Nearly every message has a location, each at its own place.
   const auto* message = reinterpret_cast<const ProtobufCMessage*>(node.alias);

@@ -12,7 +12,9 @@ namespace tenon::sql {
 namespace {
 
 // PostgreSQL's types that Tenon lacks, which deserve another answer than a misspelt one.
-constexpr std::array<std::string_view, 12> kOtherTypes{"bit", "varbit", "xml", "macaddr", "point", "tsvector", "serial", "bigserial", "smallserial", "serial2", "serial4", "serial8"};
+constexpr std::array<std::string_view, 12> kOtherTypes{"bit",         "varbit",   "xml",     "macaddr",
+                                                       "point",       "tsvector", "serial",  "bigserial",
+                                                       "smallserial", "serial2",  "serial4", "serial8"};
 
 std::vector<int> modifiers_of(const PgQuery__TypeName& type) {
   std::vector<int> modifiers;
@@ -61,6 +63,7 @@ std::optional<Type> find_named_type(Binder& binder, const QualifiedName& name, c
   const bool may_be_built_in = name.schema.empty() || name.schema == "pg_catalog";
   if (std::optional<Type> found = may_be_built_in ? type_from_name(name.name, modifiers) : std::nullopt) return found;
   std::optional<Type> declared = binder.options.relations.find_type(name, *binder.search_path, binder.stored_view);
+  if (declared && declared->id == TypeId::kCollatedText) declared.reset();
   if (!declared && name.schema != "pg_catalog") declared = find_row_type(binder, name);
   if (declared && !modifiers.empty())
     throw Error(SqlState::kSyntaxError, "type modifier is not allowed for type \"{}\"", name.name);
