@@ -147,7 +147,9 @@ Term write_window_call(const plan::Window& window, const plan::WindowCall& call,
     return term_of(writer.site(), write_fold(fold), function.result);
   }
   const bool shifts = call.kind == WindowFunction::kLag || call.kind == WindowFunction::kLead;
-  if (shifts && window.order.empty()) throw no_form_of(function);
+  // Trino refuses a shift without an order, and MariaDB a rank.
+  const bool ranks = call.kind == WindowFunction::kRank || call.kind == WindowFunction::kDenseRank;
+  if ((shifts || ranks) && window.order.empty()) throw no_form_of(function);
   if (shifts) require_count(function, 1, 0);
   if (call.kind == WindowFunction::kNthValue) require_count(function, 1, 1);
   if (call.kind == WindowFunction::kNtile) require_count(function, 0, 1);

@@ -110,6 +110,8 @@ class DialectsTest(FederationTest):
     def test_windows(self):
         self.check_rows("pg", WINDOWS + WINDOWS_OF_POSTGRES)
         self.check_rows("my", WINDOWS)
+        unordered = "SELECT DISTINCT rank() OVER (PARTITION BY yid) a, dense_rank() OVER () b FROM my.orders"
+        self.assertEqual(self.answer(unordered), [{"a": 1, "b": 1}])
 
     def test_aggregates(self):
         ordered = [
