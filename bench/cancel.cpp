@@ -79,6 +79,8 @@ class Trial {
   }
 
   void try_function(const std::string& name, expression::FunctionKind kind, const std::vector<TypeId>& parameters) {
+    // Such a parameter does not tell what its values hold.
+    if (std::ranges::any_of(parameters, [](TypeId id) { return id == kEnum || id == kRow; })) return;
     std::set<uint32_t> choices{0};  // of the arguments that are large, as bits
     uint32_t all = 0;
     for (size_t i = 0; i < parameters.size(); ++i) {

@@ -103,15 +103,17 @@ std::vector<Row> columns(NameLookup& names, const std::vector<Located>& wanted) 
     for (size_t i = 0; facts && i < facts->columns.size(); ++i) {
       const Column& column = facts->columns[i];
       const Type type = column.type;
+      const bool is_declared = type.id == TypeId::kEnum || type.id == TypeId::kRow;
       const bool exact = numeric_precision(type) && !type.is_float();
-      rows.push_back(row_of(
-          relation, {Value::text(column.name), number(i + 1), default_text(relation, i),
-                     Value::text(column.nullable ? "YES" : "NO"),
-                     Value::text(type.id == TypeId::kArray ? "ARRAY" : type.base_name()),
-                     number(type.is_string() && type.length > 0 ? std::optional<size_t>(type.length) : std::nullopt),
-                     number(numeric_precision(type)),
-                     number(exact ? std::optional<size_t>(std::max(numeric_bounds(type).second, 0)) : std::nullopt),
-                     Value::text(type.internal_name())}));
+      rows.push_back(
+          row_of(relation,
+                 {Value::text(column.name), number(i + 1), default_text(relation, i),
+                  Value::text(column.nullable ? "YES" : "NO"),
+                  Value::text(type.id == TypeId::kArray ? "ARRAY" : (is_declared ? "USER-DEFINED" : type.base_name())),
+                  number(type.is_string() && type.length > 0 ? std::optional<size_t>(type.length) : std::nullopt),
+                  number(numeric_precision(type)),
+                  number(exact ? std::optional<size_t>(std::max(numeric_bounds(type).second, 0)) : std::nullopt),
+                  Value::text(type.internal_name())}));
       add_type_details(rows.back(), type);
     }
   }

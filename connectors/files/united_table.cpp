@@ -16,6 +16,7 @@ Type widest(Type a, Type b) {
   if (b.id < a.id) std::swap(a, b);
   if (a == b || a.id == TypeId::kUnknown) return b;
   if (a.is_integer() && b.is_integer()) return b;
+  if (a.is_array() && b.is_array()) return Type::array_of(widest(a.element_type(), b.element_type()));
   if (a.is_number() && !a.is_float() && b.id == TypeId::kPlainNumeric) return b.id;
   if (a.is_number() && b.is_float()) return a.id == TypeId::kNumeric ? TypeId::kText : TypeId::kDouble;
   if (a.is_number() && b.id == TypeId::kNumeric) {

@@ -71,7 +71,7 @@ void settle_group(Field& group) {
     }
     group.shape = Field::Shape::kRow;
     group.type = Type::row_of(std::move(types), std::move(names));
-  } else if (group.collection() == Logical::kMap || group.element().type.is_array()) {
+  } else if (group.collection() == Logical::kMap || group.element().collection() == Logical::kList) {
     group.shape = Field::Shape::kJson;
     group.type = kOtherNesting;
   } else {

@@ -8,7 +8,8 @@ namespace {
 // Any other is a leaf, of text if it has parts. Readers bound the depth, and a struct must have a field.
 bool is_group(const Type& type) {
   constexpr size_t kDeepestType = 30;
-  return !type.children().empty() && type.id != TypeId::kVector && type.detail().depth <= kDeepestType;
+  const bool has_parts = type.id == TypeId::kArray || (type.id == TypeId::kRow && !type.children().empty());
+  return has_parts && type.detail().depth <= kDeepestType;
 }
 
 size_t list_length(Stored stored) {

@@ -72,8 +72,9 @@ remote::Select relayed(const remote::SqlTable& table, remote::Select select, con
   std::vector<std::string> items;
   for (remote::SqlColumn& column : select.columns) {
     Type type = column.fetched.value_or(column.column.type);
-    // Trino has no 24:00:00, and no such intervals, so Tenon converts these.
-    const bool is_text = type.id == TypeId::kTime || type.id == TypeId::kInterval;
+    // Trino has no 24:00:00, and no such intervals, and not the meaning of an enum or an array, so Tenon converts
+    // these.
+    const bool is_text = type.id == TypeId::kTime || type.id == TypeId::kInterval || !type.is_basic();
     if (is_text) column.fetched = type = TypeId::kText;
 
     const Passage passage = (is_mysql(table) ? from_mysql : from_postgres)(column, type, table.dialect());

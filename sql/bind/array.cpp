@@ -3,7 +3,6 @@
 #include "sql/bind/binder.h"
 
 namespace tenon::sql {
-namespace {
 
 ExprPtr subscripted(Binder& binder, ExprPtr value, std::span<const expression::Subscript> subscripts) {
   if (value->type.id != TypeId::kJsonb) return expression::make_subscripted(value, subscripts, binder.context);
@@ -13,8 +12,6 @@ ExprPtr subscripted(Binder& binder, ExprPtr value, std::span<const expression::S
   }
   return value;
 }
-
-}  // namespace
 
 ExprPtr bind_array(Binder& binder, Level& level, const PgQuery__AArrayExpr& array, std::optional<Type> wanted) {
   Exprs elements;

@@ -24,6 +24,13 @@ ColumnIds new_columns(Binder& binder, const Cte& cte, const std::vector<Type>& t
 
 // The first term gives the types, though not their lengths or precisions, which later rows may outgrow.
 Type widened(Type type) {
+  const auto widened_part = [](const Type& part) { return part.is_numeric() ? TypeId::kPlainNumeric : widened(part); };
+  if (type.id == TypeId::kArray) return Type::array_of(widened_part(type.element_type()));
+  if (type.id == TypeId::kRow && type.detail().oid == 0) {
+    std::vector<Type> fields;
+    std::ranges::transform(type.children(), std::back_inserter(fields), widened_part);
+    return Type::row_of(std::move(fields), type.detail().names);
+  }
   return type.id == TypeId::kNumeric             ? Type::widest_numeric(type.scale)
          : type.is_string() || type.is_numeric() ? Type(type.id)
                                                  : type;
@@ -59,7 +66,7 @@ std::optional<Table> bind_recursion(Binder& binder, Level& outer, Cte& cte) {
                     i + 1, types[i].base_name(), common.base_name())
             .hint("Cast the output of the non-recursive term to the correct type.");
       }
-      if (common.id == TypeId::kPlainNumeric) types[i] = common;
+      if (common.id == TypeId::kPlainNumeric || !common.children().empty()) types[i] = widened(common);
     }
   } while (types != *cte.work_types);
   refuse(select.n_sort_clause > 0 || select.limit_count != nullptr || select.limit_offset != nullptr,

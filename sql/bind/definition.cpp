@@ -1,4 +1,6 @@
 // CREATE, IMPORT and DROP.
+#include <fmt/format.h>
+
 #include "expression/evaluate.h"
 #include "sql/bind/binder.h"
 #include "types/collations/collation.h"
@@ -123,11 +125,33 @@ CreateForeignTable bind_create_foreign_table(Binder& binder, const PgQuery__Crea
           base.if_not_exists};
 }
 
+CreateView bind_create_view(Binder& binder, const PgQuery__ViewStmt& create, const Statement& statement);
+
+// A view is stored as text, so the WITH that CREATE RECURSIVE VIEW stands for is written out.
+CreateView bind_recursive_view(Binder& binder, const PgQuery__ViewStmt& create, const Statement& statement) {
+  std::vector<std::string> columns = binder.names(PG_LIST(create, aliases));
+  for (std::string& column : columns) column = enquote(column, '"');
+  const QualifiedName name = binder.qualified(*create.view);
+  const std::string text = fmt::format(
+      "CREATE VIEW {0} ({1}) AS WITH RECURSIVE {0} ({1}) AS ({2}\n) SELECT {1} FROM {0}", enquote(name.name, '"'),
+      fmt::join(columns, ", "), statement.text().substr(statement.grammar_text().query_start));
+  try {
+    const std::shared_ptr<const Statement> plain = parse(text);
+    Binder own(*plain, binder.options);
+    CreateView view = bind_create_view(own, *plain->tree().view_stmt, *plain);
+    return {name, std::move(view.view), create.replace != 0, is_temporary(*create.view), std::move(view.columns)};
+  } catch (Error& error) {
+    error.set_offset(create.view->location);
+    throw;
+  }
+}
+
 CreateView bind_create_view(Binder& binder, const PgQuery__ViewStmt& create, const Statement& statement) {
   refuse(create.n_options > 0, "WITH (…) on a view");
   refuse(create.with_check_option != PG_QUERY__VIEW_CHECK_OPTION__NO_CHECK_OPTION, "WITH CHECK OPTION");
   const PgQuery__SelectStmt& select = as_select(*create.query);
-  refuse(select.with_clause != nullptr && select.with_clause->location < 0, "CREATE RECURSIVE VIEW");
+  if (select.with_clause != nullptr && select.with_clause->location < 0)
+    return bind_recursive_view(binder, create, statement);
   CreateView view{binder.qualified(*create.view), {}, create.replace != 0, is_temporary(*create.view)};
   // The text is stored, so it cannot hold parameters.
   BindOptions without_parameters = binder.options;

@@ -55,8 +55,8 @@ class SubqueryGuard {
 
   // Returns whether the node's rows depend on the outer row.
   bool apply(plan::Node& node) {
-    // These may read no outer column.
-    if (node.as<plan::Values>() != nullptr || node.as<plan::Recursion>() != nullptr) return false;
+    // It may read no outer column.
+    if (node.as<plan::Values>() != nullptr) return false;
     const auto* join = node.as<plan::Join>();
     const bool holds_conditions = node.as<plan::Filter>() != nullptr || join != nullptr;
     bool varies = false;

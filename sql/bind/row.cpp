@@ -1,4 +1,5 @@
 // Rows as values, their fields, and writing to a part of a value.
+#include "expression/json/subscript.h"
 #include "expression/rows/rows.h"
 #include "sql/bind/binder.h"
 #include "types/rows/composite.h"
@@ -93,10 +94,12 @@ ExprPtr with_part(Binder& binder, Level& level, const ExprPtr& whole, NodeList p
                   const std::function<ExprPtr(const Type&)>& value) {
   if (path.empty()) return value(whole->type);
   if (path[0]->node_case == PG_NODE(A_INDICES)) {
-    refuse(whole->type.id == TypeId::kJsonb, "writing to a part of a jsonb");
     const std::vector<expression::Subscript> subscripts = take_subscripts(binder, level, path);
-    const ExprPtr part = expression::make_subscripted(whole, subscripts, binder.context);
-    return expression::make_array_with(whole, subscripts, with_part(binder, level, part, path, value), binder.context);
+    const ExprPtr part = with_part(binder, level, subscripted(binder, whole, subscripts), path, value);
+    if (whole->type.id != TypeId::kJsonb) return expression::make_array_with(whole, subscripts, part, binder.context);
+    Exprs steps;
+    for (const expression::Subscript& subscript : subscripts) steps.push_back(subscript.upper);
+    return expression::make_jsonb_with(whole, steps, part, binder.context);
   }
   const ExprPtr part = bind_path(binder, level, whole, path.first(1));
   Exprs fields = expression::fields_of(whole, binder.context);

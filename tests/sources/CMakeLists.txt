@@ -22,3 +22,4 @@ add_test(NAME parquet_pyarrow CONFIGURATIONS heavy
 set_tests_properties(parquet_pyarrow PROPERTIES
                      ENVIRONMENT "PYTHONPATH=${PROJECT_SOURCE_DIR};TENON_BUILD=${PROJECT_BINARY_DIR}" LABELS heavy)
 tenon_python_test(rejects rejects_test.py)
+tenon_python_test(nested_values nested_test.py)

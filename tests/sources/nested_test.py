@@ -67,6 +67,15 @@ class NestedTest(ServersTest):
         wanted = {"a": [[1], [None]], "p": {"city": "x", "zip": [1], "tier": "gold"}}
         self.assertEqual(json.loads(Path("t.jsonl").read_text()), wanted)
 
+    def test_a_persistent_lookup_is_built_again_when_its_enum_changes(self):
+        Path("t.csv").write_text('n,tier,a\n1,gold,"{1,2}"\n')
+        self.rows(TYPES, "CREATE VIEW v AS SELECT n, tier::tier, a::int[] FROM 't.csv'")
+        hint = "/*+ LOOKUP(v, persistent='kept', cache_directory='.') */"
+        query = f"SELECT {hint} tier, a[2] FROM generate_series(1, 2) n JOIN v USING (n)"
+        self.assertEqual(self.rows(query) + self.rows(query), ["gold,2", "gold,2"])
+        self.rows("DROP TYPE place, tier", "CREATE TYPE tier AS ENUM ('gold', 'silver')")
+        self.assertEqual(self.rows(query), ["gold,2"])
+
     def test_the_catalog_keeps_types_and_the_columns_that_have_them(self):
         Path("t.csv").write_text('tier,a,home\nplatinum,"{1,2}","(x,,gold)"\nsilver,{},\n')
         self.rows(TYPES, "CREATE FOREIGN TABLE t (tier tier, a int[], home place) SERVER files OPTIONS (path 't.csv')")

@@ -90,6 +90,15 @@ class ProtocolTest(StatementTest):
             script=list(script), is_endless=is_endless, retry_after=retry_after, pages=0, requests=[], cancelled=[]
         )
 
+    def test_arrays_and_rows_arrive_as_themselves(self):
+        types = ('array(row(n decimal(3, 1), "a ""b"", c" array(date), varchar(2)))', "array(array(bigint))")
+        self.trino.columns = columns = [{"name": name, "type": kind} for name, kind in zip("ab", types, strict=True)]
+        self.answer({"columns": columns, "data": [[[None, ["1.5", ["2024-02-29", None], "x"]], [[1], []]]]})
+        found = self.records('SELECT a[2].n + 1 AS n, a[2]."a ""b"", c" AS days, a[2].f3, a[1] IS NULL AS z, b FROM t')
+        self.assertEqual(found, [{"n": 2.5, "days": ["2024-02-29", None], "f3": "x", "z": True, "b": "[[1], []]"}])
+        self.answer({"columns": columns, "data": [[[["1.5"]], None]]})
+        self.assertIn("08P01", self.error("TABLE t"))
+
     def test_pages_without_rows_do_not_end_the_result(self):
         self.answer({}, {}, page(), page(1, 2), page(), {"columns": COLUMNS}, page(2**63 - 1), {"columns": COLUMNS})
         self.assertEqual(self.rows(QUERY), ["1", "2", str(2**63 - 1)])

@@ -138,6 +138,11 @@ std::string percentile(const Fold& fold) {
                                    fold.writer.order_items({fold.function.args[1], fold.order[0].direction})));
 }
 
+bool has_type(const Type& type) {
+  if (type.id == TypeId::kArray) return connectors::postgres::has_exact_arrays(type.element_type());
+  return type.is_numeric() || type.id == TypeId::kTimeTz;
+}
+
 std::string order_item(const std::string& key, const Column& column, Direction direction) {
   const char* nulls = direction.nulls_first ? " NULLS FIRST" : " NULLS LAST";
   return key + (direction.descending ? " DESC" : "") +
@@ -207,7 +212,7 @@ const Dialect& dialect() {
                                        {kDiscretePercentile, percentile<"percentile_disc">}}),
       .window_functions = all_window_functions(),
       .frames = Dialect::Frames::kWithExclusions,
-      .has_type = [](const Type& type) { return type.is_numeric() || type.id == TypeId::kTimeTz; },
+      .has_type = has_type,
       .literal = literal,
       .order_items = order_item,
       .limit_clause = limit_and_offset,
