@@ -118,8 +118,9 @@ class Runner {
   ResultPtr operator()(sql::Set& set) const {
     if (set.name.empty()) {
       reset_settings(session_);
+      session_.before_set_local.clear();
     } else {
-      apply_setting(session_, set.name, set.value ? *set.value : session_.reset_settings.get(set.name));
+      run_set(session_, set);
     }
     return ended(set.value ? "SET" : "RESET");
   }

@@ -45,6 +45,7 @@ class SessionState {
   SessionRelations relations;
   std::vector<std::string> notices;
   std::vector<Savepoint> savepoints;
+  std::map<std::string, std::string> before_set_local;  // the settings to go back to when the transaction ends
   // Drops the front end's prepared statement of that name, or all for an empty one. False if there is none.
   std::function<bool(const std::string&)> deallocate = [](const std::string& name) { return name.empty(); };
   // Called before a statement writes to a file or a database.

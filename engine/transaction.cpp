@@ -16,6 +16,7 @@ Error cannot_undo() {
 
 void end_transaction(SessionState& session) {
   session.savepoints.clear();
+  for (const auto& [name, value] : std::exchange(session.before_set_local, {})) apply_setting(session, name, value);
   session.settings.transaction_read_only = session.settings.default_transaction_read_only;
   std::erase_if(session.cursors, [](const auto& entry) { return !entry.second->is_held(); });
 }
@@ -61,6 +62,17 @@ std::string run_transaction_command(SessionState& session, const sql::Transactio
     }
     default: return run_savepoint_command(session.savepoints, command);
   }
+}
+
+void run_set(SessionState& session, const sql::Set& set) {
+  if (set.is_local && session.savepoints.size() != 1)
+    throw not_supported("SET LOCAL outside a transaction block or after a savepoint");
+  refresh_process_settings(session);
+  std::string before = session.settings.get(set.name);
+  apply_setting(session, set.name, set.value ? *set.value : session.reset_settings.get(set.name));
+  const std::string name(Settings::find(set.name)->name);
+  set.is_local ? void(session.before_set_local.try_emplace(name, std::move(before)))
+               : void(session.before_set_local.erase(name));
 }
 
 void require_writable(const SessionState& session) {

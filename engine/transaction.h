@@ -10,5 +10,7 @@ std::string run_transaction_command(SessionState& session, const sql::Transactio
 // Throws 25006 in a read-only transaction.
 void require_writable(const SessionState& session);
 void note_write(SessionState& session);
+// SET, SET LOCAL or RESET of one setting.
+void run_set(SessionState& session, const sql::Set& set);
 
 }  // namespace tenon::engine

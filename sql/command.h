@@ -163,6 +163,7 @@ struct Drop {
 struct Set {
   std::string name;                  // empty for RESET ALL
   std::optional<std::string> value;  // nothing for the default
+  bool is_local = false;             // it lasts until the transaction ends
 };
 
 struct Show {

@@ -19,9 +19,10 @@ std::vector<Set> bind_modes(Binder& binder, NodeList nodes, std::string_view pre
 }
 
 Command bind_set(Binder& binder, const PgQuery__VariableSetStmt& statement) {
-  refuse(statement.is_local != 0, "SET LOCAL");
+  refuse(statement.is_local != 0 && statement.kind == PG_QUERY__VARIABLE_SET_KIND__VAR_SET_MULTI,
+         "this form of SET LOCAL");
   refuse(statement.kind == PG_QUERY__VARIABLE_SET_KIND__VAR_SET_CURRENT, "SET FROM CURRENT");
-  Set set{binder.name(statement.name)};
+  Set set{.name = binder.name(statement.name), .is_local = statement.is_local != 0};
   if (statement.kind == PG_QUERY__VARIABLE_SET_KIND__VAR_SET_MULTI) {
     refuse(set.name == "TRANSACTION SNAPSHOT", "SET TRANSACTION SNAPSHOT");
     return SetModes{bind_modes(binder, PG_LIST(statement, args), set.name == "TRANSACTION" ? "" : "default_")};
