@@ -40,6 +40,11 @@ bool same_category(Type a, Type b) {
   return a.operations().category == b.operations().category || (a.id != TypeId::kTime && b.id != TypeId::kTime);
 }
 
+// Unlike PostgreSQL, Tenon lets these meet, since a file has its addresses as text.
+bool is_address_beside_text(const Type& address, const Type& text) {
+  return address.operations().category == 'I' && text.is_string();
+}
+
 struct Mismatch {
   Type first;
   Type second;
@@ -115,6 +120,8 @@ Type merge_types(const Exprs& exprs, std::optional<Mismatch>& mismatch) {
       type = next;
     } else if (type.is_string() && next.is_string()) {
       type = type.id;
+    } else if (is_address_beside_text(type, next) || is_address_beside_text(next, type)) {
+      type = TypeId::kInet;
     } else if (type.is_array() && next.is_array()) {
       const Exprs elements{make_column(0, type.element_type()), make_column(0, next.element_type())};
       type = Type::array_of(merge_types(elements, mismatch));

@@ -1,3 +1,3 @@
-tenon_folder(types USES core LIBRARIES gmpxx gmp mpfr simdjson utf8proc)
+tenon_folder(types USES core LIBRARIES gmpxx gmp mpfr re2 simdjson utf8proc)
 # The ODBC driver links another table in this one's place.
 tenon_compile_apart(table.cpp)

@@ -62,11 +62,6 @@ std::string capitalize_words(std::string_view text) {
   });
 }
 
-void check_pattern_size(std::string_view pattern) {
-  if (pattern.size() > kMegabyte)
-    throw Error(SqlState::kProgramLimitExceeded, "a template or regular expression is longer than 1 MB");
-}
-
 void check_text_size(uint64_t bytes) {
   if (bytes >= Text::kMaxSize) throw Error(SqlState::kProgramLimitExceeded, "the result would be longer than 1 GB");
 }

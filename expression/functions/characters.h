@@ -1,43 +1,14 @@
-// Text by characters rather than bytes. Every text is valid UTF-8.
+// Code points and letter case. Every text is valid UTF-8.
 #pragma once
 
 #include <cstdint>
 #include <string>
 #include <string_view>
 
-#include "core/parse.h"
+#include "types/patterns/regex_syntax.h"
+#include "types/strings/characters.h"
 
 namespace tenon::expression {
-
-[[nodiscard]] constexpr bool is_continuation(char byte) { return (byte & 0xc0) == 0x80; }
-
-[[nodiscard]] inline int32_t character_count(std::string_view text) {
-  constexpr size_t kStep = size_t{1} << 20;
-  int32_t count = 0;
-  for (; !text.empty(); text.remove_prefix(std::min(kStep, text.size()))) {
-    for (const char byte : text.substr(0, kStep)) count += is_continuation(byte) ? 0 : 1;
-    if (text.size() > kStep) count_work(kStep);
-  }
-  return count;
-}
-
-// The bytes of the first `count` characters, or of all if there are fewer.
-[[nodiscard]] inline size_t prefix_size(std::string_view text, int64_t count) {
-  size_t size = 0;
-  for (; count > 0 && size < text.size(); count_turn(--count)) {
-    ++size;
-    while (size < text.size() && is_continuation(text[size])) ++size;
-  }
-  return size;
-}
-
-// Removes the first character, and returns it.
-inline std::string_view take_character(std::string_view& text) {
-  count_work();
-  const std::string_view character = text.substr(0, prefix_size(text, 1));
-  text.remove_prefix(character.size());
-  return character;
-}
 
 // Of the first character; 0 if there is none.
 [[nodiscard]] int32_t code_point_of(std::string_view text);
@@ -48,8 +19,6 @@ void append_code_point(std::string& out, int32_t code_point);
 [[nodiscard]] std::string to_upper(std::string_view text);
 [[nodiscard]] std::string capitalize_words(std::string_view text);
 
-// Throws 54000 for a template or a regular expression that is too long.
-void check_pattern_size(std::string_view pattern);
 // Throws 54000 if a value cannot be this long.
 void check_text_size(uint64_t bytes);
 

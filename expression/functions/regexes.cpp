@@ -10,8 +10,8 @@
 #include "expression/families.h"
 #include "expression/functions/characters.h"
 #include "expression/functions/overloads.h"
-#include "expression/functions/regex_syntax.h"
 #include "types/arrays/array.h"
+#include "types/patterns/compile.h"
 
 namespace tenon::expression {
 namespace {
@@ -19,7 +19,7 @@ namespace {
 using enum TypeId;
 using std::string_view;
 
-// Thread-safe. RE2 leaks if an allocation fails inside it, so none is refused there, and it has a limit of its own.
+// Thread-safe. RE2 leaks if an allocation fails inside it, so none is refused there.
 class Regex {
  public:
   Regex(string_view pattern, string_view letters) {
@@ -29,21 +29,10 @@ class Regex {
     const Re2Pattern translated = to_re2(pattern, flags);
     pattern_ = pattern;
     letters_ = letters;
-    constexpr size_t kForEachByte = 100;  // of a pattern, while it is parsed
-    if (translated.text.size() > kKilobyte)
-      Charge("a regular expression").resize(kForEachByte * translated.text.size());
-    const DeferredRefusal deferred;
-    RE2::Options options(RE2::Quiet);
-    options.set_max_mem(static_cast<int64_t>(std::clamp(MemoryBudget::limit() / 16, 2 * kMegabyte, 8 * kMegabyte)));
-    options.set_longest_match(!translated.shortest);
-    compiled_.emplace(translated.text, options);
-    if (!compiled_->ok()) {
-      throw Error(SqlState::kInvalidRegularExpression, "invalid regular expression: {}",
-                  compiled_->error().substr(0, compiled_->error().find(": ")));
-    }
+    compiled_ = compile_regex(translated.text, !translated.shortest);
     steps_for_byte_ = static_cast<size_t>(compiled_->ProgramSize()) * (1 + group_count() / 4);
     count_work(steps_for_byte_ * kKilobyte);
-    if (translated.shortest) shortest_.emplace(*translated.shortest, options);
+    if (translated.shortest) shortest_ = compile_regex(*translated.shortest, false);
   }
 
   [[nodiscard]] bool is(string_view pattern, string_view letters) const {
@@ -73,8 +62,8 @@ class Regex {
   std::string pattern_;
   std::string letters_;
   bool global_ = false;
-  std::optional<RE2> compiled_;
-  std::optional<RE2> shortest_;
+  std::unique_ptr<const RE2> compiled_;
+  std::unique_ptr<const RE2> shortest_;
 };
 
 // The matches in one text, from left to right.

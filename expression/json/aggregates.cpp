@@ -46,10 +46,7 @@ class JsonAggregate final : public Accumulator {
 
  private:
   void append_key_of(std::string& member, const Vector& keys, size_t row) const {
-    if (keys.is_null(row)) {
-      throw Error(result_ == TypeId::kJson ? SqlState::kNullValueNotAllowed : SqlState::kInvalidParameterValue,
-                  "field name must not be null");
-    }
+    if (keys.is_null(row)) throw Error(SqlState::kInvalidParameterValue, "field name must not be null");
     append_json_key(member, keys.type(), keys.stored(row), zone_);
     member += " : ";
   }

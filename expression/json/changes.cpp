@@ -1,16 +1,13 @@
 // The operators and functions that give a changed jsonb.
 #include "expression/families.h"
 #include "expression/json/form.h"
+#include "expression/json/path_editor.h"
 
 namespace tenon::expression {
 namespace {
 
 using enum TypeId;
 using std::string_view;
-
-void refuse_scalar(Jsonb value, string_view action) {
-  if (value.is_scalar()) throw Error(SqlState::kInvalidParameterValue, "cannot {} scalar", action);
-}
 
 ArrayView list_of_texts(Stored array) {
   ArrayView list(array);
@@ -33,7 +30,7 @@ std::string concatenated(string_view first, string_view second) {
 
 template <typename Test>
 std::string without_members(Jsonb container, Test is_dropped) {
-  refuse_scalar(container, "delete from");
+  if (container.is_scalar()) throw Error(SqlState::kInvalidParameterValue, "cannot delete from scalar");
   std::string out;
   JsonbBuilder builder(out);
   builder.open();
@@ -67,91 +64,18 @@ std::string without_index(string_view stored, int32_t index) {
   return without_members(array, [&](size_t i) { return i == (index < 0 ? array.size() + index : index); });
 }
 
-enum class Edit : uint8_t { kDelete, kReplace, kCreate, kInsertBefore, kInsertAfter };
-
-class PathEditor {
- public:
-  static std::string apply(Stored stored, Stored path, Edit edit, Stored value = {}) {
-    const Jsonb whole(stored);
-    std::string out;
-    PathEditor editor(out, list_of_texts(path), edit, Jsonb(value));
-    refuse_scalar(whole, edit == Edit::kDelete ? "delete path in" : "set path in");
-    if (editor.path_.size() == 0 || (whole.size() == 0 && edit < Edit::kCreate)) return std::string(stored);
-    editor.copy(whole, 0);
-    return out;
-  }
-
- private:
-  PathEditor(std::string& out, ArrayView path, Edit edit, Jsonb value)
-      : builder_(out), path_(std::move(path)), edit_(edit), value_(value) {}
-
-  // It may lie before the first member or after the last.
-  [[nodiscard]] int64_t position_in(Jsonb container, size_t level) const {
-    const auto size = static_cast<int64_t>(container.size());
-    if (container.is_object()) {
-      int64_t position = 0;
-      while (position < size && !is_named(container, position, *path_[level])) ++position;
-      return position;
-    }
-    const std::optional<int32_t> index = index_in_path(*path_[level]);
-    if (!index)
-      throw Error(SqlState::kInvalidTextRepresentation, "path element at position {} is not an integer: \"{}\"",
-                  level + 1, shown_text(*path_[level]));
-    return *index < 0 ? size + *index : *index;
-  }
-
-  void copy(Jsonb container, size_t level) {
-    if (!path_[level]) throw Error(SqlState::kNullValueNotAllowed, "path element at position {} is null", level + 1);
-    if (container.is_scalar()) return builder_.add(container);
-    const int64_t position = position_in(container, level);
-    const bool is_last = level + 1 == path_.size();
-    const bool adds = is_last && edit_ >= Edit::kCreate;
-    builder_.open();
-    if (adds && position < 0) add_value(container, level);
-    for (size_t i = 0; i < container.size(); ++i) {
-      if (static_cast<int64_t>(i) != position) {
-        builder_.add_member(container, i);
-      } else if (is_last) {
-        edit_member(container, i, level);
-      } else {
-        if (container.is_object()) builder_.add_key(container.key(i));
-        copy(container[i], level + 1);
-      }
-    }
-    if (adds && position >= static_cast<int64_t>(container.size())) add_value(container, level);
-    builder_.close(container.kind());
-  }
-
-  void edit_member(Jsonb container, size_t i, size_t level) {
-    if (container.is_object() && edit_ >= Edit::kInsertBefore)
-      throw Error(SqlState::kInvalidParameterValue, "cannot replace existing key")
-          .hint("jsonb_set replaces a key's value.");
-    if (edit_ == Edit::kInsertAfter) builder_.add(container[i]);
-    if (edit_ != Edit::kDelete) add_value(container, level);
-    if (edit_ == Edit::kInsertBefore) builder_.add(container[i]);
-  }
-
-  void add_value(Jsonb container, size_t level) {
-    if (container.is_object()) builder_.add_key(*path_[level]);
-    builder_.add(value_);
-  }
-
-  JsonbBuilder builder_;
-  ArrayView path_;
-  Edit edit_;
-  Jsonb value_;
-};
-
 std::string without_path(string_view stored, string_view path) {
-  return PathEditor::apply(stored, path, Edit::kDelete);
+  return edited_at_path(Jsonb(stored), list_of_texts(path), JsonEdit::kDelete);
 }
 
 std::string with_value_set(string_view stored, string_view path, string_view value, uint8_t creates) {
-  return PathEditor::apply(stored, path, creates != 0 ? Edit::kCreate : Edit::kReplace, value);
+  return edited_at_path(Jsonb(stored), list_of_texts(path), creates != 0 ? JsonEdit::kCreate : JsonEdit::kReplace,
+                        Jsonb(value));
 }
 
 std::string with_value_inserted(string_view stored, string_view path, string_view value, uint8_t is_after) {
-  return PathEditor::apply(stored, path, is_after != 0 ? Edit::kInsertAfter : Edit::kInsertBefore, value);
+  return edited_at_path(Jsonb(stored), list_of_texts(path),
+                        is_after != 0 ? JsonEdit::kInsertAfter : JsonEdit::kInsertBefore, Jsonb(value));
 }
 
 Vector set_leniently(const Call& call) {

@@ -62,8 +62,7 @@ void write_object(std::string& out, const Call& call, size_t row) {
   for (size_t i = 0; i < call.args.size(); i += 2) {
     const Vector& keys = call.args[i];
     const Vector& values = call.args[i + 1];
-    if (keys.is_null(row) && call.result.id == kJsonb)
-      throw Error(SqlState::kInvalidParameterValue, "argument {}: key must not be null", i + 1);
+    if (keys.is_null(row)) throw Error(SqlState::kInvalidParameterValue, "argument {}: key must not be null", i + 1);
     write_member(out, keys.type(), keys.item(row), values.type(), values.item(row), call.context.zone);
   }
   out += '}';

@@ -11,13 +11,6 @@ using enum PathKind;
 
 namespace {
 
-// As regexp_like takes them.
-std::string regex_flags_of(std::string_view flags) {
-  const auto has = [&](char flag) { return flags.find(flag) != std::string_view::npos; };
-  const char* newlines = has('s') ? (has('m') ? "w" : "s") : (has('m') ? "n" : "p");
-  return std::string(has('q') ? "q" : newlines) + (has('i') ? "i" : "");
-}
-
 bool satisfies(PathKind comparison, std::weak_ordering order) {
   switch (comparison) {
     case kEqual: return std::is_eq(order);
@@ -92,7 +85,7 @@ bool PathEvaluator::matches(const PathNode& node, std::string_view text) {
   ExprPtr& regex = regexes_[&node];
   if (!regex) {
     const Exprs args{make_column(0, TypeId::kText), make_constant(Value::text(Jsonb(node.operands[1].text).text())),
-                     make_constant(Value::text(regex_flags_of(node.text)))};
+                     make_constant(Value::text(regex_flags_of(node)))};
     regex = call_function("regexp_like", args, neutral_context());
   }
   return !select(*regex, {{Vector::constant(Value::text(text), 1)}, 1}).empty();

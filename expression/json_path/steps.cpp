@@ -150,7 +150,9 @@ Outcome PathEvaluator::descend(const PathNode& step, const PathItem& item, uint3
   check_stack_depth();
   const bool is_leaf_wanted = step.first_level == PathNode::kLastLevel && step.last_level == PathNode::kLastLevel;
   const bool is_wanted = level >= step.first_level || (is_leaf_wanted && level > 0 && item.value.is_scalar());
-  const Outcome own = is_wanted ? proceed(item, rest) : Outcome::kNone;
+  Outcome own = is_wanted ? proceed(item, rest) : Outcome::kNone;
+  // PostgreSQL passes over a silenced error on the array or object that it starts from.
+  if (own == Outcome::kFailed && level == 0 && !item.value.is_scalar()) own = Outcome::kNone;
   if (rest.ends_with(own) || level >= step.last_level) return own;
   return std::max(own,
                   each(item.value.size(), rest, [&](size_t i) { return descend(step, item[i], level + 1, rest); }));

@@ -4,13 +4,9 @@
 
 namespace tenon::sql {
 
-ExprPtr subscripted(Binder& binder, ExprPtr value, std::span<const expression::Subscript> subscripts) {
-  if (value->type.id != TypeId::kJsonb) return expression::make_subscripted(value, subscripts, binder.context);
-  for (const expression::Subscript& subscript : subscripts) {
-    if (subscript.is_slice) throw Error(SqlState::kDatatypeMismatch, "jsonb subscript does not support slices");
-    value = expression::make_jsonb_subscript(value, subscript.upper, binder.context);
-  }
-  return value;
+ExprPtr subscripted(Binder& binder, const ExprPtr& value, std::span<const expression::Subscript> subscripts) {
+  return value->type.id == TypeId::kJsonb ? expression::make_jsonb_part(value, subscripts, binder.context)
+                                          : expression::make_subscripted(value, subscripts, binder.context);
 }
 
 ExprPtr bind_array(Binder& binder, Level& level, const PgQuery__AArrayExpr& array, std::optional<Type> wanted) {

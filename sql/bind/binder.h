@@ -250,7 +250,8 @@ inline void refuse(bool present, std::string_view feature) {
 // Follows the subscripts and fields of `path`.
 [[nodiscard]] ExprPtr bind_path(Binder& binder, Level& level, ExprPtr value, NodeList path);
 // Of an array or a jsonb.
-[[nodiscard]] ExprPtr subscripted(Binder& binder, ExprPtr value, std::span<const expression::Subscript> subscripts);
+[[nodiscard]] ExprPtr subscripted(Binder& binder, const ExprPtr& value,
+                                  std::span<const expression::Subscript> subscripts);
 // Takes the subscripts from the start of `path`.
 [[nodiscard]] std::vector<expression::Subscript> take_subscripts(Binder& binder, Level& level, NodeList& path);
 // row.cpp

@@ -96,10 +96,8 @@ ExprPtr with_part(Binder& binder, Level& level, const ExprPtr& whole, NodeList p
   if (path[0]->node_case == PG_NODE(A_INDICES)) {
     const std::vector<expression::Subscript> subscripts = take_subscripts(binder, level, path);
     const ExprPtr part = with_part(binder, level, subscripted(binder, whole, subscripts), path, value);
-    if (whole->type.id != TypeId::kJsonb) return expression::make_array_with(whole, subscripts, part, binder.context);
-    Exprs steps;
-    for (const expression::Subscript& subscript : subscripts) steps.push_back(subscript.upper);
-    return expression::make_jsonb_with(whole, steps, part, binder.context);
+    return whole->type.id == TypeId::kJsonb ? expression::make_jsonb_with(whole, subscripts, part, binder.context)
+                                            : expression::make_array_with(whole, subscripts, part, binder.context);
   }
   const ExprPtr part = bind_path(binder, level, whole, path.first(1));
   Exprs fields = expression::fields_of(whole, binder.context);

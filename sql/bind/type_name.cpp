@@ -75,6 +75,8 @@ std::optional<Type> find_named_type(Binder& binder, const QualifiedName& name, c
 // Any row is a record already.
 ExprPtr cast_to_record(Binder& binder, Level& level, const PgQuery__TypeCast& cast) {
   ExprPtr expr = bind_expression(binder, level, *cast.arg);
+  if (expr->is_constant() && expr->value == Value::null(TypeId::kUnknown) && cast.type_name->n_array_bounds == 0)
+    return expression::make_constant(Value::null(Type::row_of({})));
   refuse((cast.type_name->n_array_bounds > 0 ? expr->type.element_type() : expr->type).id != TypeId::kRow,
          "input of anonymous composite types");
   return expr;

@@ -1,4 +1,5 @@
 // json, which is stored as the text that was given, and jsonb.
+#include "core/statement_context.h"
 #include "types/binary.h"
 #include "types/json/reader.h"
 
@@ -7,9 +8,25 @@ namespace {
 
 constexpr char kJsonbBinaryVersion = 1;
 
+constexpr size_t kShortJsonBytes = 4096;
+
+// Making a reader takes longer than reading a short text. This one outlives the statement, and never grows.
+JsonReader& reader_of_short_texts() {
+  thread_local std::unique_ptr<JsonReader> kept;
+  if (!kept) {
+    const PoolScope scope(MemoryPool::process());
+    auto reader = std::make_unique<JsonReader>();
+    reader->check("[" + std::string(kShortJsonBytes, ' ') + "]");
+    kept = std::move(reader);
+  }
+  return *kept;
+}
+
 void parse_json(const Type& type, std::string_view text, const CastOptions& /*options*/, std::string& out) {
-  if (type.id == TypeId::kJsonb) return JsonReader().append_jsonb(out, text);
-  JsonReader().check(text);
+  std::optional<JsonReader> own;
+  JsonReader& reader = text.size() <= kShortJsonBytes ? reader_of_short_texts() : own.emplace();
+  if (type.id == TypeId::kJsonb) return reader.append_jsonb(out, text);
+  reader.check(text);
   out += text;
 }
 

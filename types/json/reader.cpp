@@ -147,6 +147,8 @@ JsonReader::~JsonReader() = default;
 void JsonReader::walk(std::string_view text, Visitor& visitor) {
   check_json_size(text.size());
   if (!is_container(kind_of_json(text))) return visit_scalar(trim_json(text), visitor);
+  if (!trim_json(text).ends_with(kind_of_json(text) == JsonKind::kArray ? ']' : '}'))
+    refuse_json("The input does not end with the bracket that it needs.");
   parser_->read(text, [&](ondemand::document& document) {
     visit_value(document.get_value(), visitor, 0);
     if (document.current_location().error() != simdjson::OUT_OF_BOUNDS) refuse_json("Text follows the value.");

@@ -237,6 +237,12 @@ std::string_view spelling_of(PathKind kind) {
   return kSpellings[static_cast<size_t>(kind)];
 }
 
+std::string regex_flags_of(const PathNode& node) {
+  const auto has = [&](char flag) { return node.text.find(flag) != std::string::npos; };
+  const char* newlines = has('s') ? (has('m') ? "w" : "s") : (has('m') ? "n" : "p");
+  return std::string(has('q') ? "q" : newlines) + (has('i') ? "i" : "");
+}
+
 JsonPath parse_json_path(std::string_view text) {
   if (trim_blanks(text).empty()) throw_bad_input(Parsed::kBadSyntax, TypeId::kJsonPath, text);
   return PathParser(text).parse();

@@ -75,6 +75,8 @@ struct JsonPath {
 
 // An operator's symbol or a method's name.
 [[nodiscard]] std::string_view spelling_of(PathKind kind);
+// Those of a like_regex, as regexp_like takes them.
+[[nodiscard]] std::string regex_flags_of(const PathNode& node);
 // Throws 42601, or 54001 past kMaxPathTokens.
 [[nodiscard]] JsonPath parse_json_path(std::string_view text);
 

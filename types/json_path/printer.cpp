@@ -4,6 +4,8 @@
 #include "types/json/jsonb.h"
 #include "types/json/strings.h"
 #include "types/json_path/path.h"
+#include "types/patterns/compile.h"
+#include "types/patterns/regex_syntax.h"
 
 namespace tenon {
 namespace {
@@ -80,8 +82,18 @@ class PathPrinter {
   std::string& out_;
 };
 
+void check_regexes(const PathNode& node) {
+  check_stack_depth();
+  for (const PathNode& operand : node.operands) check_regexes(operand);
+  for (const PathNode& step : node.steps) check_regexes(step);
+  if (node.kind != PathKind::kLikeRegex) return;
+  RegexFlags flags;
+  flags.apply(regex_flags_of(node));
+  static_cast<void>(compile_regex(to_re2(Jsonb(node.operands[1].text).text(), flags).text, true));
+}
+
 void parse_path(const Type& /*type*/, std::string_view text, const CastOptions& /*options*/, std::string& out) {
-  static_cast<void>(parse_json_path(text));
+  check_regexes(parse_json_path(text).root);
   out += text;
 }
 

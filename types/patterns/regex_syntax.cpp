@@ -1,14 +1,14 @@
-#include "expression/functions/regex_syntax.h"
+#include "types/patterns/regex_syntax.h"
 
 #include <cctype>
 #include <utility>
 #include <vector>
 
 #include "core/error.h"
-#include "core/parse.h"
-#include "expression/functions/characters.h"
+#include "core/memory.h"
+#include "types/strings/characters.h"
 
-namespace tenon::expression {
+namespace tenon {
 namespace {
 
 using std::string_view;
@@ -240,6 +240,11 @@ size_t bracket_size(string_view text) {
 
 }  // namespace
 
+void check_pattern_size(std::string_view pattern) {
+  if (pattern.size() > kMegabyte)
+    throw Error(SqlState::kProgramLimitExceeded, "a template or regular expression is longer than 1 MB");
+}
+
 void RegexFlags::apply(string_view letters) {
   check_pattern_size(letters);
   for (const char letter : letters) {
@@ -298,4 +303,4 @@ std::string similar_to_regex(string_view pattern, string_view escape) {
   return regex + ")$";
 }
 
-}  // namespace tenon::expression
+}  // namespace tenon

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace tenon::expression {
+namespace tenon {
 
 struct RegexFlags {
   bool ignore_case = false;
@@ -25,9 +25,11 @@ struct Re2Pattern {
   std::optional<std::string> shortest;
 };
 
+// Throws 54000 for a template or a regular expression that is too long.
+void check_pattern_size(std::string_view pattern);
 // Throws 0A000 for what RE2 lacks.
 [[nodiscard]] Re2Pattern to_re2(std::string_view pattern, RegexFlags flags);
 // The regular expression, in PostgreSQL's syntax, of a SIMILAR TO pattern.
 [[nodiscard]] std::string similar_to_regex(std::string_view pattern, std::string_view escape);
 
-}  // namespace tenon::expression
+}  // namespace tenon
