@@ -5,6 +5,7 @@
 #include "types/binary.h"
 #include "vector/cast.h"
 #include "vector/nested.h"
+#include "vector/printed.h"
 #include "wire/column_batch.h"
 #include "wire/type_oid.h"
 
@@ -162,7 +163,7 @@ bool Portal::has_unsent_rows() {
     if (format_ != wire::Format::kColumnBatch) break;
     // The driver has no zone database on Windows, and elsewhere could have another one.
     const Type sent = column.type().id == TypeId::kTimestampTz ? TypeId::kTimestamp : column.type().basic_type();
-    column = cast(column, sent, {zone_});
+    column = column.type().id == TypeId::kInet ? printed(column) : cast(column, sent, {zone_});
   }
   return batch_.size > 0;
 }

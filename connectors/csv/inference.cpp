@@ -193,7 +193,12 @@ void infer_formats(const Sample& sample, const Layout& layout, const CsvOptions&
       .mark_is_given = options.decimal_mark.has_value(),
       .delimiter = layout.dialect.delimiter,
       .date_order = undisputed<DateOrder>(columns, DateOrder::kDayFirst, DateOrder::kMonthFirst, shows_order)};
-  for (size_t i = 0; i < formats.size(); ++i) choose_format(columns[i], habits, formats[i]);
+  for (size_t i = 0; i < formats.size(); ++i) {
+    ColumnFormat& format = formats[i];
+    choose_format(columns[i], habits, format);
+    if (format.inferred && !layout.is_json.empty() && layout.is_json[format.field - layout.first_field])
+      format.column.type = TypeId::kJson;
+  }
 }
 
 bool has_no_value(const Sample& sample, uint32_t field) {

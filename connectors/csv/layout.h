@@ -21,6 +21,7 @@ struct Layout {
   uint32_t first_field = 0;        // that `names` describe
   bool is_grid = false;            // so its own commas say nothing of the decimal mark
   std::vector<bool> only_strings;  // by name: its values were not numbers, whatever they spell
+  std::vector<bool> is_json;       // by name: its values are JSON text
 
   [[nodiscard]] uint32_t width() const { return first_field + static_cast<uint32_t>(names.size()); }
 };

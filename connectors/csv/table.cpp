@@ -102,7 +102,8 @@ class CsvTable final : public FileTable {
 
     for (const ColumnFormat& format : formats_) {
       facts_.columns.push_back(format.column);
-      is_checked_.push_back(sample.is_whole_file() || !format.inferred || format.column.type.id == TypeId::kText);
+      is_checked_.push_back(sample.is_whole_file() || !format.inferred || format.column.type.id == TypeId::kText ||
+                            format.column.type.is_json());
     }
     facts_.estimated_rows = sample.estimated_rows();
     Ordering ordering;

@@ -56,7 +56,7 @@ std::shared_ptr<const FileTable> open_file(const FileName& given, const Options&
   const csv::Staged staged = format == Format::kXlsx ? xlsx::stage(text, options, parsed, caller)
                              : format == Format::kFixedWidth
                                  ? fixed::stage(text, options, parsed, caller)
-                                 : json::stage(text, format == Format::kJsonLines, declared, caller);
+                                 : json::stage(text, format == Format::kJsonLines, declared, parsed.types, caller);
   return csv::open_table(staged.name, parsed, declared, staged.layout);
 }
 

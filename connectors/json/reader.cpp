@@ -5,9 +5,9 @@
 #include <unordered_map>
 
 #include "connectors/json/records.h"
-#include "connectors/json/text.h"
 #include "connectors/source_names.h"
 #include "types/json/parser_room.h"
+#include "types/json/strings.h"
 
 namespace tenon::connectors::json {
 namespace {
@@ -24,13 +24,13 @@ void append_json(ondemand::value value, std::string& out, int depth) {
   const size_t start = out.size();
   if (type == json_type::object) {
     for (auto field : value.get_object()) {
-      append_string(out += ',', field.unescaped_key());
+      append_json_string(out += ',', field.unescaped_key());
       append_json(field.value(), out += ':', depth + 1);
     }
   } else if (type == json_type::array) {
     for (auto element : value.get_array()) append_json(element.value(), out += ',', depth + 1);
   } else if (type == json_type::string) {
-    return append_string(out, value.get_string());
+    return append_json_string(out, value.get_string());
   } else {
     const std::string_view token = trim_blanks(value.raw_json_token());
     if (type == json_type::number ? !split_number(token) : token != "true" && token != "false" && token != "null") {
@@ -108,11 +108,13 @@ class Keys {
 
 }  // namespace
 
-csv::Staged stage(const FileName& name, bool by_lines, const std::vector<Column>& declared, const Caller& caller) {
+csv::Staged stage(const FileName& name, bool by_lines, const std::vector<Column>& declared,
+                  std::span<const Column> retyped, const Caller& caller) {
   const File file(name);
   RecordParser parser;
   Keys keys(file);
   std::vector<bool> only_strings;
+  std::vector<bool> is_json;
   std::optional<Error> first_fault;
   for_each_record(file, by_lines, *caller.cancellation,
                   [&](uint64_t line, std::string_view record, std::string_view /*as_written*/) {
@@ -121,6 +123,8 @@ csv::Staged stage(const FileName& name, bool by_lines, const std::vector<Column>
                         parser.parse(record, [&](std::string_view key, json_type type, std::string_view /*text*/) {
                           const size_t column = keys.position(key);
                           only_strings.resize(keys.names.size(), true);
+                          is_json.resize(keys.names.size());
+                          if (type == json_type::object || type == json_type::array) is_json[column] = true;
                           if (type == json_type::number || type == json_type::boolean) only_strings[column] = false;
                         });
                     if (!fault.empty() && !first_fault)
@@ -133,22 +137,36 @@ csv::Staged stage(const FileName& name, bool by_lines, const std::vector<Column>
   }
   std::vector<std::string> names = keys.names;
   for (std::string& key : names) std::erase(key, '\0');
+  is_json.resize(names.size());
+  for (const std::span<const Column> typed : {std::span(declared), retyped}) {
+    for (const Column& column : typed) {
+      if (const std::optional<size_t> position = match_name(column.name, names))
+        is_json[*position] = column.type.is_json();
+    }
+  }
 
   csv::Stager stager(name, "line", names, caller);
-  for_each_record(file, by_lines, *caller.cancellation,
-                  [&](uint64_t line, std::string_view record, std::string_view as_written) {
-                    keys.start_record();
-                    const std::string fault =
-                        parser.parse(record, [&](std::string_view key, json_type type, std::string_view text) {
-                          const size_t column = keys.position(key);
-                          TENON_CHECK(column < names.size());
-                          if (type != json_type::null) stager.set(column, text);
-                        });
-                    fault.empty() ? stager.end_record(line) : stager.add_fault(line, fault, as_written);
-                  });
+  for_each_record(
+      file, by_lines, *caller.cancellation, [&](uint64_t line, std::string_view record, std::string_view as_written) {
+        keys.start_record();
+        const std::string fault =
+            parser.parse(record, [&](std::string_view key, json_type type, std::string_view text) {
+              const size_t column = keys.position(key);
+              TENON_CHECK(column < names.size());
+              if (type == json_type::null) return;
+              const bool is_quoted = is_json[column] && (type == json_type::string ||
+                                                         (type == json_type::number && !is_digit(text.back())));
+              if (!is_quoted) return stager.set(column, text);
+              std::string quoted;
+              append_json_string(quoted, text);
+              stager.set(column, quoted);
+            });
+        fault.empty() ? stager.end_record(line) : stager.add_fault(line, fault, as_written);
+      });
   csv::Staged staged = stager.finish();
   only_strings.resize(names.size());
   staged.layout.only_strings = std::move(only_strings);
+  staged.layout.is_json = std::move(is_json);
   return staged;
 }
 

@@ -8,9 +8,8 @@
 
 namespace tenon::connectors::json {
 
-void append_string(std::string& out, std::string_view text);
-// Numbers and booleans are bare, an array is a list and a row an object. All else, NaN and Infinity too, is a string as
-// PostgreSQL prints it.
+// Numbers, booleans and JSON are bare, an array is a list and a row an object. All else, NaN and Infinity too, is a
+// string as PostgreSQL prints it.
 void append_value(std::string& out, const Vector& vector, size_t row, const TimeZone& zone = {});
 
 }  // namespace tenon::connectors::json

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "connectors/json/text.h"
+#include "types/json/strings.h"
 
 namespace tenon::connectors::json {
 namespace {
@@ -13,7 +14,7 @@ class JsonWriter final : public Writer {
     check_option_names(setup.options, {"format"}, "a JSON target");
     for (const Column& column : setup.columns) {
       std::string key = keys_.empty() ? "{" : ",";
-      append_string(key, column.name);
+      append_json_string(key, column.name);
       keys_.push_back(key + ':');
     }
     if (framing_ == Framing::kArray) file_.append("[");

@@ -20,11 +20,20 @@ SqlColumn moment(Type type) {
   return column;
 }
 
+// MariaDB's JSON is a text with a note of its format.
+bool holds_json(const MYSQL_FIELD& field) {
+  MARIADB_CONST_STRING format{};
+  MARIADB(mariadb_field_attr)(&format, &field, MARIADB_FIELD_ATTR_FORMAT_NAME);
+  return field.type == MYSQL_TYPE_JSON || std::string_view(format.str, format.length) == "json";
+}
+
 SqlColumn text_column(const MYSQL_FIELD& field) {
   constexpr unsigned kBinary = 63;
   constexpr unsigned long kBytesInCharacter = 4;
   constexpr unsigned long kSortedBytes = 1020;  // within max_sort_length
-  if (field.charsetnr == kBinary && field.type != MYSQL_TYPE_JSON) return passed_on(TypeId::kBytea);
+  if (holds_json(field))
+    return {.column = {"", TypeId::kJson}, .sql = "@", .fetched = TypeId::kText, .whole_text = "@"};
+  if (field.charsetnr == kBinary) return passed_on(TypeId::kBytea);
   const bool is_listed = (field.flags & (ENUM_FLAG | SET_FLAG)) != 0;
   const bool is_varchar =
       field.type == MYSQL_TYPE_VAR_STRING && !is_listed && field.length > 0 && *field.org_table != '\0';
@@ -32,7 +41,7 @@ SqlColumn text_column(const MYSQL_FIELD& field) {
           .sql = "@",
           .key = dialect()->text_key("@"),
           .key_sorts = field.length <= kSortedBytes,
-          .indexed = is_listed || field.type == MYSQL_TYPE_JSON ? "" : "@"};
+          .indexed = is_listed ? "" : "@"};
 }
 
 SqlColumn column_of(const MYSQL_FIELD& field) {

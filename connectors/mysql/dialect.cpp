@@ -51,6 +51,7 @@ class MysqlDialect final : public remote::Dialect {
     constexpr int kLongestVarchar = 1000;
     if (type.id == TypeId::kPlainNumeric) return type;
     const bool fits = type.id != TypeId::kInterval && type.scale <= kMostDecimals && type.length <= kLongestVarchar;
+    if (!type.is_basic() && !type.is_numeric()) return type.is_json() ? type : TypeId::kText;
     // The blanks that pad a char(n) are no part of its value.
     return !fits ? TypeId::kText : type.id == TypeId::kChar ? Type::sized(TypeId::kVarchar, type.length) : type;
   }
@@ -67,6 +68,8 @@ class MysqlDialect final : public remote::Dialect {
       case TypeId::kTime: return "TIME(6)";
       case TypeId::kTimestamp: return "DATETIME(6)";
       case TypeId::kTimestampTz: return "TIMESTAMP(6) NULL";
+      case TypeId::kJson:
+      case TypeId::kJsonb: return "JSON";
       case TypeId::kUuid: return "CHAR(36)";
       default: return type.name();
     }

@@ -67,6 +67,7 @@ class OdbcDialect final : public remote::Dialect {
 
   [[nodiscard]] Type stored_as(Type type) const override {
     if (known_) return known_->stored_as(type);
+    if (!type.is_basic() && !type.is_numeric()) return TypeId::kText;
     // The blanks that pad a char(n) are no part of its value.
     if (type.id == TypeId::kPlainNumeric) throw remote::no_plain_numeric();
     if (type.id == TypeId::kChar) return Type::sized(TypeId::kVarchar, type.length);

@@ -7,6 +7,7 @@
 #include "connectors/value_range.h"
 #include "core/interrupts.h"
 #include "vector/cast.h"
+#include "vector/printed.h"
 
 namespace tenon::connectors::parquet {
 namespace {
@@ -109,7 +110,7 @@ SchemaElement element_for(const Column& column) {
 void ChunkWriter::add(const Vector& values, const Levels& levels) {
   constexpr size_t kPageBytes = 256 * kKilobyte;
   const TypeId id = values.type().id;
-  if (id == TypeId::kInterval || !values.type().is_basic()) return add(cast(values, TypeId::kText), levels);
+  if (id == TypeId::kInterval || !values.type().is_basic()) return add(printed(values), levels);
   is_boolean_ = id == TypeId::kBoolean;
   value_definition_ = static_cast<char>(levels.most_definition + 1);
   widen_bounds(values);

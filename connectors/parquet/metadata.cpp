@@ -37,7 +37,7 @@ Annotation from_converted_type(int64_t type) {
 Annotation read_logical_type(ThriftReader& in) {
   Annotation result;
   in.fields([&](int kind) {
-    if (kind < 0 || kind > static_cast<int>(Logical::kFloat16)) return;
+    if (kind < 0 || kind > static_cast<int>(Logical::kVariant)) return;
     result.kind = static_cast<Logical>(kind);
     const bool is_moment = result.kind == Logical::kTime || result.kind == Logical::kTimestamp;
     in.fields([&](int id) {

@@ -55,6 +55,7 @@ enum class Logical : uint8_t {
   kBson,
   kUuid,
   kFloat16,
+  kVariant,
 };
 enum class TimeUnit : uint8_t { kMillis = 1, kMicros, kNanos };
 

@@ -1,6 +1,7 @@
 #include "connectors/parquet/nested_reader.h"
 
 #include "connectors/json/text.h"
+#include "types/json/strings.h"
 
 namespace tenon::connectors::parquet {
 
@@ -116,7 +117,7 @@ void NestedReader::append_map_entry(const Field& pair) {
   if (json_[start] != '"') {
     const std::string key = json_.substr(start);
     json_.resize(start);
-    json::append_string(json_, key);
+    append_json_string(json_, key);
   }
   json_ += ':';
   append_field(pair.fields[1]);
@@ -127,6 +128,7 @@ void NestedReader::append_content(const Field& field) {
     Cursor& cursor = next_value(field);
     return json::append_value(json_, cursor.entries.values, cursor.value++);
   }
+  if (field.annotation.kind == Logical::kVariant) return append_whole_variant(field);
   const Field& inner = field.fields[0];
   if (field.collection() == Logical::kMap) return append_repeated(inner, "{}", [&] { append_map_entry(inner); });
   if (field.collection() == Logical::kList) {
@@ -134,7 +136,7 @@ void NestedReader::append_content(const Field& field) {
     return append_repeated(inner, "[]", [&] { &element == &inner ? append_content(inner) : append_field(element); });
   }
   for (const Field& member : field.fields) {
-    json::append_string(json_ += &member == &inner ? '{' : ',', member.name);
+    append_json_string(json_ += &member == &inner ? '{' : ',', member.name);
     json_ += ':';
     append_field(member);
   }

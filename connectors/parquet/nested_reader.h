@@ -46,6 +46,13 @@ class NestedReader {
   void append_repeated(const Field& field, std::string_view brackets, const std::function<void()>& append_one);
   void append_map_entry(const Field& pair);
 
+  // In variant_reader.cpp. A VARIANT is encoded bytes, typed columns, or for an object some of each.
+  [[nodiscard]] std::optional<std::string> take_bytes(const Field* leaf);
+  void append_whole_variant(const Field& group);
+  // False, with nothing appended, where the group has no value.
+  [[nodiscard]] bool append_variant_part(const Field& group, std::string_view metadata);
+  void append_variant_object(const Field& typed, std::string_view metadata, const std::optional<std::string>& others);
+
   const Field& column_;
   std::deque<Cursor> cursors_;
   std::string json_;

@@ -36,8 +36,8 @@ Type logical_type(Field& leaf) {
   const bool is_bytes = physical == Physical::kBytes || physical == Physical::kFixedBytes;
   const uint32_t length = physical == Physical::kFixedBytes ? leaf.length : 0;
   if (physical == Physical::kInt96) return TypeId::kTimestamp;
-  if (is_bytes && (note.kind == Logical::kString || note.kind == Logical::kEnum || note.kind == Logical::kJson))
-    return TypeId::kText;
+  if (is_bytes && (note.kind == Logical::kString || note.kind == Logical::kEnum)) return TypeId::kText;
+  if (is_bytes && note.kind == Logical::kJson) return TypeId::kJson;
   if (note.kind == Logical::kDecimal && (is_integer || is_bytes)) {
     require(note.precision > 0 && note.scale >= 0 && note.scale <= note.precision &&
                 note.precision < 3 * int64_t{kMostDecimalBytes},
@@ -62,7 +62,10 @@ constexpr TypeId kOtherNesting = TypeId::kJsonb;
 
 // Its fields have their types.
 void settle_group(Field& group) {
-  if (group.collection() == Logical::kNone) {
+  if (group.annotation.kind == Logical::kVariant) {
+    group.shape = Field::Shape::kJson;
+    group.type = TypeId::kJsonb;
+  } else if (group.collection() == Logical::kNone) {
     std::vector<Type> types;
     std::vector<std::string> names;
     for (const Field& member : group.fields) {

@@ -54,6 +54,17 @@ SqlColumn column_of(uint32_t type, int modifier, bool has_utf8, bool sorts_by_by
   constexpr int kLengthHeader = 4;
   modifier = modifier < kLengthHeader ? -1 : modifier - kLengthHeader;
   SqlColumn column = type == 1700 ? numeric_column(modifier) : SqlColumn();
+  // The units and the text of money depend on the server's locale.
+  if (type == 790) return {.column = {"", kMoney}, .sql = "@::numeric", .fetched = kPlainNumeric};
+  // The strings of a jsonb sort by the database's collation.
+  if (type == 114 || type == 3802)
+    return {.column = {"", type == 114 ? kJson : kJsonb},
+            .sql = "@",
+            .key = has_utf8 ? "@" : "",
+            .key_sorts = false,
+            .whole_text = "@::text"};
+  if (type == 869 || type == 650) return {.column = {"", type == 869 ? kInet : kCidr}, .sql = "@", .key = "@"};
+  if (type == 4072) return {.column = {"", kJsonPath}, .sql = "@", .whole_text = "@::text"};
   if (kExact.contains(type)) column = {.column = {"", kExact.at(type)}, .sql = "@", .key = "@"};
   if (type == 1186) column = {.column = {"", kInterval}, .sql = "@"};
   if (type == 1042 && modifier > 0) return {.column = {"", Type::sized(kChar, modifier)}, .sql = "@"};

@@ -12,13 +12,15 @@ namespace {
 
 constexpr std::string_view kGuardMark = "tenon_value_too_long";
 
-// COPY skips rules, fails on views and under row security, and overrides GENERATED ALWAYS.
+// COPY skips rules, fails on views and under row security, and overrides GENERATED ALWAYS. It would read money by the
+// server's locale.
 constexpr std::string_view kTargetQuery = R"(
 WITH RECURSIVE typed (number, type, modifier) AS (
   SELECT attnum, atttypid, atttypmod FROM pg_attribute WHERE attrelid = {0}::regclass AND attnum > 0
   UNION ALL SELECT number, typbasetype, typtypmod FROM typed JOIN pg_type t ON t.oid = type WHERE typtype = 'd')
 SELECT attname, format_type(type, modifier),
-       (relkind IN ('r', 'p') AND NOT relhasrules AND NOT relrowsecurity AND attidentity <> 'a')::int
+       (relkind IN ('r', 'p') AND NOT relhasrules AND NOT relrowsecurity AND attidentity <> 'a'
+        AND typname <> 'money')::int
 FROM typed JOIN pg_type t ON t.oid = type AND typtype <> 'd'
 JOIN pg_attribute ON attrelid = {0}::regclass AND attnum = number JOIN pg_class c ON c.oid = attrelid)";
 

@@ -104,7 +104,9 @@ class PostgresConnection final : public remote::Connection {
       return client_.finish_copy(copy_text(rows)).affected_rows();
     }
     const auto append = [&](std::string& out, const Vector& column, size_t row) {
-      out += sql.quoted(to_text(column.value(row)));
+      const Value value = column.value(row);
+      out +=
+          value.type().id == TypeId::kMoney ? to_text(cast(value, TypeId::kPlainNumeric)) : sql.quoted(to_text(value));
     };
     return client_
         .execute_with_settings(insert_head(sql, insert, true) + remote::values_list(rows, append) +

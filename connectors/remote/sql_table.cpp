@@ -78,6 +78,8 @@ Condition condition_for(const Dialect& dialect, const SqlColumn& column, const F
       !column.indexed.empty() && (is_list || comparison == Comparison::kEqual || column.indexed_has_order);
   std::vector<std::string> literals;
   for (const Value& value : filter.operands()) {
+    // A server may order the strings of a jsonb in another way.
+    if (value.type().is_json() && !is_list && comparison > Comparison::kNotEqual) return {};
     std::optional<std::string> literal = dialect.literal(value);
     if (!literal) return {};
     literals.push_back(*std::move(literal));
@@ -313,8 +315,14 @@ Batch SqlTable::fetch_sample() const {
   select.tail = " LIMIT 1000";
   std::string types;
   for (SqlColumn& column : select.columns) {
-    if (column.fetched.value_or(column.column.type).storage() == Storage::kText)
+    const Type& type = column.column.type;
+    const Type fetched = column.fetched.value_or(type);
+    if (type.is_json()) {
+      // A part of one would be no JSON.
+      column.sql = fmt::format("CASE WHEN {} IS NOT NULL THEN '0' END", column.sql);
+    } else if (type.is_basic() && (fetched.is_string() || fetched.id == TypeId::kBytea)) {
       column.sql = fmt::format("substr({}, 1, 100)", column.sql);
+    }
     types += column.column.type.name();
   }
   const std::string sql = select.sql(*dialect_);

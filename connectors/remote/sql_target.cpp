@@ -9,6 +9,7 @@
 #include "core/interrupts.h"
 #include "core/names.h"
 #include "vector/cast.h"
+#include "vector/printed.h"
 
 namespace tenon::connectors::remote {
 namespace {
@@ -55,6 +56,8 @@ class Loader {
     };
     while (std::optional<Batch> batch = source()) {
       for (size_t i = 0; i < batch->columns.size(); ++i) {
+        if (batch->columns[i].type().id == TypeId::kInet && insert_.columns[i].type.is_string())
+          batch->columns[i] = printed(batch->columns[i]);
         if (batch->columns[i].type() != insert_.columns[i].type)
           batch->columns[i] = cast(batch->columns[i], insert_.columns[i].type, {.is_explicit = false});
       }

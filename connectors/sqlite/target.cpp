@@ -17,6 +17,7 @@ class SqliteDialect final : public remote::Dialect {
   }
 
   [[nodiscard]] Type stored_as(Type type) const override {
+    if (!type.is_basic() && !type.is_numeric()) return TypeId::kText;
     return type.id == TypeId::kInterval || type.id == TypeId::kUuid || type.is_string() ? TypeId::kText : type;
   }
 

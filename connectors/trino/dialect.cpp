@@ -2,10 +2,10 @@
 
 #include <re2/re2.h>
 
-#include "connectors/json/text.h"
 #include "connectors/trino/values.h"
 #include "core/names.h"
 #include "core/parse.h"
+#include "types/json/strings.h"
 
 namespace tenon::connectors::trino {
 namespace {
@@ -119,7 +119,8 @@ SqlColumn column_of(std::string_view type) {
   const std::string lower = ascii_lower(type);
   if (kSame.contains(lower)) return comparable(kSame.at(lower));
   if (lower == "tinyint") return comparable(kSmallint, "CAST(@ AS smallint)");
-  if (lower == "json") return comparable(kText, "json_format(@)");
+  if (lower == "json")
+    return {.column = {"", kJson}, .sql = "json_format(@)", .fetched = kText, .whole_text = "json_format(@)"};
   if (lower == "unknown" || lower == "ipaddress") return comparable(kText, "CAST(@ AS varchar)");
   if (lower == "number") return {.column = {"", kPlainNumeric}, .sql = "@", .fetched = kText};
   if (lower.starts_with("interval")) return {.column = {"", kInterval}, .sql = "@"};
@@ -185,7 +186,7 @@ std::optional<remote::Select> carried_rows(const Batch& rows) {
       if (column.is_null(row)) {
         json += "null";
       } else if (const std::optional<std::string> text = value_text(column.value(row))) {
-        json::append_string(json, *text);
+        append_json_string(json, *text);
       } else {
         return std::nullopt;
       }

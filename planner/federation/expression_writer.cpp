@@ -20,6 +20,14 @@ const plan::ExprPtr& without_text_cast(const plan::ExprPtr& expr) {
   return is_idle ? without_text_cast(expr->args[0]) : expr;
 }
 
+// A server sorts the strings of a jsonb by its own collation.
+bool orders_json(const expression::Expr& call) {
+  const FunctionId id = call.function_id();
+  const bool orders = (id >= FunctionId::kLess && id <= FunctionId::kGreaterEqual) || id == FunctionId::kGreatest ||
+                      id == FunctionId::kLeast;
+  return orders && call.args[0]->type.is_json();
+}
+
 Term term_of_key(const Site& site, const std::string& key, Type type) {
   return {{.column = {"", type}, .sql = type.is_string() ? site.syntax->text_of_key(key) : key, .key = key}};
 }
@@ -45,6 +53,7 @@ const Term& ExpressionWriter::column(const expression::Expr& expr) {
 bool ExpressionWriter::sorts(const plan::ExprPtr& expr) const {
   constexpr size_t kShortText = 1000;
   if (expr->is_column()) return columns_.at(expr->column).key_sorts;
+  if (expr->type.is_json()) return false;
   if (!expr->type.is_string() || site_.syntax->traits.sorts_long_text) return true;
   return expr->value.string().size() <= kShortText &&
          std::ranges::all_of(expr->args, [&](const plan::ExprPtr& arg) { return sorts(arg); });
@@ -121,6 +130,7 @@ std::string ExpressionWriter::compound(const expression::Expr& expr) {
   if (expr.kind == Kind::kCall) {
     const auto form = site_.dialect.calls.find(expr.function_id());
     if (form == site_.dialect.calls.end()) throw NoForm(fmt::format("{}()", expr.function->name));
+    if (orders_json(expr)) throw NoForm("the order of jsonb");
     return form->second({expr, *this});
   }
   if (expr.kind == Kind::kParameter) throw NoForm("a parameter without a value");
@@ -135,6 +145,7 @@ std::string ExpressionWriter::compound(const expression::Expr& expr) {
 
 std::string ExpressionWriter::null_safe_key(const plan::ExprPtr& expr) {
   const Type type = expr->args[0]->type;
+  if (!type.is_comparable()) throw NoForm(fmt::format("the equality of type {}", type.base_name()));
   const std::array sides{value(expr->args[0]), value(expr->args[1])};
   const std::string zero =
       site_.literal(type.storage() == Storage::kText ? Value::text("", type) : Value::of(type, Int128{0}));

@@ -2,10 +2,10 @@
 
 #include <utility>
 
-#include "connectors/json/text.h"
 #include "core/memory.h"
 #include "core/parse.h"
 #include "tools/print/printer.h"
+#include "types/json/strings.h"
 #include "vector/cast.h"
 
 namespace tenon::service::web {
@@ -20,7 +20,7 @@ std::string json_string(std::string text) {
        at += bad)
     text[at + bad] = '?';
   std::string json;
-  connectors::json::append_string(json, text);
+  append_json_string(json, text);
   return json;
 }
 
@@ -35,7 +35,7 @@ std::string json_head(std::span<const Column> columns) {
 
 Batch with_numbers_as_text(Batch batch) {
   for (Vector& column : batch.columns) {
-    if (column.type().is_any_number()) column = cast(column, TypeId::kText);
+    if (column.type().is_any_number() || column.type().is_json()) column = cast(column, TypeId::kText);
   }
   return batch;
 }

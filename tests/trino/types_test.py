@@ -40,7 +40,7 @@ VALUES = (
     ("INTERVAL '-3 04:05:06.789' DAY TO SECOND", "interval", "-3 days -04:05:06.789"),
     ("UUID 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'", "uuid", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"),
     ("IPADDRESS '::1'", "text", "::1"),
-    ("JSON '{\"a\":[1,null]}'", "text", '{"a":[1,null]}'),
+    ("JSON '{\"a\":[1,null]}'", "json", '{"a":[1,null]}'),
     ("ARRAY[1, NULL]", "integer[]", "{1,NULL}"),
 )
 

@@ -7,6 +7,7 @@
 #include "connectors/json/text.h"
 #include "tools/print/delimited_printer.h"
 #include "tools/print/table_printer.h"
+#include "types/json/strings.h"
 #include "vector/cast.h"
 
 namespace tenon::tools {
@@ -27,7 +28,7 @@ class JsonPrinter : public Printer {
       out += std::exchange(empty_, false) ? "\n{" : ",\n{";
       for (size_t i = 0; i < keys_.size(); ++i) {
         if (i > 0) out += ',';
-        connectors::json::append_string(out, keys_[i]);
+        append_json_string(out, keys_[i]);
         out += ':';
         connectors::json::append_value(out, batch.columns[i], row, zone_);
       }

@@ -24,6 +24,7 @@ std::string widened(const std::string& sql, const Type& to) {
 std::string convert(const Call& call) {
   const Type from = call.type(0);
   const Type to = call.expr.type;
+  if (from.id == TypeId::kCidr && to.id == TypeId::kInet) return call.format("CAST({} AS inet)");
   if (is_moment(from) && is_moment(to)) return cast_moment(call);
   if (from.is_any_number() && to == TypeId::kPlainNumeric) return call.format("CAST({} AS numeric)");
   if (from.is_number() && to.is_number() && widens_number(call))
@@ -109,6 +110,14 @@ std::string array_element(const Call& call) {
   return sql;
 }
 
+// Only a column can hold JSON that Tenon does better not to read. A json fails on an escape that is no character.
+template <Pattern kPattern>
+std::string of_json(const Call& call) {
+  call.require(!call.expr.args[0]->is_constant() || call.type(1).is_json());
+  if (call.type(0).id == TypeId::kJson) call.writer.note_can_fail();
+  return spelled<kPattern>(call);
+}
+
 std::string sum(const Fold& fold) {
   fold.require(fold.type().id != TypeId::kReal);
   return fold.apply("sum", fold.arg());
@@ -139,8 +148,9 @@ std::string percentile(const Fold& fold) {
 }
 
 bool has_type(const Type& type) {
-  if (type.id == TypeId::kArray) return connectors::postgres::has_exact_arrays(type.element_type());
-  return type.is_numeric() || type.id == TypeId::kTimeTz;
+  using enum TypeId;
+  if (type.id == kArray) return connectors::postgres::has_exact_arrays(type.element_type());
+  return type.is_numeric() || type.is_json() || type.id == kTimeTz || type.id == kInet || type.id == kCidr;
 }
 
 std::string order_item(const std::string& key, const Column& column, Direction direction) {
@@ -185,6 +195,20 @@ const Dialect& dialect() {
                                        {kReplace, spelled<"replace({}, {}, {})">},
                                        {kReverse, spelled<"reverse({})">},
                                        {kMd5, spelled<"md5({})">},
+                                       {kJsonMember, of_json<"({} -> {})">},
+                                       {kJsonMemberText, of_json<"({} ->> {})">},
+                                       {kJsonAtPath, of_json<"({} #> {})">},
+                                       {kJsonAtPathText, of_json<"({} #>> {})">},
+                                       {kJsonContains, of_json<"({} @> {})">},
+                                       {kJsonIsContained, of_json<"({} <@ {})">},
+                                       {kJsonHasKey, of_json<"({} ? {})">},
+                                       {kJsonHasAnyKey, of_json<"({} ?| {})">},
+                                       {kJsonHasAllKeys, of_json<"({} ?& {})">},
+                                       {kIsSubnet, spelled<"({} << {})">},
+                                       {kIsSubnetOrEqual, spelled<"({} <<= {})">},
+                                       {kIsSupernet, spelled<"({} >> {})">},
+                                       {kIsSupernetOrEqual, spelled<"({} >>= {})">},
+                                       {kNetworksOverlap, spelled<"({} && {})">},
                                        {kArrayContains, spelled<"({} @> {})">},
                                        {kArrayIsContained, spelled<"({} <@ {})">},
                                        {kArraysOverlap, spelled<"({} && {})">},
