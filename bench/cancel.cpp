@@ -103,8 +103,8 @@ class Trial {
   }
 
   void try_casts() {
-    for (const TypeId id :
-         {kBoolean, kInteger, kNumeric, kDouble, kBytea, kDate, kTimestampTz, kInterval, kUuid, kArray})
+    for (const TypeId id : {kBoolean, kInteger, kNumeric, kDouble, kBytea, kDate, kTimestampTz, kInterval, kUuid,
+                            kArray, kJson, kJsonb, kJsonPath, kInet, kCidr, kMoney})
       time("cast", fmt::format("to {}", type_for(id).base_name()),
            [&] { static_cast<void>(cast(text_, type_for(id))); });
     time("cast", "from an array", [&] { static_cast<void>(cast(array_, kText)); });

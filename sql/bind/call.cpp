@@ -10,7 +10,7 @@ using expression::FunctionKind;
 
 // PostgreSQL's functions on what Tenon lacks, which deserve another answer than a misspelt name.
 bool is_missing_function(std::string_view name) {
-  constexpr std::array<std::string_view, 9> kParts{"array",   "json",  "xml",        "pg_",    "tsvector",
+  constexpr std::array<std::string_view, 8> kParts{"array",   "xml",   "pg_",        "tsvector",
                                                    "tsquery", "range", "_privilege", "nextval"};
   return std::any_of(kParts.begin(), kParts.end(),
                      [&](std::string_view part) { return name.find(part) != std::string_view::npos; });

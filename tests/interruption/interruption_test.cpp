@@ -64,6 +64,7 @@ const Case kCases[] = {
     {"WITH RECURSIVE r(i) AS (SELECT 1 UNION SELECT i + 1 FROM r WHERE i < 3) SELECT sum(a.i) FROM r a, r b"},
     {"SELECT x, to_char(date '2020-01-01', 'Mon') FROM unnest(string_to_array('a,b', ',')) x WHERE x = ANY "
      "(ARRAY['a'])"},
+    {"SELECT jsonb_path_query(jsonb_agg(value::jsonb), '$ ? (@.a > 1).a') FROM json_array_elements('[{\"a\": 2.5}]')"},
     {"SELECT max(pad) FROM 'few.parquet'"},
     {"SELECT max(a.pad), max(b.pad) FROM 'few.jsonl' a, 'few.xlsx' b"},
     {"SELECT count(*) FROM read_csv('few.csv', sorted_by => 'n') a JOIN read_csv('few.csv', sorted_by => 'n') b USING "

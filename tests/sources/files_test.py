@@ -1,7 +1,10 @@
 """Every file format, read and written through the shell."""
 
+import csv
 import datetime
 import gzip
+import json
+import shutil
 import unittest
 from pathlib import Path
 
@@ -9,6 +12,8 @@ import openpyxl
 
 from tests.support.programs import BUILD
 from tests.support.statements import EVERY_TYPE, StatementTest
+
+VARIANTS = Path(__file__).resolve().with_name("variant.parquet")
 
 
 def write(name, text, encoding="utf-8"):
@@ -77,6 +82,16 @@ class ReadersTest(StatementTest):
         self.assertEqual(self.rows("SELECT a + b FROM 'nan.json'"), ["NaN", "-Infinity"])
         write("cut.json", '[{"a": 1},\n{"a": 2}')
         self.assertIn("ends within", self.error("SELECT * FROM 'cut.json'"))
+
+    def test_a_variant_is_jsonb_whether_or_not_it_is_shredded(self):
+        # DuckDB 1.5 wrote it. Its objects are partly in typed columns, and the other values are encoded.
+        rows = self.rows(f"SELECT v FROM '{VARIANTS}' ORDER BY id")
+        values = [json.loads(text) for (text,) in csv.reader(rows)]
+        long = "a long string that takes more than sixty-three bytes to write it out"
+        self.assertEqual(values[0], {"a": 1, "b": {"c": [1, "x", None]}, "d": 1.5})
+        self.assertEqual(values[1:3], [{"a": "one", "e": True}, {"a": 3, "b": {"c": [2, 3]}}])
+        self.assertEqual(values[3:8], [12.5, "2024-02-29", None, [1, {"z": long}], "2024-02-29T10:00:00.5"])
+        self.assertEqual(values[8:], ["a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", -7000000000])
 
     def test_json_as_people_type_it(self):
         first, second = '{"a": [1, 2,], /* } */ "b": "// x, ]",}', '{"a": [], "b": "\\"#"}'
@@ -189,7 +204,7 @@ class ReadersTest(StatementTest):
     def test_damaged_files_are_refused_or_read(self):
         names = ["t.csv", "t.jsonl", "t.xlsx", "t.parquet"]
         self.rows(*(f"COPY ({EVERY_TYPE} LIMIT 40) TO '{name}'" for name in names))
-        self.run_program(BUILD / "bin" / "fuzz_reader", "1", "1000", *names)
+        self.run_program(BUILD / "bin" / "fuzz_reader", "1", "1000", *names, shutil.copy(VARIANTS, "v.parquet"))
 
 
 if __name__ == "__main__":

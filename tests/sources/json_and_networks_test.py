@@ -21,8 +21,8 @@ class JsonAndNetworksTest(ServersTest):
 
     def test_postgres_gives_them_and_takes_them_back(self):
         self.import_all()
-        types = "SELECT pg_typeof(j), pg_typeof(b), pg_typeof(p), pg_typeof(i), pg_typeof(c), pg_typeof(m) FROM pg.t LIMIT 1"
-        self.assertEqual(self.rows(types), ["json,jsonb,jsonpath,inet,cidr,money"])
+        types = ", ".join(f"pg_typeof({column})" for column in "jbpicm")
+        self.assertEqual(self.rows(f"SELECT {types} FROM pg.t LIMIT 1"), ["json,jsonb,jsonpath,inet,cidr,money"])
         self.rows("SET pushdown = off", "CREATE TABLE pg.u AS TABLE pg.t", "INSERT INTO pg.u TABLE pg.t")
         texts = "SELECT r::text, pg_typeof(b)::text, pg_typeof(m)::text FROM {} r ORDER BY id"
         self.assertEqual(self.on_postgres(texts.format("u")), sorted(2 * self.on_postgres(texts.format("t"))))
@@ -32,34 +32,36 @@ class JsonAndNetworksTest(ServersTest):
         for condition, is_sent in {
             "b ->> 'k' = '1.50'": True,
             "j #>> '{a,0}' = 'x'": True,
-            """b @> '{"k": 1.5}' AND b ? 'a' AND b -> 'a' -> 0 = '"x"'""" + " AND b ?| '{k}'": True,
+            """b @> '{"k": 1.5}' AND b ? 'a' AND b -> 'a' -> 0 = '"x"' AND b ?| '{k}'""": True,
             "i << '10/8' OR c >>= i": True,
             "i < '10.0.0.0'": True,
             """b < '"a"'""": False,
             "b @? p": False,
             "m > '1'": False,
         }.items():
-            query = f"SELECT id FROM {{}} WHERE {condition.replace('{', '{{').replace('}', '}}')} ORDER BY id"
-            wanted = [str(row[0]) for row in self.on_postgres(query.format("t"))]
+            query = f"SELECT id FROM pg.t WHERE {condition} ORDER BY id"
+            wanted = [str(row[0]) for row in self.on_postgres(query.replace("pg.t", "t"))]
             for switch in ("on", "off"):
-                self.assertEqual(self.rows(f"SET pushdown = {switch}", query.format("pg.t")), wanted, condition)
-            plan = "\n".join(self.rows("EXPLAIN " + query.format("pg.t")))
+                self.assertEqual(self.rows(f"SET pushdown = {switch}", query), wanted, condition)
+            plan = "\n".join(self.rows("EXPLAIN " + query))
             self.assertEqual("WHERE" in plan, is_sent, plan)
 
     def test_an_address_joins_the_text_of_a_file(self):
         self.import_all()
         Path("hosts.csv").write_text("i,who\n10.0.0.1,ada\n0:0::1,bo\n")
-        self.assertEqual(self.rows("SELECT id, who FROM pg.t JOIN 'hosts.csv' USING (i) ORDER BY id"), ["1,ada", "3,bo"])
+        query = "SELECT id, who FROM pg.t JOIN 'hosts.csv' USING (i) ORDER BY id"
+        self.assertEqual(self.rows(query), ["1,ada", "3,bo"])
 
     def test_other_databases_keep_json_as_json_or_as_text(self):
         self.on_sqlite("CREATE TABLE other (a)")
         self.import_all()
         for server in ("my", "lite", "omy", "olite"):
             self.rows(f"CREATE TABLE {server}.{server} AS TABLE pg.t")
-            query = f"SELECT b::jsonb ->> 'k', j::json -> 'k', i::inet, m::money FROM {server}.{server} WHERE id = 1"
+            query = f"SELECT b::jsonb ->> 'k', j::json -> 'k', i, m::money FROM {server}.{server} WHERE id = 1"
             self.assertEqual(self.rows(query), ["1.50,1,10.0.0.1,$999.00"], server)
         query = "SELECT pg_typeof(b), b -> 'a' ->> 0 FROM again WHERE id = 1"
-        self.assertEqual(self.rows("CREATE FOREIGN TABLE again () SERVER my OPTIONS (table_name 'my')", query), ["json,x"])
+        declared = "CREATE FOREIGN TABLE again () SERVER my OPTIONS (table_name 'my')"
+        self.assertEqual(self.rows(declared, query), ["json,x"])
 
     def test_a_json_file_holds_them_unquoted(self):
         self.import_all()
