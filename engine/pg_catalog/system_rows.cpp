@@ -62,8 +62,9 @@ CellRows types(Objects& objects) {
                     type.is_array() ? wire::to_postgres(type.element_type()).oid : 0, array_oid,
                     input_function(name, "in"), input_function(name, "recv"), collation});
     if (array_oid == 0) continue;
-    rows.push_back({array_oid, fmt::format("_{}", name), kPgCatalogOid, -1, false, 'b', 'A', oid, 0,
-                    input_function("array", "in"), input_function("array", "recv"), collation});
+    rows.push_back({array_oid, fmt::format("_{}", name), kPgCatalogOid, -1, false, category == 'P' ? 'p' : 'b',
+                    category == 'P' ? 'P' : 'A', oid, 0, input_function("array", "in"), input_function("array", "recv"),
+                    collation});
   }
   for (const auto& [name, type] : objects.types()) {
     const bool is_enum = type.id == TypeId::kEnum;

@@ -163,6 +163,7 @@ Conflict bind_conflict(Binder& binder, const FoundRelation& table, const PgQuery
   }
   if (clause.where_clause != nullptr)
     conflict.condition = as_condition(binder, bind_expression(binder, level, *clause.where_clause), "WHERE");
+  refuse(!level.prerequisites.empty(), "a subquery in ON CONFLICT");
   return conflict;
 }
 
