@@ -29,6 +29,7 @@ struct Fit {
   int same_as_other_operand = 0;
   int exact = 0;
   int preferred = 0;
+  int literal_as_basic = 0;  // so that two literals are not taken for a jsonb and its key
   int literal_as_text = 0;
   int literal_as_preferred = 0;
   int specific = 0;
@@ -52,6 +53,7 @@ std::optional<Fit> fit_of(const Overload& overload, const Exprs& args, bool bina
     ++fit.specific;
     if (given == TypeId::kUnknown) {
       if (parameter == TypeId::kNumeric && numeric_type_of(*args[i]).id != parameter) return std::nullopt;
+      fit.literal_as_basic += Type(parameter).is_basic() ? 1 : 0;
       fit.literal_as_text += parameter == TypeId::kText ? 1 : 0;
       fit.literal_as_preferred += is_preferred(parameter) ? 1 : 0;
       if (binary_operator && parameter == args[1 - i]->type.id && parameter == parameter_of(overload, 1 - i)) {
