@@ -53,7 +53,11 @@ const TypeDetail& Type::detail() const {
   return detail_ ? *detail_ : kNone;
 }
 
-std::span<const Type> Type::children() const { return detail().children; }
+std::span<const Type> Type::children() const {
+  return id == TypeId::kCollatedText ? std::span<const Type>() : detail().children;
+}
+
+const Type& Type::uncollated() const { return id == TypeId::kCollatedText && detail_ ? detail_->children[0] : *this; }
 
 const Type& Type::element_type() const {
   [[clang::no_destroy]] static const Type kNone;

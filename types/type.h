@@ -114,9 +114,7 @@ struct Type {
   [[nodiscard]] const Type& element_type() const;
 
   // Itself, unless it is a kCollatedText.
-  [[nodiscard]] const Type& uncollated() const {
-    return id == TypeId::kCollatedText && detail_ ? children()[0] : *this;
-  }
+  [[nodiscard]] const Type& uncollated() const;
 
   [[nodiscard]] bool is_array() const { return id == TypeId::kArray || id == TypeId::kVector; }
   [[nodiscard]] bool is_object_name() const { return id >= TypeId::kRegclass && id <= TypeId::kRegrole; }

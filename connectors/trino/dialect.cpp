@@ -32,7 +32,10 @@ class TrinoDialect final : public remote::Dialect {
     return type.id == kTimestampTz ? fmt::format("at_timezone({}, 'UTC')", sql) : sql;
   }
 
-  [[nodiscard]] Type stored_as(Type type) const override { return value_type(type) ? type : kText; }
+  [[nodiscard]] Type stored_as(Type type) const override {
+    if (type.id == kPlainNumeric) throw remote::no_plain_numeric();
+    return value_type(type) ? type : kText;
+  }
 
   [[nodiscard]] std::string type_name(Type type) const override {
     if (!type.is_string() || type.length == 0) return *value_type(type);

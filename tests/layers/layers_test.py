@@ -35,6 +35,8 @@ CONFINED = {
     "mariadb/": ("connectors/mysql",),
     "thrift/": ("connectors/parquet",),
     "simdjson": ("types/json", "connectors/json", "connectors/trino"),
+    "mpfr": ("types/decimal",),
+    "unicode/": ("types/collations",),
     "curl/": ("connectors/trino",),
     "xlsxwriter": ("connectors/xlsx",),
     "minizip/": ("connectors/xlsx",),
