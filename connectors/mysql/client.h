@@ -7,8 +7,8 @@
 
 #include "connectors/mysql/session.h"
 #include "connectors/remote/server.h"
-#include "core/shared_library.h"
 #include "core/charge.h"
+#include "core/shared_library.h"
 
 #define MARIADB(name) TENON_LOADED("libmariadb.so.3", name)
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "connectors/mysql/client.h"
 #include "connectors/mysql/describe.h"
 #include "connectors/mysql/dialect.h"
 #include "connectors/mysql/session.h"

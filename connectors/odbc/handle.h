@@ -6,8 +6,8 @@
 
 #include <string>
 
-#include "core/shared_library.h"
 #include "core/error.h"
+#include "core/shared_library.h"
 
 #define TENON_ODBC(name) TENON_LOADED("libodbc.so.2", name)
 

@@ -7,8 +7,8 @@
 #include <functional>
 #include "connectors/csv/options.h"
 #include "connectors/files/scratch_file.h"
-#include "core/shared_library.h"
 #include "core/memory.h"
+#include "core/shared_library.h"
 #include "vector/cast.h"
 
 #define XLSX(name) TENON_LOADED("libxlsxwriter.so.4", name)

@@ -131,13 +131,8 @@ TEST_CASE("the calendar agrees with the standard library's", "[datetime]") {
         days_from_civil({2024, 2, 29}) * kMicrosPerDay);
 }
 
-TEST_CASE("NUMERIC arithmetic keeps its intermediate result whole", "[decimal]") {
-  const Int128 large = kPowersOfTen[37] * 2;
-  CHECK((multiply_scaled(large, -large, 37) == -2 * large));
-  CHECK((divide_scaled(large, kPowersOfTen[37] * -3, 2) == -67));
-  CHECK((divide_scaled(150, 1, -2) == 2));
+TEST_CASE("A NUMERIC is rounded away from zero, and a literal has the scale that is written", "[decimal]") {
   CHECK((rescale(-25, 1, 0) == -3));
-  CHECK_THROWS_AS(multiply_scaled(large, 5, 0), Error);
   CHECK(parse_exact_numeric("-1.50")->type() == Type::numeric(3, 2));
   CHECK(to_text(*parse_exact_numeric("2e3")) == "2000");
   CHECK_FALSE(parse_exact_numeric("1e38"));

@@ -37,7 +37,7 @@ struct Sample {
   std::string_view text;
   Type type;
 };
-constexpr Sample kSamples[] = {
+const Sample kSamples[] = {
     {"t", TypeId::kBoolean},
     {"-2", TypeId::kSmallint},
     {"1", TypeId::kInteger},
