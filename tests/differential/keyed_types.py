@@ -24,7 +24,9 @@ class Kind:
 
 
 KINDS = {
-    "plain": Kind("numeric", NUMERICS, ("(@ + 1)", "(@ * 1.0)", "round(@)", "(@ / 3)", "coalesce(@, 1.000)"), ("scale(@)",)),
+    "plain": Kind(
+        "numeric", NUMERICS, ("(@ + 1)", "(@ * 1.0)", "round(@)", "(@ / 3)", "coalesce(@, 1.000)"), ("scale(@)",)
+    ),
     "list": Kind(
         "integer[]",
         ("{}", "{1}", "{1,NULL}", "{1,2}", "[0:1]={1,2}", "{{1,2}}", "{{1},{2}}", "{2}", "{-1,5,7,9}"),
@@ -34,18 +36,39 @@ KINDS = {
     "sums": Kind("numeric[]", ("{1.0}", "{1.00}", "{1,NULL}", "{NaN}", "{}", "{1e30,2}"), ("(@ || 1.0)",), ("@[1]",)),
     "doc": Kind(
         "jsonb",
-        ("null", "1", "1.0", '"a"', "true", "[]", "[1]", "[1.00]", "{}", '{"a": 1}', '{"a": 1.0, "b": [2]}', '{"bb": {}}'),
+        (
+            "null",
+            "1",
+            "1.0",
+            '"a"',
+            "true",
+            "[]",
+            "[1]",
+            "[1.00]",
+            "{}",
+            '{"a": 1}',
+            '{"a": 1.0, "b": [2]}',
+            '{"bb": {}}',
+        ),
         ("(@ -> 'a')", "(@ -> 0)", "jsonb_build_array(@)"),
         ("@ ->> 'a'", "jsonb_typeof(@)", "@ @> '1'", "@ ? 'a'"),
         has_extremes=False,
     ),
     "pair": Kind("pair_{}", ("(1,a)", "(1.0,a)", "(1,)", "(,)", "(2,)", '(1,"a b")'), (), ("(@).n", "(@).s"), False),
     "tier": Kind("tier_{}", ("silver", "gold", "platinum, the highest")),
-    "host": Kind("inet", ("10.0.0.1", "10.0.0.1/32", "10.0.0.1/8", "9.0.0.0/8", "::1"), ("set_masklen(@, 8)",), ("host(@)",)),
+    "host": Kind(
+        "inet", ("10.0.0.1", "10.0.0.1/32", "10.0.0.1/8", "9.0.0.0/8", "::1"), ("set_masklen(@, 8)",), ("host(@)",)
+    ),
     "cash": Kind("money", ("0", "1.5", "-2", "$1,000.00"), ("(@ * 2)",), ("@::numeric",)),
-    "clock": Kind("timetz", ("10:00+00", "12:00+02", "23:30-05", "00:00+00"), ("(@ + interval '2 hours')",), ("@::time",)),
-    "due": Kind("date", ("infinity", "-infinity", "2024-02-29", "2024-03-01"), ("(@ + 1)",), ("isfinite(@)", "@::timestamp")),
-    "word": Kind("text COLLATE loose_{}", ("a", "A", "ä", "b", "", "a longer text", "A LONGER TEXT"), ("upper(@)", "(@ || 'b')")),
+    "clock": Kind(
+        "timetz", ("10:00+00", "12:00+02", "23:30-05", "00:00+00"), ("(@ + interval '2 hours')",), ("@::time",)
+    ),
+    "due": Kind(
+        "date", ("infinity", "-infinity", "2024-02-29", "2024-03-01"), ("(@ + 1)",), ("isfinite(@)", "@::timestamp")
+    ),
+    "word": Kind(
+        "text COLLATE loose_{}", ("a", "A", "ä", "b", "", "a longer text", "A LONGER TEXT"), ("upper(@)", "(@ || 'b')")
+    ),
 }
 
 
@@ -94,11 +117,16 @@ class KeyedMaker:
 
     def where(self, alias: str) -> str:
         key, values = self.key(alias, self.first), KINDS[self.first].values
-        tests = (f"{key} {self.pick(COMPARISONS)} '{self.pick(values)}'", f"{key} IN ('{values[1]}', '{self.pick(values)}')")
+        tests = (
+            f"{key} {self.pick(COMPARISONS)} '{self.pick(values)}'",
+            f"{key} IN ('{values[1]}', '{self.pick(values)}')",
+        )
         return self.pick(("", "", f" WHERE {self.pick(tests)}"))
 
     def link(self, operators: tuple[str, ...] = ("=", "=", "=", "<", ">=", "IS NOT DISTINCT FROM")) -> str:
-        return " AND ".join(f"{self.key('a', name)} {self.pick(operators)} {self.key('b', name)}" for name in self.columns)
+        return " AND ".join(
+            f"{self.key('a', name)} {self.pick(operators)} {self.key('b', name)}" for name in self.columns
+        )
 
     def query(self) -> Query:
         rows, other = f"{self.table('a')}{self.where('a')}", self.table("b")
@@ -114,7 +142,10 @@ class KeyedMaker:
             f"SELECT sum(id), count(*), count(DISTINCT {key}) FROM {rows} GROUP BY {self.keys('a')}",
             f"SELECT sum(id), count(*) FROM {rows} GROUP BY ROLLUP ({', '.join(self.columns)})",
             f"SELECT id, rank() OVER (ORDER BY {self.order('a')}), sum(id) OVER (PARTITION BY {key}) FROM {rows}",
-            f"SELECT count(*) FROM (SELECT {self.keys('a')} FROM {rows} {operation} SELECT {self.keys('b')} FROM {other}) s",
+            (
+                f"SELECT count(*) FROM (SELECT {self.keys('a')} FROM {rows} "
+                f"{operation} SELECT {self.keys('b')} FROM {other}) s"
+            ),
             f"SELECT id, {key} {negation}IN (SELECT {self.key('b', self.first)} FROM {other}) FROM {rows}",
             f"SELECT id, (SELECT min({self.shown('a')} || b.id) FROM {other} WHERE {link}) FROM {rows}",
             f"SELECT id, {negation}EXISTS (SELECT FROM {other} WHERE {link}) FROM {rows}",

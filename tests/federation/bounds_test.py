@@ -52,7 +52,10 @@ class BoundsTest(FederationTest):
             Path(f"orders/day=2024-01-{number + 1:02}").mkdir(parents=True)
             rows = f"SELECT id, shop, placed, sent FROM pg.orders WHERE (id - 1) / 1500 = {number}"
             self.rows(f"COPY ({rows}) TO 'orders/day=2024-01-{number + 1:02}/part.parquet'")
-        for test in (*(test for test in BOUNDS if " OR " not in test and "day)" not in test), "day::timestamp < '2024-01-02'"):
+        for test in (
+            *(test for test in BOUNDS if " OR " not in test and "day)" not in test),
+            "day::timestamp < '2024-01-02'",
+        ):
             with self.subTest(test):
                 self.check(f"SELECT id FROM 'orders/*/*.parquet' o WHERE {test}", 1500)
 

@@ -21,7 +21,9 @@ PAIRS = (
     + ", ".join(f"{side}.{column} AS {side}{column}" for side in "xy" for column in COLUMNS)
     + " FROM edges x, edges y, (SELECT 1 AS copy UNION SELECT 2 UNION SELECT 3) copies"
 )
-EDGES = "CREATE TABLE edges (id int, i int, l bigint, n numeric(9,2), w numeric(30,10), f {}, t {}, d date, ts {}, tz {})"
+EDGES = (
+    "CREATE TABLE edges (id int, i int, l bigint, n numeric(9,2), w numeric(30,10), f {}, t {}, d date, ts {}, tz {})"
+)
 
 TIMES = [
     "xts::date", "xtz::date", "xd::timestamp", "xtz::timestamp", "xd - yd", "xd < yts", "xtz >= yts", "xd = ytz::date",
@@ -51,7 +53,8 @@ OF_POSTGRES = [
     "xi / yn", "xn % yn", "xw * yw", "xn / yw / 7", "xf + yf", "xf / nullif(yi, 0)", "-xi", "abs(xl)", "round(xf)",
     "floor(xf)", "xn::int", "xw::float8", "xw::numeric(12,3)", "xn::text", "(xn / 3)::text", "xl::text",
     "(xi > 0)::int", "(xi > 0)::text", "greatest(xn, yi)", "least(xt, yt)", "nullif(xt, yt)", "nullif(xi, yl)",
-    "nullif(xn, yw)", "CASE WHEN xi <> 0 THEN yi / xi ELSE xn END", "xt || yt", "xt || yi", "btrim(xt)", "rtrim(xt, yt)",
+    "nullif(xn, yw)", "CASE WHEN xi <> 0 THEN yi / xi ELSE xn END", "xt || yt", "xt || yi", "btrim(xt)",
+    "rtrim(xt, yt)",
     "strpos(xt, yt)", "starts_with(xt, yt)", "left(xt, yi)", "replace(xt, yt, '-')", "reverse(xt)", "md5(xt)",
     r"xt LIKE 'a\%b\_\\%'", "xt || '''; -- \\'", *SHIFTS,
 ]  # fmt: skip
@@ -73,13 +76,15 @@ WINDOWS_OF_POSTGRES = [
     "count(*) OVER (ORDER BY xts RANGE BETWEEN INTERVAL '1200 days' PRECEDING AND INTERVAL '1 second' FOLLOWING)",
     "min(xt) OVER (ORDER BY xi GROUPS BETWEEN 1 PRECEDING AND 1 FOLLOWING EXCLUDE GROUP)",
     *(f"{call} OVER (PARTITION BY yid ORDER BY copy, xid)" for call in (
-        "lag(xt)", "lead(xn, 2, 0)", "first_value(xd)", "nth_value(xt, 3)", "ntile(4)", "percent_rank()", "cume_dist()")),
+        "lag(xt)", "lead(xn, 2, 0)", "first_value(xd)", "nth_value(xt, 3)", "ntile(4)", "percent_rank()",
+        "cume_dist()")),
 ]  # fmt: skip
 
 
 class DialectsTest(FederationTest):
     scripts = {  # noqa: RUF012
-        "pg": f"""SET TimeZone = 'UTC'; {EDGES.format("float8", 'text COLLATE "und-x-icu"', "timestamp", "timestamptz")};
+        "pg": f"""SET TimeZone = 'UTC';
+            {EDGES.format("float8", 'text COLLATE "und-x-icu"', "timestamp", "timestamptz")};
             INSERT INTO edges VALUES {ROWS}; {PAIRS}; ANALYZE""",
         "my": ";\n".join(
             (
@@ -93,7 +98,9 @@ class DialectsTest(FederationTest):
 
     def check_sent(self, expressions, pattern, *settings):
         query = pattern.format(", ".join(f"{sql} AS c{i}" for i, sql in enumerate(expressions)))
-        for ours, theirs in zip(*(self.answer(query, f"pushdown={on}", *settings) for on in ("off", "on")), strict=True):
+        for ours, theirs in zip(
+            *(self.answer(query, f"pushdown={on}", *settings) for on in ("off", "on")), strict=True
+        ):
             pairs = ((sql, ours[f"c{i}"], theirs[f"c{i}"]) for i, sql in enumerate(expressions))
             self.assertEqual([pair for pair in pairs if pair[1] != pair[2]], [], ours["xid"])
         plan = self.plan(query, *settings)

@@ -13,7 +13,7 @@ REPORTS = {
     "SELECT CASE WHEN paid > 9 THEN 'big' ELSE 'Big' END, 1, count(*) FROM orders GROUP BY 1, 2": 2,
     "SELECT customer, sum(paid) FROM orders GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 5 OFFSET 2": 5,
     "SELECT id, to_char(placed, 'Mon') FROM orders ORDER BY paid DESC NULLS LAST, id LIMIT 5": 5,
-    "SELECT * FROM (SELECT id, rank() OVER (PARTITION BY shop ORDER BY paid DESC, id) r FROM orders) t WHERE r <= 2": 40,
+    "SELECT * FROM (SELECT id, rank() OVER (PARTITION BY shop ORDER BY paid DESC, id) r FROM orders) t WHERE r < 3": 40,
     "SELECT shop, sum(sum(paid)) OVER (ORDER BY shop) FROM orders GROUP BY 1": 20,
     "SELECT n, count(*) FROM (SELECT customer, count(*) AS n FROM orders GROUP BY 1) t GROUP BY 1": 2,
     "SELECT count(*) FROM (SELECT shop FROM orders GROUP BY 1) t": 1,

@@ -52,7 +52,7 @@ class DatabasesTest(ServersTest):
         self.assertGreater(len(wanted), 200)
         self.assertEqual(self.rows(query.format(*tables)), wanted)
 
-    def test_the_types_that_tenon_lacks(self):
+    def test_unusual_types(self):
         self.pg.execute("""CREATE TABLE t AS SELECT 1e40::numeric(50,1) w, 1.5::numeric n, '{"a": 1}'::json j,
                            ARRAY[1] a,
                            TIMESTAMPTZ '2024-01-01 10:00+02' z, INTERVAL '1 mon -2 days' i, 'infinity'::date d""")
@@ -61,9 +61,9 @@ class DatabasesTest(ServersTest):
         )
         self.my.execute("INSERT INTO t VALUES (~0, '0000-00-00', NULL, '-100:00:01', 'x', 5, 1)")
         self.import_all()
-        wanted = f'1{"0" * 40}.0,1.5{"0" * 15},"{{""a"": 1}}",{{1}},2024-01-01 08:00:00+00,1 mon -2 days'
+        wanted = f'1{"0" * 40}.0,1.5,"{{""a"": 1}}",{{1}},2024-01-01 08:00:00+00,1 mon -2 days'
         self.assertEqual(self.rows("SELECT w, n, j, a, z, i FROM pg.t"), [wanted])
-        self.assertRegex(self.error("SELECT d FROM pg.t"), 'server "pg": column "d": infinity')
+        self.assertEqual(self.rows("SELECT d FROM pg.t"), ["infinity"])
         self.assertEqual(self.rows("SELECT * FROM my.t WHERE z IS NULL"), ["18446744073709551615,,,-100:00:01,x,5,1.0"])
         self.assertEqual(self.rows("SELECT u, z FROM omy.t"), ["18446744073709551615,"])
         declared = "CREATE FOREIGN TABLE q (d text, n numeric(4,1)) SERVER pg OPTIONS (query 'SELECT * FROM t;')"

@@ -110,7 +110,9 @@ class DeploymentsTest(ServersTest):
             client.sendall(greeting)
             received.append(client.recv(4096))
 
-        self.rows(f"ALTER SERVER my OPTIONS (SET port '{self.listen(serve)}', ADD password 'word', ADD sslmode 'prefer')")
+        self.rows(
+            f"ALTER SERVER my OPTIONS (SET port '{self.listen(serve)}', ADD password 'word', ADD sslmode 'prefer')"
+        )
         for mode in ("require", "verify-full"):
             self.rows(f"ALTER SERVER my OPTIONS (SET sslmode '{mode}')")
             self.assertIn("does not offer TLS", self.error("IMPORT FOREIGN SCHEMA shop FROM SERVER my INTO my"))
@@ -125,7 +127,9 @@ class DeploymentsTest(ServersTest):
         with server.connect() as root:
             root.query("CREATE USER bi@'127.0.0.1' IDENTIFIED BY 'word' REQUIRE SSL")
         login = f"SET port '{server.port}', SET user 'bi', DROP dbname, ADD password 'word', ADD sslmode 'require'"
-        self.rows(f"ALTER SERVER my OPTIONS ({login})", "CREATE FOREIGN TABLE t () SERVER my OPTIONS (query 'SELECT 7')")
+        self.rows(
+            f"ALTER SERVER my OPTIONS ({login})", "CREATE FOREIGN TABLE t () SERVER my OPTIONS (query 'SELECT 7')"
+        )
         self.assertEqual(self.rows("TABLE t"), ["7"])
         self.assertIn("Access denied", self.error("ALTER SERVER my OPTIONS (SET password 'other')", "TABLE t"))
 

@@ -81,7 +81,9 @@ class ReadsTest(ServersTest):
         loader = self.new_postgres_session()
 
         def wait_for_lock(kind):
-            wait_until(lambda: self.on_postgres(f"SELECT 1 FROM pg_locks WHERE NOT granted AND locktype = '{kind}'"), kind)
+            wait_until(
+                lambda: self.on_postgres(f"SELECT 1 FROM pg_locks WHERE NOT granted AND locktype = '{kind}'"), kind
+            )
 
         # The gate holds the statement between describing the table and reading it.
         query = "SELECT /*+ MASTER(gate) */ count(*) FROM gate JOIN pg.t ON gate.n + t.n > random()"
@@ -89,7 +91,9 @@ class ReadsTest(ServersTest):
             loader.execute("SELECT pg_advisory_lock(1)")
             reader = self.start(*self.command(f"SET threads = {threads}", query))
             wait_for_lock("advisory")
-            loader.execute(f"BEGIN; TRUNCATE t; INSERT INTO t SELECT generate_series(1, {ROWS}); SELECT pg_advisory_unlock(1)")
+            loader.execute(
+                f"BEGIN; TRUNCATE t; INSERT INTO t SELECT generate_series(1, {ROWS}); SELECT pg_advisory_unlock(1)"
+            )
             wait_for_lock("relation")
             loader.execute("COMMIT")
             self.assertEqual(reader.communicate()[0], f"{ROWS}\n")
@@ -114,7 +118,8 @@ class ParallelTest(ServersTest):
     TABLE = f"""
         CREATE TABLE d (i int); INSERT INTO d VALUES {", ".join(f"({i})" for i in range(100))};
         CREATE TABLE t (id integer PRIMARY KEY, n int);
-        INSERT INTO t SELECT (a.i * 10000 + b.i * 100 + c.i) * 7 - 500, 0 FROM d a, d b, d c WHERE a.i < {ROWS // 10000}"""
+        INSERT INTO t SELECT (a.i * 10000 + b.i * 100 + c.i) * 7 - 500, 0
+            FROM d a, d b, d c WHERE a.i < {ROWS // 10000}"""
     TRANSFER = f"UPDATE t SET n = n + CASE WHEN id < 0 THEN 1 ELSE -1 END WHERE id IN (-500, {(ROWS - 1) * 7 - 500})"
 
     def check_totals(self, table, write):

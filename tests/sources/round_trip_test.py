@@ -28,7 +28,9 @@ def text(most: int) -> str:
 
 
 def day() -> str:
-    return f"{RANDOM.choice((1, 69, 1582, 1969, 2024, 2039, 9999)):04}-{RANDOM.randint(1, 12):02}-{RANDOM.randint(1, 28)}"
+    return (
+        f"{RANDOM.choice((1, 69, 1582, 1969, 2024, 2039, 9999)):04}-{RANDOM.randint(1, 12):02}-{RANDOM.randint(1, 28)}"
+    )
 
 
 def clock() -> str:

@@ -47,7 +47,9 @@ class ServersTest(StatementTest):
             "omy": f"odbc OPTIONS (connection '{self.mysql.odbc('shop')}')",
             "olite": "odbc OPTIONS (connection 'Driver=SQLite3;Database=shop.db;BigInt=1')",
         }
-        self.rows(*(f"CREATE SERVER {n} FOREIGN DATA WRAPPER {text}; CREATE SCHEMA {n}" for n, text in definitions.items()))
+        self.rows(
+            *(f"CREATE SERVER {n} FOREIGN DATA WRAPPER {text}; CREATE SCHEMA {n}" for n, text in definitions.items())
+        )
 
     def new_postgres_session(self) -> Any:
         connection = self.enterContext(closing(psycopg2.connect(self.postgres.libpq())))

@@ -12,7 +12,7 @@ OTHER_KEY = "(?s)23505.*another key|another key.*23505"
 
 class WritesTest(ServersTest):
     def check_columns(self, servers, create, cases):
-        """Each case is a column's type, a value that it keeps with its printed form, and values that it would change."""
+        """Each case is a column's type, a value that it keeps with its printed form, and values it would change."""
         create(";".join(f"CREATE TABLE t{number} (v {case[0]})" for number, case in enumerate(cases)))
         self.import_all()
         for server in servers:

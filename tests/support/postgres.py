@@ -57,7 +57,9 @@ def postgres_in(folder: Path, *settings: str, programs: Path = PROGRAMS) -> Iter
     if os.geteuid() == 0:
         shutil.chown(folder, "postgres")
     if not (folder / "data").exists():
-        run_as_owner(folder, programs / "initdb", "--locale=C", "--encoding=UTF8", "--username=postgres", "-Atrust", "--no-sync")
+        run_as_owner(
+            folder, programs / "initdb", "--locale=C", "--encoding=UTF8", "--username=postgres", "-Atrust", "--no-sync"
+        )
     port = free_port()
     fixed = ("listen_addresses=127.0.0.1", f"unix_socket_directories={folder}", f"port={port}", "timezone=UTC")
     options = " ".join(f"-c {setting}" for setting in (*fixed, "fsync=off", "jit=off", *settings))

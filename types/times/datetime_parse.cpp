@@ -105,6 +105,9 @@ class DateTimeParser {
     const std::string_view start = rest_;
     const std::string word = ascii_lower(take_while(rest_, is_letter));
     if (const int month = find_name(kMonths, word); month > 0 && month_ == 0 && !has_whole_date()) {
+      // No order of a date's parts ends in the month, so only blanks may lead to it there.
+      if (count_ == 2 && start.data() == numbers_[1].end() + 1 && !is_blank(*numbers_[1].end()))
+        return Parsed::kBadSyntax;
       month_ = month;
       return take_date_separator() ? Parsed::kOk : Parsed::kBadSyntax;
     }
@@ -124,6 +127,9 @@ class DateTimeParser {
       const std::string_view digits = take_while(rest_, is_digit);
       if (digits.empty()) return Parsed::kBadSyntax;
       result_.days = static_cast<int32_t>(kFirstDate + small_number(digits));
+    } else if (word == "mm" || (word.size() == 1 && std::string_view("ymdhs").find(word) != std::string_view::npos)) {
+      // These label fields, and so cannot start a POSIX zone.
+      return Parsed::kBadSyntax;
     } else if (word == "t") {
       if (!has_whole_date() || rest_.empty() || !is_digit(rest_.front())) return Parsed::kBadSyntax;
     } else if (word != "at" && find_name(kWeekdays, word) == 0) {
