@@ -81,18 +81,25 @@ FrameBound::Kind bound_kind(int options) {
   return (options & kOffsetFollowing) != 0 ? FrameBound::Kind::kFollowing : FrameBound::Kind::kCurrentRow;
 }
 
+ExprPtr untyped(std::string_view text) { return expression::make_constant(Value::text(text, TypeId::kUnknown)); }
+
+ExprPtr compared(Binder& binder, const ExprPtr& expr, std::string_view op, std::string_view text) {
+  return binder.call(op, {expr, untyped(text)});
+}
+
+bool has_infinities(const Type& number) { return number.is_float() || number.id == TypeId::kPlainNumeric; }
+
 void check_offset(Binder& binder, const ExprPtr& offset) {
   if (!offset->is_constant()) return;
   if (offset->value.is_null()) throw Error(SqlState::kNullValueNotAllowed, "frame offset must not be null");
-  const auto is = [&](std::string_view op, std::string_view text) {
-    return binder.call(op, {offset, expression::make_constant(Value::text(text, TypeId::kUnknown))})->is_true();
-  };
-  if (is("<", "0") || (offset->type.is_float() && is("=", "NaN"))) {
+  if (compared(binder, offset, "<", "0")->is_true() ||
+      (has_infinities(offset->type) && compared(binder, offset, "=", "NaN")->is_true())) {
     throw Error(SqlState::kInvalidFrameOffset, "frame offset must not be negative or NaN");
   }
 }
 
-ExprPtr bind_range_offset(Binder& binder, const Ast& node, const std::vector<plan::SortKey>& order, bool preceding) {
+ExprPtr bind_range_offset(Binder& binder, const Ast& node, const std::vector<plan::SortKey>& order, bool preceding,
+                          bool is_start) {
   if (order.size() != 1) {
     throw Error(SqlState::kWindowingError,
                 "RANGE with offset PRECEDING/FOLLOWING requires exactly one ORDER BY column");
@@ -115,7 +122,14 @@ ExprPtr bind_range_offset(Binder& binder, const Ast& node, const std::vector<pla
     key = binder.cast(key, key->type.id == TypeId::kBigint ? Type::numeric(19, 0) : TypeId::kBigint);
   }
   if (key->type.id == TypeId::kTime) key = binder.cast(key, TypeId::kInterval);
-  return binder.call(preceding == order[0].direction.descending ? "+" : "-", {key, offset});
+  const bool descends = order[0].direction.descending;
+  const bool adds = preceding == descends;
+  const ExprPtr moved = binder.call(adds ? "+" : "-", {key, offset});
+  if (!has_infinities(offset->type) || !compared(binder, offset, "=", "Infinity")->is_true()) return moved;
+  // An infinity that is moved back by another is no NaN: every number is in its range.
+  return expression::make_case({compared(binder, binder.cast(key, moved->type), "=", adds ? "-Infinity" : "Infinity"),
+                                binder.cast(untyped(is_start == descends ? "Infinity" : "-Infinity"), moved->type),
+                                moved});
 }
 
 Frame bind_frame(Binder& binder, const PgQuery__WindowDef& window, const std::vector<plan::SortKey>& order) {
@@ -134,7 +148,8 @@ Frame bind_frame(Binder& binder, const PgQuery__WindowDef& window, const std::ve
        {std::pair(&frame.start, window.start_offset), std::pair(&frame.end, window.end_offset)}) {
     if (node == nullptr) continue;
     if (frame.unit == Frame::Unit::kRange) {
-      bound->offset = bind_range_offset(binder, *node, order, bound->kind == FrameBound::Kind::kPreceding);
+      bound->offset =
+          bind_range_offset(binder, *node, order, bound->kind == FrameBound::Kind::kPreceding, bound == &frame.start);
       moved_keys.push_back(bound->offset);
     } else {
       const std::optional<Value> count = bind_constant(binder, *node, TypeId::kBigint, "a window frame");

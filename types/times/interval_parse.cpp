@@ -16,7 +16,7 @@ struct IntervalUnit {
 };
 
 constexpr std::array<IntervalUnit, 12> kUnits{{
-    {.spellings = " millennium millennia mil mils ", .months = 12'000},
+    {.spellings = " millennium millenniums millennia mil mils ", .months = 12'000},
     {.spellings = " century centuries c cent ", .months = 1'200},
     {.spellings = " decade decades dec decs ", .months = 120},
     {.spellings = " year years y yr yrs ", .months = 12},
@@ -67,7 +67,9 @@ class IntervalParser {
       return candidate.spellings.find(padded) != std::string_view::npos;
     });
     if (unit == kUnits.end()) return Parsed::kBadSyntax;
-    const unsigned bit = 1U << (unit - kUnits.begin());
+    // A fraction of a second stands for the smaller units too.
+    const unsigned bit = (unit->micros == kMicrosPerSecond && quantity.fraction != 0 ? 7U : 1U)
+                         << (unit - kUnits.begin());
     if ((used_units_ & bit) != 0) return Parsed::kBadSyntax;
     used_units_ |= bit;
     months_ += Int128{quantity.whole} * unit->months;
@@ -99,9 +101,8 @@ class IntervalParser {
   }
 
   Parsed take_verbose() {
-    take_char(rest_, '@');
     while (true) {
-      take_while(rest_, [](char c) { return is_blank(c) || c == ','; });
+      take_while(rest_, [](char c) { return is_blank(c) || c == ',' || c == '@'; });
       if (rest_ == "ago") {
         months_ = -months_;
         days_ = -days_;
