@@ -116,12 +116,18 @@ void drop_containers(NameLookup& names, const sql::Drop& request, Change& change
 
 void discard_temporary_relations(NameLookup& names) {
   SessionState& session = names.session();
-  std::set<RelationName> dropped;
-  for (const auto& entry : session.relations) {
-    if (entry.first.schema == kTempSchema) dropped.insert(entry.first);
+  // A few at a time, since the session may have no memory left.
+  constexpr size_t kDroppedAtOnce = 100;
+  while (true) {
+    std::set<RelationName> dropped;
+    for (const auto& entry : session.relations) {
+      if (entry.first.schema == kTempSchema && dropped.insert(entry.first).second && dropped.size() == kDroppedAtOnce)
+        break;
+    }
+    if (dropped.empty()) return;
+    add_readers(session, {}, dropped, Dependents::kCascade);
+    session.relations.erase(dropped);
   }
-  add_readers(session, {}, dropped, Dependents::kCascade);
-  session.relations.erase(dropped);
 }
 
 std::string drop(NameLookup& names, const sql::Drop& request) {

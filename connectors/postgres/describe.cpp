@@ -41,7 +41,8 @@ WHERE conrelid = {0}::regclass AND contype = 'f' AND NOT c.relispartition ORDER 
 SqlColumn numeric_column(int modifier) {
   const auto [precision, scale] = numeric_bounds(Type::sized(TypeId::kPlainNumeric, modifier));
   const Type type = *type_from_name("numeric", modifier < 0 ? std::vector<int>() : std::vector{precision, scale});
-  return {.column = {"", type}, .sql = "@", .key = "@"};
+  // Bounds would round a value on its way to the server, where it is to be refused.
+  return {.column = {"", type.id == TypeId::kNumeric ? type : TypeId::kPlainNumeric}, .sql = "@", .key = "@"};
 }
 
 // The numbers are those of pg_type.

@@ -95,6 +95,7 @@ void check_types(const std::vector<ResultColumn>& given, const std::vector<Colum
   for (size_t i = 0; i < std::min(given.size(), wanted.size()); ++i) {
     const Type own = column_of(given[i].type).column.type;
     const Type type = wanted[i].type;
+    if (own.id == TypeId::kPlainNumeric && type.is_string()) continue;
     const bool is_alike = own.id == type.id || (own.is_integer() && type.is_integer()) ||
                           (own.is_string() && type.storage() == Storage::kText && type.id != TypeId::kBytea);
     if (!is_alike || own.scale != type.scale || !std::ranges::equal(own.children(), type.children())) {

@@ -1,5 +1,6 @@
 // The Aggregate of a SELECT. For several grouping sets, an Expand repeats each row for each set, with the keys outside
 // the set made NULL and the set's number as one more key.
+#include "expression/numeric/fixed_form.h"
 #include "sql/bind/binder.h"
 
 namespace tenon::sql {
@@ -15,13 +16,33 @@ class Grouping {
         keys_(std::move(clause.keys)),
         sets_(std::move(clause.sets)),
         positions_(std::move(clause.for_results)),
-        argument_positions_(std::move(clause.for_grouping_calls)) {}
+        argument_positions_(std::move(clause.for_grouping_calls)) {
+    for (const auto& [key, position] : positions_) {
+      if (key->type.id != TypeId::kPlainNumeric) continue;
+      if (const auto form = expression::fixed_form(key); form && expression::ignoring_scale(key) != key)
+        fixed_positions_.try_emplace(form->value, position);
+    }
+    for (const Prerequisite& prerequisite : level.prerequisites) {
+      if (prerequisite.node && plan::repeats_rows(*prerequisite.node)) set_calls_.insert(prerequisite.ids[0]);
+    }
+  }
+
+  // Once the calls that the keys and the aggregates need are placed.
+  void forget_later_set_calls() {
+    for (const Prerequisite& prerequisite : level_.prerequisites) {
+      if (prerequisite.node && plan::repeats_rows(*prerequisite.node)) set_calls_.erase(prerequisite.ids[0]);
+    }
+  }
 
   // An expression after the Aggregate, in terms of its columns.
   ExprPtr regrouped(const ExprPtr& expr) {
     return expression::rewrite(expr, [&](const ExprPtr& part) -> ExprPtr {
       if (part->is_constant()) return nullptr;
       if (const auto key = positions_.find(part); key != positions_.end()) return binder_.ref(keys_[key->second].id);
+      if (const auto key = fixed_positions_.find(part); key != fixed_positions_.end())
+        return binder_.cast(binder_.ref(keys_[key->second].id), part->type);
+      refuse(part->is_column() && set_calls_.contains(part->column),
+             "a function that gives rows both within a key of GROUP BY and outside it");
       if (!part->is_column() || !level_.from_columns.contains(part->column)) return nullptr;
       if (!follows_from_primary_key(part)) {
         throw Error(SqlState::kGroupingError,
@@ -112,6 +133,8 @@ class Grouping {
   std::vector<GroupClause::KeySet> sets_;
   GroupClause::Positions positions_;
   GroupClause::Positions argument_positions_;
+  GroupClause::Positions fixed_positions_;  // what a cast or a comparison makes of a plain numeric key
+  std::set<ColumnId> set_calls_;            // the values of those that run before the Aggregate
 };
 
 // A subquery in a branch that was folded away is never run, and may stand where ungrouped columns can be named.
@@ -142,6 +165,7 @@ NodePtr apply_grouping(Binder& binder, Level& level, GroupClause clause, NodePtr
   const plan::Node reader{plan::Aggregate{grouping.keys(), level.aggregates}};
   plan::for_each_expr(reader, [&](const ExprPtr& expr) { inputs.push_back(expr); });
   node = with_prerequisites(level, std::move(node), inputs);
+  grouping.forget_later_set_calls();
 
   drop_unread_subqueries(level, later);
   for (ExprPtr* expr : later) *expr = grouping.regrouped(*expr);

@@ -82,7 +82,7 @@ TEST_CASE("dates and times read PostgreSQL's spellings", "[cast]") {
   CHECK(casted("0044-03-15 BC", {kDate, kTimestamp}) == "0044-03-15 00:00:00 BC");
   CHECK(casted("2023-02-29", {kDate}) == "22008");
   CHECK(casted("soon", {kDate}) == "22007");
-  CHECK(casted("infinity", {kDate}) == "0A000");
+  CHECK(casted("infinity", {kDate}) == "infinity");
   CHECK(casted("1969-12-31T23:59:59.5+02", {kTimestamp}) == "1969-12-31 23:59:59.5");
   CHECK(casted("1969-12-31 23:59:59.5", {kTimestamp, kDate}) == "1969-12-31");
   CHECK(casted("12:30 AM", {kTime}) == "00:30:00");

@@ -51,7 +51,7 @@ KINDS = {
             '{"bb": {}}',
         ),
         ("(@ -> 'a')", "(@ -> 0)", "jsonb_build_array(@)"),
-        ("@ ->> 'a'", "jsonb_typeof(@)", "@ @> '1'", "@ ? 'a'"),
+        ("@ ->> 'a'", "jsonb_typeof(@)", "@ @> '1'", "jsonb_exists(@, 'a')"),
         has_extremes=False,
     ),
     "pair": Kind("pair_{}", ("(1,a)", "(1.0,a)", "(1,)", "(,)", "(2,)", '(1,"a b")'), (), ("(@).n", "(@).s"), False),
@@ -117,9 +117,11 @@ class KeyedMaker:
 
     def where(self, alias: str) -> str:
         key, values = self.key(alias, self.first), KINDS[self.first].values
+        # PostgreSQL does not read a literal as the row beside it.
+        typed = f"COALESCE('{{}}', {key})" if self.first == "pair" else "'{}'"
         tests = (
-            f"{key} {self.pick(COMPARISONS)} '{self.pick(values)}'",
-            f"{key} IN ('{values[1]}', '{self.pick(values)}')",
+            f"{key} {self.pick(COMPARISONS)} {typed.format(self.pick(values))}",
+            f"{key} IN ({typed.format(values[1])}, {typed.format(self.pick(values))})",
         )
         return self.pick(("", "", f" WHERE {self.pick(tests)}"))
 

@@ -13,14 +13,6 @@ from tests.support.service import KINDS_COLUMNS, KINDS_CSV
 from tests.support.statements import StatementTest
 
 
-def items(text):
-    return next(csv.reader([text[1:-1]], escapechar="\\", doublequote=False))
-
-
-def counts(text):
-    return [int(count) for count in items(text)]
-
-
 def write_table(name, columns):
     with Path(name).open("w", newline="") as file:
         csv.writer(file).writerows([list(columns), *zip(*columns.values(), strict=True)])
@@ -50,28 +42,28 @@ class ProfileTest(StatementTest):
             self.assertEqual((row["rows"], row["nulls"]), (size, size - len(values)))
             self.assertEqual((row["distinct_count"], row["exact"]), (len(tally), True))
             self.assertEqual((read(row["min"]), read(row["max"])), (values[0], values[-1]))
-            self.assertEqual(counts(row["top_counts"]), [count for _, count in tally.most_common(5)])
-            self.assertEqual(counts(row["top_counts"]), [tally[read(value)] for value in items(row["top_values"])])
-            starts = [bisect.bisect_left(values, read(bound)) for bound in items(row["histogram_from"])]
+            self.assertEqual(row["top_counts"], [count for _, count in tally.most_common(5)])
+            self.assertEqual(row["top_counts"], [tally[read(value)] for value in row["top_values"]])
+            starts = [bisect.bisect_left(values, read(bound)) for bound in row["histogram_from"]]
             self.assertIn(len(starts), range(4, 13), name)
             sizes = [end - start for start, end in zip(starts, [*starts[1:], len(values)], strict=True)]
-            self.assertEqual((starts[0], counts(row["histogram_counts"])), (0, sizes), name)
+            self.assertEqual((starts[0], row["histogram_counts"]), (0, sizes), name)
 
     def test_many_values_are_estimated_in_little_memory(self):
         rows = "SELECT CASE WHEN n % 50 = 0 THEN 'often' ELSE 'v' || n END AS t FROM generate_series(1, 1000000) n"
         row = self.profile("many", "SET memory_limit = '8MB'", f"CREATE VIEW many AS {rows}")["t"]
         self.assertFalse(row["exact"])
         self.assertAlmostEqual(row["distinct_count"] / 980_001, 1, delta=0.03)
-        self.assertEqual(items(row["top_values"]), ["often"])
-        self.assertIn(counts(row["top_counts"])[0], range(19_000, 20_001))
+        self.assertEqual(row["top_values"], ["often"])
+        self.assertIn(row["top_counts"][0], range(19_000, 20_001))
 
     def test_patterns_and_lengths_of_texts(self):
         write_table("t.csv", {"code": ["AB-12", "CD-34", "Éa 1", 'x,"\\', "y" * 300]})
         row = self.profile("t.csv")["code"]
-        self.assertEqual(items(row["patterns"]), ["AA-99", "Aa 9", 'a,"\\', "a" * 24 + "…"])
-        self.assertEqual(counts(row["pattern_counts"]), [2, 1, 1, 1])
-        self.assertEqual(counts(row["histogram_counts"]), [4, 0, 0, 0, 0, 0, 1])
-        self.assertEqual(items(row["top_values"])[3], "y" * 100 + "…")
+        self.assertEqual(row["patterns"], ["AA-99", "Aa 9", 'a,"\\', "a" * 24 + "…"])
+        self.assertEqual(row["pattern_counts"], [2, 1, 1, 1])
+        self.assertEqual(row["histogram_counts"], [4, 0, 0, 0, 0, 0, 1])
+        self.assertEqual(row["top_values"][3], "y" * 100 + "…")
 
     def test_every_type_and_its_edges(self):
         Path("kinds.csv").write_text(KINDS_CSV, "utf-8")
@@ -81,11 +73,11 @@ class ProfileTest(StatementTest):
         for name, row in list(found.items())[1:]:
             self.assertEqual((row["nulls"], row["distinct_count"]), (1, 2), name)
             if name not in ("b", "y", "iv", "u"):
-                self.assertEqual(sum(counts(row["histogram_counts"])), 2, name)
+                self.assertEqual(sum(row["histogram_counts"]), 2, name)
         self.assertEqual((found["n"]["type"], found["n"]["min"]), ("numeric(9,2)", "-9999999.99"))
         odd = "WITH t (x) AS (VALUES ('NaN'::float8), ('-Infinity'), (1e308), (-1e308), (0)) SELECT * FROM profile('t')"
         (row,) = self.records(odd)
-        self.assertEqual((row["min"], row["max"], sum(counts(row["histogram_counts"]))), ("-Infinity", "NaN", 3))
+        self.assertEqual((row["min"], row["max"], sum(row["histogram_counts"])), ("-Infinity", "NaN", 3))
         (row,) = self.records("WITH t AS (SELECT 1 AS x WHERE false) SELECT * FROM profile('t')")
         self.assertEqual((row["rows"], row["distinct_count"], row["min"], row["histogram"]), (0, 0, None, None))
 

@@ -1,5 +1,6 @@
 """Each form that a database is sent gives Tenon's values, where its own rules are nearest to differing."""
 
+import re
 import unittest
 
 from tests.federation.servers import FederationTest
@@ -38,7 +39,7 @@ OF_BOTH = [
     *(f"x{a} {test} {b}" for test in ("=", "<>", "<", ">=", "IS DISTINCT FROM")
       for a, b in (("f", "yf"), ("t", "yt"), ("t", "'a'"), ("l", "yi"), ("n", "yw"), ("i", "yf"), ("i", "2.5"))),
     "xn * yw", "xn + yw", "xn - yl", "-xn", "abs(xw)", "round(xn)", "round(xn, 1)", "round(xw, 9)", "trunc(xw, 3)",
-    "floor(xn)", "ceil(xn)", "xl::float8", "xn::float8", "nullif(xi, 3)", "coalesce(xn, yw)", "xi NOT IN (3, NULL)",
+    "floor(xn)", "ceil(xn)", "xl::float8", "xn::float8", "nullif(xi, 3)", "coalesce(xn, yn)", "xi NOT IN (3, NULL)",
     "CASE WHEN xi > yi THEN 'up' WHEN xi < yi THEN 'Up' ELSE xt END", "length(xt)", "substr(xt, 2, 3)", "left(xt, 5)",
     "xt LIKE '%_a_%'", "xt NOT LIKE 'a'", "xt IN ('a', 'A ')", "xt IS NULL", *TIMES,
 ]  # fmt: skip
@@ -49,7 +50,8 @@ SHIFTS = [
     *(f"date_trunc('{unit}', xts)" for unit in ("millennium", "century", "decade", "milliseconds")),
 ]  # fmt: skip
 OF_POSTGRES = [
-    "xi + yi", "xi * 2000000000::bigint", "xi / nullif(yi, 0)", "xi % nullif(yi, 0)", "xn / yn", "xn / 3", "xw / yn",
+    "coalesce(xn, yw)", "xi + yi",
+    "xi * 2000000000::bigint", "xi / nullif(yi, 0)", "xi % nullif(yi, 0)", "xn / yn", "xn / 3", "xw / yn",
     "xi / yn", "xn % yn", "xw * yw", "xn / yw / 7", "xf + yf", "xf / nullif(yi, 0)", "-xi", "abs(xl)", "round(xf)",
     "floor(xf)", "xn::int", "xw::float8", "xw::numeric(12,3)", "xn::text", "(xn / 3)::text", "xl::text",
     "(xi > 0)::int", "(xi > 0)::text", "greatest(xn, yi)", "least(xt, yt)", "nullif(xt, yt)", "nullif(xi, yl)",
@@ -97,14 +99,22 @@ class DialectsTest(FederationTest):
     }
 
     def check_sent(self, expressions, pattern, *settings):
+        """MySQL's quotients lack digits, so its averages are checked apart: they are divided in Tenon."""
+        averages = [sql for sql in expressions if " my." in pattern and re.match(r"avg\(.*x[^f]\)", sql)]
+        if averages:
+            self.check_same(averages, pattern, *settings)
+        query = self.check_same([sql for sql in expressions if sql not in averages], pattern, *settings)
+        plan = self.plan(query, *settings)
+        self.assertEqual(([node["operator"] for node in plan], plan[0].get("local_because")), (["RemoteQuery"], None))
+
+    def check_same(self, expressions, pattern, *settings):
         query = pattern.format(", ".join(f"{sql} AS c{i}" for i, sql in enumerate(expressions)))
         for ours, theirs in zip(
             *(self.answer(query, f"pushdown={on}", *settings) for on in ("off", "on")), strict=True
         ):
             pairs = ((sql, ours[f"c{i}"], theirs[f"c{i}"]) for i, sql in enumerate(expressions))
             self.assertEqual([pair for pair in pairs if pair[1] != pair[2]], [], ours["xid"])
-        plan = self.plan(query, *settings)
-        self.assertEqual(([node["operator"] for node in plan], plan[0].get("local_because")), (["RemoteQuery"], None))
+        return query
 
     def check_rows(self, schema, expressions, *settings):
         rows = f"SELECT copy, xid, yid, {{}} FROM {schema}.orders"

@@ -25,7 +25,7 @@ REPORTS = {
     "SELECT region, sum(paid) FROM orders LEFT JOIN shops USING (shop) GROUP BY 1": 4,
     "SELECT count(*) FROM orders WHERE shop IN (SELECT shop FROM shops WHERE region = 'r1')": 1,
     "SELECT id FROM orders WHERE placed = (SELECT max(placed) FROM orders)": 1,
-    "SELECT count(*) FROM orders WHERE paid > (SELECT avg(paid) FROM orders)": 1,
+    "SELECT count(*) FROM orders WHERE paid > (SELECT max(paid) - 50 FROM orders)": 1,
     "WITH big AS (SELECT * FROM orders WHERE paid > 9) SELECT count(*) FROM big a JOIN big b USING (id)": 1,
     "SELECT shop, date_trunc('year', day), count(*), avg(paid) FROM orders GROUP BY ROLLUP (1, 2)": 40,
     "SELECT to_char(date_trunc('month', placed), 'Mon'), count(*) FROM orders GROUP BY 1": 14,

@@ -9,9 +9,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from tests.support.statements import StatementTest
 
 COLUMNS = {"wide": "decimal(38,10)", "price": "decimal(12,4)", "cents": "decimal(38,2)", "n": "integer"}
-# Those that lose decimals under the new rules, and those that keep them under both.
-CHANGED = ("wide * wide", "wide * price", "price / price", "n / cents")
-UNCHANGED = ("price * price", "cents * price", "wide + price", "wide - n", "price / n", "price * 0.001")
+# What loses decimals under both rules, under the new ones, and under neither.
+NEVER_SENT = ("wide * wide", "price / price", "n / cents", "price / n")
+CHANGED = (*NEVER_SENT, "wide * price")
+UNCHANGED = ("price * price", "cents * price", "wide + price", "wide - n", "price * 0.001")
 
 
 class Coordinator(BaseHTTPRequestHandler):
@@ -40,7 +41,12 @@ class ReleasesTest(StatementTest):
         options = f"url 'http://127.0.0.1:{server.server_port}', catalog 'c', schema 's'"
         server.release = "476"
         self.rows(f"CREATE SERVER l FOREIGN DATA WRAPPER trino OPTIONS ({options}); CREATE FOREIGN TABLE t () SERVER l")
-        for server.release, local in (("476", ()), ("477", CHANGED), ("480-e.1", CHANGED), ("testing", CHANGED)):
+        for server.release, local in (
+            ("476", NEVER_SENT),
+            ("477", CHANGED),
+            ("480-e.1", CHANGED),
+            ("testing", CHANGED),
+        ):
             plans = {sql: self.rows(f"EXPLAIN SELECT {sql} FROM t") for sql in CHANGED + UNCHANGED}
             self.assertEqual(tuple(sql for sql, plan in plans.items() if "RemoteQuery" not in plan[0]), local)
 

@@ -74,7 +74,7 @@ def includes() -> dict[str, list[str]]:
 class LayersTest(unittest.TestCase):
     def test_every_include_keeps_the_rules(self) -> None:
         found = includes()
-        self.assertIn("types/type.h", found["types/value.h"])
+        self.assertIn("types/operations.h", found["types/value.h"])
         faults = [
             f"{file} includes {header}"
             for file, headers in found.items()

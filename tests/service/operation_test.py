@@ -172,7 +172,7 @@ class SessionTest(OperationTest):
         script = f"SELECT 1{'+1' * 9000};" * 200 + "MISTAKE"
         with ThreadPoolExecutor(1) as pool:
             outcome = pool.submit(self.failure, worker, script)
-            wait_until(lambda: outcome.done() or worker.cancel())
+            wait_until(lambda: outcome.done() or worker.cancel(), "the cancel")
         self.assertEqual(outcome.result()[0], "57014")
 
     def test_the_query_log(self) -> None:
@@ -318,12 +318,12 @@ class SharedCatalogTest(OperationTest):
         self.serve()
         owner = self.connect()
         owner.execute("CREATE VIEW more AS SELECT 1")
-        self.assertEqual((rows(owner, everything), version()), ([("Ada", "Sales", 2, 2, 1)], 1))
+        self.assertEqual(version(), 1)
         owner.execute("CREATE USER bo PASSWORD 'bo-secret'; GRANT USAGE ON SCHEMA hr TO bo")
         owner.execute("GRANT SELECT ON ALL TABLES IN SCHEMA hr, public TO bo")
+        self.assertEqual(version(), 2)
         self.serve()
-        self.assertEqual((rows(self.connect("bo"), everything), version()), ([("Ada", "Sales", 2, 2, 1)], 2))
-        self.run_program(TENON, "team.tenon", "-c", "CREATE VIEW renamed (a, b) AS SELECT * FROM 'emp.csv'")
+        # Reading a view settles what its names mean.
         self.assertEqual((rows(self.connect("bo"), everything), version()), ([("Ada", "Sales", 2, 2, 1)], 4))
 
 

@@ -50,8 +50,7 @@ class ReadsTest(ServersTest):
         for server in ("pg", "opg"):
             wanted = "0044-03-15 BC,0044-03-15 10:00:00.5 BC,12000-01-01 00:00:00+00,10:00:00+02"
             self.assertEqual(self.rows("SET TimeZone = UTC", f"TABLE {server}.t"), [wanted])
-            for column in "dsz":
-                self.assertIn("infinity", self.error(f"SELECT {column} FROM {server}.endless"))
+            self.assertEqual(self.rows(f"TABLE {server}.endless"), ["infinity,-infinity,infinity"])
             declared = f"CREATE FOREIGN TABLE {server}.e (d text) SERVER {server} OPTIONS (table_name 'endless')"
             self.assertEqual(self.rows(declared, f"TABLE {server}.e"), ["infinity"])
         if NEW_SERVERS:

@@ -120,10 +120,10 @@ class ProtocolTest(StatementTest):
         self.assertEqual(self.rows(QUERY), ["1", "2"])
         self.assertEqual(set(self.trino.requests[1:]), {("GET", "/page/1")})
 
-    def test_a_number_is_read_as_text_and_not_compared_by_trino(self):
+    def test_a_number_is_read_whole_and_not_compared_by_trino(self):
         self.trino.columns = columns = [{"name": "n", "type": "number"}]
         self.answer(page("9", "1E+50", "NaN", columns=columns))
-        self.assertEqual(self.rows(f"{QUERY} WHERE n <> '9'"), ["1E+50", "NaN"])
+        self.assertEqual(self.rows(f"{QUERY} WHERE n <> '9'"), [str(10**50), "NaN"])
         self.assertIn("NUMBER", self.trino.headers["X-Trino-Client-Capabilities"].split(","))
 
     def test_a_right_to_some_columns_is_enough_to_read_them(self):

@@ -116,7 +116,7 @@ TEST_CASE("types have PostgreSQL's OIDs and modifiers", "[wire]") {
   CHECK(to_postgres(Type::numeric(12, 3)).modifier == 786439);
   CHECK(to_postgres(Type::sized(TypeId::kVarchar, 20)).modifier == 24);
   CHECK(to_postgres(TypeId::kText).modifier == -1);
-  CHECK_THROWS_WITH(from_postgres(114), "the type with OID 114 is not supported");
+  CHECK_THROWS_WITH(from_postgres(142), "the type with OID 142 is not supported");
 
   std::vector<Column> columns;
   for (const Value& value : samples()) columns.push_back({"größe", value.type()});
