@@ -128,7 +128,7 @@ class DialectsTest(FederationTest):
         self.check_rows("pg", WINDOWS + WINDOWS_OF_POSTGRES)
         self.check_rows("my", WINDOWS)
         unordered = "SELECT DISTINCT rank() OVER (PARTITION BY yid) a, dense_rank() OVER () b FROM my.orders"
-        self.assertEqual(self.answer(unordered), [{"a": 1, "b": 1}])
+        self.assertEqual(self.answer(unordered), [{"a": "1", "b": "1"}])
 
     def test_aggregates(self):
         ordered = [
