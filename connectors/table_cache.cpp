@@ -3,6 +3,7 @@
 #include <algorithm>
 #include "cache/record.h"
 #include "connectors/remembered_tables.h"
+#include "core/memory.h"
 
 namespace tenon::connectors {
 namespace {
@@ -10,6 +11,7 @@ namespace {
 constexpr size_t kMaxEntries = 128;
 // The tables' samples cannot spill.
 constexpr size_t kMaxBytes = 4 * kMegabyte;
+constexpr size_t kLimitPerSampleByte = 16;
 constexpr size_t kMaxScratchBytes = 1024 * kMegabyte;
 
 std::string identity_of(const TableDefinition& definition, const std::vector<FileStamp>& stamps) {
@@ -35,6 +37,8 @@ std::shared_ptr<const Table> TableCache::get(const TableDefinition& definition, 
     entries_.splice(entries_.begin(), entries_, found);
     return found->table = newest(found->table);
   }
+  // The limit of memory may have been lowered.
+  trim(0);
   lock.unlock();
   std::string identity = identity_of(definition, stamps);
   if (auto table =
@@ -49,15 +53,21 @@ std::shared_ptr<const Table> TableCache::get(const TableDefinition& definition, 
   lock.lock();
   entries_.remove_if(is_same);
   entries_.push_front({definition, stamps, table, table->sample().byte_size()});
+  trim(1);
+  return table;
+}
+
+void TableCache::trim(size_t least_entries) {
+  const size_t most_bytes = std::min(kMaxBytes, MemoryPool::process().limit() / kLimitPerSampleByte);
   size_t bytes = 0;
   size_t count = 0;
   uint64_t scratch_bytes = 0;
   entries_.remove_if([&](const Entry& entry) {
     bytes += entry.bytes;
     scratch_bytes += entry.table->scratch_bytes;
-    return ++count > 1 && (count > kMaxEntries || bytes > kMaxBytes || scratch_bytes > kMaxScratchBytes);
+    return (++count > least_entries && bytes > most_bytes) ||
+           (count > 1 && (count > kMaxEntries || scratch_bytes > kMaxScratchBytes));
   });
-  return table;
 }
 
 }  // namespace tenon::connectors

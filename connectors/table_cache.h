@@ -28,6 +28,8 @@ class TableCache {
     size_t bytes;
   };
 
+  void trim(size_t least_entries);
+
   const Wrapper& owner_;
   std::mutex mutex_;
   std::list<Entry> entries_;  // the last used comes first
