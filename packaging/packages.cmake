@@ -2,7 +2,8 @@
 
 # The driver starts ../bin/tenon, so the two folders are fixed. Only the tarball has lib/tenon; an RPATH, unlike a
 # RUNPATH, also serves the libraries that those there need.
-set_target_properties(tenon tenonodbc PROPERTIES INSTALL_RPATH $ORIGIN/../lib/tenon)
+# In a build folder CMake would otherwise pad the path with empty entries, which mean the working directory.
+set_target_properties(tenon tenonodbc PROPERTIES INSTALL_RPATH $ORIGIN/../lib/tenon BUILD_WITH_INSTALL_RPATH ON)
 target_link_options(tenon PRIVATE LINKER:--disable-new-dtags)
 install(TARGETS tenon tenonodbc RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 install(FILES packaging/tenon.1 DESTINATION share/man/man1)
