@@ -4,9 +4,11 @@
 // database's driver that frees it with free() does no harm. Only programs link this file; the ODBC driver must leave
 // its host's allocator alone.
 #include <malloc.h>
-#include <sanitizer/asan_interface.h>
-
 #include <sys/mman.h>
+#if __has_feature(address_sanitizer)
+#include <sanitizer/asan_interface.h>
+#endif
+
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
@@ -56,7 +58,9 @@ void* allocate(size_t bytes, std::align_val_t aligned) {
     throw;
   }
   std::memcpy(static_cast<char*>(memory) + size - kTrailer, &pool, kTrailer);
+#if __has_feature(address_sanitizer)
   ASAN_POISON_MEMORY_REGION(static_cast<char*>(memory) + bytes, size - bytes - kTrailer);
+#endif
   return memory;
 }
 

@@ -184,7 +184,7 @@ ExprPtr make_cast(const ExprPtr& expr, Type to, const ContextPtr& context, bool 
 }
 
 Type numeric_type_of(const Expr& expr) {
-  const Type type = expr.type;
+  const Type& type = expr.type;
   if (expr.is_constant()) {
     if (expr.value.is_null()) return type.id == TypeId::kNumeric ? type : Type::numeric(1, 0);
     if (type.is_integer() || type.id == TypeId::kNumeric) {
@@ -238,7 +238,7 @@ std::optional<Type> find_common_type(const Exprs& exprs) {
 
 Type common_type(const Exprs& exprs, std::string_view construct) {
   std::optional<Mismatch> mismatch;
-  const Type type = merge_types(exprs, mismatch);
+  Type type = merge_types(exprs, mismatch);
   if (mismatch) {
     throw Error(SqlState::kDatatypeMismatch, "{} types {} and {} cannot be matched", construct,
                 mismatch->first.base_name(), mismatch->second.base_name());

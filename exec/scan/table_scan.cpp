@@ -121,8 +121,9 @@ class TableScan final : public Source {
       keys.push_back(own.key_in_list);
     }
     std::optional<connectors::KeyList> list = master.list(*scan_.table, std::move(columns), keys);
-    if (list) request_.key_lists.push_back(*std::move(list));
-    return list.has_value();
+    if (!list) return false;
+    request_.key_lists.push_back(*std::move(list));
+    return true;
   }
 
   [[nodiscard]] size_t position_of(plan::ColumnId id) const {

@@ -120,7 +120,7 @@ class FunctionsInFrom {
     add_outputs(name, {value}, form);
   }
 
-  void add_outputs(const std::string& function, SetValue set, const expression::CallForm& form) {
+  void add_outputs(const std::string& function, const SetValue& set, const expression::CallForm& form) {
     ++function_count_;
     const Type& type = set.value->type;
     if (form.columns && (type.id != TypeId::kRow || type.detail().oid != 0)) {

@@ -124,7 +124,7 @@ ExprPtr bind_range_offset(Binder& binder, const Ast& node, const std::vector<pla
   if (key->type.id == TypeId::kTime) key = binder.cast(key, TypeId::kInterval);
   const bool descends = order[0].direction.descending;
   const bool adds = preceding == descends;
-  const ExprPtr moved = binder.call(adds ? "+" : "-", {key, offset});
+  ExprPtr moved = binder.call(adds ? "+" : "-", {key, offset});
   if (!has_infinities(offset->type) || !compared(binder, offset, "=", "Infinity")->is_true()) return moved;
   // An infinity that is moved back by another is no NaN: every number is in its range.
   return expression::make_case({compared(binder, binder.cast(key, moved->type), "=", adds ? "-Infinity" : "Infinity"),

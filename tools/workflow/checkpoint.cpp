@@ -127,8 +127,8 @@ void write_frame(connectors::OutputFile& file, std::string_view body) {
 
 // The column-batch format has only the basic types, so any other goes as one that has the same storage.
 Type carrier_of(const Type& type) {
-  for (const Type basic : {TypeId::kBytea, TypeId::kInteger, TypeId::kBigint, TypeId::kUuid}) {
-    if (!type.is_basic() && basic.storage() == type.storage()) return basic;
+  for (const TypeId basic : {TypeId::kBytea, TypeId::kInteger, TypeId::kBigint, TypeId::kUuid}) {
+    if (!type.is_basic() && Type(basic).storage() == type.storage()) return basic;
   }
   return type;
 }

@@ -76,7 +76,7 @@ bool is_odd(const Decimal& value) { return is_whole(value) && mpz_odd_p(value.ro
 
 // Neither is NaN, and one is infinite.
 Decimal infinite_power(const Decimal& base, const Decimal& exponent) {
-  const Decimal one(1);
+  Decimal one(1);
   if (exponent.is_zero() || base.abs() == one) return one;
   if ((base.abs() > one) != (exponent.sign() > 0)) return {};
   return Decimal::infinity(base.sign() < 0 && exponent.is_finite() && is_odd(exponent) ? -1 : 1);
