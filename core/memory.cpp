@@ -54,6 +54,8 @@ void free_large(void* memory, size_t bytes) {
 }
 
 void MemoryBudget::set_limit(size_t bytes) {
+  // What was withheld of a larger limit could be more than all of this one. The next review finds the new share.
+  if (bytes < MemoryPool::process().limit()) MemoryPool::process().withhold(0);
   MemoryPool::process().set_limit(std::min(bytes, MemoryPool::kNoLimit));
   // Each arena keeps freed memory of its own.
   mallopt(M_ARENA_MAX, static_cast<int>(std::clamp<size_t>(bytes / (32 * kMegabyte), 2, 256)));

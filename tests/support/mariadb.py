@@ -35,6 +35,8 @@ def temporary_mariadb(*options: str, mysqld: Path | None = None) -> Iterator[Mar
     """It is Debian's MariaDB, or the MySQL that `mysqld` names."""
     with tempfile.TemporaryDirectory(prefix="tenon-maria-", dir="/tmp") as name:
         common = ["--no-defaults", f"--datadir={name}/data", f"--user={getpass.getuser()}", *SETTINGS]
+        # A server that starts removes the temporary tables that it finds, whoever made them.
+        common.append(f"--tmpdir={name}")
         if mysqld:
             common += ["--mysqlx=0", "--skip-log-bin", "--innodb-doublewrite=0"]
             install = [str(mysqld), *common, "--initialize-insecure"]
@@ -45,7 +47,7 @@ def temporary_mariadb(*options: str, mysqld: Path | None = None) -> Iterator[Mar
         server, log = MariaDb(free_port()), Path(name, "log")
         address = ["--bind-address=127.0.0.1", f"--port={server.port}", f"--socket={name}/socket"]
         program = str(mysqld or "/usr/sbin/mariadbd")
-        command = [program, *common, *address, *options, f"--pid-file={name}/pid", f"--tmpdir={name}"]
+        command = [program, *common, *address, *options, f"--pid-file={name}/pid"]
         with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as process:
             try:
                 while "ready for connections" not in log.read_text():
