@@ -59,7 +59,9 @@ std::optional<remote::Select> select_to_relay(const remote::SqlTable& table) {
 }
 
 // A moment's text depends on the connection's time zone.
-bool can_relay(const remote::SqlColumn& column) { return column.fetched != Type(TypeId::kText); }
+bool can_relay(const remote::SqlColumn& column) {
+  return column.fetched != Type(TypeId::kText) || column.column.type.id == TypeId::kJson;
+}
 
 // Tenon's own connections to MySQL set the time zone, and what a backslash means.
 bool can_relay(const remote::SqlTable& table, const std::string& condition, std::span<const Type> types) {

@@ -4,7 +4,7 @@ import json
 import unittest
 from pathlib import Path
 
-from tests.sources.servers import ServersTest
+from tests.sources.servers import NEW_SERVERS, ServersTest
 
 TABLE = r"""
 CREATE TABLE t (id int, j json, b jsonb, p jsonpath, i inet, c cidr, m money);
@@ -57,11 +57,17 @@ class JsonAndNetworksTest(ServersTest):
         self.import_all()
         for server in ("my", "lite", "omy", "olite"):
             self.rows(f"CREATE TABLE {server}.{server} AS TABLE pg.t")
-            query = f"SELECT b::jsonb ->> 'k', j::json -> 'k', i, m::money FROM {server}.{server} WHERE id = 1"
-            self.assertEqual(self.rows(query), ["1.50,1,10.0.0.1,$999.00"], server)
+            query = f"SELECT (b::jsonb ->> 'k')::real, j::json -> 'k', i, m::money FROM {server}.{server} WHERE id = 1"
+            self.assertEqual(self.rows(query), ["1.5,1,10.0.0.1,$999.00"], server)
         query = "SELECT pg_typeof(b), b -> 'a' ->> 0 FROM again WHERE id = 1"
         declared = "CREATE FOREIGN TABLE again () SERVER my OPTIONS (table_name 'my')"
         self.assertEqual(self.rows(declared, query), ["json,x"])
+        long = "0.12345678901234567890123"
+        insert = f"INSERT INTO again (id, b) VALUES (99, '[{long}]')"
+        if NEW_SERVERS:
+            self.assertIn("22000", self.error(insert))
+        else:
+            self.assertEqual(self.rows(insert, "SELECT b ->> 0 FROM again WHERE id = 99"), [long])
 
     def test_a_json_file_holds_them_unquoted(self):
         self.import_all()

@@ -35,12 +35,12 @@ SENT = {
         for test in ("=", "<>", "<", ">=", "IS DISTINCT FROM")
     ],
     "numbers": [
-        "x.i / nullif(y.i, 0)", "x.i % nullif(y.i, 0)", "x.n / y.n", "x.n / 3", "x.w / y.n", "x.i / y.n", "x.n % y.n",
+        "x.i / nullif(y.i, 0)", "x.i % nullif(y.i, 0)", "x.n % y.n",
         "x.n * y.w", "x.n + y.w", "x.n - y.l", "x.f + y.f", "x.f * y.n", "x.f / nullif(y.f, 0)", "-x.f", "abs(x.n)",
         "round(x.n)", "round(x.n, 1)", "round(x.w, 9)", "trunc(x.w, 3)", "floor(x.n)", "ceil(x.n)", "floor(x.f)",
         "ceil(x.f)", "x.n::int", "x.w::float8", "x.l::float8", "x.w::numeric(12,3)", "x.r::float8", "x.n::text",
-        "x.w::text", "x.b::int", "x.i::boolean", "greatest(x.f, y.f)", "least(x.f, y.f)", "greatest(x.n, y.i)",
-        "nullif(x.f, y.f)", "coalesce(x.n, y.w)", "CASE WHEN x.i <> 0 THEN y.i / x.i ELSE x.n END", "x.f IN (0, 0.1)",
+        "x.w::text", "x.b::int", "x.i::boolean", "greatest(x.f, y.f)", "least(x.f, y.f)", "greatest(x.n, y.n)",
+        "nullif(x.f, y.f)", "coalesce(x.n, y.n)", "CASE WHEN x.i <> 0 THEN y.i / x.i ELSE x.l END", "x.f IN (0, 0.1)",
         "x.i NOT IN (3, NULL)",
     ],
     "texts": [
@@ -60,7 +60,7 @@ SENT = {
     "aggregates over windows": [
         *(f"{name}(x.{column}) OVER (PARTITION BY x.id <= y.id)" for name in ("min", "max") for column in "ftcd"
           if column != "f" or name == "max"),
-        *(f"{name}(x.{column}) OVER (PARTITION BY y.id ORDER BY x.id)" for name in ("sum", "avg") for column in "iln"),
+        *(f"sum(x.{column}) OVER (PARTITION BY y.id ORDER BY x.id)" for column in "iln"),
         "count(*) FILTER (WHERE x.b) OVER (PARTITION BY y.f)",
         "sum(x.id) OVER (ORDER BY x.n DESC RANGE BETWEEN 2.5 PRECEDING AND CURRENT ROW)",
     ],
@@ -68,12 +68,18 @@ SENT = {
         f"rank() OVER (ORDER BY x.{column} {way})" for column in "ftcub" for way in ("", "DESC", "DESC NULLS LAST")
     ],
 }  # fmt: skip
+# Each value of these has a scale of its own, which no type of Trino has.
+PLAIN_NUMERICS = [
+    "x.n / y.n", "x.n / 3", "x.w / y.n", "x.i / y.n", "greatest(x.n, y.i)", "coalesce(x.n, y.w)",
+    "CASE WHEN x.i <> 0 THEN y.i / x.i ELSE x.n END",
+    *(f"avg(x.{column}) OVER (PARTITION BY y.id ORDER BY x.id)" for column in "iln"),
+]  # fmt: skip
 QUERIES = (
     *(f"SELECT x.id, y.id FROM edges x FULL JOIN edges y USING ({column}) ORDER BY 1, 2" for column in "frcu"),
     "SELECT x.id, y.id FROM edges x JOIN edges y ON x.f IS NOT DISTINCT FROM y.r ORDER BY 1, 2",
     "SELECT id, f IN (SELECT r FROM edges WHERE id < 4), i NOT IN (SELECT l FROM edges) FROM edges ORDER BY 1",
     "SELECT min(id), count(*) FROM edges GROUP BY f ORDER BY 1",
-    "SELECT count(DISTINCT f), count(DISTINCT c), min(f), max(f), min(r), avg(n), avg(l), sum(w) FROM edges",
+    "SELECT count(DISTINCT f), count(DISTINCT c), min(f), max(f), min(r), sum(n), sum(l), sum(w) FROM edges",
     "SELECT string_agg(t, '|' ORDER BY c DESC, id), bool_and(b) FROM edges",
     "SELECT b, i, sum(n), grouping(b, i) FROM edges GROUP BY CUBE (b, i) ORDER BY 4, 1, 2",
     "SELECT count(*), sum(n) FROM edges WHERE id > 9 GROUP BY ROLLUP (b)",
@@ -147,6 +153,11 @@ class ExpressionsTest(ClusterTest):
         for family, expressions in SENT.items():
             with self.subTest(family):
                 self.assert_sent_whole(self.check_columns(expressions))
+
+    def test_plain_numerics_are_computed_here(self):
+        self.assertEqual(
+            self.check_columns(PLAIN_NUMERICS)["local_because"], ["Trino has no exact form of type numeric"]
+        )
 
     def test_wall_clock_times_of_another_zone_are_computed_here(self):
         plan = self.check_columns(SENT["times"], "Europe/Berlin")

@@ -14,7 +14,7 @@ CUSTOMERS = (
     "ANALYZE TABLE customers",
 )
 JOIN = (
-    "SELECT city, count(*), sum(amount), avg(amount) FROM orders o JOIN customers c ON c.id = o.customer "
+    "SELECT city, count(*), sum(amount), max(amount) FROM orders o JOIN customers c ON c.id = o.customer "
     "GROUP BY city ORDER BY city"
 )
 TRINO = "SET engine = 'trino'"

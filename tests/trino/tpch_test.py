@@ -7,6 +7,8 @@ from bench.tpch import TABLES, read_queries, with_scale
 from tests.trino.cluster import ClusterTest
 
 # At Trino's `tiny`, Q17 finds no row. Q11 finds none here, unless it has the threshold of a larger scale.
+# Their quotients of exact numbers need more digits than Trino keeps.
+DIVIDING = (1, 8, 14, 17, 22)
 SCALE = 0.02
 
 
@@ -36,7 +38,10 @@ class TpchTest(ClusterTest):
             with self.subTest(number):
                 _, *local = answers(query, "'{}.parquet'")
                 sql, *remote = answers(query, "there.{}")
-                self.assert_sent_whole(self.plan(sql))
+                if catalog == "decimals" and number in DIVIDING:
+                    self.assertIn("Trino has no exact form of type numeric", str(self.plan(sql)))
+                else:
+                    self.assert_sent_whole(self.plan(sql))
                 for ours, theirs in zip(local, remote, strict=True):
                     self.assertTrue(ours[0][0] and same(ours, theirs), (ours[:3], theirs[:3]))
 

@@ -24,7 +24,9 @@ class WritesTest(ShopTest):
         }
 
     def test_rows_that_the_cluster_computes_stay_there(self):
-        query = "SELECT o.id, city AS copied, amount / 3 AS third FROM orders o JOIN customers c ON c.id = o.customer"
+        query = (
+            "SELECT o.id, city AS copied, amount * 0.333 AS third FROM orders o JOIN customers c ON c.id = o.customer"
+        )
         staged_before = self.queries_like("tenon_rows_")
         self.rows(TRINO, f"CREATE TABLE copied {THERE} AS {query}", f"INSERT INTO copied {query}")
         self.rows("INSERT INTO copied SELECT * FROM copied")
