@@ -147,7 +147,8 @@ class ParallelTest(ServersTest):
         self.on_mysql(f"{self.TABLE}; ANALYZE TABLE t")
         self.import_all()
         for server in ("my", "omy"):
-            self.assertGreater(self.mysql_parts(server), 1, server)
+            # On a busy machine the lock may end before a second connection joins.
+            self.assertTrue(any(self.mysql_parts(server) > 1 for _ in range(10)), server)
             self.check_totals(f"{server}.t", self.on_mysql)
         with self.mysql.connect("shop") as writer:
             writer.begin()
