@@ -24,9 +24,10 @@ std::string sum(const Fold& fold) {
 std::string string_agg(const Fold& fold) {
   const plan::ExprPtr& separator = fold.function.args[1];
   fold.require(separator->is_constant() && !separator->value.is_null());
+  // With DISTINCT, Trino takes no order but the argument's own, and a sort key may be written in another way.
+  fold.require(!fold.distinct);
   const std::string value = fold.writer.value(fold.function.args[0]);
-  const std::string values =
-      fmt::format("array_agg({}{} {})", fold.distinct ? "DISTINCT " : "", value, fold.order_by());
+  const std::string values = fmt::format("array_agg({} {})", value, fold.order_by());
   return fmt::format("array_join({}, {})", fold.filtered(values, value + " IS NOT NULL"), fold.writer.value(separator));
 }
 
