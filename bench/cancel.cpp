@@ -1,8 +1,9 @@
 // How long each function of the registry runs on after statement_timeout, given its largest arguments.
 // Usage: bench_cancel [MEGABYTES [TIMEOUT_MS [FUNCTION...]]]    by default 1023 MB and 20 ms
 //
-// A function is called with each of its texts and arrays large in turn, and with all of them, for each of several
-// fillings. Its numbers are tried small and at their greatest. Casts from text are tried in the same way.
+// A function is called with each of its texts, arrays, rows and JSON values large in turn, and with all of them, for
+// each of several fillings. Its numbers are tried small and at their greatest. Casts from text are tried in the same
+// way.
 #include <fmt/format.h>
 
 #include <map>
@@ -13,6 +14,10 @@
 #include "core/statement_context.h"
 #include "expression/evaluate.h"
 #include "expression/registry.h"
+#include "types/collations/collation.h"
+#include "types/decimal/decimal.h"
+#include "types/enums/enum.h"
+#include "types/json/jsonb.h"
 #include "vector/nested.h"
 
 namespace tenon {
@@ -44,20 +49,39 @@ std::string filled(std::string_view filling, size_t bytes) {
   return text;
 }
 
-bool can_be_large(TypeId id) {
-  return id == kText || id == kBytea || id == kChar || id == kArray || id == expression::kAny;
+// Of many short strings, of many numbers, of many keys, or of one string.
+std::string json_of(std::string_view filling, size_t bytes) {
+  if (filling == "a") return fmt::format("[{}0]", filled("\"a\",", bytes));
+  if (filling == "0") return fmt::format("[{}0]", filled("0,", bytes));
+  if (filling != " ") return fmt::format("\"{}\"", filled(filling, bytes));
+  std::string object = "{";
+  while (object.size() < bytes) fmt::format_to(std::back_inserter(object), "\"{}\":0,", object.size());
+  return object + "\" \":0}";
 }
 
 Type type_for(TypeId id) {
-  if (id == kArray) return Type::array_of(kText);
-  return id == kNumeric ? Type::numeric(Type::kMaxPrecision, 0) : Type(id == expression::kAny ? kText : id);
+  switch (id) {
+    case kArray: return Type::array_of(kText);
+    case kRow: return Type::row_of({kText}, {"a"});
+    case kEnum: return make_enum_type("letter", {"a"});
+    case kCollatedText: return collated(kText, collation_named("und-x-icu"));
+    case kNumeric: return Type::numeric(Type::kMaxPrecision, 0);
+    default: return id == expression::kAny ? kText : id;
+  }
 }
 
-Value plain_value(Type type, bool is_greatest) {
+Value plain_value(const Type& type, bool is_greatest) {
+  static const std::map<TypeId, std::string> kTexts{
+      {kInet, "::1"}, {kCidr, "::/0"}, {kEnum, "a"}, {kJsonPath, "$.** ? (@ == $.**)"}};
+  if (kTexts.contains(type.id)) return cast(Value::text(kTexts.at(type.id)), type);
+  if (type.id == kPlainNumeric && is_greatest)
+    return cast(Value::text(filled("7", Decimal::kMaxWholeDigits) + "." + filled("7", Decimal::kMaxScale)), type);
   if (type.id == kInteger && is_greatest) return Value::integer(Text::kMaxSize - 1);
-  if (type.is_number()) return cast(Value::integer(is_greatest ? INT16_MAX : 1), type);
+  if (type.is_any_number()) return cast(Value::integer(is_greatest ? INT16_MAX : 1), type);
   return visit_storage(type, [&]<typename T>() { return Value::of(type, T{}); });
 }
+
+using Values = std::map<TypeId, Vector>;
 
 class Trial {
  public:
@@ -65,30 +89,20 @@ class Trial {
 
   void fill_with(std::string_view filling) {
     filling_ = filling;
-    text_ = array_ = {};
-    text_ = Vector::constant(Value::text(filled(filling, bytes_)), 1);
-    const auto repeated = [&](size_t count) {
-      Packer elements;
-      while (elements.size() < count) elements.add(filling);
-      std::string array;
-      append_array(array, kText, elements);
-      return Vector::constant(Value::text(array, Type::array_of(kText)), 1);
-    };
-    array_ = repeated(std::min(bytes_ / (filling.size() + sizeof(uint32_t)), kMaxElements));
-    small_array_ = repeated(1);
+    large_.clear();
+    large_ = values_of(filling, bytes_);
+    small_ = values_of(filling, filling.size());
   }
 
   void try_function(const std::string& name, expression::FunctionKind kind, const std::vector<TypeId>& parameters) {
-    // Such a parameter does not tell what its values hold.
-    if (std::ranges::any_of(parameters, [](TypeId id) { return id == kEnum || id == kRow; })) return;
     std::set<uint32_t> choices{0};  // of the arguments that are large, as bits
     uint32_t all = 0;
     for (size_t i = 0; i < parameters.size(); ++i) {
-      if (can_be_large(parameters[i])) all |= *choices.insert(1U << i).first;
+      if (large_.contains(parameters[i])) all |= *choices.insert(1U << i).first;
     }
     choices.insert(all);
     const auto listed = kSecondTexts.find(name);
-    const bool has_number = std::ranges::any_of(parameters, [](TypeId id) { return type_for(id).is_number(); });
+    const bool has_number = std::ranges::any_of(parameters, [](TypeId id) { return type_for(id).is_any_number(); });
     for (const uint32_t large : choices) {
       for (int is_greatest = 0; is_greatest <= int{has_number}; ++is_greatest) {
         Batch args = arguments(parameters, large, is_greatest != 0);
@@ -103,12 +117,12 @@ class Trial {
   }
 
   void try_casts() {
-    for (const TypeId id : {kBoolean, kInteger, kNumeric, kDouble, kBytea, kDate, kTimestampTz, kInterval, kUuid,
-                            kArray, kJson, kJsonb, kJsonPath, kInet, kCidr, kMoney})
-      time("cast", fmt::format("to {}", type_for(id).base_name()),
-           [&] { static_cast<void>(cast(text_, type_for(id))); });
-    time("cast", "from an array", [&] { static_cast<void>(cast(array_, kText)); });
-    time("cast", "from bytea", [&] { static_cast<void>(cast(text_.retyped(kBytea), kText)); });
+    for (const TypeId id :
+         {kBoolean, kInteger, kNumeric, kPlainNumeric, kDouble, kBytea, kDate,     kTimeTz, kTimestampTz, kInterval,
+          kUuid,    kArray,   kRow,     kEnum,         kJson,   kJsonb, kJsonPath, kInet,   kCidr,        kMoney})
+      try_cast(large_[kText], type_for(id));
+    for (const TypeId id : {kBytea, kArray, kRow, kJsonb}) try_cast(large_[id], kText);
+    for (const TypeId id : {kJson, kJsonb}) try_cast(large_[kJson].retyped(kText), id);
   }
 
   [[nodiscard]] bool report() const {
@@ -125,18 +139,39 @@ class Trial {
   }
 
  private:
+  // Of each type that can be large, with about so many bytes or as many as it can hold.
+  static Values values_of(std::string_view filling, size_t bytes) {
+    Values values;
+    const Vector text = Vector::constant(Value::text(filled(filling, bytes)), 1);
+    for (const TypeId id : {kText, kBytea, kChar, kCollatedText, expression::kAny})
+      values[id] = text.retyped(type_for(id));
+    values[kRow] = make_rows(type_for(kRow), {&text, 1}, 1).flattened();
+    Packer elements;
+    const size_t count = std::clamp<size_t>(bytes / (filling.size() + sizeof(uint32_t)), 1, kMaxElements);
+    while (elements.size() < count) elements.add(filling);
+    std::string array;
+    append_array(array, kText, elements);
+    values[kArray] = Vector::constant(Value::text(array, type_for(kArray)), 1);
+    const auto json = [&](size_t most) {
+      return Vector::constant(Value::text(json_of(filling, std::min(bytes, most - kKilobyte)), kJson), 1);
+    };
+    values[kJson] = json(kMaxJsonBytes);
+    // Its stored form is larger than its text.
+    values[kJsonb] = cast(json(filling == "é" ? kMaxJsonBytes : kMaxJsonBytes / 3), kJsonb);
+    return values;
+  }
+
+  void try_cast(const Vector& from, const Type& to) {
+    time("cast", fmt::format("of {} to {}", from.type().base_name(), to.base_name()),
+         [&] { static_cast<void>(cast(from, to)); });
+  }
+
   [[nodiscard]] Batch arguments(const std::vector<TypeId>& parameters, uint32_t large, bool is_greatest) const {
     Batch args{.size = 1};
     for (const TypeId id : parameters) {
-      const Type type = type_for(id);
-      const bool is_large = (large >> args.columns.size() & 1) != 0;
-      if (id == kArray) {
-        args.columns.push_back(is_large ? array_ : small_array_);
-      } else if (can_be_large(id)) {
-        args.columns.push_back(is_large ? text_.retyped(type) : Vector::constant(Value::text(filling_, type), 1));
-      } else {
-        args.columns.push_back(Vector::constant(plain_value(type, is_greatest), 1));
-      }
+      const Values& values = (large >> args.columns.size() & 1) != 0 ? large_ : small_;
+      args.columns.push_back(values.contains(id) ? values.at(id)
+                                                 : Vector::constant(plain_value(type_for(id), is_greatest), 1));
     }
     return args;
   }
@@ -183,9 +218,8 @@ class Trial {
   std::chrono::milliseconds timeout_;
   expression::ContextPtr context_ = std::make_shared<expression::Context>();
   std::string_view filling_;
-  Vector text_;
-  Vector array_;
-  Vector small_array_;
+  Values large_;
+  Values small_;
   size_t calls_ = 0;
   std::map<std::string, std::pair<Seconds, std::string>> worst_;
 };

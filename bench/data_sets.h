@@ -14,5 +14,6 @@ void write_h2o(double scale);
 void write_keyed(double scale, KeyKind kind, bool sorted);
 void write_thousand_rows();
 void write_groups(double scale);
+void write_documents(double scale);
 
 }  // namespace tenon::bench

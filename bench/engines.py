@@ -42,7 +42,7 @@ class Tenon(Engine):
 
     def table(self, file: Path, query: Query) -> str:
         options = f", sorted_by => '{query.sorted_by}'" if query.sorted_by else ""
-        if types := ", ".join(f"{column} numeric(15,2)" for column in query.decimals_of(file)):
+        if types := ", ".join(f"{column} {query.decimal_type}" for column in query.decimals_of(file)):
             options += f", types => '{types}'"
         return f"read_{query.format}('{file.name}'{options})"
 
@@ -66,6 +66,8 @@ class DuckDB(Engine):
     @staticmethod
     def table(file: Path, query: Query) -> str:
         types = dict.fromkeys(query.decimals_of(file), "DECIMAL(15,2)")
+        if file.suffix == ".csv":
+            types |= query.nested_columns or {}
         options = f", types = {types}" if types else ""
         return f"read_{file.suffix[1:]}('{file.name}'{options})"
 

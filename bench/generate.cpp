@@ -21,6 +21,7 @@ Writers writers_by_name() {
                   {"tpch", write_tpch},
                   {"h2o", write_h2o},
                   {"groups", write_groups},
+                  {"documents", write_documents},
                   {"thousand", [](double /*scale*/) { write_thousand_rows(); }}};
   const std::map<std::string, KeyKind> kinds{{"dense", KeyKind::kDense},
                                              {"sparse", KeyKind::kSparse},

@@ -16,7 +16,9 @@ class Query:
     duckdb_sql: str | None = None  # where DuckDB has a spelling of its own
     polars_function: str = ""  # as module.function
     setup: str = ""  # statements that run first, within the timing
-    decimal_columns: dict[str, list[str]] | None = None  # by file; read as numeric(15,2)
+    decimal_columns: dict[str, list[str]] | None = None  # by file
+    decimal_type: str = "numeric(15,2)"  # of those, in Tenon
+    nested_columns: dict[str, str] | None = None  # with DuckDB's types, which they have in the Parquet file
     sorted_by: str | None = None  # of every file; DuckDB has no such option
     from_parquet: bool = False  # as DuckDB writes it
     scale: float = 1

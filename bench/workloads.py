@@ -97,6 +97,7 @@ class Baseline:
     in_memory: bool = False
     scale: float = 1  # of the workload's own
     without_lookups: bool = False
+    decimal_type: str | None = None
 
 
 @dataclass(frozen=True)
@@ -144,6 +145,23 @@ PROFILE = Workload(
     most_time_ratio=1.5,
 )
 
+NESTED = {
+    "json-key": "SELECT count(*), sum((doc ->> 'customer')::bigint) FROM {orders}",
+    "json-path": "SELECT count(*), max(doc -> 'address' ->> 'city') FROM {orders}",
+    "unnest-numbers": "SELECT count(*), sum(item) FROM (SELECT unnest(items) AS item FROM {orders}) u",
+    "unnest-texts": "SELECT tag, count(*) FROM {orders}, unnest(tags) AS u (tag) GROUP BY 1 ORDER BY 1",
+}
+NESTED_COLUMNS = {"doc": "JSON", "items": "INTEGER[]", "tags": "VARCHAR[]"}
+PLAIN_NUMERIC = Workload(
+    "numeric",
+    "documents",
+    "SELECT shop, sum(price * (1 - discount)), max(price) FROM {amounts} WHERE price > 10 GROUP BY 1 ORDER BY 1",
+    decimal_columns={"amounts": ["price", "discount"]},
+    decimal_type="numeric",
+    baseline=Baseline("fixed scale", decimal_type="numeric(15,2)"),
+    most_time_ratio=2.0,
+)
+
 WORKLOADS = [
     Workload("star", "star", STAR_JOIN, most_time_ratio=1.0),
     Workload("large", "large", LARGE_JOIN, most_time_ratio=1.0),
@@ -156,6 +174,11 @@ WORKLOADS = [
     Workload("parquet-large", "large", LARGE_JOIN, from_parquet=True, most_time_ratio=1.5),
     PROFILE,
     replace(PROFILE, name="profile-parquet", from_parquet=True),
+    *(
+        Workload(name, "documents", sql, nested_columns=NESTED_COLUMNS, from_parquet=True, most_time_ratio=1.0)
+        for name, sql in NESTED.items()
+    ),
+    PLAIN_NUMERIC,
     *TPCH,
     *(within_64_mb(Workload(f"tight-{name}", "large", sql)) for name, sql in TIGHT.items()),
     *(within_64_mb(replace(query, name=query.name.replace("tpch", "tpch64"))) for query in TPCH),

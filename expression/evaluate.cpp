@@ -18,6 +18,7 @@ constexpr size_t kWorkOfNode = 64;
 struct Frame {
   const Batch& batch;
   const Selection* rows;  // null for all
+  Memos* memos;
 
   [[nodiscard]] size_t size() const { return rows != nullptr ? rows->size() : batch.size; }
 };
@@ -33,10 +34,10 @@ Selection every_row(size_t size) {
 // `expr` for the rows at `positions` within the frame.
 Vector evaluate_at(const Expr& expr, const Frame& frame, const Selection& positions) {
   if (positions.size() == frame.size()) return evaluate(expr, frame);
-  if (frame.rows == nullptr) return evaluate(expr, Frame{frame.batch, &positions});
+  if (frame.rows == nullptr) return evaluate(expr, Frame{frame.batch, &positions, frame.memos});
   Selection rows(positions.size());
   for (size_t i = 0; i < rows.size(); ++i) rows[i] = (*frame.rows)[positions[i]];
-  return evaluate(expr, Frame{frame.batch, &rows});
+  return evaluate(expr, Frame{frame.batch, &rows, frame.memos});
 }
 
 template <typename Test>
@@ -114,13 +115,43 @@ Vector evaluate_coalesce(const Expr& expr, const Frame& frame) {
   return result;
 }
 
+Vector column_in(const Frame& frame, ColumnId position) {
+  const Vector& column = frame.batch.columns[position];
+  if (frame.rows == nullptr) return column;
+  return column.encoding() == Encoding::kFlat ? column.take(*frame.rows) : column.pick(*frame.rows);
+}
+
+bool is_of_dictionary(const Expr& expr, const Frame& frame) {
+  return expr.sole_column < Expr::kSeveralColumns && !expr.is_column() && !expr.is_volatile &&
+         frame.batch.columns[expr.sole_column].encoding() == Encoding::kDictionary;
+}
+
+Vector evaluate_by_entries(const Expr& expr, const Frame& frame) {
+  const Frame plain{frame.batch, frame.rows, nullptr};
+  const Vector dictionary = column_in(frame, expr.sole_column);
+  DictionaryMemo& memo = (*frame.memos)[&expr];
+  std::optional<Vector> results =
+      memo.results_for({&dictionary, 1}, expr.type, MemoryBudget::batch_bytes() / frame.memos->size(),
+                       [&](const Selection& rows) { return evaluate_at(expr, plain, rows); });
+  return results ? *std::move(results) : evaluate(expr, plain);
+}
+
+Vector evaluate_call(const Expr& expr, const Frame& frame) {
+  std::vector<Vector> args;
+  args.reserve(expr.args.size());
+  for (const ExprPtr& arg : expr.args) args.push_back(evaluate(*arg, frame));
+  const Function& function = *expr.function;
+  if (frame.size() <= 1 || expr.is_volatile || !std::ranges::all_of(args, &Vector::is_constant))
+    return function.kernel({args, frame.size(), expr.type, *function.context});
+  for (Vector& arg : args) arg = arg.slice(0, 1);
+  return function.kernel({args, 1, expr.type, *function.context}).repeated(frame.size());
+}
+
 Vector evaluate(const Expr& expr, const Frame& frame) {
   count_work(frame.size() + kWorkOfNode);
+  if (frame.memos != nullptr && is_of_dictionary(expr, frame)) return evaluate_by_entries(expr, frame);
   switch (expr.kind) {
-    case Kind::kColumn: {
-      const Vector& column = frame.batch.columns[expr.column];
-      return frame.rows != nullptr ? column.take(*frame.rows) : column;
-    }
+    case Kind::kColumn: return column_in(frame, expr.column);
     case Kind::kConstant: return Vector::constant(expr.value, frame.size());
     case Kind::kParameter: throw Error(SqlState::kUndefinedParameter, "parameter ${} has no value", expr.column);
     case Kind::kAnd:
@@ -129,15 +160,12 @@ Vector evaluate(const Expr& expr, const Frame& frame) {
     case Kind::kCoalesce: return evaluate_coalesce(expr, frame);
     case Kind::kCall: break;
   }
-  std::vector<Vector> args;
-  args.reserve(expr.args.size());
-  for (const ExprPtr& arg : expr.args) args.push_back(evaluate(*arg, frame));
-  return expr.function->kernel({args, frame.size(), expr.type, *expr.function->context});
+  return evaluate_call(expr, frame);
 }
 
 // Calls `compute` on the frame of some rows from `first`. `most_rows` is lowered until their texts fit.
 template <typename Compute>
-auto compute_some(const Batch& batch, size_t first, size_t& most_rows, Compute compute) {
+auto compute_some(const Batch& batch, size_t first, size_t& most_rows, Memos* memos, Compute compute) {
   constexpr size_t kBatchesOfText = 2;  // parts of an expression take their share too
   for (;;) {
     const size_t count = std::min(most_rows, batch.size - first);
@@ -145,7 +173,7 @@ auto compute_some(const Batch& batch, size_t first, size_t& most_rows, Compute c
     std::iota(rows.begin(), rows.end(), first);
     try {
       const TextQuota quota(count > 1 ? kBatchesOfText * MemoryBudget::batch_bytes() : TextQuota::kNone);
-      return compute(Frame{batch, count < batch.size ? &rows : nullptr});
+      return compute(Frame{batch, count < batch.size ? &rows : nullptr, memos});
     } catch (const TextQuota::Exceeded&) {
       most_rows = count / 2;
     }
@@ -166,7 +194,7 @@ Selection select_in(const Expr& condition, const Frame& frame) {
 Batch Evaluation::next_rows(std::span<const ExprPtr> exprs, const Batch& batch, size_t first) {
   // Wide rows may have been the exception.
   if (first == 0 && most_rows_ < batch.size) most_rows_ *= 2;
-  return compute_some(batch, first, most_rows_, [&](const Frame& frame) {
+  return compute_some(batch, first, most_rows_, &memos_, [&](const Frame& frame) {
     Batch result{.size = frame.size()};
     result.columns.reserve(exprs.size());
     for (const ExprPtr& expr : exprs) result.columns.push_back(evaluate(*expr, frame));
@@ -174,20 +202,21 @@ Batch Evaluation::next_rows(std::span<const ExprPtr> exprs, const Batch& batch, 
   });
 }
 
-Vector evaluate(const Expr& expr, const Batch& batch) {
+Vector evaluate(const Expr& expr, const Batch& batch, Memos* memos) {
   std::vector<Vector> parts;
   for (size_t done = 0, most_rows = batch.size; done < batch.size; done += parts.back().size()) {
-    Vector part = compute_some(batch, done, most_rows, [&](const Frame& frame) { return evaluate(expr, frame); });
+    Vector part =
+        compute_some(batch, done, most_rows, memos, [&](const Frame& frame) { return evaluate(expr, frame); });
     if (part.size() == batch.size) return part;
     parts.push_back(std::move(part));
   }
   return Vector::concatenate(expr.type, parts);
 }
 
-Batch evaluate_all(const Exprs& exprs, const Batch& batch) {
+Batch evaluate_all(const Exprs& exprs, const Batch& batch, Memos* memos) {
   Batch result{.size = batch.size};
   result.columns.reserve(exprs.size());
-  for (const ExprPtr& expr : exprs) result.columns.push_back(evaluate(*expr, batch));
+  for (const ExprPtr& expr : exprs) result.columns.push_back(evaluate(*expr, batch, memos));
   return result;
 }
 
@@ -195,11 +224,11 @@ Value evaluate_constant(const Expr& expr) {
   return expr.is_constant() ? expr.value : evaluate(expr, Batch{.size = 1}).value(0);
 }
 
-Selection select(const Expr& condition, const Batch& batch) {
+Selection select(const Expr& condition, const Batch& batch, Memos* memos) {
   Selection all;
   for (size_t done = 0, most_rows = batch.size; done < batch.size; done += most_rows) {
     Selection some =
-        compute_some(batch, done, most_rows, [&](const Frame& frame) { return select_in(condition, frame); });
+        compute_some(batch, done, most_rows, memos, [&](const Frame& frame) { return select_in(condition, frame); });
     if (most_rows == batch.size) return some;
     for (const uint32_t row : some) all.push_back(done + row);
   }

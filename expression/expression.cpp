@@ -31,7 +31,10 @@ ExprPtr seal(Expr expr) {
     expr.can_fail = expr.function->traits.can_fail;
     expr.is_volatile = expr.function->traits.is_volatile;
   }
+  if (expr.is_column()) expr.sole_column = expr.column;
   for (const ExprPtr& arg : expr.args) {
+    if (arg->sole_column != Expr::kNoColumn && arg->sole_column != expr.sole_column)
+      expr.sole_column = expr.sole_column == Expr::kNoColumn ? arg->sole_column : Expr::kSeveralColumns;
     expr.hash = combine(expr.hash, arg->hash);
     expr.node_count += arg->node_count;
     expr.can_fail |= arg->can_fail;

@@ -28,6 +28,9 @@ enum class Kind : uint8_t {
 };
 
 struct Expr {
+  static constexpr ColumnId kNoColumn = UINT32_MAX;
+  static constexpr ColumnId kSeveralColumns = kNoColumn - 1;
+
   Kind kind;
   Type type;
   Exprs args;
@@ -39,6 +42,7 @@ struct Expr {
   // Of the whole tree.
   size_t hash = 0;
   size_t node_count = 1;
+  ColumnId sole_column = kNoColumn;  // the one that it reads
   bool can_fail = false;
   bool is_volatile = false;
 

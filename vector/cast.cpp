@@ -124,9 +124,7 @@ Vector cast(const Vector& input, Type to, const CastOptions& options) {
   if (cast_context(from, to) == CastContext::kNever) {
     throw Error(SqlState::kCannotCoerce, "cannot cast type {} to {}", from.base_name(), to.base_name());
   }
-  if (input.is_constant() && input.size() > 1) {
-    return Vector::constant(cast(input.slice(0, 1), to, options).value(0), input.size());
-  }
+  if (input.is_constant() && input.size() > 1) return cast(input.slice(0, 1), to, options).repeated(input.size());
   if (from.id == kCollatedText || to.id == kCollatedText)
     return cast(input.retyped(from.uncollated()), to.uncollated(), options).retyped(to);
   if (to.length > 0 && to.operations().spelled != nullptr && from.id != to.id && !from.is_string() &&

@@ -14,17 +14,48 @@ Value make_array(const Type& type, std::span<const Value> elements) {
   return make_array(type, Vector::from_values(type.element_type(), elements));
 }
 
+ArrayElements::ArrayElements(const Vector& arrays) : arrays_(arrays), width_(arrays.type().element_type().width()) {
+  const bool is_dictionary = arrays.encoding() == Encoding::kDictionary;
+  const Vector& entries = is_dictionary ? arrays.children()->front() : arrays;
+  if (entries.encoding() != Encoding::kElements) return;
+  child_ = entries.children()->front().flattened();
+  starts_ = entries.indexes();
+  entries_ = is_dictionary ? arrays.indexes() : nullptr;
+}
+
+size_t ArrayElements::count(size_t row) const {
+  if (arrays_.is_null(row)) return 0;
+  if (starts_ == nullptr) return ArrayView(arrays_.stored(row)).size();
+  const size_t entry = entries_ != nullptr ? entries_[row] : row;
+  return starts_[entry + 1] - starts_[entry];
+}
+
+Vector ArrayElements::make_room(size_t size) const {
+  Vector room(arrays_.type().element_type(), size);
+  if (room.type().storage() == Storage::kText) room.keep_text_of(starts_ != nullptr ? child_ : arrays_);
+  return room;
+}
+
+size_t ArrayElements::copy_packed(size_t row, size_t first, Vector& room, size_t place) const {
+  const ArrayView array(arrays_.stored(row));
+  const size_t count = std::min(array.size() - std::min(array.size(), first), room.size() - place);
+  if (count > 0 && array.dense()) {
+    std::memcpy(room.mutable_data<char>() + place * width_, array[first]->data(), count * width_);
+  } else {
+    for (size_t i = 0; i < count; count_turn(i++)) room.point_to(place + i, array[first + i]);
+  }
+  return count;
+}
+
 Vector elements_of(const Vector& arrays) {
-  const auto array_at = [&](size_t row) { return ArrayView(arrays.item(row).value_or("")); };
+  const ArrayElements all(arrays);
   size_t count = 0;
-  for (size_t row = 0; row < arrays.size(); ++row) count += array_at(row).size();
-  Vector elements(arrays.type().element_type(), count);
-  if (elements.type().storage() == Storage::kText) elements.keep_text_of(arrays);
+  for (size_t row = 0; row < arrays.size(); ++row) count += all.count(row);
+  Vector elements = all.make_room(count);
   for (size_t row = 0, next = 0; row < arrays.size(); ++row) {
-    const ArrayView array = array_at(row);
-    count_work(array.size() + 1);
-    point_to_elements(elements, next, array, 0, array.size());
-    next += array.size();
+    const size_t copied = all.copy(row, 0, elements, next);
+    count_work(copied + 1);
+    next += copied;
   }
   return elements;
 }
@@ -45,19 +76,18 @@ Vector cast_elements(const Vector& arrays, const Type& to, const CastOptions& op
 }
 
 Vector make_rows(const Type& type, std::span<const Vector> fields, size_t size) {
-  Vector rows(type, size);
-  Packer packer;
-  std::string stored;
-  for (size_t row = 0; row < size; ++row, packer.clear(), stored.clear()) {
-    for (const Vector& field : fields) packer.add(field.item(row));
-    packer.append_to(stored);
-    rows.set_item(row, stored);
-  }
-  return rows;
+  // They are packed only if they are read as wholes, and then no quota can hold them back.
+  for (const Vector& field : fields) TextQuota::spend(field.byte_size());
+  return {type, size, Encoding::kFields, Vector::as_children({fields.begin(), fields.end()})};
 }
 
 Vector field_of(const Vector& rows, size_t position) {
   const std::span<const Type> types = rows.type().children();
+  if (rows.encoding() == Encoding::kFields) return rows.field(position).retyped(types[position]).with_nulls_of(rows);
+  if (rows.encoding() == Encoding::kDictionary && rows.children()->front().encoding() == Encoding::kFields) {
+    const Vector entries = rows.children()->front().retyped(rows.type());
+    return field_of(entries, position).pick({rows.indexes(), rows.size()}).with_nulls_of(rows);
+  }
   Vector field(types[position], rows.size());
   if (field.type().storage() == Storage::kText) field.keep_text_of(rows);
   for (size_t row = 0; row < rows.size(); ++row)
@@ -69,9 +99,7 @@ Vector cast_fields(const Vector& rows, const Type& to, const CastOptions& option
   if (std::ranges::equal(rows.type().children(), to.children())) return rows.retyped(to);
   std::vector<Vector> fields;
   for (const Type& type : to.children()) fields.push_back(cast(field_of(rows, fields.size()), type, options));
-  Vector result = make_rows(to, fields, rows.size());
-  result.add_nulls_of(rows);
-  return result;
+  return make_rows(to, fields, rows.size()).with_nulls_of(rows);
 }
 
 }  // namespace tenon

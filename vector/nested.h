@@ -23,16 +23,39 @@ template <typename Write>
 // With one dimension. `elements` have the element type of `type`.
 [[nodiscard]] Value make_array(const Type& type, const Vector& elements);
 [[nodiscard]] Value make_array(const Type& type, std::span<const Value> elements);
-// Sets `count` of `elements`, from `place` on, to those of `array` from `first` on. It copies no text.
-inline void point_to_elements(Vector& elements, size_t place, const ArrayView& array, size_t first, size_t count) {
-  if (count == 0) return;
-  if (array.dense()) {
-    const Stored start = *array[first];
-    std::memcpy(elements.mutable_data<char>() + place * start.size(), start.data(), count * start.size());
-  } else {
-    for (size_t i = 0; i < count; count_turn(i++)) elements.point_to(place + i, array[first + i]);
+
+// The elements of a Vector of arrays, which is not packed for this if it has them as a child.
+class ArrayElements {
+ public:
+  explicit ArrayElements(const Vector& arrays);
+
+  // A NULL array has none.
+  [[nodiscard]] size_t count(size_t row) const;
+  // For copy() to fill.
+  [[nodiscard]] Vector make_room(size_t size) const;
+  // Copies as many of a row's elements, from `first` on, as fit in `room` from `place` on, and says how many. Texts are
+  // only pointed to.
+  size_t copy(size_t row, size_t first, Vector& room, size_t place) const {
+    if (arrays_.is_null(row)) return 0;
+    if (starts_ == nullptr) return copy_packed(row, first, room, place);
+    const size_t entry = entries_ != nullptr ? entries_[row] : row;
+    const size_t start = std::min<size_t>(starts_[entry] + first, starts_[entry + 1]);
+    const size_t count = std::min(starts_[entry + 1] - start, room.size() - place);
+    std::memcpy(room.mutable_data<char>() + place * width_, child_.data<char>() + start * width_, count * width_);
+    if (child_.nulls() != nullptr) std::memcpy(room.mutable_nulls() + place, child_.nulls() + start, count);
+    return count;
   }
-}
+
+ private:
+  size_t copy_packed(size_t row, size_t first, Vector& room, size_t place) const;
+
+  Vector arrays_;
+  size_t width_;
+  Vector child_;
+  const uint32_t* starts_ = nullptr;   // in the child, if there is one
+  const uint32_t* entries_ = nullptr;  // if the arrays are a dictionary
+};
+
 // The elements of one array after another's. A NULL array has none.
 [[nodiscard]] Vector elements_of(const Vector& arrays);
 [[nodiscard]] Vector elements_of(const Value& array);

@@ -23,8 +23,7 @@ void add_sizes(const Vector& column, std::span<size_t> sizes) {
 Vector keys_of(const Vector& values) {
   const Type& type = values.type();
   if (!type.has_key()) return values;
-  if (values.is_constant() && values.size() > 1)
-    return Vector::constant(keys_of(values.slice(0, 1)).value(0), values.size());
+  if (values.is_constant() && values.size() > 1) return keys_of(values.slice(0, 1)).repeated(values.size());
   Vector keys(TypeId::kBytea, values.size());
   const bool are_decimals = type.id == TypeId::kPlainNumeric;
   std::string key;

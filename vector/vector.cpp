@@ -14,13 +14,6 @@ constexpr size_t kLargestChunk = size_t{64} << 10;
 
 constinit thread_local size_t text_quota = TextQuota::kNone;
 
-void spend_quota(size_t bytes) {
-  count_work(bytes);
-  if (text_quota == TextQuota::kNone) return;
-  if (bytes > text_quota) throw TextQuota::Exceeded();
-  text_quota -= bytes;
-}
-
 std::shared_ptr<uint8_t> allocate_bytes(size_t bytes) {
   const std::shared_ptr<UInt128[]> words = std::make_shared_for_overwrite<UInt128[]>(bytes / sizeof(UInt128) + 1);
   return {words, reinterpret_cast<uint8_t*>(words.get())};
@@ -58,14 +51,6 @@ size_t long_text_bytes(const Vector& vector) {
   return vector.type().storage() == Storage::kText ? vectorised<sum_long_sizes>(vector.data<Text>(), vector.size()) : 0;
 }
 
-template <typename Change>
-Batch map_columns(const Batch& batch, size_t size, Change change) {
-  Batch result{.size = size};
-  result.columns.reserve(batch.columns.size());
-  for (const Vector& column : batch.columns) result.columns.push_back(change(column));
-  return result;
-}
-
 }  // namespace
 
 struct Vector::TextHeap {
@@ -83,20 +68,17 @@ Vector::Vector(Type type, size_t size)
       values_(allocate_bytes(size * width_)) {}
 
 Vector Vector::all_null(Type type, size_t size) {
-  Vector result(type, size);
-  std::memset(result.values_.get(), 0, size * type.width());
-  std::memset(result.mutable_nulls(), 1, size);
-  result.constant_ = true;
-  return result;
+  Vector one(std::move(type), 1);
+  one.set_null(0);
+  return one.repeated(size);
 }
 
 Vector Vector::constant(const Value& value, size_t size) {
   if (value.is_null()) return all_null(value.type(), size);
-  Vector result(value.type(), size);
-  visit_storage(value.type(), [&]<typename T>() { std::fill_n(result.mutable_data<T>(), size, value.get<T>()); });
-  if (value.string().size() > Text::kInlineSize) result.keep_alive(value.text_owner());
-  result.constant_ = true;
-  return result;
+  Vector one(value.type(), 1);
+  visit_storage(value.type(), [&]<typename T>() { *one.mutable_data<T>() = value.get<T>(); });
+  if (value.string().size() > Text::kInlineSize) one.keep_alive(value.text_owner());
+  return one.repeated(size);
 }
 
 Vector Vector::from_values(Type type, std::span<const Value> values) {
@@ -114,7 +96,7 @@ Vector Vector::concatenate(Type type, std::span<const Vector> parts) {
   size_t row = 0;
   for (const Vector& part : parts) {
     if (part.size_ == 0) continue;
-    std::memcpy(result.values_.get() + row * width, part.values_.get(), part.size_ * width);
+    std::memcpy(result.values_.get() + row * width, part.data<char>(), part.size_ * width);
     if (part.nulls_) std::memcpy(result.mutable_nulls() + row, part.nulls(), part.size_);
     result.keep_text_of(part);
     row += part.size_;
@@ -127,27 +109,48 @@ Value Vector::value(size_t row) const {
   return visit_storage(type_, [&]<typename T>() { return Value::of(type_, data<T>()[row]); });
 }
 
-size_t Vector::byte_size() const { return size_ * (width_ + (nulls_ ? 1 : 0)) + long_text_bytes(*this); }
+size_t Vector::byte_size() const {
+  const bool has_short_entries = parts_ && !heap_;
+  return size_ * (width_ + (nulls_ ? 1 : 0)) + (has_short_entries ? 0 : long_text_bytes(*this));
+}
 
 Vector Vector::take(Rows rows) const {
-  if (constant_ && rows.size() <= size_) return slice(0, rows.size());
   Vector result(type_, rows.size());
-  visit_width(width_, [&]<typename T>() { gather<T>(result.values_.get(), values_.get(), rows); });
-  if (nulls_) {
-    result.nulls_ = allocate_bytes(rows.size());
-    gather<uint8_t>(result.nulls_.get(), nulls(), rows);
-  }
+  // Where few rows of a dictionary are wanted, the others are not decoded.
+  const bool is_indirect = encoding() == Encoding::kDictionary && 2 * rows.size() < size_;
+  Selection entries(is_indirect ? rows.size() : 0);
+  for (size_t i = 0; i < entries.size(); ++i) entries[i] = indexes()[rows[i]];
+  const auto* values = (is_indirect ? children()->front() : *this).data<uint8_t>();
+  visit_width(width_, [&]<typename T>() { gather<T>(result.values_.get(), values, is_indirect ? entries : rows); });
+  result.take_nulls(*this, rows);
   result.heap_ = heap_;
   return result;
+}
+
+void Vector::take_nulls(const Vector& from, Rows rows) {
+  nulls_ = from.nulls_ ? allocate_bytes(rows.size()) : nullptr;
+  if (nulls_) gather<uint8_t>(nulls_.get(), from.nulls(), rows);
 }
 
 Vector Vector::slice(size_t offset, size_t count) const {
   Vector result = *this;
   result.size_ = count;
-  if (offset > 0) {
+  if (offset == 0) return result;
+  if (nulls_) result.nulls_ = {nulls_, nulls_.get() + offset};
+  if (parts_) {
+    result.offset_ += offset;
+  } else {
     result.values_ = {values_, values_.get() + offset * width_};
-    if (nulls_) result.nulls_ = {nulls_, nulls_.get() + offset};
   }
+  return result;
+}
+
+Vector Vector::with_nulls_of(const Vector& other) const {
+  if (!other.nulls_) return *this;
+  Vector result = encoding() == Encoding::kConstant ? flattened() : *this;
+  result.nulls_ = nullptr;
+  result.add_nulls_of(*this);
+  result.add_nulls_of(other);
   return result;
 }
 
@@ -162,7 +165,7 @@ Vector Vector::retyped(Type type) const {
 Vector Vector::compacted() const {
   Vector result(type_, size_);
   if (size_ == 0) return result;
-  std::memcpy(result.values_.get(), values_.get(), size_ * width_);
+  std::memcpy(result.values_.get(), data<char>(), size_ * width_);
   if (nulls_) std::memcpy(result.mutable_nulls(), nulls(), size_);
   if (const size_t bytes = long_text_bytes(*this)) {
     char* next = result.allocate_text(bytes);
@@ -228,7 +231,7 @@ void Vector::add_nulls_of(const Vector& other) {
 void Vector::scatter(const Vector& source, Rows rows) {
   visit_width(width_, [&]<typename T>() {
     uint8_t* to = values_.get();
-    const uint8_t* from = source.values_.get();
+    const auto* from = source.data<uint8_t>();
     for (size_t i = 0; i < rows.size(); ++i) copy_value<T>(to, rows[i], from, i);
   });
   if (source.nulls_ || nulls_) {
@@ -253,7 +256,7 @@ Text Vector::store(std::string_view text) {
 
 Text Vector::adopt(std::string&& text) {
   if (text.size() < kLargestChunk || text.size() > Text::kMaxSize) return store(text);
-  spend_quota(text.capacity());
+  TextQuota::spend(text.capacity());
   const auto owner = std::make_shared<const std::string>(std::move(text));
   keep_alive(owner);
   return Text(*owner);
@@ -264,7 +267,7 @@ char* Vector::allocate_text(size_t bytes) {
   if (bytes > heap.left || heap.next == nullptr) {
     heap.chunk_size = std::min(heap.chunk_size * 4, kLargestChunk);
     heap.left = std::max(bytes, heap.chunk_size);
-    spend_quota(heap.left);
+    TextQuota::spend(heap.left);
     std::shared_ptr<uint8_t> chunk = allocate_bytes(heap.left);
     heap.next = reinterpret_cast<char*>(chunk.get());
     heap.owners.push_back(std::move(chunk));
@@ -286,55 +289,11 @@ TextQuota::TextQuota(size_t bytes) : outer_(std::exchange(text_quota, bytes)) {}
 
 TextQuota::~TextQuota() { text_quota = outer_; }
 
-Batch Batch::from_rows(std::span<const Type> types, std::span<const std::vector<Value>> rows) {
-  Batch batch{.size = rows.size()};
-  for (size_t column = 0; column < types.size(); ++column) {
-    Vector& vector = batch.columns.emplace_back(types[column], rows.size());
-    for (size_t row = 0; row < rows.size(); ++row) vector.set(row, rows[row][column]);
-  }
-  return batch;
-}
-
-Batch Batch::concatenate(std::span<const Batch> parts) {
-  Batch batch;
-  for (const Batch& part : parts) batch.size += part.size;
-  std::vector<Vector> pieces(parts.size());
-  for (size_t column = 0; column < parts[0].columns.size(); ++column) {
-    for (size_t i = 0; i < parts.size(); ++i) pieces[i] = parts[i].columns[column];
-    batch.columns.push_back(Vector::concatenate(pieces[0].type(), pieces));
-  }
-  return batch;
-}
-
-Batch Batch::take(Rows rows) const {
-  return map_columns(*this, rows.size(), [&](const Vector& column) { return column.take(rows); });
-}
-
-Batch Batch::slice(size_t offset, size_t count) const {
-  return map_columns(*this, count, [&](const Vector& column) { return column.slice(offset, count); });
-}
-
-Batch Batch::slice_within(size_t offset, size_t most_bytes) const {
-  Batch part = slice(offset, size - offset);
-  while (part.size > 1 && part.byte_size() > most_bytes) part = part.slice(0, part.size / 2);
-  return part;
-}
-
-Batch Batch::select(std::span<const size_t> positions) const {
-  Batch result{.size = size};
-  result.columns.reserve(positions.size());
-  for (const size_t position : positions) result.columns.push_back(columns[position]);
-  return result;
-}
-
-Batch Batch::compacted() const {
-  return map_columns(*this, size, [](const Vector& column) { return column.compacted(); });
-}
-
-size_t Batch::byte_size() const {
-  size_t bytes = 0;
-  for (const Vector& column : columns) bytes += column.byte_size();
-  return bytes;
+void TextQuota::spend(size_t bytes) {
+  count_work(bytes);
+  if (text_quota == kNone) return;
+  if (bytes > text_quota) throw Exceeded();
+  text_quota -= bytes;
 }
 
 Rows all_rows(size_t count) {

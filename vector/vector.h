@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -14,15 +16,32 @@ inline constexpr size_t kBatchRows = 2048;
 using Selection = std::vector<uint32_t>;
 using Rows = std::span<const uint32_t>;
 
-// One column of a batch: flat values, and a byte a row that is 1 for NULL.
+enum class Encoding : uint8_t {
+  kFlat,
+  kConstant,    // one child, whose one row every row repeats
+  kDictionary,  // one child of entries, and for each row the index of its entry
+  kFields,      // of rows: a child for each field
+  kElements,    // of arrays with one dimension: one child, and the indexes at which each array starts and the last ends
+};
+
+// One column of a batch: values in some encoding, and a byte a row that is 1 for NULL.
+//
+// Any of them can be read as flat values, which are made when they are first asked for and then shared by every copy.
+// So code is right for all encodings, and looks at one only where that saves work.
 //
 // Whoever makes a Vector fills it, and from then on nobody writes to it. Copies share its buffers and keep its long
 // texts alive, so a Vector can be held or passed between threads freely. A NULL row holds zeros or some valid value.
 class Vector {
  public:
+  using Children = std::shared_ptr<const std::vector<Vector>>;
+  using Indexes = std::shared_ptr<const uint32_t[]>;
+
   Vector() = default;
   // The values are uninitialised: write every row, or call set_null on it.
   Vector(Type type, size_t size);
+  // Its maker may still mark rows in mutable_nulls(), unless it is constant.
+  Vector(Type type, size_t size, Encoding encoding, Children children, Indexes indexes = nullptr);
+  static Children as_children(std::vector<Vector> children);
   static Vector all_null(Type type, size_t size);
   static Vector constant(const Value& value, size_t size);
   static Vector from_values(Type type, std::span<const Value> values);
@@ -30,11 +49,17 @@ class Vector {
 
   [[nodiscard]] const Type& type() const { return type_; }
   [[nodiscard]] size_t size() const { return size_; }
+  [[nodiscard]] Encoding encoding() const { return parts_ ? parts_->encoding : Encoding::kFlat; }
   // True only where every row is known to be the same, so that a function can prepare an argument once.
-  [[nodiscard]] bool is_constant() const { return constant_; }
+  [[nodiscard]] bool is_constant() const { return size_ == 1 || encoding() == Encoding::kConstant; }
+  // Of one that is not flat. Two dictionaries have the same entries if these are the same pointer.
+  [[nodiscard]] const Children& children() const { return parts_->children; }
+  [[nodiscard]] const uint32_t* indexes() const { return parts_->indexes.get() + offset_; }
+  // Of one in kFields. It is not NULL merely because the row is.
+  [[nodiscard]] Vector field(size_t position) const { return (*children())[position].slice(offset_, size_); }
   template <typename T>
   [[nodiscard]] const T* data() const {
-    return reinterpret_cast<const T*>(values_.get());
+    return reinterpret_cast<const T*>(parts_ ? decoded_values() : values_.get());
   }
   // Null where no row is NULL.
   [[nodiscard]] const uint8_t* nulls() const { return nulls_.get(); }
@@ -48,8 +73,17 @@ class Vector {
   // Values, NULL flags and the bytes of long texts.
   [[nodiscard]] size_t byte_size() const;
 
+  // A flat copy of those rows.
   [[nodiscard]] Vector take(Rows rows) const;
+  // The same rows as a dictionary, unless they are so few that a copy is quicker. It keeps all of this one alive.
+  [[nodiscard]] Vector pick(Rows rows) const;
   [[nodiscard]] Vector slice(size_t offset, size_t count) const;
+  // The first row, so many times.
+  [[nodiscard]] Vector repeated(size_t size) const;
+  // It keeps the texts alive, but no child.
+  [[nodiscard]] Vector flattened() const;
+  // NULL too where `other` is.
+  [[nodiscard]] Vector with_nulls_of(const Vector& other) const;
   // The same bytes under another type of the same width.
   [[nodiscard]] Vector retyped(Type type) const;
   // A copy that keeps nothing else alive, for holding long.
@@ -81,15 +115,45 @@ class Vector {
   void keep_text_of(const Vector& other);
 
  private:
+  friend struct Batch;
   struct TextHeap;
+  struct Parts {
+    Parts(Encoding given_encoding, size_t given_size, Children given_children, Indexes given_indexes)
+        : encoding(given_encoding),
+          size(given_size),
+          children(std::move(given_children)),
+          indexes(std::move(given_indexes)) {}
+
+    Encoding encoding;
+    size_t size;
+    Children children;
+    Indexes indexes;
+    std::atomic<const uint8_t*> decoded = nullptr;
+    std::shared_ptr<uint8_t> decoded_owner;
+    std::mutex decoding;
+  };
+  // What the columns of one batch share as they are picked: the indexes of a dictionary, before and after.
+  struct Picked {
+    const uint32_t* from = nullptr;
+    Indexes to;
+  };
+
   TextHeap& own_heap();
+  [[nodiscard]] const uint8_t* decoded_values() const {
+    const uint8_t* values = parts_->decoded.load(std::memory_order_acquire);
+    return (values != nullptr ? values : decode()) + size_t{offset_} * width_;
+  }
+  [[gnu::cold]] const uint8_t* decode() const;
+  [[nodiscard]] Vector pick(Rows rows, std::vector<Picked>& shared) const;
+  void take_nulls(const Vector& from, Rows rows);
 
   Type type_;
   size_t size_ = 0;
   Storage storage_ = Storage::kText;  // of the type, as is the width
   uint8_t width_ = sizeof(Text);
-  bool constant_ = false;
-  std::shared_ptr<uint8_t> values_;
+  uint32_t offset_ = 0;              // of the first row, among those of the parts
+  std::shared_ptr<uint8_t> values_;  // or else the parts
+  std::shared_ptr<Parts> parts_;
   std::shared_ptr<uint8_t> nulls_;
   std::shared_ptr<TextHeap> heap_;
 };
@@ -102,6 +166,7 @@ class TextQuota {
   static constexpr size_t kNone = SIZE_MAX;
 
   explicit TextQuota(size_t bytes);
+  static void spend(size_t bytes);
   ~TextQuota();
   TextQuota(const TextQuota&) = delete;
   TextQuota& operator=(const TextQuota&) = delete;
@@ -119,6 +184,7 @@ struct Batch {
   // `parts` is not empty.
   static Batch concatenate(std::span<const Batch> parts);
   [[nodiscard]] Batch take(Rows rows) const;
+  [[nodiscard]] Batch pick(Rows rows) const;
   [[nodiscard]] Batch slice(size_t offset, size_t count) const;
   // Rows from `offset` that have at most `most_bytes`, or else one.
   [[nodiscard]] Batch slice_within(size_t offset, size_t most_bytes) const;

@@ -6,6 +6,7 @@
 
 #include "connectors/json/records.h"
 #include "connectors/source_names.h"
+#include "types/json/from_json.h"
 #include "types/json/parser_room.h"
 #include "types/json/strings.h"
 
@@ -81,6 +82,28 @@ class RecordParser {
   std::string text_;
 };
 
+// A type of the same shape, whose values hold any text. So a bad value is found when its column is read, as in CSV.
+Type with_text_leaves(const Type& type) {
+  if (type.id == TypeId::kArray) return Type::array_of(with_text_leaves(type.element_type()));
+  if (type.id != TypeId::kRow) return type.is_json() ? TypeId::kJson : TypeId::kText;
+  std::vector<Type> fields;
+  for (const Type& field : type.children()) fields.push_back(with_text_leaves(field));
+  return Type::row_of(std::move(fields), type.detail().names);
+}
+
+// A list or an object as PostgreSQL spells an array or a row. One of another shape stays as it is, to be refused.
+std::string as_literal(JsonForm& form, const Type& type, std::string_view json) {
+  std::string literal;
+  try {
+    std::string stored;
+    RecordFiller(form, {}).append_value(stored, type, json, {});
+    type.operations().print(type, stored, {}, literal);
+  } catch (const Error&) {
+    literal = json;
+  }
+  return literal;
+}
+
 // The keys, in the order of their first appearance.
 class Keys {
  public:
@@ -138,13 +161,17 @@ csv::Staged stage(const FileName& name, bool by_lines, const std::vector<Column>
   std::vector<std::string> names = keys.names;
   for (std::string& key : names) std::erase(key, '\0');
   is_json.resize(names.size());
+  std::vector<Type> shapes(names.size());
   for (const std::span<const Column> typed : {std::span(declared), retyped}) {
     for (const Column& column : typed) {
-      if (const std::optional<size_t> position = match_name(column.name, names))
-        is_json[*position] = column.type.is_json();
+      const std::optional<size_t> position = match_name(column.name, names);
+      if (!position) continue;
+      is_json[*position] = column.type.is_json();
+      shapes[*position] = with_text_leaves(column.type);
     }
   }
 
+  const std::unique_ptr<JsonForm> form = JsonForm::of(TypeId::kJson);
   csv::Stager stager(name, "line", names, caller);
   for_each_record(
       file, by_lines, *caller.cancellation, [&](uint64_t line, std::string_view record, std::string_view as_written) {
@@ -154,6 +181,9 @@ csv::Staged stage(const FileName& name, bool by_lines, const std::vector<Column>
               const size_t column = keys.position(key);
               TENON_CHECK(column < names.size());
               if (type == json_type::null) return;
+              if ((type == json_type::array && shapes[column].id == TypeId::kArray) ||
+                  (type == json_type::object && shapes[column].id == TypeId::kRow))
+                return stager.set(column, as_literal(*form, shapes[column], text));
               const bool is_quoted = is_json[column] && (type == json_type::string ||
                                                          (type == json_type::number && !is_digit(text.back())));
               if (!is_quoted) return stager.set(column, text);

@@ -46,7 +46,8 @@ void LeafReader::read_dictionary(const PageHeader& header) {
   const Pages::Content content = pages_.read_content();
   require(header.values <= content.bytes.size() * 8, "a page ends early");
   dictionary_memory_.resize(header.values * leaf_.type.width());
-  dictionary_ = to_logical(leaf_, make_decoder(leaf_, Encoding::kPlain, content.bytes, content.owner)(header.values));
+  const Vector stored = make_decoder(leaf_, Encoding::kPlain, content.bytes, content.owner)(header.values);
+  dictionary_ = Vector::as_children({to_logical(leaf_, stored)});
 }
 
 RleDecoder LeafReader::take_levels(std::string_view& bytes, const PageHeader& header, bool is_definition) {
@@ -80,13 +81,14 @@ Vector LeafReader::read_values(size_t count, std::optional<Rows> picks) {
     const auto width = static_cast<uint8_t>(take_bytes(page_.bytes, 1)[0]);
     indexes_.emplace(page_.bytes, width);
   }
-  std::array<uint32_t, kBatchRows> all;
-  indexes_->read({all.data(), count});
-  require(vectorised<largest_of>({all.data(), count}) < dictionary_.size(), "a value is not in its dictionary");
-  if (!picks) return dictionary_.take({all.data(), count});
-  std::array<uint32_t, kBatchRows> picked;
-  for (size_t i = 0; i < picks->size(); ++i) picked[i] = all[(*picks)[i]];
-  return dictionary_.take({picked.data(), picks->size()});
+  const size_t size = picks ? picks->size() : count;
+  const std::shared_ptr<uint32_t[]> indexes = std::make_shared_for_overwrite<uint32_t[]>(size + 1);
+  std::array<uint32_t, kBatchRows> unpicked;
+  const std::span<uint32_t> all(picks ? unpicked.data() : indexes.get(), count);
+  indexes_->read(all);
+  require(dictionary_ && vectorised<largest_of>(all) < dictionary_->front().size(), "a value is not in its dictionary");
+  if (picks) std::ranges::transform(*picks, indexes.get(), [&](uint32_t row) { return unpicked[row]; });
+  return {leaf_.type, size, tenon::Encoding::kDictionary, dictionary_, indexes};
 }
 
 Vector LeafReader::read_in_page(size_t count, std::optional<Rows> rows) {

@@ -12,6 +12,8 @@ class LeafReader {
   LeafReader(const File& file, const Field& leaf, const ColumnChunk& chunk, BufferPool& buffers)
       : leaf_(leaf), pages_(file, chunk, buffers), unread_(chunk.values), dictionary_memory_(buffers.memory()) {}
 
+  [[nodiscard]] const Field& leaf() const { return leaf_; }
+
   // For a flat column: the next `count` rows, up to kBatchRows, or only the ascending `rows` among them.
   [[nodiscard]] Vector read(size_t count, std::optional<Rows> rows);
   // Whole pages are not even unpacked.
@@ -48,7 +50,7 @@ class LeafReader {
   // One of these two, once the page has given a value.
   Decoder decoder_;
   std::optional<RleDecoder> indexes_;
-  Vector dictionary_;
+  Vector::Children dictionary_;
   Reservation dictionary_memory_;
 };
 

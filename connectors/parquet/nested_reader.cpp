@@ -1,16 +1,8 @@
 #include "connectors/parquet/nested_reader.h"
 
-#include "connectors/json/text.h"
-#include "types/json/strings.h"
+#include "core/interrupts.h"
 
 namespace tenon::connectors::parquet {
-
-bool NestedReader::Cursor::has_entry() {
-  if (entry < entries.definition.size()) return true;
-  entries = reader.read_entries();
-  entry = value = 0;
-  return !entries.definition.empty();
-}
 
 NestedReader::NestedReader(const File& file, const Field& column, const RowGroup& group, BufferPool& buffers)
     : column_(column), memory_(buffers.memory()) {
@@ -22,143 +14,130 @@ void NestedReader::add_cursors(const File& file, const Field& field, const RowGr
   for (const Field& child : field.fields) add_cursors(file, child, group, buffers);
 }
 
-bool NestedReader::is_present(const Field& field) {
-  Cursor& first = first_cursor(field);
-  require(first.has_entry(), "a column has fewer values than its row group has rows");
-  if (first.entries.definition[first.entry] >= field.definition) return true;
-  for (size_t leaf = field.first_leaf; leaf < field.end_leaf; ++leaf) {
-    Cursor& cursor = cursors_[leaf - column_.first_leaf];
-    require(cursor.has_entry() && cursor.entries.definition[cursor.entry++] < field.definition,
-            "the parts of a nested column disagree");
-  }
-  return false;
-}
-
 // Runs of levels and a dictionary can make much of little.
 void NestedReader::hold(size_t bytes) {
-  if (bytes > memory_.size()) memory_.resize(2 * bytes);
+  if (entry_bytes_ + bytes > memory_.size()) memory_.resize(2 * (entry_bytes_ + bytes));
 }
 
-void NestedReader::for_each_repeat(const Field& field, const std::function<void()>& read_one) {
-  Cursor& first = first_cursor(field);
-  for (bool more = is_present(field); more;
-       more = first.has_entry() && first.entries.repetition[first.entry] == field.depth) {
-    count_work();
-    read_one();
-  }
+void NestedReader::pass_rows(uint64_t count, bool are_wanted) {
+  entry_bytes_ = 0;
+  for (Cursor& cursor : cursors_) pass_rows(cursor, count, are_wanted);
 }
 
-NestedReader::Cursor& NestedReader::next_value(const Field& leaf) {
-  Cursor& cursor = first_cursor(leaf);
-  require(cursor.has_entry() && cursor.entries.definition[cursor.entry++] == leaf.definition,
-          "the parts of a nested column disagree");
-  return cursor;
-}
-
-void NestedReader::add_field(const Field& field, Packer& values) {
-  if (field.repetition != Repetition::kRepeated) return is_present(field) ? add_content(field, values) : values.add({});
-  if (!field.type.is_array()) return add_array(field, field, values);
-  add_json(
-      field.whole_type(), [&] { append_field(field); }, values);
-}
-
-void NestedReader::add_content(const Field& field, Packer& values) {
-  switch (field.shape) {
-    case Field::Shape::kLeaf: {
-      Cursor& cursor = next_value(field);
-      return values.add(cursor.entries.values.item(cursor.value++));
+void NestedReader::pass_rows(Cursor& cursor, uint64_t count, bool are_wanted) {
+  LeafReader::Entries& ahead = cursor.ahead;
+  LeafReader::Entries& entries = cursor.entries;
+  const Field& leaf = cursor.reader.leaf();
+  entries.repetition.clear();
+  entries.definition.clear();
+  cursor.entry = cursor.value = 0;
+  std::vector<Vector> values;
+  uint64_t begun = 0;
+  while (begun <= count) {
+    if (cursor.used_entries == ahead.definition.size()) {
+      ahead = cursor.reader.read_entries();
+      cursor.used_entries = cursor.used_values = 0;
+      if (ahead.definition.empty()) break;
     }
-    case Field::Shape::kArray: return add_array(field.fields[0], field.element(), values);
-    case Field::Shape::kJson:
-      return add_json(
-          field.type, [&] { append_content(field); }, values);
-    case Field::Shape::kRow: break;
+    const size_t first = cursor.used_entries;
+    size_t end = first;
+    size_t value_count = 0;
+    for (; end < ahead.definition.size() && (begun += ahead.repetition[end] == 0 ? 1 : 0) <= count; ++end)
+      value_count += ahead.definition[end] == leaf.definition ? 1 : 0;
+    count_work(end - first);
+    if (are_wanted) {
+      entry_bytes_ += (end - first) * (2 * sizeof(uint32_t) + leaf.type.width());
+      hold(0);
+      entries.repetition.insert(entries.repetition.end(), ahead.repetition.data() + first,
+                                ahead.repetition.data() + end);
+      entries.definition.insert(entries.definition.end(), ahead.definition.data() + first,
+                                ahead.definition.data() + end);
+      if (value_count > 0) values.push_back(ahead.values.slice(cursor.used_values, value_count));
+    }
+    cursor.used_entries = end;
+    cursor.used_values += value_count;
   }
-  Packer members;
-  for (const Field& member : field.fields) add_field(member, members);
-  values.add_by([&](std::string& out) { members.append_to(out); });
+  require(begun >= count, "a column has fewer values than its row group has rows");
+  entries.values = Vector::concatenate(leaf.type, values);
 }
 
-void NestedReader::add_array(const Field& repeated, const Field& element, Packer& values) {
-  Packer elements;
-  for_each_repeat(repeated, [&] {
-    &element == &repeated ? add_content(element, elements) : add_field(element, elements);
-    hold(elements.heap_bytes());
-  });
-  values.add_by([&](std::string& out) { append_array(out, element.type, elements); });
-}
-
-void NestedReader::add_json(const Type& type, const std::function<void()>& append, Packer& values) {
-  json_.clear();
-  append();
-  values.add_by([&](std::string& out) { type.operations().parse(type, json_, {}, out); });
-}
-
-void NestedReader::append_repeated(const Field& field, std::string_view brackets,
-                                   const std::function<void()>& append_one) {
-  const size_t start = (json_ += brackets[0]).size();
-  for_each_repeat(field, [&] {
-    if (json_.size() > start) json_ += ',';
-    append_one();
-    hold(json_.size());
-  });
-  json_ += brackets[1];
-}
-
-void NestedReader::append_field(const Field& field) {
-  if (field.repetition == Repetition::kRepeated) return append_repeated(field, "[]", [&] { append_content(field); });
-  if (is_present(field)) return append_content(field);
-  json_ += "null";
-}
-
-void NestedReader::append_map_entry(const Field& pair) {
-  const size_t start = json_.size();
-  append_field(pair.fields[0]);
-  if (json_[start] != '"') {
-    const std::string key = json_.substr(start);
-    json_.resize(start);
-    append_json_string(json_, key);
+std::vector<uint8_t> NestedReader::absences(const Field& field, Level level) {
+  const LeafReader::Entries& entries = first_cursor(field).entries;
+  std::vector<uint8_t> flags(entries.definition.size());
+  size_t count = 0;
+  for (size_t i = 0; i < flags.size(); ++i) {
+    flags[count] = entries.definition[i] < field.definition ? 1 : 0;
+    count += level.begins_row(entries, i) ? 1 : 0;
   }
-  json_ += ':';
-  append_field(pair.fields[1]);
+  flags.resize(count);
+  return flags;
 }
 
-void NestedReader::append_content(const Field& field) {
-  if (field.fields.empty()) {
-    Cursor& cursor = next_value(field);
-    return json::append_value(json_, cursor.entries.values, cursor.value++);
-  }
-  if (field.annotation.kind == Logical::kVariant) return append_whole_variant(field);
-  const Field& inner = field.fields[0];
-  if (field.collection() == Logical::kMap) return append_repeated(inner, "{}", [&] { append_map_entry(inner); });
-  if (field.collection() == Logical::kList) {
-    const Field& element = field.element();
-    return append_repeated(inner, "[]", [&] { &element == &inner ? append_content(inner) : append_field(element); });
-  }
-  for (const Field& member : field.fields) {
-    append_json_string(json_ += &member == &inner ? '{' : ',', member.name);
-    json_ += ':';
-    append_field(member);
-  }
-  json_ += '}';
+Vector NestedReader::whole_values(const Field& field, Level level) {
+  if (field.repetition != Repetition::kRepeated) return values(field, level);
+  return field.type.is_array() ? json_values(field, true, level) : arrays(field, field, level);
 }
 
-Vector NestedReader::read(size_t count, std::optional<Rows> rows) {
-  const Rows wanted = rows.value_or(all_rows(count));
-  Vector values(column_.whole_type(), wanted.size());
-  Packer value;
-  size_t bytes = 0;
-  for (size_t row = 0, next = 0; row < count; ++row, value.clear()) {
-    add_field(column_, value);
-    if (next == wanted.size() || wanted[next] != row) continue;
-    hold(bytes += value.values().size());
-    values.set_item(next++, value[0]);
+Vector NestedReader::values(const Field& field, Level level) {
+  if (field.shape == Field::Shape::kLeaf) return leaf_values(field, level);
+  if (field.shape == Field::Shape::kJson) return json_values(field, false, level);
+  const std::vector<uint8_t> nulls = absences(field, level);
+  Vector values;
+  if (field.shape == Field::Shape::kArray) {
+    values = arrays(field.fields[0], field.element(), level).retyped(field.type);
+  } else {
+    std::vector<Vector> members;
+    for (const Field& member : field.fields)
+      require(members.emplace_back(whole_values(member, level)).size() == nulls.size(), kPartsDisagree);
+    values = {field.type, nulls.size(), tenon::Encoding::kFields, Vector::as_children(std::move(members))};
   }
+  if (std::ranges::count(nulls, 1) > 0) std::ranges::copy(nulls, values.mutable_nulls());
   return values;
 }
 
+Vector NestedReader::leaf_values(const Field& leaf, Level level) {
+  const LeafReader::Entries& entries = first_cursor(leaf).entries;
+  const std::vector<uint8_t> nulls = absences(leaf, level);
+  const size_t present = std::ranges::count(nulls, 0);
+  require(present == entries.values.size(), kPartsDisagree);
+  if (present == nulls.size()) return entries.values;
+  if (present == 0) return Vector::all_null(leaf.type, nulls.size());
+  Selection places(nulls.size());  // among the values; a NULL borrows the first
+  for (uint32_t i = 0, next = 0; i < places.size(); ++i) places[i] = nulls[i] != 0 ? 0 : next++;
+  Vector values = entries.values.take(places);
+  std::ranges::copy(nulls, values.mutable_nulls());
+  return values;
+}
+
+Vector NestedReader::arrays(const Field& repeated, const Field& element, Level level) {
+  const Level inner{repeated.depth, repeated.definition};
+  const LeafReader::Entries& entries = first_cursor(repeated).entries;
+  const size_t entry_count = entries.definition.size();
+  check_value_size(entry_count);
+  const std::shared_ptr<uint32_t[]> starts = std::make_shared_for_overwrite<uint32_t[]>(entry_count + 1);
+  size_t size = 0;
+  uint32_t element_count = 0;
+  for (size_t i = 0; i < entry_count; ++i) {
+    starts[static_cast<ptrdiff_t>(size)] = element_count;
+    size += level.begins_row(entries, i) ? 1 : 0;
+    element_count += inner.begins_row(entries, i) ? 1 : 0;
+  }
+  starts[static_cast<ptrdiff_t>(size)] = element_count;
+  Vector elements = values(element, inner);
+  require(elements.size() == element_count, kPartsDisagree);
+  return {Type::array_of(element.type), size, tenon::Encoding::kElements, Vector::as_children({std::move(elements)}),
+          starts};
+}
+
+Vector NestedReader::read(size_t count, std::optional<Rows> rows) {
+  pass_rows(count, true);
+  const Vector all = whole_values(column_, {});
+  require(all.size() == count, kPartsDisagree);
+  return rows ? all.pick(*rows) : all;
+}
+
 void NestedReader::skip(uint64_t count) {
-  for (Packer value; count > 0; --count, value.clear()) add_field(column_, value);
+  if (count > 0) pass_rows(count, false);
 }
 
 }  // namespace tenon::connectors::parquet

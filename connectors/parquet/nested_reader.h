@@ -4,7 +4,6 @@
 #include <deque>
 
 #include "connectors/parquet/leaf_reader.h"
-#include "types/arrays/array.h"
 
 namespace tenon::connectors::parquet {
 
@@ -17,27 +16,51 @@ class NestedReader {
   void skip(uint64_t count);
 
  private:
+  static constexpr const char* kPartsDisagree = "the parts of a nested column disagree";
+
   struct Cursor {
     LeafReader reader;
-    LeafReader::Entries entries;
+    LeafReader::Entries ahead;  // those read from the pages, of which the first have been used
+    size_t used_entries = 0;
+    size_t used_values = 0;
+    LeafReader::Entries entries;  // of the current rows
     size_t entry = 0;
     size_t value = 0;
 
-    [[nodiscard]] bool has_entry();
+    [[nodiscard]] bool has_entry() const { return entry < entries.definition.size(); }
+  };
+
+  // Which entries begin a row of some Vector: one of the column, or an element of the nearest list.
+  struct Level {
+    uint32_t depth = 0;
+    uint32_t definition = 0;
+
+    [[nodiscard]] bool begins_row(const LeafReader::Entries& entries, size_t i) const {
+      return entries.repetition[i] <= depth && entries.definition[i] >= definition;
+    }
   };
 
   void add_cursors(const File& file, const Field& field, const RowGroup& group, BufferPool& buffers);
   [[nodiscard]] Cursor& first_cursor(const Field& field) { return cursors_[field.first_leaf - column_.first_leaf]; }
+  // Passes each leaf's entries for the next rows, and makes them the current ones if they are wanted.
+  void pass_rows(uint64_t count, bool are_wanted);
+  void pass_rows(Cursor& cursor, uint64_t count, bool are_wanted);
+
+  // These give the current values of a field: with all its repeats, or one by one.
+  [[nodiscard]] Vector whole_values(const Field& field, Level level);
+  [[nodiscard]] Vector values(const Field& field, Level level);
+  [[nodiscard]] Vector leaf_values(const Field& leaf, Level level);
+  [[nodiscard]] Vector arrays(const Field& repeated, const Field& element, Level level);
+  [[nodiscard]] Vector json_values(const Field& field, bool with_repeats, Level level);
+  // A byte for each row, which is 1 where the field is absent.
+  [[nodiscard]] std::vector<uint8_t> absences(const Field& field, Level level);
+
+  // JSON is made an entry at a time.
   // If not, passes the one entry that each of its leaves has in its place.
   [[nodiscard]] bool is_present(const Field& field);
   // Calls `read_one` for each of the field's repeats.
   void for_each_repeat(const Field& field, const std::function<void()>& read_one);
   [[nodiscard]] Cursor& next_value(const Field& leaf);
-  // Each adds one value to `values`: that of all the field's repeats, or that of one, where the field is present.
-  void add_field(const Field& field, Packer& values);
-  void add_content(const Field& field, Packer& values);
-  void add_array(const Field& repeated, const Field& element, Packer& values);
-  void add_json(const Type& type, const std::function<void()>& append, Packer& values);
   void hold(size_t bytes);
 
   // These append to json_.
@@ -56,6 +79,7 @@ class NestedReader {
   const Field& column_;
   std::deque<Cursor> cursors_;
   std::string json_;
+  size_t entry_bytes_ = 0;
   Reservation memory_;
 };
 

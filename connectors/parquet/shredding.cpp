@@ -12,15 +12,6 @@ bool is_group(const Type& type) {
   return has_parts && type.detail().depth <= kDeepestType;
 }
 
-size_t list_length(Stored stored) {
-  const ArrayView array(stored);
-  if (array.dimensions().size() > 1 || (array.size() > 0 && array.dimensions()[0].lower != 1)) {
-    throw not_supported("writing an array of several dimensions, or one that does not start at 1, to Parquet")
-        .hint("Cast it to text.");
-  }
-  return array.size();
-}
-
 // The levels of the parts of `values`, which are arrays or rows.
 Levels levels_within(const Vector& values, const Levels& outer) {
   const bool is_array = values.type().is_array();
@@ -29,7 +20,7 @@ Levels levels_within(const Vector& values, const Levels& outer) {
   size_t row = 0;
   for (Levels::Entry entry : outer.entries) {
     const Item value = entry.definition == outer.most_definition ? values.item(row++) : Item();
-    const size_t length = value && is_array ? list_length(*value) : 0;
+    const size_t length = value && is_array ? list_length(*value, "Parquet") : 0;
     count_work(length + 1);
     if (value) entry.definition += length > 0 ? 2 : 1;
     inner.entries.push_back(entry);

@@ -1,6 +1,7 @@
 #include "connectors/trino/connection.h"
 
 #include "connectors/remote/sql_target.h"
+#include "connectors/trino/carried_rows.h"
 #include "connectors/trino/dialect.h"
 #include "core/parse.h"
 
@@ -101,7 +102,8 @@ remote::Counts Connection::counts(const remote::Place& place) {
 
 uint64_t Connection::insert(const remote::Insert& insert, const Batch& rows) {
   const std::optional<remote::Select> carried = carried_rows(rows);
-  if (!carried) throw Error(SqlState::kDatetimeFieldOverflow, "Trino has no time 24:00:00");
+  if (!carried)
+    throw Error(SqlState::kDatetimeFieldOverflow, "Trino has no time 24:00:00, and no infinite date or timestamp");
 
   const std::string sql = fmt::format("INSERT INTO {} {} {}", table_sql(insert.place),
                                       column_list(*trino::dialect(), insert.columns), carried->sql(*trino::dialect()));

@@ -1,11 +1,11 @@
 #include "connectors/trino/dialect.h"
 
+#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include "connectors/trino/values.h"
 #include "core/names.h"
 #include "core/parse.h"
-#include "types/json/strings.h"
 
 namespace tenon::connectors::trino {
 namespace {
@@ -34,13 +34,10 @@ class TrinoDialect final : public remote::Dialect {
 
   [[nodiscard]] Type stored_as(Type type) const override {
     if (type.id == kPlainNumeric) throw remote::no_plain_numeric();
-    return value_type(type) ? type : kText;
+    return column_type(type) ? type : kText;
   }
 
-  [[nodiscard]] std::string type_name(Type type) const override {
-    if (!type.is_string() || type.length == 0) return *value_type(type);
-    return fmt::format("{}({})", type.id == kChar ? "char" : "varchar", type.length);
-  }
+  [[nodiscard]] std::string type_name(Type type) const override { return *column_type(type); }
 };
 
 SqlColumn comparable(Type type, const std::string& sql = "@") { return {.column = {"", type}, .sql = sql, .key = sql}; }
@@ -100,11 +97,6 @@ std::optional<Type> nested_type(std::string_view spelled, int depth = 0) {
   return Type::row_of(std::move(fields), std::move(names));
 }
 
-std::string from_text(const std::string& text, Type type) {
-  if (type.id == kBytea) return fmt::format("from_hex({})", text);
-  return type.is_string() || type.id == kUnknown ? text : fmt::format("CAST({} AS {})", text, *value_type(type));
-}
-
 }  // namespace
 
 std::shared_ptr<const remote::Dialect> dialect(int version) {
@@ -156,6 +148,20 @@ std::optional<std::string> value_type(Type type) {
   }
 }
 
+std::optional<std::string> column_type(const Type& type) {
+  if (type.is_string() && type.length > 0 && value_type(type))
+    return fmt::format("{}({})", type.id == kChar ? "char" : "varchar", type.length);
+  if (type.id != kArray && type.id != kRow) return value_type(type);
+  std::vector<std::string> parts;
+  for (const Type& part : type.children()) {
+    const std::optional<std::string> spelled = column_type(part);
+    if (!spelled) return std::nullopt;
+    if (type.id == kArray) return fmt::format("array({})", *spelled);
+    parts.push_back(fmt::format("{} {}", dialect()->name(type.detail().names[parts.size()]), *spelled));
+  }
+  return parts.empty() ? std::nullopt : std::optional(fmt::format("row({})", fmt::join(parts, ", ")));
+}
+
 std::optional<std::string> literal(const Value& value) {
   const Type type = value.type();
   const std::optional<std::string> name = value_type(type);
@@ -173,32 +179,9 @@ std::optional<std::string> literal(const Value& value) {
   }
 }
 
-// Trino plans VALUES at a millisecond a value, and reads JSON seventy times as fast.
-std::optional<remote::Select> carried_rows(const Batch& rows) {
-  remote::Select select;
-  for (const Vector& column : rows.columns) {
-    if (!value_type(column.type())) return std::nullopt;
-    select.columns.push_back(
-        comparable(column.type(), from_text(fmt::format("cells[{}]", select.columns.size() + 1), column.type())));
-  }
-  std::string json = "[";
-  for (size_t row = 0; row < rows.size; ++row) {
-    json += row == 0 ? "[" : ",[";
-    for (const Vector& column : rows.columns) {
-      if (&column != rows.columns.data()) json += ',';
-      if (column.is_null(row)) {
-        json += "null";
-      } else if (const std::optional<std::string> text = value_text(column.value(row))) {
-        append_json_string(json, *text);
-      } else {
-        return std::nullopt;
-      }
-    }
-    json += ']';
-  }
-  select.from =
-      fmt::format("UNNEST(CAST(JSON {} AS array(array(varchar)))) AS carried (cells)", enquote(json + "]", '\''));
-  return select;
+std::string from_text(const std::string& text, Type type) {
+  if (type.id == kBytea) return fmt::format("from_hex({})", text);
+  return type.is_string() || type.id == kUnknown ? text : fmt::format("CAST({} AS {})", text, *value_type(type));
 }
 
 }  // namespace tenon::connectors::trino

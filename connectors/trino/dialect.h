@@ -15,11 +15,13 @@ inline constexpr size_t kLongestQuery = 1'000'000;
 
 // How a column of that Trino type is read. One without a key can only be passed on.
 [[nodiscard]] remote::SqlColumn column_of(std::string_view type);
-// These three give nothing for what Trino lacks, such as an interval of both months and days.
+// These give nothing for what Trino lacks, such as an interval of both months and days.
 [[nodiscard]] std::optional<std::string> value_type(Type type);
 [[nodiscard]] std::optional<std::string> literal(const Value& value);
-// The rows themselves, as a table that a query can carry.
-[[nodiscard]] std::optional<remote::Select> carried_rows(const Batch& rows);
+// A column's type has its length, and may be an array or a row.
+[[nodiscard]] std::optional<std::string> column_type(const Type& type);
+// SQL that reads what value_text gave.
+[[nodiscard]] std::string from_text(const std::string& text, Type type);
 
 [[nodiscard]] std::string padded(const std::string& text, int length);
 

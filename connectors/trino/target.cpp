@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "connectors/remote/kept_values.h"
+#include "connectors/trino/carried_rows.h"
 #include "connectors/trino/connection.h"
 #include "connectors/trino/dialect.h"
 #include "connectors/trino/errors.h"
@@ -135,11 +136,14 @@ class Load {
     for (const Column& given : target_.columns) {
       std::string& item = items.emplace_back(names.emplace_back(fmt::format("c{}", names.size())));
       const remote::TargetColumn* own = facts.find(given.name);
-      if (own == nullptr || !own->keeps || !may_change(given.type, column_of(own->type).column.type)) continue;
+      if (own == nullptr) continue;
+      const bool is_nested = !given.type.children().empty();
+      if (!is_nested && (!own->keeps || !may_change(given.type, column_of(own->type).column.type))) continue;
       const std::string message =
           fmt::format("column \"{}\" of type {} would not store a value as it is", own->name, own->type);
       item = fmt::format("IF(CAST(CAST({0} AS {1}) AS {2}) IS NOT DISTINCT FROM {0}, {0}, {3})", item, own->type,
-                         *value_type(given.type), failure(SqlState::kDataException, message));
+                         *(is_nested ? column_type(given.type) : value_type(given.type)),
+                         failure(SqlState::kDataException, message));
     }
     if (items == names) return query;
     return fmt::format("SELECT {} FROM ({}) given ({})", fmt::join(items, ", "), query, fmt::join(names, ", "));

@@ -100,12 +100,14 @@ std::optional<std::string> value_text(const Value& value) {
   switch (value.type().id) {
     case TypeId::kBoolean: return value.get<uint8_t>() != 0 ? "true" : "false";
     case TypeId::kBytea: return to_text(value).substr(2);
-    case TypeId::kDate: return date_text(value.get<int32_t>());
+    case TypeId::kDate:
+      return is_infinite(value.get<int32_t>()) ? std::nullopt : std::optional(date_text(value.get<int32_t>()));
     case TypeId::kTime:
       return value.get<int64_t>() < kMicrosPerDay ? std::optional(clock_text(value.get<int64_t>())) : std::nullopt;
     case TypeId::kTimestamp:
     case TypeId::kTimestampTz: {
       const auto micros = value.get<int64_t>();
+      if (is_infinite(micros)) return std::nullopt;
       return fmt::format("{} {}{}", date_text(floor_divide(micros, kMicrosPerDay)),
                          clock_text(floor_modulo(micros, kMicrosPerDay)),
                          value.type().id == TypeId::kTimestampTz ? " UTC" : "");

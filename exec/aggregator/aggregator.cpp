@@ -102,6 +102,8 @@ class AggregateStage final : public Stage {
     }
   }
 
+  [[nodiscard]] bool may_hold_input() const override { return false; }
+
   Step push(Task& task, const Batch& input, Batch& /*output*/) override {
     if (!overflow_ && aggregation_.is_short_of_memory(kFirstShare)) {
       const std::scoped_lock lock(aggregation_.mutex);

@@ -35,6 +35,16 @@ void GroupTable::reserve(size_t groups) {
 }
 
 void GroupTable::find_or_add(std::span<const Vector> keys, size_t size, uint32_t* groups) {
+  const std::optional<Vector> known =
+      memo_.results_for(keys, TypeId::kInteger, MemoryBudget::batch_bytes(), [&](const Selection& rows) {
+        Vector found(TypeId::kInteger, rows.size());
+        hash_and_add(Batch{{keys.begin(), keys.end()}}.take(rows).columns, rows.size(), found.mutable_data<uint32_t>());
+        return found;
+      });
+  known ? void(std::copy_n(known->data<uint32_t>(), size, groups)) : hash_and_add(keys, size, groups);
+}
+
+void GroupTable::hash_and_add(std::span<const Vector> keys, size_t size, uint32_t* groups) {
   std::array<uint64_t, kBatchRows> hashes;
   hash_rows(keys, size, hashes.data());
   find_or_add(keys, {hashes.data(), size}, groups);

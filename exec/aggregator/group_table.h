@@ -2,6 +2,7 @@
 
 #include "cache/row_arena.h"
 #include "core/large_array.h"
+#include "vector/dictionary_memo.h"
 
 namespace tenon::exec {
 
@@ -19,7 +20,10 @@ class GroupTable {
   // The same, but gives kNoGroup for a key that is new.
   void find(std::span<const Vector> keys, std::span<const uint64_t> hashes, uint32_t* groups);
   // No key can be looked up after this.
-  void drop_index() { slots_ = {}; }
+  void drop_index() {
+    slots_ = {};
+    memo_ = {};
+  }
 
   [[nodiscard]] size_t size() const { return rows_.size(); }
   [[nodiscard]] size_t byte_size() const { return arena_.byte_size() + reservation_.size() + slots_.size(); }
@@ -28,6 +32,7 @@ class GroupTable {
 
  private:
   void reserve(size_t groups);
+  void hash_and_add(std::span<const Vector> keys, size_t size, uint32_t* groups);
   void look_up(std::span<const Vector> keys, std::span<const uint64_t> hashes, uint32_t* groups, bool add);
 
   const cache::RowLayout& layout_;
@@ -38,6 +43,7 @@ class GroupTable {
   Reservation reservation_;
   Block slots_;  // each 0, or 32 bits of the hash and a group's number plus 1
   size_t slot_mask_ = 0;
+  DictionaryMemo memo_;  // of the groups, for keys that are dictionaries
 };
 
 }  // namespace tenon::exec

@@ -1,15 +1,15 @@
 #include "exec/aggregator/groups.h"
 
 #include "exec/aggregator/ordered_accumulator.h"
-#include "expression/evaluate.h"
 #include "vector/hash.h"
 
 namespace tenon::exec {
 namespace {
 
-void update_call(const AggregatorSpec::Call& call, expression::Accumulator& state, const Batch& input, Rows groups) {
+void update_call(const AggregatorSpec::Call& call, expression::Accumulator& state, const Batch& input, Rows groups,
+                 expression::Memos& memos) {
   if (groups.empty()) return;
-  Batch args = expression::evaluate_all(call.args, input);
+  Batch args = expression::evaluate_all(call.args, input, &memos);
   if (!call.order.empty()) {
     const Batch order = expression::evaluate_all(call.order, input);
     args.columns.insert(args.columns.begin(), make_sort_keys(order.columns, call.directions, input.size));
@@ -45,10 +45,10 @@ void GroupStates::update(const Batch& input, Rows groups) {
   for (size_t i = 0; i < states_.size(); ++i) {
     const AggregatorSpec::Call& call = spec_.calls[i];
     if (call.filter) {
-      const Selection rows = expression::select(*call.filter, input);
-      update_call(call, *states_[i], input.take(rows), groups_of(rows, groups));
+      const Selection rows = expression::select(*call.filter, input, &memos_);
+      update_call(call, *states_[i], input.pick(rows), groups_of(rows, groups), memos_);
     } else {
-      update_call(call, *states_[i], input, groups);
+      update_call(call, *states_[i], input, groups, memos_);
     }
   }
   account();

@@ -3,6 +3,7 @@
 #include "cache/row_cache.h"
 #include "exec/aggregator/aggregator.h"
 #include "exec/aggregator/group_table.h"
+#include "expression/evaluate.h"
 
 namespace tenon::exec {
 
@@ -41,6 +42,7 @@ class GroupStates {
   const AggregatorSpec& spec_;
   std::vector<std::unique_ptr<expression::Accumulator>> states_;
   Reservation reservation_;
+  expression::Memos memos_;
 };
 
 // Groups with their keys and states, for one thread.

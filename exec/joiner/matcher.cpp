@@ -39,17 +39,17 @@ void Pairs::keep(Rows positions) {
 
 Batch Matcher::gather(std::span<const JoinColumn> columns, const Pairs& pairs, const Batch& detail,
                       const MasterRows& master) const {
-  const bool in_place = is_identity(pairs.detail());
+  Batch repeated{.size = detail.size};
+  for (const JoinColumn& column : columns) {
+    if (column.side != master_side_) repeated.columns.push_back(detail.columns[column.position]);
+  }
+  repeated = is_identity(pairs.detail()) ? repeated.slice(0, pairs.size()) : repeated.pick(pairs.detail());
   Batch batch{.size = pairs.size()};
   batch.columns.reserve(columns.size());
-  for (const JoinColumn& column : columns) {
-    if (column.side == master_side_) {
-      batch.columns.push_back(master.gather(column.position, pairs.master()));
-    } else {
-      const Vector& values = detail.columns[column.position];
-      batch.columns.push_back(in_place ? values.slice(0, pairs.size()) : values.take(pairs.detail()));
-    }
-  }
+  auto next = repeated.columns.begin();
+  for (const JoinColumn& column : columns)
+    batch.columns.push_back(column.side == master_side_ ? master.gather(column.position, pairs.master())
+                                                        : std::move(*next++));
   return batch;
 }
 
@@ -137,7 +137,7 @@ Batch Matcher::settle_detail(const Batch& detail, Rows rows, const uint8_t* stat
   }
   wanted.resize(count);
   their_states.resize(count);
-  return alone(1 - master_side_, their_states, [&](size_t column) { return detail.columns[column].take(wanted); });
+  return alone(1 - master_side_, their_states, [&](size_t column) { return detail.columns[column].pick(wanted); });
 }
 
 Batch Matcher::settle_master(std::span<const MasterRef> rows, const MasterRows& master) const {

@@ -71,7 +71,12 @@ Driver::Progress Driver::push(Task& task) {
 // Until now a batch's texts may only have been pointed to, many times over. A sink copies them, so it gets wide rows in
 // pieces, and can spill between those.
 Step Driver::push_to_sink(Task& task, Batch& output) {
-  const Batch& input = batches_[stages_.size() - 1];
+  Batch& input = batches_[stages_.size() - 1];
+  if (stages_.back()->may_hold_input()) {
+    for (Vector& column : input.columns) {
+      if (column.encoding() != Encoding::kFlat) column = column.flattened();
+    }
+  }
   const size_t most_bytes = MemoryBudget::batch_bytes();
   if (sunk_rows_ == 0 && input.byte_size() <= most_bytes) return stages_.back()->push(task, input, output);
   const Batch piece = input.slice_within(sunk_rows_, most_bytes);

@@ -40,6 +40,8 @@ class Stage {
  public:
   virtual ~Stage() = default;
   [[nodiscard]] virtual Step push(Task& task, const Batch& input, Batch& output) = 0;
+  // Called on the last stage. If it may hold on to its input, it is given flat Vectors, which keep no other rows alive.
+  [[nodiscard]] virtual bool may_hold_input() const { return true; }
   // Called on the last stage when every row of task.morsel has passed.
   virtual void end_morsel(Task& /*task*/) {}
   // Called on the last stage. False if it has rows in hand that nobody has asked for yet; it then keeps the task.

@@ -1,7 +1,5 @@
 #include "exec/scan/row_picker.h"
 
-#include "expression/evaluate.h"
-
 namespace tenon::exec {
 namespace {
 
@@ -26,13 +24,13 @@ const Vector& RowPicker::column(size_t position) {
   if (values.size() == 0) {
     values = reader_.column(position, passed_.empty() ? std::nullopt : std::optional<Rows>(rows_));
   } else if (done + 1 == passed_.size()) {
-    values = values.take(passed_.back());
+    values = values.pick(passed_.back());
   } else if (done < passed_.size()) {
     Selection rows = passed_.back();
     for (size_t test = passed_.size() - 1; test-- > done;) {
       for (uint32_t& row : rows) row = passed_[test][row];
     }
-    values = values.take(rows);
+    values = values.pick(rows);
   }
   done = passed_.size();
   return values;
@@ -60,7 +58,7 @@ void RowPicker::take(Step& step) {
     for (const ScanTests::Condition& condition : tests_.conditions) {
       if (batch_.size == 0) break;
       for (const size_t position : condition.columns) static_cast<void>(column(position));
-      keep(expression::select(*condition.test, batch_));
+      keep(expression::select(*condition.test, batch_, &memos_));
     }
   }
   step.tried += tried;

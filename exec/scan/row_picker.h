@@ -4,7 +4,7 @@
 
 #include "connectors/table.h"
 #include "exec/scan/key_sieve.h"
-#include "expression/expression.h"
+#include "expression/evaluate.h"
 
 namespace tenon::exec {
 
@@ -53,6 +53,7 @@ class RowPicker {
   connectors::Reader& reader_;
   std::vector<Step> steps_;
   size_t batch_count_ = 0;
+  expression::Memos memos_;
 
   Batch batch_;  // a column is empty until it is converted
   // A converted column holds the rows that were left after that many tests.

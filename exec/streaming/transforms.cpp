@@ -15,15 +15,16 @@ class FilterStage final : public Stage {
   explicit FilterStage(const FilterSpec& spec) : spec_(spec) {}
 
   Step push(Task& /*task*/, const Batch& input, Batch& output) override {
-    const Selection rows = expression::select(*spec_.condition, input);
+    const Selection rows = expression::select(*spec_.condition, input, &memos_);
     if (rows.empty()) return Step::kNeedInput;
     output = input.select(spec_.output);
-    if (rows.size() < input.size) output = output.take(rows);
+    if (rows.size() < input.size) output = output.pick(rows);
     return Step::kNeedInput;
   }
 
  private:
   const FilterSpec& spec_;
+  expression::Memos memos_;
 };
 
 class ProjectionStage final : public Stage {

@@ -92,10 +92,7 @@ class UnnestStage final : public Stage {
     if (part_.size == 0) evaluate_part(input);
     const size_t array_count = spec_.arrays.size();
     std::vector<Vector> own;
-    for (size_t i = 0; i < array_count; ++i) {
-      Vector& elements = own.emplace_back(spec_.arrays[i]->type.element_type(), kBatchRows);
-      if (elements.type().storage() == Storage::kText) elements.keep_text_of(part_.columns[i]);
-    }
+    for (const ArrayElements& array : arrays_) own.push_back(array.make_room(kBatchRows));
     for (const SeriesCursor& series : series_) own.emplace_back(series.type(), kBatchRows);
     own.emplace_back(TypeId::kBigint, kBatchRows);
     const Rows rows = fill(input, own);
@@ -106,10 +103,11 @@ class UnnestStage final : public Stage {
     output = {.size = rows.size()};
     const size_t width = input.columns.size();
     for (const size_t position : spec_.output)
-      output.columns.push_back(position < width ? input.columns[position].take(rows) : own[position - width]);
+      output.columns.push_back(position < width ? input.columns[position].pick(rows) : own[position - width]);
     if (row_ < part_.size) return Step::kMoreOutput;
     first_row_ = (first_row_ + part_.size) % input.size;
     part_ = {};
+    arrays_.clear();
     return first_row_ == 0 ? Step::kNeedInput : Step::kMoreOutput;
   }
 
@@ -118,6 +116,7 @@ class UnnestStage final : public Stage {
   void evaluate_part(const Batch& input) {
     part_ = evaluation_.next_rows(arguments_, input, first_row_);
     row_ = 0;
+    arrays_ = std::vector<ArrayElements>(part_.columns.data(), part_.columns.data() + spec_.arrays.size());
     series_.clear();
     for (const SeriesSpec& series : spec_.series)
       series_.emplace_back(series, std::span(part_.columns).subspan(spec_.arrays.size() + 3 * series_.size(), 3));
@@ -131,12 +130,8 @@ class UnnestStage final : public Stage {
     size_t place = 0;
     for (; row_ < part_.size; ++row_, repeats_ = 0) {
       size_t end = place;
-      for (size_t i = 0; i < array_count; ++i) {
-        const ArrayView array(part_.columns[i].item(row_).value_or(""));
-        const size_t count = std::min(array.size() - std::min(array.size(), repeats_), kBatchRows - place);
-        point_to_elements(own[i], place, array, repeats_, count);
-        end = std::max(end, ends_[i] = place + count);
-      }
+      for (size_t i = 0; i < array_count; ++i)
+        end = std::max(end, ends_[i] = place + arrays_[i].copy(row_, repeats_, own[i], place));
       for (size_t i = array_count; i < ends_.size(); ++i) {
         SeriesCursor& series = series_[i - array_count];
         if (repeats_ == 0) series.start(row_);
@@ -162,6 +157,7 @@ class UnnestStage final : public Stage {
   size_t first_row_ = 0;  // of those, in the input
   size_t row_ = 0;        // in the part
   size_t repeats_ = 0;    // of that row, so far
+  std::vector<ArrayElements> arrays_;
   std::vector<SeriesCursor> series_;
   std::vector<size_t> ends_;
   Selection rows_ = Selection(kBatchRows);

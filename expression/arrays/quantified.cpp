@@ -12,18 +12,16 @@ Vector quantified(const Call& call, const Expr& test, bool any) {
   const Vector& arrays = call.args[1];
   std::vector<uint8_t> is_decided(call.size);
   std::vector<uint8_t> met_null(call.size);
+  const ArrayElements all(arrays);
   for (size_t row = 0, done = 0; row < call.size;) {
-    Vector elements(arrays.type().element_type(), kBatchRows);
-    if (elements.type().storage() == Storage::kText) elements.keep_text_of(arrays);
+    Vector elements = all.make_room(kBatchRows);
     Selection rows;
     for (; row < call.size; ++row, done = 0) {
-      const ArrayView array = array_at(arrays, row);
       if (is_decided[row] != 0) continue;
-      const size_t count = std::min(array.size() - done, kBatchRows - rows.size());
-      point_to_elements(elements, rows.size(), array, done, count);
+      const size_t count = all.copy(row, done, elements, rows.size());
       rows.insert(rows.end(), count, row);
       done += count;
-      if (done < array.size()) break;
+      if (rows.size() == kBatchRows) break;
     }
     if (rows.empty()) break;
     count_work(rows.size());

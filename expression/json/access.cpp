@@ -1,6 +1,6 @@
 // The operators and functions that give parts of a json or a jsonb.
 #include "expression/families.h"
-#include "expression/json/form.h"
+#include "expression/json/helpers.h"
 
 namespace tenon::expression {
 namespace {

@@ -1,7 +1,7 @@
 // json_agg and json_object_agg, and the same of jsonb. They keep NULLs.
 #include "expression/aggregates/state_accumulator.h"
 #include "expression/families.h"
-#include "expression/json/form.h"
+#include "expression/json/helpers.h"
 #include "types/json/to_json.h"
 
 namespace tenon::expression {

@@ -1,6 +1,6 @@
 // The operators and functions that give a changed jsonb.
 #include "expression/families.h"
-#include "expression/json/form.h"
+#include "expression/json/helpers.h"
 #include "expression/json/path_editor.h"
 
 namespace tenon::expression {

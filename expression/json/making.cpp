@@ -1,6 +1,6 @@
 // The functions that make a json or a jsonb. Each writes text, which is then read if a jsonb is wanted.
 #include "expression/families.h"
-#include "expression/json/form.h"
+#include "expression/json/helpers.h"
 #include "types/json/strings.h"
 #include "types/json/to_json.h"
 

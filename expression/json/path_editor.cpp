@@ -1,6 +1,6 @@
 #include "expression/json/path_editor.h"
 
-#include "expression/json/form.h"
+#include "expression/json/helpers.h"
 
 namespace tenon::expression {
 namespace {

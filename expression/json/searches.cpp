@@ -1,6 +1,6 @@
 // Whether a jsonb holds a key, or another jsonb.
 #include "expression/families.h"
-#include "expression/json/form.h"
+#include "expression/json/helpers.h"
 #include "types/key.h"
 
 namespace tenon::expression {

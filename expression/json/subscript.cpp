@@ -1,6 +1,6 @@
 #include "expression/json/subscript.h"
 
-#include "expression/json/form.h"
+#include "expression/json/helpers.h"
 #include "expression/json/path_editor.h"
 
 namespace tenon::expression {

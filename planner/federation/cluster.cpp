@@ -1,5 +1,6 @@
 #include "planner/federation/cluster.h"
 
+#include "connectors/trino/carried_rows.h"
 #include "connectors/trino/dialect.h"
 #include "connectors/trino/relay.h"
 #include "connectors/trino/wrapper.h"
@@ -193,6 +194,9 @@ Block Cluster::relay(const plan::Node& node, plan::Exprs& conditions) {
 }
 
 std::optional<Block> Cluster::carried_block(const Batch& rows, const plan::ColumnIds& ids) {
+  // Trino compares arrays and rows in another way.
+  const auto is_plain = [](const Vector& column) { return connectors::trino::value_type(column.type()).has_value(); };
+  if (!std::ranges::all_of(rows.columns, is_plain)) return std::nullopt;
   const std::optional<Select> select = connectors::trino::carried_rows(rows);
   if (!select || select->from.size() > kMostCarriedBytes) return std::nullopt;
   Block block = block_of(site_, *select, ids);

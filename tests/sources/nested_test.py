@@ -67,6 +67,15 @@ class NestedTest(ServersTest):
         wanted = {"a": [[1], [None]], "p": {"city": "x", "zip": [1], "tier": "gold"}}
         self.assertEqual(json.loads(Path("t.jsonl").read_text()), wanted)
 
+    def test_a_json_file_gives_them_back_to_declared_columns(self):
+        self.rows(TYPES, f"COPY ({ROWS}) TO 't.jsonl'")
+        columns = "n int, a int[], tier tier, exact numeric[], span interval, home place, homes place[]"
+        table = f"CREATE FOREIGN TABLE t ({columns}) SERVER files OPTIONS (path 't.jsonl')"
+        self.assertEqual(self.rows(TYPES, table, "TABLE t"), self.rows(TYPES, ROWS))
+        for odd in ("[1, [2]]", '["x"]', '{"a": 1}'):
+            Path("odd.jsonl").write_text(f'{{"a": [1]}}\n{{"a": {odd}}}\n')
+            self.assertIn("line 2", self.error("SELECT * FROM read_json('odd.jsonl', types => 'a integer[]')"))
+
     def test_a_persistent_lookup_is_built_again_when_its_enum_changes(self):
         Path("t.csv").write_text('n,tier,a\n1,gold,"{1,2}"\n')
         self.rows(TYPES, "CREATE VIEW v AS SELECT n, tier::tier, a::int[] FROM 't.csv'")

@@ -41,6 +41,22 @@ class WritesTest(ShopTest):
         self.assertEqual(self.rows("SELECT * FROM stored ORDER BY i"), self.rows(EVERY_TYPE + " ORDER BY i"))
         self.assertEqual(self.trino.rows("SHOW TABLES FROM memory.default LIKE 'tenon_rows%'"), [])
 
+    def test_arrays_and_rows_are_stored_as_themselves(self):
+        query = """SELECT * FROM (VALUES
+            (1, ARRAY['a"''b', NULL, 'null'], ARRAY[1.50, NULL]::numeric(5,2)[], ARRAY[ROW(1, '\\x00ff'::bytea)]),
+            (2, '{}', '{}', ARRAY[ROW(NULL::int, NULL::bytea), NULL]),
+            (3, NULL, NULL, NULL)) v (n, words, prices, pairs)"""
+        self.rows(f"CREATE TABLE nested {THERE} AS {query}")
+        self.assertEqual(self.rows("TABLE nested ORDER BY n"), self.rows(query))
+        types = [row[1] for row in self.trino.rows("DESCRIBE memory.default.nested")]
+        self.assertEqual(types[1:], ["array(varchar)", "array(decimal(5,2))", "array(row(f1 integer, f2 varbinary))"])
+        self.rows("INSERT INTO nested SELECT * FROM nested")
+        self.assertEqual(self.rows("TABLE nested ORDER BY n")[::2], self.rows(query))
+        self.assertIn("0A000", self.error("INSERT INTO nested (words) VALUES ('{{a},{b}}')"))
+        self.trino.rows("CREATE TABLE memory.default.moments (m array(timestamp(3)), d date)")
+        self.assertIn("would not store", self.error("""INSERT INTO moments VALUES ('{"2024-01-01 00:00:00.0001"}')"""))
+        self.assertIn("22008", self.error("INSERT INTO moments (d) VALUES ('infinity')"))
+
     def test_a_load_that_fails_leaves_nothing(self):
         self.rows(f"CREATE TABLE kept (n int, t text) {THERE}", "INSERT INTO kept (n) VALUES (1)")
         late_fault = "SELECT 1 / (30000 - n), repeat('x', 50) FROM generate_series(1, 30000) n"

@@ -91,6 +91,16 @@ ArrayView::ArrayView(Stored array) {
   if (array[1] != 0) width_ = static_cast<uint32_t>(body_.size()) / static_cast<uint32_t>(size_);
 }
 
+size_t list_length(Stored array, std::string_view place) {
+  const ArrayView view(array);
+  if (view.dimensions().size() > 1 || (view.size() > 0 && view.dimensions()[0].lower != 1)) {
+    throw not_supported(
+        fmt::format("writing an array of several dimensions, or one that does not start at 1, to {}", place))
+        .hint("Cast it to text.");
+  }
+  return view.size();
+}
+
 void append_array(std::string& out, const Type& element, const Packer& elements, const Dimensions& dimensions) {
   TENON_CHECK(count_elements(dimensions) == elements.size());
   if (elements.size() == 0) return;

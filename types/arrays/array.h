@@ -50,6 +50,9 @@ class ArrayView {
   std::string_view body_;
 };
 
+// For a `place` whose lists have one dimension and start at 1. Throws 0A000 for another array.
+size_t list_length(Stored array, std::string_view place);
+
 // `dimensions` have room for just those elements.
 void append_array(std::string& out, const Type& element, const Packer& elements, const Dimensions& dimensions);
 // With one dimension.

@@ -1,11 +1,9 @@
 // Reads json and jsonb alike, so that each of their functions is written once.
 #pragma once
 
-#include "expression/functions/overloads.h"
-#include "types/arrays/array.h"
 #include "types/json/reader.h"
 
-namespace tenon::expression {
+namespace tenon {
 
 // One serves a batch. A part of a value has the type of the whole, and lies within it.
 class JsonForm {
@@ -32,17 +30,7 @@ class JsonForm {
   [[nodiscard]] virtual Item text(Stored value) = 0;
 };
 
-inline constexpr std::array kJsonTypes{TypeId::kJson, TypeId::kJsonb};
-
-// json_each or jsonb_each.
-[[nodiscard]] std::string json_function_name(TypeId type, std::string_view rest);
-// JSON text as a value of either type.
-[[nodiscard]] std::string json_value(TypeId type, std::string text, JsonReader& reader);
-// The step of a path as an array's index.
-[[nodiscard]] std::optional<int32_t> index_in_path(std::string_view step);
 // Throws 22023.
 void require_kind(JsonKind found, JsonKind wanted, std::string_view function);
-// Makes each parameter that is an array take text[].
-[[nodiscard]] Overload with_text_arrays(Overload overload);
 
-}  // namespace tenon::expression
+}  // namespace tenon

@@ -1,8 +1,8 @@
-#include "expression/json/form.h"
+#include "types/json/form.h"
 
 #include "types/json/strings.h"
 
-namespace tenon::expression {
+namespace tenon {
 namespace {
 
 std::optional<size_t> position_of_index(int64_t index, size_t size) {
@@ -95,38 +95,10 @@ std::unique_ptr<JsonForm> JsonForm::of(TypeId type) {
   return std::make_unique<TextForm>();
 }
 
-std::string json_function_name(TypeId type, std::string_view rest) {
-  return fmt::format("{}_{}", Type(type).base_name(), rest);
-}
-
-std::string json_value(TypeId type, std::string text, JsonReader& reader) {
-  check_json_size(text.size());
-  if (type == TypeId::kJson) return text;
-  std::string stored;
-  reader.append_jsonb(stored, text);
-  return stored;
-}
-
-std::optional<int32_t> index_in_path(std::string_view step) {
-  int64_t index = 0;
-  const bool is_index = !step.empty() && is_digit(step.back()) && parse_integer(step, index) == Parsed::kOk &&
-                        index == static_cast<int32_t>(index);
-  return is_index ? std::optional<int32_t>(index) : std::nullopt;
-}
-
 void require_kind(JsonKind found, JsonKind wanted, std::string_view function) {
   if (found == wanted) return;
   throw Error(SqlState::kInvalidParameterValue, "cannot call {} on {}", function,
               is_container(found) ? fmt::format("an {}", name_of(found)) : "a scalar");
 }
 
-Overload with_text_arrays(Overload overload) {
-  overload.refine = [](Binding& binding) {
-    for (Type& type : binding.types) {
-      if (type.is_array()) type = Type::array_of(TypeId::kText);
-    }
-  };
-  return overload;
-}
-
-}  // namespace tenon::expression
+}  // namespace tenon

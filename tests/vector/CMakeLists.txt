@@ -1,0 +1,1 @@
+tenon_tests(vector USES expression)
