@@ -1,6 +1,7 @@
 #include "core/calendar.h"
 
 #include <cmath>
+#include "core/int128.h"
 
 namespace tenon {
 
@@ -21,10 +22,10 @@ Parsed take_clock(std::string_view& text, int64_t& micros) {
   if (!take_char(text, ':')) return Parsed::kBadSyntax;
   const std::string_view minute_digits = take_while(text, is_digit);
   if (hour_digits.empty() || minute_digits.empty()) return Parsed::kBadSyntax;
-  int64_t hours = small_number(hour_digits);
+  int64_t hours = 0;
+  if (parse_integer(hour_digits, hours) != Parsed::kOk) return Parsed::kOutOfRange;
   int64_t minutes = small_number(minute_digits);
   int64_t seconds = 0;
-  if (hour_digits.size() > 9) return Parsed::kOutOfRange;
   if (take_char(text, ':')) {
     seconds = small_number(take_while(text, is_digit));
   } else if (text.starts_with('.')) {  // mm:ss.fraction
@@ -33,13 +34,15 @@ Parsed take_clock(std::string_view& text, int64_t& micros) {
     hours = 0;
   }
   if (minutes > 59 || seconds > 60) return Parsed::kOutOfRange;
-  micros = hours * kMicrosPerHour + minutes * kMicrosPerMinute + seconds * kMicrosPerSecond;
+  Int128 total = Int128{hours} * kMicrosPerHour + minutes * kMicrosPerMinute + seconds * kMicrosPerSecond;
   if (take_char(text, '.')) {
     const std::string_view digits = take_while(text, is_digit).substr(0, 9);
     double nanos = small_number(digits);
     for (size_t i = digits.size(); i < 9; ++i) nanos *= 10;
-    micros += std::llrint(nanos / 1000);
+    total += std::llrint(nanos / 1000);
   }
+  if (total > INT64_MAX) return Parsed::kOutOfRange;
+  micros = static_cast<int64_t>(total);
   return Parsed::kOk;
 }
 

@@ -74,6 +74,8 @@ struct TypeOperations {
   bool is_comparable = true;
   // Type::name(), where its `length` is not 0. Null where that goes in brackets after the name.
   std::string (*spelled)(const Type& type) = nullptr;
+  // Throws as `parse` does, for a type whose values are stored as they are written. A cast then copies nothing.
+  void (*check)(std::string_view text) = nullptr;
 };
 
 // The start of a value that may be long, for a message.

@@ -138,6 +138,12 @@ Vector cast(const Vector& input, Type to, const CastOptions& options) {
   }
   if (to.is_string()) return cast_parts::to_string(input, to, options);
   if (from.is_string() || from.id == kUnknown) {
+    if (const auto check = to.operations().check) {
+      for (size_t row = 0; row < input.size(); ++row) {
+        if (const Item text = input.item(row)) check(*text);
+      }
+      return input.retyped(to);
+    }
     const auto parse = to.operations().parse;
     return map_stored(input, to, [&](Stored text, std::string& out) { parse(to, text, options, out); });
   }

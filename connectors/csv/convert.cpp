@@ -6,6 +6,7 @@
 #include "connectors/table.h"
 #include "core/error.h"
 #include "core/names.h"
+#include "types/decimal/small.h"
 #include "types/numbers/scaled.h"
 #include "vector/cast.h"
 
@@ -52,6 +53,7 @@ class Converter {
       case TypeId::kInteger: return integers<int32_t>();
       case TypeId::kBigint: return integers<int64_t>();
       case TypeId::kNumeric: return type_.storage() == Storage::kInt64 ? numerics<int64_t>() : numerics<Int128>();
+      case TypeId::kPlainNumeric: return plain_numerics();
       case TypeId::kReal: return reals();
       case TypeId::kDouble: return doubles();
       case TypeId::kDate: return dates();
@@ -139,6 +141,29 @@ class Converter {
       if (parse_numeric(text, type_, scaled) != Parsed::kOk) return std::nullopt;
       return static_cast<T>(scaled);
     });
+  }
+
+  Vector plain_numerics() {
+    const auto quick = [mark = format_.number_style.decimal_mark, is_free = type_.length == 0](std::string_view text,
+                                                                                               Text& value) {
+      fast::Decimal decimal{};
+      if (!is_free || !fast::read_decimal(text, mark, decimal)) return false;
+      value =
+          SmallDecimal{decimal.negative ? -decimal.digits : decimal.digits, static_cast<int32_t>(decimal.scale)}.text();
+      return true;
+    };
+    Vector long_values(type_, 0);
+    Vector result = numbers<Text>(quick, [&](std::string_view text) -> std::optional<Text> {
+      std::string stored;
+      try {
+        type_.operations().parse(type_, text, {}, stored);
+      } catch (const Error&) {
+        return std::nullopt;
+      }
+      return long_values.store(stored);
+    });
+    result.keep_text_of(long_values);
+    return result;
   }
 
   Vector reals() {

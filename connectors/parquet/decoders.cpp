@@ -33,8 +33,8 @@ size_t count_odd_bytes(std::string_view bytes) {
 }
 
 // Values that each follow their length. Texts that prove to be ASCII are given as such, and need no other check.
-Decoder plain_counted(Type type, std::string_view bytes, const Page& page) {
-  return [type, bytes, page](size_t count) mutable {
+Decoder plain_counted(bool are_texts, std::string_view bytes, const Page& page) {
+  return [are_texts, bytes, page](size_t count) mutable {
     Vector values(TypeId::kBytea, count);
     std::string_view rest = bytes;
     size_t longest = 0;
@@ -50,7 +50,7 @@ Decoder plain_counted(Type type, std::string_view bytes, const Page& page) {
     // A length below 256 is one byte and three zeros.
     const bool is_ascii = longest < 256 && vectorised<count_odd_bytes>({bytes.data(), rest.data()}) == odd_in_lengths;
     bytes = rest;
-    return is_ascii && type.id == TypeId::kText ? values.retyped(type) : values;
+    return is_ascii && are_texts ? values.retyped(TypeId::kText) : values;
   };
 }
 
@@ -66,7 +66,8 @@ Decoder plain(const Field& leaf, std::string_view bytes, const Page& page) {
     };
   }
   if (leaf.physical == Physical::kBytes)
-    return plain_counted(leaf.annotation.kind == Logical::kDecimal ? type : leaf.type, bytes, page);
+    return plain_counted(
+        leaf.annotation.kind != Logical::kDecimal && (leaf.type.id == TypeId::kText || leaf.is_parsed()), bytes, page);
   if (type.id == TypeId::kBytea) {
     return [bytes, width, page](size_t count) mutable {
       Vector values(TypeId::kBytea, count);

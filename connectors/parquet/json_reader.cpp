@@ -82,13 +82,14 @@ void NestedReader::append_content(const Field& field) {
 
 Vector NestedReader::json_values(const Field& field, bool with_repeats, Level level) {
   const Type type = with_repeats ? field.whole_type() : field.type;
-  Vector values(type, absences(field, level).size());
+  Vector values(type, presence_of(field, level).rows);
   Cursor& first = first_cursor(field);
   json_.clear();
   std::string stored;
   size_t row = 0;
   for (size_t bytes = 0; first.has_entry(); json_.clear(), stored.clear()) {
-    const bool begins_row = level.begins_row(first.entries, first.entry);
+    const bool begins_row =
+        level.begins_row(first.entries.repetition[first.entry], first.entries.definition[first.entry]);
     const bool has_value = with_repeats || is_present(field);
     if (has_value) with_repeats ? append_field(field) : append_content(field);
     if (!begins_row) continue;

@@ -48,6 +48,7 @@ void NestedReader::pass_rows(Cursor& cursor, uint64_t count, bool are_wanted) {
     if (are_wanted) {
       entry_bytes_ += (end - first) * (2 * sizeof(uint32_t) + leaf.type.width());
       hold(0);
+      check_value_size(entries.definition.size());
       entries.repetition.insert(entries.repetition.end(), ahead.repetition.data() + first,
                                 ahead.repetition.data() + end);
       entries.definition.insert(entries.definition.end(), ahead.definition.data() + first,
@@ -61,16 +62,25 @@ void NestedReader::pass_rows(Cursor& cursor, uint64_t count, bool are_wanted) {
   entries.values = Vector::concatenate(leaf.type, values);
 }
 
-std::vector<uint8_t> NestedReader::absences(const Field& field, Level level) {
-  const LeafReader::Entries& entries = first_cursor(field).entries;
-  std::vector<uint8_t> flags(entries.definition.size());
-  size_t count = 0;
-  for (size_t i = 0; i < flags.size(); ++i) {
-    flags[count] = entries.definition[i] < field.definition ? 1 : 0;
-    count += level.begins_row(entries, i) ? 1 : 0;
+NestedReader::Presence NestedReader::presence_of(const Field& field, Level level) {
+  const Rows repetition = first_cursor(field).entries.repetition;
+  const Rows definition = first_cursor(field).entries.definition;
+  const Level present{level.depth, field.definition};
+  uint32_t rows = 0;
+  uint32_t present_rows = 0;
+  for (size_t i = 0; i < definition.size(); ++i) {
+    rows += level.begins_row(repetition[i], definition[i]) ? 1 : 0;
+    present_rows += present.begins_row(repetition[i], definition[i]) ? 1 : 0;
   }
-  flags.resize(count);
-  return flags;
+  if (present_rows == rows) return {rows};
+  std::vector<uint8_t> flags(rows + 1);
+  uint8_t* next = flags.data();
+  for (size_t i = 0; i < definition.size(); ++i) {
+    *next = definition[i] < present.definition ? 1 : 0;
+    next += level.begins_row(repetition[i], definition[i]) ? 1 : 0;
+  }
+  flags.pop_back();
+  return {rows, rows - present_rows, std::move(flags)};
 }
 
 Vector NestedReader::whole_values(const Field& field, Level level) {
@@ -81,27 +91,26 @@ Vector NestedReader::whole_values(const Field& field, Level level) {
 Vector NestedReader::values(const Field& field, Level level) {
   if (field.shape == Field::Shape::kLeaf) return leaf_values(field, level);
   if (field.shape == Field::Shape::kJson) return json_values(field, false, level);
-  const std::vector<uint8_t> nulls = absences(field, level);
+  const Presence presence = presence_of(field, level);
   Vector values;
   if (field.shape == Field::Shape::kArray) {
     values = arrays(field.fields[0], field.element(), level).retyped(field.type);
   } else {
     std::vector<Vector> members;
     for (const Field& member : field.fields)
-      require(members.emplace_back(whole_values(member, level)).size() == nulls.size(), kPartsDisagree);
-    values = {field.type, nulls.size(), tenon::Encoding::kFields, Vector::as_children(std::move(members))};
+      require(members.emplace_back(whole_values(member, level)).size() == presence.rows, kPartsDisagree);
+    values = {field.type, presence.rows, tenon::Encoding::kFields, Vector::as_children(std::move(members))};
   }
-  if (std::ranges::count(nulls, 1) > 0) std::ranges::copy(nulls, values.mutable_nulls());
+  if (presence.absent > 0) std::ranges::copy(presence.is_absent, values.mutable_nulls());
   return values;
 }
 
 Vector NestedReader::leaf_values(const Field& leaf, Level level) {
   const LeafReader::Entries& entries = first_cursor(leaf).entries;
-  const std::vector<uint8_t> nulls = absences(leaf, level);
-  const size_t present = std::ranges::count(nulls, 0);
-  require(present == entries.values.size(), kPartsDisagree);
-  if (present == nulls.size()) return entries.values;
-  if (present == 0) return Vector::all_null(leaf.type, nulls.size());
+  const auto [rows, absent, nulls] = presence_of(leaf, level);
+  require(rows - absent == entries.values.size(), kPartsDisagree);
+  if (absent == 0) return entries.values;
+  if (absent == rows) return Vector::all_null(leaf.type, rows);
   Selection places(nulls.size());  // among the values; a NULL borrows the first
   for (uint32_t i = 0, next = 0; i < places.size(); ++i) places[i] = nulls[i] != 0 ? 0 : next++;
   Vector values = entries.values.take(places);
@@ -111,18 +120,20 @@ Vector NestedReader::leaf_values(const Field& leaf, Level level) {
 
 Vector NestedReader::arrays(const Field& repeated, const Field& element, Level level) {
   const Level inner{repeated.depth, repeated.definition};
-  const LeafReader::Entries& entries = first_cursor(repeated).entries;
-  const size_t entry_count = entries.definition.size();
-  check_value_size(entry_count);
-  const std::shared_ptr<uint32_t[]> starts = std::make_shared_for_overwrite<uint32_t[]>(entry_count + 1);
-  size_t size = 0;
+  const Rows repetition = first_cursor(repeated).entries.repetition;
+  const Rows definition = first_cursor(repeated).entries.definition;
+  const std::shared_ptr<uint32_t[]> starts = std::make_shared_for_overwrite<uint32_t[]>(definition.size() + 1);
+  uint32_t* next = starts.get();
   uint32_t element_count = 0;
-  for (size_t i = 0; i < entry_count; ++i) {
-    starts[static_cast<ptrdiff_t>(size)] = element_count;
-    size += level.begins_row(entries, i) ? 1 : 0;
-    element_count += inner.begins_row(entries, i) ? 1 : 0;
+  for (size_t i = 0; i < definition.size(); ++i) {
+    const uint32_t repeats_at = repetition[i];
+    const uint32_t defined_to = definition[i];
+    *next = element_count;
+    next += level.begins_row(repeats_at, defined_to) ? 1 : 0;
+    element_count += inner.begins_row(repeats_at, defined_to) ? 1 : 0;
   }
-  starts[static_cast<ptrdiff_t>(size)] = element_count;
+  *next = element_count;
+  const size_t size = next - starts.get();
   Vector elements = values(element, inner);
   require(elements.size() == element_count, kPartsDisagree);
   return {Type::array_of(element.type), size, tenon::Encoding::kElements, Vector::as_children({std::move(elements)}),

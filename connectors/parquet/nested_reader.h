@@ -35,9 +35,15 @@ class NestedReader {
     uint32_t depth = 0;
     uint32_t definition = 0;
 
-    [[nodiscard]] bool begins_row(const LeafReader::Entries& entries, size_t i) const {
-      return entries.repetition[i] <= depth && entries.definition[i] >= definition;
+    [[nodiscard]] bool begins_row(uint32_t repeats_at, uint32_t defined_to) const {
+      return (static_cast<int>(repeats_at <= depth) & static_cast<int>(defined_to >= definition)) != 0;
     }
+  };
+
+  struct Presence {
+    size_t rows = 0;
+    size_t absent = 0;
+    std::vector<uint8_t> is_absent;  // empty if the field is in every row
   };
 
   void add_cursors(const File& file, const Field& field, const RowGroup& group, BufferPool& buffers);
@@ -52,8 +58,7 @@ class NestedReader {
   [[nodiscard]] Vector leaf_values(const Field& leaf, Level level);
   [[nodiscard]] Vector arrays(const Field& repeated, const Field& element, Level level);
   [[nodiscard]] Vector json_values(const Field& field, bool with_repeats, Level level);
-  // A byte for each row, which is 1 where the field is absent.
-  [[nodiscard]] std::vector<uint8_t> absences(const Field& field, Level level);
+  [[nodiscard]] Presence presence_of(const Field& field, Level level);
 
   // JSON is made an entry at a time.
   // If not, passes the one entry that each of its leaves has in its place.

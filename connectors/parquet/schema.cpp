@@ -264,7 +264,7 @@ Vector texts_from(const Field& leaf, const Vector& stored) {
 Vector from_bytes(const Field& leaf, const Vector& stored) {
   constexpr int64_t kJulianDayOf1970 = 2'440'588;
   const Type type = leaf.type;
-  if (leaf.is_parsed()) return cast(texts_from(leaf, stored), type);
+  if (leaf.is_parsed()) return cast(stored.type().id == TypeId::kText ? stored : texts_from(leaf, stored), type);
   switch (type.id) {
     case TypeId::kText: return texts_from(leaf, stored);
     case TypeId::kNumeric:

@@ -5,6 +5,7 @@
 #include "expression/aggregates/state_accumulator.h"
 #include "expression/families.h"
 #include "expression/numeric/decimal_sum.h"
+#include "types/decimal/small.h"
 #include "types/key.h"
 #include "types/numbers/scaled.h"
 
@@ -198,18 +199,25 @@ struct ExtremeByKey {
   struct State {
     std::string key;
     std::optional<std::string> stored;
+    SmallDecimal small{0, -1};  // the same, if it is one
   };
   Type type;
   Pick pick;
 
-  void add(State& state, std::string_view stored) const {
+  void add(State& state, const Text& stored) const {
+    const bool is_small = type.id == TypeId::kPlainNumeric && SmallDecimal::is_in(stored);
+    const SmallDecimal small = SmallDecimal::of(stored);
+    if (is_small && small.scale == state.small.scale &&
+        (pick == Pick::kLeast ? small.scaled >= state.small.scaled : small.scaled <= state.small.scaled))
+      return;
+    count_work(stored.size());
     std::string key;
-    append_key(key, type, stored);
+    append_key(key, type, stored.view());
     if (!state.stored || (pick == Pick::kLeast ? key <= state.key : key >= state.key))
-      state = {std::move(key), std::string(stored)};
+      state = {std::move(key), std::string(stored.view()), is_small ? small : State().small};
   }
   void merge(State& state, const State& other) const {
-    if (other.stored) add(state, *other.stored);
+    if (other.stored) add(state, Text(*other.stored));
   }
   [[nodiscard]] static std::optional<std::string_view> finish(const State& state) { return state.stored; }
   [[nodiscard]] static size_t extra_bytes(const State& state) {
@@ -225,7 +233,7 @@ Overload extreme_overload(Pick pick) {
             binding.accumulator = visit_storage(type, [&]<typename T>() {
               if constexpr (std::is_same_v<T, Text>) {
                 if (type.has_key() && pick != Pick::kFirst)
-                  return state_accumulator<std::string_view, std::string_view>(type, ExtremeByKey{type, pick});
+                  return state_accumulator<std::string_view, Text>(type, ExtremeByKey{type, pick});
                 return state_accumulator<std::string_view, Text>(type, ExtremeText{pick});
               } else {
                 return state_accumulator<T, T>(type, Extreme<T>{pick});

@@ -1,14 +1,10 @@
 #include "types/json/form.h"
 
+#include "types/json/members.h"
 #include "types/json/strings.h"
 
 namespace tenon {
 namespace {
-
-std::optional<size_t> position_of_index(int64_t index, size_t size) {
-  const auto position = static_cast<size_t>(index < 0 ? index + static_cast<int64_t>(size) : index);
-  return position < size ? std::optional(position) : std::nullopt;
-}
 
 class TextForm final : public JsonForm {
  public:
@@ -17,29 +13,38 @@ class TextForm final : public JsonForm {
     return trim_json(whole);
   }
   [[nodiscard]] JsonKind kind(Stored value) const override { return kind_of_json(value); }
-  size_t size(Stored container) override { return reader_.members(container).size(); }
+  size_t size(Stored container) override {
+    size_t count = 0;
+    for (JsonMembers member(container); member.next();) count_turn(++count);
+    return count;
+  }
   std::vector<Member> members(Stored container) override {
     std::vector<Member> all;
-    for (const auto& [key, value] : reader_.members(container)) {
+    for (JsonMembers member(container); member.next();) {
+      const std::string_view key = member.key_token;
       count_work(key.size() + 16);
-      all.push_back({std::string(key.empty() ? key : unquoted_json(key, scratch_)), value});
+      all.push_back({std::string(key.empty() ? key : unquoted_json(key, scratch_)), member.value});
     }
     return all;
   }
   Item element(Stored container, int64_t index) override {
-    const std::span<const JsonReader::Member> all = reader_.members(container);
-    const std::optional<size_t> position = position_of_index(index, all.size());
-    return position ? Item(all[*position].value) : std::nullopt;
+    if (index < 0) index += static_cast<int64_t>(size(container));
+    for (JsonMembers member(container); index >= 0 && member.next(); count_turn(--index)) {
+      if (index == 0) return member.value;
+    }
+    return std::nullopt;
   }
   // Of two equal keys the later one counts.
   Item field(Stored value, std::string_view key) override {
-    if (kind(value) != JsonKind::kObject) return std::nullopt;
-    const std::span<const JsonReader::Member> all = reader_.members(value);
-    for (size_t i = all.size(); i-- > 0; count_turn(i)) {
-      if (all[i].key_token.size() >= key.size() + 2 && unquoted_json(all[i].key_token, scratch_) == key)
-        return all[i].value;
+    if (!value.starts_with('{')) return std::nullopt;
+    Item found;
+    size_t turn = 0;
+    for (JsonMembers member(value); member.next(); count_turn(++turn)) {
+      const std::string_view token = member.key_token;
+      const bool may_match = token.size() >= key.size() + 2 && (key.empty() || token[1] == key[0] || token[1] == '\\');
+      if (may_match && unquoted_json(token, scratch_) == key) found = member.value;
     }
-    return std::nullopt;
+    return found;
   }
   std::string_view json(Stored value) override { return value; }
   Item text(Stored value) override {
@@ -67,8 +72,8 @@ class BinaryForm final : public JsonForm {
     return all;
   }
   Item element(Stored container, int64_t index) override {
-    const std::optional<size_t> position = position_of_index(index, size(container));
-    return position ? Item(Jsonb(container)[*position].stored()) : std::nullopt;
+    const auto position = static_cast<size_t>(index < 0 ? index + static_cast<int64_t>(size(container)) : index);
+    return position < size(container) ? Item(Jsonb(container)[position].stored()) : std::nullopt;
   }
   Item field(Stored value, std::string_view key) override {
     const std::optional<Jsonb> found = Jsonb(value).find(key);

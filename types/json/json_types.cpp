@@ -1,6 +1,7 @@
 // json, which is stored as the text that was given, and jsonb.
 #include "core/statement_context.h"
 #include "types/binary.h"
+#include "types/json/parser_room.h"
 #include "types/json/reader.h"
 
 namespace tenon {
@@ -10,24 +11,51 @@ constexpr char kJsonbBinaryVersion = 1;
 
 constexpr size_t kShortJsonBytes = 4096;
 
-// Making a reader takes longer than reading a short text. This one outlives the statement, and never grows.
-JsonReader& reader_of_short_texts() {
-  thread_local std::unique_ptr<JsonReader> kept;
-  if (!kept) {
-    const PoolScope scope(MemoryPool::process());
-    auto reader = std::make_unique<JsonReader>();
-    reader->check("[" + std::string(kShortJsonBytes, ' ') + "]");
-    kept = std::move(reader);
+// Making these takes longer than reading a short text. They outlive the statement, and never grow.
+struct ShortTextReaders {
+  ShortTextReaders() {
+    reader.check("[" + std::string(kShortJsonBytes, ' ') + "]");
+    make_room(strict, kShortJsonBytes, kMaxJsonDepth);
+    if (document.allocate(kShortJsonBytes) != simdjson::SUCCESS) throw std::bad_alloc();
   }
-  return *kept;
+
+  static ShortTextReaders& of_thread() {
+    thread_local std::unique_ptr<ShortTextReaders> kept;
+    if (!kept) {
+      const PoolScope scope(MemoryPool::process());
+      kept = std::make_unique<ShortTextReaders>();
+    }
+    return *kept;
+  }
+
+  // It is the quicker, but refuses some valid JSON, such as a number that no double holds.
+  bool strict_parser_takes(std::string_view text) {
+    count_work(text.size());
+    text.copy(padded.data(), text.size());
+    return strict.parse_into_document(document, padded.data(), text.size(), false).error() == simdjson::SUCCESS;
+  }
+
+  JsonReader reader;
+  simdjson::dom::parser strict;
+  simdjson::dom::document document;
+  std::array<char, kShortJsonBytes + simdjson::SIMDJSON_PADDING> padded{};
+};
+
+void check_json(std::string_view text) {
+  if (text.size() > kShortJsonBytes) return JsonReader().check(text);
+  ShortTextReaders& readers = ShortTextReaders::of_thread();
+  if (!readers.strict_parser_takes(text)) readers.reader.check(text);
 }
 
 void parse_json(const Type& type, std::string_view text, const CastOptions& /*options*/, std::string& out) {
-  std::optional<JsonReader> own;
-  JsonReader& reader = text.size() <= kShortJsonBytes ? reader_of_short_texts() : own.emplace();
-  if (type.id == TypeId::kJsonb) return reader.append_jsonb(out, text);
-  reader.check(text);
-  out += text;
+  if (type.id == TypeId::kJson) {
+    check_json(text);
+    out += text;
+  } else if (text.size() > kShortJsonBytes) {
+    JsonReader().append_jsonb(out, text);
+  } else {
+    ShortTextReaders::of_thread().reader.append_jsonb(out, text);
+  }
 }
 
 void print_json(const Type& type, Stored value, const TimeZone& /*zone*/, std::string& out) {
@@ -86,7 +114,8 @@ extern constexpr TypeOperations kJsonType{.name = "json",
                                           .print = print_json,
                                           .to_binary = json_to_binary,
                                           .from_binary = json_from_binary,
-                                          .is_comparable = false};
+                                          .is_comparable = false,
+                                          .check = check_json};
 extern constexpr TypeOperations kJsonbType{.name = "jsonb",
                                            .internal_name = "jsonb",
                                            .oid = 3802,

@@ -1,6 +1,7 @@
 #include "types/json/reader.h"
 
 #include "types/decimal/decimal.h"
+#include "types/json/members.h"
 #include "types/json/parser_room.h"
 #include "types/json/strings.h"
 
@@ -8,8 +9,6 @@ namespace tenon {
 namespace {
 
 namespace ondemand = simdjson::ondemand;
-
-bool is_json_blank(char c) { return c == ' ' || c == '\n' || c == '\t' || c == '\r'; }
 
 void visit_scalar(std::string_view token, JsonReader::Visitor& visitor) {
   if (token.starts_with('"')) {
@@ -48,12 +47,6 @@ void visit_value(ondemand::value value, JsonReader::Visitor& visitor, size_t dep
     }
   }
   visitor.close(kind);
-}
-
-std::string_view text_of_value(ondemand::value value) {
-  const std::string_view token = value.raw_json_token();
-  if (token.starts_with('[')) return trim_json(value.get_array().value().raw_json().value());
-  return trim_json(token.starts_with('{') ? value.get_object().value().raw_json().value() : token);
 }
 
 class CharacterCheck final : public JsonReader::Visitor {
@@ -170,24 +163,6 @@ void JsonReader::check_characters(std::string_view text) {
 void JsonReader::append_jsonb(std::string& out, std::string_view text) {
   JsonbMaker maker(out);
   walk(text, maker);
-}
-
-std::span<const JsonReader::Member> JsonReader::members(std::string_view text) {
-  check_json_size(text.size());
-  members_.clear();
-  const auto original = [&](std::string_view part) {
-    count_work(16);
-    return text.substr(part.data() - parser_->padded.data(), part.size());
-  };
-  parser_->read(text, [&](ondemand::document& document) {
-    if (kind_of_json(text) == JsonKind::kArray) {
-      for (ondemand::value element : document.get_array()) members_.push_back({{}, original(text_of_value(element))});
-      return;
-    }
-    for (ondemand::field field : document.get_object())
-      members_.push_back({original(key_token_of(field)), original(text_of_value(field.value()))});
-  });
-  return members_;
 }
 
 }  // namespace tenon

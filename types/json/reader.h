@@ -26,12 +26,6 @@ class JsonReader {
     virtual void scalar(std::string_view /*token*/) {}
   };
 
-  // Both parts lie in the text that was read. An array's element has no key.
-  struct Member {
-    std::string_view key_token;
-    std::string_view value;
-  };
-
   JsonReader();
   ~JsonReader();
 
@@ -40,14 +34,11 @@ class JsonReader {
   // Throws too if a string has an escape that is no character.
   void check_characters(std::string_view text);
   void append_jsonb(std::string& out, std::string_view text);
-  // Of a valid array or object. The result lasts until the next call.
-  [[nodiscard]] std::span<const Member> members(std::string_view text);
 
  private:
   struct Parser;
 
   std::unique_ptr<Parser> parser_;
-  std::vector<Member> members_;
 };
 
 }  // namespace tenon

@@ -51,8 +51,8 @@ void zoned_time_to_binary(const Type& /*type*/, Stored value, std::string& out) 
   put_big_endian(out, -time.seconds_east);
 }
 
-int32_t checked_offset(int64_t micros_east) {
-  if (std::abs(micros_east) >= kMicrosPerDay)
+int32_t checked_offset(int64_t micros_east, int64_t limit = kMicrosPerDay) {
+  if (std::abs(micros_east) >= limit)
     throw Error(SqlState::kInvalidTimeZoneDisplacement, "time zone displacement out of range");
   return static_cast<int32_t>(micros_east / kMicrosPerSecond);
 }
@@ -60,7 +60,8 @@ int32_t checked_offset(int64_t micros_east) {
 void zoned_time_from_binary(const Type& type, BinaryInput& input, std::string& out) {
   const auto micros = input.number<int64_t>();
   if (micros < 0 || micros > kMicrosPerDay) throw Error(SqlState::kDatetimeFieldOverflow, "time out of range");
-  append_zoned_time(out, {micros, checked_offset(input.number<int32_t>() * -kMicrosPerSecond)}, type);
+  constexpr int64_t kLimitOfInput = 16 * kMicrosPerHour;
+  append_zoned_time(out, {micros, checked_offset(input.number<int32_t>() * -kMicrosPerSecond, kLimitOfInput)}, type);
 }
 
 void convert_zoned_time(const Type& from, Stored value, const Type& to, const CastOptions& options, std::string& out) {
