@@ -122,8 +122,12 @@ Vector column_in(const Frame& frame, ColumnId position) {
 }
 
 bool is_of_dictionary(const Expr& expr, const Frame& frame) {
-  return expr.sole_column < Expr::kSeveralColumns && !expr.is_column() && !expr.is_volatile &&
-         frame.batch.columns[expr.sole_column].encoding() == Encoding::kDictionary;
+  if (expr.sole_column >= Expr::kSeveralColumns || expr.is_column() || expr.is_volatile) return false;
+  const Vector& column = frame.batch.columns[expr.sole_column];
+  // Comparing a number or a time with a constant takes less than looking the answer up.
+  const bool is_trivial = expr.type.id == TypeId::kBoolean && expr.node_count <= 3 && !expr.can_fail &&
+                          column.type().storage() != Storage::kText;
+  return column.encoding() == Encoding::kDictionary && !is_trivial;
 }
 
 Vector evaluate_by_entries(const Expr& expr, const Frame& frame) {

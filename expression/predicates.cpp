@@ -38,13 +38,13 @@ const Comparison* find_comparison(std::string_view name) {
   return found == kComparisons.end() ? nullptr : found;
 }
 
-// NULL rows hold valid values, so the loops need not skip them.
-template <typename T>
+// NULL rows hold valid values, so the loops need not skip them. A step of 0 reads a constant's one value.
+template <typename T, size_t kStepOfA, size_t kStepOfB>
 void compare_rows(const T* a, const T* b, size_t size, Comparison comparison, uint8_t* __restrict out) {
   if (comparison.ordering) {
-    for (size_t i = 0; i < size; ++i) out[i] = sql_less(a[i], b[i]) != comparison.negated;
+    for (size_t i = 0; i < size; ++i) out[i] = sql_less(a[i * kStepOfA], b[i * kStepOfB]) != comparison.negated;
   } else {
-    for (size_t i = 0; i < size; ++i) out[i] = sql_equal(a[i], b[i]) != comparison.negated;
+    for (size_t i = 0; i < size; ++i) out[i] = sql_equal(a[i * kStepOfA], b[i * kStepOfB]) != comparison.negated;
   }
 }
 
@@ -53,8 +53,15 @@ Vector compare(const Comparison& comparison, const Call& call) {
   const Vector first = keys_of(call.args[comparison.swapped ? 1 : 0]);
   const Vector second = keys_of(call.args[comparison.swapped ? 0 : 1]);
   visit_storage(first.type(), [&]<typename T>() {
-    vectorised<compare_rows<T>>(first.data<T>(), second.data<T>(), call.size, comparison,
-                                result.mutable_data<uint8_t>());
+    auto* out = result.mutable_data<uint8_t>();
+    const auto one = [](const Vector& constant) { return constant.children()->front().data<T>(); };
+    if (second.encoding() == Encoding::kConstant) {
+      vectorised<compare_rows<T, 1, 0>>(first.data<T>(), one(second), call.size, comparison, out);
+    } else if (first.encoding() == Encoding::kConstant) {
+      vectorised<compare_rows<T, 0, 1>>(one(first), second.data<T>(), call.size, comparison, out);
+    } else {
+      vectorised<compare_rows<T, 1, 1>>(first.data<T>(), second.data<T>(), call.size, comparison, out);
+    }
   });
   return result;
 }

@@ -1,4 +1,5 @@
 // The part of Vector that makes the encodings other than the flat one, and turns them into flat values.
+#include "core/vectorised.h"
 #include "types/arrays/array.h"
 #include "vector/vector.h"
 
@@ -32,9 +33,19 @@ Vector pack_elements(const Type& type, const Vector& elements, const uint32_t* s
   return arrays;
 }
 
+void gather_indexes(const uint32_t* from, Rows rows, uint32_t* __restrict to) {
+  for (size_t i = 0; i < rows.size(); ++i) to[i] = from[rows[i]];
+}
+
+template <typename T>
+void fill_values(T* __restrict values, size_t size, T value) {
+  for (size_t i = 0; i < size; ++i) values[i] = value;
+}
+
 Vector filled_with(const Vector& one, size_t size) {
   Vector all(one.type(), size);
-  visit_storage(one.type(), [&]<typename T>() { std::fill_n(all.mutable_data<T>(), size, *one.data<T>()); });
+  visit_storage(one.type(),
+                [&]<typename T>() { vectorised<fill_values<T>>(all.mutable_data<T>(), size, *one.data<T>()); });
   return all;
 }
 
@@ -113,11 +124,7 @@ Vector Vector::pick(Rows rows, std::vector<Picked>& shared) const {
   auto found = std::ranges::find(shared, from, &Picked::from);
   if (found == shared.end()) {
     const std::shared_ptr<uint32_t[]> to = std::make_shared_for_overwrite<uint32_t[]>(rows.size() + 1);
-    if (from == nullptr) {
-      std::ranges::copy(rows, to.get());
-    } else {
-      std::ranges::transform(rows, to.get(), [from](uint32_t row) { return from[row]; });
-    }
+    from == nullptr ? void(std::copy(rows.begin(), rows.end(), to.get())) : gather_indexes(from, rows, to.get());
     found = shared.insert(found, {from, to});
   }
   if (from == nullptr) return {type_, rows.size(), Encoding::kDictionary, as_children({*this}), found->to};

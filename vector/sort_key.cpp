@@ -32,6 +32,9 @@ Vector keys_of(const Vector& values) {
       keys.set_null(row);
     } else if (are_decimals && SmallDecimal::is_in(values.data<Text>()[row])) {
       keys.mutable_data<Text>()[row] = SmallDecimal::of(values.data<Text>()[row]).key();
+    } else if (row > 0 && !values.is_null(row - 1) && values.data<Text>()[row] == values.data<Text>()[row - 1]) {
+      // A join repeats the values of its master.
+      keys.mutable_data<Text>()[row] = keys.data<Text>()[row - 1];
     } else {
       key.clear();
       append_key(key, type, values.stored(row));

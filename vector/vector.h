@@ -141,9 +141,11 @@ class Vector {
   TextHeap& own_heap();
   [[nodiscard]] const uint8_t* decoded_values() const {
     const uint8_t* values = parts_->decoded.load(std::memory_order_acquire);
-    return (values != nullptr ? values : decode()) + size_t{offset_} * width_;
+    if (values == nullptr) [[unlikely]]
+      values = decode();
+    return values + size_t{offset_} * width_;
   }
-  [[gnu::cold]] const uint8_t* decode() const;
+  [[nodiscard]] const uint8_t* decode() const;
   [[nodiscard]] Vector pick(Rows rows, std::vector<Picked>& shared) const;
   void take_nulls(const Vector& from, Rows rows);
 

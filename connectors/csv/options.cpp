@@ -38,6 +38,10 @@ bool take_last_word(std::string_view& text, std::string_view word) {
 }
 
 std::optional<Type> parse_type(std::string_view text) {
+  if (text.ends_with("[]") && !text.ends_with("][]")) {
+    const std::optional<Type> element = parse_type(text.substr(0, text.size() - 2));
+    return element ? std::optional(Type::array_of(*element)) : std::nullopt;
+  }
   const std::string name = ascii_lower(trim_blanks(take_while(text, [](char c) { return c != '('; })));
   std::vector<int> modifiers;
   if (take_char(text, '(')) {

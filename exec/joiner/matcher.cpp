@@ -137,7 +137,7 @@ Batch Matcher::settle_detail(const Batch& detail, Rows rows, const uint8_t* stat
   }
   wanted.resize(count);
   their_states.resize(count);
-  return alone(1 - master_side_, their_states, [&](size_t column) { return detail.columns[column].pick(wanted); });
+  return alone(1 - master_side_, their_states, [&](size_t column) { return detail.columns[column].take(wanted); });
 }
 
 Batch Matcher::settle_master(std::span<const MasterRef> rows, const MasterRows& master) const {

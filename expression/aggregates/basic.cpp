@@ -165,21 +165,22 @@ struct ExtremeText {
     bool set = false;
   };
   Pick pick;
+  uint64_t flip = pick == Pick::kLeast ? UINT64_MAX : 0;
 
   [[gnu::always_inline]] void add(State& state, const Text& value) const {
-    const uint64_t flip = pick == Pick::kLeast ? UINT64_MAX : 0;
+    const auto prefix = static_cast<uint32_t>(__builtin_bswap32(static_cast<uint32_t>(value.head() >> 32)) ^ flip);
+    if (prefix < state.prefix) return;
     uint64_t rest = 0;
     std::memcpy(&rest, value.data() + 4, sizeof(rest));
     rest = __builtin_bswap64(rest) ^ flip;
-    const auto prefix = static_cast<uint32_t>(__builtin_bswap32(static_cast<uint32_t>(value.head() >> 32)) ^ flip);
     if ((UInt128{prefix} << 64 | rest) >= (UInt128{state.prefix} << 64 | state.rest)) [[unlikely]]
       challenge(state, value, prefix, rest);
   }
   [[gnu::noinline]] void challenge(State& state, const Text& value, uint32_t prefix, uint64_t rest) const {
     if (state.set && pick == Pick::kFirst) return;
-    if (state.set && prefix == state.prefix && rest == state.rest &&
-        (pick == Pick::kLeast ? value.view() >= state.text : value.view() <= state.text))
-      return;
+    const bool starts_alike = state.set && prefix == state.prefix && rest == state.rest;
+    if (starts_alike && value.is_inline() && value.size() == state.text.size()) return;
+    if (starts_alike && (pick == Pick::kLeast ? value.view() >= state.text : value.view() <= state.text)) return;
     state.text = value.view();
     state.rest = pick == Pick::kFirst ? UINT64_MAX : rest;
     state.prefix = pick == Pick::kFirst ? UINT32_MAX : prefix;

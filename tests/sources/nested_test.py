@@ -71,7 +71,7 @@ class NestedTest(ServersTest):
         self.rows(TYPES, f"COPY ({ROWS}) TO 't.jsonl'")
         columns = "n int, a int[], tier tier, exact numeric[], span interval, home place, homes place[]"
         table = f"CREATE FOREIGN TABLE t ({columns}) SERVER files OPTIONS (path 't.jsonl')"
-        self.assertEqual(self.rows(TYPES, table, "TABLE t"), self.rows(TYPES, ROWS))
+        self.assertEqual(self.rows(table, "TABLE t"), self.rows(ROWS))
         for odd in ("[1, [2]]", '["x"]', '{"a": 1}'):
             Path("odd.jsonl").write_text(f'{{"a": [1]}}\n{{"a": {odd}}}\n')
             self.assertIn("line 2", self.error("SELECT * FROM read_json('odd.jsonl', types => 'a integer[]')"))

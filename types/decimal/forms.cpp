@@ -69,9 +69,28 @@ void decimal_from_binary(const Type& type, BinaryInput& input, std::string& out)
   scaled ? WideDecimal{*scaled, groups.scale()}.store(out) : store_within(type, Decimal::parse(groups.text()), out);
 }
 
+// Of a finite number that is not 0.
+void append_key_of_digits(std::string& out, std::string_view digits, int scale, bool is_negative) {
+  count_work(8 * digits.size());
+  const uint64_t flip = is_negative ? UINT64_MAX : 0;
+  put_big_endian<uint32_t>(out, ((kKeyOfNoWholeDigits + digits.size() - scale) ^ flip) << 8);
+  out.pop_back();
+  digits = digits.substr(0, digits.find_last_not_of('0') + 1);
+  for (size_t start = 0; start < digits.size();) {
+    uint64_t group = 0;
+    for (const size_t end = start + SmallDecimal::kDigits; start < end; ++start)
+      group = group * 10 + (start < digits.size() ? digits[start] - '0' : 0);
+    put_big_endian(out, (group << 1 | (start < digits.size() ? 1 : 0)) ^ flip);
+  }
+}
+
 void decimal_key(const Type& /*type*/, Stored value, std::string& out) {
-  const std::optional<SmallDecimal> small = as_small(value);
-  small ? void(out += small->key().view()) : Decimal::load(value).append_key(out);
+  if (const std::optional<SmallDecimal> small = as_small(value)) return void(out += small->key().view());
+  const std::optional<WideDecimal> wide = WideDecimal::of(value);
+  if (!wide || wide->scaled == 0) return Decimal::load(value).append_key(out);
+  std::array<char, Type::kMaxPrecision + 1> digits{};
+  const char* end = fmt::format_to(digits.data(), "{}", wide->scaled < 0 ? -wide->scaled : wide->scaled);
+  append_key_of_digits(out, {digits.data(), end}, wide->scale, wide->scaled < 0);
 }
 
 void to_decimal(const Type& from, Stored value, const Type& to, const CastOptions& /*options*/, std::string& out) {
@@ -182,18 +201,7 @@ double Decimal::to_double() const {
 void Decimal::append_key(std::string& out) const {
   if (!is_finite()) return out.push_back(is_nan() ? '\xFF' : sign() > 0 ? '\xFE' : '\0');
   if (scaled_ == 0) return out.push_back(kKeyOfZero);
-  std::string digits = mpz_class(::abs(scaled_)).get_str();
-  count_work(8 * digits.size());
-  const uint64_t flip = sign() < 0 ? UINT64_MAX : 0;
-  put_big_endian<uint32_t>(out, ((kKeyOfNoWholeDigits + digits.size() - scale_) ^ flip) << 8);
-  out.pop_back();
-  digits.erase(digits.find_last_not_of('0') + 1);
-  for (size_t start = 0; start < digits.size();) {
-    uint64_t group = 0;
-    for (const size_t end = start + SmallDecimal::kDigits; start < end; ++start)
-      group = group * 10 + (start < digits.size() ? digits[start] - '0' : 0);
-    put_big_endian(out, (group << 1 | (start < digits.size() ? 1 : 0)) ^ flip);
-  }
+  append_key_of_digits(out, mpz_class(::abs(scaled_)).get_str(), scale_, sign() < 0);
 }
 
 extern constexpr TypeOperations kPlainNumericType{"numeric",
