@@ -42,7 +42,7 @@ Selection drawn(size_t count, size_t bound, std::mt19937& random) {
 Vector in_any_encoding(std::mt19937& random) {
   constexpr size_t kSize = 700;
   const auto entries = Vector::as_children({texts({"a", "NULL", "", "one that is too long to be inline"})});
-  const Vector words = dictionary(entries, drawn(kSize, 4, random));
+  Vector words = dictionary(entries, drawn(kSize, 4, random));
   Selection starts = drawn(kSize + 1, kSize, random);
   std::ranges::sort(starts);
   const std::array fields{words, Vector::constant(Value::integer(7), kSize)};
