@@ -308,14 +308,19 @@ class OdbcConnection final : public remote::Connection {
     if (!SQL_SUCCEEDED(statistics(rows->get(), names.catalog(), SQL_NTS, names.schema(), SQL_NTS, names.table(),
                                   SQL_NTS, SQL_INDEX_ALL, SQL_QUICK)))
       return;
+    // MariaDB's driver finds no primary key on MySQL 8 and later.
+    const bool seeks_primary_key = product_ == Product::kMysql && relation.indexes.empty();
+    remote::Index primary_key{.is_primary = true};
     while (rows->fetch()) {
-      const std::array parts{rows->text(3), rows->text(6), rows->text(7), rows->text(8), rows->text(10)};
-      const auto& [non_unique, kind, place_in_index, column, cardinality] = parts;
+      const std::array parts{rows->text(3), rows->text(5), rows->text(6), rows->text(7), rows->text(8), rows->text(10)};
+      const auto& [non_unique, index, kind, place_in_index, column, cardinality] = parts;
+      if (seeks_primary_key && index == "PRIMARY") primary_key.columns.emplace_back(column, false);
       if (const double count = std::strtod(cardinality.c_str(), nullptr);
           count > 0 && (kind == "0" || non_unique == "0"))
         relation.estimated_rows = count;
       if (place_in_index == "1") relation.indexes.push_back({{{column, false}}});
     }
+    if (!primary_key.columns.empty()) relation.indexes.insert(relation.indexes.begin(), std::move(primary_key));
   }
 
   remote::Login login_;

@@ -10,8 +10,9 @@ namespace tenon::connectors::sqlite {
 namespace {
 
 constexpr int kStepsBetweenChecks = 10'000;
-constexpr int kLockPauseMilliseconds = 5;
-constexpr int kLockAttempts = 2'000;
+// A program that commits without rest leaves only short gaps.
+constexpr int kLockPauseMilliseconds = 1;
+constexpr int kLockAttempts = 10'000;
 
 static_assert(static_cast<int>(StorageClass::kInteger) == SQLITE_INTEGER &&
               static_cast<int>(StorageClass::kFloat) == SQLITE_FLOAT &&
