@@ -11,7 +11,7 @@ using connectors::sqlite::Database;
 using connectors::sqlite::query_integer;
 using connectors::sqlite::Statement;
 
-constexpr int64_t kApplicationId = connectors::kCatalogApplicationId;
+constexpr int64_t kApplicationId = kCatalogApplicationId;
 
 Error damaged(const Database& database) {
   return Error(SqlState::kDataCorrupted, "{} is damaged", database.description()).hint("Restore it from a copy.");
@@ -90,7 +90,7 @@ void visit_differing(const Map& map, const Map& other, Visit visit) {
 
 // SQLite would make the file readable by all, and gives its side files the same mode.
 const std::filesystem::path& created_if_missing(const std::filesystem::path& path) {
-  connectors::create_private_file(path);
+  create_private_file(path);
   return path;
 }
 
@@ -111,7 +111,7 @@ CatalogFile::CatalogFile(const std::filesystem::path& path)
 
 // SQLite notices neither a rename over its file nor a copy into it that has seen as many commits.
 void CatalogFile::follow_path() {
-  const auto stamp = connectors::FileStamp::of(file_.path());
+  const auto stamp = FileStamp::of(file_.path());
   if (is_writing_ || stamp == stamp_) return;
   stamp_.reset();
   loaded_version_.reset();
@@ -168,7 +168,7 @@ void CatalogFile::write(const std::function<void()>& work) {
   }
   is_writing_ = false;
   // Otherwise each change would be followed by loading the whole catalog again.
-  if (const auto stamp = connectors::FileStamp::of(file_.path()); stamp.inode == stamp_->inode) stamp_ = stamp;
+  if (const auto stamp = FileStamp::of(file_.path()); stamp.inode == stamp_->inode) stamp_ = stamp;
 }
 
 std::optional<Contents> CatalogFile::load_if_changed() {

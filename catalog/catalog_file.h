@@ -2,12 +2,12 @@
 #pragma once
 
 #include <functional>
-
 #include <span>
+
 #include "catalog/snapshot.h"
-#include "connectors/file_stamp.h"
-#include "connectors/files/protected_file.h"
 #include "connectors/sqlite/database.h"
+#include "io/file_stamp.h"
+#include "io/protected_file.h"
 
 namespace tenon::catalog {
 
@@ -59,12 +59,12 @@ class CatalogFile {
     connectors::sqlite::Statement(database_, sql, parameters...).step();
   }
 
-  connectors::ProtectedFile file_;
+  ProtectedFile file_;
   connectors::sqlite::Database database_;
   std::filesystem::path directory_;
   std::optional<int64_t> loaded_version_;
   // Of the file as it was opened or last written. Nothing if it must be opened again.
-  std::optional<connectors::FileStamp> stamp_;
+  std::optional<FileStamp> stamp_;
   bool is_writing_ = false;
 };
 

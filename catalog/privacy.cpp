@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "connectors/files/protected_file.h"
+#include "io/protected_file.h"
 
 namespace tenon::catalog {
 namespace {
@@ -41,7 +41,7 @@ bool make_private(const std::filesystem::path& file) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return true;
   if ((status.st_mode & (S_IWGRP | S_IRWXO)) == S_IWGRP) return true;
-  for (const char* ending : connectors::kSideFileEndings) {
+  for (const char* ending : kSideFileEndings) {
     // A link there could lead to any file.
     if (!std::filesystem::is_symlink(path + ending, ignored)) keep_to_owner(path + ending);
   }

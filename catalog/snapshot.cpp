@@ -105,7 +105,7 @@ connectors::TableDefinition Snapshot::definition_of(const Relation& relation) co
 }
 
 std::vector<connectors::RemoteTable> Snapshot::list_remote_tables(const Server& server, std::string_view remote_schema,
-                                                                  const connectors::Caller& caller) const {
+                                                                  const Caller& caller) const {
   return connectors::find_wrapper(server.wrapper)
       .list_tables({"", server.options, {}, {}, directory_, server.name}, remote_schema, caller);
 }

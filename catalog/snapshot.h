@@ -123,7 +123,7 @@ class Snapshot {
   // For IMPORT FOREIGN SCHEMA. Each can go to Change::add_table as it is.
   [[nodiscard]] std::vector<connectors::RemoteTable> list_remote_tables(const Server& server,
                                                                         std::string_view remote_schema,
-                                                                        const connectors::Caller& caller = {}) const;
+                                                                        const Caller& caller = {}) const;
 
  protected:
   [[nodiscard]] static uint64_t new_epoch();

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "connectors/caller.h"
-#include "connectors/options.h"
-#include "connectors/table.h"
 #include "connectors/target.h"
+#include "io/caller.h"
+#include "source/options.h"
+#include "source/table.h"
 
 namespace tenon::connectors {
 

@@ -1,9 +1,9 @@
 #include "connectors/remembered_tables.h"
 
 #include <mutex>
+#include <numeric>
 #include <utility>
 
-#include <numeric>
 #include "cache/record.h"
 #include "cache/type_record.h"
 
@@ -72,6 +72,12 @@ class RememberedTable final : public Table {
 
 std::string RememberedTables::record_of(const Table& table) {
   const TableFacts& facts = table.describe();
+  // A record does not hold what the binder must know of such columns, so their table is opened each time.
+  const auto is_special = [](const ColumnTraits& traits) {
+    return traits.is_untyped || traits.holds_only_numbers || traits.is_misordered;
+  };
+  if (facts.takes_any_column || std::ranges::any_of(facts.traits, is_special))
+    return cache::make_record({cache::make_record({"", table.identity})});
   std::string columns;
   for (const auto& [name, type, nullable] : facts.columns) {
     columns += cache::make_record({name}) + cache::record_of_type(type) + cache::make_record({nullable ? "1" : "0"});

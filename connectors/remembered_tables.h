@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "connectors/table.h"
+#include "source/table.h"
 
 namespace tenon::connectors {
 

@@ -4,8 +4,8 @@
 #include <list>
 #include <mutex>
 
-#include "connectors/file_stamp.h"
 #include "connectors/registry.h"
+#include "io/file_stamp.h"
 
 namespace tenon::connectors {
 

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "connectors/rejects.h"
+#include "source/rejects.h"
 #include "vector/vector.h"
 
 namespace tenon::connectors {

@@ -2,6 +2,7 @@
 
 #include <fast_float/fast_float.h>
 
+#include <algorithm>
 #include <boost/nowide/utf/utf.hpp>
 #include <charconv>
 #include <cmath>
@@ -83,7 +84,14 @@ size_t find_text(std::string_view text, std::string_view wanted, size_t from) {
 
 size_t find_invalid_utf8(std::string_view bytes) {
   constexpr uint64_t kOnes = 0x0101'0101'0101'0101;
-  for (size_t offset = 0; offset < bytes.size();) {
+  constexpr size_t kBlock = 128;
+  size_t offset = 0;
+  for (; bytes.size() - offset >= kBlock; offset += kBlock) {
+    uint8_t highest = 0;
+    for (size_t i = 0; i < kBlock; ++i) highest = std::max(highest, static_cast<uint8_t>(bytes[offset + i] - 1));
+    if (highest >= 0x7F) break;
+  }
+  while (offset < bytes.size()) {
     if (uint64_t word = 0; bytes.size() - offset >= sizeof(word)) {
       std::memcpy(&word, bytes.data() + offset, sizeof(word));
       // A top bit shows in a byte that is not ASCII, and in a zero once 1 is taken from it.

@@ -1,7 +1,7 @@
 #include "engine/keys.h"
 
 #include "connectors/registry.h"
-#include "connectors/source_names.h"
+#include "source/source_names.h"
 
 namespace tenon::engine {
 namespace {

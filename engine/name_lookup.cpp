@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "connectors/files/format.h"
 #include "connectors/files/wrapper.h"
 #include "core/names.h"
 #include "engine/activity_views.h"
@@ -14,6 +13,7 @@
 #include "engine/pg_catalog/rows.h"
 #include "engine/scorecards.h"
 #include "engine/session_settings.h"
+#include "formats/registry.h"
 
 namespace tenon::engine {
 namespace {
@@ -22,7 +22,8 @@ std::shared_ptr<const connectors::Table> with_notes_told(std::shared_ptr<const c
                                                          SessionState& session) {
   for (const std::string& told : table->describe().notes) {
     // A note names a file and quotes a row.
-    const std::string note = is_administrator(session) ? told : "a source's row of units or totals is left out";
+    const std::string note =
+        is_administrator(session) ? told : "a part of a source, such as its totals or notes, is left out";
     if (std::count(session.notices.begin(), session.notices.end(), note) == 0) session.notices.push_back(note);
   }
   return table;
@@ -186,8 +187,8 @@ Located NameLookup::locate(const sql::QualifiedName& name, const std::vector<std
     throw std::move(error).hint("Perhaps you meant \"{}\".",
                                 sql::QualifiedName{bare ? "" : meant.schema, meant.name}.to_string());
   }
-  const bool like_file = std::filesystem::path(name.to_string()).has_extension() &&
-                         connectors::files::format_by_extension(name.to_string());
+  const bool like_file =
+      std::filesystem::path(name.to_string()).has_extension() && connectors::format_by_extension(name.to_string());
   throw like_file ? std::move(error).hint("Write a file's path in single quotes.") : error;
 }
 
@@ -297,8 +298,10 @@ void NameLookup::pin_view(const catalog::RelationName& view, catalog::ColumnPins
 }
 
 std::shared_ptr<const connectors::Table> NameLookup::open(std::string_view wrapper,
-                                                          const connectors::TableDefinition& definition) {
-  std::shared_ptr<const connectors::Table> table = with_notes_told(opened_.open(wrapper, definition), session_);
+                                                          const connectors::TableDefinition& definition,
+                                                          bool is_scanned) {
+  std::shared_ptr<const connectors::Table> table =
+      with_notes_told(opened_.open(wrapper, definition, is_scanned), session_);
   if (shape_ != nullptr) {
     shape_->sources.insert(std::make_shared<const ViewShape::Source>(
         ViewShape::Source{std::string(wrapper), definition, table->describe().columns}));
@@ -334,8 +337,9 @@ std::vector<Column> NameLookup::view_columns(const catalog::RelationName& view,
   return known->second.columns;
 }
 
-std::shared_ptr<const connectors::Table> NameLookup::open_file(const connectors::TableDefinition& definition) {
-  return open(connectors::kFilesWrapper, definition);
+std::shared_ptr<const connectors::Table> NameLookup::open_file(const connectors::TableDefinition& definition,
+                                                               bool is_scanned) {
+  return open(connectors::kFilesWrapper, definition, is_scanned);
 }
 
 sql::FoundRelation NameLookup::find_to_write(const sql::QualifiedName& name, bool inserts) {

@@ -42,8 +42,8 @@ class NameLookup final : public sql::Relations {
                                               const catalog::View* within) override;
   void require_administrator(std::string_view action, const catalog::View* within) override;
   [[nodiscard]] Error concealed(const Error& error) override;
-  [[nodiscard]] std::shared_ptr<const connectors::Table> open_file(
-      const connectors::TableDefinition& definition) override;
+  [[nodiscard]] std::shared_ptr<const connectors::Table> open_file(const connectors::TableDefinition& definition,
+                                                                   bool is_scanned) override;
   [[nodiscard]] sql::FoundRelation find_to_write(const sql::QualifiedName& name, bool inserts) override;
   [[nodiscard]] sql::FoundRelation find_failing_rows(const std::string& scorecard, const std::string& rule) override;
   [[nodiscard]] std::vector<Column> view_columns(const catalog::RelationName& view,
@@ -73,7 +73,7 @@ class NameLookup final : public sql::Relations {
 
   [[nodiscard]] SessionState& session() { return session_; }
   [[nodiscard]] OpenedTables& opened() { return opened_; }
-  [[nodiscard]] const connectors::Caller& caller() const { return opened_.caller(); }
+  [[nodiscard]] const Caller& caller() const { return opened_.caller(); }
   [[nodiscard]] const catalog::Snapshot& catalog();
   std::shared_ptr<const catalog::Snapshot> change_catalog(const std::function<void(catalog::Change&)>& edit);
   [[nodiscard]] const Rights& rights();
@@ -90,7 +90,8 @@ class NameLookup final : public sql::Relations {
   [[nodiscard]] CatalogFunctions& functions();
   [[nodiscard]] std::shared_ptr<const connectors::Table> open(const catalog::Relation& table);
   [[nodiscard]] std::shared_ptr<const connectors::Table> open(std::string_view wrapper,
-                                                              const connectors::TableDefinition& definition);
+                                                              const connectors::TableDefinition& definition,
+                                                              bool is_scanned = false);
   // Any session may have changed an enum since the table was last used.
   connectors::SessionTable& with_current_enums(connectors::SessionTable& table);
   void pin_header(const catalog::Relation& relation);

@@ -18,17 +18,29 @@ OpenedTables::OpenedTables(SessionState& session, std::shared_ptr<const Cancella
 }
 
 std::shared_ptr<const connectors::Table> OpenedTables::open(std::string_view wrapper,
-                                                            const connectors::TableDefinition& definition) {
+                                                            const connectors::TableDefinition& definition,
+                                                            bool is_scanned) {
+  Caller caller = caller_;
+  caller.takes_guessed_columns = is_scanned && allows_guesses_;
   for (const auto& [known, table] : tables_) {
-    if (known == definition) return table;
+    if (known == definition && (caller.takes_guessed_columns || !table->has_guessed_columns())) return table;
   }
   if (const auto failure = unreachable_.find(definition.server_name); failure != unreachable_.end())
     throw Error(failure->second);
   try {
-    return tables_.emplace_back(definition, connectors::find_wrapper(wrapper).open(definition, caller_)).second;
+    return tables_.emplace_back(definition, connectors::find_wrapper(wrapper).open(definition, caller)).second;
   } catch (const Error& error) {
     if (error.state().code().starts_with("08")) unreachable_.emplace(definition.server_name, error);
     throw;
+  }
+}
+
+void OpenedTables::check_guessed_columns() {
+  for (const auto& [definition, table] : tables_) {
+    if (!table->has_guessed_columns()) continue;
+    table->check_types({}, *caller_.cancellation);
+    if (table->corrected())
+      throw Error(SqlState::kDatatypeMismatch, "\"{}\" may have more columns than its start showed", definition.name);
   }
 }
 
@@ -43,6 +55,8 @@ bool OpenedTables::widen_after(const Error& error) {
   for (auto& [definition, table] : tables_) {
     std::vector<size_t> all(table->describe().columns.size());
     std::iota(all.begin(), all.end(), 0);
+    // Any mistake may come from a column that is missing.
+    if (error.offset() && table->has_guessed_columns()) table->check_types({}, *caller_.cancellation);
     if (met_misfit || (may_be_misfit && table->unchecked_bytes(all) <= kMostCheckedBytes))
       table->check_types(all, *caller_.cancellation);
     changed |= table->corrected() != nullptr;

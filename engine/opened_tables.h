@@ -14,9 +14,13 @@ class OpenedTables {
  public:
   OpenedTables(SessionState& session, std::shared_ptr<const Cancellation> cancellation);
 
-  [[nodiscard]] const connectors::Caller& caller() const { return caller_; }
+  [[nodiscard]] const Caller& caller() const { return caller_; }
   [[nodiscard]] std::shared_ptr<const connectors::Table> open(std::string_view wrapper,
-                                                              const connectors::TableDefinition& definition);
+                                                              const connectors::TableDefinition& definition,
+                                                              bool is_scanned = false);
+  // Lets a table that is scanned guess its columns. The second is then due before any row is given.
+  void allow_guessed_columns() { allows_guesses_ = true; }
+  void check_guessed_columns();
 
   // Runs `attempt` again as long as it fails for want of wider types, and the tables then get them,
   // and once more without a cluster that engine auto chose and that failed.
@@ -38,10 +42,11 @@ class OpenedTables {
   [[nodiscard]] Error with_servers(Error error) const;
 
   SessionState& session_;
-  connectors::Caller caller_;
+  Caller caller_;
   std::vector<std::pair<connectors::TableDefinition, std::shared_ptr<const connectors::Table>>> tables_;
   std::map<std::string, Error> unreachable_;  // by server, so that a listing waits once for each
   bool may_restart_ = true;
+  bool allows_guesses_ = false;
 };
 
 }  // namespace tenon::engine

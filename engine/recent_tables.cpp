@@ -27,7 +27,7 @@ class RememberingTable final : public connectors::Table {
 
 std::shared_ptr<const connectors::Table> RecentTables::open(std::string_view wrapper,
                                                             const connectors::TableDefinition& definition,
-                                                            const connectors::Caller& caller) {
+                                                            const Caller& caller) {
   // These are at hand, and can tell when they have changed.
   if (wrapper == connectors::kFilesWrapper || wrapper == "sqlite")
     return connectors::find_wrapper(wrapper).open(definition, caller);

@@ -19,7 +19,7 @@ class RecentTables {
   // A server that cannot be reached is remembered too, so that it is waited for once and not for each table.
   [[nodiscard]] std::shared_ptr<const connectors::Table> open(std::string_view wrapper,
                                                               const connectors::TableDefinition& definition,
-                                                              const connectors::Caller& caller);
+                                                              const Caller& caller);
   void forget();
 
  private:

@@ -14,6 +14,25 @@ plan::Plan optimised(plan::Plan plan, SessionState& session, const RunningQuery:
   return plan;
 }
 
+constexpr uint64_t kMostCheckedBytesOfPeek = 16 * kMegabyte;
+
+// It shows a table's first rows as they are, or none at all.
+bool is_peek(const plan::Node& node) {
+  if (const auto* limit = node.as<plan::Limit>(); limit != nullptr && limit->count == 0U) return true;
+  const auto* compute = node.as<plan::Compute>();
+  const auto is_copy = [](const plan::Definition& definition) { return definition.expr->is_column(); };
+  if (node.as<plan::Limit>() != nullptr || (compute != nullptr && std::ranges::all_of(compute->columns, is_copy)))
+    return is_peek(*node.children[0]);
+  return node.as<plan::Scan>() != nullptr && node.as<plan::Scan>()->conditions.empty();
+}
+
+// A sample easily misses every value of a sparse column.
+bool reads_untyped_column(const plan::Node& scan) {
+  const std::vector<connectors::ColumnTraits>& traits = scan.as<plan::Scan>()->table->describe().traits;
+  return std::ranges::any_of(plan::scanned_columns(scan),
+                             [&](size_t column) { return column < traits.size() && traits[column].is_untyped; });
+}
+
 class EndedResult final : public Result {
  public:
   EndedResult(std::string tag, std::optional<std::vector<Column>> columns, std::vector<std::vector<Value>> rows)
@@ -62,17 +81,29 @@ void RunningQuery::stop() {
   environment_.give_back_share();
 }
 
-std::vector<const plan::Node*> RunningQuery::scans_in_doubt() {
+std::vector<const plan::Node*> RunningQuery::scans_in_doubt() const {
   std::vector<const plan::Node*> scans;
+  const uint64_t most_bytes = is_peek(*plan_.root) ? kMostCheckedBytesOfPeek : kMostCheckedBytes;
   const auto visit = [&](const plan::Node& node) {
     const auto* scan = node.as<plan::Scan>();
-    if (scan != nullptr && !environment_.meter(node).ended &&
-        scan->table->unchecked_bytes(plan::scanned_columns(node)) > 0)
-      scans.push_back(&node);
+    const uint64_t bytes = scan != nullptr ? scan->table->unchecked_bytes(plan::scanned_columns(node)) : 0;
+    if (bytes == 0) return;
+    const uint64_t while_running =
+        reads_untyped_column(node) || scan->table->has_guessed_columns() ? UINT64_MAX : kMostCheckedBytes;
+    if (bytes <= (execution_ ? while_running : most_bytes)) scans.push_back(&node);
   };
   plan::for_each_node(*plan_.root, visit);
   for (const auto& shared : plan::shared_plans(*plan_.root)) plan::for_each_node(*shared->plan, visit);
   return scans;
+}
+
+void RunningQuery::check_types() const {
+  for (const plan::Node* node : scans_in_doubt()) {
+    const plan::Scan& scan = *node->as<plan::Scan>();
+    scan.table->check_types(plan::scanned_columns(*node), *environment_.statement().cancellation);
+    if (scan.table->corrected())
+      throw Error(SqlState::kDatatypeMismatch, "\"{}\" needs wider types than its sample showed", scan.name);
+  }
 }
 
 void RunningQuery::settle_types() {
@@ -84,16 +115,7 @@ void RunningQuery::settle_types() {
     if (const std::optional<Batch> batch = pull())
       bytes += held_.emplace_back(batch->compacted()).byte_size() + kKilobyte;
   }
-  if (!execution_) return;
-  for (const plan::Node* node : scans_in_doubt()) {
-    const connectors::Table& table = *node->as<plan::Scan>()->table;
-    const std::vector<size_t> columns = plan::scanned_columns(*node);
-    if (table.unchecked_bytes(columns) > kMostCheckedBytes) continue;
-    table.check_types(columns, *environment_.statement().cancellation);
-    if (table.corrected())
-      throw Error(SqlState::kDatatypeMismatch, "\"{}\" needs wider types than its sample showed",
-                  node->as<plan::Scan>()->name);
-  }
+  if (execution_) check_types();
 }
 
 std::optional<Batch> RunningQuery::next() {
@@ -110,7 +132,10 @@ std::optional<Batch> RunningQuery::pull() {
     if (execution_ && !descriptors_) descriptors_.emplace(plan_, session_);
     set_awaited(true);
     std::optional<Batch> batch = execution_ ? execution_->next() : std::nullopt;
+    const bool ends_now = !batch && execution_;
     batch ? set_awaited(false) : stop();
+    // A scan may have stopped early, or never have begun.
+    if (ends_now) check_types();
     if (!batch && reports_rejects_) report_rejects(*rejects_, session_);
     row_count_ += batch ? batch->size : 0;
     return batch;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+
 #include "engine/descriptors.h"
 #include "engine/session.h"
 #include "engine/session_state.h"
@@ -35,7 +36,8 @@ class RunningQuery final : public Result {
   void set_awaited(bool awaited);
   void stop();
   [[nodiscard]] std::optional<Batch> pull();
-  [[nodiscard]] std::vector<const plan::Node*> scans_in_doubt();
+  [[nodiscard]] std::vector<const plan::Node*> scans_in_doubt() const;
+  void check_types() const;
 
   SessionState& session_;
   std::shared_ptr<connectors::Rejects> rejects_;

@@ -172,12 +172,15 @@ std::unique_ptr<Result> Session::execute(const Statement& statement, std::span<c
     const StatementScope scope(*context);
     const StackAccount stack;
     std::vector<sql::ColumnOrigin> origins;
+    opened.allow_guessed_columns();
     std::unique_ptr<Result> result = opened.with_fitting_types([&] {
       sql::Command command = sql::bind(*statement, names.bind_options(parameters));
       if (keeps_memory(command)) require_room();
       origins = take_origins(command);
       if (names.reads_opaque_view()) activity.hide_figures(state_->query_id);
-      return run_command(names, command);
+      std::unique_ptr<Result> started = run_command(names, command);
+      opened.check_guessed_columns();
+      return started;
     });
     return std::make_unique<TrackedResult>(std::move(result), std::move(origins), *state_, names.reads_opaque_view());
   } catch (...) {

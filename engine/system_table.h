@@ -3,7 +3,7 @@
 
 #include <concepts>
 
-#include "connectors/table.h"
+#include "source/table.h"
 
 namespace tenon::engine {
 

@@ -1,12 +1,12 @@
 #include "engine/targets.h"
 
 #include "cache/batch_cache.h"
-#include "connectors/files/output_file.h"
 #include "connectors/files/target.h"
 #include "connectors/remote/sql_table.h"
 #include "connectors/trino/wrapper.h"
 #include "engine/definitions.h"
 #include "engine/results.h"
+#include "io/output_file.h"
 #include "planner/federation/federation.h"
 
 namespace tenon::engine {
@@ -143,7 +143,7 @@ std::string copy_to_file(NameLookup& names, sql::Copy& copy) {
 void write_report(SessionState& session, const std::string& path, std::string_view text) {
   session.before_write();
   const std::filesystem::path given = std::filesystem::path(session.settings.target_directory) / path;
-  connectors::OutputFile file(session.working_directory / given, given);
+  OutputFile file(session.working_directory / given, given);
   file.append(text);
   file.commit();
   session.has_left_mark = true;

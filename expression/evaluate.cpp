@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/interrupts.h"
 #include "core/memory.h"
+#include "expression/json/field_chain.h"
 #include "vector/selection.h"
 
 namespace tenon::expression {
@@ -250,7 +251,7 @@ Exprs with_positions(const Exprs& exprs, std::span<const ColumnId> layout) {
   };
   Exprs result;
   result.reserve(exprs.size());
-  for (const ExprPtr& expr : exprs) result.push_back(expr ? rewrite(expr, place) : nullptr);
+  for (const ExprPtr& expr : exprs) result.push_back(expr ? with_fused_fields(rewrite(expr, place)) : nullptr);
   return result;
 }
 

@@ -11,9 +11,9 @@
 #include <variant>
 #include <vector>
 
-#include "connectors/table.h"
 #include "core/settings.h"
 #include "expression/registry.h"
+#include "source/table.h"
 #include "vector/sort_key.h"
 
 namespace tenon::plan {

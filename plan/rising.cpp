@@ -4,9 +4,9 @@
 
 #include <numeric>
 
-#include "connectors/value_range.h"
 #include "core/interrupts.h"
 #include "expression/time/calendar.h"
+#include "source/value_range.h"
 #include "types/times/datetime.h"
 
 namespace tenon::plan {

@@ -1,9 +1,9 @@
 // Writes comparisons of a cast, truncated or shifted time with constants as ranges of its column.
-#include "connectors/value_range.h"
 #include "core/deep_thread.h"
 #include "plan/rising.h"
 #include "planner/conditions.h"
 #include "planner/source_filters.h"
+#include "source/value_range.h"
 
 namespace tenon::planner {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "connectors/files/output_file.h"
 #include "core/display.h"
 #include "core/names.h"
 #include "core/parse.h"
 #include "engine/results.h"
+#include "io/output_file.h"
 #include "sql/text/table_name.h"
 
 namespace tenon::shell {
@@ -76,7 +76,11 @@ void list_relations(Runner& runner, const Words& words, std::string_view conditi
 }
 
 void describe_table(Runner& runner, const Words& words) {
-  const std::string table = words.empty() ? "" : sql::table_or_path(words[0]);
+  std::string table = words.empty() ? "" : sql::table_or_path(words[0]);
+  if (std::error_code ignored; table.starts_with('"') && std::filesystem::is_directory(words[0], ignored)) {
+    const std::string sql = fmt::format("SELECT 1 WHERE to_regclass({}) IS NULL", enquote(table, '\''));
+    if (!ask(runner.backend(), sql).rows.empty()) table = enquote(words[0], '\'');
+  }
   const bool is_file = table.starts_with('\'');
   if (words.empty() || (!is_file && words[0].find_first_of("*?") != std::string::npos))
     return list_relations(runner, words, "true");
@@ -103,7 +107,7 @@ const std::string& query_to_explain(const Runner& runner) {
 
 void draw_plan(Runner& runner, const Words& words) {
   if (words.empty()) return void(runner.execute("EXPLAIN (ANALYZE, FORMAT PICTURE) " + query_to_explain(runner)));
-  connectors::OutputFile file(std::filesystem::absolute(words[0]), words[0]);
+  OutputFile file(std::filesystem::absolute(words[0]), words[0]);
   file.append(ask(runner.backend(), "EXPLAIN (ANALYZE, FORMAT HTML) " + query_to_explain(runner)).rows.at(0).at(0));
   file.commit();
 }

@@ -7,14 +7,14 @@
 #include <clocale>
 #include <deque>
 #include <fstream>
+#include <map>
 #include <utility>
 
-#include <map>
-#include "connectors/files/output_file.h"
-#include "connectors/files/protected_file.h"
 #include "core/display.h"
 #include "core/names.h"
 #include "core/parse.h"
+#include "io/output_file.h"
+#include "io/protected_file.h"
 #include "shell/report.h"
 #include "shell/terminal.h"
 #include "wire/socket.h"
@@ -194,7 +194,7 @@ unsigned char LineEditor::on_tab() {
 
 // The history is a convenience, so a file that cannot be used is done without.
 void LineEditor::load_history() {
-  if (!history_file_.empty() && connectors::is_protected(history_file_)) history_file_.clear();
+  if (!history_file_.empty() && is_protected(history_file_)) history_file_.clear();
   std::deque<std::string> entries;
   size_t count = 0;
   std::ifstream file(history_file_);
@@ -221,7 +221,7 @@ void LineEditor::remember(const std::string& entry) {
   if (file < 0) return;
   std::string line = entry;
   std::ranges::replace(line, '\n', kSavedBreak);
-  static_cast<void>(connectors::write_fully(file, line + '\n'));
+  static_cast<void>(write_fully(file, line + '\n'));
   close(file);
 }
 

@@ -1,9 +1,9 @@
 #include <unistd.h>
 
-#include "connectors/files/plain_copy.h"
-#include "connectors/files/protected_file.h"
 #include "core/deep_thread.h"
 #include "core/display.h"
+#include "io/plain_copy.h"
+#include "io/protected_file.h"
 #include "shell/interrupts.h"
 #include "shell/private_engine.h"
 #include "shell/prompt.h"
@@ -20,8 +20,7 @@ bool run_scripts(Backend& backend, const Options& options) {
   const auto reads_input = [](const Script& script) {
     return script.kind == Script::Kind::kFile && script.value == "-";
   };
-  if (std::none_of(options.scripts.begin(), options.scripts.end(), reads_input))
-    connectors::files::offer_standard_input();
+  if (std::none_of(options.scripts.begin(), options.scripts.end(), reads_input)) offer_standard_input();
   for (const Script& script : options.scripts) {
     const bool is_file = script.kind == Script::Kind::kFile;
     if (!(is_file ? runner.run_file(script.value) : runner.run_all({.text = script.value}))) return false;
@@ -33,7 +32,7 @@ bool run_statements(const Options& options) {
   const Interrupts interrupts;
   if (options.service) return run_scripts(*connect_to_service(*options.service, options.service_settings), options);
   engine::Session session(engine::open_database(options.catalog, options.settings));
-  connectors::require_not_in_use("/proc/self/fd/1", "standard output");
+  require_not_in_use("/proc/self/fd/1", "standard output");
   LocalBackend backend(session);
   return run_scripts(backend, options);
 }

@@ -7,10 +7,10 @@
 #include <fstream>
 #include <map>
 #include <utility>
-#include "connectors/files/output_file.h"
 #include "core/names.h"
 #include "core/parse.h"
 #include "engine/session.h"
+#include "io/output_file.h"
 #include "shell/report.h"
 #include "shell/terminal.h"
 
@@ -67,7 +67,7 @@ void set_section(const fs::path& file, const std::string& name, const std::map<s
       text += line + '\n';
     }
   }
-  connectors::OutputFile output(weakly_canonical(absolute(file)), file);
+  OutputFile output(weakly_canonical(absolute(file)), file);
   output.append(text + (text.empty() || added.empty() ? "" : "\n") + added);
   output.commit();
 }

@@ -6,9 +6,9 @@
 
 #include <sys/stat.h>
 #include <sys/wait.h>
-#include "connectors/files/protected_file.h"
 #include "core/display.h"
 #include "core/parse.h"
+#include "io/protected_file.h"
 #include "shell/interrupts.h"
 #include "shell/terminal.h"
 
@@ -31,7 +31,7 @@ void Output::redirect(const std::string& target) {
   if (target.starts_with('|')) {
     opened = {popen(target.c_str() + 1, "we"), pclose};
   } else if (!target.empty()) {
-    connectors::require_unprotected(target, target);
+    require_unprotected(target, target);
     opened.reset(std::fopen(target.c_str(), "we"));
   }
   if (const int number = errno; !opened && !target.empty())

@@ -4,8 +4,8 @@
 
 #include <fstream>
 
-#include "connectors/files/output_file.h"
 #include "core/parse.h"
+#include "io/output_file.h"
 #include "shell/interrupts.h"
 #include "shell/line_editor.h"
 
@@ -16,7 +16,7 @@ std::string edited_in_editor(const std::string& text) {
   std::string path = std::filesystem::temp_directory_path() / "tenon-XXXXXX.sql";
   const int file = mkstemps(path.data(), 4);
   if (file < 0) throw system_error("make a file to edit", errno);
-  const bool is_written = connectors::write_fully(file, text + '\n') == 0;
+  const bool is_written = write_fully(file, text + '\n') == 0;
   close(file);
   setenv("TENON_EDITED", path.c_str(), 1);  // so that no shell reads the path as a command
   const bool is_edited = is_written && std::system(R"(${VISUAL:-${EDITOR:-editor}} "$TENON_EDITED")") == 0;

@@ -6,10 +6,10 @@
 
 #include <array>
 
-#include "connectors/files/protected_file.h"
 #include "core/deep_thread.h"
 #include "core/log.h"
 #include "engine/database.h"
+#include "io/protected_file.h"
 #include "service/query_log.h"
 #include "service/service.h"
 #include "shell/interrupts.h"
@@ -37,10 +37,10 @@ void serve_until_stopped(const Options& options, int signals) {
     throw Error(SqlState::kInvalidAuthorization, "without TLS, HTTP would send passwords over the network as they are")
         .hint("Add --tls-cert and --tls-key, or listen on a loopback address behind a proxy.");
   }
-  std::optional<connectors::ProtectedFile> query_log;
+  std::optional<ProtectedFile> query_log;
   if (!serve.query_log.empty()) {
     const std::filesystem::path path = serve.query_log;
-    connectors::require_unprotected(path, path.native());
+    require_unprotected(path, path.native());
     if (std::error_code ignored; !is_other(path, ignored)) query_log.emplace(path, "the query log");
     database->activity().set_observer([file = std::make_shared<service::QueryLog>(serve.query_log)](
                                           const engine::QueryRecord& query) { file->write(query); });

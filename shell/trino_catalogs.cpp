@@ -3,10 +3,10 @@
 #include <fstream>
 
 #include "catalog/catalog.h"
-#include "connectors/files/output_file.h"
 #include "connectors/remote/sql_wrapper.h"
 #include "connectors/trino/catalog_file.h"
 #include "core/display.h"
+#include "io/output_file.h"
 #include "shell/report.h"
 
 namespace tenon::shell {
@@ -60,7 +60,7 @@ void write_trino_catalogs(const TrinoCatalogsOptions& options) {
   if (std::error_code failure; !create_directories(options.folder, failure) && failure)
     throw system_error(fmt::format("make the folder \"{}\"", options.folder.native()), failure.value());
   for (const auto& [path, made] : files) {
-    connectors::OutputFile output(absolute(path), path);
+    OutputFile output(absolute(path), path);
     output.append(made.file.text);
     output.commit();
     tell(printable(fmt::format("Wrote {} for server {}.", path.native(), made.server)));

@@ -45,8 +45,9 @@ class Relations {
   // An error of an opaque view's text, without what it could tell of that.
   [[nodiscard]] virtual Error concealed(const Error& error) = 0;
   // A path in FROM, or read_csv.
+  // `is_scanned` says that a query will read it at once, and that nothing is kept of its columns.
   [[nodiscard]] virtual std::shared_ptr<const connectors::Table> open_file(
-      const connectors::TableDefinition& definition) = 0;
+      const connectors::TableDefinition& definition, bool is_scanned) = 0;
   // A session table has one more column than its own, the last: a bigint that names each row. Only INSERT takes others.
   [[nodiscard]] virtual FoundRelation find_to_write(const QualifiedName& name, bool inserts) = 0;
   // A view of the rows that break a scorecard's rule. It has one more column than their own, the last.

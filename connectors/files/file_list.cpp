@@ -2,12 +2,13 @@
 
 #include <fnmatch.h>
 
+#include <algorithm>
 #include <charconv>
 
-#include <algorithm>
-#include "connectors/files/format.h"
-#include "connectors/files/plain_copy.h"
+#include "core/interrupts.h"
 #include "core/names.h"
+#include "formats/registry.h"
+#include "io/plain_copy.h"
 
 namespace tenon::connectors::files {
 namespace {
@@ -30,6 +31,22 @@ std::string percent_decoded(std::string_view text) {
   return decoded;
 }
 
+// The folder of such a table also holds the files of rows that have been deleted.
+void refuse_table_format(const fs::path& folder, const fs::path& shown) {
+  std::error_code ignored;
+  const auto is_icebergs = [](const fs::directory_entry& entry) {
+    return entry.path().native().ends_with(".metadata.json");
+  };
+  const std::string_view format = is_directory(folder / "_delta_log", ignored) ? "Delta Lake"
+                                  : is_directory(folder / ".hoodie", ignored)  ? "Hudi"
+                                  : std::any_of(fs::directory_iterator(folder / "metadata", ignored), {}, is_icebergs)
+                                      ? "Iceberg"
+                                      : "";
+  if (format.empty()) return;
+  throw not_supported(fmt::format("the {} table in folder \"{}\"", format, shown.empty() ? "." : shown.native()))
+      .hint("Its files may hold deleted rows. Export the table, or read it through Trino.");
+}
+
 class Search {
  public:
   Search(const fs::path& folder, bool takes_any_name) : folder_(folder), takes_any_name_(takes_any_name) {}
@@ -42,43 +59,49 @@ class Search {
     if (!is_directory(status)) return;
     if (parts.empty()) return add_all_below(at);
     if (!is_pattern(parts[0])) return match(at / parts[0], parts.subspan(1));
+    refuse_table_format(folder_ / at, at);
     const bool any_depth = parts[0] == "**";
     if (any_depth) match(at, parts.subspan(1));
     if (any_depth && parts.size() == 1) return;
-    for (const fs::directory_entry& entry : visible_entries(folder_ / at)) {
-      const fs::path name = entry.path().filename();
-      if (any_depth ? !entry.is_symlink() : fnmatch(parts[0].c_str(), name.c_str(), 0) == 0) {
-        match(at / name, any_depth ? parts : parts.subspan(1));
-      }
+    for (const FolderEntry& entry : visible_entries(folder_ / at)) {
+      if (any_depth ? entry.is_link : fnmatch(parts[0].c_str(), entry.name.c_str(), 0) != 0) continue;
+      if (entry.is_folder) match(at / entry.name, any_depth ? parts : parts.subspan(1));
+      if (entry.is_file && parts.size() == 1) add(at / entry.name);
     }
   }
 
-  std::vector<fs::path> take() {
-    std::sort(found_.begin(), found_.end());
-    found_.erase(std::unique(found_.begin(), found_.end()), found_.end());
+  std::vector<FoundFile> take() {
+    // A folder's files stay together.
+    const auto rank = [](char c) { return c == '/' ? uint8_t{0} : static_cast<uint8_t>(c); };
+    std::ranges::sort(found_, [&](const FoundFile& a, const FoundFile& b) {
+      return std::ranges::lexicographical_compare(a.shown, b.shown, {}, rank, rank);
+    });
+    found_.erase(std::ranges::unique(found_, {}, &FoundFile::shown).begin(), found_.end());
+    found_.shrink_to_fit();
     return std::move(found_);
   }
 
  private:
   void add(const fs::path& file) {
-    found_.push_back(file);
+    check_interrupts();
+    found_.push_back({file, FileStamp::of(folder_ / file)});
     if (found_.size() > kMostFiles) {
       throw Error(SqlState::kProgramLimitExceeded, "a table cannot have more than {} files", kMostFiles);
     }
   }
 
   void add_all_below(const fs::path& at) {
-    for (const fs::directory_entry& entry : visible_entries(folder_ / at)) {
-      const fs::path path = at / entry.path().filename();
-      if (entry.is_directory() && !entry.is_symlink()) add_all_below(path);
-      if (entry.is_regular_file() && (format_by_extension(path) || (takes_any_name_ && !path.has_extension())))
-        add(path);
+    refuse_table_format(folder_ / at, at);
+    for (const FolderEntry& entry : visible_entries(folder_ / at)) {
+      const fs::path path = at / entry.name;
+      if (entry.is_folder && !entry.is_link) add_all_below(path);
+      if (entry.is_file && (format_by_extension(path) || (takes_any_name_ && !path.has_extension()))) add(path);
     }
   }
 
   const fs::path& folder_;
   bool takes_any_name_;
-  std::vector<fs::path> found_;
+  std::vector<FoundFile> found_;
 };
 
 Error missing_file(const fs::path& path, const std::string& shown, int number) {
@@ -95,17 +118,35 @@ Error missing_file(const fs::path& path, const std::string& shown, int number) {
 
 }  // namespace
 
-std::vector<fs::directory_entry> visible_entries(const fs::path& folder) {
+Partition FileList::partition_of(const FoundFile& file) const {
+  Partition partition;
+  std::string_view rest = std::string_view(file.shown).substr(is_many ? fixed_bytes : file.shown.size());
+  for (size_t slash = rest.find('/'); slash != std::string_view::npos; slash = rest.find('/')) {
+    const std::string_view folder = rest.substr(0, slash);
+    rest.remove_prefix(slash + 1);
+    const size_t equals = folder.find('=');
+    if (equals == std::string_view::npos || equals == 0) continue;
+    const std::string value = percent_decoded(folder.substr(equals + 1));
+    const bool is_null = value.empty() || value == "__HIVE_DEFAULT_PARTITION__" || value == "NULL";
+    partition.emplace_back(percent_decoded(folder.substr(0, equals)), is_null ? std::nullopt : std::optional(value));
+  }
+  return partition;
+}
+
+std::vector<FolderEntry> visible_entries(const fs::path& folder) {
   std::error_code error;
-  std::vector<fs::directory_entry> entries;
+  std::error_code ignored;
+  std::vector<FolderEntry> entries;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+    check_interrupts();
     const std::string name = entry.path().filename();
     // ~$ starts the lock file of an open workbook.
     const bool is_own = name.starts_with('_') && !format_by_extension(name) && name.find('=') == std::string::npos;
-    if (!name.starts_with('.') && !name.starts_with("~$") && !is_own) entries.push_back(entry);
+    if (name.starts_with('.') || name.starts_with("~$") || is_own) continue;
+    entries.push_back({name, entry.is_regular_file(ignored), entry.is_directory(ignored), entry.is_symlink(ignored)});
   }
   if (error) throw system_error(fmt::format("read folder \"{}\"", folder.native()), error.value());
-  std::sort(entries.begin(), entries.end());
+  std::ranges::sort(entries, {}, &FolderEntry::name);
   return entries;
 }
 
@@ -115,7 +156,9 @@ FileList find_files(const fs::path& folder, const std::string& given, const Opti
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
   if (names_standard_input(given) || (exists(status) && !is_directory(status))) {
-    return {{{{path, given}}}, names_standard_input(given) || !is_regular_file(status)};
+    return {.base = base,
+            .files = {{given, FileStamp::of(path)}},
+            .is_stream = names_standard_input(given) || !is_regular_file(status)};
   }
   if (!exists(status) && !is_pattern(given)) throw missing_file(path, given, error.value());
 
@@ -130,19 +173,7 @@ FileList find_files(const fs::path& folder, const std::string& given, const Opti
   }
   Search search(base, options.contains("format"));
   search.match(start, parts);
-  FileList list{.is_many = true};
-  for (const fs::path& shown : search.take()) {
-    FoundFile& file = list.files.emplace_back(FoundFile{{base / shown, shown}});
-    for (const fs::path& part : shown.parent_path().lexically_relative(start.empty() ? "." : start)) {
-      const std::string& text = part.native();
-      const size_t equals = text.find('=');
-      if (equals == std::string::npos || equals == 0) continue;
-      const std::string value = percent_decoded(text.substr(equals + 1));
-      const bool is_null = value.empty() || value == "__HIVE_DEFAULT_PARTITION__" || value == "NULL";
-      file.partition.emplace_back(percent_decoded(text.substr(0, equals)),
-                                  is_null ? std::nullopt : std::optional(value));
-    }
-  }
+  FileList list{.base = base, .files = search.take(), .fixed_bytes = start.native().size(), .is_many = true};
   if (!list.files.empty()) return list;
   throw Error(SqlState::kUndefinedFile, "no file of a known format matches \"{}\"", given)
       .detail("The search started in \"{}\".", (base / start).lexically_normal().native());

@@ -4,10 +4,10 @@
 #include <filesystem>
 #include <functional>
 
-#include "connectors/caller.h"
-#include "connectors/options.h"
 #include "connectors/target.h"
 #include "core/time_zone.h"
+#include "io/caller.h"
+#include "source/options.h"
 #include "vector/vector.h"
 
 namespace tenon::connectors::files {

@@ -1,17 +1,18 @@
 #include "connectors/files/united_scan.h"
 
+#include <deque>
+#include <future>
 #include <mutex>
 
-#include "connectors/value_range.h"
-#include "core/parse.h"
-#include "vector/cast.h"
+#include "core/interrupts.h"
+#include "source/value_range.h"
 
 namespace tenon::connectors::files {
 namespace {
 
 // One file while it is being read.
 struct OpenPart {
-  const Part& part;
+  std::shared_ptr<const Part> part;
   std::unique_ptr<Scan> scan;
   std::vector<std::optional<size_t>> positions;  // in its request, by position in the united one
   uint64_t first_morsel = 0;
@@ -19,54 +20,76 @@ struct OpenPart {
 
 class UnitedScan final : public Scan {
  public:
-  UnitedScan(std::span<const Part> parts, const TableFacts& facts, ScanRequest request, MemoryAccount& memory)
-      : parts_(parts), facts_(facts), request_(std::move(request)), memory_(memory.shared_from_this()) {}
+  UnitedScan(UnitedSource source, ScanRequest request, MemoryAccount& memory)
+      : source_(std::move(source)), request_(std::move(request)), memory_(memory.shared_from_this()) {}
 
   [[nodiscard]] size_t useful_readers() const override { return request_.max_readers; }
   [[nodiscard]] std::unique_ptr<Reader> make_reader() override;
 
   [[nodiscard]] size_t column_at(size_t position) const { return request_.columns[position]; }
-  [[nodiscard]] const Column& column(size_t position) const { return facts_.columns[column_at(position)]; }
+  [[nodiscard]] const Column& column(size_t position) const { return source_.columns[column_at(position)]; }
 
-  // A file that has one more morsel for the caller; null at the end.
+  // A file that has one more morsel for the caller; null at the end. Small files cost more to open than to read, so
+  // a caller that finds the next one being opened opens the one after it.
   std::shared_ptr<OpenPart> claim_morsel() {
-    const std::scoped_lock lock(mutex_);
-    for (; claimed_ == morsel_count_ && !parts_.empty(); parts_ = parts_.subspan(1)) open(parts_[0]);
-    if (claimed_ == morsel_count_) return nullptr;
+    std::unique_lock lock(mutex_);
+    while (!current_ || !current_->scan->has_morsel(claimed_ - current_->first_morsel)) {
+      const bool can_open = next_file_ < source_.members.list.files.size() && ahead_.size() < request_.max_readers;
+      if (can_open &&
+          (ahead_.empty() || ahead_.front().wait_for(std::chrono::seconds(0)) != std::future_status::ready)) {
+        std::packaged_task<std::shared_ptr<OpenPart>()> task([this, file = next_file_++] { return open(file); });
+        ahead_.push_back(task.get_future().share());
+        lock.unlock();
+        task();
+        lock.lock();
+        continue;
+      }
+      if (ahead_.empty()) return nullptr;
+      current_ = ahead_.front().get();
+      ahead_.pop_front();
+      if (current_) current_->first_morsel = claimed_;
+    }
     ++claimed_;
     return current_;
   }
 
  private:
-  void open(const Part& part) {
-    if (request_.cancellation) request_.cancellation->check();
-    ScanRequest own = request_;
-    own.columns.clear();
-    own.filters.clear();
-    own.ordering.clear();
+  [[nodiscard]] std::shared_ptr<OpenPart> open(size_t file) const {
+    check_interrupts();
+    const auto fails = [](const Filter& filter, const Value& constant) {
+      return !ValueRange::of(constant).may_pass(filter);
+    };
+    for (const Filter& filter : request_.filters) {
+      if (source_.is_constant[filter.column] &&
+          fails(filter, source_.members.constant_of(file, source_.columns[filter.column])))
+        return nullptr;
+    }
+    auto opened = std::make_shared<OpenPart>(OpenPart{source_.part(file)});
+    const Part& part = *opened->part;
+    ScanRequest own{
+        .max_readers = request_.max_readers, .cancellation = request_.cancellation, .rejects = request_.rejects};
     for (Filter filter : request_.filters) {
       const std::optional<size_t> position = part.positions[filter.column];
-      if (!position && !ValueRange::of(part.constants[filter.column]).may_pass(filter)) return;
-      if (!position || part.table->describe().columns[*position].type != facts_.columns[filter.column].type) continue;
+      if (!position && fails(filter, part.constants[filter.column])) return nullptr;
+      if (!position || part.table->describe().columns[*position].type != source_.columns[filter.column].type) continue;
       filter.column = *position;
       if (part.table->support(filter) != Support::kNone) own.filters.push_back(std::move(filter));
     }
-    current_ = std::make_shared<OpenPart>(OpenPart{.part = part, .first_morsel = morsel_count_});
     for (const size_t column : request_.columns) {
-      current_->positions.push_back(part.positions[column] ? std::optional(own.columns.size()) : std::nullopt);
+      opened->positions.push_back(part.positions[column] ? std::optional(own.columns.size()) : std::nullopt);
       if (part.positions[column]) own.columns.push_back(*part.positions[column]);
     }
-    current_->scan = part.table->scan(own, *memory_);
-    morsel_count_ += current_->scan->morsel_count().value();
+    opened->scan = part.table->scan(own, *memory_);
+    return opened;
   }
 
-  std::span<const Part> parts_;  // not yet opened
-  const TableFacts& facts_;
+  UnitedSource source_;
   ScanRequest request_;
   std::shared_ptr<MemoryAccount> memory_;
   std::mutex mutex_;
+  size_t next_file_ = 0;
+  std::deque<std::shared_future<std::shared_ptr<OpenPart>>> ahead_;  // null for a file that is passed over
   std::shared_ptr<OpenPart> current_;
-  uint64_t morsel_count_ = 0;
   uint64_t claimed_ = 0;
 };
 
@@ -87,12 +110,12 @@ class UnitedReader final : public Reader {
   [[nodiscard]] size_t next_rows() override { return size_ = reader_->next_rows(); }
 
   [[nodiscard]] Vector column(size_t position, std::optional<Rows> rows) override {
-    if (const std::optional<size_t> own = open_->positions[position]) {
-      return open_->part.converted(reader_->column(*own, rows), scan_.column(position));
-    }
-    const Vector constant =
-        Vector::constant(open_->part.constants[scan_.column_at(position)], rows ? rows->size() : size_);
-    return open_->part.converted(constant, scan_.column(position));
+    const Part& part = *open_->part;
+    const std::optional<size_t> own = open_->positions[position];
+    return to_united_type(
+        own ? reader_->column(*own, rows)
+            : Vector::constant(part.constants[scan_.column_at(position)], rows ? rows->size() : size_),
+        scan_.column(position), part.shown);
   }
 
  private:
@@ -104,43 +127,10 @@ class UnitedReader final : public Reader {
 
 std::unique_ptr<Reader> UnitedScan::make_reader() { return std::make_unique<UnitedReader>(*this); }
 
-void check_exact_in_double(const Vector& integers) {
-  constexpr int64_t kLargest = int64_t{1} << 53;
-  for (const int64_t value : std::span(integers.data<int64_t>(), integers.size())) {
-    if (value > kLargest || value < -kLargest) {
-      throw Error(SqlState::kNumericValueOutOfRange, "{} would lose digits as a double", value);
-    }
-  }
-}
-
 }  // namespace
 
-Vector Part::converted(const Vector& values, const Column& united) const {
-  try {
-    if (!united.nullable && values.nulls() != nullptr &&
-        std::count(values.nulls(), values.nulls() + values.size(), 1) > 0) {
-      throw Error(SqlState::kNotNullViolation, "a value is missing in a NOT NULL column");
-    }
-    if (values.type() == united.type) return values;
-    if (values.type().id == TypeId::kBigint && united.type.id == TypeId::kDouble) check_exact_in_double(values);
-    // Older writers of Parquet do not mark their texts as such.
-    if (values.type().id == TypeId::kBytea && united.type.is_string()) {
-      for (const Text& text : std::span(values.data<Text>(), values.size())) {
-        if (find_invalid_utf8(text.view()) == std::string_view::npos) continue;
-        throw Error(SqlState::kCharacterNotInRepertoire, "a value is not UTF-8 text");
-      }
-      return cast(values.retyped(TypeId::kText), united.type, {.is_explicit = false});
-    }
-    return cast(values, united.type, {.is_explicit = false});
-  } catch (const Error& error) {
-    throw Error(error.state(), "file \"{}\", column \"{}\": {}", shown, united.name, error.message())
-        .hint("Give the column another type with the option types.");
-  }
-}
-
-std::unique_ptr<Scan> make_united_scan(std::span<const Part> parts, const TableFacts& facts, const ScanRequest& request,
-                                       MemoryAccount& memory) {
-  return std::make_unique<UnitedScan>(parts, facts, request, memory);
+std::unique_ptr<Scan> make_united_scan(UnitedSource source, const ScanRequest& request, MemoryAccount& memory) {
+  return std::make_unique<UnitedScan>(std::move(source), request, memory);
 }
 
 }  // namespace tenon::connectors::files

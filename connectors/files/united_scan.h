@@ -1,22 +1,18 @@
 #pragma once
 
-#include "connectors/files/file_table.h"
+#include "connectors/files/members.h"
 
 namespace tenon::connectors::files {
 
-// Where one file keeps the united table's columns.
-struct Part {
-  std::string shown;
-  std::shared_ptr<const FileTable> table;
-  std::vector<std::optional<size_t>> positions;  // by united column; nothing for one that it lacks
-  std::vector<Value> constants;                  // for those: a folder's value, or NULL
-
-  // `values` are from the file's own column. Throws, with the file's name, for one that the type would change.
-  [[nodiscard]] Vector converted(const Vector& values, const Column& united) const;
+struct UnitedSource {
+  const Members& members;
+  const std::vector<Column>& columns;
+  const std::vector<bool>& is_constant;  // by column: no file has it within
+  std::function<std::shared_ptr<const Part>(size_t file)> part;
 };
 
-// Reads the parts in turn, and passes over those whose constants fail a filter.
-[[nodiscard]] std::unique_ptr<Scan> make_united_scan(std::span<const Part> parts, const TableFacts& facts,
-                                                     const ScanRequest& request, MemoryAccount& memory);
+// Reads the files in turn, and passes over those whose constants fail a filter.
+[[nodiscard]] std::unique_ptr<Scan> make_united_scan(UnitedSource source, const ScanRequest& request,
+                                                     MemoryAccount& memory);
 
 }  // namespace tenon::connectors::files

@@ -1,68 +1,39 @@
 #include "connectors/files/united_table.h"
 
+#include <map>
 #include <mutex>
+#include <numeric>
 
-#include "connectors/csv/spelling.h"
+#include "connectors/files/united_columns.h"
 #include "connectors/files/united_scan.h"
-#include "connectors/source_names.h"
-#include "core/names.h"
-#include "vector/cast.h"
+#include "core/in_parallel.h"
+#include "core/interrupts.h"
+#include "source/source_names.h"
 
 namespace tenon::connectors::files {
 namespace {
 
-// The narrowest type that holds the values of both. kUnknown has none.
-Type widest(Type a, Type b) {
-  if (b.id < a.id) std::swap(a, b);
-  if (a == b || a.id == TypeId::kUnknown) return b;
-  if (a.is_integer() && b.is_integer()) return b;
-  if (a.is_array() && b.is_array()) return Type::array_of(widest(a.element_type(), b.element_type()));
-  if (a.is_number() && !a.is_float() && b.id == TypeId::kPlainNumeric) return b.id;
-  if (a.is_number() && b.is_float()) return a.id == TypeId::kNumeric ? TypeId::kText : TypeId::kDouble;
-  if (a.is_number() && b.id == TypeId::kNumeric) {
-    if (a.is_integer()) a = Type::numeric(19, 0);
-    const int scale = std::max(a.scale, b.scale);
-    const int precision = std::max(a.precision - a.scale, b.precision - b.scale) + scale;
-    return precision <= Type::kMaxPrecision ? Type::numeric(precision, scale) : TypeId::kPlainNumeric;
-  }
-  if (a.id == TypeId::kDate && b.id == TypeId::kTimestamp) return b;
-  return TypeId::kText;
-}
+constexpr size_t kSampledFiles = 8;
+constexpr size_t kMostKeptColumns = 4096;
+// Each holds a descriptor.
+constexpr size_t kMostKeptCopies = 16;
+constexpr size_t kMostNotes = 8;
 
-Type type_of_folder_value(const std::optional<std::string>& value) {
-  if (!value) return {};
-  if (csv::read_integer(*value, true)) return TypeId::kBigint;
-  const csv::Moment moment = csv::read_moment(*value, {});
-  return value->find('-') == 4 && moment.either() && !moment.has_time ? TypeId::kDate : TypeId::kText;
-}
-
-std::vector<std::string> column_names(const std::vector<Column>& columns) {
-  std::vector<std::string> names;
-  for (const Column& column : columns) names.push_back(column.name);
-  return names;
-}
+using Tables = std::map<size_t, std::shared_ptr<const FileTable>>;  // by file
 
 class UnitedTable final : public Table {
  public:
-  UnitedTable(std::vector<Member> members, Shape shape) : members_(std::move(members)), shape_(std::move(shape)) {
-    settle_columns();
-    std::vector<Batch> samples;
-    for (const Member& member : members_) {
-      const Part& part = parts_.emplace_back(make_part(member));
-      facts_.estimated_rows += part.table->describe().estimated_rows;
-      scratch_bytes += part.table->scratch_bytes;
-      for (const std::string& note : part.table->describe().notes) facts_.notes.push_back(note);
-      if (const Batch& own = part.table->sample(); own.size > 0) samples.push_back(united_sample(part, own));
+  UnitedTable(std::shared_ptr<const Members> members, Shape shape, Tables kept)
+      : members_(std::move(members)), shape_(std::move(shape)), kept_(std::move(kept)) {
+    settle_columns(survey());
+    for (const auto& [file, table] : kept_) {
+      parts_.emplace(file, std::make_shared<Part>(*members_, file, table, facts_.columns));
+      scratch_bytes += table->scratch_bytes;
     }
-    if (!samples.empty()) {
-      const Batch all = Batch::concatenate(samples);
-      Selection chosen(std::min(all.size, kBatchRows));
-      for (size_t i = 0; i < chosen.size(); ++i) chosen[i] = i * all.size / chosen.size();
-      sample_ = all.take(chosen).compacted();
-    }
+    take_sample();
     const std::vector<std::string> names = column_names(facts_.columns);
     Ordering ordering;
-    for (const csv::SortKey& key : shape_.sorted_by)
+    for (const text::SortKey& key : shape_.sorted_by)
       ordering.push_back({find_column(key.column, names, shape_.source), key.descending});
     if (!ordering.empty()) facts_.orderings.push_back(std::move(ordering));
   }
@@ -73,141 +44,225 @@ class UnitedTable final : public Table {
     return can_skip_by(filter.column) ? Support::kLoose : Support::kNone;
   }
   [[nodiscard]] bool can_skip_by(size_t column) const override {
-    return std::any_of(parts_.begin(), parts_.end(), [&](const Part& part) {
-      return !part.positions[column] || part.table->can_skip_by(*part.positions[column]);
-    });
+    return tallies_[column].can_skip || tallies_[column].files < file_count();
   }
   [[nodiscard]] std::unique_ptr<Scan> scan(const ScanRequest& request, MemoryAccount& memory) const override {
-    return make_united_scan(parts_, facts_, request, memory);
+    const auto part = [this](size_t file) {
+      const auto kept = parts_.find(file);
+      return kept != parts_.end() ? kept->second : std::make_shared<Part>(*members_, file, open(file), facts_.columns);
+    };
+    return make_united_scan({*members_, facts_.columns, is_constant_, part}, request, memory);
   }
 
   [[nodiscard]] uint64_t unchecked_bytes(std::span<const size_t> columns) const override {
+    if (are_checked(columns)) return 0;
     uint64_t bytes = 0;
-    for (const Part& part : parts_) bytes += part.table->unchecked_bytes(own_columns(part, columns));
+    for (const auto& [file, unchecked] : in_doubt_) {
+      const auto kept = parts_.find(file);
+      bytes += kept != parts_.end() ? unchecked_bytes_of(*kept->second, columns) : unchecked;
+    }
     return bytes;
   }
 
   void check_types(std::span<const size_t> columns, const Cancellation& cancellation) const override {
-    const std::scoped_lock lock(mutex_);
-    if (corrected_) return;
-    std::vector<Member> members = members_;
-    bool changed = false;
-    for (size_t i = 0; i < parts_.size(); ++i) {
-      parts_[i].table->check_types(own_columns(parts_[i], columns), cancellation);
-      members[i].table = std::static_pointer_cast<const FileTable>(newest(parts_[i].table));
-      changed |= members[i].table != parts_[i].table;
+    const std::scoped_lock lock(check_mutex_);
+    if (corrected() || are_checked(columns)) return;
+    Tables kept = kept_;
+    for (const auto& [file, unchecked] : in_doubt_) {
+      const auto part = parts_.find(file);
+      if (part != parts_.end() && !part->second->table->corrected() && unchecked_bytes_of(*part->second, columns) == 0)
+        continue;
+      const std::shared_ptr<const FileTable> table = open(file);
+      table->check_types(own_columns(match_columns(facts_.columns, table->describe().columns), columns), cancellation);
+      if (table->corrected()) kept[file] = std::static_pointer_cast<const FileTable>(newest(table));
     }
-    if (!changed) return;
-    const auto table = std::make_shared<UnitedTable>(std::move(members), shape_);
-    table->identity = identity;
-    corrected_ = table;
+    std::shared_ptr<UnitedTable> table;
+    if (kept != kept_) {
+      table = std::make_shared<UnitedTable>(members_, shape_, std::move(kept));
+      table->identity = identity;
+    }
+    const UnitedTable& checked = table ? *table : *this;
+    checked.are_ends_checked_ = true;
+    for (const size_t column : columns) checked.is_checked_[column] = true;
+    const std::scoped_lock corrected_lock(corrected_mutex_);
+    corrected_ = std::move(table);
   }
 
   [[nodiscard]] std::shared_ptr<const Table> corrected() const override {
-    const std::scoped_lock lock(mutex_);
+    const std::scoped_lock lock(corrected_mutex_);
     return corrected_;
   }
 
+  [[nodiscard]] std::string reason_for_type(size_t column) const override {
+    const std::shared_ptr<const FileTable> table = open(tallies_[column].deciding_file);
+    const std::optional<size_t> own = match_columns(facts_.columns, table->describe().columns)[column];
+    return own ? table->reason_for_type(*own) : "";
+  }
+
+  [[nodiscard]] std::vector<Finding> findings() const override {
+    std::vector<Finding> found;
+    for (size_t file = 0; file < file_count(); ++file) {
+      if (members_->list.is_many)
+        found.push_back({"file", members_->list.files[file].shown, {}, "the path matches it"});
+      std::ranges::move(open(file)->findings(), std::back_inserter(found));
+    }
+    return found;
+  }
+
  private:
-  static std::vector<size_t> own_columns(const Part& part, std::span<const size_t> columns) {
+  [[nodiscard]] size_t file_count() const { return members_->list.files.size(); }
+  [[nodiscard]] bool is_sampled(size_t file) const {
+    return file % ((file_count() + kSampledFiles - 1) / kSampledFiles) == 0;
+  }
+  [[nodiscard]] std::shared_ptr<const FileTable> open(size_t file) const {
+    check_interrupts();
+    const auto kept = kept_.find(file);
+    return kept != kept_.end() ? kept->second : members_->open(file, is_sampled(file));
+  }
+
+  static std::vector<size_t> own_columns(std::span<const std::optional<size_t>> positions,
+                                         std::span<const size_t> columns) {
     std::vector<size_t> own;
     for (const size_t column : columns) {
-      if (part.positions[column]) own.push_back(*part.positions[column]);
+      if (positions[column]) own.push_back(*positions[column]);
     }
     return own;
   }
 
-  void settle_columns() {
-    std::vector<Column>& columns = facts_.columns;
-    std::vector<std::string> names;
-    const auto add = [&](const std::string& name, Type type, std::span<const std::string> beside) {
-      std::optional<size_t> known = match_name(name, names);
-      // Names that differ only in letter case are one column, unless a file has both.
-      if (known && names[*known] != name && std::count(beside.begin(), beside.end(), names[*known]) > 0) known.reset();
-      if (known) {
-        columns[*known].type = widest(columns[*known].type, type);
-      } else {
-        columns.push_back({names.emplace_back(name), type});
-      }
-    };
-    for (const Member& member : members_) {
-      const std::vector<Column>& own = member.table->describe().columns;
-      const std::vector<std::string> own_names = column_names(own);
-      for (size_t i = 0; i < own.size(); ++i)
-        add(own[i].name, member.table->is_untyped(i) ? Type() : own[i].type, own_names);
-    }
-    for (const Member& member : members_) {
-      const std::vector<std::string> own_names = column_names(member.table->describe().columns);
-      for (const auto& [name, value] : member.file.partition) {
-        if (!match_name(name, own_names)) add(name, type_of_folder_value(value), {});
-      }
-    }
-    for (Column& column : columns) {
-      if (column.type.id == TypeId::kUnknown) column.type = TypeId::kText;
-    }
-    for (const Column& column : shape_.declared) static_cast<void>(find_column(column.name, names, shape_.source));
-    if (!shape_.declared.empty()) columns = shape_.declared;
-    names = column_names(columns);
-    for (const Column& typed : shape_.types) columns[find_column(typed.name, names, shape_.source)].type = typed.type;
+  static uint64_t unchecked_bytes_of(const Part& part, std::span<const size_t> columns) {
+    return part.table->unchecked_bytes(own_columns(part.positions, columns));
   }
 
-  [[nodiscard]] Part make_part(const Member& member) const {
-    Part part{member.file.name.shown, member.table};
-    const std::vector<Column>& own = member.table->describe().columns;
-    const std::vector<std::string> own_names = column_names(own);
-    const std::vector<std::string> names = column_names(facts_.columns);
-    std::vector<Column> to_retype;
+  [[nodiscard]] bool are_checked(std::span<const size_t> columns) const {
+    return are_ends_checked_ && std::ranges::all_of(columns, [&](size_t column) { return is_checked_[column].load(); });
+  }
+
+  // Throws for the first of them that cannot be opened.
+  [[nodiscard]] std::vector<std::shared_ptr<const FileTable>> open_together(size_t first, size_t count) const {
+    std::vector<std::shared_ptr<const FileTable>> tables(count);
+    std::vector<std::optional<Error>> failures(count);
+    std::atomic<size_t> next = 0;
+    run_in_parallel(count / 2, [&] {
+      for (size_t i = next++; i < count; i = next++) {
+        try {
+          tables[i] = open(first + i);
+        } catch (const Error& error) {
+          failures[i] = error;
+        }
+      }
+    });
+    for (const std::optional<Error>& failure : failures) {
+      if (failure) throw Error(*failure);
+    }
+    return tables;
+  }
+
+  UnitedColumns survey() {
+    constexpr size_t kOpenTogether = 32;
+    UnitedColumns united;
+    size_t kept_columns = 0;
+    size_t kept_copies = 0;
+    size_t notes = 0;
+    facts_.takes_any_column = true;
+    for (size_t file = 0; file < file_count();) {
+      for (const auto& table : open_together(file, std::min(kOpenTogether, file_count() - file))) {
+        const TableFacts& own = table->describe();
+        united.add_file(file, *table);
+        facts_.estimated_rows += own.estimated_rows;
+        facts_.takes_any_column &= own.takes_any_column;
+        for (const std::string& note : own.notes) {
+          if (++notes <= kMostNotes) facts_.notes.push_back(note);
+        }
+        std::vector<size_t> all(own.columns.size());
+        std::iota(all.begin(), all.end(), 0);
+        if (const uint64_t bytes = table->unchecked_bytes(all); bytes > 0) in_doubt_.emplace_back(file, bytes);
+        kept_columns += own.columns.size() + 1;
+        kept_copies += table->scratch_bytes > 0 ? 1 : 0;
+        if (is_sampled(file) || (kept_columns <= kMostKeptColumns && kept_copies <= kMostKeptCopies))
+          kept_.emplace(file, table);
+        ++file;
+      }
+    }
+    if (notes > kMostNotes)
+      facts_.notes.push_back(
+          fmt::format("{} has {} more such notes; see file_layout", shape_.source, notes - kMostNotes));
+    for (const FoundFile& file : members_->list.files) united.add_folders(members_->list.partition_of(file));
+    return united;
+  }
+
+  void settle_columns(const UnitedColumns& united) {
+    std::vector<Column> found = united.columns();
+    const size_t own_count = found.size();
+    if (const std::optional<std::string>& name = members_->name_column) {
+      if (match_name(*name, column_names(found))) {
+        throw Error(SqlState::kDuplicateColumn, "{} already has a column \"{}\"", shape_.source, *name)
+            .hint("Give the option filename another name.");
+      }
+      if (!shape_.declared.empty()) static_cast<void>(find_column(*name, column_names(shape_.declared), "the table"));
+      found.push_back({*name, TypeId::kText});
+    }
+    const bool is_declared = !shape_.declared.empty();
+    facts_.columns = is_declared ? shape_.declared : found;
+    facts_.takes_any_column &= !is_declared;
+    const std::vector<std::string> found_names = column_names(found);
     for (const Column& column : facts_.columns) {
-      std::optional<size_t> position = match_name(column.name, own_names);
-      if (position && match_name(own_names[*position], names) != part.positions.size()) position.reset();
-      part.positions.push_back(position);
-      part.constants.push_back(folder_value(member.file, column));
-      if (position && own[*position].type != column.type &&
-          (column.type.id == TypeId::kText || member.table->is_untyped(*position))) {
-        to_retype.push_back({own[*position].name, column.type});
+      const size_t place = is_declared ? find_column(column.name, found_names, shape_.source) : tallies_.size();
+      tallies_.push_back(place < own_count ? united.tally(place) : UnitedColumns::Tally());
+      is_constant_.push_back(tallies_.back().files == 0);
+      facts_.traits.push_back(place < own_count && !is_declared ? united.traits(place) : ColumnTraits());
+    }
+    const std::vector<std::string> names = column_names(facts_.columns);
+    for (const Column& typed : shape_.types) {
+      const size_t column = find_column(typed.name, names, shape_.source);
+      facts_.columns[column].type = typed.type;
+      facts_.traits[column] = {};
+    }
+    is_checked_ = std::vector<std::atomic<bool>>(names.size());
+  }
+
+  void take_sample() {
+    std::vector<Batch> samples;
+    for (const auto& [file, part] : parts_) {
+      const Batch& own = part->table->sample();
+      if (own.size == 0) continue;
+      Batch& batch = samples.emplace_back(Batch{.size = own.size});
+      for (size_t i = 0; i < facts_.columns.size(); ++i) {
+        batch.columns.push_back(Vector::constant(part->constants[i], own.size));
+        try {
+          if (part->positions[i])
+            batch.columns.back() = to_united_type(own.columns[*part->positions[i]], facts_.columns[i], part->shown);
+        } catch (const Error&) {
+          // A statement that reads the column reports it.
+        }
       }
     }
-    if (auto retyped = to_retype.empty() ? nullptr : member.table->retyped(to_retype)) part.table = std::move(retyped);
-    return part;
+    if (samples.empty()) return;
+    const Batch all = Batch::concatenate(samples);
+    Selection chosen(std::min(all.size, kBatchRows));
+    for (size_t i = 0; i < chosen.size(); ++i) chosen[i] = i * all.size / chosen.size();
+    sample_ = all.take(chosen).compacted();
   }
 
-  static Value folder_value(const FoundFile& file, const Column& column) {
-    for (const auto& [name, value] : file.partition) {
-      if (!value || !equal_ignoring_case(name, column.name)) continue;
-      const Vector bytes = Vector::constant(Value::text(*value, TypeId::kBytea), 1);
-      const Part folder{file.name.shown};
-      return folder.converted(folder.converted(bytes, {column.name, TypeId::kText}), column).value(0);
-    }
-    return Value::null(column.type);
-  }
-
-  [[nodiscard]] Batch united_sample(const Part& part, const Batch& own) const {
-    Batch batch{.size = own.size};
-    for (size_t i = 0; i < facts_.columns.size(); ++i) {
-      batch.columns.push_back(Vector::constant(part.constants[i], own.size));
-      try {
-        if (part.positions[i])
-          batch.columns.back() = part.converted(own.columns[*part.positions[i]], facts_.columns[i]);
-      } catch (const Error&) {
-        // A statement that reads the column reports it.
-      }
-    }
-    return batch;
-  }
-
-  std::vector<Member> members_;
+  std::shared_ptr<const Members> members_;
   Shape shape_;
-  std::vector<Part> parts_;
+  Tables kept_;
+  std::map<size_t, std::shared_ptr<const Part>> parts_;  // of those
+  std::vector<std::pair<size_t, uint64_t>> in_doubt_;    // files whose types come from a sample, and their bytes
+  std::vector<UnitedColumns::Tally> tallies_;
+  std::vector<bool> is_constant_;
   TableFacts facts_;
   Batch sample_;
-  mutable std::mutex mutex_;
+  mutable std::vector<std::atomic<bool>> is_checked_;
+  mutable std::atomic<bool> are_ends_checked_ = false;
+  mutable std::mutex check_mutex_;
+  mutable std::mutex corrected_mutex_;
   mutable std::shared_ptr<const Table> corrected_;
 };
 
 }  // namespace
 
-std::shared_ptr<const Table> unite(std::vector<Member> members, Shape shape) {
-  return std::make_shared<UnitedTable>(std::move(members), std::move(shape));
+std::shared_ptr<const Table> unite(Members members, Shape shape) {
+  return std::make_shared<UnitedTable>(std::make_shared<Members>(std::move(members)), std::move(shape), Tables());
 }
 
 }  // namespace tenon::connectors::files

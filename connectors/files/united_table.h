@@ -1,25 +1,19 @@
-// Several files as one table, with their columns united by name.
+// Several files as one table. Only a few stay open: the others are opened again when they are read.
 #pragma once
 
-#include "connectors/csv/options.h"
-#include "connectors/files/file_list.h"
-#include "connectors/files/file_table.h"
+#include "connectors/files/members.h"
+#include "formats/text/options.h"
 
 namespace tenon::connectors::files {
-
-struct Member {
-  FoundFile file;
-  std::shared_ptr<const FileTable> table;
-};
 
 // What the user says of the whole.
 struct Shape {
   std::string source;  // like `file "sales-*.csv"`
   std::vector<Column> declared;
   std::vector<Column> types;
-  std::vector<csv::SortKey> sorted_by;
+  std::vector<text::SortKey> sorted_by;
 };
 
-[[nodiscard]] std::shared_ptr<const Table> unite(std::vector<Member> members, Shape shape);
+[[nodiscard]] std::shared_ptr<const Table> unite(Members members, Shape shape);
 
 }  // namespace tenon::connectors::files

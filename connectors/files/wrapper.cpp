@@ -5,105 +5,98 @@
 #include <utility>
 
 #include "cache/file.h"
-#include "connectors/csv/table.h"
-#include "connectors/files/format.h"
-#include "connectors/files/lines.h"
-#include "connectors/files/plain_copy.h"
 #include "connectors/files/united_table.h"
-#include "connectors/fixed/reader.h"
-#include "connectors/json/reader.h"
-#include "connectors/parquet/table.h"
-#include "connectors/source_names.h"
 #include "connectors/table_cache.h"
-#include "connectors/xlsx/reader.h"
 #include "core/names.h"
+#include "formats/registry.h"
+#include "formats/text/columns.h"
+#include "io/plain_copy.h"
+#include "source/rejects.h"
+#include "source/source_names.h"
 
 namespace tenon::connectors::files {
 namespace {
 
 namespace fs = std::filesystem;
 
-// No option is ever ignored.
-void check_options_of_format(const Options& options, Format format) {
-  const auto only_for = [&](std::initializer_list<std::string_view> names, bool applies, std::string_view formats) {
-    for (const std::string_view name : names) {
-      if (applies || !options.contains(name)) continue;
-      throw Error(SqlState::kInvalidOptionName, "the option \"{}\" applies only to {}", name, formats)
-          .hint("Remove it, or set the option format.");
-    }
-  };
-  const bool is_csv = format == Format::kCsv || format == Format::kTsv;
-  const bool is_json = format == Format::kJson || format == Format::kJsonLines;
-  const bool is_parquet = format == Format::kParquet;
-  only_for({"delimiter", "quote"}, is_csv, "CSV");
-  only_for({"sheet", "range"}, format == Format::kXlsx, "workbooks");
-  only_for({"widths"}, format == Format::kFixedWidth, "fixed-width text");
-  only_for({"header", "header_names", "skip", "decimal_mark", "units_row", "totals_row"}, !is_json && !is_parquet,
-           "CSV, fixed-width text and workbooks");
-  only_for({"encoding"}, format != Format::kXlsx && !is_parquet, "text files");
-  only_for({"nulls", "date_order", "on_error"}, !is_parquet, "text files and workbooks");
-}
+constexpr std::string_view kFilenameOption = "filename";
 
-std::shared_ptr<const FileTable> open_file(const FileName& given, const Options& options, const csv::CsvOptions& parsed,
-                                           const std::vector<Column>& declared, const Caller& caller) {
+std::shared_ptr<const FileTable> open_file(const FileList& list, const FoundFile& file, const Options& options,
+                                           const text::TextOptions& parsed, const std::vector<Column>& declared,
+                                           const Caller& caller) {
   caller.cancellation->check();
-  const Format format = format_of(given.path, options);
-  check_options_of_format(options, format);
-  const FileName plain = unpacked(given, caller);
-  if (format == Format::kParquet) return parquet::open_table(plain, parsed.keeps_sample);
-  const FileName text = format == Format::kXlsx ? plain : unfenced(in_utf8(plain, parsed.encoding, caller));
-  if (format == Format::kCsv || format == Format::kTsv) return csv::open_table(text, parsed, declared);
-  const csv::Staged staged = format == Format::kXlsx ? xlsx::stage(text, options, parsed, caller)
-                             : format == Format::kFixedWidth
-                                 ? fixed::stage(text, options, parsed, caller)
-                                 : json::stage(text, format == Format::kJsonLines, declared, parsed.types, caller);
-  return csv::open_table(staged.name, parsed, declared, staged.layout);
+  const FileName name = list.name_of(file);
+  const Format& format = format_of(name.path, options);
+  format.check_options(options);
+  return format.open({list.is_stream ? copy_of_stream(name, caller) : name, options, parsed, declared, caller});
 }
 
-std::shared_ptr<const Table> open_files(const FileList& list, const TableDefinition& definition, const Caller& caller) {
-  constexpr size_t kSampledFiles = 8;
+// A file is not asked for the columns that its path gives.
+std::shared_ptr<const FileTable> open_member(const FileList& list, const FoundFile& file, const Options& options,
+                                             text::TextOptions parsed, const std::vector<Column>& declared,
+                                             const Caller& caller) {
+  Partition given = declared.empty() ? Partition() : list.partition_of(file);
+  if (const auto name = find_option(options, kFilenameOption)) given.emplace_back(*name, std::nullopt);
+  const std::vector<std::string> header_names = std::exchange(parsed.header_names, {});
+  std::vector<Column> own;
+  for (size_t i = 0; i < declared.size(); ++i) {
+    const auto is_column = [&](const auto& value) { return equal_ignoring_case(declared[i].name, value.first); };
+    if (std::ranges::any_of(given, is_column)) continue;
+    own.push_back(declared[i]);
+    if (!header_names.empty()) parsed.header_names.push_back(header_names[i]);
+  }
+  return open_file(list, file, options, parsed, own, caller);
+}
+
+std::shared_ptr<const Table> open_files(FileList list, const TableDefinition& definition, const Caller& caller) {
   const Options& options = definition.table_options;
-  csv::CsvOptions parsed = csv::parse_options(options);
+  text::TextOptions parsed = text::parse_options(options);
   if (rejects_bad_rows(options)) parsed.rejects_as = definition.name;
-  const Shape shape{fmt::format("file \"{}\"", options.find(kPathOption)->second), definition.columns, parsed.types,
-                    parsed.sorted_by};
-  const std::vector<std::string> header_names = parsed.header_names;
-  if (!header_names.empty() && header_names.size() != shape.declared.size()) {
+  Shape shape{fmt::format("file \"{}\"", options.find(kPathOption)->second), definition.columns, parsed.types,
+              parsed.sorted_by};
+  if (!parsed.header_names.empty() && parsed.header_names.size() != shape.declared.size()) {
     throw Error(SqlState::kInvalidParameterValue,
-                "the option \"header_names\" has {} names, but {} columns are declared", header_names.size(),
+                "the option \"header_names\" has {} names, but {} columns are declared", parsed.header_names.size(),
                 shape.declared.size());
   }
+  const auto has_own_types = [&](const FoundFile& file) { return format_of(file.shown, options).has_own_types; };
   const bool has_shape = !shape.declared.empty() || !shape.types.empty() || !shape.sorted_by.empty();
-  if (!list.is_many) {
-    const FileName& name = list.files[0].name;
-    auto table =
-        open_file(list.is_stream ? copy_of_stream(name, caller) : name, options, parsed, shape.declared, caller);
-    if (!has_shape || format_of(name.path, options) != Format::kParquet) return table;
-    return unite({{list.files[0], std::move(table)}}, shape);
-  }
+  const std::optional<std::string> name_column = find_option(options, kFilenameOption);
+  if (name_column == "") throw bad_option(kFilenameOption, "", "the name of a column");
+  if (!list.is_many && !name_column && !(has_shape && has_own_types(list.files[0])))
+    return open_file(list, list.files[0], options, parsed, shape.declared, caller);
+
+  // Jobs that write a file for each worker leave empty ones.
+  if (list.is_many)
+    std::erase_if(list.files, [&](const FoundFile& file) { return file.stamp.size == 0 && !has_own_types(file); });
+  if (list.files.empty()) throw Error(SqlState::kBadFileFormat, "{} is empty", shape.source);
   parsed.is_one_of_many = true;
   parsed.sorted_by.clear();
-  std::vector<Member> members;
+  const auto open = [options, parsed, declared = shape.declared](const FileList& all, const FoundFile& file,
+                                                                 bool keeps_sample, const Caller& present) {
+    text::TextOptions own = parsed;
+    own.keeps_sample = keeps_sample;
+    return open_member(all, file, options, std::move(own), declared, present);
+  };
+  return unite({std::move(list), name_column, caller, open}, std::move(shape));
+}
+
+std::vector<FileStamp> stamps_of(const FileList& list) {
+  constexpr size_t kMostStamps = 1000;
+  std::vector<FileStamp> stamps;
   for (const FoundFile& file : list.files) {
-    // Jobs that write a file for each worker leave empty ones.
-    if (std::error_code ignored;
-        fs::file_size(file.name.path, ignored) == 0 && format_of(file.name.path, options) != Format::kParquet)
+    FileStamp stamp = file.stamp;
+    // A folder that is renamed gives its files other values.
+    if (list.is_many) stamp.inode ^= cache::checksum(file.shown);
+    if (stamps.size() < kMostStamps) {
+      stamps.push_back(stamp);
       continue;
-    std::vector<Column> declared;
-    parsed.header_names.clear();
-    for (size_t i = 0; i < shape.declared.size(); ++i) {
-      const auto is_column = [&](const auto& folder) {
-        return equal_ignoring_case(shape.declared[i].name, folder.first);
-      };
-      if (std::ranges::any_of(file.partition, is_column)) continue;
-      declared.push_back(shape.declared[i]);
-      if (!header_names.empty()) parsed.header_names.push_back(header_names[i]);
     }
-    parsed.keeps_sample = members.size() % ((list.files.size() + kSampledFiles - 1) / kSampledFiles) == 0;
-    members.push_back({file, open_file(file.name, options, parsed, declared, caller)});
+    FileStamp& rest = stamps.back();
+    rest = {cache::checksum(fmt::format("{} {} {} {}", rest.inode, stamp.inode, stamp.size, stamp.changed.count())),
+            rest.size, stamp.is_too_fresh() ? stamp.changed : rest.changed};
   }
-  if (members.empty()) throw Error(SqlState::kBadFileFormat, "{} is empty", shape.source);
-  return unite(std::move(members), shape);
+  return stamps;
 }
 
 fs::path folder_of(const TableDefinition& definition) {
@@ -117,15 +110,11 @@ class FilesWrapper final : public Wrapper {
   }
 
   void check_table_options(const Options& options) const override {
-    check_option_names(options,
-                       {kPathOption, "format", "delimiter", "quote", "header", "skip", "encoding", "nulls",
-                        "decimal_mark", "date_order", "types", "sorted_by", "on_error", "sheet", "range", "widths",
-                        "units_row", "totals_row", "header_names"},
-                       "a file");
+    check_option_names(options, file_option_names(), "a file");
     const std::string path = required_option(options, kPathOption, "a table on a file");
-    const Format format = format_of(path, options);
-    if (format_by_extension(path) || options.contains("format")) check_options_of_format(options, format);
-    static_cast<void>(csv::parse_options(options));
+    const Format& format = format_of(path, options);
+    if (format_by_extension(path) != nullptr || options.contains("format")) format.check_options(options);
+    static_cast<void>(text::parse_options(options));
     static_cast<void>(rejects_bad_rows(options));
   }
 
@@ -135,11 +124,11 @@ class FilesWrapper final : public Wrapper {
     static_cast<void>(required_option(server.server_options, kPathOption, "a server to import files from"));
     std::vector<RemoteTable> tables;
     std::vector<std::string> names;
-    for (const fs::directory_entry& entry : visible_entries(folder_of(server))) {
-      if (!(entry.is_directory() ? is_partitioned(entry.path()) : format_by_extension(entry.path()).has_value()))
-        continue;
-      names.push_back(stem_of(entry.path()));
-      tables.push_back({"", {{std::string(kPathOption), entry.path().filename()}}});
+    const fs::path folder = folder_of(server);
+    for (const FolderEntry& entry : visible_entries(folder)) {
+      if (entry.is_folder ? !is_partitioned(folder / entry.name) : format_by_extension(entry.name) == nullptr) continue;
+      names.push_back(stem_of(entry.name));
+      tables.push_back({"", {{std::string(kPathOption), entry.name}}});
     }
     make_names_unique(names);
     for (size_t i = 0; i < tables.size(); ++i) tables[i].name = names[i];
@@ -150,16 +139,13 @@ class FilesWrapper final : public Wrapper {
                                                   const Caller& caller) const override {
     check_server_options(definition.server_options);
     check_table_options(definition.table_options);
-    const FileList list =
+    FileList list =
         find_files(folder_of(definition), definition.table_options.find(kPathOption)->second, definition.table_options);
-    if (list.is_stream) return open_files(list, definition, caller);
-    std::vector<FileStamp> stamps;
-    for (const FoundFile& file : list.files) {
-      stamps.push_back(FileStamp::of(file.name.path));
-      // A folder that is renamed gives its files other values.
-      if (list.is_many) stamps.back().inode ^= cache::checksum(file.name.shown);
-    }
-    return cache_.get(definition, stamps, [&] { return open_files(list, definition, caller); });
+    const auto open_list = [&] { return open_files(std::move(list), definition, caller); };
+    std::shared_ptr<const Table> table =
+        list.is_stream ? open_list() : cache_.get(definition, stamps_of(list), open_list);
+    if (table->has_guessed_columns() && !caller.takes_guessed_columns) table->check_types({}, *caller.cancellation);
+    return newest(std::move(table));
   }
 
  private:
@@ -181,16 +167,12 @@ std::optional<std::string> read_header_names(TableDefinition definition, const C
   if (declared.empty() || options.contains(kHeaderNamesOption)) return std::nullopt;
   std::vector<std::string> names;
   try {
-    const auto has_header = [&](const fs::path& path) {
-      const Format format = format_of(path, options);
-      return format != Format::kParquet && format != Format::kJson && format != Format::kJsonLines;
-    };
+    const auto has_header = [&](const fs::path& path) { return format_of(path, options).takes("header"); };
     // A table that has no header is asked at each reading, so that answer must be quick.
     const std::string path = required_option(options, kPathOption, "a file");
     if (!has_header(path)) return std::nullopt;
     const FileList list = find_files(folder_of(definition), path, options);
-    if (list.is_stream || !std::ranges::all_of(list.files, has_header, [](auto& file) { return file.name.path; }))
-      return std::nullopt;
+    if (list.is_stream || !std::ranges::all_of(list.files, has_header, &FoundFile::shown)) return std::nullopt;
     // The declared columns may go by other names, and these options then use those.
     definition.table_options.erase("types");
     definition.table_options.erase("sorted_by");
@@ -201,7 +183,7 @@ std::optional<std::string> read_header_names(TableDefinition definition, const C
     return std::nullopt;
   }
   std::string value;
-  for (const std::string& name : csv::match_declared(declared, names))
+  for (const std::string& name : text::match_declared(declared, names))
     value += (value.empty() ? "" : ", ") + quote_name(name);
   return value.empty() ? std::nullopt : std::optional(value);
 }

@@ -3,8 +3,8 @@
 #include <array>
 
 #include "connectors/remote/row_memory.h"
-#include "connectors/transcoder.h"
 #include "core/charge.h"
+#include "io/transcoder.h"
 #include "types/text.h"
 
 namespace tenon::connectors::odbc {

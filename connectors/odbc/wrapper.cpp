@@ -1,6 +1,5 @@
 #include "connectors/odbc/wrapper.h"
 
-#include "connectors/files/protected_file.h"
 #include "connectors/mysql/session.h"
 #include "connectors/mysql/target.h"
 #include "connectors/odbc/dialect.h"
@@ -13,6 +12,7 @@
 #include "connectors/remote/sql_target.h"
 #include "connectors/remote/sql_wrapper.h"
 #include "connectors/sqlite/affinity.h"
+#include "io/protected_file.h"
 
 namespace tenon::connectors::odbc {
 namespace {

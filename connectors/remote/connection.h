@@ -3,8 +3,9 @@
 #pragma once
 
 #include <map>
+
 #include "connectors/remote/dialect.h"
-#include "connectors/table.h"
+#include "source/table.h"
 
 namespace tenon::connectors::remote {
 

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <set>
 
-#include "connectors/source_names.h"
 #include "core/names.h"
 #include "core/parse.h"
+#include "source/source_names.h"
 #include "types/key.h"
 #include "types/numbers/scaled.h"
 #include "types/times/datetime.h"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "connectors/remote/dialect.h"
-#include "connectors/table.h"
+#include "source/table.h"
 
 namespace tenon::connectors::remote {
 

@@ -3,9 +3,9 @@
 #include <deque>
 #include <set>
 
-#include "connectors/batch_reader.h"
 #include "core/parse.h"
 #include "core/statement_context.h"
+#include "source/batch_reader.h"
 #include "vector/cast.h"
 
 namespace tenon::connectors::remote {

@@ -7,8 +7,8 @@
 
 #include "connectors/remote/key_list.h"
 #include "connectors/remote/sql_scan.h"
-#include "connectors/source_names.h"
 #include "core/parse.h"
+#include "source/source_names.h"
 
 namespace tenon::connectors::remote {
 namespace {

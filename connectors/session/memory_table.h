@@ -3,7 +3,7 @@
 #include <mutex>
 
 #include "cache/stored_batch.h"
-#include "connectors/table.h"
+#include "source/table.h"
 
 namespace tenon::connectors {
 

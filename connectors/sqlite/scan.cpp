@@ -7,13 +7,13 @@
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
-#include "connectors/batch_reader.h"
-#include "connectors/rejects.h"
-#include "connectors/source_names.h"
 #include "connectors/sqlite/values.h"
 #include "core/charge.h"
 #include "core/names.h"
 #include "core/print.h"
+#include "source/batch_reader.h"
+#include "source/rejects.h"
+#include "source/source_names.h"
 #include "vector/cast.h"
 
 namespace tenon::connectors::sqlite {

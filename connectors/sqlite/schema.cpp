@@ -1,8 +1,8 @@
 #include "connectors/sqlite/schema.h"
 
-#include "connectors/source_names.h"
 #include "core/names.h"
 #include "core/parse.h"
+#include "source/source_names.h"
 
 namespace tenon::connectors::sqlite {
 namespace {

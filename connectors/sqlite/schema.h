@@ -2,7 +2,7 @@
 #pragma once
 
 #include "connectors/sqlite/database.h"
-#include "connectors/table.h"
+#include "source/table.h"
 
 namespace tenon::connectors::sqlite {
 

@@ -1,6 +1,6 @@
 #include "connectors/sqlite/snapshot.h"
 
-#include "connectors/file_stamp.h"
+#include "io/file_stamp.h"
 
 namespace tenon::connectors::sqlite {
 

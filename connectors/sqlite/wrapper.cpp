@@ -1,16 +1,16 @@
 // The tables and views of a SQLite file, read-only.
 #include "connectors/sqlite/wrapper.h"
 
-#include "connectors/files/protected_file.h"
-#include "connectors/rejects.h"
 #include "connectors/remote/sql_target.h"
-#include "connectors/source_names.h"
 #include "connectors/sqlite/queries.h"
 #include "connectors/sqlite/sample.h"
 #include "connectors/sqlite/scan.h"
 #include "connectors/sqlite/snapshot.h"
 #include "connectors/sqlite/target.h"
 #include "connectors/table_cache.h"
+#include "io/protected_file.h"
+#include "source/rejects.h"
+#include "source/source_names.h"
 
 namespace tenon::connectors::sqlite {
 namespace {

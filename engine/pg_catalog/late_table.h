@@ -1,6 +1,6 @@
 #pragma once
 
-#include "connectors/table.h"
+#include "source/table.h"
 
 namespace tenon::engine {
 

@@ -108,7 +108,7 @@ class Objects {
 
   NameLookup& names_;
   RecentTables& recent_tables_;
-  connectors::Caller caller_;
+  Caller caller_;
   OidTable schemas_;
   OidTable roles_;
   std::vector<std::string> search_path_;

@@ -3,9 +3,9 @@
 #include <numeric>
 #include <thread>
 
-#include "connectors/file_stamp.h"
 #include "exec/pipeline/serial_source.h"
 #include "exec/sorter/sorter.h"
+#include "io/file_stamp.h"
 
 namespace tenon::exec {
 namespace {
@@ -47,7 +47,7 @@ class LookupCache::Writer final : public SerialSource {
     if (!cache_->options_.persistent_files) return 1;
     table_->store_in(cache_->options_.persistent_files);
     // A source that is written again within this time may keep its stamp, so it is read only after it.
-    std::this_thread::sleep_for(connectors::FileStamp::kLongestTick);
+    std::this_thread::sleep_for(FileStamp::kLongestTick);
     return 1;
   }
 

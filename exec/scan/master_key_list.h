@@ -3,7 +3,7 @@
 
 #include <mutex>
 
-#include "connectors/table.h"
+#include "source/table.h"
 
 namespace tenon::exec {
 

@@ -1,7 +1,7 @@
 #include "exec/scan/master_keys.h"
 
-#include "connectors/value_range.h"
 #include "plan/rising.h"
+#include "source/value_range.h"
 #include "vector/cast.h"
 
 namespace tenon::exec {

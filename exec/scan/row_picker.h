@@ -2,9 +2,9 @@
 // only for the rows that are left by then.
 #pragma once
 
-#include "connectors/table.h"
 #include "exec/scan/key_sieve.h"
 #include "expression/evaluate.h"
+#include "source/table.h"
 
 namespace tenon::exec {
 

@@ -82,7 +82,9 @@ plan::AggregateCall bind_aggregate_parts(Binder& binder, Level& level, const PgQ
   Exprs args = bind_expressions(binder, level, PG_LIST(call, args));
   bound.order = bind_sort_keys(binder, level, PG_LIST(call, agg_order));
   for (const plan::SortKey& key : bound.order) {
-    const auto is_key = [&](const ExprPtr& arg) { return expression::same(*arg, *key.expr); };
+    const auto is_key = [&](const ExprPtr& arg) {
+      return expression::same(*binder.file_columns.for_order(arg), *key.expr);
+    };
     if (bound.distinct && std::none_of(args.begin(), args.end(), is_key)) {
       throw Error(SqlState::kInvalidColumnReference,
                   "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list");
@@ -90,7 +92,7 @@ plan::AggregateCall bind_aggregate_parts(Binder& binder, Level& level, const PgQ
     if (call.agg_within_group != 0) args.push_back(key.expr);
   }
   for (const ExprPtr& arg : bound.distinct ? args : Exprs()) expression::require_comparable(arg->type);
-  bound.function = expression::call_aggregate(name, args, binder.context);
+  bound.function = binder.call_aggregate(name, args);
   return bound;
 }
 
@@ -98,7 +100,7 @@ ExprPtr add_aggregate(Binder& binder, Level& owner, plan::AggregateCall call) {
   for (const plan::AggregateCall& known : owner.aggregates) {
     if (same_call(known, call)) return binder.ref(known.id);
   }
-  call.id = binder.add_column(call.function.result, call.function.name);
+  call.id = add_result(binder, call.function);
   return binder.ref(owner.aggregates.emplace_back(std::move(call)).id);
 }
 
@@ -118,6 +120,13 @@ ExprPtr precedes(Binder& binder, std::span<const plan::SortKey> keys, std::span<
 }
 
 }  // namespace
+
+ColumnId add_result(Binder& binder, const expression::BoundAggregate& function) {
+  const bool picks_value = !function.args.empty() && function.result == function.args[0]->type &&
+                           function.result.id == TypeId::kText && function.name != "string_agg";
+  return picks_value ? binder.add_copy(function.args[0], function.name)
+                     : binder.add_column(function.result, function.name);
+}
 
 ExprPtr bind_aggregate(Binder& binder, Level& level, const PgQuery__FuncCall& call, const std::string& name,
                        expression::FunctionKind kind) {

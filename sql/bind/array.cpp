@@ -17,8 +17,7 @@ ExprPtr bind_array(Binder& binder, Level& level, const PgQuery__AArrayExpr& arra
     if (wanted) element = binder.cast(element, element->type.is_array() ? *wanted : wanted->element_type());
     elements.push_back(std::move(element));
   }
-  if (!elements.empty())
-    return expression::make_array_of(expression::to_common_type(elements, "ARRAY", binder.context), binder.context);
+  if (!elements.empty()) return expression::make_array_of(binder.to_common_type(elements, "ARRAY"), binder.context);
   if (wanted) return expression::make_constant(Value::text("", *wanted));
   throw Error(SqlState::kIndeterminateDatatype, "cannot determine type of empty array")
       .hint("Cast it, as in ARRAY[]::integer[].");

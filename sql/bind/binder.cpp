@@ -13,9 +13,17 @@ constexpr size_t kMaxResultColumns = 32'767;
 
 }  // namespace
 
+bool AssumedColumns::assume(const std::string& table, const std::string& column) {
+  const auto found = by_table.find(table);
+  if (found == by_table.end() || std::ranges::count(found->second, column) > 0) return false;
+  found->second.push_back(column);
+  return has_grown = true;
+}
+
 Binder::Binder(const Statement& statement, const BindOptions& given)
     : options(given),
       context(given.context),
+      is_query(statement.tree().node_case == PG_NODE(SELECT_STMT)),
       text(&statement.grammar_text()),
       search_path(&given.settings.search_path),
       base_directory(&given.working_directory) {
@@ -50,6 +58,28 @@ ColumnId Binder::add_column(Type type, std::string name) {
   return plan.columns.add(type, std::move(name));
 }
 
+ColumnId Binder::add_copy(const ExprPtr& source, std::string name) {
+  const ColumnId id = add_column(source->type, std::move(name));
+  file_columns.pass_on(id, {source});
+  return id;
+}
+
+ExprPtr Binder::call(std::string_view function, const Exprs& args, const expression::CallForm& form) const {
+  return file_columns.fitted(file_columns.for_order(function, args), [&](const Exprs& typed) {
+    return expression::call_function(function, typed, context, form);
+  });
+}
+
+expression::BoundAggregate Binder::call_aggregate(std::string_view function, const Exprs& args) const {
+  return file_columns.fitted(file_columns.for_order(function, args),
+                             [&](const Exprs& typed) { return expression::call_aggregate(function, typed, context); });
+}
+
+Exprs Binder::to_common_type(const Exprs& values, std::string_view construct) const {
+  return file_columns.fitted(values,
+                             [&](const Exprs& typed) { return expression::to_common_type(typed, construct, context); });
+}
+
 NodePtr Binder::leaf(plan::Operator op) const {
   NodePtr node = plan::make_node(std::move(op));
   node->relations = enclosing_relations;
@@ -81,8 +111,9 @@ Table Binder::materialise(BoundQuery query, std::span<const Type> types) {
     const ExprPtr expr =
         types.empty() ? expression::resolve_unknown(output.expr, context) : cast(output.expr, types[table.ids.size()]);
     // An outer query's column needs a copy here, which an outer join can make NULL.
-    const bool as_it_is = expr->is_column() && named.contains(expr->column) && !outer.contains(expr->column);
-    table.ids.push_back(as_it_is ? expr->column : add_column(expr->type, output.name));
+    const bool as_it_is = expr->is_column() && named.contains(expr->column) && !outer.contains(expr->column) &&
+                          !file_columns.is_cast(expr);
+    table.ids.push_back(as_it_is ? expr->column : add_copy(expr, output.name));
     if (!as_it_is) definitions.push_back({table.ids.back(), expr});
     table.names.push_back(std::move(output.name));
   }

@@ -5,10 +5,12 @@
 #include <map>
 #include <set>
 
+#include "core/interrupts.h"
 #include "expression/arrays/syntax.h"
 #include "expression/predicates.h"
 #include "plan/tree.h"
 #include "sql/bind.h"
+#include "sql/bind/file_columns.h"
 #include "sql/bind/pins.h"
 #include "sql/bind/scope.h"
 #include "sql/text/hints.h"
@@ -156,6 +158,16 @@ struct Level {
   void enter_clause(std::string_view clause) { no_aggregates_in = no_windows_in = clause; }
 };
 
+// A file such as [] names no column, so it has those that the statement wants of it. Each is found by failing without
+// it.
+struct AssumedColumns {
+  std::map<std::string, std::vector<std::string>> by_table;  // every such table that has been met, by its name in FROM
+  bool has_grown = false;
+
+  // Call before the error for a missing column, with each table that it was sought in, until that gives true.
+  bool assume(const std::string& table, const std::string& column);
+};
+
 // One statement's state.
 struct Binder {
   Binder(const Statement& statement, const BindOptions& given);
@@ -167,12 +179,14 @@ struct Binder {
   [[nodiscard]] QualifiedName qualified(std::vector<std::string> parts) const;
 
   [[nodiscard]] ColumnId add_column(Type type, std::string name);
+  // One that holds the values of `source`.
+  [[nodiscard]] ColumnId add_copy(const ExprPtr& source, std::string name);
   [[nodiscard]] ExprPtr ref(ColumnId id) const { return plan.columns.ref(id); }
   [[nodiscard]] NodePtr leaf(plan::Operator op) const;
   [[nodiscard]] ExprPtr cast(const ExprPtr& expr, Type to) const { return expression::make_cast(expr, to, context); }
-  [[nodiscard]] ExprPtr call(std::string_view function, const Exprs& args) const {
-    return expression::call_function(function, args, context);
-  }
+  [[nodiscard]] ExprPtr call(std::string_view function, const Exprs& args, const expression::CallForm& form = {}) const;
+  [[nodiscard]] expression::BoundAggregate call_aggregate(std::string_view function, const Exprs& args) const;
+  [[nodiscard]] Exprs to_common_type(const Exprs& values, std::string_view construct) const;
   // Null if no function of that name reads the catalog or the session.
   [[nodiscard]] ExprPtr call_system(std::string_view function, const Exprs& args) const;
   void require_administrator(std::string_view action) const {
@@ -195,6 +209,9 @@ struct Binder {
   plan::ColumnSet valueless_columns;  // of the tables of pg_catalog that are empty
   plan::ColumnSet class_columns;      // the oid of each pg_class
   std::map<ColumnId, ColumnOrigin> origins;
+  FileColumns file_columns{context};
+  AssumedColumns assumed_columns;
+  bool is_query;
   bool only_describes = false;  // the plan will not run, so a view's columns can stand for the view
   SharedViews shared_views;
   size_t repeated_views = 0;
@@ -212,6 +229,22 @@ struct Binder {
   Pins pins;
   bool in_opaque_view = false;
 };
+
+// Returns action(binder), with as many fresh binders as it takes to find the columns that are to be assumed.
+template <typename Action>
+auto with_binder(const Statement& statement, const BindOptions& options, Action action) {
+  for (AssumedColumns assumed;;) {
+    Binder binder(statement, options);
+    binder.assumed_columns.by_table = std::move(assumed.by_table);
+    try {
+      return action(binder);
+    } catch (const Error&) {
+      if (!binder.assumed_columns.has_grown) throw;
+      check_interrupts();
+      assumed = std::move(binder.assumed_columns);
+    }
+  }
+}
 
 // Runs `action`, and gives `location` to an error that has no position yet.
 template <typename Action>
@@ -234,7 +267,7 @@ inline void refuse(bool present, std::string_view feature) {
 // expression.cpp
 [[nodiscard]] ExprPtr bind_expression(Binder& binder, Level& level, const Ast& node);
 [[nodiscard]] Exprs bind_expressions(Binder& binder, Level& level, NodeList nodes);
-[[nodiscard]] ExprPtr as_condition(Binder& binder, const ExprPtr& expr, std::string_view construct);
+[[nodiscard]] ExprPtr as_condition(Binder& binder, const ExprPtr& written, std::string_view construct);
 // Of WHERE, HAVING or ON.
 [[nodiscard]] ExprPtr bind_condition(Binder& binder, Level& level, const Ast& node, std::string_view clause);
 // An expression that reads no column. Nothing if it holds a parameter of a statement that is being described.
@@ -314,6 +347,8 @@ inline void refuse(bool present, std::string_view feature) {
 [[nodiscard]] Table bind_functions_in_from(Binder& binder, Level& level, const PgQuery__RangeFunction& range,
                                            const std::string& item_name, bool& is_value);
 // aggregate.cpp
+// The column of an aggregate or a window function.
+[[nodiscard]] ColumnId add_result(Binder& binder, const expression::BoundAggregate& function);
 [[nodiscard]] ExprPtr bind_aggregate(Binder& binder, Level& level, const PgQuery__FuncCall& call,
                                      const std::string& name, expression::FunctionKind kind);
 // rank(…) WITHIN GROUP (ORDER BY …), and its kin.
@@ -338,6 +373,12 @@ void guard_subquery(Binder& binder, Level& level, plan::Join& join, plan::Node& 
 // `node` with the prerequisites of `exprs` on it.
 [[nodiscard]] NodePtr with_prerequisites(Level& level, NodePtr node, const Exprs& exprs);
 [[nodiscard]] NodePtr filter_with_subqueries(Level& level, NodePtr node, const ExprPtr& condition);
+// file.cpp
+// Nothing if `function` reads no file.
+[[nodiscard]] std::optional<FromItem> bind_file_function(Binder& binder, const PgQuery__RangeFunction& range,
+                                                         const std::string& function);
+// An argument of a table function.
+[[nodiscard]] std::string option_text(Binder& binder, const Ast& node, std::string_view function);
 // from.cpp
 [[nodiscard]] FromItem bind_from(Binder& binder, Level& level, NodeList items);
 [[nodiscard]] FromItem bind_from_item(Binder& binder, Level& level, const Ast& node);
@@ -407,7 +448,7 @@ void add_search_and_cycle(Binder& binder, Cte& cte, Table& seed, Table& step);
 [[nodiscard]] Write bind_insert(Binder& binder, const PgQuery__InsertStmt& insert);
 [[nodiscard]] Write bind_update(Binder& binder, const PgQuery__UpdateStmt& update);
 [[nodiscard]] Write bind_delete(Binder& binder, const PgQuery__DeleteStmt& remove);
-[[nodiscard]] ExprPtr assigned(Binder& binder, const ExprPtr& value, const Column& column);
+[[nodiscard]] ExprPtr assigned(Binder& binder, const ExprPtr& written, const Column& column);
 // explain.cpp
 [[nodiscard]] Explain bind_explain(Binder& binder, const PgQuery__ExplainStmt& statement);
 // profile.cpp

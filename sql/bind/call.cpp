@@ -85,8 +85,10 @@ ExprPtr bind_call(Binder& binder, Level& level, const PgQuery__FuncCall& call) {
     throw Error(SqlState::kWrongObjectType, "{} is not an aggregate function", name);
   }
   if (of_system) return of_system;
-  if (type) return binder.cast(args[0], type->id == TypeId::kVector ? *type : expression::type_as(*args[0], type->id));
-  ExprPtr result = expression::call_function(name, args, binder.context, form);
+  if (type)
+    return binder.file_columns.as_cast(
+        binder.cast(args[0], type->id == TypeId::kVector ? *type : expression::type_as(*args[0], type->id)));
+  ExprPtr result = binder.call(name, args, form);
   binder.volatile_calls += result->is_volatile ? 1 : 0;
   if (result->is_volatile || reads_its_statement(name, args.size())) note_unsteady_value(binder);
   return result;
@@ -112,7 +114,7 @@ std::vector<plan::SortKey> bind_sort_keys(Binder& binder, Level& level, NodeList
   std::vector<plan::SortKey> keys;
   for (const Ast* node : nodes) {
     const ExprPtr key = bind_expression(binder, level, *node->sort_by->node);
-    keys.push_back({as_key(binder, key), bind_direction(binder, *node->sort_by)});
+    keys.push_back({as_key(binder, binder.file_columns.for_order(key)), bind_direction(binder, *node->sort_by)});
   }
   return keys;
 }

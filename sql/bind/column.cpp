@@ -131,6 +131,7 @@ NamedExpr bind_column(Binder& binder, Level& level, const PgQuery__ColumnRef& re
       return {table.name, whole_row(binder, level, table)};
     if (const NamedExpr* column = find_column(table.columns, name)) return *column;
     if (name == "tableoid" && table.table_oid) return {name, table.table_oid};
+    binder.assumed_columns.assume(table.name, name);
     throw with_nearest(Error(SqlState::kUndefinedColumn, "column {}.{} does not exist", parts.back(), name), name,
                        table.columns);
   }
@@ -140,6 +141,9 @@ NamedExpr bind_column(Binder& binder, Level& level, const PgQuery__ColumnRef& re
     if (at->scope == nullptr) continue;
     if (const ScopeTable* table = at->scope->find_table("", name)) return {name, whole_row(binder, level, *table)};
     visible.insert(visible.end(), at->scope->columns.begin(), at->scope->columns.end());
+  }
+  for (const auto& [table, columns] : binder.assumed_columns.by_table) {
+    if (std::ranges::count(columns, name) > 0 || binder.assumed_columns.assume(table, name)) break;
   }
   throw with_nearest(Error(SqlState::kUndefinedColumn, "column \"{}\" does not exist", name), name, visible);
 }

@@ -191,6 +191,7 @@ std::optional<Table> read_cte(Binder& binder, Level& level, std::string_view nam
     }
     if (!cte.shared) return bind_again(binder, cte);
     const ColumnIds ids = new_columns(binder, cte, binder.plan.columns.types(cte.shared->columns));
+    for (size_t i = 0; i < ids.size(); ++i) binder.file_columns.pass_on(ids[i], {binder.ref(cte.shared->columns[i])});
     return Table{binder.leaf(plan::SharedRead{cte.shared, ids}), ids, cte.column_names};
   }
   return std::nullopt;

@@ -107,7 +107,7 @@ ExprPtr bind_case(Binder& binder, Level& level, const PgQuery__CaseExpr& expr) {
   }
   results[0] = expr.defresult != nullptr ? bind_expression(binder, level, *expr.defresult) : make_constant(Value());
   level.guards.resize(outer_guards);
-  results = expression::to_common_type(results, "CASE", binder.context);
+  results = binder.to_common_type(results, "CASE");
   Exprs args;
   for (size_t i = 0; i < conditions.size(); ++i) args.insert(args.end(), {conditions[i], results[i + 1]});
   args.push_back(results[0]);
@@ -155,7 +155,7 @@ ExprPtr bind_coalesce(Binder& binder, Level& level, const PgQuery__CoalesceExpr&
     args.push_back(bind_expression(binder, level, *arg));
   }
   level.guards.resize(outer_guards);
-  return expression::make_coalesce(expression::to_common_type(args, "COALESCE", binder.context));
+  return expression::make_coalesce(binder.to_common_type(args, "COALESCE"));
 }
 
 ExprPtr bind_node(Binder& binder, Level& level, const Ast& node) {
@@ -237,10 +237,13 @@ Exprs bind_expressions(Binder& binder, Level& level, NodeList nodes) {
   return exprs;
 }
 
-ExprPtr as_condition(Binder& binder, const ExprPtr& expr, std::string_view construct) {
+ExprPtr as_condition(Binder& binder, const ExprPtr& written, std::string_view construct) {
+  const ExprPtr expr = binder.file_columns.fitted_to(written, TypeId::kBoolean);
   if (expr->type.id != TypeId::kBoolean && expr->type.id != TypeId::kUnknown) {
-    throw Error(SqlState::kDatatypeMismatch, "argument of {} must be type boolean, not type {}", construct,
-                expr->type.base_name());
+    throw binder.file_columns.explained(
+        {SqlState::kDatatypeMismatch, "argument of {} must be type boolean, not type {}", construct,
+         expr->type.base_name()},
+        {expr});
   }
   return binder.cast(expr, TypeId::kBoolean);
 }

@@ -1,16 +1,11 @@
 // The items of a FROM clause.
 #include <utility>
 
-#include "connectors/files/format.h"
-#include "connectors/registry.h"
 #include "core/deep_thread.h"
 #include "sql/bind/binder.h"
 
 namespace tenon::sql {
 namespace {
-
-constexpr std::string_view kFileFunctions[] = {"read_file",  "read_csv",     "read_fixed", "read_json",
-                                               "read_jsonl", "read_parquet", "read_xlsx"};
 
 // Two columns of a FROM item are two columns though they hold one value: a grouping set can make either NULL.
 void separate_columns(Binder& binder, Table& table) {
@@ -19,7 +14,7 @@ void separate_columns(Binder& binder, Table& table) {
   for (size_t i = 0; i < table.ids.size(); ++i) {
     if (seen.insert(table.ids[i]).second) continue;
     const ExprPtr value = binder.ref(table.ids[i]);
-    table.ids[i] = copies.emplace_back(plan::Definition{binder.add_column(value->type, table.names[i]), value}).id;
+    table.ids[i] = copies.emplace_back(plan::Definition{binder.add_copy(value, table.names[i]), value}).id;
   }
   table.node = plan::computed(std::move(table.node), std::move(copies));
 }
@@ -87,49 +82,6 @@ FromItem bind_named(Binder& binder, Level& level, const PgQuery__RangeVar& range
   return item;
 }
 
-std::string option_text(Binder& binder, const Ast& node, std::string_view function = "read_csv") {
-  refuse(binder.options.parameter_types != nullptr && node.node_case == PG_NODE(PARAM_REF),
-         fmt::format("describing a statement with a parameter in {}", function));
-  const std::optional<Value> value = bind_constant(binder, node, TypeId::kText, function);
-  if (!value || value->is_null())
-    throw Error(SqlState::kNullValueNotAllowed, "an argument of {} must not be NULL", function);
-  return value->string();
-}
-
-FromItem bind_file(Binder& binder, const PgQuery__FuncCall& call, const PgQuery__Alias* alias,
-                   std::string_view function) {
-  binder.require_administrator("name a file");
-  connectors::Options options;
-  for (const Ast* arg : PG_LIST(call, args)) {
-    const bool named = arg->node_case == PG_NODE(NAMED_ARG_EXPR);
-    const std::string option = named ? binder.name(arg->named_arg_expr->name) : std::string(connectors::kPathOption);
-    if (!options.emplace(option, option_text(binder, named ? *arg->named_arg_expr->arg : *arg)).second) {
-      throw Error(SqlState::kSyntaxError, "option \"{}\" is given more than once", option)
-          .hint("After the path, write each option as name => 'value'.");
-    }
-  }
-  if (function != kPathFunction && function != "read_file") options.emplace("format", function.substr(sizeof("read")));
-  const std::string path = connectors::required_option(options, connectors::kPathOption, "a file");
-  const connectors::TableDefinition definition{
-      connectors::files::stem_of(path), {}, options, {}, *binder.base_directory};
-  const FoundRelation relation{{"", definition.name}, binder.options.relations.open_file(definition)};
-  FromItem item = scan_table(binder, relation, alias);
-  item.node->as<plan::Scan>()->name = item.source_name = path;
-  // A view's pins go by the table's name, and a computed path may give it another each day.
-  const auto is_literal = [](const Ast* arg) {
-    return (arg->node_case == PG_NODE(NAMED_ARG_EXPR) ? arg->named_arg_expr->arg : arg)->node_case == PG_NODE(A_CONST);
-  };
-  if (alias == nullptr && !std::ranges::all_of(PG_LIST(call, args), is_literal)) {
-    for (NamedExpr& column : item.scope.columns) column.table = function;
-    item.scope.tables[0].columns = item.scope.columns;
-  }
-  for (const auto& [option, value] : options) {
-    item.sql += fmt::format("{}{} => {}", item.sql.empty() ? "" : ", ", enquote(option, '"'), enquote(value, '\''));
-  }
-  item.sql = fmt::format("{}({})", enquote(kPathFunction, '"'), item.sql);
-  return item;
-}
-
 Table bind_failing_rows(Binder& binder, Level& /*level*/, std::span<const std::string> arguments) {
   refuse(binder.reads != nullptr, "failing_rows in a view");
   Table table = bind_view(binder, binder.options.relations.find_failing_rows(arguments[0], arguments[1]));
@@ -178,10 +130,7 @@ FromItem bind_function(Binder& binder, Level& level, const PgQuery__RangeFunctio
   const bool is_plain_call =
       function.node_case == PG_NODE(FUNC_CALL) && range.is_rowsfrom == 0 && range.n_coldeflist == 0;
   if (!is_plain_call) return bind_value_functions(binder, level, range, name);
-  if (name == kPathFunction || std::count(std::begin(kFileFunctions), std::end(kFileFunctions), name) > 0) {
-    refuse(range.ordinality != 0, "WITH ORDINALITY on a file");
-    return located(location_of(function), [&] { return bind_file(binder, *function.func_call, range.alias, name); });
-  }
+  if (std::optional<FromItem> file = bind_file_function(binder, range, name)) return *std::move(file);
   refuse(name.starts_with("read_"), fmt::format("the table function {}", name));
   if (name == "pg_get_keywords" && function.func_call->n_args == 0 && range.ordinality == 0) {
     return scan_table(binder, binder.options.relations.find({"pg_catalog", name}, {}, binder.stored_view), range.alias);
@@ -241,11 +190,18 @@ FromItem scan_table(Binder& binder, const FoundRelation& relation, const PgQuery
   note_for_lookup(binder, relation);
   const connectors::TableFacts& facts = relation.table->describe();
   Table table;
-  for (const Column& column : facts.columns) {
+  std::vector<Column> columns = facts.columns;
+  if (facts.takes_any_column) {
+    for (const std::string& name : binder.assumed_columns.by_table[guard.name()])
+      columns.push_back({name, TypeId::kText});
+  }
+  for (const Column& column : columns) {
     table.ids.push_back(binder.add_column(column.type, guard.name() + "." + column.name));
     table.names.push_back(column.name);
   }
-  table.node = binder.leaf(plan::Scan{relation.table, relation.name.name, table.ids});
+  table.node = facts.takes_any_column ? binder.leaf(plan::Values{table.ids})
+                                      : binder.leaf(plan::Scan{relation.table, relation.name.name, table.ids});
+  binder.file_columns.add_table(relation.table, table.ids, binder.in_opaque_view);
   if (!relation.name.schema.empty()) note_origins(binder, relation.name, table);
   if (relation.fill) {
     binder.unfilled_scans.push_back({table.ids[0], relation.fill});

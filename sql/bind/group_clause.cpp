@@ -96,7 +96,7 @@ class GroupClauseBinder {
     }
     if (position == next) {
       const std::string name = expr->is_column() ? binder_.plan.columns.name(expr->column) : "key";
-      clause_.keys.push_back({binder_.add_column(expr->type, name), expr});
+      clause_.keys.push_back({binder_.add_copy(expr, name), expr});
     }
     return position;
   }

@@ -26,12 +26,15 @@ bool may_be_lateral(const Ast& node) {
          (node.node_case == PG_NODE(RANGE_SUBSELECT) && node.range_subselect->lateral != 0);
 }
 
-size_t using_column(const Scope& scope, const std::string& name, std::string_view side) {
+size_t using_column(Binder& binder, const Scope& scope, const std::string& name, std::string_view side) {
   const std::vector<size_t> found = matching(scope.columns, name);
   if (found.size() > 1) {
     throw Error(SqlState::kAmbiguousColumn, "common column name \"{}\" appears more than once in {} table", name, side);
   }
   if (!found.empty()) return found[0];
+  for (const ScopeTable& table : scope.tables) {
+    if (binder.assumed_columns.assume(table.name, name)) break;
+  }
   throw with_nearest(Error(SqlState::kUndefinedColumn,
                            "column \"{}\" specified in USING clause does not exist in {} table", name, side),
                      name, scope.columns);
@@ -47,12 +50,12 @@ std::vector<NamedExpr> bind_using(Binder& binder, const PgQuery__JoinExpr& join,
   if (join.is_natural != 0) names = binder.pins.keep_names({"natural", first_location(*join.rarg)}, std::move(names));
   std::vector<NamedExpr> merged;
   for (const std::string& name : names) {
-    NamedExpr& first = left.columns[using_column(left, name, "left")];
-    NamedExpr& second = right.columns[using_column(right, name, "right")];
+    NamedExpr& first = left.columns[using_column(binder, left, name, "left")];
+    NamedExpr& second = right.columns[using_column(binder, right, name, "right")];
     if (!first.expr || !second.expr) {
       throw Error(SqlState::kDuplicateColumn, "column name \"{}\" appears more than once in USING clause", name);
     }
-    const Exprs alike = expression::to_common_type({first.expr, second.expr}, "JOIN/USING", binder.context);
+    const Exprs alike = binder.to_common_type({first.expr, second.expr}, "JOIN/USING");
     conditions.push_back(binder.call("=", {first.expr, second.expr}));
     const JoinType type = join_type(join);
     merged.push_back({first.name, type == JoinType::kFull ? expression::make_coalesce(alike)

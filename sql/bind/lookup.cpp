@@ -121,6 +121,7 @@ FromItem bind_maybe_looked_up(Binder& binder, Level& level, const Ast& node, con
   for (const NamedExpr& column : item.scope.columns) {
     renamed[column.expr->column] =
         binder.ref(reference.ids.emplace_back(binder.plan.columns.add_like(column.expr->column)));
+    binder.file_columns.pass_on(reference.ids.back(), {column.expr});
   }
   for (size_t i = 0; i < reference.ids.size(); ++i)
     item.scope.columns[i].expr = table.columns[i].expr = binder.ref(reference.ids[i]);

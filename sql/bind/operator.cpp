@@ -34,11 +34,18 @@ ExprPtr apply_operator(Binder& binder, const std::string& op, const Operand& lef
   return compare_rows(binder, op, {left.value(binder)}, {right.value(binder)});
 }
 
+ExprPtr is_listed(Binder& binder, const ExprPtr& value, Exprs list) {
+  list.push_back(value);
+  return binder.file_columns.fitted(list, [&](const Exprs& typed) {
+    return expression::make_in(typed.back(), Exprs(typed.begin(), typed.end() - 1), binder.context);
+  });
+}
+
 ExprPtr bind_in(Binder& binder, Level& level, const Ast& node, NodeList items) {
   Operand left = bind_operand(binder, level, node);
   for (ExprPtr& field : left.parts) field = evaluated_once(binder, level, field);
   if (!left.is_row() && left.parts.size() == 1)
-    return expression::make_in(left.parts[0], bind_expressions(binder, level, items), binder.context);
+    return is_listed(binder, left.parts[0], bind_expressions(binder, level, items));
   Exprs tests;
   for (const Ast* item : items) tests.push_back(apply_operator(binder, "=", left, bind_operand(binder, level, *item)));
   return make_or(tests);
@@ -57,7 +64,7 @@ ExprPtr bind_quantified(Binder& binder, Level& level, const PgQuery__AExpr& expr
   }
   const ExprPtr left = evaluated_once(binder, level, value);
   if (op == (any ? "=" : "<>")) {
-    const ExprPtr listed = expression::make_in(left, tests, binder.context);
+    const ExprPtr listed = is_listed(binder, left, tests);
     return any ? listed : make_not(listed);
   }
   for (ExprPtr& test : tests) test = as_condition(binder, binder.call(op, {left, test}), any ? "ANY" : "ALL");
@@ -92,7 +99,9 @@ ExprPtr compare_rows(Binder& binder, const std::string& op, const Exprs& left, c
   if (left.size() == 1 && !distinctness) return binder.call(op, {left[0], right[0]});
   refuse(!distinctness && !expression::is_comparison(op), fmt::format("operator {} on rows", op));
   const auto compare = [&](std::string_view name, size_t i) {
-    return expression::make_comparison(name, left[i], right[i], binder.context);
+    return binder.file_columns.fitted(
+        binder.file_columns.for_order(name, {left[i], right[i]}),
+        [&](const Exprs& typed) { return expression::make_comparison(name, typed[0], typed[1], binder.context); });
   };
   if (op == "=" || op == "<>" || distinctness) {
     Exprs tests;

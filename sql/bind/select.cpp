@@ -53,6 +53,11 @@ SortKeys bind_order(Binder& binder, Level& level, const PgQuery__SelectStmt& sel
   for (const Ast* node : PG_LIST(select, sort_clause)) {
     keys.push_back(
         {bind_key(binder, level, *node->sort_by->node, targets, "ORDER BY"), bind_direction(binder, *node->sort_by)});
+    ExprPtr& key = keys.back().expr;
+    const ExprPtr ordered =
+        located(location_of(*node->sort_by->node), [&] { return binder.file_columns.for_order(key); });
+    // DISTINCT must first find its keys among these.
+    if (select.n_distinct_clause == 0) key = ordered;
   }
   return keys;
 }
@@ -104,7 +109,11 @@ void apply_distinct(Binder& binder, OrderedQuery& query) {
     positions.push_back(found - query.outputs.begin());
   }
   static_cast<BoundQuery&>(query) = make_distinct(binder, {std::move(query.node), std::move(query.outputs)});
-  for (size_t i = 0; i < positions.size(); ++i) query.order[i].expr = query.outputs[positions[i]].expr;
+  for (size_t i = 0; i < positions.size(); ++i) {
+    ExprPtr& key = query.order[i].expr;
+    const ExprPtr& output = query.outputs[positions[i]].expr;
+    key = binder.file_columns.is_cast(key) ? output : binder.file_columns.for_order(output);
+  }
 }
 
 void apply_distinct_on(Binder& binder, OrderedQuery& query, const Exprs& keys) {
@@ -118,6 +127,7 @@ void apply_distinct_on(Binder& binder, OrderedQuery& query, const Exprs& keys) {
   }
   const ColumnId id = binder.add_column(TypeId::kBigint, "row_number");
   const plan::WindowCall number{id, plan::WindowFunction::kRowNumber, {"row_number", {}, TypeId::kBigint}};
+  for (plan::SortKey& key : query.order) key.expr = binder.file_columns.for_order(key.expr);
   query.node = plan::make_node(plan::Window{keys, SortKeys(rest, query.order.end()), {number}}, std::move(query.node));
   query.node = plan::filtered(std::move(query.node),
                               {binder.call("=", {binder.ref(id), expression::make_constant(Value::bigint(1))})});
@@ -283,8 +293,7 @@ BoundQuery make_distinct(Binder& binder, BoundQuery query) {
         {binder.add_column(TypeId::kBoolean, "key"), expression::make_constant(Value::boolean(true))});
   for (NamedExpr& output : query.outputs) {
     const ExprPtr key = as_key(binder, output.expr);
-    output.expr =
-        binder.ref(aggregate.keys.emplace_back(plan::Definition{binder.add_column(key->type, output.name), key}).id);
+    output.expr = binder.ref(aggregate.keys.emplace_back(plan::Definition{binder.add_copy(key, output.name), key}).id);
   }
   query.node = plan::make_node(std::move(aggregate), std::move(query.node));
   return query;

@@ -9,12 +9,17 @@ using expression::make_constant;
 
 constexpr auto kUnion = PG_QUERY__SET_OPERATION__SETOP_UNION;
 
-std::vector<Type> column_types(const std::vector<Exprs>& rows, std::string_view construct) {
+Exprs column_of(const std::vector<Exprs>& rows, size_t column) {
+  Exprs values;
+  for (const Exprs& row : rows) values.push_back(row[column]);
+  return values;
+}
+
+std::vector<Type> column_types(Binder& binder, const std::vector<Exprs>& rows, std::string_view construct) {
   std::vector<Type> types;
-  Exprs column(rows.size());
   for (size_t i = 0; i < rows[0].size(); ++i) {
-    for (size_t row = 0; row < rows.size(); ++row) column[row] = rows[row][i];
-    types.push_back(expression::common_type(column, construct));
+    types.push_back(binder.file_columns.fitted(
+        column_of(rows, i), [&](const Exprs& typed) { return expression::common_type(typed, construct); }));
   }
   return types;
 }
@@ -28,13 +33,16 @@ BoundQuery concatenate(Binder& binder, std::vector<BoundQuery> branches, std::st
     Exprs& row = rows.emplace_back();
     for (const NamedExpr& output : branch.outputs) row.push_back(output.expr);
   }
-  const std::vector<Type> types = column_types(rows, construct);
+  const std::vector<Type> types = column_types(binder, rows, construct);
   BoundQuery result{plan::make_node(plan::Union{}), branches[0].outputs};
   plan::Union& all = *result.node->as<plan::Union>();
   for (size_t i = 0; i < types.size(); ++i) {
     result.outputs[i].expr = binder.ref(all.ids.emplace_back(binder.add_column(types[i], result.outputs[i].name)));
+    if (types[i].id == TypeId::kText) binder.file_columns.pass_on(all.ids.back(), column_of(rows, i));
   }
   for (BoundQuery& branch : branches) {
+    for (size_t i = 0; i < types.size(); ++i)
+      branch.outputs[i].expr = binder.file_columns.fitted_to(branch.outputs[i].expr, types[i]);
     Table table = binder.materialise(std::move(branch), types);
     all.inputs.push_back(std::move(table.ids));
     result.node->children.push_back(std::move(table.node));
@@ -136,7 +144,7 @@ std::vector<Exprs> bind_value_rows(Binder& binder, Level& level, NodeList rows,
 
 BoundQuery values_query(Binder& binder, Level& level, std::vector<Exprs> rows, std::span<const Type> given_types) {
   const std::vector<Type> types =
-      given_types.empty() ? column_types(rows, "VALUES") : std::vector(given_types.begin(), given_types.end());
+      given_types.empty() ? column_types(binder, rows, "VALUES") : std::vector(given_types.begin(), given_types.end());
   const auto name = [](size_t column) { return fmt::format("column{}", column + 1); };
   bool reads_columns = false;
   for (Exprs& row : rows) {

@@ -74,12 +74,16 @@ Command bind_command(Binder& binder, const Statement& statement) {
 
 Command bind(const Statement& statement, const BindOptions& options) {
   try {
-    Binder binder(statement, options);
-    Command command = bind_command(binder, statement);
-    fill_scans(binder, 0);
+    std::vector<std::shared_ptr<Type>> parameter_types;
+    Command command = with_binder(statement, options, [&](Binder& binder) {
+      Command bound = bind_command(binder, statement);
+      fill_scans(binder, 0);
+      parameter_types = binder.parameter_types;
+      return bound;
+    });
     if (options.parameter_types == nullptr) return command;
     options.parameter_types->clear();
-    for (const std::shared_ptr<Type>& type : binder.parameter_types) {
+    for (const std::shared_ptr<Type>& type : parameter_types) {
       options.parameter_types->push_back(type->id == TypeId::kUnknown ? TypeId::kText : *type);
     }
     return command;

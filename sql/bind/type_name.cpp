@@ -130,7 +130,7 @@ ExprPtr bind_cast(Binder& binder, Level& level, const PgQuery__TypeCast& cast) {
         tried != nullptr ? expression::make_try_cast(expr, wanted, binder.context) : binder.cast(expr, wanted);
     // Only a column needs to remember that its times are rounded.
     if (wanted.operations().spelled != nullptr) return binder.cast(typed, wanted.id);
-    return expression::inherit_collation(typed, {expr});
+    return binder.file_columns.as_cast(expression::inherit_collation(typed, {expr}));
   });
 }
 

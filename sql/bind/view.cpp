@@ -66,7 +66,7 @@ Table empty_view(Binder& binder, const FoundRelation& relation) {
 Table read_shared_view(Binder& binder, const SharedView& view) {
   ColumnIds ids;
   for (const ColumnId id : view.plan->columns)
-    ids.push_back(binder.add_column(binder.plan.columns.type(id), binder.plan.columns.name(id)));
+    ids.push_back(binder.add_copy(binder.ref(id), binder.plan.columns.name(id)));
   return {binder.leaf(plan::SharedRead{view.plan, ids}), ids, view.names};
 }
 
@@ -74,9 +74,10 @@ Table read_shared_view(Binder& binder, const SharedView& view) {
 
 std::vector<Column> describe_view(const FoundRelation& view, const BindOptions& options) {
   const std::shared_ptr<const Statement> statement = read_statement(view.view->sql);
-  Binder binder(*statement, options);
-  binder.only_describes = true;
-  return columns_of_view(binder, view);
+  return with_binder(*statement, options, [&](Binder& binder) {
+    binder.only_describes = true;
+    return columns_of_view(binder, view);
+  });
 }
 
 Table bind_view(Binder& binder, const FoundRelation& relation) {

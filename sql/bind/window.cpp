@@ -176,7 +176,7 @@ expression::BoundAggregate bind_builtin(Binder& binder, const std::string& name,
   if (builtin.most_args == 3) {
     if (args.size() == 1) args.push_back(expression::make_constant(Value::integer(1)));
     if (args.size() == 2) args.push_back(expression::make_constant(Value()));
-    const Exprs alike = expression::to_common_type({args[0], args[2]}, name, binder.context);
+    const Exprs alike = binder.to_common_type({args[0], args[2]}, name);
     args = {alike[0], args[1], alike[1]};
   }
   if (args.size() > count_at) args[count_at] = binder.cast(args[count_at], TypeId::kInteger);
@@ -198,8 +198,7 @@ plan::WindowCall bind_function(Binder& binder, Level& level, const PgQuery__Func
     throw Error(SqlState::kWrongObjectType, "OVER specified, but {} is not a window function nor an aggregate function",
                 name);
   }
-  plan::WindowCall bound{.kind = WindowFunction::kAggregate,
-                         .function = expression::call_aggregate(name, args, binder.context)};
+  plan::WindowCall bound{.kind = WindowFunction::kAggregate, .function = binder.call_aggregate(name, args)};
   if (call.agg_filter != nullptr)
     bound.filter = as_condition(binder, bind_expression(binder, level, *call.agg_filter), "FILTER");
   return bound;
@@ -237,7 +236,7 @@ ExprPtr bind_window_call(Binder& binder, Level& level, const PgQuery__FuncCall& 
   for (const WindowUse& known : level.windows) {
     if (same_use(known, use)) return binder.ref(known.call.id);
   }
-  use.call.id = binder.add_column(use.call.function.result, name);
+  use.call.id = add_result(binder, use.call.function);
   return binder.ref(level.windows.emplace_back(std::move(use)).call.id);
 }
 

@@ -169,11 +169,14 @@ Conflict bind_conflict(Binder& binder, const FoundRelation& table, const PgQuery
 
 }  // namespace
 
-ExprPtr assigned(Binder& binder, const ExprPtr& value, const Column& column) {
+ExprPtr assigned(Binder& binder, const ExprPtr& written, const Column& column) {
+  const ExprPtr value = binder.file_columns.fitted_to(written, column.type);
   if (cast_context(value->type, column.type) > CastContext::kAssignment) {
-    throw Error(SqlState::kDatatypeMismatch, "column \"{}\" is of type {} but expression is of type {}", column.name,
-                column.type.base_name(), value->type.base_name())
-        .hint("Cast the expression.");
+    throw binder.file_columns.explained(
+        Error(SqlState::kDatatypeMismatch, "column \"{}\" is of type {} but expression is of type {}", column.name,
+              column.type.base_name(), value->type.base_name())
+            .hint("Cast the expression."),
+        {value});
   }
   return expression::make_cast(value, column.type, binder.context, false);
 }

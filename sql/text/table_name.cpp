@@ -1,9 +1,9 @@
 #include "sql/text/table_name.h"
 
-#include "connectors/files/format.h"
 #include "core/error.h"
 #include "core/names.h"
 #include "core/parse.h"
+#include "formats/registry.h"
 
 namespace tenon::sql {
 
@@ -40,7 +40,7 @@ std::string table_or_path(std::string_view text) {
   const std::filesystem::path path(text);
   const bool is_path =
       text.find('"') == std::string_view::npos &&
-      (path.has_parent_path() || (path.has_extension() && connectors::files::format_by_extension(path.native())));
+      (path.has_parent_path() || (path.has_extension() && connectors::format_by_extension(path.native())));
   return is_path ? enquote(text, '\'') : quoted_table_name(text);
 }
 

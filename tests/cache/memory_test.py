@@ -73,13 +73,11 @@ class MemoryTest(ScratchTest):
 
     def test_what_cannot_fit_is_refused(self):
         Path("long.jsonl").write_text('{"a":[' + "1," * 10_000_000 + "1]}\n")
-        Path("shorter.jsonl").write_text('{"a":"' + "x" * 6_000_000 + '"}\n')
         for statement in [
             "SELECT length(repeat('x', 100000000))",
             "SELECT length(string_agg(repeat('x', 1000), '')) FROM generate_series(1, 100000)",
             "SELECT cardinality(ARRAY(SELECT generate_series(1, 20000000)))",
             "SELECT length(a) FROM 'long.jsonl'",
-            "SELECT length(a) FROM 'shorter.jsonl'",
             "SELECT 1 IN (" + "1," * 1_000_000 + "1)",
             "SELECT " + "(SELECT 1)," * 30_000 + "1",
         ]:

@@ -3,8 +3,9 @@
 #include <catch2/catch.hpp>
 #include <random>
 
-#include "connectors/csv/separators.h"
-#include "connectors/csv/table.h"
+#include "formats/csv/reader.h"
+#include "formats/csv/separators.h"
+#include "formats/text/chunk.h"
 #include "tests/connectors/read_table.h"
 #include "tests/support/temp_directory.h"
 #include "vector/cast.h"
@@ -13,6 +14,13 @@ namespace tenon::test {
 namespace {
 
 namespace csv = connectors::csv;
+using connectors::text::kPadding;
+using connectors::text::TextOptions;
+
+std::shared_ptr<const connectors::Table> open_csv(const std::filesystem::path& path, const TextOptions& options,
+                                                  const std::vector<Column>& columns = {}) {
+  return csv::open_table({{path, "t.csv"}, {}, options, columns, {}});
+}
 
 // Nothing for a malformed file.
 std::optional<Lines> parse_naively(std::string_view text, size_t width) {
@@ -91,11 +99,18 @@ TEST_CASE("any cut into morsels gives the rows of a naive parser", "[csv]") {
     const size_t width = 1 + generator.below(4);
     const std::string body = generator.body(width);
     const std::string header = std::string("a,b,c,d").substr(0, width * 2 - 1) + '\n';
-    const csv::CsvOptions options{
-        .delimiter = ',', .header = true, .skip = 0, .morsel_bytes = 1 + generator.below(seed % 2 ? 40 : 3000)};
+    const TextOptions options{.delimiter = ',',
+                              .escape = '"',
+                              .header = true,
+                              .header_rows = 1,
+                              .units_row = false,
+                              .totals_row = false,
+                              .pads_short_rows = false,
+                              .skip = 0,
+                              .most_morsel_bytes = 1 + generator.below(seed % 2 ? 40 : 3000)};
     const size_t readers = 1 + generator.below(3);
-    CAPTURE(seed, options.morsel_bytes, readers);
-    const auto table = csv::open_table({folder.write_file("t.csv", header + body), "t.csv"}, options, {});
+    CAPTURE(seed, options.most_morsel_bytes, readers);
+    const auto table = open_csv(folder.write_file("t.csv", header + body), options);
     if (const std::optional<Lines> expected = parse_naively(body, width)) {
       REQUIRE(read_rows(*table, {.max_readers = readers}) == *expected);
     } else {
@@ -109,11 +124,11 @@ TEST_CASE("any cut into morsels gives the rows of a naive parser", "[csv]") {
 
 TEST_CASE("every instruction set finds the same separators", "[csv]") {
   for (unsigned seed = 0; seed < 50; ++seed) {
-    const std::string padding(csv::kPadding, '\n');
+    const std::string padding(kPadding, '\n');
     const std::string text = padding + Generator(seed).body(3) + padding;
     const auto offsets_by = [&](csv::FindSeparators* find) {
       std::vector<uint32_t> offsets(text.size());
-      offsets.resize(find(text.data(), csv::kPadding, text.size() - csv::kPadding, {}, offsets).count);
+      offsets.resize(find(text.data(), kPadding, text.size() - kPadding, {}, offsets).count);
       return offsets;
     };
     for (csv::FindSeparators* find : csv::runnable_separator_finders()) {
@@ -142,7 +157,7 @@ TEST_CASE("numbers and dates in a file read as a cast reads them", "[csv]") {
     }
   }
   const TempDirectory folder;
-  CHECK((read_rows(*csv::open_table({folder.write_file("t.csv", file), "t.csv"}, {}, columns)) == expected));
+  CHECK((read_rows(*open_csv(folder.write_file("t.csv", file), {}, columns)) == expected));
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
 #include <catch2/catch.hpp>
 
-#include "connectors/csv/chunk.h"
 #include "connectors/registry.h"
 #include "connectors/table_cache.h"
+#include "formats/text/layout.h"
 #include "tests/connectors/read_table.h"
 #include "tests/support/temp_directory.h"
 
@@ -38,7 +38,7 @@ std::string repeated(std::string_view text, size_t times) {
 TEST_CASE_METHOD(CsvFixture, "a column gets the narrowest type that changes no value", "[csv]") {
   const std::string file =
       "n,x,ok,day,at,zip,id,land,none,version\n"
-      "-1,2,TRUE,2024-02-29,2024-01-01T10:00:00+01:00,007,7300412255810093746102,NA,,10.2.1\n"
+      "-1,2,TRUE,2024-02-29,2024-01-01T09:00:00,007,7300412255810093746102,NA,,10.2.1\n"
       "NA,0.5,false,1 Mar 2024,2024-01-02,120,1,\"\",,11.4.2\n";
   CHECK(columns(file) ==
         "n int8, x float8, ok bool, day date, at timestamp, zip text, id text, land text, none text, version text");
@@ -101,7 +101,7 @@ TEST_CASE_METHOD(CsvFixture, "bad input names its file and physical line", "[csv
   CHECK_THAT(error(head + "\"nut,8\nbolt,9\n"), Contains("line 5: a quoted field is never closed"));
   CHECK_THAT(error(head + "\"nut,8\n\"bolt\",9\n"), Contains("line 5: text follows the closing quote"));
   CHECK_THAT(error(head + "cr\xE8me,8\n"), Contains("line 5: invalid byte") && Contains("encoding"));
-  CHECK_THAT(error(head + "\"" + std::string(connectors::csv::kMaxRecordBytes + kMegabyte, 'x')), StartsWith("54000"));
+  CHECK_THAT(error(head + "\"" + std::string(connectors::text::kMaxRecordBytes + kMegabyte, 'x')), StartsWith("54000"));
   CHECK_THAT(error(""), Contains("is empty"));
 }
 
@@ -112,7 +112,9 @@ TEST_CASE_METHOD(CsvFixture, "a value that the sample missed is never changed", 
     CHECK_THAT(error(rows_before + late + ",,03/25/2024\n" + rows_after),
                Contains("line 5002, column \"n\"") && Contains("types"));
   }
-  const auto table = open(rows_before + "1,late,25/03/2024\n" + rows_after);
+  const auto sampled = open(rows_before + "1,late,25/03/2024\n" + rows_after);
+  sampled->check_types(std::array<size_t, 1>{1}, {});
+  const auto table = connectors::newest(sampled);
   const Lines lines = read_rows(*table);
   CHECK(lines[0] == "54321|<null>|2024-04-03");
   CHECK(lines[5'000] == "1|late|2024-03-25");

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "connectors/table.h"
+#include "source/table.h"
 
 namespace tenon::test {
 

@@ -3,7 +3,7 @@
 #include <random>
 #include <vector>
 
-#include "connectors/files/compression.h"
+#include "io/compression.h"
 
 namespace tenon::connectors {
 namespace {

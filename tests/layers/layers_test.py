@@ -13,6 +13,9 @@ LAYERS = [
     "wire",
     "cache",
     "expression",
+    "io",
+    "source",
+    "formats",
     "connectors",
     "catalog",
     "plan",
@@ -33,14 +36,15 @@ CONFINED = {
     "sqlite3": ("catalog", "connectors/sqlite"),
     "postgresql/": ("connectors/postgres",),
     "mariadb/": ("connectors/mysql",),
-    "thrift/": ("connectors/parquet",),
-    "simdjson": ("types/json", "connectors/json", "connectors/trino"),
+    "thrift/": ("formats/parquet",),
+    "isa-l/": ("io",),
+    "simdjson": ("types/json", "connectors/trino"),
     "mpfr": ("types/decimal",),
     "unicode/": ("types/collations",),
     "curl/": ("connectors/trino",),
-    "xlsxwriter": ("connectors/xlsx",),
-    "minizip/": ("connectors/xlsx",),
-    "expat": ("connectors/xlsx",),
+    "xlsxwriter": ("formats/xlsx",),
+    "minizip/": ("formats/xlsx",),
+    "expat": ("formats/xlsx",),
 }
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 
@@ -110,7 +114,7 @@ class LayersTest(unittest.TestCase):
             ("exec/joiner/a.cpp", "planner/b.h"),
             ("odbc_driver/a.cpp", "engine/session.h"),
             ("engine/a.cpp", "pg_query.h"),
-            ("connectors/csv/a.cpp", "sqlite3.h"),
+            ("connectors/files/a.cpp", "sqlite3.h"),
             ("engine/a.cpp", "tests/support/b.h"),
         ]:
             self.assertFalse(is_allowed(PurePath(file), header), f"{file} includes {header}")

@@ -229,6 +229,12 @@ class ViewTest(AccessTest):
         self.assertIn("hidden.csv", self.log.read_text())
         self.assertIn("hidden.csv", self.failure(self.boss, "TABLE own_rows")[1])
 
+    def test_an_error_of_types_does_not_quote_a_hidden_value(self) -> None:
+        Path("hidden.csv").write_text("id,owner,code\n1,eve,9\n2,eve,10\n3,boss,swordfish\n")
+        self.assert_denied("SELECT max(code) FROM own_rows", state="42804")
+        self.assert_denied("SELECT sum(code) FROM own_rows", state="42883")
+        self.assertIn("swordfish", self.failure(self.boss, "SELECT max(code) FROM own_rows")[1])
+
     def test_a_notice_does_not_quote_its_source(self) -> None:
         Path("hidden.csv").write_text("id,n,m\n1,10,1\n2,20,2\n3,5,4\nTotal,35,7\n")
         self.assertEqual(rows(self.eve, "SELECT count(*) FROM file_rows"), [(3,)])

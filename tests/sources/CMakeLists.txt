@@ -1,6 +1,9 @@
 include(${PROJECT_SOURCE_DIR}/cmake/python_tests.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/heavy_tests.cmake)
 tenon_python_test(files files_test.py)
+tenon_python_test(saved_files saved_files_test.py)
+tenon_python_test(json_records json_property_test.py)
+tenon_python_test(dressed_files dressed_files_test.py)
 tenon_python_test(databases databases_test.py)
 tenon_use_client_libraries(databases)
 
@@ -14,7 +17,7 @@ foreach(topic deployments json_and_networks reads round_trip writes)
 endforeach()
 
 add_executable(fuzz_reader fuzz_reader.cpp)
-target_link_libraries(fuzz_reader PRIVATE tenon_connectors)
+target_link_libraries(fuzz_reader PRIVATE tenon_connectors -l:libminizip.a -l:libz.a)
 
 # Debian 12 has no pyarrow. `scripts/test heavy` installs it.
 add_test(NAME parquet_pyarrow CONFIGURATIONS heavy

@@ -10,15 +10,11 @@ from pathlib import Path
 
 import openpyxl
 
+from tests.support.files import write
 from tests.support.programs import BUILD
 from tests.support.statements import EVERY_TYPE, StatementTest
 
 VARIANTS = Path(__file__).resolve().with_name("variant.parquet")
-
-
-def write(name, text, encoding="utf-8"):
-    Path(name).parent.mkdir(parents=True, exist_ok=True)
-    Path(name).write_bytes(text.encode(encoding))
 
 
 class TargetsTest(StatementTest):
@@ -28,6 +24,33 @@ class TargetsTest(StatementTest):
             with self.subTest(name):
                 read = f"SELECT * FROM read_file('{name}', types => 'd numeric(9,3), b boolean')"
                 self.assertEqual(self.rows(f"COPY ({EVERY_TYPE}) TO '{name}'", read), wanted)
+
+    def test_instants_read_back_in_every_zone(self):
+        query = "SELECT at::timestamptz AS at FROM unnest(ARRAY['2024-03-31 00:30Z', '2024-10-27 01:30:00.25Z']) at"
+        for zone in ("UTC", "Europe/Paris", "America/St_Johns", "Asia/Kathmandu"):
+            for name in ("t.csv", "t.tsv", "t.json", "t.jsonl", "t.parquet", "t.xlsx"):
+                with self.subTest(zone=zone, name=name):
+                    written = f"SET TimeZone = '{zone}'", f"COPY ({query}) TO '{name}'"
+                    read = f"SELECT count(*) FROM '{name}' JOIN ({query}) q USING (at)"
+                    self.assertEqual(self.rows(*written, "SET TimeZone = 'Asia/Tokyo'", read), ["2"])
+
+    def test_texts_that_look_like_something_else_read_back(self):
+        for texts in (
+            ["1.1", "1.10"],
+            ["1.10", "1.1"],
+            ["$5", "$6", "$7"],
+            ["1", "NA", "2"],
+            ["TRUE", "False"],
+            ["a", "b", "Total"],
+            ["a", "t", "b"],
+            ["a", "b", "Source: a survey of 2024"],
+        ):
+            query = f"SELECT t, n * 21 AS n FROM unnest(ARRAY{texts}) WITH ORDINALITY u (t, n)"
+            for name in ("t.csv", "t.tsv", "t.jsonl", "t.xlsx"):
+                with self.subTest(texts=texts, name=name):
+                    self.assertEqual(
+                        self.rows(f"COPY ({query}) TO '{name}'", f"SELECT * FROM '{name}'"), self.rows(query)
+                    )
 
     def test_parquet_keeps_the_rarer_types_in_every_codec(self):
         query = (
@@ -59,9 +82,9 @@ class TargetsTest(StatementTest):
 class ReadersTest(StatementTest):
     def test_encodings(self):
         write("a.csv", "city\nŁódź 🚚\n", "utf-16")
-        write("b.csv", "city\n6 €\n", "cp1252")
+        write("b.csv", "city\nto €\n", "cp1252")
         self.assertEqual(self.rows("SELECT * FROM 'a.csv'"), ["Łódź 🚚"])
-        self.assertEqual(self.rows("SELECT * FROM read_csv('b.csv', encoding => 'windows-1252')"), ["6 €"])
+        self.assertEqual(self.rows("SELECT * FROM read_csv('b.csv', encoding => 'windows-1252')"), ["to €"])
         self.assertRegex(self.error("SELECT * FROM 'b.csv'"), r"(?s)line 2.*option encoding")
 
     def test_a_packed_file_that_is_cut_short_is_an_error(self):
@@ -119,7 +142,7 @@ class ReadersTest(StatementTest):
 
     def test_a_row_that_may_be_data_is_kept(self):
         for text, count, notice in (
-            ("firm,n\nBP,1\nShell,2\nTotal,3\n", 3, "may be a row of totals"),
+            ("firm,n\nBP,1\nShell,2\nTotal,4\n", 3, "^$"),
             ("firm,land,n\nBP,UK,1\nShell,UK,2\nTotal,,4\n", 3, "^$"),
             ("id,n\n,many\n1,2\n", 2, "^$"),
             ("size,n\nm,\nl,2\n", 2, "^$"),
@@ -202,7 +225,7 @@ class ReadersTest(StatementTest):
         )
 
     def test_damaged_files_are_refused_or_read(self):
-        names = ["t.csv", "t.jsonl", "t.xlsx", "t.parquet"]
+        names = ["t.csv", "t.json", "t.jsonl", "t.xlsx", "t.parquet"]
         self.rows(*(f"COPY ({EVERY_TYPE} LIMIT 40) TO '{name}'" for name in names))
         self.run_program(BUILD / "bin" / "fuzz_reader", "1", "1000", *names, shutil.copy(VARIANTS, "v.parquet"))
 

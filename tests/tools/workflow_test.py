@@ -66,7 +66,7 @@ INSERT INTO t SELECT i FROM 'numbers.csv' WHERE i <= :most;
         text = "\ufeff\\param a\r\n\\param file = 'emp.csv';\r\nSET application_name = :a;\r\n\\STEP one\r\n"
         text += """COPY (SELECT :a AS :"a", current_setting('application_name') AS b FROM :file LIMIT 1) TO 'out.csv'"""
         self.run_flow("--param", "a='; DROP --", text=text)
-        self.assertEqual(Path("out.csv").read_text(), "'; DROP --,b\n'; DROP --,'; DROP --\n")
+        self.assertEqual(Path("out.csv").read_text(), """'; DROP --,b\n"'; DROP --","'; DROP --"\n""")
         self.assertNotIn(b"DROP", Path("flow.sql.state/journal.db").read_bytes())
         self.assertIn("Add --param a=VALUE", self.run_flow(status=1)[1])
         self.assertIn('Perhaps you meant "file"', self.run_flow("--param", "a=1", "--param", "fil=1", status=1)[1])

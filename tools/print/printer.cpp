@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "connectors/json/text.h"
+#include "formats/json/text.h"
 #include "tools/print/delimited_printer.h"
 #include "tools/print/table_printer.h"
 #include "types/json/strings.h"

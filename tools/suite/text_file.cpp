@@ -6,8 +6,8 @@
 #include <array>
 #include <memory>
 
-#include "connectors/files/protected_file.h"
 #include "core/error.h"
+#include "io/protected_file.h"
 
 namespace tenon::tools {
 
@@ -53,7 +53,7 @@ TextFile read_text_file(const std::filesystem::path& path) {
 void replace_text_file(const std::filesystem::path& path, const TextFile& file) {
   namespace fs = std::filesystem;
   const std::string action = fmt::format("write \"{}\"", path.string());
-  connectors::require_unprotected(path, path.native());
+  require_unprotected(path, path.native());
   const fs::path target = fs::weakly_canonical(path);  // a link stays a link
   const fs::file_status old = fs::status(target);
   if (fs::exists(old) && !fs::is_regular_file(old)) {

@@ -11,8 +11,8 @@
 #include "cache/file.h"
 #include "cache/record.h"
 #include "cache/type_record.h"
-#include "connectors/files/output_file.h"
 #include "core/parse.h"
+#include "io/output_file.h"
 #include "wire/column_batch.h"
 
 namespace tenon::tools {
@@ -119,7 +119,7 @@ catalog::View view_in(const std::string& record) {
   return view;
 }
 
-void write_frame(connectors::OutputFile& file, std::string_view body) {
+void write_frame(OutputFile& file, std::string_view body) {
   const FrameHead head{body.size(), cache::checksum(body)};
   file.append({reinterpret_cast<const char*>(&head), sizeof(head)});
   file.append(body);
@@ -133,7 +133,7 @@ Type carrier_of(const Type& type) {
   return type;
 }
 
-void write_rows(connectors::OutputFile& file, Batch rows) {
+void write_rows(OutputFile& file, Batch rows) {
   if (rows.size > 1 && rows.byte_size() > kMegabyte) {
     write_rows(file, rows.slice(0, rows.size / 2));
     return write_rows(file, rows.slice(rows.size / 2, rows.size - rows.size / 2));
@@ -147,7 +147,7 @@ void write_rows(connectors::OutputFile& file, Batch rows) {
   write_frame(file, std::string_view(message).substr(sizeof(uint32_t)));
 }
 
-void write_table(connectors::OutputFile& file, connectors::SessionTable& table) {
+void write_table(OutputFile& file, connectors::SessionTable& table) {
   Batch defaults{.size = 1};
   for (size_t i = 0; i < table.columns().size(); ++i) {
     const bool has_default = i < table.defaults().size() && !table.defaults()[i].is_null();
@@ -214,10 +214,10 @@ std::string CheckpointFiles::file_of(connectors::SessionTable& table) {
   for (const auto& [name, saved] : saved_) {
     if (saved.lock() == snapshot) return name;
   }
-  if (mkdir(folder_.c_str(), S_IRWXU) == 0) connectors::sync_folder(folder_.parent_path());
+  if (mkdir(folder_.c_str(), S_IRWXU) == 0) sync_folder(folder_.parent_path());
   std::random_device random;
   std::string name = fmt::format("{:08x}{:08x}{}", random(), random(), kRowsExtension);
-  connectors::OutputFile file(folder_ / name, folder_ / name);
+  OutputFile file(folder_ / name, folder_ / name);
   write_table(file, table);
   file.commit();
   saved_[name] = snapshot;

@@ -32,7 +32,7 @@ constexpr int64_t kJournalVersion = kJournalMigrations.size();
 
 // A parameter can be a password, and the folder of --state can be one that others may read.
 const std::filesystem::path& private_journal(const std::filesystem::path& path) {
-  connectors::create_private_file(path);
+  create_private_file(path);
   chmod(path.c_str(), S_IRUSR | S_IWUSR);
   return path;
 }

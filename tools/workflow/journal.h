@@ -1,8 +1,8 @@
 // What a workflow's runs have done, kept in a folder beside it. docs/workflows.md describes the tables.
 #pragma once
 
-#include "connectors/files/protected_file.h"
 #include "connectors/sqlite/database.h"
+#include "io/protected_file.h"
 #include "tools/workflow/definition.h"
 
 namespace tenon::tools {
@@ -82,7 +82,7 @@ class Journal {
   }
 
   FolderLock lock_;
-  connectors::ProtectedFile file_;
+  ProtectedFile file_;
   connectors::sqlite::Database database_;
 };
 

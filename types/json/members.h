@@ -18,6 +18,13 @@ class JsonMembers {
     count_work(container.size());
   }
 
+  // The one that `rest` starts with.
+  [[nodiscard]] static std::string_view value_at(std::string_view rest) {
+    JsonMembers members(rest);
+    members.at_ = rest.data();
+    return members.take_value();
+  }
+
   // False after the last.
   [[gnu::always_inline]] bool next() {
     pass_separators();

@@ -1,0 +1,181 @@
+#include "formats/parquet/chunk_writer.h"
+
+#include <cmath>
+
+#include "core/interrupts.h"
+#include "formats/parquet/thrift.h"
+#include "io/compression.h"
+#include "source/value_range.h"
+#include "vector/cast.h"
+#include "vector/printed.h"
+
+namespace tenon::connectors::parquet {
+namespace {
+
+template <typename T>
+void append_raw(std::string& out, T value) {
+  out.append(reinterpret_cast<const char*>(&value), sizeof(value));
+}
+
+// A boolean takes a byte here, and a text has no length.
+template <typename T>
+void append_stored(std::string& out, const T& value, TypeId id) {
+  if constexpr (std::is_same_v<T, Text>) {
+    out += value.view();
+  } else if constexpr (std::is_same_v<T, int16_t>) {
+    append_raw<int32_t>(out, value);
+  } else if constexpr (std::is_same_v<T, Int128>) {
+    const UInt128 bits = static_cast<UInt128>(value) ^ UInt128 { id == TypeId::kUuid ? 1U : 0U } << 127;
+    append_raw(out, __builtin_bswap64(static_cast<uint64_t>(bits >> 64)));
+    append_raw(out, __builtin_bswap64(static_cast<uint64_t>(bits)));
+  } else {
+    append_raw(out, value);
+  }
+}
+
+std::string packed_bits(std::string_view flags) {
+  std::string bits((flags.size() + 7) / 8, '\0');
+  for (size_t i = 0; i < flags.size(); ++i) bits[i / 8] = static_cast<char>(bits[i / 8] | flags[i] << (i % 8));
+  return bits;
+}
+
+void append_run_header(std::string& runs, uint64_t header) {
+  for (; header >= 0x80; header >>= 7) runs += static_cast<char>(header | 0x80);
+  runs += static_cast<char>(header);
+}
+
+// After their length. Levels that take one bit are packed, unless all are equal, and others are runs of equal ones.
+std::string encoded_levels(std::string_view levels, bool may_pack) {
+  std::string runs;
+  if (may_pack && levels.find('\0') != std::string_view::npos) {
+    const std::string bits = packed_bits(levels);
+    append_run_header(runs, bits.size() * 2 + 1);
+    runs += bits;
+    levels = {};
+  }
+  while (!levels.empty()) {
+    const size_t length = std::min(levels.find_first_not_of(levels[0]), levels.size());
+    append_run_header(runs, length * 2);
+    runs += levels[0];
+    levels.remove_prefix(length);
+  }
+  std::string counted;
+  append_raw<uint32_t>(counted, runs.size());
+  return counted + runs;
+}
+
+// The format asks for no NaN, and for the zero that is safe on that side.
+std::optional<std::string> encoded_bound(const Value& value, bool is_least) {
+  constexpr size_t kLongestText = 128;
+  std::string bytes;
+  const bool is_usable = visit_storage(value.type(), [&]<typename T>() {
+    T stored = value.get<T>();
+    if constexpr (std::is_floating_point_v<T>) {
+      if (std::isnan(stored)) return false;
+      if (stored == 0) stored = is_least ? -T{0} : T{0};
+    }
+    append_stored(bytes, stored, value.type().id);
+    return bytes.size() <= kLongestText;
+  });
+  return is_usable ? std::optional(bytes) : std::nullopt;
+}
+
+}  // namespace
+
+SchemaElement element_for(const Column& column) {
+  const Type type = column.type;
+  const auto element = [&](Physical physical, Annotation annotation = {}) {
+    return SchemaElement{column.name, physical, 16, Repetition::kOptional, 0, annotation};
+  };
+  switch (type.id) {
+    case TypeId::kBoolean: return element(Physical::kBoolean);
+    case TypeId::kSmallint: return element(Physical::kInt32, {.kind = Logical::kInteger, .bits = 16});
+    case TypeId::kInteger: return element(Physical::kInt32);
+    case TypeId::kBigint: return element(Physical::kInt64);
+    case TypeId::kNumeric:
+      return element(type.storage() == Storage::kInt64 ? Physical::kInt64 : Physical::kFixedBytes,
+                     {Logical::kDecimal, type.precision, type.scale});
+    case TypeId::kReal: return element(Physical::kFloat);
+    case TypeId::kDouble: return element(Physical::kDouble);
+    case TypeId::kBytea: return element(Physical::kBytes);
+    case TypeId::kDate: return element(Physical::kInt32, {Logical::kDate});
+    case TypeId::kTime: return element(Physical::kInt64, {.kind = Logical::kTime, .is_utc = false});
+    case TypeId::kTimestamp: return element(Physical::kInt64, {.kind = Logical::kTimestamp, .is_utc = false});
+    case TypeId::kTimestampTz: return element(Physical::kInt64, {Logical::kTimestamp});
+    case TypeId::kUuid: return element(Physical::kFixedBytes, {Logical::kUuid});
+    default: return element(Physical::kBytes, {Logical::kString});
+  }
+}
+
+void ChunkWriter::add(const Vector& values, const Levels& levels) {
+  constexpr size_t kPageBytes = 256 * kKilobyte;
+  const TypeId id = values.type().id;
+  if (id == TypeId::kInterval || !values.type().is_basic()) return add(printed(values), levels);
+  is_boolean_ = id == TypeId::kBoolean;
+  value_definition_ = static_cast<char>(levels.most_definition + 1);
+  widen_bounds(values);
+  visit_storage(values.type(), [&]<typename T>() {
+    size_t next = 0;
+    for (const auto [repetition, definition] : levels.entries) {
+      // A page starts with a row.
+      if (values_.size() >= 4 * kPageBytes && repetition == 0) end_page();
+      if (levels.most_repetition > 0) repetitions_ += static_cast<char>(repetition);
+      const size_t row = definition == levels.most_definition ? next++ : SIZE_MAX;
+      const bool has_value = row != SIZE_MAX && !values.is_null(row);
+      definitions_ += has_value ? value_definition_ : static_cast<char>(definition);
+      if (!has_value) continue;
+      if constexpr (std::is_same_v<T, Text>) append_raw(values_, values.data<Text>()[row].size());
+      append_stored(values_, values.data<T>()[row], id);
+      count_turn(row);
+    }
+  });
+  if (values_.size() + definitions_.size() >= kPageBytes) end_page();
+}
+
+void ChunkWriter::widen_bounds(const Vector& values) {
+  const std::optional<std::pair<Value, Value>> bounds = bounds_of(values);
+  if (bounds && (!least_ || comes_before(bounds->first, *least_))) least_ = bounds->first;
+  if (bounds && (!greatest_ || comes_before(*greatest_, bounds->second))) greatest_ = bounds->second;
+}
+
+void ChunkWriter::end_page() {
+  if (definitions_.empty()) return;
+  const std::string plain = (repetitions_.empty() ? "" : encoded_levels(repetitions_, false)) +
+                            encoded_levels(definitions_, value_definition_ == 1) +
+                            (is_boolean_ ? packed_bits(values_) : values_);
+  const Compression compression = chunk_.compression;
+  const Codec codec = compression == Compression::kSnappy ? Codec::kSnappy
+                      : compression == Compression::kGzip ? Codec::kGzip
+                                                          : Codec::kZstd;
+  const std::string packed = compression == Compression::kNone ? plain : compress(codec, plain);
+  ThriftWriter out;
+  out.int32(1, static_cast<int>(PageKind::kData));
+  out.int32(2, plain.size());
+  out.int32(3, packed.size());
+  out.int32(4, static_cast<int32_t>(crc32_of(packed)));
+  out.structure(5, [&] {
+    out.int32(1, definitions_.size());
+    out.int32(2, static_cast<int>(Encoding::kPlain));
+    out.int32(3, static_cast<int>(Encoding::kRle));
+    out.int32(4, static_cast<int>(Encoding::kRle));
+  });
+  const std::string header = out.finish();
+  (pages_ += header) += packed;
+  chunk_.values += definitions_.size();
+  *chunk_.nulls += definitions_.size() - std::ranges::count(definitions_, value_definition_);
+  chunk_.unpacked_bytes += header.size() + plain.size();
+  definitions_.clear();
+  repetitions_.clear();
+  values_.clear();
+}
+
+std::pair<std::string, ColumnChunk> ChunkWriter::finish(uint64_t offset) {
+  end_page();
+  chunk_.offset = offset;
+  chunk_.packed_bytes = pages_.size();
+  if (least_) chunk_.least = encoded_bound(*least_, true);
+  if (greatest_) chunk_.greatest = encoded_bound(*greatest_, false);
+  return {std::move(pages_), std::move(chunk_)};
+}
+
+}  // namespace tenon::connectors::parquet

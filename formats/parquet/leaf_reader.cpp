@@ -1,0 +1,157 @@
+#include "formats/parquet/leaf_reader.h"
+
+#include <bit>
+#include <utility>
+
+#include "core/vectorised.h"
+
+namespace tenon::connectors::parquet {
+namespace {
+
+// The oldest files pack levels from each byte's top bit. The result is the same levels as runs of one.
+std::string as_runs(std::string_view packed, size_t count, unsigned width) {
+  std::string runs;
+  for (size_t bit = 0; runs.size() < 2 * count;) {
+    int level = 0;
+    for (unsigned i = 0; i < width; ++i, ++bit) level = level * 2 + (packed[bit / 8] >> (7 - bit % 8) & 1);
+    (runs += '\2') += static_cast<char>(level);
+  }
+  return runs;
+}
+
+uint32_t largest_of(Rows indexes) {
+  uint32_t largest = 0;
+  for (const uint32_t index : indexes) largest = std::max(largest, index);
+  return largest;
+}
+
+}  // namespace
+
+uint64_t LeafReader::start_page(uint64_t skipped) {
+  page_ = {};
+  decoder_ = nullptr;
+  indexes_.reset();
+  require(unread_ > 0, "a column has fewer values than its row group has rows");
+  const PageHeader& header = pages_.next_header();
+  if (header.kind == PageKind::kDictionary) read_dictionary(header);
+  if (header.kind != PageKind::kData && header.kind != PageKind::kDataV2) return 0;
+  require(header.values <= unread_, "a column has more values than it says");
+  unread_ -= header.values;
+  if (header.values <= skipped) return header.values;
+  open_data(header);
+  return 0;
+}
+
+void LeafReader::read_dictionary(const PageHeader& header) {
+  const Pages::Content content = pages_.read_content();
+  require(header.values <= content.bytes.size() * 8, "a page ends early");
+  dictionary_memory_.resize(header.values * leaf_.type.width());
+  const Vector stored = make_decoder(leaf_, Encoding::kPlain, content.bytes, content.owner)(header.values);
+  dictionary_ = Vector::as_children({to_logical(leaf_, stored)});
+}
+
+RleDecoder LeafReader::take_levels(std::string_view& bytes, const PageHeader& header, bool is_definition) {
+  const unsigned width = std::bit_width(is_definition ? leaf_.definition : leaf_.depth);
+  if (header.kind == PageKind::kDataV2)
+    return {take_bytes(bytes, is_definition ? header.definition_bytes : header.repetition_bytes), width};
+  if (width == 0) return {};
+  const Encoding encoding = is_definition ? header.definition_encoding : header.repetition_encoding;
+  if (encoding == Encoding::kRle) return {take_counted(bytes), width};
+  require(encoding == Encoding::kBitPacked, "a page's levels have an encoding that levels cannot have");
+  std::string& runs = repacked_levels_[is_definition ? 1 : 0];
+  runs = as_runs(take_bytes(bytes, (uint64_t{header.values} * width + 7) / 8), header.values, width);
+  return {runs, width};
+}
+
+void LeafReader::open_data(const PageHeader& header) {
+  page_ = pages_.read_content();
+  repetitions_ = take_levels(page_.bytes, header, false);
+  definitions_ = take_levels(page_.bytes, header, true);
+  encoding_ = header.encoding;
+  left_in_page_ = header.values;
+}
+
+Vector LeafReader::read_values(size_t count, std::optional<Rows> picks) {
+  if (encoding_ != Encoding::kDictionary && encoding_ != Encoding::kPlainDictionary) {
+    if (!decoder_) decoder_ = make_decoder(leaf_, encoding_, page_.bytes, page_.owner);
+    const Vector stored = decoder_(count);
+    return to_logical(leaf_, picks ? stored.take(*picks) : stored);
+  }
+  if (!indexes_) {
+    const auto width = static_cast<uint8_t>(take_bytes(page_.bytes, 1)[0]);
+    indexes_.emplace(page_.bytes, width);
+  }
+  const size_t size = picks ? picks->size() : count;
+  const std::shared_ptr<uint32_t[]> indexes = std::make_shared_for_overwrite<uint32_t[]>(size + 1);
+  std::array<uint32_t, kBatchRows> unpicked;
+  const std::span<uint32_t> all(picks ? unpicked.data() : indexes.get(), count);
+  indexes_->read(all);
+  require(dictionary_ && vectorised<largest_of>(all) < dictionary_->front().size(), "a value is not in its dictionary");
+  if (picks) std::ranges::transform(*picks, indexes.get(), [&](uint32_t row) { return unpicked[row]; });
+  return {leaf_.type, size, tenon::Encoding::kDictionary, dictionary_, indexes};
+}
+
+Vector LeafReader::read_in_page(size_t count, std::optional<Rows> rows) {
+  left_in_page_ -= count;
+  if (leaf_.definition == 0 || definitions_.skip_run_of(1, count)) return read_values(count, rows);
+  std::array<uint32_t, kBatchRows> levels;
+  std::array<uint32_t, kBatchRows> places;  // among the values; a NULL borrows the first
+  definitions_.read({levels.data(), count});
+  uint32_t present = 0;
+  for (size_t i = 0; i < count; ++i) {
+    places[i] = levels[i] != 0 ? present : 0;
+    present += levels[i] != 0 ? 1 : 0;
+  }
+  if (present == count) return read_values(count, rows);
+  const Rows wanted = rows.value_or(all_rows(count));
+  if (present == 0) return Vector::all_null(leaf_.type, wanted.size());
+  for (size_t i = 0; i < wanted.size(); ++i) places[i] = places[wanted[i]];
+  Vector values = read_values(present, Rows(places.data(), wanted.size()));
+  uint8_t* nulls = values.mutable_nulls();
+  for (size_t i = 0; i < wanted.size(); ++i) nulls[i] = levels[wanted[i]] == 0 ? 1 : 0;
+  return values;
+}
+
+Vector LeafReader::read(size_t count, std::optional<Rows> rows) {
+  std::vector<Vector> parts;
+  for (size_t done = 0; done < count;) {
+    while (left_in_page_ == 0) start_page();
+    const size_t size = std::min<size_t>(count - done, left_in_page_);
+    if (size == count) return read_in_page(count, rows);
+    Selection own;
+    for (const uint32_t row : rows.value_or(Rows())) {
+      if (row >= done && row < done + size) own.push_back(row - done);
+    }
+    parts.push_back(read_in_page(size, rows ? std::optional<Rows>(own) : std::nullopt));
+    done += size;
+  }
+  return Vector::concatenate(leaf_.type, parts);
+}
+
+void LeafReader::skip(uint64_t count) {
+  while (count > 0) {
+    if (left_in_page_ == 0) {
+      count -= start_page(count);
+    } else if (left_in_page_ <= count) {
+      count -= std::exchange(left_in_page_, 0);
+    } else {
+      const size_t size = std::min<uint64_t>(count, kBatchRows);
+      static_cast<void>(read_in_page(size, Rows()));
+      count -= size;
+    }
+  }
+}
+
+LeafReader::Entries LeafReader::read_entries() {
+  while (left_in_page_ == 0 && unread_ > 0) start_page();
+  const size_t count = std::min<size_t>(left_in_page_, kBatchRows);
+  left_in_page_ -= count;
+  Entries entries{Selection(count), Selection(count)};
+  if (leaf_.depth > 0) repetitions_.read(entries.repetition);
+  if (leaf_.definition > 0) definitions_.read(entries.definition);
+  const size_t present = std::count(entries.definition.begin(), entries.definition.end(), leaf_.definition);
+  if (present > 0) entries.values = read_values(present, std::nullopt);
+  return entries;
+}
+
+}  // namespace tenon::connectors::parquet

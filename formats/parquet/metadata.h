@@ -1,0 +1,132 @@
+// What Tenon uses of a Parquet file's footer and page headers. The numbers are those of the format's parquet.thrift.
+#pragma once
+
+#include "core/error.h"
+#include "io/input_file.h"
+
+namespace tenon::connectors::parquet {
+
+inline constexpr std::string_view kMagic = "PAR1";
+
+// Among the footer's keys. Its value is a record of the name and the type of each column that the schema cannot tell.
+inline constexpr std::string_view kTypesKey = "tenon.types";
+
+// The caller adds the file's name.
+[[noreturn, gnu::noinline]] inline void throw_damaged(const char* fault) {
+  throw Error(SqlState::kDataCorrupted, "{}", fault);
+}
+
+inline void require(bool holds, const char* fault) {
+  if (!holds) throw_damaged(fault);
+}
+
+enum class Physical : uint8_t { kBoolean, kInt32, kInt64, kInt96, kFloat, kDouble, kBytes, kFixedBytes };
+enum class Repetition : uint8_t { kRequired, kOptional, kRepeated };
+enum class Compression : uint8_t { kNone, kSnappy, kGzip, kLzo, kBrotli, kHadoopLz4, kZstd, kLz4 };
+enum class PageKind : uint8_t { kData, kIndex, kDictionary, kDataV2 };
+
+enum class Encoding : uint8_t {
+  kPlain,
+  kPlainDictionary = 2,
+  kRle,
+  kBitPacked,
+  kDelta,
+  kDeltaLengths,
+  kDeltaPrefixes,
+  kDictionary,
+  kByteStreams,
+};
+
+// The fields of the union LogicalType. An older ConvertedType is read into the same.
+enum class Logical : uint8_t {
+  kNone,
+  kString,
+  kMap,
+  kList,
+  kEnum,
+  kDecimal,
+  kDate,
+  kTime,
+  kTimestamp,
+  kInterval,
+  kInteger,
+  kAlwaysNull,
+  kJson,
+  kBson,
+  kUuid,
+  kFloat16,
+  kVariant,
+};
+enum class TimeUnit : uint8_t { kMillis = 1, kMicros, kNanos };
+
+struct Annotation {
+  Logical kind = Logical::kNone;
+  int64_t precision = 0;
+  int64_t scale = 0;
+  TimeUnit unit = TimeUnit::kMicros;
+  bool is_utc = true;
+  int64_t bits = 0;
+  bool is_signed = true;
+};
+
+struct SchemaElement {
+  std::string name;
+  std::optional<Physical> physical;  // nothing for a group
+  uint32_t length = 0;               // of kFixedBytes
+  Repetition repetition = Repetition::kRequired;
+  uint32_t children = 0;
+  Annotation annotation;
+};
+
+struct ColumnChunk {
+  Compression compression = Compression::kNone;
+  uint64_t values = 0;
+  uint64_t offset = 0;  // of its first page
+  uint64_t packed_bytes = 0;
+  uint64_t unpacked_bytes = 0;
+  std::optional<uint64_t> nulls;
+  std::optional<std::string> least;
+  std::optional<std::string> greatest;
+  bool has_signed_bounds = false;  // from before the format said how each type sorts
+};
+
+struct SortingColumn {
+  size_t leaf = 0;
+  bool descending = false;
+
+  bool operator==(const SortingColumn&) const = default;
+};
+
+struct RowGroup {
+  uint64_t rows = 0;
+  std::vector<ColumnChunk> chunks;  // one for each leaf
+  std::vector<SortingColumn> sorting;
+};
+
+struct Footer {
+  std::vector<SchemaElement> schema;  // a tree, parents first
+  std::vector<RowGroup> groups;       // none is empty
+  std::string declared_types;         // the value of kTypesKey
+};
+
+struct PageHeader {
+  PageKind kind = PageKind::kData;
+  uint32_t header_bytes = 0;
+  uint32_t packed_bytes = 0;
+  uint32_t unpacked_bytes = 0;
+  std::optional<uint32_t> crc;
+  uint32_t values = 0;
+  Encoding encoding = Encoding::kPlain;
+  // Of version 1.
+  Encoding definition_encoding = Encoding::kRle;
+  Encoding repetition_encoding = Encoding::kRle;
+  // Of version 2.
+  uint32_t definition_bytes = 0;
+  uint32_t repetition_bytes = 0;
+  bool is_packed = true;
+};
+
+[[nodiscard]] Footer read_footer(const File& file);
+[[nodiscard]] PageHeader read_page_header(const File& file, uint64_t offset);
+
+}  // namespace tenon::connectors::parquet

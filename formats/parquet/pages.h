@@ -1,0 +1,34 @@
+// The pages of one column chunk, read and unpacked one at a time.
+#pragma once
+
+#include "formats/parquet/metadata.h"
+#include "io/buffer_pool.h"
+
+namespace tenon::connectors::parquet {
+
+class Pages {
+ public:
+  Pages(const File& file, const ColumnChunk& chunk, BufferPool& buffers)
+      : file_(file), compression_(chunk.compression), next_offset_(chunk.offset), buffers_(buffers) {}
+
+  const PageHeader& next_header();
+  // That page's bytes, with kPagePadding after them. They live as long as `owner`.
+  struct Content {
+    std::string_view bytes;
+    std::shared_ptr<const void> owner;
+  };
+  [[nodiscard]] Content read_content();
+
+ private:
+  [[nodiscard]] Content stream_snappy();
+  void unpack(std::string_view packed, std::span<char> into) const;
+  [[nodiscard]] std::shared_ptr<Block> take_buffer(size_t bytes);
+
+  const File& file_;
+  Compression compression_;
+  uint64_t next_offset_;
+  BufferPool& buffers_;
+  PageHeader header_;
+};
+
+}  // namespace tenon::connectors::parquet

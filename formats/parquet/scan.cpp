@@ -1,0 +1,125 @@
+#include "formats/parquet/scan.h"
+
+#include <variant>
+
+#include "formats/parquet/nested_reader.h"
+
+namespace tenon::connectors::parquet {
+namespace {
+
+class ParquetScan final : public Scan {
+ public:
+  ParquetScan(const Contents& all, std::vector<const RowGroup*> wanted, ScanRequest given, MemoryAccount& account)
+      : contents(all),
+        groups(std::move(wanted)),
+        request(std::move(given)),
+        file(all.name),
+        memory(account.shared_from_this()) {
+    file.check_unchanged_since(all.stamp);
+  }
+
+  [[nodiscard]] size_t useful_readers() const override {
+    return std::clamp<size_t>(groups.size(), 1, request.max_readers);
+  }
+  [[nodiscard]] bool has_morsel(uint64_t number) const override { return number < groups.size(); }
+  [[nodiscard]] std::unique_ptr<Reader> make_reader() override;
+
+  const Contents& contents;
+  const std::vector<const RowGroup*> groups;
+  const ScanRequest request;
+  const File file;
+  const std::shared_ptr<MemoryAccount> memory;
+  const std::shared_ptr<BufferPool> buffers =
+      std::make_shared<BufferPool>(*memory, std::min(MemoryBudget::limit() / 32, 8 * kMegabyte * request.max_readers));
+  std::atomic<size_t> next_group = 0;
+};
+
+// A column is opened, and its earlier rows skipped, only when some of its rows are asked for.
+class ParquetReader final : public Reader {
+ public:
+  explicit ParquetReader(ParquetScan& scan) : scan_(scan), columns_(scan.request.columns.size()) {}
+
+  [[nodiscard]] std::optional<uint64_t> next_morsel() override {
+    const size_t morsel = scan_.next_group++;
+    if (morsel >= scan_.groups.size()) return std::nullopt;
+    group_ = scan_.groups[morsel];
+    first_row_ = size_ = 0;
+    double bytes = 1;
+    for (const size_t column : scan_.request.columns) {
+      const Field& field = scan_.contents.fields[column];
+      for (size_t leaf = field.first_leaf; leaf < field.end_leaf; ++leaf)
+        bytes += static_cast<double>(group_->chunks[leaf].unpacked_bytes);
+    }
+    batch_rows_ =
+        static_cast<size_t>(std::clamp(kMegabyte * static_cast<double>(group_->rows) / bytes, 1.0, double{kBatchRows}));
+    return morsel;
+  }
+
+  [[nodiscard]] size_t next_rows() override {
+    first_row_ += size_;
+    size_ = std::min<uint64_t>(group_->rows - first_row_, batch_rows_);
+    if (size_ > 0) return size_;
+    for (OpenColumn& column : columns_) {
+      column.reader.emplace<std::monostate>();
+      column.next_row = 0;
+    }
+    scan_.file.check_unchanged_since(scan_.contents.stamp);
+    return 0;
+  }
+
+  [[nodiscard]] Vector column(size_t position, std::optional<Rows> rows) override {
+    const Field& field = scan_.contents.fields[scan_.request.columns[position]];
+    OpenColumn& column = columns_[position];
+    // The same column may be asked for twice.
+    if (column.next_row > first_row_) return column.last;
+    const auto read = [&](auto& reader) {
+      reader.skip(first_row_ - column.next_row);
+      column.last = reader.read(size_, rows);
+      column.next_row = first_row_ + size_;
+    };
+    naming_file(scan_.file.name(), field.name, [&] {
+      if (column.next_row == 0 && field.is_flat()) {
+        column.reader.emplace<LeafReader>(scan_.file, field, group_->chunks[field.first_leaf], *scan_.buffers);
+      } else if (column.next_row == 0) {
+        column.reader.emplace<NestedReader>(scan_.file, field, *group_, *scan_.buffers);
+      }
+      field.is_flat() ? read(std::get<LeafReader>(column.reader)) : read(std::get<NestedReader>(column.reader));
+    });
+    return column.last;
+  }
+
+ private:
+  struct OpenColumn {
+    std::variant<std::monostate, LeafReader, NestedReader> reader;
+    uint64_t next_row = 0;
+    Vector last;
+  };
+
+  ParquetScan& scan_;
+  std::vector<OpenColumn> columns_;
+  const RowGroup* group_ = nullptr;
+  size_t batch_rows_ = 0;
+  uint64_t first_row_ = 0;
+  size_t size_ = 0;
+};
+
+std::unique_ptr<Reader> ParquetScan::make_reader() { return std::make_unique<ParquetReader>(*this); }
+
+}  // namespace
+
+void naming_file(const std::string& file, std::string_view column, const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    const std::string place = column.empty() ? "" : fmt::format(", column \"{}\"", column);
+    throw Error(error.state(), "Parquet file \"{}\"{}: {}", file, place, error.message())
+        .hint("{}", error.state() == SqlState::kDataCorrupted ? "Fetch or write the file again." : error.hint());
+  }
+}
+
+std::unique_ptr<Scan> make_scan(const Contents& contents, std::vector<const RowGroup*> groups,
+                                const ScanRequest& request, MemoryAccount& memory) {
+  return std::make_unique<ParquetScan>(contents, std::move(groups), request, memory);
+}
+
+}  // namespace tenon::connectors::parquet

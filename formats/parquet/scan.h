@@ -1,0 +1,22 @@
+#pragma once
+
+#include "formats/parquet/schema.h"
+#include "source/table.h"
+
+namespace tenon::connectors::parquet {
+
+struct Contents {
+  FileName name;
+  FileStamp stamp;
+  std::vector<Field> fields;
+  std::vector<RowGroup> groups;
+};
+
+// Runs `work`, and puts the file's name before the message of what it finds wrong.
+void naming_file(const std::string& file, std::string_view column, const std::function<void()>& work);
+
+// Each of `groups` is a morsel.
+[[nodiscard]] std::unique_ptr<Scan> make_scan(const Contents& contents, std::vector<const RowGroup*> groups,
+                                              const ScanRequest& request, MemoryAccount& memory);
+
+}  // namespace tenon::connectors::parquet

@@ -1,0 +1,13 @@
+// Takes a column apart into the leaves that Parquet stores: an array is a list, and a row a struct.
+#pragma once
+
+#include "formats/parquet/chunk_writer.h"
+
+namespace tenon::connectors::parquet {
+
+// Appends the column's elements of the schema, parents first.
+void add_schema_elements(const Column& column, std::vector<SchemaElement>& schema);
+// Adds `values` to the writers of their leaves, which are the first of `writers`, and returns the others.
+std::span<ChunkWriter> add_to_leaves(const Vector& values, std::span<ChunkWriter> writers);
+
+}  // namespace tenon::connectors::parquet

@@ -1,0 +1,206 @@
+#include "formats/parquet/writer.h"
+
+#include <utility>
+
+#include "cache/record.h"
+#include "cache/type_record.h"
+#include "core/memory.h"
+#include "core/names.h"
+#include "formats/parquet/shredding.h"
+#include "formats/parquet/thrift.h"
+
+namespace tenon::connectors::parquet {
+namespace {
+
+using Element = ThriftWriter::Element;
+constexpr int kInList = ThriftWriter::kElement;
+
+Compression parse_compression(const Options& options) {
+  const std::string given = find_option(options, "compression").value_or("snappy");
+  const std::string word = ascii_lower(given);
+  if (word == "snappy") return Compression::kSnappy;
+  if (word == "zstd") return Compression::kZstd;
+  if (word == "gzip") return Compression::kGzip;
+  if (word == "none" || word == "uncompressed") return Compression::kNone;
+  throw bad_option("compression", given, "snappy, zstd, gzip or none");
+}
+
+// For older readers.
+std::optional<int> converted_type(const Annotation& note) {
+  switch (note.kind) {
+    case Logical::kString: return 0;
+    case Logical::kList: return 3;
+    case Logical::kDecimal: return 5;
+    case Logical::kDate: return 6;
+    case Logical::kTime: return 8;
+    case Logical::kTimestamp: return 10;
+    case Logical::kInteger: return 16;
+    default: return std::nullopt;
+  }
+}
+
+void write_element(ThriftWriter& out, const SchemaElement& element) {
+  const Annotation& note = element.annotation;
+  if (element.physical) out.int32(1, static_cast<int>(*element.physical));
+  if (element.physical == Physical::kFixedBytes) out.int32(2, element.length);
+  out.int32(3, static_cast<int>(element.repetition));
+  out.binary(4, element.name);
+  if (element.children > 0) out.int32(5, element.children);
+  if (const std::optional<int> older = converted_type(note)) out.int32(6, *older);
+  const auto write_scale_and_precision = [&](int first_id) {
+    if (note.kind != Logical::kDecimal) return;
+    out.int32(first_id, note.scale);
+    out.int32(first_id + 1, note.precision);
+  };
+  write_scale_and_precision(7);
+  const auto write_particulars = [&] {
+    write_scale_and_precision(1);
+    if (note.kind == Logical::kInteger) {
+      out.int8(1, note.bits);
+      out.boolean(2, note.is_signed);
+    } else if (note.kind == Logical::kTime || note.kind == Logical::kTimestamp) {
+      out.boolean(1, note.is_utc);
+      out.structure(2, [&] { out.structure(static_cast<int>(note.unit)); });
+    }
+  };
+  if (note.kind != Logical::kNone)
+    out.structure(10, [&] { out.structure(static_cast<int>(note.kind), write_particulars); });
+}
+
+struct LeafPath {
+  Physical physical;
+  std::vector<std::string> names;
+};
+
+// Takes one field, with all below it, from the start of `rest`.
+void add_leaf_paths(std::span<const SchemaElement>& rest, std::vector<std::string> names,
+                    std::vector<LeafPath>& paths) {
+  const SchemaElement& element = rest[0];
+  rest = rest.subspan(1);
+  names.push_back(element.name);
+  for (uint32_t i = 0; i < element.children; ++i) add_leaf_paths(rest, names, paths);
+  if (element.physical) paths.push_back({*element.physical, std::move(names)});
+}
+
+void write_chunk(ThriftWriter& out, const LeafPath& leaf, const ColumnChunk& chunk) {
+  out.int64(2, 0);
+  out.structure(3, [&] {
+    out.int32(1, static_cast<int>(leaf.physical));
+    out.list(2, Element::kInt32, 2,
+             [&](size_t i) { out.int32(kInList, static_cast<int>(i == 0 ? Encoding::kPlain : Encoding::kRle)); });
+    out.list(3, Element::kBinary, leaf.names.size(), [&](size_t i) { out.binary(kInList, leaf.names[i]); });
+    out.int32(4, static_cast<int>(chunk.compression));
+    out.int64(5, chunk.values);
+    out.int64(6, chunk.unpacked_bytes);
+    out.int64(7, chunk.packed_bytes);
+    out.int64(9, chunk.offset);
+    out.structure(12, [&] {
+      out.int64(3, *chunk.nulls);
+      if (!chunk.least || !chunk.greatest) return;
+      out.binary(5, *chunk.greatest);
+      out.binary(6, *chunk.least);
+    });
+  });
+}
+
+class ParquetWriter final : public Writer {
+ public:
+  explicit ParquetWriter(const WriterSetup& setup)
+      : file_(setup.file),
+        column_count_(setup.columns.size()),
+        compression_(parse_compression(setup.options)),
+        memory_(*std::make_shared<MemoryAccount>("the Parquet writer")) {
+    check_option_names(setup.options, {"format", "compression"}, "a Parquet target");
+    for (const Column& column : setup.columns) {
+      add_schema_elements(column, footer_.schema);
+      if (!column.type.is_basic() || column.type.id == TypeId::kInterval)
+        footer_.declared_types += cache::make_record({column.name, cache::record_of_type(column.type)});
+    }
+    for (std::span<const SchemaElement> rest = footer_.schema; !rest.empty();) add_leaf_paths(rest, {}, leaves_);
+    chunks_.assign(leaves_.size(), ChunkWriter(compression_));
+    file_.append(kMagic);
+  }
+
+  void write(const Batch& batch) override {
+    constexpr size_t kGroupRows = 60 * kBatchRows;
+    size_t bytes = 0;
+    std::span<ChunkWriter> rest = chunks_;
+    for (const Vector& column : batch.columns) rest = add_to_leaves(column, rest);
+    for (const ChunkWriter& chunk : chunks_) bytes += chunk.held_bytes();
+    memory_.resize(2 * bytes);  // strings grow by doubling
+    rows_ += batch.size;
+    if (rows_ >= kGroupRows || bytes >= std::min(MemoryBudget::limit() / 32, 128 * kMegabyte)) end_group();
+  }
+
+  void finish() override {
+    if (rows_ > 0) end_group();
+    const std::string footer = encoded_footer();
+    const auto size = static_cast<uint32_t>(footer.size());
+    file_.append(footer);
+    file_.append({reinterpret_cast<const char*>(&size), sizeof(size)});
+    file_.append(kMagic);
+  }
+
+ private:
+  void end_group() {
+    RowGroup& group = footer_.groups.emplace_back(RowGroup{std::exchange(rows_, 0)});
+    for (ChunkWriter& writer : chunks_) {
+      auto [pages, chunk] = std::exchange(writer, ChunkWriter(compression_)).finish(file_.size());
+      file_.append(pages);
+      group.chunks.push_back(std::move(chunk));
+    }
+  }
+
+  void write_group(ThriftWriter& out, const RowGroup& group) const {
+    uint64_t bytes = 0;
+    out.list(1, Element::kStruct, group.chunks.size(), [&](size_t i) {
+      out.structure(kInList, [&] { write_chunk(out, leaves_[i], group.chunks[i]); });
+      bytes += group.chunks[i].unpacked_bytes;
+    });
+    out.int64(2, bytes);
+    out.int64(3, group.rows);
+  }
+
+  [[nodiscard]] std::string encoded_footer() const {
+    const std::vector<SchemaElement>& columns = footer_.schema;
+    ThriftWriter out;
+    out.int32(1, 1);
+    out.list(2, Element::kStruct, columns.size() + 1, [&](size_t i) {
+      out.structure(kInList, [&] {
+        if (i > 0) return write_element(out, columns[i - 1]);
+        out.binary(4, "schema");
+        out.int32(5, column_count_);
+      });
+    });
+    uint64_t rows = 0;
+    for (const RowGroup& group : footer_.groups) rows += group.rows;
+    out.int64(3, rows);
+    out.list(4, Element::kStruct, footer_.groups.size(),
+             [&](size_t i) { out.structure(kInList, [&] { write_group(out, footer_.groups[i]); }); });
+    const auto write_types = [&] {
+      out.binary(1, std::string(kTypesKey));
+      out.binary(2, footer_.declared_types);
+    };
+    if (!footer_.declared_types.empty())
+      out.list(5, Element::kStruct, 1, [&](size_t) { out.structure(kInList, write_types); });
+    out.binary(6, "tenon version " TENON_VERSION);
+    // Each column's bounds are in its type's own order.
+    out.list(7, Element::kStruct, leaves_.size(), [&](size_t) { out.structure(kInList, [&] { out.structure(1); }); });
+    return out.finish();
+  }
+
+  OutputFile& file_;
+  size_t column_count_;
+  Compression compression_;
+  Reservation memory_;
+  Footer footer_;  // without the schema's root
+  std::vector<LeafPath> leaves_;
+  std::vector<ChunkWriter> chunks_;
+  uint64_t rows_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Writer> make_writer(const WriterSetup& setup) { return std::make_unique<ParquetWriter>(setup); }
+
+}  // namespace tenon::connectors::parquet

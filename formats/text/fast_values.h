@@ -1,0 +1,183 @@
+// The commonest spellings of numbers and dates, read eight bytes at a time.
+//
+// Each function returns false for anything else, and numbers.h or moments.h then decides. Those for numbers read up to
+// 24 bytes before the end of the text, which a Chunk's padding allows.
+#pragma once
+
+#include <bit>
+#include <cstring>
+
+#include "core/parse.h"
+#include "types/numbers/scaled.h"
+#include "types/times/datetime.h"
+
+namespace tenon::connectors::text::fast {
+
+static_assert(std::endian::native == std::endian::little);
+
+inline constexpr uint64_t kEachByte = 0x0101'0101'0101'0101;
+inline constexpr size_t kDateBytes = 10;
+
+// Eight characters, changed so that a digit's byte holds its value.
+inline uint64_t load_digits(const char* at) {
+  uint64_t word = 0;
+  std::memcpy(&word, at, sizeof(word));
+  return word ^ (kEachByte * '0');
+}
+
+// The last `count` characters before `end`, from 1 to 8, after leading zeros.
+inline uint64_t last_digits(const char* end, size_t count) {
+  return load_digits(end - 8) & (~uint64_t{0} << (64 - 8 * count));
+}
+
+// The top bit of each byte that is no digit.
+inline uint64_t non_digits(uint64_t digits) { return (digits | (digits + kEachByte * 0x76)) & (kEachByte * 0x80); }
+
+// The top bit of the first byte that is `wanted`, and perhaps of later ones.
+inline uint64_t first_equal(uint64_t bytes, char wanted) {
+  const uint64_t differences = bytes ^ (kEachByte * static_cast<uint8_t>(wanted));
+  return (differences - kEachByte) & ~differences & (kEachByte * 0x80);
+}
+
+// Reads up to 8 bytes past the text.
+[[gnu::always_inline]] inline bool lacks(std::string_view text, char unwanted) {
+  for (size_t at = 0; at < text.size(); at += 8) {
+    uint64_t word = 0;
+    std::memcpy(&word, text.data() + at, sizeof(word));
+    if (const uint64_t found = first_equal(word, unwanted)) return at + std::countr_zero(found) / 8 >= text.size();
+  }
+  return true;
+}
+
+// Joins neighbours three times: into pairs, fours and the eight.
+inline uint64_t value_of(uint64_t digits) {
+  digits = (digits * (10 * 0x100 + 1) >> 8) & 0x00FF'00FF'00FF'00FF;
+  digits = (digits * (100 * 0x1'0000 + 1) >> 16) & 0x0000'FFFF'0000'FFFF;
+  return digits * (10'000 * 0x1'0000'0000 + 1) >> 32;
+}
+
+// By the number of digits: the least number that needs them all. A smaller one has a leading zero.
+inline constexpr auto kLeastOfLength = [] {
+  std::array<uint64_t, 20> least{};
+  for (size_t length = 2; length < least.size(); ++length) least[length] = kPowersOfTen[length - 1];
+  return least;
+}();
+
+// An optional minus and up to 19 digits, with no leading zero.
+[[gnu::always_inline]] inline bool read_integer(std::string_view text, int64_t& value) {
+  constexpr uint64_t kEightDigits = 100'000'000;
+  const char* end = text.data() + text.size();
+  const uint64_t negative = *text.data() == '-' ? 1 : 0;
+  const size_t count = text.size() - negative;
+  uint64_t magnitude = 0;
+  uint64_t faults = 0;
+  if (count - 1 < 8) {
+    const uint64_t low = last_digits(end, count);
+    faults = non_digits(low);
+    magnitude = value_of(low);
+  } else if (count - 1 < 16) {
+    const uint64_t low = load_digits(end - 8);
+    const uint64_t high = last_digits(end - 8, count - 8);
+    faults = non_digits(low) | non_digits(high);
+    magnitude = value_of(high) * kEightDigits + value_of(low);
+  } else if (count - 1 < 19) {
+    const uint64_t low = load_digits(end - 8);
+    const uint64_t middle = load_digits(end - 16);
+    const uint64_t high = last_digits(end - 16, count - 16);
+    magnitude = (value_of(high) * kEightDigits + value_of(middle)) * kEightDigits + value_of(low);
+    faults = non_digits(low) | non_digits(middle) | non_digits(high) | magnitude >> 63;
+  } else {
+    return false;
+  }
+  value = static_cast<int64_t>((magnitude ^ (0 - negative)) + negative);  // without a branch, as signs may be mixed
+  return faults == 0 && magnitude >= kLeastOfLength[count];
+}
+
+struct Decimal {
+  bool negative;
+  int64_t digits;  // without the mark
+  uint32_t scale;  // up to 7
+};
+
+// An optional minus and up to 8 characters: digits with no leading zero, and at most one `mark` between them.
+[[gnu::always_inline]] inline bool read_decimal(std::string_view text, char mark, Decimal& value) {
+  const char* end = text.data() + text.size();
+  const bool negative = *text.data() == '-';
+  const size_t count = text.size() - (negative ? 1 : 0);
+  if (count - 1 >= 8) return false;
+  uint64_t digits = last_digits(end, count);
+  uint32_t scale = 0;
+  size_t whole_count = count;
+  if (const uint64_t others = non_digits(digits); others != 0) {
+    scale = 7 - std::countr_zero(others) / 8;
+    whole_count = count - scale - 1;
+    if ((others & (others - 1)) != 0 || *(end - scale - 1) != mark || whole_count == 0) return false;
+    const uint64_t before_mark = (others >> 7) - 1;
+    digits = (digits & before_mark) << 8 | (digits & ~before_mark << 8);
+  }
+  value = {negative, static_cast<int64_t>(value_of(digits)), scale};
+  return static_cast<uint64_t>(value.digits) >=
+         kLeastOfLength[whole_count] * static_cast<uint64_t>(kPowersOfTen[scale]);
+}
+
+// Eight characters that are digits where `pattern` has 0, and elsewhere equal it. Byte i of `pairs` becomes the
+// number that characters i and i + 1 spell.
+[[gnu::always_inline]] inline bool read_pattern(const char* at, const char (&pattern)[9], uint64_t& pairs) {
+  const uint64_t marks = load_digits(pattern);
+  const uint64_t digits = load_digits(at) ^ marks;
+  pairs = digits * 10 + (digits >> 8);
+  return (non_digits(digits) | (digits & (non_digits(marks) >> 7) * 0xFF)) == 0;
+}
+
+inline int32_t pair_at(uint64_t pairs, int index) { return static_cast<int32_t>(pairs >> (8 * index) & 0xFF); }
+
+// YYYY-MM-DD
+[[gnu::always_inline]] inline bool read_date(std::string_view text, int32_t& days) {
+  uint64_t head = 0;
+  uint64_t tail = 0;
+  if (text.size() != kDateBytes || !read_pattern(text.data(), "0000-00-", head) ||
+      !read_pattern(text.data() + 2, "00-00-00", tail)) {
+    return false;
+  }
+  const CivilDate date{pair_at(head, 0) * 100 + pair_at(head, 2), pair_at(tail, 3), pair_at(tail, 6)};
+  if (date.year == 0 || date.month < 1 || date.month > 12 || date.day < 1 || (date.day > 28 && !is_valid(date)))
+    return false;
+  days = static_cast<int32_t>(days_from_civil(date));
+  return true;
+}
+
+// A date, alone or with a space or T, hh:mm:ss, up to six decimals and perhaps Z or +hh:mm.
+[[gnu::always_inline]] inline bool read_timestamp(std::string_view text, int64_t& micros, bool& has_offset) {
+  int32_t days = 0;
+  has_offset = false;
+  if (!read_date(text.substr(0, kDateBytes), days)) return false;
+  micros = days * kMicrosPerDay;
+  text.remove_prefix(kDateBytes);
+  if (text.empty()) return true;
+  uint64_t clock = 0;
+  if (text.size() < 9 || (text[0] != ' ' && text[0] != 'T') || !read_pattern(text.data() + 1, "00:00:00", clock) ||
+      pair_at(clock, 0) > 23 || pair_at(clock, 3) > 59 || pair_at(clock, 6) > 59) {
+    return false;
+  }
+  micros += ((pair_at(clock, 0) * 60 + pair_at(clock, 3)) * 60 + pair_at(clock, 6)) * kMicrosPerSecond;
+  text.remove_prefix(9);
+  if (take_char(text, '.')) {
+    for (int64_t unit = kMicrosPerSecond / 10; unit > 0 && !text.empty() && is_digit(text[0]); unit /= 10) {
+      micros += (text[0] - '0') * unit;
+      text.remove_prefix(1);
+    }
+  }
+  has_offset = !text.empty();
+  if (text.size() != sizeof("+hh:mm") - 1) return text.empty() || text == "Z";
+  const bool is_west = text[0] == '-';
+  if ((!is_west && text[0] != '+') || !is_digit(text[1]) || !is_digit(text[2]) || text[3] != ':' ||
+      !is_digit(text[4]) || !is_digit(text[5])) {
+    return false;
+  }
+  const int hours = (text[1] - '0') * 10 + (text[2] - '0');
+  const int minutes = (text[4] - '0') * 10 + (text[5] - '0');
+  micros += (hours * kMicrosPerHour + minutes * kMicrosPerMinute) * (is_west ? 1 : -1);
+  return hours < 16 && minutes < 60;
+}
+
+}  // namespace tenon::connectors::text::fast

@@ -1,0 +1,1 @@
+tenon_folder(source USES vector io)
