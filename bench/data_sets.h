@@ -15,5 +15,6 @@ void write_keyed(double scale, KeyKind kind, bool sorted);
 void write_thousand_rows();
 void write_groups(double scale);
 void write_documents(double scale);
+void write_records(double scale);
 
 }  // namespace tenon::bench

@@ -22,6 +22,7 @@ Writers writers_by_name() {
                   {"h2o", write_h2o},
                   {"groups", write_groups},
                   {"documents", write_documents},
+                  {"records", write_records},
                   {"thousand", [](double /*scale*/) { write_thousand_rows(); }}};
   const std::map<std::string, KeyKind> kinds{{"dense", KeyKind::kDense},
                                              {"sparse", KeyKind::kSparse},

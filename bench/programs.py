@@ -50,7 +50,8 @@ def find_duckdb() -> Path:
 
 
 def find_polars_python() -> Path:
-    return named_by("POLARS_PYTHON") or from_conda_forge("polars", "python", ["polars", "python"], "POLARS_PYTHON")
+    packages = ["polars", "python", "fastexcel"]
+    return named_by("POLARS_PYTHON") or from_conda_forge("polars", "python", packages, "POLARS_PYTHON")
 
 
 def find_postgres() -> Path:
