@@ -29,11 +29,11 @@ bool keeps_writers_out(const remote::Ask& holder, const remote::Place& table) {
 }  // namespace
 
 // The server must wait for a slow reader, refuse what it would have to change, store a key of 0 as 0, and read literals
-// as they are written.
+// as they are written. MariaDB would reuse a subquery's answer for 'a' for 'A', if the outer column ignores case.
 std::string start_session(const remote::Ask& ask) {
   ask("SET time_zone = '+00:00', sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO', autocommit = 1, "
       "sql_select_limit = 18446744073709551615, sql_auto_is_null = 0, max_sort_length = 1024, "
-      "net_write_timeout = 86400");
+      "net_write_timeout = 86400 /*M!, optimizer_switch = 'subquery_cache=off' */");
   std::string name = new_lock_name();
   try {
     ask(fmt::format("DO GET_LOCK({}, 0)", name));

@@ -39,6 +39,16 @@ class ReadsTest(ServersTest):
         for server in ("pg", "opg"):
             self.assertIn("42803", self.error(f"SELECT id, v FROM {server}.parent GROUP BY id"))
 
+    def test_a_subquery_tells_apart_texts_that_the_server_finds_alike(self):
+        self.on_mysql("""
+            CREATE TABLE a (s varchar(9)); INSERT INTO a VALUES ('e'), ('E'), ('é'), ('e '), ('e');
+            CREATE TABLE b (s varchar(9)); INSERT INTO b VALUES ('E'), ('x')""")
+        self.import_all()
+        for server in ("my", "omy"):
+            for test, wanted in (("EXISTS", "1"), ("NOT EXISTS", "4")):
+                query = f"SELECT count(*) FROM {server}.a WHERE {test} (SELECT FROM {server}.b WHERE a.s = b.s)"
+                self.assertEqual(self.rows(query), [wanted], query)
+
     def test_infinite_and_early_times_are_never_read_as_others(self):
         self.pg.execute("""
             CREATE TABLE t AS SELECT '0044-03-15 BC'::date d, '0044-03-15 10:00:00.5 BC'::timestamp s,
