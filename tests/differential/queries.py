@@ -137,7 +137,7 @@ class QueryMaker:
         is_zero = f"CAST({own} = 0 AS integer)"
         rows, key = f"{table.sql} WHERE {own} = {divisor.sql}", other.columns[2].sql
         matching = (
-            f"(SELECT max(2147483647 + {is_zero}) FROM {rows})",
+            f"(SELECT max(2147483647 + {is_zero}) % 7 FROM {rows})",
             f"(SELECT CAST(sum({is_zero} * float8 '1e308') AS integer) FROM {rows})",
             f"(SELECT count(*) FROM {other.sql} JOIN {table.sql} ON {key} = 12 / {own} WHERE {own} = {divisor.sql})",
             f"(SELECT max(x) FROM (SELECT 12 / {own} AS x FROM {rows} ORDER BY {table.identity[0]} LIMIT 2) q)",
