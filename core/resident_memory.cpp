@@ -95,7 +95,7 @@ Uncounted measure_uncounted(size_t counted) {
 
 // What is left of `bytes` past the `usual` ones. However much a library holds, queries keep most of their room.
 size_t excess(size_t bytes, size_t usual) {
-  return std::min(bytes - std::min(bytes, usual), MemoryPool::process().limit() / 4);
+  return std::min(bytes - std::min(bytes, usual), MemoryPool::process().limit() / 3);
 }
 
 }  // namespace
