@@ -207,7 +207,7 @@ class Converter {
       static constexpr double kDivisors[2][8] = {{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7},
                                                  {-1, -1e1, -1e2, -1e3, -1e4, -1e5, -1e6, -1e7}};
       fast::Decimal decimal{};
-      if (!fast::read_decimal(text, mark, decimal)) return false;
+      if (!fast::read_decimal(text, mark, decimal)) return fast::read_long_decimal(text, mark, value);
       // Both operands are exact, so the quotient is the nearest double.
       value = static_cast<double>(decimal.digits) / kDivisors[decimal.negative ? 1 : 0][decimal.scale];
       return true;

@@ -180,4 +180,23 @@ inline int32_t pair_at(uint64_t pairs, int index) { return static_cast<int32_t>(
   return hours < 16 && minutes < 60;
 }
 
+// Of up to 15 digits, with a mark among them. They and the power of ten are exact, so the quotient is the nearest
+// double.
+[[gnu::noinline]] inline bool read_long_decimal(std::string_view text, char mark, double& value) {
+  static constexpr double kPowers[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
+  const bool is_negative = take_char(text, '-');
+  if (text.size() > std::size(kPowers) + 1) return false;
+  const std::string_view whole = take_while(text, is_digit);
+  if (whole.empty() || (whole.size() > 1 && whole[0] == '0') || !take_char(text, mark) || text.empty()) return false;
+  int64_t digits = 0;
+  for (const std::string_view part : {whole, text}) {
+    for (const char c : part) {
+      if (!is_digit(c)) return false;
+      digits = digits * 10 + (c - '0');
+    }
+  }
+  value = static_cast<double>(digits) / (is_negative ? -kPowers[text.size()] : kPowers[text.size()]);
+  return true;
+}
+
 }  // namespace tenon::connectors::text::fast

@@ -144,8 +144,8 @@ TEST_CASE("numbers and dates in a file read as a cast reads them", "[csv]") {
   std::string file = "i,x,n,t\n";
   Lines expected;
   for (int row = 0; row < 5000; ++row) {
-    const std::string decimal =
-        (row % 7 == 0 ? "0" : generator.number(8)) + (row % 5 == 0 ? "" : '.' + generator.number(7).substr(1) + '1');
+    const std::string decimal = (row % 7 == 0 ? "0" : generator.number(row % 2 == 0 ? 8 : 10)) +
+                                (row % 5 == 0 ? "" : '.' + generator.number(7).substr(1) + '1');
     const auto micros =
         static_cast<int64_t>(generator.below(4'000'000'000)) * (row % 2 == 0 ? -kMicrosPerSecond : 999'900);
     const std::string cells[] = {generator.number(19), decimal, decimal,
