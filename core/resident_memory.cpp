@@ -72,6 +72,7 @@ class IdlePages {
 
 std::atomic<size_t> unreviewed_growth = 0;
 std::atomic<size_t> uncounted_bytes = 0;
+std::atomic<size_t> withheld_bytes = 0;
 
 // The resident bytes that no pool counts.
 struct Uncounted {
@@ -137,9 +138,11 @@ void ResidentMemory::review(size_t growth) {
       uncounted_bytes = found.own;
     }
     uncounted_bytes = std::min<size_t>(uncounted_bytes, found.own);
-    process.withhold(excess(uncounted_bytes + found.of_files, kRoomForUncounted));
+    // Gaps that were too few to trim are resident all the same.
+    withheld_bytes = excess((is_tight ? found.own : uncounted_bytes.load()) + found.of_files, kRoomForUncounted);
+    process.withhold(withheld_bytes);
   }
-  idle_pages.shrink_to(limit - std::min(limit, process.used() + uncounted()));
+  idle_pages.shrink_to(limit - std::min(limit, process.used() + std::max<size_t>(uncounted(), withheld_bytes)));
 }
 
 size_t ResidentMemory::uncounted() {
