@@ -172,13 +172,6 @@ std::optional<std::string> create_on_server(NameLookup& names, sql::CreateTable&
   }
   if (!table || names.is_taken(name)) return std::nullopt;
   names.rights().require_administrator("write a target");
-  for (const Column& column : create.columns) {
-    const bool has_arrays = names.catalog().server(table->server).wrapper == "postgres";
-    const Type& type = has_arrays && column.type.id == TypeId::kArray ? column.type.element_type() : column.type;
-    if (type.is_array() || type.id == TypeId::kRow || type.id == TypeId::kEnum || type.id == TypeId::kOid ||
-        type.is_object_name())
-      throw not_supported(fmt::format("type {} in a table on a server", column.type.base_name()));
-  }
   if (name.schema == kTempSchema) throw not_supported("a temporary table on a server");
   if (create.columns.empty()) throw not_supported("a table without columns on a server");
   if (std::any_of(create.defaults.begin(), create.defaults.end(),

@@ -41,41 +41,11 @@ remote::Keeps keeps_members(const std::string& spelling, bool is_set) {
   });
 }
 
-std::string significant_digits(std::string_view number) {
-  std::string digits(number.substr(0, number.find_first_of("eE")));
-  std::erase(digits, '.');
-  digits.erase(digits.find_last_not_of('0') + 1);
-  return digits.erase(0, digits.find_first_not_of('0'));
-}
-
-// MySQL's JSON holds a number as a 64-bit integer or as a double.
-bool keeps_json_numbers(const Vector& values, size_t row) {
-  const std::string json = to_text(values.value(row));
-  for (std::string_view rest = json; !rest.empty();) {
-    count_work(1);
-    if (take_char(rest, '"')) {
-      while (!rest.empty() && !take_char(rest, '"')) rest.remove_prefix(rest[0] == '\\' && rest.size() > 1 ? 2 : 1);
-    } else if (!is_digit(rest[0])) {
-      rest.remove_prefix(1);
-    } else {
-      const std::string_view number = take_while(
-          rest, [](char c) { return is_digit(c) || std::string_view(".eE+-").find(c) != std::string_view::npos; });
-      int64_t whole = 0;
-      double nearest = 0;
-      if (parse_integer(number, whole) == Parsed::kOk) continue;
-      if (parse_float(number, nearest) != Parsed::kOk ||
-          significant_digits(number) != significant_digits(fmt::format("{}", nearest)))
-        return false;
-    }
-  }
-  return true;
-}
-
 remote::Keeps keeps_of(const std::string& spelling) {
   static const std::map<std::string, size_t> kTextBytes{{"tinytext", 0xFF}, {"text", 0xFFFF}, {"mediumtext", 0xFFFFFF}};
   remote::SpelledType type(spelling);
   const std::string name = type.name;
-  if (name == "json") return keeps_json_numbers;
+  if (name == "json") return remote::keeps_json_numbers;
   if (name == "enum" || name == "set") return keeps_members(spelling, name == "set");
   if (name == "char") return keeps_texts([](std::string_view text) { return !text.ends_with(' '); });
   if (name == "binary")

@@ -68,8 +68,8 @@ class OdbcDialect final : public remote::Dialect {
   [[nodiscard]] Type stored_as(Type type) const override {
     if (known_) return known_->stored_as(type);
     if (!type.is_basic() && !type.is_numeric()) return TypeId::kText;
+    if (type.id == TypeId::kPlainNumeric) return remote::widest_fixed_numeric();
     // The blanks that pad a char(n) are no part of its value.
-    if (type.id == TypeId::kPlainNumeric) throw remote::no_plain_numeric();
     if (type.id == TypeId::kChar) return Type::sized(TypeId::kVarchar, type.length);
     return sql_type_of(type) == SQL_WVARCHAR && !type.is_string() ? Type::sized(TypeId::kVarchar, 100) : type;
   }

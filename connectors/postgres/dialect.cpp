@@ -33,6 +33,10 @@ class PostgresDialect final : public remote::Dialect {
     return fmt::format("({}::text COLLATE \"C\")", sql);
   }
 
+  [[nodiscard]] bool takes_column_of(const Type& type) const override {
+    return Dialect::takes_column_of(type.id == TypeId::kArray ? type.element_type() : type);
+  }
+
   // Binary COPY does not say what types it sends, so the statement does.
   [[nodiscard]] std::string selected(const std::string& sql, Type type) const override {
     // A cast that changes the type would go inside a COLLATE, which then no longer matches its GROUP BY.

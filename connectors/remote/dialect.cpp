@@ -7,9 +7,9 @@
 
 namespace tenon::connectors::remote {
 
-Error no_plain_numeric() {
-  return not_supported("a numeric column without a precision on this server")
-      .hint("Cast it to a type such as numeric(18,4).");
+bool Dialect::takes_column_of(const Type& type) const {
+  return !type.is_array() && type.id != TypeId::kRow && type.id != TypeId::kEnum && type.id != TypeId::kOid &&
+         !type.is_object_name();
 }
 
 std::string Dialect::name(std::string_view name) const { return enquote(name, '"'); }

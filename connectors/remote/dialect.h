@@ -24,8 +24,8 @@ struct SqlColumn {
 // Whose SQL it is, through whatever driver. The planner knows what each of these evaluates exactly.
 enum class Product : uint8_t { kOther, kPostgres, kMysql, kSqlite, kTrino };
 
-// For a new table on a server whose numbers all have a fixed scale.
-[[nodiscard]] Error no_plain_numeric();
+// For a plain numeric, in a new table on a server whose numbers have at most 38 digits. It holds most quotients.
+[[nodiscard]] inline Type widest_fixed_numeric() { return Type::numeric(38, 20); }
 
 class Dialect {
  public:
@@ -53,6 +53,8 @@ class Dialect {
 
   // For targets. A new table's column gets the type stored_as(type), under type_name of that.
   [[nodiscard]] virtual Type stored_as(Type type) const { return type; }
+  // False for a type that would lose its meaning there, as an enum would its order.
+  [[nodiscard]] virtual bool takes_column_of(const Type& type) const;
   [[nodiscard]] virtual std::string type_name(Type type) const { return type.name(); }
   // The same for a column of a key that has so many.
   [[nodiscard]] virtual std::string key_type_name(Type type, size_t /*key_columns*/) const { return type_name(type); }

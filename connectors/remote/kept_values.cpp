@@ -3,6 +3,7 @@
 #include <cmath>
 #include <set>
 
+#include "core/interrupts.h"
 #include "core/names.h"
 #include "core/parse.h"
 #include "source/source_names.h"
@@ -10,6 +11,7 @@
 #include "types/numbers/scaled.h"
 #include "types/times/datetime.h"
 #include "vector/cast.h"
+#include "vector/printed.h"
 
 namespace tenon::connectors::remote {
 namespace {
@@ -41,6 +43,19 @@ bool is_kept_as(const Vector& values, size_t row) {
   } catch (const Error&) {
     return false;
   }
+}
+
+std::string significant_digits(std::string_view number) {
+  std::string digits(number.substr(0, number.find_first_of("eE")));
+  std::erase(digits, '.');
+  digits.erase(digits.find_last_not_of('0') + 1);
+  return digits.erase(0, digits.find_first_not_of('0'));
+}
+
+Error not_kept(std::string_view column, std::string_view type, const Value& value) {
+  return Error(SqlState::kDataException, "column \"{}\" of type {} would not store \"{}\" as it is", column,
+               excerpt(type), excerpt(to_text(value)))
+      .hint("Round, truncate or trim the value in the query, or change the column's type.");
 }
 
 }  // namespace
@@ -82,6 +97,28 @@ Keeps keeps_multiples_of(int64_t micros) {
   };
 }
 
+bool keeps_json_numbers(const Vector& values, size_t row) {
+  const std::string json = to_text(values.value(row));
+  for (std::string_view rest = json; !rest.empty();) {
+    count_work(1);
+    if (take_char(rest, '"')) {
+      while (!rest.empty() && !take_char(rest, '"')) rest.remove_prefix(rest[0] == '\\' && rest.size() > 1 ? 2 : 1);
+    } else if (!is_digit(rest[0])) {
+      rest.remove_prefix(1);
+    } else {
+      const std::string_view number = take_while(
+          rest, [](char c) { return is_digit(c) || std::string_view(".eE+-").find(c) != std::string_view::npos; });
+      int64_t whole = 0;
+      double nearest = 0;
+      if (parse_integer(number, whole) == Parsed::kOk) continue;
+      if (parse_float(number, nearest) != Parsed::kOk ||
+          significant_digits(number) != significant_digits(fmt::format("{}", nearest)))
+        return false;
+    }
+  }
+  return true;
+}
+
 std::optional<int> year_of(const Vector& values, size_t row) {
   const TypeId id = values.type().id;
   if (id == TypeId::kDate) return civil_from_days(values.data<int32_t>()[row]).year;
@@ -111,6 +148,30 @@ const TargetColumn* TargetFacts::find(std::string_view name) const {
   return found != columns.end() ? &*found : nullptr;
 }
 
+void take_stored_types(const Dialect& dialect, bool creates, std::vector<Column>& columns) {
+  for (Column& column : columns) {
+    if (creates && !dialect.takes_column_of(column.type))
+      throw not_supported(fmt::format("type {} in a table on a server", column.type.base_name()));
+    column.type = dialect.stored_as(column.type);
+  }
+}
+
+void cast_to_stored(std::span<const Column> columns, Batch& rows) {
+  for (size_t i = 0; i < rows.columns.size(); ++i) {
+    Vector& values = rows.columns[i];
+    const Type& type = columns[i].type;
+    if (values.type().id == TypeId::kPlainNumeric && type.id == TypeId::kNumeric) {
+      const Keeps keeps = keeps_decimals(type.scale);
+      for (size_t row = 0; row < rows.size; ++row) {
+        if (!values.is_null(row) && !keeps(values, row))
+          throw not_kept(columns[i].name, type.name(), values.value(row));
+      }
+    }
+    if (values.type().id == TypeId::kInet && type.is_string()) values = printed(values);
+    if (values.type() != type) values = cast(values, type, {.is_explicit = false});
+  }
+}
+
 void require_kept(const Insert& insert, const Batch& rows) {
   for (size_t i = 0; i < rows.columns.size(); ++i) {
     const TargetColumn* found = insert.target.find(insert.columns[i].name);
@@ -124,9 +185,7 @@ void require_kept(const Insert& insert, const Batch& rows) {
             .hint("To let it, leave the column out of the INSERT.");
       }
       if (values.is_null(row) || !column.keeps || column.keeps(values, row)) continue;
-      throw Error(SqlState::kDataException, "column \"{}\" of type {} would not store \"{}\" as it is", name,
-                  excerpt(column.type), excerpt(to_text(values.value(row))))
-          .hint("Round, truncate or trim the value in the query, or change the column's type.");
+      throw not_kept(name, column.type, values.value(row));
     }
   }
 }

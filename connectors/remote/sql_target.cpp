@@ -9,7 +9,6 @@
 #include "core/interrupts.h"
 #include "core/names.h"
 #include "vector/cast.h"
-#include "vector/printed.h"
 
 namespace tenon::connectors::remote {
 namespace {
@@ -55,12 +54,7 @@ class Loader {
       bytes = 0;
     };
     while (std::optional<Batch> batch = source()) {
-      for (size_t i = 0; i < batch->columns.size(); ++i) {
-        if (batch->columns[i].type().id == TypeId::kInet && insert_.columns[i].type.is_string())
-          batch->columns[i] = printed(batch->columns[i]);
-        if (batch->columns[i].type() != insert_.columns[i].type)
-          batch->columns[i] = cast(batch->columns[i], insert_.columns[i].type, {.is_explicit = false});
-      }
+      cast_to_stored(insert_.columns, *batch);
       bytes += batch->byte_size();
       parts.push_back(*std::move(batch));
       if (bytes >= kChunkBytes) flush();
@@ -178,7 +172,7 @@ uint64_t write_rows(const TargetAccess& access, const Place& place, const TableD
   if (request.upsert) insert.upsert = request.upsert(*dialect);
   std::string creation;
   if (request.creates) {
-    for (Column& column : insert.columns) column.type = dialect->stored_as(column.type);
+    take_stored_types(*dialect, true, insert.columns);
     creation = create_statement(*dialect, insert, request.keys);
   }
   const bool creates_apart = request.creates && !dialect->traits.rolls_back_ddl;

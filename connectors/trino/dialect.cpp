@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include "connectors/remote/kept_values.h"
+#include "connectors/trino/nested_types.h"
 #include "connectors/trino/values.h"
 #include "core/names.h"
 #include "core/parse.h"
@@ -33,8 +35,12 @@ class TrinoDialect final : public remote::Dialect {
   }
 
   [[nodiscard]] Type stored_as(Type type) const override {
-    if (type.id == kPlainNumeric) throw remote::no_plain_numeric();
+    if (type.id == kPlainNumeric) return remote::widest_fixed_numeric();
     return column_type(type) ? type : kText;
+  }
+
+  [[nodiscard]] bool takes_column_of(const Type& type) const override {
+    return column_type(type) || Dialect::takes_column_of(type);
   }
 
   [[nodiscard]] std::string type_name(Type type) const override { return *column_type(type); }
@@ -42,59 +48,14 @@ class TrinoDialect final : public remote::Dialect {
 
 SqlColumn comparable(Type type, const std::string& sql = "@") { return {.column = {"", type}, .sql = sql, .key = sql}; }
 
+SqlColumn parsed_column(TypeId id) {
+  return {.column = {"", id}, .sql = "CAST(@ AS varchar)", .fetched = kText, .whole_text = "CAST(@ AS varchar)"};
+}
+
 SqlColumn clock_column(TypeId id, int digits) {
   SqlColumn column = comparable(id, digits > kMicrosecondDigits ? fmt::format("CAST(@ AS {})", *value_type(id)) : "@");
   column.whole_text = "CAST(@ AS varchar)";
   return column;
-}
-
-// Up to the comma or bracket after it.
-std::string_view take_type(std::string_view& rest) {
-  size_t size = 0;
-  bool is_quoted = false;
-  for (int depth = 0; size < rest.size(); ++size) {
-    is_quoted ^= rest[size] == '"';
-    if (is_quoted) continue;
-    if (depth == 0 && (rest[size] == ',' || rest[size] == ')')) break;
-    depth += rest[size] == '(' ? 1 : (rest[size] == ')' ? -1 : 0);
-  }
-  const std::string_view type = trim_blanks(rest.substr(0, size));
-  rest.remove_prefix(std::min(size + 1, rest.size()));
-  return type;
-}
-
-// Nothing unless every part arrives as Tenon reads it, with no SQL around it.
-std::optional<Type> nested_type(std::string_view spelled, int depth = 0) {
-  constexpr int kDeepest = 20;
-  if (depth > kDeepest) return std::nullopt;
-  if (spelled.starts_with("array(")) {
-    spelled.remove_prefix(sizeof("array"));
-    const std::optional<Type> element = nested_type(take_type(spelled), depth + 1);
-    return element && !element->is_array() ? std::optional(Type::array_of(*element)) : std::nullopt;
-  }
-  if (!spelled.starts_with("row(")) {
-    const SqlColumn column = spelled == "tinyint" ? comparable(kSmallint) : column_of(spelled);
-    return column.key == "@" && column.column.type.id != kTimestampTz ? std::optional(column.column.type)
-                                                                      : std::nullopt;
-  }
-  std::vector<Type> fields;
-  std::vector<std::string> names;
-  for (spelled.remove_prefix(sizeof("row")); !spelled.empty();) {
-    std::string_view field = take_type(spelled);
-    std::string& name = names.emplace_back(fmt::format("f{}", names.size() + 1));
-    // A field need not have a name.
-    static const RE2 kName(R"re((?:"((?:[^"]|"")*)"|(\w+)) )re");
-    re2::StringPiece rest = field;
-    if (std::string quoted, bare; RE2::Consume(&rest, kName, &quoted, &bare)) {
-      RE2::GlobalReplace(&quoted, "\"\"", "\"");
-      name = quoted + bare;
-      field = {rest.data(), rest.size()};
-    }
-    const std::optional<Type> type = nested_type(field, depth + 1);
-    if (!type) return std::nullopt;
-    fields.push_back(*type);
-  }
-  return Type::row_of(std::move(fields), std::move(names));
 }
 
 }  // namespace
@@ -116,7 +77,8 @@ SqlColumn column_of(std::string_view type) {
   if (lower == "tinyint") return comparable(kSmallint, "CAST(@ AS smallint)");
   if (lower == "json")
     return {.column = {"", kJson}, .sql = "json_format(@)", .fetched = kText, .whole_text = "json_format(@)"};
-  if (lower == "unknown" || lower == "ipaddress") return comparable(kText, "CAST(@ AS varchar)");
+  if (lower == "unknown") return comparable(kText, "CAST(@ AS varchar)");
+  if (lower == "ipaddress") return parsed_column(kInet);
   if (lower == "number") return {.column = {"", kPlainNumeric}, .sql = "@", .fetched = kText};
   if (lower.starts_with("interval")) return {.column = {"", kInterval}, .sql = "@"};
   int size = 0;
@@ -125,13 +87,9 @@ SqlColumn column_of(std::string_view type) {
     if (name == "varchar") return comparable(size > 0 ? Type::sized(kVarchar, size) : kText);
     if (name == "char") return comparable(Type::sized(kChar, size), padded("CAST(@ AS varchar)", size));
     if (name == "timestamp") return clock_column(zone.empty() ? kTimestamp : kTimestampTz, size);
-    if (name == "time" && zone.empty()) return clock_column(kTime, size);
+    if (name == "time") return zone.empty() ? clock_column(kTime, size) : parsed_column(kTimeTz);
   }
-  if (type.starts_with("array(") || type.starts_with("row(")) {
-    if (const std::optional<Type> nested = nested_type(type)) return {.column = {"", *nested}, .sql = "@"};
-  }
-  // Maps, and the other arrays and rows, arrive as JSON.
-  return {.column = {"", kText}, .sql = "@"};
+  return nested_column(type).value_or(SqlColumn{.column = {"", kText}, .sql = "@"});
 }
 
 std::optional<std::string> value_type(Type type) {
@@ -167,6 +125,10 @@ std::optional<std::string> literal(const Value& value) {
   const std::optional<std::string> name = value_type(type);
   if (!name) return std::nullopt;
   if (value.is_null()) return fmt::format("CAST(NULL AS {})", *name);
+  // Trino hands constants on to its connectors, which write other years so that their servers refuse them.
+  constexpr int kLastPlainYear = 9999;
+  if (const int year = remote::year_of(Vector::constant(value, 1), 0).value_or(1); year < 1 || year > kLastPlainYear)
+    return std::nullopt;
   std::optional<std::string> text = value_text(value);
   if (!text || type.id == kBoolean || (type.id == kInteger && value.get<int32_t>() >= 0)) return text;
   const std::string quoted = enquote(*text, '\'');

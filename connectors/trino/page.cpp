@@ -7,9 +7,8 @@
 #include "connectors/trino/errors.h"
 #include "connectors/trino/values.h"
 #include "core/parse.h"
-#include "types/json/parser_room.h"
-
 #include "types/arrays/array.h"
+#include "types/json/parser_room.h"
 
 namespace tenon::connectors::trino {
 namespace {
@@ -90,15 +89,19 @@ void read_data(ondemand::value data, const std::vector<Column>& wanted, std::deq
   }
 }
 
+// The names of a row's fields do not matter.
+bool can_be_read_as(const Type& own, const Type& type) {
+  if (own.id == TypeId::kPlainNumeric || own.id == TypeId::kJsonb) return type.is_string();
+  const bool is_alike = own.id == type.id || (own.is_integer() && type.is_integer()) ||
+                        (own.is_string() && type.storage() == Storage::kText && type.id != TypeId::kBytea);
+  return is_alike && own.scale == type.scale && std::ranges::equal(own.children(), type.children(), can_be_read_as);
+}
+
 // A table may have changed since it was described, and another release of Trino may give a decimal another scale.
 void check_types(const std::vector<ResultColumn>& given, const std::vector<Column>& wanted) {
   for (size_t i = 0; i < std::min(given.size(), wanted.size()); ++i) {
-    const Type own = column_of(given[i].type).column.type;
     const Type type = wanted[i].type;
-    if (own.id == TypeId::kPlainNumeric && type.is_string()) continue;
-    const bool is_alike = own.id == type.id || (own.is_integer() && type.is_integer()) ||
-                          (own.is_string() && type.storage() == Storage::kText && type.id != TypeId::kBytea);
-    if (!is_alike || own.scale != type.scale || !std::ranges::equal(own.children(), type.children())) {
+    if (!can_be_read_as(column_of(given[i].type).column.type, type)) {
       throw Error(SqlState::kDatatypeMismatch, "Trino gives column {} as {}, where {} was expected", i + 1,
                   given[i].type, type.name())
           .hint("Run the statement again, or after SET pushdown = off.");

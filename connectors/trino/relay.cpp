@@ -21,6 +21,8 @@ std::string cast_to(std::string_view sql, Type type) { return fmt::format("CAST(
 // Trino hands comparisons of text back to a source, but none of bytes.
 Passage from_postgres(const remote::SqlColumn& column, Type type, const remote::Dialect& source) {
   if (type.id == TypeId::kNumeric) return {fmt::format("{}::{}", column.sql, type.name())};
+  // Trino would hand a join's bounds for a bare column back, and writes a year before 1 so that PostgreSQL refuses it.
+  if (type.id == TypeId::kTimestamp) return {source.selected(column.sql, type), "date_add('second', 0, @)"};
   if (!type.is_string()) return {source.selected(column.sql, type)};
   const std::string text = "from_utf8(@)";
   return {fmt::format("convert_to({}::text, 'UTF8')", column.sql),

@@ -11,7 +11,6 @@
 #include "connectors/trino/dialect.h"
 #include "connectors/trino/errors.h"
 #include "core/interrupts.h"
-#include "vector/cast.h"
 
 namespace tenon::connectors::trino {
 namespace {
@@ -23,11 +22,37 @@ bool may_change(Type given, Type own) {
   return own.is_number() && given != own && (given.is_float() || own.is_float() || given.scale > own.scale);
 }
 
+struct Typed {
+  std::string sql;
+  std::string type;
+};
+
+// Reads a value that is carried as text, though a column may hold it as itself.
+std::optional<Typed> parsed(const std::string& text, const Type& given) {
+  if (given.is_json()) return Typed{fmt::format("json_parse({})", text), "json"};
+  if (given.id == TypeId::kInet) return Typed{fmt::format("CAST({} AS ipaddress)", text), "ipaddress"};
+  if (given.id != TypeId::kTimeTz) return std::nullopt;
+  // There an offset must have minutes.
+  constexpr const char* kZonedTime = "time(6) with time zone";
+  return Typed{fmt::format(R"(CAST(regexp_replace({}, '([+-]\d\d)$', '$1:00') AS {}))", text, kZonedTime), kZonedTime};
+}
+
+std::string stored_unchanged(const Typed& value, const remote::TargetColumn& column) {
+  const std::string message =
+      fmt::format("column \"{}\" of type {} would not store a value as it is", column.name, column.type);
+  const std::string stored = fmt::format("CAST({} AS {})", value.sql, column.type);
+  std::string back = fmt::format("CAST({} AS {})", stored, value.type);
+  // JSON is compared by its text, which parsing makes uniform.
+  if (value.type == "json") back = fmt::format("json_parse(json_format({}))", back);
+  return fmt::format("IF({} IS NOT DISTINCT FROM {}, {}, {})", back, value.sql, stored,
+                     failure(SqlState::kDataException, message));
+}
+
 class Load {
  public:
   Load(const remote::TargetAccess& access, const remote::Place& place, const WriteRequest& request)
       : access_(access), request_(request), target_{place, request.columns} {
-    for (Column& column : target_.columns) column.type = dialect()->stored_as(column.type);
+    remote::take_stored_types(*dialect(), request.creates, target_.columns);
   }
 
   uint64_t run() {
@@ -98,10 +123,8 @@ class Load {
     for (size_t bytes = 0; bytes < kChunkBytes;) {
       std::optional<Batch> batch = request_.rows();
       if (!batch) break;
-      for (size_t i = 0; i < batch->columns.size(); ++i) {
-        if (batch->columns[i].type() != target_.columns[i].type)
-          batch->columns[i] = cast(batch->columns[i], target_.columns[i].type);
-      }
+      remote::cast_to_stored(target_.columns, *batch);
+      remote::require_kept(target_, *batch);
       bytes += parts.emplace_back(*std::move(batch)).byte_size();
     }
     return parts.empty() ? std::nullopt : std::optional(Batch::concatenate(parts));
@@ -124,37 +147,46 @@ class Load {
     return "SELECT * FROM " + table_sql(stage);
   }
 
+  // Trino can tell what any other column would change, but not what reading JSON has.
+  void describe() {
+    with_connection([&](Connection& connection) {
+      for (const auto& [name, type] : connection.columns_of(target_.place)) {
+        target_.target.columns.push_back(
+            {name, type, column_of(type).column.type.is_json() ? remote::Keeps(remote::keeps_json_numbers) : nullptr});
+      }
+    });
+  }
+
   // INSERT rounds a value to its column's type, or cuts blanks from it. This query of the same rows fails instead.
   [[nodiscard]] std::string unchanged(const std::string& query) const {
-    remote::TargetFacts facts;
-    with_connection([&](Connection& connection) {
-      for (const auto& [name, type] : connection.columns_of(target_.place))
-        facts.columns.push_back({name, type, remote::standard_keeps(remote::SpelledType(type))});
-    });
     std::vector<std::string> names;
     std::vector<std::string> items;
-    for (const Column& given : target_.columns) {
-      std::string& item = items.emplace_back(names.emplace_back(fmt::format("c{}", names.size())));
-      const remote::TargetColumn* own = facts.find(given.name);
+    for (size_t i = 0; i < target_.columns.size(); ++i) {
+      const Column& given = target_.columns[i];
+      std::string& item = items.emplace_back(names.emplace_back(fmt::format("c{}", i)));
+      const remote::TargetColumn* own = target_.target.find(given.name);
       if (own == nullptr) continue;
-      const bool is_nested = !given.type.children().empty();
-      if (!is_nested && (!own->keeps || !may_change(given.type, column_of(own->type).column.type))) continue;
-      const std::string message =
-          fmt::format("column \"{}\" of type {} would not store a value as it is", own->name, own->type);
-      item = fmt::format("IF(CAST(CAST({0} AS {1}) AS {2}) IS NOT DISTINCT FROM {0}, {0}, {3})", item, own->type,
-                         *(is_nested ? column_type(given.type) : value_type(given.type)),
-                         failure(SqlState::kDataException, message));
+      const Type own_type = column_of(own->type).column.type;
+      if (const auto value = own_type.is_string() ? std::nullopt : parsed(item, request_.columns[i].type)) {
+        item = stored_unchanged(*value, *own);
+      } else if (!given.type.children().empty()) {
+        item = stored_unchanged({item, *column_type(given.type)}, *own);
+      } else if (remote::standard_keeps(remote::SpelledType(own->type)) && may_change(given.type, own_type)) {
+        item = stored_unchanged({item, *value_type(given.type)}, *own);
+      }
     }
     if (items == names) return query;
     return fmt::format("SELECT {} FROM ({}) given ({})", fmt::join(items, ", "), query, fmt::join(names, ", "));
   }
 
   uint64_t write() {
+    if (!request_.creates) describe();
     std::optional<std::string> query = request_.query.empty() ? gather() : request_.query;
     mark("begun");
     has_begun_ = true;
     if (request_.creates) create(target_.place, true);
     has_created_ = request_.creates;
+    if (request_.creates && query) describe();
     if (query) query = unchanged(*query);
     is_committing_ = true;
     finish_regardless();

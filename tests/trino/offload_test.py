@@ -19,6 +19,14 @@ class OffloadTest(ShopTest):
         through_odbc = [self.odbc(f"engine={engine}").execute(JOIN).fetchall() for engine in ("local", "trino")]
         self.assertEqual(*through_odbc)
 
+    def test_a_bound_before_the_year_1_does_not_reach_postgresql_through_the_cluster(self):
+        self.on_postgres(
+            "CREATE TABLE eras AS SELECT (date '0001-01-01' + n)::timestamp AS at FROM generate_series(0, 9) n"
+        )
+        self.rows("CREATE FOREIGN TABLE eras () SERVER pg")
+        for bound in ("(SELECT min(at) FROM eras) - interval '24 hours'", "'0044-03-15 BC'"):
+            self.assertEqual(self.rows(TRINO, f"SELECT count(*) FROM eras WHERE at > {bound}"), ["10"])
+
     def test_the_plan_says_what_ran_where_and_why(self):
         plan = self.plan(TRINO, JOIN)
         self.assert_sent_whole(plan)

@@ -95,7 +95,7 @@ class ProtocolTest(StatementTest):
         self.trino.columns = columns = [{"name": name, "type": kind} for name, kind in zip("ab", types, strict=True)]
         self.answer({"columns": columns, "data": [[[None, ["1.5", ["2024-02-29", None], "x"]], [[1], []]]]})
         found = self.records('SELECT a[2].n + 1 AS n, a[2]."a ""b"", c" AS days, a[2].f3, a[1] IS NULL AS z, b FROM t')
-        self.assertEqual(found, [{"n": 2.5, "days": ["2024-02-29", None], "f3": "x", "z": True, "b": "[[1], []]"}])
+        self.assertEqual(found, [{"n": 2.5, "days": ["2024-02-29", None], "f3": "x", "z": True, "b": [[1], []]}])
         self.answer({"columns": columns, "data": [[[["1.5"]], None]]})
         self.assertIn("08P01", self.error("TABLE t"))
 

@@ -39,9 +39,29 @@ VALUES = (
     ("INTERVAL '-1-2' YEAR TO MONTH", "interval", "-1 years -2 mons"),
     ("INTERVAL '-3 04:05:06.789' DAY TO SECOND", "interval", "-3 days -04:05:06.789"),
     ("UUID 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'", "uuid", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"),
-    ("IPADDRESS '::1'", "text", "::1"),
+    ("IPADDRESS '::1'", "inet", "::1"),
+    ("TIME '01:02:03.4+05:45'", "time with time zone", "01:02:03.4+05:45"),
     ("JSON '{\"a\":[1,null]}'", "json", '{"a":[1,null]}'),
     ("ARRAY[1, NULL]", "integer[]", "{1,NULL}"),
+    ("ARRAY[CAST('a' AS char(2))]", "character[]", '{"a "}'),
+    (
+        "ARRAY[TIMESTAMP '2024-01-01 00:00:00.123456789']",
+        "timestamp without time zone[]",
+        '{"2024-01-01 00:00:00.123457"}',
+    ),
+    (
+        "ARRAY[at_timezone(TIMESTAMP '2024-10-27 01:30:00 UTC', 'Europe/Berlin'), NULL]",
+        "timestamp with time zone[]",
+        '{"2024-10-27 01:30:00+00",NULL}',
+    ),
+    (
+        "ROW(INTERVAL '1' DAY, ARRAY[ROW(TIMESTAMP '2024-01-01 10:00 Asia/Tokyo'), NULL])",
+        "record",
+        '("1 day","{""(\\\\""2024-01-01 01:00:00+00\\\\"")"",NULL}")',
+    ),
+    ("ARRAY[ARRAY[1, 2], ARRAY[3], NULL]", "jsonb", "[[1, 2], [3], null]"),
+    ("MAP(ARRAY['k'], ARRAY[CAST(ROW(1.50) AS row(price decimal(5,2)))])", "jsonb", '{"k": {"price": 1.50}}'),
+    ("MAP(ARRAY[DATE '2024-02-29'], ARRAY[1])", "jsonb", '{"2024-02-29": 1}'),
 )
 
 POSTGRES = r"""

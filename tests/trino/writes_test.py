@@ -54,8 +54,33 @@ class WritesTest(ShopTest):
         self.assertEqual(self.rows("TABLE nested ORDER BY n")[::2], self.rows(query))
         self.assertIn("0A000", self.error("INSERT INTO nested (words) VALUES ('{{a},{b}}')"))
         self.trino.rows("CREATE TABLE memory.default.moments (m array(timestamp(3)), d date)")
+        self.rows("CREATE FOREIGN TABLE moments () SERVER lake OPTIONS (schema_name 'default')")
         self.assertIn("would not store", self.error("""INSERT INTO moments VALUES ('{"2024-01-01 00:00:00.0001"}')"""))
         self.assertIn("22008", self.error("INSERT INTO moments (d) VALUES ('infinity')"))
+
+    def test_what_was_read_is_written_back_as_it_was(self):
+        self.trino.rows(
+            """CREATE TABLE memory.default.kinds AS SELECT JSON '{"a":[1]}' j, IPADDRESS '10.0.0.1' ip,
+            TIME '01:02:03.4+01:00' clock, ARRAY[ARRAY[1, 2], ARRAY[3]] ragged, ARRAY[CAST('a' AS char(2))] codes,
+            MAP(ARRAY['b', 'a'], ARRAY[1.50, NULL]) prices, ARRAY[TIMESTAMP '2024-10-27 01:30:00 UTC'] instants"""
+        )
+        self.rows("CREATE FOREIGN TABLE kinds () SERVER lake OPTIONS (schema_name 'default')")
+        self.rows("INSERT INTO kinds SELECT * FROM kinds")
+        first, second = self.trino.rows("SELECT * FROM memory.default.kinds")
+        self.assertEqual(second, first)
+        for column, value in (
+            ("ragged", "[[1.5]]"),
+            ("prices", '{"a": 1.005}'),
+            ("clock", "01:02:03.45+01"),
+            ("j", "0.12345678901234567891"),
+        ):
+            self.assertIn("would not store", self.error(f"INSERT INTO kinds ({column}) VALUES ('{value}')"))
+
+    def test_a_plain_numeric_keeps_its_digits_or_is_refused(self):
+        self.rows(f"CREATE TABLE thirds {THERE} AS SELECT 1.0 / 3 AS third")
+        self.assertEqual(self.rows("TABLE thirds"), self.rows("SELECT 1.0 / 3"))
+        self.assertIn("would not store", self.error(f"CREATE TABLE tiny {THERE} AS SELECT 1.0 / 30000 AS n"))
+        self.assertIn("0A000", self.error(f"CREATE TABLE addresses {THERE} AS SELECT ARRAY['::1'::inet]"))
 
     def test_a_load_that_fails_leaves_nothing(self):
         self.rows(f"CREATE TABLE kept (n int, t text) {THERE}", "INSERT INTO kept (n) VALUES (1)")
