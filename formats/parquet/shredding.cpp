@@ -48,6 +48,21 @@ void shred(const Vector& values, const Levels& levels, std::span<ChunkWriter>& w
 
 }  // namespace
 
+bool holds_only_lists(const Vector& values) {
+  const Type& type = values.type();
+  if (!is_group(type)) return true;
+  if (type.is_array()) {
+    for (size_t row = 0; row < values.size(); ++row) {
+      if (const Item array = values.item(row); array && !ArrayView(*array).is_list()) return false;
+    }
+    return !is_group(type.element_type()) || holds_only_lists(elements_of(values));
+  }
+  for (size_t i = 0; i < type.children().size(); ++i) {
+    if (is_group(type.children()[i]) && !holds_only_lists(field_of(values, i))) return false;
+  }
+  return true;
+}
+
 void add_schema_elements(const Column& column, std::vector<SchemaElement>& schema) {
   const Type& type = column.type;
   if (!is_group(type)) return schema.push_back(element_for(column));

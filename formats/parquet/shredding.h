@@ -5,6 +5,8 @@
 
 namespace tenon::connectors::parquet {
 
+// False if any array among the values or their parts is no list, as it has several dimensions or another start.
+[[nodiscard]] bool holds_only_lists(const Vector& values);
 // Appends the column's elements of the schema, parents first.
 void add_schema_elements(const Column& column, std::vector<SchemaElement>& schema);
 // Adds `values` to the writers of their leaves, which are the first of `writers`, and returns the others.

@@ -8,6 +8,7 @@
 #include "core/names.h"
 #include "formats/parquet/shredding.h"
 #include "formats/parquet/thrift.h"
+#include "vector/printed.h"
 
 namespace tenon::connectors::parquet {
 namespace {
@@ -107,32 +108,28 @@ class ParquetWriter final : public Writer {
  public:
   explicit ParquetWriter(const WriterSetup& setup)
       : file_(setup.file),
-        column_count_(setup.columns.size()),
+        columns_(setup.columns),
         compression_(parse_compression(setup.options)),
         memory_(*std::make_shared<MemoryAccount>("the Parquet writer")) {
     check_option_names(setup.options, {"format", "compression"}, "a Parquet target");
-    for (const Column& column : setup.columns) {
-      add_schema_elements(column, footer_.schema);
+    for (const Column& column : columns_) {
       if (!column.type.is_basic() || column.type.id == TypeId::kInterval)
         footer_.declared_types += cache::make_record({column.name, cache::record_of_type(column.type)});
     }
-    for (std::span<const SchemaElement> rest = footer_.schema; !rest.empty();) add_leaf_paths(rest, {}, leaves_);
-    chunks_.assign(leaves_.size(), ChunkWriter(compression_));
+    if (std::ranges::all_of(columns_, [](const Column& column) { return column.type.children().empty(); }))
+      settle_schema();
     file_.append(kMagic);
   }
 
   void write(const Batch& batch) override {
-    constexpr size_t kGroupRows = 60 * kBatchRows;
-    size_t bytes = 0;
-    std::span<ChunkWriter> rest = chunks_;
-    for (const Vector& column : batch.columns) rest = add_to_leaves(column, rest);
-    for (const ChunkWriter& chunk : chunks_) bytes += chunk.held_bytes();
-    memory_.resize(2 * bytes);  // strings grow by doubling
-    rows_ += batch.size;
-    if (rows_ >= kGroupRows || bytes >= std::min(MemoryBudget::limit() / 32, 128 * kMegabyte)) end_group();
+    if (!footer_.schema.empty()) return add(batch);
+    first_bytes_ += first_batches_.emplace_back(batch.compacted()).byte_size();
+    first_rows_ += batch.size;
+    if (fills_group(first_rows_, first_bytes_)) settle_schema();
   }
 
   void finish() override {
+    if (footer_.schema.empty()) settle_schema();
     if (rows_ > 0) end_group();
     const std::string footer = encoded_footer();
     const auto size = static_cast<uint32_t>(footer.size());
@@ -142,6 +139,35 @@ class ParquetWriter final : public Writer {
   }
 
  private:
+  static bool fills_group(uint64_t rows, size_t bytes) {
+    constexpr size_t kGroupRows = 60 * kBatchRows;
+    return rows >= kGroupRows || bytes >= std::min(MemoryBudget::limit() / 32, 128 * kMegabyte);
+  }
+
+  // An array's type does not tell its dimensions, so the first rows must. What is no list is written as text.
+  void settle_schema() {
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      const auto has_lists = [i](const Batch& batch) { return holds_only_lists(batch.columns[i]); };
+      if (!std::ranges::all_of(first_batches_, has_lists)) as_text_.push_back(i);
+      add_schema_elements(std::ranges::count(as_text_, i) > 0 ? Column{columns_[i].name, TypeId::kText} : columns_[i],
+                          footer_.schema);
+    }
+    for (std::span<const SchemaElement> rest = footer_.schema; !rest.empty();) add_leaf_paths(rest, {}, leaves_);
+    chunks_.assign(leaves_.size(), ChunkWriter(compression_));
+    for (Batch& batch : std::exchange(first_batches_, {})) add(std::move(batch));
+  }
+
+  void add(Batch batch) {
+    for (const size_t column : as_text_) batch.columns[column] = printed(batch.columns[column]);
+    std::span<ChunkWriter> rest = chunks_;
+    for (const Vector& column : batch.columns) rest = add_to_leaves(column, rest);
+    size_t bytes = 0;
+    for (const ChunkWriter& chunk : chunks_) bytes += chunk.held_bytes();
+    memory_.resize(2 * bytes);  // strings grow by doubling
+    rows_ += batch.size;
+    if (fills_group(rows_, bytes)) end_group();
+  }
+
   void end_group() {
     RowGroup& group = footer_.groups.emplace_back(RowGroup{std::exchange(rows_, 0)});
     for (ChunkWriter& writer : chunks_) {
@@ -169,7 +195,7 @@ class ParquetWriter final : public Writer {
       out.structure(kInList, [&] {
         if (i > 0) return write_element(out, columns[i - 1]);
         out.binary(4, "schema");
-        out.int32(5, column_count_);
+        out.int32(5, columns_.size());
       });
     });
     uint64_t rows = 0;
@@ -190,10 +216,14 @@ class ParquetWriter final : public Writer {
   }
 
   OutputFile& file_;
-  size_t column_count_;
+  std::vector<Column> columns_;
   Compression compression_;
   Reservation memory_;
-  Footer footer_;  // without the schema's root
+  Footer footer_;                     // without the schema's root
+  std::vector<Batch> first_batches_;  // until the schema is settled
+  uint64_t first_rows_ = 0;
+  size_t first_bytes_ = 0;
+  std::vector<size_t> as_text_;
   std::vector<LeafPath> leaves_;
   std::vector<ChunkWriter> chunks_;
   uint64_t rows_ = 0;

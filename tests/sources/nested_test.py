@@ -60,7 +60,8 @@ class NestedTest(ServersTest):
         types = "SELECT pg_typeof(a), pg_typeof(tier), pg_typeof(exact), pg_typeof(span), pg_typeof(homes)"
         self.assertEqual(self.rows(f"{types} FROM 't.parquet' LIMIT 1"), ["integer[],tier,numeric[],interval,place[]"])
         self.assertEqual(self.rows("SELECT count(*) FROM 't.parquet' WHERE tier > 'silver'"), ["2500"])
-        self.assertIn("0A000", self.error("COPY (SELECT ARRAY[[1], [2]]) TO 'grid.parquet'"))
+        late_grid = "SELECT CASE n WHEN 200000 THEN ARRAY[[1], [2]] END FROM generate_series(1, 200000) n"
+        self.assertIn("0A000", self.error(f"COPY ({late_grid}) TO 'grid.parquet'"))
 
     def test_a_json_target_has_lists_and_objects(self):
         self.rows(TYPES, "COPY (SELECT ARRAY[[1], [NULL]]::int[] a, ROW('x', '{1}', 'gold')::place p) TO 't.jsonl'")

@@ -93,7 +93,7 @@ ArrayView::ArrayView(Stored array) {
 
 size_t list_length(Stored array, std::string_view place) {
   const ArrayView view(array);
-  if (view.dimensions().size() > 1 || (view.size() > 0 && view.dimensions()[0].lower != 1)) {
+  if (!view.is_list()) {
     throw not_supported(
         fmt::format("writing an array of several dimensions, or one that does not start at 1, to {}", place))
         .hint("Cast it to text.");

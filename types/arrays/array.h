@@ -38,6 +38,10 @@ class ArrayView {
   [[nodiscard]] Item operator[](size_t i) const {
     return width_ > 0 ? Stored(body_.data() + i * width_, width_) : PackedItems(body_, size_)[i];
   }
+  // It has at most one dimension, which starts at 1.
+  [[nodiscard]] bool is_list() const {
+    return dimensions_.empty() || (dimensions_.size() == 1 && dimensions_[0].lower == 1);
+  }
   // All the elements, back to back, if it is dense.
   [[nodiscard]] std::optional<std::string_view> dense() const {
     return width_ > 0 ? std::optional(body_) : std::nullopt;
