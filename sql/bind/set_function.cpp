@@ -101,7 +101,9 @@ class FunctionsInFrom {
   // Beside other functions it is a set of one row. The row keeps an array from becoming a dimension.
   void add_single_value(const Ast& function, const std::string& name, expression::CallForm& form) {
     ExprPtr value;
-    if (form.columns && function.node_case == PG_NODE(FUNC_CALL)) {
+    const expression::Entry* entry = expression::Registry::instance().find(name);
+    if (form.columns && function.node_case == PG_NODE(FUNC_CALL) && entry != nullptr &&
+        entry->kind == expression::FunctionKind::kScalar) {
       const Exprs args = bind_set_arguments(binder_, level_, *function.func_call, name, form);
       value = expression::call_function(function_name(binder_, *function.func_call), args, binder_.context, form);
     } else {

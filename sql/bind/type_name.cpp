@@ -12,9 +12,13 @@ namespace tenon::sql {
 namespace {
 
 // PostgreSQL's types that Tenon lacks, which deserve another answer than a misspelt one.
-constexpr std::array<std::string_view, 12> kOtherTypes{"bit",         "varbit",   "xml",     "macaddr",
-                                                       "point",       "tsvector", "serial",  "bigserial",
-                                                       "smallserial", "serial2",  "serial4", "serial8"};
+constexpr auto kOtherTypes = std::to_array<std::string_view>(
+    {"bit",          "varbit",         "xml",           "macaddr",        "macaddr8",       "point",
+     "line",         "lseg",           "box",           "path",           "polygon",        "circle",
+     "tsvector",     "tsquery",        "pg_lsn",        "serial",         "bigserial",      "smallserial",
+     "serial2",      "serial4",        "serial8",       "int4range",      "int8range",      "numrange",
+     "tsrange",      "tstzrange",      "daterange",     "int4multirange", "int8multirange", "nummultirange",
+     "tsmultirange", "tstzmultirange", "datemultirange"});
 
 std::vector<int> modifiers_of(const PgQuery__TypeName& type) {
   std::vector<int> modifiers;

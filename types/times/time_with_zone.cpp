@@ -9,6 +9,14 @@
 namespace tenon {
 namespace {
 
+constexpr int64_t kLimitOfInput = 16 * kMicrosPerHour;
+
+int32_t checked_offset(int64_t micros_east, int64_t limit = kMicrosPerDay) {
+  if (std::abs(micros_east) >= limit)
+    throw Error(SqlState::kInvalidTimeZoneDisplacement, "time zone displacement out of range");
+  return static_cast<int32_t>(micros_east / kMicrosPerSecond);
+}
+
 // A time without a date has the offset that its zone has on this day.
 TimeWithZone on_day(int64_t micros, const TimeZone& zone, std::optional<int32_t> day) {
   const int64_t now =
@@ -16,11 +24,14 @@ TimeWithZone on_day(int64_t micros, const TimeZone& zone, std::optional<int32_t>
           .count();
   const int64_t local =
       (day ? midnight_of(*day) : floor_divide(zone.to_local(now), kMicrosPerDay) * kMicrosPerDay) + micros;
-  return {micros, static_cast<int32_t>((local - zone.to_utc(local)) / kMicrosPerSecond)};
+  return {micros, checked_offset(local - zone.to_utc(local), kLimitOfInput)};
 }
 
 bool has_one_offset(const TimeZone& zone) {
-  const auto offset = [&](CivilDate date) { return on_day(0, zone, days_from_civil(date)).seconds_east; };
+  const auto offset = [&](CivilDate date) {
+    const int64_t local = midnight_of(days_from_civil(date));
+    return local - zone.to_utc(local);
+  };
   return offset({2020, 1, 1}) == offset({2020, 7, 1}) && offset({2020, 1, 1}) == offset({1800, 1, 1});
 }
 
@@ -51,16 +62,9 @@ void zoned_time_to_binary(const Type& /*type*/, Stored value, std::string& out) 
   put_big_endian(out, -time.seconds_east);
 }
 
-int32_t checked_offset(int64_t micros_east, int64_t limit = kMicrosPerDay) {
-  if (std::abs(micros_east) >= limit)
-    throw Error(SqlState::kInvalidTimeZoneDisplacement, "time zone displacement out of range");
-  return static_cast<int32_t>(micros_east / kMicrosPerSecond);
-}
-
 void zoned_time_from_binary(const Type& type, BinaryInput& input, std::string& out) {
   const auto micros = input.number<int64_t>();
   if (micros < 0 || micros > kMicrosPerDay) throw Error(SqlState::kDatetimeFieldOverflow, "time out of range");
-  constexpr int64_t kLimitOfInput = 16 * kMicrosPerHour;
   append_zoned_time(out, {micros, checked_offset(input.number<int32_t>() * -kMicrosPerSecond, kLimitOfInput)}, type);
 }
 
