@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/large_array.h"
+#include "core/memory_pool.h"
 #include "expression/kernels.h"
 
 namespace tenon::expression {
@@ -29,7 +30,9 @@ class StateAccumulator final : public Accumulator {
           }
         };
         if (states_.size() == 1) return change_in_registers(states_[0], add_to_one);
+        const size_t fetched_rows = rows_to_prefetch(groups);
         for (size_t row = 0; row < groups.size(); ++row) {
+          if (row < fetched_rows) prefetch(groups[row + kRowsAhead]);
           if (is_null(row)) continue;
           change(states_[groups[row]], [&](State& state) { policy_.add(state, internal::load<In>(inputs, row)...); });
         }
@@ -46,7 +49,9 @@ class StateAccumulator final : public Accumulator {
 
   void merge(const Accumulator& other, Rows from, Rows to) override {
     const auto& theirs = static_cast<const StateAccumulator&>(other).states_;
+    const size_t fetched_rows = rows_to_prefetch(to);
     for (size_t i = 0; i < from.size(); ++i) {
+      if (i < fetched_rows) prefetch(to[i + kRowsAhead]);
       change(states_[to[i]], [&](State& state) { policy_.merge(state, theirs[from[i]]); });
     }
   }
@@ -64,6 +69,21 @@ class StateAccumulator final : public Accumulator {
 
  private:
   using State = typename Policy::State;
+
+  static constexpr size_t kRowsAhead = 16;
+
+  // Few states stay in the processor's cache anyway.
+  [[nodiscard]] size_t rows_to_prefetch(Rows groups) const {
+    return states_.size() * sizeof(State) > 512 * kKilobyte && groups.size() > kRowsAhead ? groups.size() - kRowsAhead
+                                                                                          : 0;
+  }
+
+  // A state may lie across two lines of the cache.
+  void prefetch(uint32_t group) const {
+    const char* state = reinterpret_cast<const char*>(&states_[group]);
+    __builtin_prefetch(state, 1);
+    __builtin_prefetch(state + sizeof(State) - 1, 1);
+  }
 
   template <typename Change>
   void change(State& state, Change apply) {
