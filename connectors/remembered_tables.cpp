@@ -1,7 +1,6 @@
 #include "connectors/remembered_tables.h"
 
 #include <mutex>
-#include <numeric>
 #include <utility>
 
 #include "cache/record.h"
@@ -45,13 +44,8 @@ class RememberedTable final : public Table {
   [[nodiscard]] std::unique_ptr<Scan> scan(const ScanRequest& request, MemoryAccount& memory) const override {
     const std::scoped_lock lock(mutex_);
     if (!opened_) opened_ = open_();
-    if (opened_->describe().columns != facts_.columns) {
-      // The cache may have been built after a correction.
-      std::vector<size_t> all(opened_->describe().columns.size());
-      std::iota(all.begin(), all.end(), 0);
-      opened_->check_types(all, *request.cancellation);
-      opened_ = newest(opened_);
-    }
+    // The cache may have been built after a correction.
+    if (opened_->describe().columns != facts_.columns) opened_ = checked_whole(opened_, *request.cancellation);
     if (opened_->identity != identity || opened_->describe().columns != facts_.columns) {
       throw Error(SqlState::kObjectNotInPrerequisiteState,
                   "the source of a persistent Lookup is not as its cache describes it")

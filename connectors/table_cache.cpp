@@ -35,7 +35,7 @@ std::shared_ptr<const Table> TableCache::get(const TableDefinition& definition, 
   if (const auto found = std::find_if(entries_.begin(), entries_.end(), is_same);
       found != entries_.end() && found->stamps == stamps) {
     entries_.splice(entries_.begin(), entries_, found);
-    return found->table = newest(found->table);
+    return found->table;
   }
   // The limit of memory may have been lowered.
   trim(0);

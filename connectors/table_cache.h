@@ -16,7 +16,8 @@ class TableCache {
 
   explicit TableCache(const Wrapper& owner) : owner_(owner) {}
 
-  // Gives the table its identity. Calls `open` unless the same definition was opened on files with the same stamps.
+  // Gives the table its identity, and returns it without its later corrections. Calls `open` unless the same definition
+  // was opened on files with the same stamps.
   [[nodiscard]] std::shared_ptr<const Table> get(const TableDefinition& definition,
                                                  const std::vector<FileStamp>& stamps, const Open& open);
 

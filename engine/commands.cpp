@@ -47,7 +47,8 @@ class Runner {
   explicit Runner(NameLookup& names) : names_(names), session_(names.session()) {}
 
   ResultPtr operator()(sql::Query& query) const {
-    auto running = std::make_unique<RunningQuery>(std::move(query.plan), session_);
+    const RunningQuery::Options options{.is_peek = is_peek(query)};
+    auto running = std::make_unique<RunningQuery>(std::move(query.plan), session_, options);
     running->settle_types();
     return running;
   }

@@ -1,10 +1,23 @@
 #include "engine/opened_tables.h"
 
-#include <numeric>
-
 #include "cache/spill_area.h"
 
 namespace tenon::engine {
+namespace {
+
+bool shows_first_rows(const plan::Node& node, bool is_limited) {
+  if (const auto* limit = node.as<plan::Limit>())
+    return limit->count == 0U || shows_first_rows(*node.children[0], is_limited || limit->count);
+  if (const auto* compute = node.as<plan::Compute>()) {
+    const auto is_copy = [](const plan::Definition& definition) { return definition.expr->is_column(); };
+    return std::ranges::all_of(compute->columns, is_copy) && shows_first_rows(*node.children[0], is_limited);
+  }
+  return is_limited && node.as<plan::Scan>() != nullptr && node.as<plan::Scan>()->conditions.empty();
+}
+
+}  // namespace
+
+bool is_peek(const sql::Query& query) { return shows_first_rows(*query.plan.root, false); }
 
 OpenedTables::OpenedTables(SessionState& session, std::shared_ptr<const Cancellation> cancellation)
     : session_(session), caller_{std::move(cancellation), {}, session.settings.max_cache_disk} {
@@ -22,24 +35,36 @@ std::shared_ptr<const connectors::Table> OpenedTables::open(std::string_view wra
                                                             bool is_scanned) {
   Caller caller = caller_;
   caller.takes_guessed_columns = is_scanned && allows_guesses_;
-  for (const auto& [known, table] : tables_) {
+  caller.wants_sampled_types = true;
+  for (const auto& [known, sampled, table] : tables_) {
     if (known == definition && (caller.takes_guessed_columns || !table->has_guessed_columns())) return table;
   }
   if (const auto failure = unreachable_.find(definition.server_name); failure != unreachable_.end())
     throw Error(failure->second);
   try {
-    return tables_.emplace_back(definition, connectors::find_wrapper(wrapper).open(definition, caller)).second;
+    const std::shared_ptr<const connectors::Table> sampled = connectors::find_wrapper(wrapper).open(definition, caller);
+    tables_.push_back({definition, sampled, connectors::newest(sampled)});
+    return tables_.back().table;
   } catch (const Error& error) {
     if (error.state().code().starts_with("08")) unreachable_.emplace(definition.server_name, error);
     throw;
   }
 }
 
+sql::Command OpenedTables::bind(const sql::Statement& statement, const sql::BindOptions& options) {
+  sql::Command command = sql::bind(statement, options);
+  const auto* query = std::get_if<sql::Query>(&command);
+  if (has_widened_ || query == nullptr || !is_peek(*query)) return command;
+  bool changed = false;
+  for (auto& [definition, sampled, table] : tables_) changed |= std::exchange(table, sampled) != sampled;
+  return changed ? sql::bind(statement, options) : std::move(command);
+}
+
 void OpenedTables::check_guessed_columns() {
-  for (const auto& [definition, table] : tables_) {
+  for (const auto& [definition, sampled, table] : tables_) {
     if (!table->has_guessed_columns()) continue;
     table->check_types({}, *caller_.cancellation);
-    if (table->corrected())
+    if (table->has_guessed_columns() && table->corrected())
       throw Error(SqlState::kDatatypeMismatch, "\"{}\" may have more columns than its start showed", definition.name);
   }
 }
@@ -52,23 +77,23 @@ bool OpenedTables::widen_after(const Error& error) {
       (error.state() == SqlState::kInvalidTextRepresentation || error.state() == SqlState::kInvalidDatetimeFormat ||
        error.state() == SqlState::kUndefinedFunction || error.state() == SqlState::kDatatypeMismatch);
   bool changed = false;
-  for (auto& [definition, table] : tables_) {
-    std::vector<size_t> all(table->describe().columns.size());
-    std::iota(all.begin(), all.end(), 0);
+  for (auto& [definition, sampled, table] : tables_) {
+    const std::shared_ptr<const connectors::Table> before = table;
     // Any mistake may come from a column that is missing.
     if (error.offset() && table->has_guessed_columns()) table->check_types({}, *caller_.cancellation);
-    if (met_misfit || (may_be_misfit && table->unchecked_bytes(all) <= kMostCheckedBytes))
-      table->check_types(all, *caller_.cancellation);
-    changed |= table->corrected() != nullptr;
     table = connectors::newest(table);
+    if (met_misfit || (may_be_misfit && table->unchecked_bytes(connectors::all_columns(*table)) <= kMostCheckedBytes))
+      table = connectors::checked_whole(table, *caller_.cancellation);
+    changed |= table != before;
   }
+  has_widened_ |= changed;
   return changed;
 }
 
 Error OpenedTables::with_servers(Error error) const {
   if (error.state() != SqlState::kUndefinedColumn || !error.detail().empty()) return error;
   std::string detail;
-  for (const auto& [definition, table] : tables_) {
+  for (const auto& [definition, sampled, table] : tables_) {
     if (table->remote() == nullptr || !definition.columns.empty()) continue;
     detail += fmt::format("{}Table \"{}\" has the columns that server \"{}\" gives now.", detail.empty() ? "" : " ",
                           definition.name, definition.server_name);

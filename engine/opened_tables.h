@@ -3,11 +3,15 @@
 #include "connectors/registry.h"
 #include "engine/planning.h"
 #include "engine/session_state.h"
+#include "sql/bind.h"
 
 namespace tenon::engine {
 
 // The most that is read of a table to be sure of its types, unless a value is known not to fit.
 inline constexpr uint64_t kMostCheckedBytes = uint64_t{4} << 30;
+
+// It shows a table's first rows as they are, or none at all.
+[[nodiscard]] bool is_peek(const sql::Query& query);
 
 // The sources' tables that one statement has opened. Each is opened once, though the statement may start again.
 class OpenedTables {
@@ -18,6 +22,8 @@ class OpenedTables {
   [[nodiscard]] std::shared_ptr<const connectors::Table> open(std::string_view wrapper,
                                                               const connectors::TableDefinition& definition,
                                                               bool is_scanned = false);
+  // A peek reads too little to check types, so it always gets those of the sample, whatever has been found since.
+  [[nodiscard]] sql::Command bind(const sql::Statement& statement, const sql::BindOptions& options);
   // Lets a table that is scanned guess its columns. The second is then due before any row is given.
   void allow_guessed_columns() { allows_guesses_ = true; }
   void check_guessed_columns();
@@ -38,14 +44,21 @@ class OpenedTables {
   void forbid_restart() { may_restart_ = false; }
 
  private:
+  struct Opened {
+    connectors::TableDefinition definition;
+    std::shared_ptr<const connectors::Table> sampled;
+    std::shared_ptr<const connectors::Table> table;
+  };
+
   bool widen_after(const Error& error);
   [[nodiscard]] Error with_servers(Error error) const;
 
   SessionState& session_;
   Caller caller_;
-  std::vector<std::pair<connectors::TableDefinition, std::shared_ptr<const connectors::Table>>> tables_;
+  std::vector<Opened> tables_;
   std::map<std::string, Error> unreachable_;  // by server, so that a listing waits once for each
   bool may_restart_ = true;
+  bool has_widened_ = false;
   bool allows_guesses_ = false;
 };
 

@@ -16,14 +16,14 @@ plan::Plan optimised(plan::Plan plan, SessionState& session, const RunningQuery:
 
 constexpr uint64_t kMostCheckedBytesOfPeek = 16 * kMegabyte;
 
-// It shows a table's first rows as they are, or none at all.
-bool is_peek(const plan::Node& node) {
-  if (const auto* limit = node.as<plan::Limit>(); limit != nullptr && limit->count == 0U) return true;
-  const auto* compute = node.as<plan::Compute>();
-  const auto is_copy = [](const plan::Definition& definition) { return definition.expr->is_column(); };
-  if (node.as<plan::Limit>() != nullptr || (compute != nullptr && std::ranges::all_of(compute->columns, is_copy)))
-    return is_peek(*node.children[0]);
-  return node.as<plan::Scan>() != nullptr && node.as<plan::Scan>()->conditions.empty();
+std::vector<const plan::Node*> scans_of(const plan::Node& root) {
+  std::vector<const plan::Node*> scans;
+  const auto visit = [&](const plan::Node& node) {
+    if (node.as<plan::Scan>() != nullptr) scans.push_back(&node);
+  };
+  plan::for_each_node(root, visit);
+  for (const auto& shared : plan::shared_plans(root)) plan::for_each_node(*shared->plan, visit);
+  return scans;
 }
 
 // A sample easily misses every value of a sparse column.
@@ -63,6 +63,7 @@ RunningQuery::RunningQuery(plan::Plan plan, SessionState& session, const Options
     : session_(session),
       rejects_(options.rejects ? options.rejects : make_rejects(session)),
       reports_rejects_(!options.rejects),
+      is_peek_(options.is_peek),
       plan_(optimised(std::move(plan), session, options)),
       columns_(plan_.result_columns()),
       environment_(plan_, {session.working_directory, options.timed, &session, rejects_.get(), session.progress}),
@@ -82,18 +83,14 @@ void RunningQuery::stop() {
 }
 
 std::vector<const plan::Node*> RunningQuery::scans_in_doubt() const {
-  std::vector<const plan::Node*> scans;
-  const uint64_t most_bytes = is_peek(*plan_.root) ? kMostCheckedBytesOfPeek : kMostCheckedBytes;
-  const auto visit = [&](const plan::Node& node) {
-    const auto* scan = node.as<plan::Scan>();
-    const uint64_t bytes = scan != nullptr ? scan->table->unchecked_bytes(plan::scanned_columns(node)) : 0;
-    if (bytes == 0) return;
-    const uint64_t while_running =
-        reads_untyped_column(node) || scan->table->has_guessed_columns() ? UINT64_MAX : kMostCheckedBytes;
-    if (bytes <= (execution_ ? while_running : most_bytes)) scans.push_back(&node);
-  };
-  plan::for_each_node(*plan_.root, visit);
-  for (const auto& shared : plan::shared_plans(*plan_.root)) plan::for_each_node(*shared->plan, visit);
+  std::vector<const plan::Node*> scans = scans_of(*plan_.root);
+  std::erase_if(scans, [&](const plan::Node* node) {
+    const connectors::Table& table = *node->as<plan::Scan>()->table;
+    const uint64_t bytes = table.unchecked_bytes(plan::scanned_columns(*node));
+    if (bytes == 0) return true;
+    if (execution_) return bytes > kMostCheckedBytes && !reads_untyped_column(*node) && !table.has_guessed_columns();
+    return is_peek_ ? table.sampled_bytes > kMostCheckedBytesOfPeek : bytes > kMostCheckedBytes;
+  });
   return scans;
 }
 
@@ -111,7 +108,9 @@ void RunningQuery::settle_types() {
   // Until the first rows have come, the statement can still start again without the cluster.
   if (const std::optional<Batch> first = session_.offload.clusters.empty() ? std::nullopt : pull())
     held_.push_back(*first);
-  for (size_t bytes = 0; execution_ && bytes < kMostHeldBytes && !scans_in_doubt().empty();) {
+  const bool may_meet_totals = std::ranges::any_of(
+      scans_of(*plan_.root), [](const plan::Node* node) { return node->as<plan::Scan>()->table->may_hold_totals(); });
+  for (size_t bytes = 0; execution_ && bytes < kMostHeldBytes && (may_meet_totals || !scans_in_doubt().empty());) {
     if (const std::optional<Batch> batch = pull())
       bytes += held_.emplace_back(batch->compacted()).byte_size() + kKilobyte;
   }

@@ -17,9 +17,10 @@ class RunningQuery final : public Result {
     // Of a statement that goes on after the query, and reports them itself.
     std::shared_ptr<connectors::Rejects> rejects;
     bool is_optimised = false;
+    bool is_peek = false;
   };
 
-  RunningQuery(plan::Plan plan, SessionState& session, const Options& options = {false, nullptr, false});
+  RunningQuery(plan::Plan plan, SessionState& session, const Options& options = {false, nullptr, false, false});
 
   // Call before rows that cannot be taken back. Runs the query a little way, and if that does not end its scans, checks
   // the types that those have inferred. Throws if a table needs wider ones.
@@ -42,6 +43,7 @@ class RunningQuery final : public Result {
   SessionState& session_;
   std::shared_ptr<connectors::Rejects> rejects_;
   bool reports_rejects_;
+  bool is_peek_;
   plan::Plan plan_;
   std::optional<std::vector<Column>> columns_;
   exec::Environment environment_;

@@ -142,7 +142,7 @@ Description Session::describe(const Statement& statement, std::span<const Type> 
     const StackAccount stack;
     sql::BindOptions options = names.bind_options();
     options.parameter_types = &description.parameters;
-    sql::Command command = opened.with_fitting_types([&] { return sql::bind(*statement, options); });
+    sql::Command command = opened.with_fitting_types([&] { return opened.bind(*statement, options); });
     description.origins = take_origins(command);
     description.columns = result_columns(names, command);
   } catch (...) {
@@ -174,7 +174,7 @@ std::unique_ptr<Result> Session::execute(const Statement& statement, std::span<c
     std::vector<sql::ColumnOrigin> origins;
     opened.allow_guessed_columns();
     std::unique_ptr<Result> result = opened.with_fitting_types([&] {
-      sql::Command command = sql::bind(*statement, names.bind_options(parameters));
+      sql::Command command = opened.bind(*statement, names.bind_options(parameters));
       if (keeps_memory(command)) require_room();
       origins = take_origins(command);
       if (names.reads_opaque_view()) activity.hide_figures(state_->query_id);

@@ -14,6 +14,7 @@ struct Caller {
   std::filesystem::path scratch_directory;
   std::optional<size_t> max_scratch_bytes;
   bool takes_guessed_columns = false;  // and will see to it that they are checked
+  bool wants_sampled_types = false;    // whatever other statements have found since
 };
 
 }  // namespace tenon

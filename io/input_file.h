@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "io/file_label.h"
 #include "io/file_stamp.h"
 #include "io/packing.h"
 
@@ -49,6 +50,7 @@ class File {
   [[nodiscard]] bool has_byte_at(uint64_t offset) const;
   // For a library that opens files itself.
   [[nodiscard]] std::string open_path() const { return "/proc/self/fd/" + std::to_string(descriptor_); }
+  [[nodiscard]] std::string label() const { return label_of(descriptor_); }
   // As it was when opened.
   [[nodiscard]] const FileStamp& stamp() const { return stamp_; }
   // Throws unless the file is still as it was.

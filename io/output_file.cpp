@@ -11,6 +11,7 @@
 #include "core/interrupts.h"
 #include "core/memory.h"
 #include "io/compression.h"
+#include "io/file_label.h"
 #include "io/protected_file.h"
 
 namespace tenon {
@@ -93,9 +94,10 @@ void OutputFile::flush() {
   buffer_.clear();
 }
 
-void OutputFile::commit() {
+void OutputFile::commit(std::string_view label) {
   finish_regardless();
   flush();
+  if (!hidden_path_.empty() && !label.empty()) set_label(descriptor_, label);
   if (!hidden_path_.empty()) check(fdatasync(descriptor_) != 0 ? errno : 0);
   if (is_unnamed_) {
     const std::string open_path = fmt::format("/proc/self/fd/{}", descriptor_);

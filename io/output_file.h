@@ -27,7 +27,8 @@ class OutputFile {
   [[nodiscard]] uint64_t size() const { return flushed_ + buffer_.size(); }
   void append(std::string_view bytes);
 
-  void commit();
+  // See file_label.h.
+  void commit(std::string_view label = {});
 
  private:
   void flush();

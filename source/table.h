@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <numeric>
 #include <optional>
 #include <string>
 #include <vector>
@@ -161,6 +162,7 @@ class Table {
   // The same, in any process, for the same definition on an unchanged source. Empty where that cannot be told.
   std::string identity;
   uint64_t scratch_bytes = 0;  // on disk, in copies of its files
+  uint64_t sampled_bytes = 0;  // of the text whose types come from a sample
   [[nodiscard]] virtual const TableFacts& describe() const = 0;
   // Up to kBatchRows rows from all over the table, with every column, for estimates. A bad value is NULL here.
   [[nodiscard]] virtual const Batch& sample() const = 0;
@@ -188,6 +190,8 @@ class Table {
   virtual void check_types(std::span<const size_t> /*columns*/, const Cancellation& /*cancellation*/) const {}
   // Its columns are those of its first rows. A whole scan confirms them, and check_types finds the others.
   [[nodiscard]] virtual bool has_guessed_columns() const { return false; }
+  // A scan may yet meet rows that are none, and then corrects the table and fails.
+  [[nodiscard]] virtual bool may_hold_totals() const { return false; }
   // Null unless check_types has found that other types fit.
   [[nodiscard]] virtual std::shared_ptr<const Table> corrected() const { return nullptr; }
   // The value that gave an inferred column its type, like `file "a.csv", line 7, column "qty" has "many"`. These two
@@ -199,10 +203,24 @@ class Table {
 // The detail of the error for a value that check_types would make room for.
 inline constexpr std::string_view kTypeWasInferred = "The type was inferred from a sample of the file.";
 
+[[nodiscard]] inline std::vector<size_t> all_columns(const Table& table) {
+  std::vector<size_t> all(table.describe().columns.size());
+  std::iota(all.begin(), all.end(), 0);
+  return all;
+}
+
 // After every correction so far.
 [[nodiscard]] inline std::shared_ptr<const Table> newest(std::shared_ptr<const Table> table) {
   while (std::shared_ptr<const Table> next = table->corrected()) table = std::move(next);
   return table;
+}
+
+// With types that hold every value.
+[[nodiscard]] inline std::shared_ptr<const Table> checked_whole(std::shared_ptr<const Table> table,
+                                                                const Cancellation& cancellation) {
+  table = newest(std::move(table));
+  table->check_types(all_columns(*table), cancellation);
+  return newest(std::move(table));
 }
 
 }  // namespace tenon::connectors

@@ -1,6 +1,7 @@
 #include "connectors/files/target.h"
 
 #include "formats/registry.h"
+#include "formats/text/text_label.h"
 
 namespace tenon::connectors::files {
 namespace {
@@ -22,13 +23,15 @@ uint64_t write_target(const Target& target, const RowSource& next) {
   OutputFile file(target.path, target.shown, packing_of(target.path));
   const std::unique_ptr<Writer> writer =
       format.make_writer({file, with_unique_names(target.columns), target.options, target.zone, target.caller});
+  text::TextLabel texts(format.has_own_types ? std::span<const Column>() : target.columns);
   uint64_t rows = 0;
   while (const std::optional<Batch> batch = next()) {
     writer->write(*batch);
+    texts.add(*batch);
     rows += batch->size;
   }
   writer->finish();
-  file.commit();
+  file.commit(texts.label());
   return rows;
 }
 

@@ -2,12 +2,12 @@
 
 #include <map>
 #include <mutex>
-#include <numeric>
 
 #include "connectors/files/united_columns.h"
 #include "connectors/files/united_scan.h"
 #include "core/in_parallel.h"
 #include "core/interrupts.h"
+#include "formats/text/columns.h"
 #include "source/source_names.h"
 
 namespace tenon::connectors::files {
@@ -31,11 +31,7 @@ class UnitedTable final : public Table {
       scratch_bytes += table->scratch_bytes;
     }
     take_sample();
-    const std::vector<std::string> names = column_names(facts_.columns);
-    Ordering ordering;
-    for (const text::SortKey& key : shape_.sorted_by)
-      ordering.push_back({find_column(key.column, names, shape_.source), key.descending});
-    if (!ordering.empty()) facts_.orderings.push_back(std::move(ordering));
+    facts_.orderings = text::orderings_of(shape_.sorted_by, column_names(facts_.columns), shape_.source);
   }
 
   [[nodiscard]] const TableFacts& describe() const override { return facts_; }
@@ -63,6 +59,8 @@ class UnitedTable final : public Table {
     }
     return bytes;
   }
+
+  [[nodiscard]] bool may_hold_totals() const override { return sampled_bytes > 0; }
 
   void check_types(std::span<const size_t> columns, const Cancellation& cancellation) const override {
     const std::scoped_lock lock(check_mutex_);
@@ -173,9 +171,9 @@ class UnitedTable final : public Table {
         for (const std::string& note : own.notes) {
           if (++notes <= kMostNotes) facts_.notes.push_back(note);
         }
-        std::vector<size_t> all(own.columns.size());
-        std::iota(all.begin(), all.end(), 0);
-        if (const uint64_t bytes = table->unchecked_bytes(all); bytes > 0) in_doubt_.emplace_back(file, bytes);
+        sampled_bytes += table->sampled_bytes;
+        if (const uint64_t bytes = table->unchecked_bytes(all_columns(*table)); bytes > 0)
+          in_doubt_.emplace_back(file, bytes);
         kept_columns += own.columns.size() + 1;
         kept_copies += table->scratch_bytes > 0 ? 1 : 0;
         if (is_sampled(file) || (kept_columns <= kMostKeptColumns && kept_copies <= kMostKeptCopies))

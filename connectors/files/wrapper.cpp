@@ -145,7 +145,8 @@ class FilesWrapper final : public Wrapper {
     std::shared_ptr<const Table> table =
         list.is_stream ? open_list() : cache_.get(definition, stamps_of(list), open_list);
     if (table->has_guessed_columns() && !caller.takes_guessed_columns) table->check_types({}, *caller.cancellation);
-    return newest(std::move(table));
+    if (table->has_guessed_columns() && table->corrected()) table = table->corrected();
+    return caller.wants_sampled_types ? table : newest(std::move(table));
   }
 
  private:

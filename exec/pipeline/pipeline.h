@@ -15,7 +15,6 @@ struct Meter {
   std::atomic<uint64_t> nanoseconds = 0;  // summed over workers
   std::atomic<bool> swapped = false;      // a Joiner's detail became its master
   std::atomic<bool> reused = false;       // a Lookup's cache was there already
-  std::atomic<bool> ended = false;        // a source has been read as far as it will be
   std::string sql;                        // what a scan sent to its server
   std::shared_ptr<MemoryAccount> memory;
   std::shared_ptr<cache::SpillArea> spill;

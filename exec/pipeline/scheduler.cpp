@@ -157,7 +157,6 @@ void Scheduler::start_workers(Run& run) {
 
 void Scheduler::end_run(Run& run) {
   run.source.reset();
-  if (run.source_meter != nullptr) run.source_meter->ended = true;
   run.parts.clear();
   const std::scoped_lock lock(mutex_);
   run.state = Run::State::kEnded;

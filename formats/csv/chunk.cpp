@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/parse.h"
 #include "formats/text/lines.h"
+#include "formats/text/totals.h"
 
 namespace tenon::connectors::csv {
 namespace {
@@ -22,7 +23,34 @@ int starts_like_totals(const char* record, char delimiter) {
          int{start == letters("gran")};
 }
 
+// The same for a field that ends at `end`, or one sign before it, as in "North total" or Gesamt:
+int ends_like_totals(const char* end) {
+  const auto last_five = [](const char* past) {
+    uint64_t word = 0;
+    std::memcpy(&word, past - sizeof(word), sizeof(word));
+    return (word | 0x2020'2020'2020'2020) >> 24;
+  };
+  const auto of = [&](std::string_view padded) { return last_five(padded.data() + padded.size()); };
+  const uint64_t last = last_five(end - (end[-1] < 'A' ? 1 : 0));
+  return int{last == of("   total")} | int{last == of("  totals")} | int{last == of("   summe")} |
+         int{last == of("  gesamt")};
+}
+
 }  // namespace
+
+bool CsvChunk::has_field_like_totals() const {
+  // A label that follows other texts leaves some cell empty.
+  const size_t most_texts = summary_.may_have_empty_field ? text::kLeadingTexts : 1;
+  size_t texts = 0;
+  int found = 0;
+  for (uint32_t field = 0; field < layout_.width() && texts < most_texts; ++field) {
+    if (layout_.headings[field].below > text::Looks::kText) continue;
+    ++texts;
+    const uint32_t* ends = separators() + 1;
+    for (uint32_t i = field; i < field_count_; i += layout_.width()) found |= ends_like_totals(data() + ends[i]);
+  }
+  return found != 0;
+}
 
 uint32_t CsvChunk::find_records(uint32_t start) {
   // The last byte at hand only shows whether a CR before it stands alone.
@@ -98,7 +126,7 @@ bool CsvChunk::list_regular_rows(Selection& rows) {
     starts_totals |= starts_like_totals(bytes + at[first] + 1, delimiter);
     *row++ = first;
   }
-  may_start_totals_ = starts_totals != 0;
+  may_hold_totals_ = starts_totals != 0 || has_field_like_totals();
   return true;
 }
 

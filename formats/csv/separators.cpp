@@ -6,6 +6,7 @@
 #include <utility>
 
 #define HWY_DISABLED_TARGETS HWY_SSSE3
+#define HWY_WANT_AVX3_DL
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "formats/csv/separators.cpp"
 #include <hwy/foreach_target.h>
@@ -84,15 +85,31 @@ HWY_INLINE uint64_t quoted_bytes(const char* block, uint64_t quotes, uint64_t se
   }
 }
 
-// Writes eight whatever the mask holds, which is cheaper than a branch on their number.
-HWY_INLINE void write_eight(uint32_t* offsets, uint32_t base, uint64_t& mask) {
+// Writes the offset of each bit, and anything past them up to kBlockBytes in all. That is cheaper than to branch on
+// their number.
+HWY_INLINE void write_offsets(uint32_t* offsets, uint32_t base, uint64_t mask) {
+#if HWY_TARGET == HWY_AVX3_DL
+  const hn::ScalableTag<uint8_t> bytes;
+  const hn::ScalableTag<uint32_t> wide;
+  __m512i places = _mm512_maskz_compress_epi8(mask, hn::Iota(bytes, 0).raw);
+  const uint32_t* end = offsets + std::popcount(mask);
+  do {
+    hn::StoreU(hn::Add(hn::PromoteTo(wide, hn::Vec128<uint8_t>{_mm512_castsi512_si128(places)}), hn::Set(wide, base)),
+               wide, offsets);
+    places = _mm512_alignr_epi32(places, places, 4);
+    offsets += hn::Lanes(wide);
+  } while (offsets < end);
+#else
+  do {
 #pragma GCC unroll 8
-  for (int i = 0; i < 8; ++i) {
-    uint32_t offset = base + std::countr_zero(mask);
-    asm("" : "+r"(offset));  // keeps the compiler from gathering the eight into a vector, which is slower
-    offsets[i] = offset;
-    mask &= mask - 1;
-  }
+    for (int i = 0; i < 8; ++i) {
+      uint32_t offset = base + std::countr_zero(mask);
+      asm("" : "+r"(offset));  // keeps the compiler from gathering the eight into a vector, which is slower
+      *offsets++ = offset;
+      mask &= mask - 1;
+    }
+  } while (mask != 0);
+#endif
 }
 
 }  // namespace
@@ -105,6 +122,9 @@ SeparatorSummary find_separators_with(const char* data, uint32_t begin, uint32_t
   QuoteState state;
   size_t count = 0;
   size_t line_breaks = 0;
+  uint64_t empty_fields = 0;
+  uint64_t after_delimiter = 0;
+  uint64_t after_quote = 0;
   for (uint32_t base = begin; base < end; base += kBlockBytes) {
     if (count + kBlockBytes > offsets.size()) return {.out_of_room = true};
     const char* block = data + base;
@@ -124,22 +144,22 @@ SeparatorSummary find_separators_with(const char* data, uint32_t begin, uint32_t
       separators &= ~quoted_bytes(block, quotes, field_ends, dialect, state);
       state.line_breaks |= breaks & ~separators;
     }
+    empty_fields |= (field_ends & (delimiters << 1 | after_delimiter)) | (quotes & (quotes << 1 | after_quote));
+    after_quote = quotes >> 63;
+    after_delimiter = delimiters >> 63;
     state.field_start = field_ends >> 63;
     if (HWY_UNLIKELY(end - base < kBlockBytes)) separators &= (uint64_t{1} << (end - base)) - 1;
 
     line_breaks += std::popcount(separators & breaks);
-    uint32_t* next = offsets.data() + count;
+    write_offsets(offsets.data() + count, base, separators);
     count += std::popcount(separators);
-    do {
-      write_eight(next, base, separators);
-      next += 8;
-    } while (separators != 0);
   }
   return {.count = count,
           .line_breaks = line_breaks,
           .only_ascii = hn::AllTrue(tag, hn::Gt(least_byte, hn::Zero(tag))),
           .text_after_quote = state.strays != 0,
-          .has_quoted_line_break = state.line_breaks != 0};
+          .has_quoted_line_break = state.line_breaks != 0,
+          .may_have_empty_field = empty_fields != 0};
 }
 
 }  // namespace tenon::connectors::csv::HWY_NAMESPACE
@@ -156,6 +176,8 @@ std::vector<FindSeparators*> runnable_separator_finders() {
                         __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("fma");
   const bool has_avx512 = has_avx2 && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
                           __builtin_cpu_supports("avx512bw");
+  if (has_avx512 && __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512bitalg"))
+    finders.push_back(HWY_CHOOSE_AVX3_DL(find_separators_with));
   if (has_avx512) finders.push_back(HWY_CHOOSE_AVX3(find_separators_with));
   if (has_avx2) finders.push_back(HWY_CHOOSE_AVX2(find_separators_with));
   if (__builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("popcnt")) {

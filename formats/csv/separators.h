@@ -23,6 +23,7 @@ struct SeparatorSummary {
   bool only_ascii = true;         // false may be a false alarm
   bool text_after_quote = false;  // a closing quote is followed by something other than a separator
   bool has_quoted_line_break = false;
+  bool may_have_empty_field = false;  // other than a record's first
 };
 
 // Writes the offsets from `data` of the separators in [begin, end), where a record starts at `begin`.

@@ -112,7 +112,7 @@ void Chunk::list_rows() {
   rows_.clear();
   faults_.clear();
   has_blank_records_ = false;
-  may_start_totals_ = true;
+  may_hold_totals_ = true;
   if (next_start_ == start_) return;
   const bool is_utf8 = is_known_to_be_utf8() || find_invalid_utf8(text()) == std::string_view::npos;
   auto left_out = std::ranges::lower_bound(layout_.left_out, start_);

@@ -63,8 +63,8 @@ class Chunk {
   void list_rows();
   [[nodiscard]] const Selection& rows() const { return rows_; }
   [[nodiscard]] const Selection& faults() const { return faults_; }
-  // False only if no row starts as one of totals mostly does: with such a word, or an empty cell.
-  [[nodiscard]] bool may_start_totals() const { return may_start_totals_; }
+  // False only if no row starts with an empty cell or a word of totals, and none of its first texts ends in one.
+  [[nodiscard]] bool may_hold_totals() const { return may_hold_totals_; }
   [[nodiscard]] bool has_blank_records() const { return has_blank_records_; }
   // Every record, whatever the layout says of it.
   [[nodiscard]] const Selection& list_records();
@@ -142,7 +142,7 @@ class Chunk {
   const File& file_;
   const Layout& layout_;
   MemoryAccount& memory_;
-  bool may_start_totals_ = true;
+  bool may_hold_totals_ = true;
   bool is_stuck_ = false;  // reading on would not end the last record
 
  private:

@@ -36,12 +36,6 @@ std::vector<ColumnFormat> own_columns(const RecordFile& source, const Sample& sa
   return formats;
 }
 
-std::vector<std::string> names_of(std::span<const ColumnFormat> formats) {
-  std::vector<std::string> names;
-  for (const ColumnFormat& format : formats) names.push_back(format.column.name);
-  return names;
-}
-
 // By name where the header has them all, and otherwise by the names that `header_names` gives, if it does.
 std::vector<ColumnFormat> declared_columns(std::span<const ColumnFormat> own, bool has_header,
                                            const std::vector<Column>& declared,
@@ -65,6 +59,12 @@ std::vector<ColumnFormat> declared_columns(std::span<const ColumnFormat> own, bo
 }
 
 }  // namespace
+
+std::vector<std::string> names_of(std::span<const ColumnFormat> formats) {
+  std::vector<std::string> names;
+  for (const ColumnFormat& format : formats) names.push_back(format.column.name);
+  return names;
+}
 
 std::vector<ColumnFormat> list_columns(const RecordFile& source, const Sample& sample,
                                        const std::vector<Column>& declared, const TextOptions& options) {
@@ -94,6 +94,13 @@ std::vector<std::string> match_declared(const std::vector<Column>& declared, con
   }
   if (matched.size() == declared.size()) return matched;
   return is_in_place ? names : std::vector<std::string>();
+}
+
+std::vector<Ordering> orderings_of(std::span<const SortKey> keys, const std::vector<std::string>& names,
+                                   const std::string& shown) {
+  Ordering ordering;
+  for (const SortKey& key : keys) ordering.push_back({find_column(key.column, names, shown), key.descending});
+  return ordering.empty() ? std::vector<Ordering>() : std::vector<Ordering>{std::move(ordering)};
 }
 
 }  // namespace tenon::connectors::text

@@ -3,6 +3,7 @@
 
 #include "core/error.h"
 #include "core/names.h"
+#include "core/vectorised.h"
 #include "formats/text/fast_values.h"
 #include "formats/text/lines.h"
 #include "source/source_names.h"
@@ -19,18 +20,94 @@ std::optional<T> narrowed(std::optional<Wide> value) {
   return value && static_cast<T>(*value) == *value ? std::optional(static_cast<T>(*value)) : std::nullopt;
 }
 
-// Lists in `left` the rows that `quick` refuses, and counts them. The CR of CR LF may follow a record's last field.
+// The CR of CR LF may follow a record's last field.
+template <bool kIsLast>
+[[gnu::always_inline]] inline std::string_view field_at(const Bounds& bounds, uint32_t record) {
+  const char* begin = bounds.data + bounds.around[record] + 1;
+  const char* end = bounds.data + bounds.around[size_t{record} + 1];
+  if (kIsLast && end[-1] == '\r' && end > begin) --end;
+  return {begin, end};
+}
+
+// Lists in `left` the rows that `quick` refuses, and counts them.
 template <bool kIsLast, typename Quick, typename T>
 [[gnu::flatten, gnu::noinline]] size_t read_quickly(const Bounds bounds, const Rows records, const Quick quick,
                                                     T* __restrict values, uint32_t* __restrict left) {
   size_t left_count = 0;
   for (size_t row = 0; row < records.size(); ++row) {
-    const uint32_t* around = bounds.around + records[row];
-    const char* begin = bounds.data + around[0] + 1;
-    const char* end = bounds.data + around[1];
-    if (kIsLast && end[-1] == '\r' && end > begin) --end;
-    if (!quick(std::string_view(begin, end), values[row])) [[unlikely]]
+    if (!quick(field_at<kIsLast>(bounds, records[row]), values[row])) [[unlikely]]
       left[left_count++] = static_cast<uint32_t>(row);
+  }
+  return left_count;
+}
+
+// A reader of any field, with one of short fields that is tried first.
+template <typename Short, typename Rest>
+struct InBulk {
+  InBulk(Short first, Rest second) : read_short(first), read_rest(second) {}
+
+  Short read_short;
+  Rest read_rest;
+
+  template <typename T>
+  bool operator()(std::string_view text, T& value) const {
+    return read_short(fast::ShortField::of(text), value) || read_rest(text, value);
+  }
+};
+
+struct ShortFields {
+  static constexpr size_t kMost = 256;
+
+  uint64_t heads[kMost];
+  uint64_t tails[kMost];
+  uint64_t sizes[kMost];
+};
+
+// Counts those that it refuses.
+template <typename Short, typename T>
+size_t read_short_fields(const ShortFields& fields, size_t count, const Short read, T* __restrict values,
+                         uint8_t* __restrict is_refused) {
+  size_t refused = 0;
+  for (size_t i = 0; i < count; ++i) {
+    T value{};
+    const bool is_read = read(fast::ShortField{fields.heads[i], fields.tails[i], fields.sizes[i]}, value);
+    values[i] = value;
+    is_refused[i] = is_read ? 0 : 1;
+    refused += is_read ? 0 : 1;
+  }
+  return refused;
+}
+
+// Fetching the fields apart from reading them lets that be done in vectors.
+template <bool kIsLast, typename Short, typename Rest, typename T>
+[[gnu::noinline]] size_t read_quickly(const Bounds bounds, const Rows records, const InBulk<Short, Rest> quick,
+                                      T* __restrict values, uint32_t* __restrict left) {
+  const auto is_short = [&](size_t row) {
+    return quick.read_short(fast::ShortField::of(field_at<kIsLast>(bounds, records[row])), values[row]);
+  };
+  if (!is_short(0) && !is_short(records.size() / 2)) {
+    const auto read_any = [quick](std::string_view text, T& value) {
+      return quick.read_rest(text, value) || quick.read_short(fast::ShortField::of(text), value);
+    };
+    return read_quickly<kIsLast>(bounds, records, read_any, values, left);
+  }
+  size_t left_count = 0;
+  ShortFields fields;
+  uint8_t is_refused[ShortFields::kMost];
+  for (size_t first = 0; first < records.size(); first += ShortFields::kMost) {
+    const size_t count = std::min(ShortFields::kMost, records.size() - first);
+    for (size_t i = 0; i < count; ++i) {
+      const auto [head, tail, size] = fast::ShortField::of(field_at<kIsLast>(bounds, records[first + i]));
+      fields.heads[i] = head;
+      fields.tails[i] = tail;
+      fields.sizes[i] = size;
+    }
+    if (vectorised<read_short_fields<Short, T>>(fields, count, quick.read_short, values + first, is_refused) == 0)
+      continue;
+    for (size_t row = first; row < first + count; ++row) {
+      if (is_refused[row - first] != 0 && !quick.read_rest(field_at<kIsLast>(bounds, records[row]), values[row]))
+        left[left_count++] = static_cast<uint32_t>(row);
+    }
   }
   return left_count;
 }
@@ -145,26 +222,43 @@ class Converter {
 
   template <typename T>
   Vector integers() {
-    const auto quick = [](std::string_view text, T& value) {
+    const auto read_short = [](fast::ShortField field, T& value) {
+      fast::Decimal decimal{};
+      const bool is_read = fast::read_decimal<false>(field, 0, decimal);
+      const int64_t wide = decimal.negative ? -decimal.digits : decimal.digits;
+      value = static_cast<T>(wide);
+      return (int{is_read} & int{value == wide}) != 0;
+    };
+    const auto read_long = [](std::string_view text, T& value) {
       int64_t wide = 0;
       const bool is_read = fast::read_integer(text, wide);
       value = static_cast<T>(wide);
       return is_read && value == wide;
     };
-    return numbers<T>(quick, [&](std::string_view text) { return narrowed<T>(read_integer(text, is_inferred_)); });
+    return numbers<T>(InBulk(read_short, read_long),
+                      [&](std::string_view text) { return narrowed<T>(read_integer(text, is_inferred_)); });
   }
 
   template <typename T>
   Vector numerics() {
-    const auto quick = [mark = format_.numbers.marks.decimal, type = type_](std::string_view text, T& value) {
+    const auto read_short = [mark = format_.numbers.marks.decimal, scale = uint64_t{type_.scale},
+                             end = static_cast<T>(kPowersOfTen[type_.precision])](fast::ShortField field, T& value) {
       fast::Decimal decimal{};
-      if (!fast::read_decimal(text, mark, decimal) || decimal.scale > type.scale) return false;
+      const bool is_read = fast::read_decimal(field, mark, decimal);
+      const uint64_t added_digits = scale - decimal.scale;
+      const int64_t size = decimal.digits * fast::power_of_ten<int64_t>(added_digits);
+      value = decimal.negative ? -size : size;
+      return (int{is_read} & int{added_digits < 8} & int{size < end}) != 0;
+    };
+    const auto read_finer = [mark = format_.numbers.marks.decimal, type = type_](std::string_view text, T& value) {
+      fast::Decimal decimal{};
+      if (!fast::read_decimal(fast::ShortField::of(text), mark, decimal) || decimal.scale > type.scale) return false;
       const size_t added_digits = type.scale - decimal.scale;
       if (decimal.digits >= kPowersOfTen[type.precision - added_digits]) return false;
       value = (decimal.negative ? -decimal.digits : decimal.digits) * static_cast<T>(kPowersOfTen[added_digits]);
       return true;
     };
-    return numbers<T>(quick, [&](std::string_view text) -> std::optional<T> {
+    return numbers<T>(InBulk(read_short, read_finer), [&](std::string_view text) -> std::optional<T> {
       Int128 scaled = 0;
       if (parse_numeric(text, type_, scaled) != Parsed::kOk) return std::nullopt;
       return static_cast<T>(scaled);
@@ -175,7 +269,7 @@ class Converter {
     const auto quick = [mark = format_.numbers.marks.decimal, is_free = type_.length == 0](std::string_view text,
                                                                                            Text& value) {
       fast::Decimal decimal{};
-      if (!is_free || !fast::read_decimal(text, mark, decimal)) return false;
+      if (!is_free || !fast::read_decimal(fast::ShortField::of(text), mark, decimal)) return false;
       value =
           SmallDecimal{decimal.negative ? -decimal.digits : decimal.digits, static_cast<int32_t>(decimal.scale)}.text();
       return true;
@@ -203,16 +297,20 @@ class Converter {
   }
 
   Vector doubles() {
-    const auto quick = [mark = format_.numbers.marks.decimal](std::string_view text, double& value) {
-      static constexpr double kDivisors[2][8] = {{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7},
-                                                 {-1, -1e1, -1e2, -1e3, -1e4, -1e5, -1e6, -1e7}};
+    const char mark = format_.numbers.marks.decimal;
+    const auto read_short = [mark](fast::ShortField field, double& value) {
       fast::Decimal decimal{};
-      if (!fast::read_decimal(text, mark, decimal)) return fast::read_long_decimal(text, mark, value);
+      const bool is_read = fast::read_decimal(field, mark, decimal);
       // Both operands are exact, so the quotient is the nearest double.
-      value = static_cast<double>(decimal.digits) / kDivisors[decimal.negative ? 1 : 0][decimal.scale];
-      return true;
+      const double size = static_cast<int32_t>(decimal.digits) / fast::power_of_ten<double>(decimal.scale);
+      value = decimal.negative ? -size : size;
+      return is_read;
     };
-    return numbers<double>(quick, [&](std::string_view text) { return read_double(text, is_inferred_); });
+    const auto read_long = [mark](std::string_view text, double& value) {
+      return fast::read_long_decimal(text, mark, value);
+    };
+    return numbers<double>(InBulk(read_short, read_long),
+                           [&](std::string_view text) { return read_double(text, is_inferred_); });
   }
 
   [[nodiscard]] Moment moment_in(const Cell& cell) const {
@@ -230,10 +328,11 @@ class Converter {
   }
 
   Vector dates() {
-    const auto quick = [quote = bounds_.quote](std::string_view text, int32_t& days) {
-      return fast::read_date(text.size() == fast::kDateBytes ? text : within(text, quote), days);
+    const auto read_bare = [](fast::ShortField field, int32_t& days) { return fast::read_date(field, days); };
+    const auto read_quoted = [quote = bounds_.quote](std::string_view text, int32_t& days) {
+      return fast::read_date(fast::ShortField::of(within(text, quote)), days);
     };
-    return typed<int32_t>(quick, [&](const Cell& cell) -> std::optional<int32_t> {
+    return typed<int32_t>(InBulk(read_bare, read_quoted), [&](const Cell& cell) -> std::optional<int32_t> {
       const Moment moment = moment_in(cell);
       if (!moment.either()) return infinity_in<int32_t>(cell);
       if (is_inferred_ && (*moment.either() % kMicrosPerDay != 0 || moment.utc_offset)) return std::nullopt;

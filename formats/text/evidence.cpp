@@ -64,10 +64,8 @@ std::optional<TypeId> DateEvidence::settle(const Habits& habits, ColumnFormat& f
   return has_time_ ? TypeId::kTimestamp : TypeId::kDate;
 }
 
-Evidence::Evidence(const ColumnFormat& format, std::optional<char> decimal_mark, bool may_group, bool header_is_marked)
-    : format_(format),
-      header_is_marked_(header_is_marked),
-      number_evidence_(decimal_mark, may_group, !format.traits.is_inferred) {}
+Evidence::Evidence(const ColumnFormat& format, std::optional<char> decimal_mark, bool may_group, const Heading& heading)
+    : format_(format), heading_(heading), number_evidence_(decimal_mark, may_group, !format.traits.is_inferred) {}
 
 void Evidence::add_word(const Cell& cell, uint64_t offset) {
   constexpr size_t kLongestNearMiss = 32;
@@ -101,7 +99,7 @@ void Evidence::add_spelled(const Cell& cell, uint64_t offset) {
 }
 
 void Evidence::add(const Cell& cell, uint64_t offset) {
-  if (words_ == 0 && (cell.kind == CellKind::kBare || cell.kind == CellKind::kQuoted) && !header_is_marked_) {
+  if (words_ == 0 && (cell.kind == CellKind::kBare || cell.kind == CellKind::kQuoted) && !heading_.is_marked) {
     has_bare_ |= cell.kind == CellKind::kBare;
     has_changing_ = has_changing_ || changes_when_typed(cell.text);
     if (!first_quoted_ && is_quoted_by_choice(cell)) keep_first(first_quoted_, cell, offset);
@@ -112,7 +110,7 @@ void Evidence::add(const Cell& cell, uint64_t offset) {
   }
   const std::array kinds_before{numbers_ > 0, dates_ > 0, booleans_ > 0, times_ + durations_ > 0};
   keep_first(first_, cell, offset);
-  literals_ += cell.kind == CellKind::kLiteral && !header_is_marked_ ? 1 : 0;
+  literals_ += cell.kind == CellKind::kLiteral && !heading_.is_marked ? 1 : 0;
   if (cell.kind == CellKind::kNested) {
     keep_first(first_nested_, cell, offset);
   } else if (cell.kind == CellKind::kTime || cell.kind == CellKind::kDuration) {
@@ -144,7 +142,7 @@ std::optional<DateOrder> Evidence::shown_order() const {
 
 std::optional<TypeId> Evidence::own_type(const Habits& habits, ColumnFormat& format) const {
   if (first_nested_) return TypeId::kJson;
-  if (values_ == 0 || first_string_ || literals_ == values_ || is_marked_as_text()) return std::nullopt;
+  if (values_ == 0 || first_string_ || is_literal() || is_marked_as_text()) return std::nullopt;
   if (booleans_ == values_) return TypeId::kBoolean;
   // NaN and Inf alone may be names.
   if (numbers_ + not_finite_ == values_ && (numbers_ > 0 || first_.kind == CellKind::kNumber))
@@ -159,7 +157,7 @@ void Evidence::describe_text(ColumnTraits& traits) const {
   traits.holds_codes = has_code_ || number_evidence_.have_only_plus();
   if (traits.is_untyped || traits.holds_codes) return;
   traits.holds_only_numbers = numbers_ == values_ && !has_marker_ && number_evidence_.are_all_plain();
-  if (literals_ == values_) return;
+  if (is_literal()) return;
   if (numbers_ == values_) {
     traits.is_misordered = !number_evidence_.would_sort_as_text();
     traits.may_hold_versions = number_evidence_.may_be_versions();

@@ -1,6 +1,7 @@
 // What the values of a column say of its type.
 #pragma once
 
+#include "formats/text/layout.h"
 #include "formats/text/number_evidence.h"
 
 namespace tenon::connectors::text {
@@ -30,7 +31,7 @@ class DateEvidence {
 class Evidence {
  public:
   // `format` has what the user gave.
-  Evidence(const ColumnFormat& format, std::optional<char> decimal_mark, bool may_group, bool header_is_marked);
+  Evidence(const ColumnFormat& format, std::optional<char> decimal_mark, bool may_group, const Heading& heading);
 
   void add(const Cell& cell, uint64_t offset);
   // More values would change nothing.
@@ -50,10 +51,11 @@ class Evidence {
   [[nodiscard]] std::optional<TypeId> own_type(const Habits& habits, ColumnFormat& format) const;
   // COPY quotes one value of a column of texts that would otherwise be taken for something else.
   [[nodiscard]] bool is_marked_as_text() const { return has_bare_ && first_quoted_ && has_changing_; }
+  [[nodiscard]] bool is_literal() const { return heading_.is_text || literals_ == values_; }
   void describe_text(ColumnTraits& traits) const;
 
   const ColumnFormat& format_;
-  bool header_is_marked_;
+  const Heading& heading_;
   NumberEvidence number_evidence_;
   DateEvidence date_evidence_;
   size_t values_ = 0;

@@ -1,7 +1,7 @@
 // The commonest spellings of numbers and dates, read eight bytes at a time.
 //
 // Each function returns false for anything else, and numbers.h or moments.h then decides. Those for numbers read up to
-// 24 bytes before the end of the text, which a Chunk's padding allows.
+// 24 bytes before the end of the text and 8 after it, which a Chunk's padding allows.
 #pragma once
 
 #include <bit>
@@ -93,38 +93,58 @@ inline constexpr auto kLeastOfLength = [] {
   return faults == 0 && magnitude >= kLeastOfLength[count];
 }
 
+// All that it takes to read a short field. What reads one has no branch, so that a loop reads many at once.
+struct ShortField {
+  uint64_t head;  // its first eight bytes, as load_digits gives them
+  uint64_t tail;  // its last eight
+  uint64_t size;
+
+  static ShortField of(std::string_view text) {
+    return {load_digits(text.data()), load_digits(text.data() + text.size() - 8), text.size()};
+  }
+};
+
 struct Decimal {
   bool negative;
   int64_t digits;  // without the mark
-  uint32_t scale;  // up to 7
+  uint64_t scale;  // up to 7
 };
 
-// An optional minus and up to 8 characters: digits with no leading zero, and at most one `mark` between them.
-[[gnu::always_inline]] inline bool read_decimal(std::string_view text, char mark, Decimal& value) {
-  const char* end = text.data() + text.size();
-  const bool negative = *text.data() == '-';
-  const size_t count = text.size() - (negative ? 1 : 0);
-  if (count - 1 >= 8) return false;
-  uint64_t digits = last_digits(end, count);
-  uint32_t scale = 0;
-  size_t whole_count = count;
-  if (const uint64_t others = non_digits(digits); others != 0) {
-    scale = 7 - std::countr_zero(others) / 8;
-    whole_count = count - scale - 1;
-    if ((others & (others - 1)) != 0 || *(end - scale - 1) != mark || whole_count == 0) return false;
-    const uint64_t before_mark = (others >> 7) - 1;
-    digits = (digits & before_mark) << 8 | (digits & ~before_mark << 8);
+// An optional minus and up to 8 characters: digits with no leading zero, and at most one `mark` among or after them.
+template <bool kTakesMark = true>
+[[gnu::always_inline]] inline bool read_decimal(ShortField field, char mark, Decimal& value) {
+  const bool negative = (field.head & 0xFF) == ('-' ^ '0');
+  const uint64_t count = field.size - (negative ? 1 : 0);
+  const uint64_t start = (64 - 8 * count) & 63;
+  uint64_t digits = field.tail & ~uint64_t{0} << start;
+  const uint64_t first = digits >> start & 0xFF;
+  const uint64_t others = non_digits(digits) >> 7;
+  uint64_t faults = others;
+  uint64_t whole_count = count;
+  uint64_t scale = 0;
+  if constexpr (kTakesMark) {
+    const uint64_t after_mark = 0 - (others << 8);
+    faults = (others & (others - 1)) | ((digits ^ kEachByte * static_cast<uint8_t>(mark ^ '0')) & others * 0xFF);
+    scale = (after_mark & kEachByte) * kEachByte >> 56;
+    whole_count -= others != 0 ? scale + 1 : 0;
+    digits = others != 0 ? (digits & (others - 1)) << 8 | (digits & after_mark) : digits;
   }
   value = {negative, static_cast<int64_t>(value_of(digits)), scale};
-  return static_cast<uint64_t>(value.digits) >=
-         kLeastOfLength[whole_count] * static_cast<uint64_t>(kPowersOfTen[scale]);
+  return (int{count - 1 < 8} & int{faults == 0} & int{whole_count != 0} & (int{first != 0} | int{whole_count == 1})) !=
+         0;
+}
+
+// For an exponent up to 7.
+template <typename T>
+[[gnu::always_inline]] inline T power_of_ten(uint64_t exponent) {
+  return T((exponent & 1) != 0 ? 10 : 1) * T((exponent & 2) != 0 ? 100 : 1) * T((exponent & 4) != 0 ? 10'000 : 1);
 }
 
 // Eight characters that are digits where `pattern` has 0, and elsewhere equal it. Byte i of `pairs` becomes the
 // number that characters i and i + 1 spell.
-[[gnu::always_inline]] inline bool read_pattern(const char* at, const char (&pattern)[9], uint64_t& pairs) {
+[[gnu::always_inline]] inline bool read_pattern(uint64_t loaded, const char (&pattern)[9], uint64_t& pairs) {
   const uint64_t marks = load_digits(pattern);
-  const uint64_t digits = load_digits(at) ^ marks;
+  const uint64_t digits = loaded ^ marks;
   pairs = digits * 10 + (digits >> 8);
   return (non_digits(digits) | (digits & (non_digits(marks) >> 7) * 0xFF)) == 0;
 }
@@ -132,31 +152,40 @@ struct Decimal {
 inline int32_t pair_at(uint64_t pairs, int index) { return static_cast<int32_t>(pairs >> (8 * index) & 0xFF); }
 
 // YYYY-MM-DD
-[[gnu::always_inline]] inline bool read_date(std::string_view text, int32_t& days) {
+[[gnu::always_inline]] inline bool read_date(ShortField field, int32_t& days) {
+  constexpr uint32_t kDaysPast28 = 0x3BB'EECC;  // two bits for each month
+  constexpr int32_t kDaysBefore1970 = 719'469;
   uint64_t head = 0;
   uint64_t tail = 0;
-  if (text.size() != kDateBytes || !read_pattern(text.data(), "0000-00-", head) ||
-      !read_pattern(text.data() + 2, "00-00-00", tail)) {
-    return false;
-  }
-  const CivilDate date{pair_at(head, 0) * 100 + pair_at(head, 2), pair_at(tail, 3), pair_at(tail, 6)};
-  if (date.year == 0 || date.month < 1 || date.month > 12 || date.day < 1 || (date.day > 28 && !is_valid(date)))
-    return false;
-  days = static_cast<int32_t>(days_from_civil(date));
-  return true;
+  const int is_spelled = int{field.size == kDateBytes} & int{read_pattern(field.head, "0000-00-", head)} &
+                         int{read_pattern(field.tail, "00-00-00", tail)};
+  const uint32_t century = pair_at(head, 0);
+  const uint32_t year = pair_at(head, 2);
+  const uint32_t month = pair_at(tail, 3);
+  const uint32_t day = pair_at(tail, 6);
+  const uint32_t leap_day = int{month == 2} & int{((year != 0 ? year : century) & 3) == 0};
+  // Counted from March, a year ends with its leap day.
+  const uint32_t years = century * 100 + year - (month <= 2 ? 1 : 0);
+  const uint32_t centuries = century - (int{month <= 2} & int{year == 0});
+  const uint32_t months = month <= 2 ? month + 9 : month - 3;
+  days = static_cast<int32_t>(years * 365 + years / 4 - centuries + centuries / 4 + (months * 979 + 16) / 32 + day -
+                              kDaysBefore1970);
+  return (is_spelled & int{(century | year) != 0} & int{month - 1 < 12} &
+          int{day - 1 < 28 + (kDaysPast28 >> (month * 2 & 31) & 3) + leap_day}) != 0;
 }
 
 // A date, alone or with a space or T, hh:mm:ss, up to six decimals and perhaps Z or +hh:mm.
 [[gnu::always_inline]] inline bool read_timestamp(std::string_view text, int64_t& micros, bool& has_offset) {
   int32_t days = 0;
   has_offset = false;
-  if (!read_date(text.substr(0, kDateBytes), days)) return false;
+  if (text.size() < kDateBytes || !read_date(ShortField::of(text.substr(0, kDateBytes)), days)) return false;
   micros = days * kMicrosPerDay;
   text.remove_prefix(kDateBytes);
   if (text.empty()) return true;
   uint64_t clock = 0;
-  if (text.size() < 9 || (text[0] != ' ' && text[0] != 'T') || !read_pattern(text.data() + 1, "00:00:00", clock) ||
-      pair_at(clock, 0) > 23 || pair_at(clock, 3) > 59 || pair_at(clock, 6) > 59) {
+  if (text.size() < 9 || (text[0] != ' ' && text[0] != 'T') ||
+      !read_pattern(load_digits(text.data() + 1), "00:00:00", clock) || pair_at(clock, 0) > 23 ||
+      pair_at(clock, 3) > 59 || pair_at(clock, 6) > 59) {
     return false;
   }
   micros += ((pair_at(clock, 0) * 60 + pair_at(clock, 3)) * 60 + pair_at(clock, 6)) * kMicrosPerSecond;

@@ -21,8 +21,7 @@ std::optional<T> undisputed(std::span<const Evidence> columns, std::optional<T> 
 }
 
 Evidence weigh(const RecordFile& source, const Sample& sample, const TextOptions& options, const ColumnFormat& format) {
-  Evidence evidence(format, options.decimal_mark, options.may_group_digits,
-                    source.layout.headings[format.field].is_marked);
+  Evidence evidence(format, options.decimal_mark, options.may_group_digits, source.layout.headings[format.field]);
   if (!source.surveyed.empty()) {
     for (const Witness& witness : source.surveyed[format.field].witnesses) evidence.add(witness.cell(), witness.offset);
   }
@@ -107,8 +106,7 @@ Misfits search_misfits(const RecordFile& source, std::span<const ColumnFormat> f
   std::vector<uint64_t> morsels(formats.size(), UINT64_MAX);
   const auto visit = [&](Chunk& chunk, uint64_t morsel) {
     chunk.list_rows();
-    const bool shows =
-        shows_margin != nullptr && chunk.may_start_totals() && shows_margins(chunk, source.layout, false);
+    const bool shows = shows_margin != nullptr && chunk.may_hold_totals() && shows_margins(chunk, source.layout, false);
     std::unique_lock lock(mutex);
     if (shows) *shows_margin = true;
     for (size_t i = 0; i < formats.size(); ++i) {

@@ -27,6 +27,7 @@ struct Heading {
   std::string name;             // empty where the header gives none
   Looks below = Looks::kEmpty;  // most of the first values
   bool is_marked = false;       // so marks below it say nothing
+  bool is_text = false;         // by the file's label
 };
 
 // Where the table lies within a file, and what its records may be like.

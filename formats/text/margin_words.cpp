@@ -16,20 +16,6 @@ bool is_listed(std::string_view word, std::string_view list) {
   return list.find(fmt::format(" {} ", ascii_lower(word))) != std::string_view::npos;
 }
 
-// Whether three letters that every such label has stand together: "tot", "sum" or "sam".
-bool has_stem_of_totals(std::string_view text) {
-  bool found = false;
-  for (size_t i = 0; i + 2 < text.size(); ++i) {
-    const int a = text[i] | 0x20;
-    const int b = text[i + 1] | 0x20;
-    const int c = text[i + 2] | 0x20;
-    found |= static_cast<bool>((int{a == 't'} & int{b == 'o'} & int{c == 't'}) |
-                               (int{a == 's'} & int{b == 'u'} & int{c == 'm'}) |
-                               (int{a == 's'} & int{b == 'a'} & int{c == 'm'}));
-  }
-  return found;
-}
-
 }  // namespace
 
 TotalsLabel totals_label(std::string_view text) {
@@ -37,7 +23,7 @@ TotalsLabel totals_label(std::string_view text) {
       " total totals sum summe gesamt gesamtsumme insgesamt totale totaal totalt totaux ";
   if (text.size() > kLongestLabel) return TotalsLabel::kNone;
   text = text.substr(0, text.find_last_not_of(" :*.") + 1);
-  if (!has_stem_of_totals(text)) {
+  if (!may_hold_totals_label(text)) {
     const bool is_statistic = text.size() <= 12 && !text.empty() && is_letter(text[0]) &&
                               is_listed(text, " average avg mean median count min max minimum maximum durchschnitt ");
     return is_statistic ? TotalsLabel::kStatistic : TotalsLabel::kNone;
@@ -79,12 +65,24 @@ bool starts_as_note(std::string_view text) {
          is_listed(word, " source sources note notes footnote footnotes quelle fuente fonte bron hinweis legend ");
 }
 
-bool may_hold_totals_label(std::string_view records) { return has_stem_of_totals(records); }
+// Every such label has "tot", "sum" or "sam".
+bool may_hold_totals_label(std::string_view text) {
+  bool found = false;
+  for (size_t i = 0; i + 2 < text.size(); ++i) {
+    const int a = text[i] | 0x20;
+    const int b = text[i + 1] | 0x20;
+    const int c = text[i + 2] | 0x20;
+    found |= static_cast<bool>((int{a == 't'} & int{b == 'o'} & int{c == 't'}) |
+                               (int{a == 's'} & int{b == 'u'} & int{c == 'm'}) |
+                               (int{a == 's'} & int{b == 'a'} & int{c == 'm'}));
+  }
+  return found;
+}
 
 bool may_pass_for_margin(std::string_view text, bool alone) {
   if (text.empty()) return false;
   if (alone && text.find_first_of(" :") != std::string_view::npos) return true;
-  return text.size() <= kLongestLabel && has_stem_of_totals(text) && totals_label(text) != TotalsLabel::kNone;
+  return text.size() <= kLongestLabel && may_hold_totals_label(text) && totals_label(text) != TotalsLabel::kNone;
 }
 
 }  // namespace tenon::connectors::text

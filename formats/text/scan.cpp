@@ -62,7 +62,7 @@ class TextReader final : public Reader {
     if (!morsel) return std::nullopt;
     chunk_->confirm_columns();
     chunk_->list_rows();
-    if (plan_.check_margins && chunk_->may_start_totals() && shows_margins(*chunk_, plan_.source.layout, false))
+    if (plan_.check_margins && chunk_->may_hold_totals() && shows_margins(*chunk_, plan_.source.layout, false))
       plan_.check_margins();
     rows_left_ = chunk_->rows();
     faults_left_ = chunk_->faults();

@@ -9,6 +9,7 @@
 #include "formats/text/morsels.h"
 #include "formats/text/ragged_rows.h"
 #include "formats/text/scan.h"
+#include "formats/text/text_label.h"
 #include "source/rejects.h"
 #include "source/source_names.h"
 
@@ -73,12 +74,12 @@ class TextTable final : public FileTable {
     const RecordFile& source = recipe_.source;
     scratch_bytes = source.name.copy ? file.size() : 0;
     text_bytes_ = file.estimated_end();
+    sampled_bytes = sample.is_whole_file() ? 0 : text_bytes_;
     is_end_seen_ = recipe_.is_end_seen;
     is_trimmed_ = recipe_.is_trimmed || sample.is_whole_file() || recipe_.options.totals_row == false;
     formats_ = list_columns(source, sample, recipe_.declared, recipe_.options);
     reasons_ = infer_formats(source, sample, recipe_.misfits, recipe_.options, formats_);
-    std::vector<std::string> names;
-    for (const ColumnFormat& format : formats_) names.push_back(format.column.name);
+    const std::vector<std::string> names = names_of(formats_);
     for (const Column& typed : recipe_.retyped) retype(formats_[find_column(typed.name, names, shown)], typed.type);
 
     is_checked_ = std::vector<std::atomic<bool>>(formats_.size());
@@ -91,10 +92,7 @@ class TextTable final : public FileTable {
     }
     facts_.takes_any_column = formats_.empty() && sample.estimated_rows() == 0;
     facts_.estimated_rows = sample.estimated_rows();
-    Ordering ordering;
-    for (const SortKey& key : recipe_.options.sorted_by)
-      ordering.push_back({find_column(key.column, names, shown), key.descending});
-    if (!ordering.empty()) facts_.orderings.push_back(std::move(ordering));
+    facts_.orderings = orderings_of(recipe_.options.sorted_by, names, shown);
     for (const Remark& remark : source.layout.remarks) {
       if (remark.notice.empty()) continue;
       facts_.notes.push_back((remark.offset ? sample.pieces()[0]->place_at(*remark.offset) : shown) + ' ' +
@@ -134,7 +132,7 @@ class TextTable final : public FileTable {
     }
     plan.on_all_checked = [this, columns = request.columns, skips_rows = plan.rejects != nullptr] {
       for (const size_t column : columns) is_checked_[column] = is_checked_[column] || !skips_rows;
-      are_columns_confirmed_ = true;
+      are_columns_confirmed_ = is_trimmed_ = true;
     };
     if (!is_end_seen_)
       plan.check_end = [this](const File& file) { throw_if_corrected([&] { return without_margins_at_end(file); }); };
@@ -145,6 +143,8 @@ class TextTable final : public FileTable {
   [[nodiscard]] uint64_t unchecked_bytes(std::span<const size_t> columns) const override {
     return unchecked(columns).empty() && is_end_seen_ && !has_guessed_columns() ? 0 : text_bytes_;
   }
+
+  [[nodiscard]] bool may_hold_totals() const override { return !is_trimmed_; }
 
   [[nodiscard]] bool has_guessed_columns() const override {
     return recipe_.source.open_surveyed && !are_columns_confirmed_;
@@ -157,6 +157,8 @@ class TextTable final : public FileTable {
     if (recipe_.source.open_surveyed) {
       const auto surveyed = std::const_pointer_cast<FileTable>(recipe_.source.open_surveyed());
       surveyed->identity = identity;
+      if (std::ranges::equal(surveyed->describe().columns, facts_.columns, {}, &Column::name, &Column::name))
+        are_columns_confirmed_ = true;
       return correct_to(surveyed);
     }
     const std::vector<size_t> columns = unchecked(wanted);
@@ -302,7 +304,7 @@ class TextTable final : public FileTable {
     if (!corrected()) return;
     throw Error(SqlState::kBadFileFormat, "file \"{}\" has totals or notes among its rows", recipe_.source.name.shown)
         .detail("{}", kTypeWasInferred)
-        .hint("Run the statement again.");
+        .hint("Set the option totals_row to true to leave them out, or to false to keep them.");
   }
 
   [[nodiscard]] std::vector<size_t> unchecked(std::span<const size_t> columns) const {
@@ -351,6 +353,7 @@ std::shared_ptr<const FileTable> make_table(RecordFile source, const File& file,
     layout.headings.resize(opening.declared.size());
     source.surveyed.clear();
   }
+  if (!opening.parsed.decimal_mark && opening.parsed.dates == DateStyle()) take_label(file.label(), layout);
   layout.pads_short_rows |= opening.parsed.pads_short_rows.value_or(false);
   return std::make_shared<TextTable>(Recipe{std::move(source), opening.parsed, opening.declared}, file);
 }

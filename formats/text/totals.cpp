@@ -22,7 +22,6 @@ double unit_of(std::string_view number, char decimal_mark) {
 }  // namespace
 
 std::optional<Labelled> find_totals_label(const Line& line) {
-  constexpr size_t kLeadingTexts = 4;
   size_t texts = 0;
   for (size_t column = 0; column < line.extent && texts < kLeadingTexts; ++column) {
     if (line.cells[column].looks != Looks::kText) continue;

@@ -1,5 +1,4 @@
 // Files that a statement names.
-#include <numeric>
 
 #include "connectors/registry.h"
 #include "connectors/session/memory_table.h"
@@ -36,12 +35,10 @@ connectors::TableDefinition definition_of(Binder& binder, const PgQuery__FuncCal
 }
 
 FromItem bind_layout(Binder& binder, const connectors::TableDefinition& definition, const PgQuery__Alias* alias) {
-  const std::shared_ptr<const connectors::Table> table = binder.options.relations.open_file(definition, false);
-  std::vector<size_t> all(table->describe().columns.size());
-  std::iota(all.begin(), all.end(), 0);
-  table->check_types(all, *StatementContext::current()->cancellation);
+  const std::shared_ptr<const connectors::Table> table = connectors::checked_whole(
+      binder.options.relations.open_file(definition, false), *StatementContext::current()->cancellation);
   std::vector<std::vector<Value>> rows;
-  for (const auto& [what, value, line, why] : connectors::newest(table)->findings()) {
+  for (const auto& [what, value, line, why] : table->findings()) {
     rows.push_back({Value::text(what), Value::text(value),
                     line ? Value::bigint(static_cast<int64_t>(*line)) : Value::null(TypeId::kBigint),
                     Value::text(why)});

@@ -41,6 +41,10 @@ class TargetsTest(StatementTest):
             ["$5", "$6", "$7"],
             ["1", "NA", "2"],
             ["TRUE", "False"],
+            ["03/04/2024", "04/05/2024"],
+            ["2024-01-31", "NA"],
+            ["1.10"],
+            ["1,000", "2,000"],
             ["a", "b", "Total"],
             ["a", "t", "b"],
             ["a", "b", "Source: a survey of 2024"],
@@ -51,6 +55,28 @@ class TargetsTest(StatementTest):
                     self.assertEqual(
                         self.rows(f"COPY ({query}) TO '{name}'", f"SELECT * FROM '{name}'"), self.rows(query)
                     )
+
+    def test_a_lone_column_of_texts_reads_back_until_its_file_is_changed(self):
+        self.rows("COPY (VALUES ('1,000.5'), ('2,000.5')) TO 't.csv'", "COPY (VALUES ('1'), ('')) TO 't.csv.gz'")
+        self.assertEqual(
+            self.rows("SELECT * FROM 't.csv'", "SELECT * FROM 't.csv.gz'"), ['"1,000.5"', '"2,000.5"', "1", '""']
+        )
+        with Path("t.csv").open("a") as file:
+            file.write("3\n")
+        self.assertEqual(self.rows("SELECT sum(column1) FROM 't.csv'"), ["3004"])
+
+    def test_such_texts_can_still_be_added_or_read_as_dates(self):
+        self.rows("COPY (SELECT '12.50' AS price, '03/04/2024' AS day) TO 't.csv'")
+        self.assertEqual(self.rows("SELECT sum(price) = 12.5, max(day) FROM 't.csv'"), ["t,03/04/2024"])
+        self.assertEqual(self.rows("SELECT day FROM read_csv('t.csv', date_order => 'dmy')"), ["2024-04-03"])
+
+    def test_parquet_keeps_arrays_of_any_shape(self):
+        query = """SELECT * FROM (VALUES (ARRAY[1], NULL, ROW('{}'::text[])),
+            (ARRAY[2, 3], ARRAY[[1, 2], [3, NULL]], NULL),
+            (NULL, '{}', ROW('[0:1]={a,"b c"}'::text[]))) v (list, grid, holder)"""
+        self.rows(f"COPY ({query}) TO 't.parquet'")
+        self.assertEqual(self.rows("SELECT * FROM 't.parquet'"), self.rows(query))
+        self.assertEqual(self.rows("SELECT sum(grid[2][1]), sum(list[2]) FROM 't.parquet'"), ["3,3"])
 
     def test_parquet_keeps_the_rarer_types_in_every_codec(self):
         query = (

@@ -117,6 +117,20 @@ class TypesTest(FileTest):
             self.assertEqual(self.rows(query), ["1.5"])
             self.assertEqual(self.rows("SELECT sum(v) FROM 't.csv'", query)[1:], ["1.5"])
 
+    def test_nor_does_a_look_at_the_first_rows_of_a_large_file(self):
+        for name, head, row, late in (
+            ("t.csv", "id,v\n", "1,1.10\n", "2,many\n"),
+            ("t.jsonl", "", '{"id": 1, "v": 1.10}\n', '{"id": 2, "v": "many"}\n'),
+        ):
+            half = row * (9_000_000 // len(row))
+            write(name, head + half + row * 7_777 + late + half)
+            for path in (name, name.replace(".", "*.")):
+                look = f"SELECT * FROM '{path}' LIMIT 1"
+                for earlier in ("max(id)", "count(DISTINCT v)"):
+                    with self.subTest(path=path, earlier=earlier):
+                        self.assertEqual(self.rows(f"SELECT {earlier} FROM '{path}'", look), ["2", *self.rows(look)])
+                self.assertEqual(self.rows(f"COPY ({look}) TO 'first.csv'", "SELECT * FROM 'first.csv'"), ["1,1.10"])
+
 
 class LayoutTest(FileTest):
     ROWS = "nut,2,10\nbolt,4,40\n"
@@ -150,11 +164,12 @@ class LayoutTest(FileTest):
 
     def test_totals_deep_within_a_large_file_are_left_out(self):
         rows = "7,nut,5\n" * 299_017
-        for totals in (",Subtotal,1495085\n", "Total,,1495085\n"):
+        for totals in (",Subtotal,1495085\n", "Total,,1495085\n", "7,nut total,1495085\n", "7,Nut TOTAL:,1495085\n"):
             for name in ("t.csv", "t*.csv"):
                 write("t.csv", f"id,item,amount\n{rows}{totals}{rows[:-808]}")
                 self.assertEqual(self.rows(f"SELECT count(*), sum(amount) FROM '{name}'"), ["597933,2989665"])
                 self.assertEqual(self.rows(f"SELECT max(id + 1) FROM '{name}'"), ["8"])
+                self.assertEqual(self.rows(f"SELECT count(*) FROM '{name}'"), ["597933"])
 
     def test_headers(self):
         for text, wanted in (
