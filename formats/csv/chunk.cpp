@@ -1,56 +1,12 @@
 #include "formats/csv/chunk.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "core/error.h"
 #include "core/parse.h"
 #include "formats/text/lines.h"
-#include "formats/text/totals.h"
 
 namespace tenon::connectors::csv {
-namespace {
-
-// Without a branch, as it is asked of every row.
-int starts_like_totals(const char* record, char delimiter) {
-  const auto letters = [](const char* at) {
-    uint32_t word = 0;
-    std::memcpy(&word, at, sizeof(word));
-    return word | 0x2020'2020;
-  };
-  const uint32_t start = letters(record + (*record == '"' ? 1 : 0));
-  return int{*record == delimiter} | int{start == letters("tota")} | int{start == letters("subt")} |
-         int{start == letters("gran")};
-}
-
-// The same for a field that ends at `end`, or one sign before it, as in "North total" or Gesamt:
-int ends_like_totals(const char* end) {
-  const auto last_five = [](const char* past) {
-    uint64_t word = 0;
-    std::memcpy(&word, past - sizeof(word), sizeof(word));
-    return (word | 0x2020'2020'2020'2020) >> 24;
-  };
-  const auto of = [&](std::string_view padded) { return last_five(padded.data() + padded.size()); };
-  const uint64_t last = last_five(end - (end[-1] < 'A' ? 1 : 0));
-  return int{last == of("   total")} | int{last == of("  totals")} | int{last == of("   summe")} |
-         int{last == of("  gesamt")};
-}
-
-}  // namespace
-
-bool CsvChunk::has_field_like_totals() const {
-  // A label that follows other texts leaves some cell empty.
-  const size_t most_texts = summary_.may_have_empty_field ? text::kLeadingTexts : 1;
-  size_t texts = 0;
-  int found = 0;
-  for (uint32_t field = 0; field < layout_.width() && texts < most_texts; ++field) {
-    if (layout_.headings[field].below > text::Looks::kText) continue;
-    ++texts;
-    const uint32_t* ends = separators() + 1;
-    for (uint32_t i = field; i < field_count_; i += layout_.width()) found |= ends_like_totals(data() + ends[i]);
-  }
-  return found != 0;
-}
 
 uint32_t CsvChunk::find_records(uint32_t start) {
   // The last byte at hand only shows whether a CR before it stands alone.
@@ -113,7 +69,7 @@ bool CsvChunk::list_regular_rows(Selection& rows) {
   const char header_start = layout_.header_text[0];
   rows.resize(record_count_);
   uint32_t* row = rows.data();
-  int starts_totals = 0;
+  bool starts_empty = false;  // as the lower line of a repeated header may
   for (uint32_t first = 0, count = field_count_; first < count; first += width) {
     // There are as many line breaks as records, so if each record ends in one, none lies elsewhere.
     if (bytes[at[first + width]] == delimiter) return false;
@@ -123,10 +79,10 @@ bool CsvChunk::list_regular_rows(Selection& rows) {
     if (((int{start == header_start} | int{start == '\xEF'}) & int{size - header_bytes - 1 <= 4}) != 0 &&
         repeats_header(text_of(first)))
       return false;
-    starts_totals |= starts_like_totals(bytes + at[first] + 1, delimiter);
+    starts_empty |= start == delimiter;
     *row++ = first;
   }
-  may_hold_totals_ = starts_totals != 0 || has_field_like_totals();
+  may_hold_totals_ = starts_empty || summary_.has_totals_label;
   return true;
 }
 

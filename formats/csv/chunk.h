@@ -22,7 +22,6 @@ class CsvChunk final : public text::Chunk {
  private:
   uint32_t find_records(uint32_t start) override;
   bool list_regular_rows(Selection& rows) override;
-  [[nodiscard]] bool has_field_like_totals() const;
   void add_records() override;
   [[nodiscard]] Error malformation(uint32_t record) const override;
   [[nodiscard]] Error wrong_width(uint32_t record) const override;

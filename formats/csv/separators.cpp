@@ -5,6 +5,8 @@
 #include <cstring>
 #include <utility>
 
+#include "formats/text/margin_words.h"
+
 #define HWY_DISABLED_TARGETS HWY_SSSE3
 #define HWY_WANT_AVX3_DL
 #undef HWY_TARGET_INCLUDE
@@ -22,17 +24,47 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr uint32_t kBlockBytes = 64;
 using Bytes = hn::CappedTag<int8_t, kBlockBytes>;
 
-HWY_INLINE uint64_t mask_of(const char* block, char wanted) {
+HWY_INLINE auto load(const char* at) { return hn::LoadU(Bytes(), reinterpret_cast<const int8_t*>(at)); }
+
+template <typename Test>
+HWY_INLINE uint64_t mask_where(const char* block, Test test) {
   const Bytes tag;
   uint64_t mask = 0;
 #pragma GCC unroll 4
   for (size_t i = 0; i < kBlockBytes; i += hn::Lanes(tag)) {
-    const auto bytes = hn::LoadU(tag, reinterpret_cast<const int8_t*>(block + i));
     uint64_t bits = 0;
-    hn::StoreMaskBits(tag, hn::Eq(bytes, hn::Set(tag, static_cast<int8_t>(wanted))), reinterpret_cast<uint8_t*>(&bits));
+    hn::StoreMaskBits(tag, test(block + i), reinterpret_cast<uint8_t*>(&bits));
     mask |= bits << i;
   }
   return mask;
+}
+
+HWY_INLINE uint64_t mask_of(const char* block, char wanted) {
+  return mask_where(block, [wanted](const char* at)
+                               HWY_ATTR { return hn::Eq(load(at), hn::Set(Bytes(), static_cast<int8_t>(wanted))); });
+}
+
+// For each of a stem's letters, and by a byte's low four bits: a bit for each stem that may have it there.
+alignas(16) constexpr auto kStemBits = [] {
+  std::array<std::array<int8_t, 16>, 3> bits{};
+  for (size_t stem = 0; stem < text::kTotalsStems.size(); ++stem) {
+    for (size_t letter = 0; letter < bits.size(); ++letter)
+      bits[letter][text::kTotalsStems[stem][letter] & 15] |= static_cast<int8_t>(1 << stem);
+  }
+  return bits;
+}();
+
+// Where a stem of a label of totals may start, in either case.
+HWY_INLINE uint64_t likely_stems(const char* block) {
+  return mask_where(block, [](const char* at) HWY_ATTR {
+    const Bytes tag;
+    auto stems = hn::Set(tag, -1);
+    for (size_t letter = 0; letter < kStemBits.size(); ++letter) {
+      stems = hn::And(stems, hn::TableLookupBytes(hn::LoadDup128(tag, kStemBits[letter].data()),
+                                                  hn::And(load(at + letter), hn::Set(tag, 15))));
+    }
+    return hn::Ne(stems, hn::Zero(tag));
+  });
 }
 
 // Each bit becomes the parity of the bits up to it.
@@ -122,15 +154,13 @@ SeparatorSummary find_separators_with(const char* data, uint32_t begin, uint32_t
   QuoteState state;
   size_t count = 0;
   size_t line_breaks = 0;
-  uint64_t empty_fields = 0;
-  uint64_t after_delimiter = 0;
-  uint64_t after_quote = 0;
+  bool has_totals_label = false;
   for (uint32_t base = begin; base < end; base += kBlockBytes) {
     if (count + kBlockBytes > offsets.size()) return {.out_of_room = true};
     const char* block = data + base;
 #pragma GCC unroll 4
     for (size_t i = 0; i < kBlockBytes; i += hn::Lanes(tag)) {
-      least_byte = hn::Min(least_byte, hn::LoadU(tag, reinterpret_cast<const int8_t*>(block + i)));
+      least_byte = hn::Min(least_byte, load(block + i));
     }
     uint64_t breaks = mask_of(block, '\n');
     const uint64_t returns = mask_of(block, '\r');
@@ -144,9 +174,10 @@ SeparatorSummary find_separators_with(const char* data, uint32_t begin, uint32_t
       separators &= ~quoted_bytes(block, quotes, field_ends, dialect, state);
       state.line_breaks |= breaks & ~separators;
     }
-    empty_fields |= (field_ends & (delimiters << 1 | after_delimiter)) | (quotes & (quotes << 1 | after_quote));
-    after_quote = quotes >> 63;
-    after_delimiter = delimiters >> 63;
+    for (uint64_t stems = likely_stems(block); HWY_UNLIKELY(stems != 0) && !has_totals_label; stems &= stems - 1) {
+      has_totals_label = text::lies_in_totals_label({data + begin, end - begin}, base - begin + std::countr_zero(stems),
+                                                    dialect.delimiter);
+    }
     state.field_start = field_ends >> 63;
     if (HWY_UNLIKELY(end - base < kBlockBytes)) separators &= (uint64_t{1} << (end - base)) - 1;
 
@@ -159,7 +190,7 @@ SeparatorSummary find_separators_with(const char* data, uint32_t begin, uint32_t
           .only_ascii = hn::AllTrue(tag, hn::Gt(least_byte, hn::Zero(tag))),
           .text_after_quote = state.strays != 0,
           .has_quoted_line_break = state.line_breaks != 0,
-          .may_have_empty_field = empty_fields != 0};
+          .has_totals_label = has_totals_label};
 }
 
 }  // namespace tenon::connectors::csv::HWY_NAMESPACE

@@ -23,11 +23,11 @@ struct SeparatorSummary {
   bool only_ascii = true;         // false may be a false alarm
   bool text_after_quote = false;  // a closing quote is followed by something other than a separator
   bool has_quoted_line_break = false;
-  bool may_have_empty_field = false;  // other than a record's first
+  bool has_totals_label = false;  // in any field
 };
 
 // Writes the offsets from `data` of the separators in [begin, end), where a record starts at `begin`.
-// Two bytes before and 65 after them must be readable. Of CR LF, the LF is the separator.
+// Two bytes before and 66 after them must be readable. Of CR LF, the LF is the separator.
 [[nodiscard]] SeparatorSummary find_separators(const char* data, uint32_t begin, uint32_t end, const Dialect& dialect,
                                                std::span<uint32_t> offsets);
 

@@ -65,18 +65,29 @@ bool starts_as_note(std::string_view text) {
          is_listed(word, " source sources note notes footnote footnotes quelle fuente fonte bron hinweis legend ");
 }
 
-// Every such label has "tot", "sum" or "sam".
 bool may_hold_totals_label(std::string_view text) {
   bool found = false;
   for (size_t i = 0; i + 2 < text.size(); ++i) {
-    const int a = text[i] | 0x20;
-    const int b = text[i + 1] | 0x20;
-    const int c = text[i + 2] | 0x20;
-    found |= static_cast<bool>((int{a == 't'} & int{b == 'o'} & int{c == 't'}) |
-                               (int{a == 's'} & int{b == 'u'} & int{c == 'm'}) |
-                               (int{a == 's'} & int{b == 'a'} & int{c == 'm'}));
+    for (const std::string_view stem : kTotalsStems) {
+      found |= static_cast<bool>(int{(text[i] | 0x20) == stem[0]} & int{(text[i + 1] | 0x20) == stem[1]} &
+                                 int{(text[i + 2] | 0x20) == stem[2]});
+    }
   }
   return found;
+}
+
+bool lies_in_totals_label(std::string_view records, size_t at, char delimiter) {
+  if (at + 3 >= records.size() || !may_hold_totals_label(records.substr(at, 3))) return false;
+  // Most words with a stem, such as "same" and "consumer", end here.
+  const int stem_end = records[at + 2] | 0x20;
+  const int next = records[at + 3] | 0x20;
+  if (is_letter(records[at + 3]) && (stem_end == 't' ? next != 'a' : next != 'm' && next != 't')) return false;
+  const auto is_inside = [&](char c) { return c != delimiter && c != '"' && c != '\'' && c != '\n' && c != '\r'; };
+  size_t begin = at;
+  size_t end = at;
+  while (begin > 0 && at - begin <= kLongestLabel && is_inside(records[begin - 1])) --begin;
+  while (end < records.size() && end - at <= kLongestLabel && is_inside(records[end])) ++end;
+  return totals_label(trim_blanks(records.substr(begin, end - begin))) != TotalsLabel::kNone;
 }
 
 bool may_pass_for_margin(std::string_view text, bool alone) {

@@ -8,6 +8,8 @@
 namespace tenon::connectors::text {
 namespace {
 
+// A label of totals is among so many first texts of its row.
+constexpr size_t kLeadingTexts = 4;
 constexpr uint64_t kValuesForEachText = 2;
 constexpr std::array<char, 2> kDecimalMarks{'.', ','};
 

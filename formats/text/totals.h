@@ -8,9 +8,6 @@
 
 namespace tenon::connectors::text {
 
-// A label of totals is among so many first texts of its row.
-inline constexpr size_t kLeadingTexts = 4;
-
 struct Labelled {
   size_t column;
   TotalsLabel label;

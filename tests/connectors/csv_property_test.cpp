@@ -137,6 +137,24 @@ TEST_CASE("every instruction set finds the same separators", "[csv]") {
   }
 }
 
+TEST_CASE("every build finds a label of totals at any offset, and no like word", "[csv]") {
+  const std::string padding(kPadding, '\n');
+  for (const auto& [field, is_label] : {std::pair{"North TOTAL", true},
+                                        {"Summe:", true},
+                                        {"Gesamt", true},
+                                        {"Sum", true},
+                                        {"summer", false},
+                                        {"the same", false},
+                                        {"a total loss", false}}) {
+    for (size_t offset = 0; offset < 130; ++offset) {
+      const std::string text = padding + std::string(offset, '7') + ',' + field + '\n' + padding;
+      std::vector<uint32_t> offsets(text.size());
+      for (csv::FindSeparators* find : csv::runnable_separator_finders())
+        REQUIRE(find(text.data(), kPadding, text.size() - kPadding, {}, offsets).has_totals_label == is_label);
+    }
+  }
+}
+
 TEST_CASE("numbers and dates in a file read as a cast reads them", "[csv]") {
   const std::vector<Column> columns{
       {"i", TypeId::kBigint}, {"x", TypeId::kDouble}, {"n", Type::numeric(14, 4)}, {"t", TypeId::kTimestamp}};

@@ -171,6 +171,19 @@ class LayoutTest(FileTest):
                 self.assertEqual(self.rows(f"SELECT max(id + 1) FROM '{name}'"), ["8"])
                 self.assertEqual(self.rows(f"SELECT count(*) FROM '{name}'"), ["597933"])
 
+    def test_a_deep_subtotal_is_found_in_any_of_the_first_texts(self):
+        rows = "a,b,nut,5\n" * 299_017
+        for labels in (
+            "a,Subtotal North,nut",
+            "a,b,Nut total",
+            "a,b,Zwischensumme",
+            "a,Sub-total Bo's,nut",
+            "a,Sum,",
+        ):
+            with self.subTest(labels):
+                write("t.csv", f"shop,shelf,item,amount\n{rows}{labels},1495085\n{rows[:-1010]}")
+                self.assertEqual(self.rows("SELECT count(*), sum(amount) FROM 't.csv'"), ["597933,2989665"])
+
     def test_headers(self):
         for text, wanted in (
             ('"Source","Yearbook",\n\n"land","2022","2023",\n"A","1.5","2.5",\n', {"land": "A", "2022": 1.5}),
