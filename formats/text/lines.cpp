@@ -68,7 +68,7 @@ bool Line::may_be_header(const Line* next) const {
                               (is_year(cell) ? !is_year(next->cells[i]) : next->cells[i].looks != Looks::kDate);
     periods += (is_year(cell) || cell.looks == Looks::kDate) && heads_other ? 1 : 0;
     const std::optional<int64_t> number = read_integer(cell.text, true);
-    in_sequence += number && (!before || *number - 1 == *before) ? 1 : 0;
+    in_sequence += number && (!before || Int128{*number} - 1 == *before) ? 1 : 0;
     before = number;
   }
   if (filled < 2 || values == 0) return filled >= 2;

@@ -28,8 +28,9 @@ add_link_options(-static -s)
 # What the basic types and their text need.
 file(GLOB core CONFIGURE_DEPENDS ${root}/core/*.cpp ${root}/types/*.cpp ${root}/types/numbers/*.cpp
                                  ${root}/types/strings/*.cpp ${root}/types/times/*.cpp ${root}/vector/cast*.cpp
-                                 ${root}/vector/nested.cpp ${root}/vector/vector.cpp ${root}/types/arrays/*.cpp)
-list(FILTER core EXCLUDE REGEX "/(abandonable|charge|deep_thread|display|fold_case|heap|log|machine|memory|resident_memory|shared_library|time_zone|zone_abbreviations)\\.cpp$")
+                                 ${root}/vector/batch.cpp ${root}/vector/encodings.cpp ${root}/vector/nested.cpp
+                                 ${root}/vector/vector.cpp ${root}/types/arrays/*.cpp)
+list(FILTER core EXCLUDE REGEX "/(abandonable|charge|deep_thread|deep_thread_pool|display|fold_case|heap|in_parallel|log|machine|memory|resident_memory|shared_library|time_zone|zone_abbreviations)\\.cpp$")
 add_compile_definitions(TENON_ONLY_BASIC_TYPES)
 file(GLOB sources CONFIGURE_DEPENDS ${root}/wire/*.cpp ${root}/wire/windows/*.cpp ${root}/odbc_driver/*.cpp
                                     ${root}/odbc_driver/catalog/*.cpp *.cpp)

@@ -33,9 +33,10 @@ std::string json_head(std::span<const Column> columns) {
   return json + "],\"rows\":";
 }
 
+// A client's JSON parser would round large numbers, those within arrays and documents too.
 Batch with_numbers_as_text(Batch batch) {
   for (Vector& column : batch.columns) {
-    if (column.type().is_any_number() || column.type().is_json()) column = cast(column, TypeId::kText);
+    if (column.type().is_any_number() || !column.type().is_basic()) column = cast(column, TypeId::kText);
   }
   return batch;
 }

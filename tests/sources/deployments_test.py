@@ -14,7 +14,7 @@ import pyodbc
 from tests.sources.servers import MYSQLD, ServersTest
 from tests.support.mariadb import MariaDb, temporary_mariadb
 from tests.support.postgres import free_port
-from tests.support.programs import DRIVER, wait_until
+from tests.support.programs import DRIVER, IS_SANITIZED, wait_until
 
 
 def is_listening(port):
@@ -157,11 +157,13 @@ class DeploymentsTest(ServersTest):
             attributes.format("LEFT"),
         ):
             self.assertEqual(self.rows(f"{query} ORDER BY 1"), ["x", "y"], query)
-        with closing(pyodbc.connect(f"Driver={DRIVER};Catalog=shop.tenon")) as connection:
-            cursor = connection.cursor()
-            self.assertEqual([row.column_name for row in cursor.columns(table="f")], ["x", "y"])
-            self.assertEqual([row.column_name for row in cursor.primaryKeys("f")], ["x"])
-            self.assertEqual([row.column_name for row in cursor.rowIdColumns("f")], ["x"])
+        # A sanitized driver cannot be loaded into Python.
+        if not IS_SANITIZED:
+            with closing(pyodbc.connect(f"Driver={DRIVER};Catalog=shop.tenon")) as connection:
+                cursor = connection.cursor()
+                self.assertEqual([row.column_name for row in cursor.columns(table="f")], ["x", "y"])
+                self.assertEqual([row.column_name for row in cursor.primaryKeys("f")], ["x"])
+                self.assertEqual([row.column_name for row in cursor.rowIdColumns("f")], ["x"])
         self.assertEqual(calls, [])
         # Leaving out the rows that fail this condition would make it true.
         lacking = "LEFT JOIN information_schema.columns c USING (table_name) WHERE c.table_name IS NULL"

@@ -12,6 +12,7 @@ from unittest.mock import patch
 BUILD = Path(os.environ["TENON_BUILD"])
 TENON = BUILD / "bin" / "tenon"
 DRIVER = BUILD / "lib" / "libtenonodbc.so"
+IS_SANITIZED = BUILD.name in ("asan", "tsan")
 
 # Only a hang takes this long.
 PATIENCE_SECONDS = 120
