@@ -39,7 +39,7 @@ class RememberedTable final : public Table {
   }
 
   [[nodiscard]] const TableFacts& describe() const override { return facts_; }
-  [[nodiscard]] const Batch& sample() const override { return no_sample_; }
+  [[nodiscard]] Vector sample(size_t /*column*/) const override { return {}; }
 
   [[nodiscard]] std::unique_ptr<Scan> scan(const ScanRequest& request, MemoryAccount& memory) const override {
     const std::scoped_lock lock(mutex_);
@@ -56,7 +56,6 @@ class RememberedTable final : public Table {
 
  private:
   TableFacts facts_;
-  Batch no_sample_;
   RememberedTables::Open open_;
   mutable std::mutex mutex_;
   mutable std::shared_ptr<const Table> opened_;

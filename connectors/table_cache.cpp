@@ -52,7 +52,7 @@ std::shared_ptr<const Table> TableCache::get(const TableDefinition& definition, 
 
   lock.lock();
   entries_.remove_if(is_same);
-  entries_.push_front({definition, stamps, table, table->sample().byte_size()});
+  entries_.push_front({definition, stamps, table});
   trim(1);
   return table;
 }
@@ -63,7 +63,7 @@ void TableCache::trim(size_t least_entries) {
   size_t count = 0;
   uint64_t scratch_bytes = 0;
   entries_.remove_if([&](const Entry& entry) {
-    bytes += entry.bytes;
+    for (auto table = entry.table; table; table = table->corrected()) bytes += table->sample_bytes();
     scratch_bytes += entry.table->scratch_bytes;
     return (++count > least_entries && bytes > most_bytes) ||
            (count > 1 && (count > kMaxEntries || scratch_bytes > kMaxScratchBytes));

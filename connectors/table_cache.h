@@ -26,7 +26,6 @@ class TableCache {
     TableDefinition definition;
     std::vector<FileStamp> stamps;
     std::shared_ptr<const Table> table;
-    size_t bytes;
   };
 
   void trim(size_t least_entries);

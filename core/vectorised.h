@@ -13,7 +13,7 @@ struct Clones<Loop> {
   [[gnu::flatten, gnu::target("arch=x86-64-v4,tune=znver4")]] static Result avx512(Args... args) {
     return Loop(args...);
   }
-  [[gnu::flatten, gnu::target("avx2,bmi,bmi2")]] static Result avx2(Args... args) { return Loop(args...); }
+  [[gnu::flatten, gnu::target("avx2,bmi,bmi2,popcnt")]] static Result avx2(Args... args) { return Loop(args...); }
 
   static Result widest(Args... args) {
     if (__builtin_cpu_supports("avx512bw")) return avx512(args...);

@@ -142,7 +142,7 @@ class Describer {
     } else if (join.is_gate) {
       object["operator"] = "Gate";
     } else {
-      object["algorithm"] = kAlgorithms[static_cast<size_t>(join.algorithm)];
+      object["algorithm"] = join.likeness ? "similarity" : kAlgorithms[static_cast<size_t>(join.algorithm)];
     }
     object["join_type"] = kJoinTypes[static_cast<size_t>(join.type)];
     object["master"] = aliases(*node.children[master], *node.children[1 - master]);
@@ -150,7 +150,15 @@ class Describer {
     add_list(object, "keys", join.keys);
     add_list(object, "conditions", join.conditions);
     for (const plan::KeyFilter& filter : join.key_filters)
-      object[filter.to_source ? "sends_keys_to" : "sieves"].push_back(plan_.columns.name(filter.column));
+      object["sends_keys_to"].push_back(plan_.columns.name(filter.column));
+    for (const plan::Sieve& sieve : join.sieves) {
+      if (sieve.columns.size() == 1 &&
+          std::ranges::count(join.key_filters, sieve.columns[0], &plan::KeyFilter::column) > 0)
+        continue;
+      std::string names;
+      for (const plan::ColumnId id : sieve.columns) names += (names.empty() ? "" : " with ") + plan_.columns.name(id);
+      object["sieves"].push_back(names);
+    }
     if (join.mark_condition) object["mark"] = text(join.mark_condition);
     object["reason"] =
         is_swapped(node) ? "the master is the input that ended first, against the estimates; hash" : join.reason;
@@ -194,6 +202,7 @@ class Describer {
     if constexpr (requires { op.shared; }) object["name"] = op.shared->name;
     if constexpr (std::is_same_v<Op, plan::Sort>) {
       if (op.limit) object["first"] = *op.limit;
+      if (op.cut_column) object["cuts_off"] = plan_.columns.name(*op.cut_column);
       if (op.rank) object["operator"] = "Rank";
       if (op.rank) object["first_of_each_group"] = op.rank->count;
     }

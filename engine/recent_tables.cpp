@@ -11,7 +11,7 @@ class RememberingTable final : public connectors::Table {
   }
 
   [[nodiscard]] const connectors::TableFacts& describe() const override { return table_->describe(); }
-  [[nodiscard]] const Batch& sample() const override { return table_->sample(); }
+  [[nodiscard]] Vector sample(size_t column) const override { return table_->sample(column); }
   [[nodiscard]] std::unique_ptr<connectors::Scan> scan(const connectors::ScanRequest& request,
                                                        MemoryAccount& memory) const override {
     return table_->scan(request, memory);

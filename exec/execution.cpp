@@ -7,15 +7,15 @@ namespace tenon::exec {
 
 // A round of a recursive query already runs on a worker, which must not wait for others.
 Execution::Execution(Environment& environment, const plan::Node& root, const plan::ColumnIds& columns,
-                     const WorkTables& work_tables)
+                     const WorkTables& work_tables, KeptSides* kept_sides)
     : environment_(environment),
       scheduler_({.threads = environment.workers(),
                   .pool_threads = environment.statement().settings.pool_threads,
                   .on_caller = environment.is_small() || &root != environment.plan().root.get(),
                   .timed = environment.options().timed,
                   .statement = environment.statement()}) {
-  PipelineBuilder builder(environment, scheduler_, work_tables);
-  result_.emplace(builder.open_channel(root, environment.plan().columns.refs(columns)));
+  PipelineBuilder builder(environment, scheduler_, work_tables, kept_sides);
+  result_.emplace(builder.open_root(root, environment.plan().columns.refs(columns)));
   must_drain_ = builder.verifies_order();
 }
 

@@ -2,7 +2,6 @@
 #include "cache/type_record.h"
 #include "exec/lookup/lookup.h"
 #include "exec/pipeline_builder.h"
-#include "exec/scan/key_collector.h"
 #include "exec/streaming/sources.h"
 #include "plan/tree.h"
 
@@ -19,6 +18,7 @@ Pipeline& PipelineBuilder::build(const Node& node, const plan::Join& join) {
   }
   JoinLayout layout(node, environment_.plan().columns);
   if (join.lookup) return build_lookup(node, std::move(layout));
+  if (join.keeps_right && kept_sides_ != nullptr) return build_kept_joiner(node, std::move(layout));
   const Node& master = *node.children[join.master];
   const Node& detail = *node.children[1 - join.master];
   const Exprs& master_columns = layout.inputs[join.master];
@@ -42,10 +42,10 @@ Pipeline& PipelineBuilder::build(const Node& node, const plan::Join& join) {
     return start_pipeline(
         node, make_merge_joiner(std::move(options), order, std::move(master_input), open(detail, detail_columns)));
   }
-  JoinerParts parts = make_loop_joiner(std::move(options), std::move(layout.range));
+  JoinerParts parts = make_loop_joiner(std::move(options), std::move(layout.range), layout.alike);
   Meter* meter = &environment_.meter(node);
   Pipeline& master_pipeline = build_projected(master, master_columns);
-  collect_keys(join, master_columns, master_pipeline);
+  key_sending_.collect(node, master_pipeline);
   master_pipeline.parts.push_back({std::move(parts.master), meter});
   Pipeline& pipeline = build_projected(detail, detail_columns);
   pipeline.parts.push_back({std::move(parts.detail), meter});
@@ -53,44 +53,19 @@ Pipeline& PipelineBuilder::build(const Node& node, const plan::Join& join) {
   return pipeline;
 }
 
-void PipelineBuilder::collect_keys(const plan::Join& join, const Exprs& columns, Pipeline& master) {
-  const auto position_of = [&](const plan::KeyFilter& filter) -> size_t {
-    return std::ranges::find_if(columns, [&](const auto& each) { return expression::same(*each, *filter.master); }) -
-           columns.begin();
-  };
-  const auto collect = [&]<typename Keys>(std::shared_ptr<Keys> shared) {
-    master.parts.push_back({make_operator<KeyCollector<Keys>>(shared)});
-    return shared;
-  };
-  std::vector<size_t> listed;
-  for (const plan::KeyFilter& filter : join.key_filters) {
-    if (filter.lists) listed.push_back(position_of(filter));
-  }
-  const std::shared_ptr<MasterKeyList> list =
-      listed.empty() ? nullptr : collect(std::make_shared<MasterKeyList>(listed));
-  size_t key_in_list = 0;
-  for (const plan::KeyFilter& filter : join.key_filters) {
-    SentKeys sent{filter.waits ? &master : nullptr};
-    if (filter.to_source) sent.source.keys = collect(std::make_shared<MasterKeys>(filter, position_of(filter)));
-    if (filter.lists) std::tie(sent.source.list, sent.source.key_in_list) = std::pair(list, key_in_list++);
-    if (filter.sieves) sent.sieve = collect(std::make_shared<KeySieve>(position_of(filter)));
-    sent_keys_.emplace(filter.column, std::move(sent));
-  }
-}
-
 Pipeline& PipelineBuilder::build_hash_joiner(const Node& node, const JoinLayout& layout, JoinerOptions options) {
   // A detail that has started holds its buffers for as long as its master takes.
   constexpr size_t kMostWaitingDetails = 3;
   const plan::Join& join = *node.as<plan::Join>();
   const Node& master = *node.children[join.master];
-  const bool side_by_side = !environment_.is_small() && waiting_details_++ < kMostWaitingDetails &&
-                            std::ranges::none_of(join.key_filters, &plan::KeyFilter::waits);
+  const bool side_by_side = !environment_.is_small() && waiting_details_++ < kMostWaitingDetails;
   Pipeline& master_pipeline = build_projected(master, layout.inputs[join.master]);
   waiting_details_ -= environment_.is_small() ? 0 : 1;
-  collect_keys(join, layout.inputs[join.master], master_pipeline);
+  key_sending_.collect(node, master_pipeline);
   Pipeline& pipeline = build_projected(*node.children[1 - join.master], layout.inputs[1 - join.master]);
   if (side_by_side) {
     options.start_master = [&scheduler = scheduler_, &master_pipeline] { scheduler.request(master_pipeline); };
+    options.on_swap = key_sending_.releaser(node);
     options.starts_with_detail = !std::exchange(pipeline.has_master_beside, true);
   } else {
     pipeline.dependencies.push_back(&master_pipeline);
@@ -101,6 +76,22 @@ Pipeline& PipelineBuilder::build_hash_joiner(const Node& node, const JoinLayout&
                           : make_hash_joiner(std::move(options));
   master_pipeline.parts.push_back({std::move(parts.master), &meter});
   pipeline.parts.push_back({std::move(parts.detail), &meter});
+  return pipeline;
+}
+
+// A Lookup's cache serves any number of probes, and in part from its files if it must.
+Pipeline& PipelineBuilder::build_kept_joiner(const Node& node, JoinLayout layout) {
+  std::shared_ptr<LookupCache>& cache = (*kept_sides_)[&node];
+  Meter& meter = environment_.meter(node);
+  if (!cache || !cache->is_built()) {
+    cache = fill_lookup_cache({.types = expression::types_of(layout.inputs[1]),
+                               .key_count = layout.spec.key_count(),
+                               .room = environment_.room(node, "Joiner"),
+                               .meter = &meter},
+                              *node.children[1], layout.inputs[1]);
+  }
+  Pipeline& pipeline = build_projected(*node.children[0], layout.inputs[0]);
+  pipeline.parts.push_back({make_lookup(std::move(layout.spec), {}, cache), &meter});
   return pipeline;
 }
 
@@ -158,16 +149,22 @@ std::shared_ptr<LookupCache> PipelineBuilder::build_lookup_cache(const Node& nod
     files.memory = nullptr;
     options.persistent_files = std::make_shared<cache::SpillArea>(std::move(files));
   }
+  if (kept_sides_ == nullptr) key_sending_.add_joiners(*table.plan);
+  return fill_lookup_cache(std::move(options), *table.plan, columns);
+}
+
+std::shared_ptr<LookupCache> PipelineBuilder::fill_lookup_cache(LookupCache::Options options, const Node& table,
+                                                                const Exprs& columns) {
   Meter* meter = options.meter;
   auto cache = std::make_shared<LookupCache>(std::move(options));
   Breaker sorter = cache->make_sorter();
-  Pipeline& rows = build_projected(*table.plan, columns);
+  Pipeline& rows = build_projected(table, columns);
   rows.parts.push_back({cache->make_hasher()});
   rows.parts.push_back({std::move(sorter.sink), meter});
   Pipeline& sorted = scheduler_.add_pipeline();
   sorted.source = std::move(sorter.source);
   sorted.dependencies.push_back(&rows);
-  Pipeline& writer = lone_pipeline(cache->make_writer({scheduler_, sorted}), meter);
+  Pipeline& writer = scheduler_.add_lone_pipeline(cache->make_writer({scheduler_, sorted}), meter);
   cache->set_start([&scheduler = scheduler_, &writer] { scheduler.request(writer); });
   return cache;
 }

@@ -21,13 +21,6 @@ using plan::ColumnIds;
 using plan::Exprs;
 using plan::Node;
 
-// The sink of a pipeline whose source does all the work.
-class NoSink final : public Stage {
- public:
-  explicit NoSink(std::monostate& /*state*/) {}
-  Step push(Task& /*task*/, const Batch& /*input*/, Batch& /*output*/) override { return Step::kNeedInput; }
-};
-
 std::vector<size_t> positions_of(const ColumnIds& wanted, const ColumnIds& layout) {
   std::unordered_map<plan::ColumnId, size_t> known;
   for (size_t i = 0; i < layout.size(); ++i) known.emplace(layout[i], i);
@@ -82,6 +75,12 @@ Exprs substituted(Exprs exprs, const plan::Substitution& substitution) {
 
 }  // namespace
 
+ChannelReader PipelineBuilder::open_root(const Node& root, const Exprs& columns) {
+  // A side that is kept must have the rows for every round's keys.
+  if (kept_sides_ == nullptr) key_sending_.add_joiners(root);
+  return open_channel(root, columns);
+}
+
 ChannelReader PipelineBuilder::open_channel(const Node& node, const Exprs& columns) {
   return {scheduler_, build_projected(node, columns)};
 }
@@ -110,14 +109,6 @@ Pipeline& PipelineBuilder::start_pipeline(const Node& node, std::unique_ptr<Sour
   return pipeline;
 }
 
-Pipeline& PipelineBuilder::lone_pipeline(std::unique_ptr<Source> source, Meter* meter) {
-  Pipeline& pipeline = scheduler_.add_pipeline();
-  pipeline.source = std::move(source);
-  pipeline.source_meter = meter;
-  pipeline.parts.push_back({make_operator<NoSink>(std::make_shared<std::monostate>())});
-  return pipeline;
-}
-
 Pipeline& PipelineBuilder::append(const Node& node, std::unique_ptr<Operator> op) {
   Pipeline& pipeline = build(*node.children[0]);
   pipeline.parts.push_back({std::move(op), &environment_.meter(node)});
@@ -136,14 +127,9 @@ Pipeline& PipelineBuilder::build(const Node& node, const plan::Scan& scan) {
   static_cast<void>(environment_.memory(node, fmt::format("reading \"{}\"", scan.name)));
   ScanOptions options{environment_.meter(node), *environment_.options().progress, environment_.statement().cancellation,
                       environment_.options().rejects};
-  std::vector<Pipeline*> masters;
-  for (size_t column = 0; column < scan.ids.size(); ++column) {
-    while (const auto sent = sent_keys_.extract(scan.ids[column])) {
-      const auto& [awaited, source, sieve] = sent.mapped();
-      if (awaited != nullptr) masters.push_back(awaited);
-      if (source.keys) options.master_keys.emplace_back(source).column = column;
-      if (sieve) options.sieves.emplace_back(column, sieve);
-    }
+  std::vector<Pipeline*> masters = key_sending_.deliver(scan, options);
+  for (size_t column = 0; column < scan.ids.size() && !top_values_.empty(); ++column) {
+    if (auto top = top_values_.extract(scan.ids[column])) options.top_values.emplace(column, std::move(top.mapped()));
   }
   Pipeline& pipeline = start_pipeline(node, make_table_scan(node, std::move(options)));
   pipeline.dependencies = std::move(masters);
@@ -252,7 +238,14 @@ Pipeline& PipelineBuilder::build(const Node& node, const plan::Sort& sort) {
   auto [keys, directions] = split_keys(sort_keys, input);
   SorterSpec spec{std::move(keys), std::move(directions), with_positions(refs(node.output), input), sort.limit,
                   sort.rank};
-  return break_pipeline(node, build_projected(*node.children[0], before.exprs),
+  std::shared_ptr<TopValues> top;
+  if (sort.limit && *sort.limit > 0 && *sort.limit <= TopValues::kMostCount && !spec.keys.empty() &&
+      spec.keys[0]->is_column())
+    top = std::make_shared<TopValues>(spec.keys[0]->column, spec.directions[0], *sort.limit);
+  if (top && sort.cut_column) top_values_[*sort.cut_column] = top;
+  Pipeline& rows = build_projected(*node.children[0], before.exprs);
+  if (top) rows.parts.push_back({make_top_filter(std::move(top))});
+  return break_pipeline(node, rows,
                         make_sorter(std::move(spec), environment_.room(node, sort.rank ? "Rank" : "Sorter")));
 }
 
@@ -294,12 +287,12 @@ Pipeline& PipelineBuilder::build(const Node& node, const plan::SharedRead& read)
   Shared& shared = shared_[read.shared.get()];
   if (!shared.batches && !shared.fork) {
     const cache::CacheRoom room = environment_.room(node, "SharedRead");
-    ChannelReader rows = open_channel(plan, refs(plan.output));
+    ChannelReader rows = open_root(plan, refs(plan.output));
     if (read.shared->use == plan::SharedPlan::Use::kStreamed) {
       shared.fork = std::make_shared<Fork>(std::move(rows), room);
     } else {
       shared.batches = std::make_shared<cache::BatchCache>(room);
-      shared.filler = &lone_pipeline(make_cache_filler(shared.batches, std::move(rows)));
+      shared.filler = &scheduler_.add_lone_pipeline(make_cache_filler(shared.batches, std::move(rows)));
     }
   }
   ColumnIds columns;

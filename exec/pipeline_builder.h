@@ -4,7 +4,7 @@
 #include "exec/joiner/join_layout.h"
 #include "exec/lookup/lookup_cache.h"
 #include "exec/pipeline/breaker.h"
-#include "exec/scan/table_scan.h"
+#include "exec/scan/key_sending.h"
 #include "exec/streaming/fork.h"
 
 namespace tenon::exec {
@@ -12,14 +12,19 @@ namespace tenon::exec {
 // Cuts a plan into pipelines.
 class PipelineBuilder {
  public:
-  PipelineBuilder(Environment& environment, Scheduler& scheduler, const WorkTables& work_tables)
-      : environment_(environment), scheduler_(scheduler), work_tables_(work_tables) {}
+  PipelineBuilder(Environment& environment, Scheduler& scheduler, const WorkTables& work_tables, KeptSides* kept_sides)
+      : environment_(environment),
+        scheduler_(scheduler),
+        work_tables_(work_tables),
+        kept_sides_(kept_sides),
+        key_sending_(environment.plan().columns, scheduler) {}
 
-  // The values of `columns` for each row of `node`.
-  [[nodiscard]] ChannelReader open_channel(const plan::Node& node, const plan::Exprs& columns);
+  // The values of `columns` for each row of a plan.
+  [[nodiscard]] ChannelReader open_root(const plan::Node& root, const plan::Exprs& columns);
   [[nodiscard]] bool verifies_order() const { return verifies_order_; }
 
  private:
+  [[nodiscard]] ChannelReader open_channel(const plan::Node& node, const plan::Exprs& columns);
   // Each returns a pipeline without a sink, whose batches are node.output.
   Pipeline& build(const plan::Node& node);
   Pipeline& build(const plan::Node& node, const plan::Scan& scan);
@@ -40,17 +45,16 @@ class PipelineBuilder {
   Pipeline& build(const plan::Node& node, const plan::WorkTable& table);
 
   Pipeline& build_hash_joiner(const plan::Node& node, const JoinLayout& layout, JoinerOptions options);
-  // Has the scans in the join's detail, which is not yet built, take keys from the master's `columns`.
-  void collect_keys(const plan::Join& join, const plan::Exprs& columns, Pipeline& master);
+  Pipeline& build_kept_joiner(const plan::Node& node, JoinLayout layout);
   Pipeline& build_lookup(const plan::Node& node, JoinLayout layout);
   [[nodiscard]] std::shared_ptr<LookupCache> build_lookup_cache(const plan::Node& node, const plan::Exprs& columns);
+  [[nodiscard]] std::shared_ptr<LookupCache> fill_lookup_cache(LookupCache::Options options, const plan::Node& rows,
+                                                               const plan::Exprs& columns);
 
   // The same, with batches of `columns`.
   Pipeline& build_projected(const plan::Node& node, const plan::Exprs& columns);
   Pipeline& start_pipeline(const plan::Node& node, std::unique_ptr<Source> source);
   Pipeline& break_pipeline(const plan::Node& node, Pipeline& input, Breaker breaker);
-  // One whose source does all the work.
-  Pipeline& lone_pipeline(std::unique_ptr<Source> source, Meter* meter = nullptr);
   Pipeline& append(const plan::Node& node, std::unique_ptr<Operator> op);
   Pipeline& project(Pipeline& pipeline, const plan::ColumnIds& layout, const plan::Exprs& columns);
   [[nodiscard]] plan::Exprs refs(const plan::ColumnIds& ids) const { return environment_.plan().columns.refs(ids); }
@@ -67,18 +71,14 @@ class PipelineBuilder {
     std::shared_ptr<LookupCache> cache;
   };
 
-  struct SentKeys {
-    Pipeline* awaited;  // it, the keys and the sieve may each be null
-    ColumnKeys source;
-    std::shared_ptr<KeySieve> sieve;
-  };
-
   Environment& environment_;
   Scheduler& scheduler_;
   const WorkTables& work_tables_;
+  KeptSides* kept_sides_;
+  KeySending key_sending_;
   std::unordered_map<const plan::SharedPlan*, Shared> shared_;
   std::vector<SharedLookup> lookups_;
-  std::unordered_multimap<plan::ColumnId, SentKeys> sent_keys_;
+  std::unordered_map<plan::ColumnId, std::shared_ptr<const TopValues>> top_values_;  // for Scans that are not yet built
   size_t waiting_details_ = 0;  // that will have been started while the node being built runs
   bool verifies_order_ = false;
 };

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/interrupts.h"
 #include "core/memory.h"
+#include "core/vectorised.h"
 #include "expression/json/field_chain.h"
 #include "vector/selection.h"
 
@@ -51,12 +52,17 @@ void keep_if(Selection& positions, Test test) {
   positions.resize(kept);
 }
 
+// A row is decided once some part is `decisive`.
+void add_part(const uint8_t* values, const uint8_t* nulls, uint8_t decisive, size_t size, uint8_t* __restrict decided) {
+  for (size_t i = 0; i < size; ++i) decided[i] |= (values[i] ^ decisive ^ 1) & (nulls != nullptr ? nulls[i] ^ 1 : 1);
+}
+
 Selection true_rows(const Vector& flags, size_t size) {
   const auto* values = flags.data<uint8_t>();
   const uint8_t* nulls = flags.nulls();
   if (nulls == nullptr) return rows_flagged({values, size});
   std::vector<uint8_t> known(size);
-  std::transform(values, values + size, nulls, known.begin(), std::greater());
+  vectorised<add_part>(values, nulls, 1, size, known.data());
   return rows_flagged(known);
 }
 
@@ -66,7 +72,80 @@ void keep_true(Selection& positions, const Vector& flags) {
   positions = std::move(kept);
 }
 
+// Whether it takes less to compute it for every row than to list those that reach it.
+bool is_quick(const Expr& expr) {
+  constexpr size_t kMostParts = 64;
+  if (expr.can_fail || expr.is_volatile || expr.node_count > kMostParts || expr.kind == Kind::kParameter) return false;
+  const FunctionId id = expr.function_id();
+  const bool is_test = id >= FunctionId::kEqual && id <= FunctionId::kNot && !expr.args[0]->type.has_key();
+  const bool is_widening = id == FunctionId::kCast && expr.type.is_number() && expr.args[0]->type.is_number();
+  return (expr.kind != Kind::kCall || is_test || is_widening) &&
+         std::ranges::all_of(expr.args, [](const ExprPtr& arg) { return is_quick(*arg); });
+}
+
+void settle_parts(uint8_t decisive, size_t size, uint8_t* __restrict decided, uint8_t* __restrict nulls) {
+  for (size_t i = 0; i < size && nulls != nullptr; ++i) nulls[i] &= decided[i] ^ 1;
+  for (size_t i = 0; i < size; ++i) decided[i] ^= decisive ^ 1;
+}
+
+Vector evaluate_all_parts(const Expr& expr, const Frame& frame) {
+  const uint8_t decisive = expr.kind == Kind::kOr ? 1 : 0;
+  Vector result(TypeId::kBoolean, frame.size());
+  auto* decided = result.mutable_data<uint8_t>();
+  std::fill_n(decided, frame.size(), 0);
+  for (const ExprPtr& arg : expr.args) {
+    const Vector flags = evaluate(*arg, frame);
+    vectorised<add_part>(flags.data<uint8_t>(), flags.nulls(), decisive, frame.size(), decided);
+    result.add_nulls_of(flags);
+  }
+  vectorised<settle_parts>(decisive, frame.size(), decided,
+                           result.nulls() != nullptr ? result.mutable_nulls() : nullptr);
+  return result;
+}
+
+template <typename T>
+void copy_where(const uint8_t* flags, const T* values, size_t size, T* __restrict results) {
+  for (size_t i = 0; i < size; ++i) {
+    const T value = values[i];
+    const T before = results[i];
+    results[i] = flags[i] != 0 ? value : before;
+  }
+}
+
+// Each earlier branch overwrites the later ones.
+Vector evaluate_all_branches(const Expr& expr, const Frame& frame) {
+  const size_t size = frame.size();
+  const size_t step = expr.kind == Kind::kCase ? 2 : 1;
+  Vector result = evaluate(*expr.args.back(), frame).compacted();
+  std::vector<uint8_t> chosen(size);
+  const std::vector<uint8_t> no_nulls(size);
+  for (size_t i = expr.args.size() - 1; i > 0; i -= step) {
+    const Vector values = evaluate(*expr.args[i - 1], frame);
+    std::ranges::fill(chosen, 0);
+    if (expr.kind == Kind::kCase) {
+      const Vector flags = evaluate(*expr.args[i - 2], frame);
+      vectorised<add_part>(flags.data<uint8_t>(), flags.nulls(), 1, size, chosen.data());
+    } else {
+      vectorised<add_part>(no_nulls.data(), values.nulls(), 0, size, chosen.data());
+    }
+    visit_width(expr.type.width(), [&]<typename T>() {
+      vectorised<copy_where<T>>(chosen.data(), values.data<T>(), size, result.mutable_data<T>());
+    });
+    if (values.nulls() != nullptr || result.nulls() != nullptr)
+      vectorised<copy_where<uint8_t>>(chosen.data(), values.nulls() != nullptr ? values.nulls() : no_nulls.data(), size,
+                                      result.mutable_nulls());
+  }
+  return result;
+}
+
+bool is_quick_choice(const Expr& expr) {
+  constexpr size_t kMostArguments = 7;
+  return expr.type.storage() != Storage::kText && !expr.type.is_float() && expr.type.width() <= sizeof(int64_t) &&
+         expr.args.size() <= kMostArguments && is_quick(expr);
+}
+
 Vector evaluate_connective(const Expr& expr, const Frame& frame) {
+  if (is_quick(expr)) return evaluate_all_parts(expr, frame);
   const uint8_t decisive = expr.kind == Kind::kOr ? 1 : 0;
   Vector result(TypeId::kBoolean, frame.size());
   auto* values = result.mutable_data<uint8_t>();
@@ -89,6 +168,7 @@ Vector evaluate_connective(const Expr& expr, const Frame& frame) {
 }
 
 Vector evaluate_case(const Expr& expr, const Frame& frame) {
+  if (is_quick_choice(expr)) return evaluate_all_branches(expr, frame);
   Vector result(expr.type, frame.size());
   Selection open = every_row(frame.size());
   for (size_t i = 0; i + 1 < expr.args.size() && !open.empty(); i += 2) {
@@ -104,6 +184,7 @@ Vector evaluate_case(const Expr& expr, const Frame& frame) {
 }
 
 Vector evaluate_coalesce(const Expr& expr, const Frame& frame) {
+  if (is_quick_choice(expr)) return evaluate_all_branches(expr, frame);
   Vector result(expr.type, frame.size());
   Selection open = every_row(frame.size());
   for (const ExprPtr& arg : expr.args) {
@@ -126,8 +207,8 @@ bool is_of_dictionary(const Expr& expr, const Frame& frame) {
   if (expr.sole_column >= Expr::kSeveralColumns || expr.is_column() || expr.is_volatile) return false;
   const Vector& column = frame.batch.columns[expr.sole_column];
   // Comparing a number or a time with a constant takes less than looking the answer up.
-  const bool is_trivial = expr.type.id == TypeId::kBoolean && expr.node_count <= 3 && !expr.can_fail &&
-                          column.type().storage() != Storage::kText;
+  const bool is_trivial = expr.type.id == TypeId::kBoolean && expr.node_count <= 7 &&
+                          column.type().storage() != Storage::kText && is_quick(expr);
   return column.encoding() == Encoding::kDictionary && !is_trivial;
 }
 
@@ -186,7 +267,8 @@ auto compute_some(const Batch& batch, size_t first, size_t& most_rows, Memos* me
 }
 
 Selection select_in(const Expr& condition, const Frame& frame) {
-  if (condition.kind != Kind::kAnd) return true_rows(evaluate(condition, frame), frame.size());
+  if (condition.kind != Kind::kAnd || (condition.sole_column < Expr::kSeveralColumns && is_quick(condition)))
+    return true_rows(evaluate(condition, frame), frame.size());
   Selection rows = every_row(frame.size());
   for (const ExprPtr& part : condition.args) {
     if (!rows.empty()) keep_true(rows, evaluate_at(*part, frame, rows));

@@ -99,7 +99,8 @@ struct RangeBound {
   bool detail_is_open = false;
 };
 
-// The master's values of one key or bound go to the Scan that gives `column`, which skips rows by them.
+// The master's values of one key or bound go to the source of the Scan that gives `column`, which then reads less.
+// That Scan waits for them.
 struct KeyFilter {
   // What every row with a match has in `detail`: one of those values, or at least the least, or at most the greatest.
   enum class Test : uint8_t { kAmong, kAtLeast, kAtMost };
@@ -109,10 +110,23 @@ struct KeyFilter {
   ColumnId column;
   Test test = Test::kAmong;
   bool master_is_open = false;  // as in a RangeBound
-  bool to_source = false;       // which then reads less
   bool lists = false;           // the source also takes more keys than a filter holds, and several keys together
-  bool sieves = false;          // rows that were read, before their other columns are converted
-  bool waits = false;           // the Scan starts only when the master has ended
+};
+
+// The Scan that gives `columns` drops the rows whose values there no row of the master has, before it converts their
+// other columns.
+struct Sieve {
+  Exprs master;
+  ColumnIds columns;
+  bool waits = false;  // the Scan starts only when the master has ended
+};
+
+// Two texts that are alike in every match, which an index of their trigrams finds.
+struct Likeness {
+  ExprPtr left;
+  ExprPtr right;
+  double least_similarity = 0;
+  std::optional<uint32_t> most_edits;  // in its place
 };
 
 struct JoinerProperties {
@@ -159,7 +173,13 @@ struct Join {
   JoinerProperties properties;
   bool master_is_unsure = false;       // so the input that ends first may take its place
   std::optional<size_t> ordered_side;  // of an outer merge: the child whose order its unmatched rows must keep
+  std::optional<Likeness> likeness;    // of a nested loop
+  // Their Scans lie in the detail, or in the master of a Joiner above that joins on the same values.
   std::vector<KeyFilter> key_filters;
+  std::vector<Sieve> sieves;
+  double most_awaited_rows = 0;  // no Scan waits for a master that has more
+  // In a recursive query: the right child is the same in every round, so later rounds share one cache of it.
+  bool keeps_right = false;
   // Of a Lookup. Its right child is a SharedRead, which no pass looks into or moves.
   std::optional<LookupProperties> lookup;
 };
@@ -198,6 +218,7 @@ struct Sort {
   std::vector<SortKey> keys;
   std::optional<uint64_t> limit;  // rows after these will not be read
   std::optional<GroupLimit> rank;
+  std::optional<ColumnId> cut_column;  // of the Scan that can drop the rows whose first key comes too late
 };
 
 struct Limit {

@@ -40,6 +40,7 @@ struct ExprWalker {
   void operator()(Join& join) const {
     each(join.conditions, join.mark_condition, join.guard, join.keys, join.bounds);
     if (join.range_group) each(*join.range_group);
+    if (join.likeness) each(join.likeness->left, join.likeness->right);
   }
   void operator()(Aggregate& aggregate) const { each(aggregate.keys, aggregate.calls); }
   void operator()(Expand& expand) const { each(expand.variants); }
@@ -195,8 +196,7 @@ bool repeats_rows(const Node& node) { return node.as<Series>() != nullptr || nod
 
 bool is_volatile(const Node& node) {
   bool found = false;
-  for_each_node(
-      node, [&](const Node& part) { for_each_expr(part, [&](const ExprPtr& expr) { found |= expr->is_volatile; }); });
+  for_each_node(node, [&](const Node& part) { found |= has_volatile_expr(part); });
   return found;
 }
 
@@ -224,6 +224,18 @@ bool refuses_values(const expression::Expr& expr) {
 
 bool may_refuse_values(const ExprPtr& expr) {
   return expr->can_fail && (refuses_values(*expr) || std::ranges::any_of(expr->args, may_refuse_values));
+}
+
+bool may_refuse_rows(const Node& node) {
+  bool may_refuse = false;
+  for_each_expr(node, [&](const ExprPtr& expr) { may_refuse |= may_refuse_values(expr); });
+  return may_refuse;
+}
+
+bool has_volatile_expr(const Node& node) {
+  bool found = false;
+  for_each_expr(node, [&](const ExprPtr& expr) { found |= expr->is_volatile; });
+  return found;
 }
 
 ExprPtr substitute(const ExprPtr& expr, const Substitution& substitution) {

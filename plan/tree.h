@@ -59,6 +59,9 @@ void change_all_exprs(Node& node, const std::function<void(ExprPtr&)>& change);
 [[nodiscard]] bool refuses_values(const expression::Expr& expr);
 // Whether any of its parts does.
 [[nodiscard]] bool may_refuse_values(const ExprPtr& expr);
+// Whether one of the node's own expressions does.
+[[nodiscard]] bool may_refuse_rows(const Node& node);
+[[nodiscard]] bool has_volatile_expr(const Node& node);
 
 [[nodiscard]] ExprPtr substitute(const ExprPtr& expr, const Substitution& substitution);
 [[nodiscard]] bool reads_any(const ExprPtr& expr, const ColumnSet& columns);

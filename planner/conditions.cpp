@@ -137,6 +137,17 @@ std::array<ColumnSet, 2> split_by_side(const Node& join, ColumnSet columns) {
   return {std::move(left), std::move(columns)};
 }
 
+std::pair<std::vector<JoinKey>, Exprs> split_conditions(const Node& join) {
+  const Exprs& conditions = join.as<Join>()->conditions;
+  const auto [left_columns, right_columns] = split_by_side(join, free_columns(Node{Filter{conditions}}));
+  std::pair<std::vector<JoinKey>, Exprs> parts;
+  for (const ExprPtr& condition : conditions) {
+    std::optional<JoinKey> key = as_key(condition, left_columns, right_columns);
+    key ? parts.first.push_back(*std::move(key)) : parts.second.push_back(condition);
+  }
+  return parts;
+}
+
 std::optional<JoinKey> as_key(const ExprPtr& condition, const ColumnSet& left, const ColumnSet& right) {
   const bool null_safe = condition->is_call(expression::kNotDistinct);
   if ((!null_safe && !condition->is_call("=")) || condition->is_volatile) return std::nullopt;

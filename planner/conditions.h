@@ -18,6 +18,8 @@ void tidy(Exprs& conditions);
 // A comparison between the two sides, perhaps as `x IS NULL OR x <= y`.
 [[nodiscard]] std::optional<RangeBound> as_bound(const ExprPtr& condition, const ColumnSet& master,
                                                  const ColumnSet& detail);
+// A join's equalities between its two sides, and its other conditions.
+[[nodiscard]] std::pair<std::vector<JoinKey>, Exprs> split_conditions(const Node& join);
 // What `known` says of single columns, said again of the columns that `equalities` equate with them.
 [[nodiscard]] Exprs derive_across(const Exprs& equalities, const Exprs& known);
 

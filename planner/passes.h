@@ -3,7 +3,7 @@
 
 #include "expression/predicates.h"
 #include "plan/tree.h"
-#include "planner/statistics.h"
+#include "planner/statistics/statistics.h"
 
 namespace tenon::planner {
 
@@ -14,6 +14,9 @@ using HomeOf = std::function<const std::string*(const Scan&)>;
 
 // Shared plans come before their readers.
 void for_each_root(Plan& plan, const std::function<void(NodePtr&)>& visit);
+
+// Whether some table of the tree lies on a server that can join and group.
+[[nodiscard]] bool reads_a_server(const Node& tree);
 
 // Puts each shared plan that has one reader in that reader's place.
 void inline_shared_plans(Plan& plan);
@@ -29,13 +32,27 @@ void push_down_filters(NodePtr& node, const ColumnTable& columns);
 void push_down_with_ranges(NodePtr& node, const ColumnTable& columns);
 // Moves the conditions on a subquery's outer rows into the shared plan that decorrelate() has made of them.
 void narrow_outer_rows(Plan& plan);
+// Gives each reader its own copy of a shared join that has more rows than its tables.
+void copy_swelling_plans(Plan& plan, Statistics& statistics);
+// Has each shared plan leave out the rows that all its readers would drop.
+void push_into_shared_plans(Plan& plan);
+// Answers count, min and max of a whole table from what its source has on record.
+void answer_from_records(NodePtr& node);
+// Writes `a = b OR both are NULL` as the one equality that it is.
+void join_on_nulls(Node& node);
 // A server can do better with each copy than with what they share, so its tables count only with `on_servers`.
 void share_repeated_groupings(Plan& plan, bool on_servers);
 // Sets every node's `output`, and drops what nothing reads.
 void prune_columns(Plan& plan);
-// Orders inner joins by cost, and sets every node's `estimated_rows`.
+// Orders joins by cost, and sets every node's `estimated_rows`.
 // With `home_of`, tables that one server can join are joined first.
 void order_joins(NodePtr& node, Statistics& statistics, const std::vector<JoinHint>& hints, const HomeOf& home_of);
+// Rewrites the joins that would try every pair of rows, where keys can be made for them.
+void make_join_keys(NodePtr& node, ColumnTable& columns, Statistics& statistics);
+// Where repeated rows change nothing, a join that gives no column of one side becomes a semi join.
+void avoid_repeats(Node& node);
+// Groups rows below the joins and grouping sets of an Aggregate, where that leaves far fewer.
+void group_below_joins(NodePtr& node, ColumnTable& columns, Statistics& statistics);
 // Chooses each Joiner's algorithm and master, and uses the orders that come of them.
 class JoinerChooser {
  public:
@@ -59,7 +76,11 @@ class JoinerChooser {
   const Settings& settings_;
   std::vector<bool> applied_;
 };
-// Gives sources the conditions that they can apply, and masters' keys.
+// Marks the Joiners of recursive queries that have the same side in every round.
+void keep_fixed_sides(Node& node);
+// Sends each master's keys to the Scans that can drop rows by them.
+void send_keys(Node& root, Statistics& statistics);
+// Gives sources the conditions that they can apply.
 void push_into_sources(Node& node);
 void limit_sorts(Node& node);
 void share_scans(Node& node, ColumnTable& columns);

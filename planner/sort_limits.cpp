@@ -1,4 +1,5 @@
 // Tells each Sort which of its rows will be read: the first of all, or the first of each group.
+#include "planner/origins.h"
 #include "planner/passes.h"
 
 namespace tenon::planner {
@@ -42,7 +43,12 @@ void limit_groups(const Filter& filter, Node& below) {
 void limit_sorts(Node& node) {
   const auto* limit = node.as<Limit>();
   Sort* sort = limit != nullptr && limit->count && limit->ties.empty() ? node.children[0]->as<Sort>() : nullptr;
-  if (sort != nullptr) sort->limit = *limit->count + limit->offset;
+  if (sort != nullptr) {
+    sort->limit = *limit->count + limit->offset;
+    const std::optional<ValueOrigin> origin =
+        sort->keys.empty() ? std::nullopt : find_own_origin(*node.children[0]->children[0], sort->keys[0].expr);
+    if (origin && origin->value->is_column() && !origin->is_cached) sort->cut_column = origin->column;
+  }
   if (const auto* filter = node.as<Filter>()) limit_groups(*filter, *node.children[0]);
   for (const NodePtr& child : node.children) limit_sorts(*child);
 }

@@ -16,11 +16,4 @@ struct ConstantTest {
 [[nodiscard]] std::optional<connectors::Filter> as_source_filter(const plan::ExprPtr& condition,
                                                                  const plan::Scan& scan);
 
-// The keys and bounds of a hash or range Joiner that are worth sending to a scan in its detail. Its master has been
-// chosen.
-[[nodiscard]] std::vector<plan::KeyFilter> find_key_filters(const plan::Node& join);
-
-// Whether the value is a column that its Scan is told to give only where it is not NULL.
-[[nodiscard]] bool is_scanned_without_nulls(const plan::Node& node, const plan::ExprPtr& value);
-
 }  // namespace tenon::planner

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include <limits>
 #include "core/cancellation.h"
 #include "core/memory.h"
 #include "vector/vector.h"
@@ -58,6 +59,23 @@ struct TableFacts {
   std::vector<std::string> notes;    // for the user, on guesses that were made in reading it
   std::vector<ColumnTraits> traits;  // by column, or none at all
   bool takes_any_column = false;     // it has no row, and names no column
+  bool has_exact_rows = false;       // estimated_rows is what a scan would give
+};
+
+// What a source has on record of one column's values, as a Parquet file has in its footer.
+struct ColumnSummary {
+  std::optional<Value> least;
+  std::optional<Value> greatest;
+  std::optional<double> nulls;
+  std::optional<double> text_bytes;  // of a usual value
+  bool is_exact = false;             // in its bounds and NULLs; it then lacks bounds only if it has no value
+  bool is_clustered = false;         // like values lie together, so a sample of a few places misses most
+};
+
+// Between which numbers that of a column's distinct values lies.
+struct DistinctBounds {
+  double least = 1;
+  double most = std::numeric_limits<double>::infinity();
 };
 
 // A table as its source names it. The schema is empty where the source has none.
@@ -98,6 +116,8 @@ struct Filter {
   Value value;
   std::vector<Value> values;  // of kIn, in place of `value`; never none
 
+  bool is_sorted = false;  // `values` ascend
+
   [[nodiscard]] std::span<const Value> operands() const {
     return comparison == Comparison::kIn ? values : std::span(&value, comparison < Comparison::kIsNull ? 1 : 0);
   }
@@ -115,6 +135,14 @@ struct KeyList {
 // kLoose: the source may return extra rows, never too few, so Tenon applies the filter again.
 enum class Support : uint8_t { kNone, kLoose, kExact };
 
+// Only the rows that come first by one column are wanted, and how far those reach narrows as they are read.
+struct Cutoff {
+  size_t column = 0;
+  bool descending = false;
+  bool keeps_nulls = false;
+  std::function<std::optional<Value>()> last_wanted;  // thread-safe; nothing while any value may be
+};
+
 struct ScanRequest {
   std::vector<size_t> columns;  // may be empty, for count(*)
   std::vector<Filter> filters;  // none that is kNone
@@ -123,6 +151,7 @@ struct ScanRequest {
   std::shared_ptr<const Cancellation> cancellation;
   Rejects* rejects = nullptr;      // without it, a bad row is always an error
   std::vector<KeyList> key_lists;  // only those that it supports
+  std::optional<Cutoff> cutoff;    // the source may ignore it, or give its morsels in another order for it
 };
 
 // One worker's view of a Scan. Calls may come from different threads, but one at a time, and a Reader may be left
@@ -164,11 +193,14 @@ class Table {
   uint64_t scratch_bytes = 0;  // on disk, in copies of its files
   uint64_t sampled_bytes = 0;  // of the text whose types come from a sample
   [[nodiscard]] virtual const TableFacts& describe() const = 0;
-  // Up to kBatchRows rows from all over the table, with every column, for estimates. A bad value is NULL here.
-  [[nodiscard]] virtual const Batch& sample() const = 0;
+  // The column in up to kBatchRows rows from all over the table, for estimates. Every column has the same rows, or
+  // none. A bad value is NULL here.
+  [[nodiscard]] virtual Vector sample(size_t column) const = 0;
+  [[nodiscard]] virtual size_t sample_bytes() const { return 0; }
   // These two may ask the source, where it keeps better figures than describe() and sample() give.
   [[nodiscard]] virtual double estimated_rows() const { return describe().estimated_rows; }
-  [[nodiscard]] virtual std::optional<double> distinct_values(size_t /*column*/) const { return std::nullopt; }
+  [[nodiscard]] virtual DistinctBounds distinct_values(size_t /*column*/) const { return {}; }
+  [[nodiscard]] virtual ColumnSummary summary(size_t /*column*/) const { return {}; }
   [[nodiscard]] virtual Support support(const Filter& /*filter*/) const { return Support::kNone; }
   // Whether filters on the column spare it reading rows, so that a join's keys are worth waiting for.
   [[nodiscard]] virtual bool can_skip_by(size_t /*column*/) const { return false; }
@@ -202,6 +234,11 @@ class Table {
 
 // The detail of the error for a value that check_types would make room for.
 inline constexpr std::string_view kTypeWasInferred = "The type was inferred from a sample of the file.";
+
+// For a table that has the same rows of all its columns at hand, or none.
+[[nodiscard]] inline Vector sampled_column(const Batch& sample, size_t column) {
+  return sample.size == 0 ? Vector() : sample.columns[column];
+}
 
 [[nodiscard]] inline std::vector<size_t> all_columns(const Table& table) {
   std::vector<size_t> all(table.describe().columns.size());

@@ -48,9 +48,35 @@ bool ValueRange::may_pass(const Filter& filter) const {
     case Comparison::kLessEqual: return !least || !comes_before(filter.value, *least);
     case Comparison::kGreater: return may_have_nan || !greatest || comes_before(filter.value, *greatest);
     case Comparison::kGreaterEqual: return may_have_nan || !greatest || !comes_before(*greatest, filter.value);
-    case Comparison::kIn: return std::any_of(filter.values.begin(), filter.values.end(), may_hold);
+    case Comparison::kIn: {
+      if (!filter.is_sorted || may_have_nan || !least) return std::ranges::any_of(filter.values, may_hold);
+      const auto first = std::ranges::lower_bound(filter.values, *least, comes_before);
+      return first != filter.values.end() && may_hold(*first);
+    }
     default: return true;
   }
+}
+
+bool ValueRange::may_pass(const Cutoff& cutoff) const {
+  const std::optional<Value> last = cutoff.last_wanted();
+  return !last || (cutoff.keeps_nulls && may_have_nulls) ||
+         may_pass(Filter{cutoff.column, cutoff.descending ? Comparison::kGreaterEqual : Comparison::kLessEqual, *last});
+}
+
+ColumnSummary combined(const ColumnSummary& first, const ColumnSummary& second) {
+  ColumnSummary both = first;
+  both.is_exact &= second.is_exact;
+  both.nulls = first.nulls && second.nulls ? std::optional(*first.nulls + *second.nulls) : std::nullopt;
+  if (!second.least || !second.greatest) {
+    if (!second.is_exact) both.least = both.greatest = std::nullopt;
+  } else if (first.least && first.greatest) {
+    both.is_clustered = !comes_before(*second.least, *first.greatest) || !comes_before(*first.least, *second.greatest);
+    both.least = std::min(*first.least, *second.least, comes_before);
+    both.greatest = std::max(*first.greatest, *second.greatest, comes_before);
+  } else if (first.is_exact) {
+    std::tie(both.least, both.greatest) = std::pair(second.least, second.greatest);
+  }
+  return both;
 }
 
 }  // namespace tenon::connectors

@@ -15,7 +15,11 @@ struct ValueRange {
   static ValueRange of(const Value& only);
   // False only if no row of the part passes.
   [[nodiscard]] bool may_pass(const Filter& filter) const;
+  [[nodiscard]] bool may_pass(const Cutoff& cutoff) const;
 };
+
+// Of the rows of two parts of a table together.
+[[nodiscard]] ColumnSummary combined(const ColumnSummary& first, const ColumnSummary& second);
 
 // The least and the greatest. Nothing where all are NULL.
 [[nodiscard]] std::optional<std::pair<Value, Value>> bounds_of(const Vector& values);

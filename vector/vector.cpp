@@ -30,6 +30,10 @@ void gather(uint8_t* __restrict to, const uint8_t* from, Rows rows) {
   for (size_t i = 0; i < rows.size(); ++i) copy_value<T>(to, i, from, rows[i]);
 }
 
+void add_flags(const uint8_t* from, size_t size, uint8_t* __restrict to) {
+  for (size_t row = 0; row < size; ++row) to[row] |= from[row];
+}
+
 // Every batch is measured on its way to a sink, so this reads four texts at once. A text's size is its first four
 // bytes.
 size_t sum_long_sizes(const Text* texts, size_t count) {
@@ -223,9 +227,9 @@ void Vector::point_to(size_t row, Item item) {
 
 void Vector::add_nulls_of(const Vector& other) {
   if (!other.nulls_) return;
-  uint8_t* __restrict to = mutable_nulls();
-  const uint8_t* from = other.nulls();
-  for (size_t row = 0, size = size_; row < size; ++row) to[row] |= from[row];
+  if (nulls_) return vectorised<add_flags>(other.nulls(), size_, nulls_.get());
+  nulls_ = allocate_bytes(size_);
+  std::memcpy(nulls_.get(), other.nulls(), size_);
 }
 
 void Vector::scatter(const Vector& source, Rows rows) {

@@ -75,6 +75,10 @@ class UnitedScan final : public Scan {
       filter.column = *position;
       if (part.table->support(filter) != Support::kNone) own.filters.push_back(std::move(filter));
     }
+    if (const std::optional<size_t> position = request_.cutoff ? part.positions[request_.cutoff->column] : std::nullopt;
+        position && part.table->describe().columns[*position].type == source_.columns[request_.cutoff->column].type) {
+      own.cutoff.emplace(*request_.cutoff).column = *position;
+    }
     for (const size_t column : request_.columns) {
       opened->positions.push_back(part.positions[column] ? std::optional(own.columns.size()) : std::nullopt);
       if (part.positions[column]) own.columns.push_back(*part.positions[column]);

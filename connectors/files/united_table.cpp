@@ -8,7 +8,9 @@
 #include "core/in_parallel.h"
 #include "core/interrupts.h"
 #include "formats/text/columns.h"
+#include "source/lazy_sample.h"
 #include "source/source_names.h"
+#include "source/value_range.h"
 
 namespace tenon::connectors::files {
 namespace {
@@ -30,12 +32,29 @@ class UnitedTable final : public Table {
       parts_.emplace(file, std::make_shared<Part>(*members_, file, table, facts_.columns));
       scratch_bytes += table->scratch_bytes;
     }
-    take_sample();
     facts_.orderings = text::orderings_of(shape_.sorted_by, column_names(facts_.columns), shape_.source);
   }
 
   [[nodiscard]] const TableFacts& describe() const override { return facts_; }
-  [[nodiscard]] const Batch& sample() const override { return sample_; }
+  [[nodiscard]] Vector sample(size_t column) const override {
+    return sample_.get(column, [&] { return take_sample(column); });
+  }
+  [[nodiscard]] size_t sample_bytes() const override {
+    size_t bytes = sample_.byte_size();
+    for (const auto& [file, table] : kept_) bytes += table->sample_bytes();
+    return bytes;
+  }
+  // Only while every file is at hand.
+  [[nodiscard]] ColumnSummary summary(size_t column) const override {
+    if (parts_.size() < file_count()) return {};
+    std::optional<ColumnSummary> all;
+    for (const auto& [file, part] : parts_) {
+      const std::optional<size_t> own = part->positions[column];
+      if (!own || part->table->describe().columns[*own].type != facts_.columns[column].type) return {};
+      all = all ? combined(*all, part->table->summary(*own)) : part->table->summary(*own);
+    }
+    return all.value_or(ColumnSummary());
+  }
   [[nodiscard]] Support support(const Filter& filter) const override {
     return can_skip_by(filter.column) ? Support::kLoose : Support::kNone;
   }
@@ -161,13 +180,14 @@ class UnitedTable final : public Table {
     size_t kept_columns = 0;
     size_t kept_copies = 0;
     size_t notes = 0;
-    facts_.takes_any_column = true;
+    facts_.takes_any_column = facts_.has_exact_rows = true;
     for (size_t file = 0; file < file_count();) {
       for (const auto& table : open_together(file, std::min(kOpenTogether, file_count() - file))) {
         const TableFacts& own = table->describe();
         united.add_file(file, *table);
         facts_.estimated_rows += own.estimated_rows;
         facts_.takes_any_column &= own.takes_any_column;
+        facts_.has_exact_rows &= own.has_exact_rows;
         for (const std::string& note : own.notes) {
           if (++notes <= kMostNotes) facts_.notes.push_back(note);
         }
@@ -218,27 +238,24 @@ class UnitedTable final : public Table {
     is_checked_ = std::vector<std::atomic<bool>>(names.size());
   }
 
-  void take_sample() {
-    std::vector<Batch> samples;
+  [[nodiscard]] Vector take_sample(size_t column) const {
+    std::vector<Vector> samples;
     for (const auto& [file, part] : parts_) {
-      const Batch& own = part->table->sample();
-      if (own.size == 0) continue;
-      Batch& batch = samples.emplace_back(Batch{.size = own.size});
-      for (size_t i = 0; i < facts_.columns.size(); ++i) {
-        batch.columns.push_back(Vector::constant(part->constants[i], own.size));
-        try {
-          if (part->positions[i])
-            batch.columns.back() = to_united_type(own.columns[*part->positions[i]], facts_.columns[i], part->shown);
-        } catch (const Error&) {
-          // A statement that reads the column reports it.
-        }
+      if (!is_sampled(file) || part->table->describe().columns.empty()) continue;
+      const Vector own = part->table->sample(part->positions[column].value_or(0));
+      if (own.size() == 0) continue;
+      Vector& values = samples.emplace_back(Vector::constant(part->constants[column], own.size()));
+      try {
+        if (part->positions[column]) values = to_united_type(own, facts_.columns[column], part->shown);
+      } catch (const Error&) {
+        // A statement that reads the column reports it.
       }
     }
-    if (samples.empty()) return;
-    const Batch all = Batch::concatenate(samples);
-    Selection chosen(std::min(all.size, kBatchRows));
-    for (size_t i = 0; i < chosen.size(); ++i) chosen[i] = i * all.size / chosen.size();
-    sample_ = all.take(chosen).compacted();
+    if (samples.empty()) return {};
+    const Vector all = Vector::concatenate(facts_.columns[column].type, samples);
+    Selection chosen(std::min(all.size(), kBatchRows));
+    for (size_t i = 0; i < chosen.size(); ++i) chosen[i] = i * all.size() / chosen.size();
+    return all.take(chosen).compacted();
   }
 
   std::shared_ptr<const Members> members_;
@@ -249,7 +266,7 @@ class UnitedTable final : public Table {
   std::vector<UnitedColumns::Tally> tallies_;
   std::vector<bool> is_constant_;
   TableFacts facts_;
-  Batch sample_;
+  LazySample sample_;
   mutable std::vector<std::atomic<bool>> is_checked_;
   mutable std::atomic<bool> are_ends_checked_ = false;
   mutable std::mutex check_mutex_;

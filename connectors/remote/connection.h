@@ -33,6 +33,7 @@ struct Index {
 struct Counts {
   std::optional<double> rows;
   std::map<std::string, double> distinct_values;  // by column
+  std::map<std::string, double> null_shares;
 };
 
 // How a table is read through several connections.

@@ -294,18 +294,24 @@ const Counts& SqlTable::counts() const {
 
 double SqlTable::estimated_rows() const { return counts().rows.value_or(facts_.estimated_rows); }
 
-std::optional<double> SqlTable::distinct_values(size_t column) const {
+DistinctBounds SqlTable::distinct_values(size_t column) const {
   const std::map<std::string, double>& known = counts().distinct_values;
   const auto found = known.empty() ? known.end() : known.find(source_names_[column]);
-  return found == known.end() ? std::nullopt : std::optional(found->second);
+  return found == known.end() ? DistinctBounds() : DistinctBounds{found->second, found->second};
 }
 
-const Batch& SqlTable::sample() const {
-  if (!sources_.empty() && !select_.alias.empty()) return sources_[0]->sample();
+ColumnSummary SqlTable::summary(size_t column) const {
+  const std::map<std::string, double>& known = counts().null_shares;
+  const auto found = known.empty() ? known.end() : known.find(source_names_[column]);
+  return found == known.end() ? ColumnSummary() : ColumnSummary{.nulls = found->second * estimated_rows()};
+}
+
+Vector SqlTable::sample(size_t column) const {
+  if (!sources_.empty() && !select_.alias.empty()) return sources_[0]->sample(column);
   std::call_once(sampled_, [&] {
     if (relation_.sampling) sample_ = fetch_sample();
   });
-  return sample_;
+  return sampled_column(sample_, column);
 }
 
 Batch SqlTable::fetch_sample() const {

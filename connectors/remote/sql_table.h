@@ -60,9 +60,10 @@ class SqlTable final : public Table {
            double estimated_rows);
 
   [[nodiscard]] const TableFacts& describe() const override { return facts_; }
-  [[nodiscard]] const Batch& sample() const override;
+  [[nodiscard]] Vector sample(size_t column) const override;
   [[nodiscard]] double estimated_rows() const override;
-  [[nodiscard]] std::optional<double> distinct_values(size_t column) const override;
+  [[nodiscard]] DistinctBounds distinct_values(size_t column) const override;
+  [[nodiscard]] ColumnSummary summary(size_t column) const override;
   [[nodiscard]] Support support(const Filter& filter) const override;
   [[nodiscard]] bool can_skip_by(size_t column) const override;
   [[nodiscard]] bool takes_key_lists() const override;

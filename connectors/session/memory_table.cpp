@@ -75,9 +75,9 @@ Batch MemoryTable::load(size_t chunk) const {
   return rows;
 }
 
-const Batch& MemoryTable::sample() const {
+Vector MemoryTable::sample(size_t wanted) const {
   const std::scoped_lock lock(sample_mutex_);
-  if (sample_) return *sample_;
+  if (sample_) return sampled_column(*sample_, wanted);
   // Each chunk may have to be read from a file.
   constexpr size_t kMostChunks = 128;
   const size_t chunk_step = chunks_.size() / kMostChunks + 1;
@@ -90,7 +90,7 @@ const Batch& MemoryTable::sample() const {
     next -= std::min(next, chunks_[chunk].size());
     if (!rows.empty()) parts.push_back(step == 1 ? load(chunk).take(rows) : load(chunk).take(rows).compacted());
   }
-  return sample_.emplace(Batch::concatenate(parts));
+  return sampled_column(sample_.emplace(Batch::concatenate(parts)), wanted);
 }
 
 std::unique_ptr<Scan> MemoryTable::scan(const ScanRequest& request, MemoryAccount& /*memory*/) const {

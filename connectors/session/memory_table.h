@@ -18,7 +18,7 @@ class MemoryTable final : public Table {
   static std::shared_ptr<const Table> from_rows(std::vector<Column> columns, std::span<const std::vector<Value>> rows);
 
   [[nodiscard]] const TableFacts& describe() const override { return facts_; }
-  [[nodiscard]] const Batch& sample() const override;
+  [[nodiscard]] Vector sample(size_t column) const override;
   [[nodiscard]] std::unique_ptr<Scan> scan(const ScanRequest& request, MemoryAccount& memory) const override;
 
  private:

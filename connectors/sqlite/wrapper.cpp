@@ -49,7 +49,8 @@ class SqliteTable final : public Table {
 
   [[nodiscard]] const Schema& schema() const { return schema_; }
   [[nodiscard]] const TableFacts& describe() const override { return facts_; }
-  [[nodiscard]] const Batch& sample() const override { return sample_; }
+  [[nodiscard]] Vector sample(size_t column) const override { return sampled_column(sample_, column); }
+  [[nodiscard]] size_t sample_bytes() const override { return sample_.byte_size(); }
   [[nodiscard]] Links links() const override { return read_links(*location_.connect(), schema_); }
   [[nodiscard]] Support support(const Filter& filter) const override {
     return rejects_as_ ? Support::kNone : filter_support(schema_, filter);

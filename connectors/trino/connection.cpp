@@ -85,6 +85,7 @@ remote::Counts Connection::counts(const remote::Place& place) {
   using enum TypeId;
   constexpr size_t kName = 0;
   constexpr size_t kDistinct = 2;
+  constexpr size_t kNullShare = 3;
   constexpr size_t kRows = 4;
   remote::Counts counts;
   try {
@@ -92,6 +93,7 @@ remote::Counts Connection::counts(const remote::Place& place) {
          fetch("SHOW STATS FOR " + table_sql(place), {kText, kDouble, kDouble, kDouble, kDouble, kText, kText})) {
       if (!row[kRows].is_null()) counts.rows = row[kRows].get<double>();
       if (!row[kDistinct].is_null()) counts.distinct_values[row[kName].string()] = row[kDistinct].get<double>();
+      if (!row[kNullShare].is_null()) counts.null_shares[row[kName].string()] = row[kNullShare].get<double>();
     }
   } catch (const Error& error) {
     // Not every connector, view or user has statistics.

@@ -12,7 +12,7 @@ class LateTable final : public connectors::Table {
   void fill(std::shared_ptr<const Table> rows) { rows_ = std::move(rows); }
 
   [[nodiscard]] const connectors::TableFacts& describe() const override { return rows_->describe(); }
-  [[nodiscard]] const Batch& sample() const override { return rows_->sample(); }
+  [[nodiscard]] Vector sample(size_t column) const override { return rows_->sample(column); }
   [[nodiscard]] std::unique_ptr<connectors::Scan> scan(const connectors::ScanRequest& request,
                                                        MemoryAccount& memory) const override {
     TENON_CHECK(rows_ != empty_);

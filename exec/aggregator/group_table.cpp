@@ -15,7 +15,7 @@ constexpr size_t kLookAhead = 16;
 }  // namespace
 
 GroupTable::GroupTable(const cache::RowLayout& layout, MemoryAccount& memory)
-    : layout_(layout), memory_(memory), arena_(layout, memory), reservation_(memory) {}
+    : layout_(layout), memory_(memory), arena_(layout, memory), reservation_(memory), grid_(memory) {}
 
 void GroupTable::reserve(size_t groups) {
   if (groups * 3 <= slot_mask_ * 2) return;
@@ -34,7 +34,25 @@ void GroupTable::reserve(size_t groups) {
   }
 }
 
+bool GroupTable::find_in_grid(std::span<const Vector> keys, size_t size, uint32_t* groups) {
+  constexpr size_t kFewestRows = 64;
+  std::array<uint32_t, kBatchRows> places;
+  if (size < kFewestRows || !grid_.place(keys, this->size(), places.data())) return false;
+  if (grid_.find({places.data(), size}, groups)) return true;
+  std::array<uint32_t, kBatchRows> unknown;
+  size_t count = 0;
+  for (uint32_t row = 0; row < size; ++row) {
+    unknown[count] = row;
+    count += groups[row] == KeyGrid::kUnknown ? 1 : 0;
+  }
+  std::array<uint32_t, kBatchRows> found;
+  hash_and_add(Batch{{keys.begin(), keys.end()}}.take({unknown.data(), count}).columns, count, found.data());
+  for (size_t i = 0; i < count; ++i) grid_.remember(places[unknown[i]], groups[unknown[i]] = found[i]);
+  return true;
+}
+
 void GroupTable::find_or_add(std::span<const Vector> keys, size_t size, uint32_t* groups) {
+  if (find_in_grid(keys, size, groups)) return;
   const std::optional<Vector> known =
       memo_.results_for(keys, TypeId::kInteger, MemoryBudget::batch_bytes(), [&](const Selection& rows) {
         Vector found(TypeId::kInteger, rows.size());

@@ -2,6 +2,7 @@
 
 #include "cache/row_arena.h"
 #include "core/large_array.h"
+#include "exec/aggregator/key_grid.h"
 #include "vector/dictionary_memo.h"
 
 namespace tenon::exec {
@@ -23,15 +24,19 @@ class GroupTable {
   void drop_index() {
     slots_ = {};
     memo_ = {};
+    grid_.clear();
   }
 
   [[nodiscard]] size_t size() const { return rows_.size(); }
-  [[nodiscard]] size_t byte_size() const { return arena_.byte_size() + reservation_.size() + slots_.size(); }
+  [[nodiscard]] size_t byte_size() const {
+    return arena_.byte_size() + reservation_.size() + slots_.size() + grid_.byte_size();
+  }
   [[nodiscard]] cache::RowList rows() const { return rows_; }
   [[nodiscard]] std::span<const uint64_t> hashes() const { return hashes_; }
 
  private:
   void reserve(size_t groups);
+  [[nodiscard]] bool find_in_grid(std::span<const Vector> keys, size_t size, uint32_t* groups);
   void hash_and_add(std::span<const Vector> keys, size_t size, uint32_t* groups);
   void look_up(std::span<const Vector> keys, std::span<const uint64_t> hashes, uint32_t* groups, bool add);
 
@@ -43,6 +48,7 @@ class GroupTable {
   Reservation reservation_;
   Block slots_;  // each 0, or 32 bits of the hash and a group's number plus 1
   size_t slot_mask_ = 0;
+  KeyGrid grid_;
   DictionaryMemo memo_;  // of the groups, for keys that are dictionaries
 };
 

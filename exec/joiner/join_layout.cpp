@@ -83,6 +83,11 @@ JoinLayout::JoinLayout(const plan::Node& node, const plan::ColumnTable& columns)
     const std::array<plan::ExprPtr, 2> group{join.range_group->left, join.range_group->right};
     range.group = {position_in(master, group[join.master]), position_in(detail, group[1 - join.master])};
   }
+  if (join.likeness) {
+    const std::array<plan::ExprPtr, 2> texts{join.likeness->left, join.likeness->right};
+    alike = {position_in(master, texts[join.master]), position_in(detail, texts[1 - join.master]),
+             join.likeness->least_similarity, join.likeness->most_edits};
+  }
   for (size_t side = 0; side < 2; ++side) spec.sides[side].types = expression::types_of(inputs[side]);
 }
 

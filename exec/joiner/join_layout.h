@@ -12,6 +12,7 @@ struct JoinLayout {
   std::array<plan::Exprs, 2> inputs;
   JoinSpec spec;
   RangeColumns range;
+  std::optional<AlikeColumns> alike;
 };
 
 }  // namespace tenon::exec

@@ -18,7 +18,8 @@ struct JoinerOptions {
   double expected_bytes = 0;  // of the master, when cached
   // Starts the master's pipeline, where the detail's does not depend on it. It may be called again.
   std::function<void()> start_master = [] {};
-  bool starts_with_detail = false;  // rather than when the first detail row arrives
+  std::function<void()> on_swap = [] {};  // the master then ends only as the detail's pipeline takes its rows
+  bool starts_with_detail = false;        // rather than when the first detail row arrives
 };
 
 // `master` ends the master's pipeline, and `detail` is a part of the detail's.
@@ -47,9 +48,19 @@ struct RangeColumns {
   std::optional<std::array<size_t, 2>> group;  // a bigint of the master and one of the detail
 };
 
+// The texts of a similarity join, as positions in each side's batches.
+struct AlikeColumns {
+  size_t master;
+  size_t detail;
+  double least_similarity;
+  std::optional<uint32_t> most_edits;  // in its place
+};
+
 // The detail's pipeline depends on the master's.
 // Block nested loop. With bounds it is a range join: a detail row meets only the master rows that lie within them.
-[[nodiscard]] JoinerParts make_loop_joiner(JoinerOptions options, RangeColumns range);
+// With `alike`, it meets only those that share enough trigrams with it.
+[[nodiscard]] JoinerParts make_loop_joiner(JoinerOptions options, RangeColumns range,
+                                           std::optional<AlikeColumns> alike);
 
 struct MergeOrder {
   std::vector<bool> descending;     // for each key

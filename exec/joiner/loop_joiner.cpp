@@ -1,8 +1,9 @@
-// The block nested loop and the range join: each detail batch meets every master batch in turn.
+// The block nested loop, the range join and the similarity join: each detail batch meets every master batch in turn.
 #include <utility>
 #include "cache/batch_cache.h"
 #include "exec/joiner/match_states.h"
 #include "exec/joiner/range_index.h"
+#include "exec/joiner/trigram_index.h"
 #include "exec/pipeline/rendezvous.h"
 
 namespace tenon::exec {
@@ -16,14 +17,17 @@ struct LoopJoin {
     std::unique_ptr<const RangeIndex> index;  // where there was room; it can be made again from the batch
   };
 
-  LoopJoin(JoinerOptions options, RangeColumns columns)
+  LoopJoin(JoinerOptions options, RangeColumns columns, std::optional<AlikeColumns> alike_columns)
       : spec(std::move(options.spec)),
         master_side(options.master_side),
         range(std::move(columns)),
+        alike(alike_columns),
         room(std::move(options.room)),
         reservation(*room.memory),
         batches(room),
-        states(room) {}
+        states(room) {
+    if (alike) trigrams.emplace(*alike, room);
+  }
 
   [[nodiscard]] bool is_indexed() const { return !range.bounds.empty(); }
 
@@ -35,6 +39,7 @@ struct LoopJoin {
       if (!reserve_index(batch.size))
         batch = batch.take(std::exchange(block.index, nullptr)->rows_in_order(batch.size));
     }
+    if (trigrams) trigrams->count_trigrams(batch.columns[alike->master]);
     block.number = batches.append(batch.compacted());
     const std::scoped_lock lock(mutex);
     blocks.push_back(std::move(block));
@@ -53,11 +58,13 @@ struct LoopJoin {
   JoinSpec spec;
   size_t master_side;
   RangeColumns range;
+  std::optional<AlikeColumns> alike;
   cache::CacheRoom room;
   Reservation reservation;
   size_t index_bytes = 0;  // if every block had its own
   cache::BatchCache batches;
   MatchStates states;
+  std::optional<TrigramIndex> trigrams;
   std::mutex mutex;
   std::vector<MasterBlock> blocks;
   Rendezvous detail_read;
@@ -104,6 +111,8 @@ class LoopDetail final : public Stage {
     if (!std::exchange(started_, true)) {
       std::fill_n(states_.begin(), input.size, 0);
       if (join_.is_indexed()) keys_ = RangeKeys(input, join_.range, false);
+      if (join_.trigrams) probes_ = join_.trigrams->probes_of(input.columns[join_.alike->detail]);
+      candidates_ = {};
       block_ = 0;
     }
     if (block_ == join_.blocks.size()) {
@@ -112,12 +121,15 @@ class LoopDetail final : public Stage {
       return Step::kNeedInput;
     }
     const LoopJoin::MasterBlock& block = join_.blocks[block_];
-    const bool exhausted = join_.is_indexed() ? indexed_pairs(block) : all_pairs(input.size, block.size);
+    const Selection* listed = join_.trigrams ? listed_candidates() : nullptr;
+    const bool exhausted = listed != nullptr    ? listed_pairs(*listed)
+                           : join_.is_indexed() ? indexed_pairs(block)
+                                                : all_pairs(input.size, block.size);
     if (pairs_.size() > 0)
       output = matcher_.accept(pairs_, input, states_.data(), MasterBatch(master(block), master_states_.data()));
     if (exhausted) {
       leave(block);
-    } else if (is_settled(cursor_.detail)) {
+    } else if (listed == nullptr && is_settled(cursor_.detail)) {
       cursor_ = {cursor_.detail + 1};
     }
     return Step::kMoreOutput;
@@ -164,6 +176,27 @@ class LoopDetail final : public Stage {
     return (block.index ? *block.index : *own_index_).find_pairs(keys_, cursor_, master_states_.data(), pairs_);
   }
 
+  // Null if every pair with the current block is to be tried.
+  const Selection* listed_candidates() {
+    if (block_ == candidates_.first_block + candidates_.pairs.size()) {
+      candidates_ = join_.trigrams->find(probes_, block_, join_.blocks.size(), [&](size_t block) {
+        return join_.batches.get(join_.blocks[block].number).columns[join_.alike->master];
+      });
+    }
+    const std::optional<Selection>& pairs = candidates_.pairs[block_ - candidates_.first_block];
+    return pairs ? &*pairs : nullptr;
+  }
+
+  bool listed_pairs(const Selection& listed) {
+    size_t next = cursor_.master_end.value_or(0);
+    for (; next < listed.size() && pairs_.room() > 0; ++next) {
+      if (!is_settled(listed[next] / kBatchRows))
+        pairs_.add(listed[next] / kBatchRows, &master_states_[listed[next] % kBatchRows]);
+    }
+    cursor_.master_end = next;
+    return next == listed.size();
+  }
+
   bool all_pairs(size_t detail_size, size_t master_size) {
     for (; cursor_.detail < detail_size; ++cursor_.detail) {
       if (is_settled(cursor_.detail)) continue;
@@ -183,6 +216,8 @@ class LoopDetail final : public Stage {
   bool started_ = false;
   std::array<uint8_t, kBatchRows> states_;
   RangeKeys keys_;
+  std::vector<TrigramIndex::Probe> probes_;
+  TrigramIndex::Candidates candidates_;
   size_t block_ = 0;
   std::optional<Batch> master_;
   std::array<uint8_t, kBatchRows> master_states_{};  // as this detail batch leaves them
@@ -193,8 +228,8 @@ class LoopDetail final : public Stage {
 
 }  // namespace
 
-JoinerParts make_loop_joiner(JoinerOptions options, RangeColumns range) {
-  const auto join = std::make_shared<LoopJoin>(std::move(options), std::move(range));
+JoinerParts make_loop_joiner(JoinerOptions options, RangeColumns range, std::optional<AlikeColumns> alike) {
+  const auto join = std::make_shared<LoopJoin>(std::move(options), std::move(range), alike);
   return {make_operator<LoopMaster>(join), make_operator<LoopDetail>(join)};
 }
 

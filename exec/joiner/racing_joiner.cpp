@@ -137,6 +137,7 @@ class Race {
     swapped_ = HashJoin::make({options_.spec, 1 - options_.master_side, options_.room, options_.threads});
     swapped_flag_ = true;
     outcome_ = Outcome::kSwapped;
+    options_.on_swap();
     return true;
   }
 

@@ -31,6 +31,10 @@ class LookupCache : public std::enable_shared_from_this<LookupCache> {
   [[nodiscard]] std::unique_ptr<Source> make_writer(ChannelReader sorted);
   void set_start(std::function<void()> start) { start_build_ = std::move(start); }
 
+  [[nodiscard]] bool is_built() {
+    const std::scoped_lock lock(mutex_);
+    return table_ != nullptr;
+  }
   // Null means: return kBlocked.
   [[nodiscard]] std::shared_ptr<LookupTable> get(Task& task);
   // True if `table` came from a persistent cache. Another is then built, and get() gives that.

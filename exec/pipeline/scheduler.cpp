@@ -2,10 +2,21 @@
 
 #include <utility>
 
+#include <variant>
 #include "core/interrupts.h"
 #include "exec/pipeline/driver.h"
 
 namespace tenon::exec {
+namespace {
+
+// The sink of a pipeline whose source does all the work.
+class NoSink final : public Stage {
+ public:
+  explicit NoSink(std::monostate& /*state*/) {}
+  Step push(Task& /*task*/, const Batch& /*input*/, Batch& /*output*/) override { return Step::kNeedInput; }
+};
+
+}  // namespace
 
 struct Scheduler::Run : Pipeline {
   enum class State : uint8_t { kIdle, kRequested, kStarted, kEnded };
@@ -127,6 +138,14 @@ Scheduler::~Scheduler() {
 }
 
 Pipeline& Scheduler::add_pipeline() { return *runs_.emplace_back(std::make_unique<Run>()); }
+
+Pipeline& Scheduler::add_lone_pipeline(std::unique_ptr<Source> source, Meter* meter) {
+  Pipeline& pipeline = add_pipeline();
+  pipeline.source = std::move(source);
+  pipeline.source_meter = meter;
+  pipeline.parts.push_back({make_operator<NoSink>(std::make_shared<std::monostate>())});
+  return pipeline;
+}
 
 void Scheduler::request(Pipeline& pipeline) {
   auto& run = static_cast<Run&>(pipeline);

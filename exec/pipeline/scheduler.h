@@ -31,6 +31,8 @@ class Scheduler final : public Waker {
   Scheduler& operator=(const Scheduler&) = delete;
 
   [[nodiscard]] Pipeline& add_pipeline();
+  // One whose source does all the work.
+  [[nodiscard]] Pipeline& add_lone_pipeline(std::unique_ptr<Source> source, Meter* meter = nullptr);
   // Starts the pipeline, after its dependencies. Asking again does nothing.
   void request(Pipeline& pipeline);
 

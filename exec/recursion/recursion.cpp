@@ -27,8 +27,11 @@ class RecursionSource final : public SerialSource {
 
  private:
   void start_round(size_t child) {
+    // A few rounds are quicker with scans that their keys narrow than with a cache of everything.
+    constexpr size_t kRoundsWithoutCache = 8;
     found_ = std::make_shared<cache::BatchCache>(room_);
-    round_.emplace(environment_, *node_.children[child], recursion_.inputs[child], work_tables_);
+    round_.emplace(environment_, *node_.children[child], recursion_.inputs[child], work_tables_,
+                   ++round_count_ > kRoundsWithoutCache ? &kept_sides_ : nullptr);
   }
 
   Pull next(Task& /*task*/, Batch& output) override {
@@ -53,6 +56,8 @@ class RecursionSource final : public SerialSource {
   cache::CacheRoom room_;
   std::optional<SeenRows> seen_;
   std::shared_ptr<cache::BatchCache> found_;
+  size_t round_count_ = 0;
+  KeptSides kept_sides_;
   std::optional<Execution> round_;
 };
 

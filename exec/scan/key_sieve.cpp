@@ -1,5 +1,6 @@
 #include "exec/scan/key_sieve.h"
 
+#include <utility>
 #include "core/vectorised.h"
 #include "vector/hash.h"
 #include "vector/selection.h"
@@ -14,15 +15,18 @@ void widen(const T* keys, size_t size, int64_t* __restrict codes) {
   std::copy_n(keys, size, codes);
 }
 
-// An integer stands for itself, whatever its width, and any other value is hashed.
-void encode_keys(const Vector& keys, int64_t* __restrict codes) {
-  visit_storage(keys.type(), [&]<typename T>() {
+// One integer stands for itself, whatever its width, and any other keys are hashed.
+void encode_keys(std::span<const Vector> keys, int64_t* __restrict codes) {
+  visit_storage(keys[0].type(), [&]<typename T>() {
     if constexpr (std::is_integral_v<T> && sizeof(T) <= sizeof(int64_t)) {
-      vectorised<widen<T>>(keys.data<T>(), keys.size(), codes);
-    } else {
-      hash_rows({&keys, 1}, keys.size(), reinterpret_cast<uint64_t*>(codes));
+      if (keys.size() == 1) return vectorised<widen<T>>(keys[0].data<T>(), keys[0].size(), codes);
     }
+    hash_rows(keys, keys[0].size(), reinterpret_cast<uint64_t*>(codes));
   });
+}
+
+void clear_where(const uint8_t* nulls, size_t size, uint8_t* __restrict found) {
+  for (size_t i = 0; i < size; ++i) found[i] &= nulls[i] ^ 1;
 }
 
 // Four bits of one word, so a key costs one access to memory.
@@ -57,14 +61,14 @@ void test_bloom(const uint64_t* words, uint64_t word_count, std::span<const int6
 }  // namespace
 
 void KeySieve::add(const Batch& batch) {
-  const Vector& keys = batch.columns[position_];
+  const Batch keys = batch.select(positions_);
   std::vector<int64_t> codes(batch.size);
-  encode_keys(keys, codes.data());
-  if (keys.nulls() != nullptr) {
+  encode_keys(keys.columns, codes.data());
+  if (const uint8_t* nulls = keys.columns[0].nulls()) {
     size_t kept = 0;
     for (size_t row = 0; row < batch.size; ++row) {
       codes[kept] = codes[row];
-      kept += keys.is_null(row) ? 0 : 1;
+      kept += 1 - nulls[row];
     }
     codes.resize(kept);
   }
@@ -116,17 +120,45 @@ void KeySieve::fill() {
   }
 }
 
-// A NULL holds some value, so it may pass. The Joiner drops it.
-Selection KeySieve::pass(const Vector& keys) const {
+void KeySieve::find(std::span<const Vector> keys, uint8_t* found) const {
   std::array<int64_t, kBatchRows> codes;
-  std::array<uint8_t, kBatchRows> found;
   encode_keys(keys, codes.data());
   if (is_bitmap_) {
-    vectorised<test_bitmap>(words_.data<uint64_t>(), least_, size_, {codes.data(), keys.size()}, found.data());
+    vectorised<test_bitmap>(words_.data<uint64_t>(), least_, size_, {codes.data(), keys[0].size()}, found);
   } else {
-    vectorised<test_bloom>(words_.data<uint64_t>(), size_, {codes.data(), keys.size()}, found.data());
+    vectorised<test_bloom>(words_.data<uint64_t>(), size_, {codes.data(), keys[0].size()}, found);
   }
-  return rows_flagged({found.data(), keys.size()});
+}
+
+// All the entries are tested once enough rows have had them.
+bool KeySieve::knows_entries(const Vector& keys, Memo& memo) const {
+  if (keys.encoding() != Encoding::kDictionary) return false;
+  if (memo.entries.lock() != keys.children()) memo = {keys.children()};
+  const Vector& entries = keys.children()->front();
+  if (memo.is_found.empty() && 4 * std::exchange(memo.rows_tested, memo.rows_tested + keys.size()) > entries.size()) {
+    memo.is_found.resize(entries.size());
+    for (size_t done = 0; done < entries.size(); done += kBatchRows) {
+      const Vector some = entries.slice(done, std::min(kBatchRows, entries.size() - done));
+      find({&some, 1}, &memo.is_found[done]);
+    }
+  }
+  return !memo.is_found.empty();
+}
+
+Selection KeySieve::pass(std::span<const Vector> keys, Memo& memo) const {
+  std::array<uint8_t, kBatchRows> found;
+  const size_t size = keys[0].size();
+  if (keys.size() == 1 && knows_entries(keys[0], memo)) {
+    const uint8_t* is_found = memo.is_found.data();
+    const uint32_t* indexes = keys[0].indexes();
+    for (size_t i = 0; i < size; ++i) found[i] = is_found[indexes[i]];
+  } else {
+    find(keys, found.data());
+  }
+  for (const Vector& key : keys) {
+    if (key.nulls() != nullptr) vectorised<clear_where>(key.nulls(), size, found.data());
+  }
+  return rows_flagged({found.data(), size});
 }
 
 }  // namespace tenon::exec

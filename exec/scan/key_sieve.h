@@ -1,4 +1,4 @@
-// A small summary of one key of a Joiner's master. A scan in the detail drops rows by it, before it converts their
+// A small summary of some keys of a Joiner's master. A scan drops rows by it, before it converts their
 // other columns. It is a bitmap where the keys are integers that lie close together, and else a Bloom filter.
 #pragma once
 
@@ -12,8 +12,15 @@ namespace tenon::exec {
 
 class KeySieve {
  public:
-  // `position` is the key's in the master's batches.
-  explicit KeySieve(size_t position) : position_(position) {}
+  // One worker's answers for the entries of the dictionary that it met last.
+  struct Memo {
+    std::weak_ptr<const std::vector<Vector>> entries;
+    size_t rows_tested = 0;
+    std::vector<uint8_t> is_found;
+  };
+
+  // `positions` are the keys' in the master's batches.
+  explicit KeySieve(std::vector<size_t> positions) : positions_(std::move(positions)) {}
 
   // Both are thread-safe.
   void add(const Batch& batch);
@@ -22,12 +29,14 @@ class KeySieve {
   // False until the master has ended, and for ever if its keys were too many to hold.
   [[nodiscard]] bool is_ready() const { return is_ready_.load(std::memory_order_acquire); }
   // The rows that may have a match. `keys` are stored as the master's are, or both are integers.
-  [[nodiscard]] Selection pass(const Vector& keys) const;
+  [[nodiscard]] Selection pass(std::span<const Vector> keys, Memo& memo) const;
 
  private:
   void fill();
+  void find(std::span<const Vector> keys, uint8_t* found) const;
+  [[nodiscard]] bool knows_entries(const Vector& keys, Memo& memo) const;
 
-  size_t position_;
+  std::vector<size_t> positions_;
   std::shared_ptr<MemoryAccount> account_ = std::make_shared<MemoryAccount>("a join's filter");
   std::mutex mutex_;
   std::vector<std::vector<int64_t>> codes_;

@@ -3,6 +3,7 @@
 #include "plan/rising.h"
 #include "source/value_range.h"
 #include "vector/cast.h"
+#include "vector/sort_key.h"
 
 namespace tenon::exec {
 namespace {
@@ -19,11 +20,35 @@ std::optional<Value> nearest_value(const Value& key, Type column) {
   }
 }
 
+constexpr size_t kMostListedBytes = 416 * kKilobyte;
+
+bool can_be_listed(const Vector& values) {
+  return values.size() <= connectors::kMostListedValues && values.byte_size() <= kMostListedBytes;
+}
+
+// In order, and without NULL.
+Vector distinct_values(const Vector& values) {
+  const Vector keys = keys_of(values);
+  Selection rows;
+  for (uint32_t row = 0; row < keys.size(); ++row) {
+    if (!keys.is_null(row)) rows.push_back(row);
+  }
+  visit_storage(keys.type(), [&]<typename T>() {
+    const auto key = [data = keys.data<T>()](uint32_t row) -> const T& { return data[row]; };
+    const auto less = [](const T& a, const T& b) { return sql_less(a, b); };
+    if (!std::ranges::is_sorted(rows, less, key)) std::ranges::sort(rows, less, key);
+    rows.erase(std::ranges::unique(
+                   rows, [](const T& a, const T& b) { return sql_equal(a, b); }, key)
+                   .begin(),
+               rows.end());
+  });
+  return values.take(rows);
+}
+
 }  // namespace
 
 void MasterKeys::add(const Batch& batch) {
   constexpr size_t kMostRowsToList = 20 * connectors::kMostListedValues;
-  constexpr size_t kMostListedBytes = 256 * kKilobyte;
   const Vector& keys = batch.columns[position_];
   const std::optional<std::pair<Value, Value>> own = connectors::bounds_of(keys);
   const std::scoped_lock lock(mutex_);
@@ -33,16 +58,15 @@ void MasterKeys::add(const Batch& batch) {
   if (!bounds_) bounds_ = own;
   if (connectors::comes_before(own->first, bounds_->first)) bounds_->first = own->first;
   if (connectors::comes_before(bounds_->second, own->second)) bounds_->second = own->second;
-  const bool is_text = keys.type().storage() == Storage::kText;
-  const size_t width = keys.type().width();
-  for (size_t row = 0; row < batch.size && is_listed_; ++row) {
-    if (keys.is_null(row)) continue;
-    const std::string bytes(is_text ? keys.data<Text>()[row].view()
-                                    : std::string_view(keys.data<char>() + row * width, width));
-    if (!listed_.contains(bytes)) listed_bytes_ += listed_.emplace(bytes, keys.value(row)).first->first.size();
-    is_listed_ = ++rows_ <= kMostRowsToList && listed_.size() <= connectors::kMostListedValues &&
-                 listed_bytes_ <= kMostListedBytes;
+  if (!is_listed_) return;
+  listed_bytes_ += listed_.emplace_back(keys.compacted()).byte_size();
+  listed_rows_ += batch.size;
+  if (listed_rows_ > 2 * connectors::kMostListedValues || listed_bytes_ > 2 * kMostListedBytes) {
+    listed_ = {distinct_values(Vector::concatenate(keys.type(), listed_)).compacted()};
+    std::tie(listed_rows_, listed_bytes_) = std::pair(listed_[0].size(), listed_[0].byte_size());
+    is_listed_ = can_be_listed(listed_[0]);
   }
+  is_listed_ &= (rows_ += batch.size) <= kMostRowsToList;
   if (!is_listed_) listed_.clear();
 }
 
@@ -51,13 +75,17 @@ std::optional<std::vector<connectors::Filter>> MasterKeys::filters(const connect
   if (is_open_) return std::vector<connectors::Filter>();
   if (!bounds_) return std::nullopt;
   const Type type = table.describe().columns[column].type;
-  connectors::Filter list{column, Comparison::kIn};
-  for (const auto& [bytes, key] : listed_) {
-    if (std::optional<Value> value = nearest_value(key, type)) list.values.push_back(*std::move(value));
+  const Vector listed = is_listed_ ? distinct_values(Vector::concatenate(listed_[0].type(), listed_)) : Vector();
+  if (is_listed_ && can_be_listed(listed)) {
+    connectors::Filter list{column, Comparison::kIn};
+    for (size_t row = 0; row < listed.size(); ++row) {
+      std::optional<Value> value = listed.type() == type ? listed.value(row) : nearest_value(listed.value(row), type);
+      if (value) list.values.push_back(*std::move(value));
+    }
+    if (list.values.empty()) return std::nullopt;
+    list.is_sorted = listed.type() == type || std::ranges::is_sorted(list.values, connectors::comes_before);
+    if (table.support(list) != connectors::Support::kNone) return std::vector{std::move(list)};
   }
-  std::sort(list.values.begin(), list.values.end(), connectors::comes_before);
-  if (is_listed_ && list.values.empty()) return std::nullopt;
-  if (is_listed_ && table.support(list) != connectors::Support::kNone) return std::vector{list};
   std::vector<connectors::Filter> range;
   const auto add = [&](const plan::Bound& given) {
     const std::optional<plan::Bound> bound = plan::bound_on_column(filter_.detail, given);

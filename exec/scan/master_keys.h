@@ -2,7 +2,6 @@
 #pragma once
 
 #include <mutex>
-#include <unordered_map>
 
 #include "plan/node.h"
 
@@ -31,8 +30,9 @@ class MasterKeys {
   bool is_open_ = false;  // some row has no bound
   bool is_listed_;
   size_t rows_ = 0;
+  std::vector<Vector> listed_;  // without NULL, and in part without repeats
+  size_t listed_rows_ = 0;
   size_t listed_bytes_ = 0;
-  std::unordered_map<std::string, Value> listed_;  // by their bytes
 };
 
 }  // namespace tenon::exec

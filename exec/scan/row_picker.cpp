@@ -7,9 +7,35 @@ constexpr size_t kBatchesBetweenReviews = 32;
 
 }  // namespace
 
+// The bounds of one column are tried together.
+void ScanTests::add_conditions(const expression::Exprs& all) {
+  constexpr size_t kMostOrdered = 16;
+  std::vector<expression::Exprs> free;
+  expression::Exprs risky;
+  for (const expression::ExprPtr& condition : all) {
+    const auto same_column = std::ranges::find_if(free, [&](const expression::Exprs& each) {
+      return each[0]->sole_column == condition->sole_column &&
+             condition->sole_column < expression::Expr::kSeveralColumns;
+    });
+    if (!risky.empty() || condition->can_fail || condition->is_volatile || free.size() == kMostOrdered) {
+      risky.push_back(condition);
+    } else {
+      (same_column == free.end() ? free.emplace_back() : *same_column).push_back(condition);
+    }
+  }
+  const auto placed = [](const expression::ExprPtr& test) {
+    Condition condition{test};
+    expression::for_each_column(*test, [&](const auto& column) { condition.columns.push_back(column.column); });
+    return condition;
+  };
+  for (const expression::Exprs& each : free) conditions.push_back(placed(expression::make_and(each)));
+  std::ranges::transform(risky, std::back_inserter(guarded), placed);
+}
+
 RowPicker::RowPicker(const ScanTests& tests, connectors::Reader& reader)
     : tests_(tests), reader_(reader), tests_before_(tests.column_count) {
-  if (!tests.conditions.empty()) steps_.emplace_back();
+  for (const ScanTests::Condition& condition : tests.conditions) steps_.push_back({.conditions = {&condition, 1}});
+  if (!tests.guarded.empty()) steps_.push_back({.conditions = tests.guarded});
   for (const ScanTests::Sieve& sieve : tests.sieves) steps_.push_back({&sieve});
 }
 
@@ -37,7 +63,10 @@ const Vector& RowPicker::column(size_t position) {
 }
 
 Batch RowPicker::finish() {
-  if (++batch_count_ % kBatchesBetweenReviews == 0) reorder_steps();
+  if (++batch_count_ % kBatchesBetweenReviews == 0 || batch_count_ == 2 || batch_count_ == 8) reorder_steps();
+  if (tests_.top) {
+    if (std::optional<Selection> wanted = tests_.top->wanted_rows(column(tests_.top_column))) keep(*std::move(wanted));
+  }
   for (Step& step : steps_) take(step);
   Batch output{.size = batch_.size};
   for (size_t i = 0; i < tests_.output.size() && output.size > 0; ++i)
@@ -53,16 +82,19 @@ void RowPicker::take(Step& step) {
   if (step.sieve != nullptr) {
     const bool rests = step.pass_rate() > kMostUsefulPassRate && batch_count_ % kBatchesBetweenReviews != 0;
     if (batch_.size == 0 || rests || !step.sieve->keys->is_ready()) return;
-    keep(step.sieve->keys->pass(column(step.sieve->column)));
-  } else {
-    for (const ScanTests::Condition& condition : tests_.conditions) {
-      if (batch_.size == 0) break;
-      for (const size_t position : condition.columns) static_cast<void>(column(position));
-      keep(expression::select(*condition.test, batch_, &memos_));
-    }
+    std::vector<Vector> keys;
+    for (const size_t position : step.sieve->columns) keys.push_back(column(position));
+    keep(step.sieve->keys->pass(keys, step.memo));
   }
+  for (const ScanTests::Condition& condition : step.conditions) test(condition);
   step.tried += tried;
   step.passed += static_cast<double>(batch_.size);
+}
+
+void RowPicker::test(const ScanTests::Condition& condition) {
+  if (batch_.size == 0) return;
+  for (const size_t position : condition.columns) static_cast<void>(column(position));
+  keep(expression::select(*condition.test, batch_, &memos_));
 }
 
 void RowPicker::keep(Selection passed) {
@@ -79,8 +111,15 @@ void RowPicker::keep(Selection passed) {
 
 void RowPicker::reorder_steps() {
   std::ranges::stable_sort(steps_, {}, &Step::pass_rate);
+  const auto is_guarded = [&](const Step& step) {
+    return !step.conditions.empty() && step.conditions.data() == tests_.guarded.data();
+  };
+  const auto guarded = std::ranges::find_if(steps_, is_guarded);
+  const auto last =
+      std::find_if(steps_.rbegin(), steps_.rend(), [](const Step& step) { return step.sieve == nullptr; });
+  if (guarded != steps_.end()) std::rotate(guarded, guarded + 1, last.base());
   for (Step& step : steps_) {
-    step.tried = step.tried / 2 + 1;
+    step.tried /= 2;
     step.passed /= 2;
   }
 }

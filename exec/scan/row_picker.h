@@ -3,6 +3,7 @@
 #pragma once
 
 #include "exec/scan/key_sieve.h"
+#include "exec/scan/top_values.h"
 #include "expression/evaluate.h"
 #include "source/table.h"
 
@@ -16,11 +17,16 @@ struct ScanTests {
   };
   struct Sieve {
     std::shared_ptr<const KeySieve> keys;
-    size_t column;
+    std::vector<size_t> columns;
   };
 
-  std::vector<Condition> conditions;  // in the order they are tried: one may guard the next from an error
+  void add_conditions(const expression::Exprs& all);
+
+  std::vector<Condition> conditions;  // that cannot fail, so their order is free
+  std::vector<Condition> guarded;  // tried after all of those, and in their order: one may guard the next from an error
   std::vector<Sieve> sieves;
+  std::shared_ptr<const TopValues> top;
+  size_t top_column = 0;
   size_t column_count = 0;
   std::vector<size_t> output;
 };
@@ -36,16 +42,20 @@ class RowPicker {
   [[nodiscard]] Batch finish();
 
  private:
-  // A sieve, or else all the conditions.
+  // A sieve, or else some conditions.
   struct Step {
     const ScanTests::Sieve* sieve = nullptr;
-    double tried = 1;
+    std::span<const ScanTests::Condition> conditions;
+    KeySieve::Memo memo;
+    double tried = 0;
     double passed = 0;
 
-    [[nodiscard]] double pass_rate() const { return passed / tried; }
+    // One that has not been tried goes first once.
+    [[nodiscard]] double pass_rate() const { return passed / (tried + 1); }
   };
 
   void take(Step& step);
+  void test(const ScanTests::Condition& condition);
   void keep(Selection passed);
   void reorder_steps();
 

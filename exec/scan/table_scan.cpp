@@ -12,6 +12,42 @@
 namespace tenon::exec {
 namespace {
 
+// Each operator costs a batch the same time, however few its rows. So those that are left of several go on together.
+class FewRows {
+ public:
+  // Gives the rows that go on now, if any. `read` is how many there were before the tests.
+  Batch add(Batch rows, size_t read) {
+    constexpr size_t kFewRows = kBatchRows / 8;
+    constexpr size_t kMostHeldReads = 32;
+    constexpr size_t kMostHeldBytes = 128 * kKilobyte;
+    if (parts_.empty() && (rows.size == 0 || rows.size >= kFewRows || rows.size == read)) return rows;
+    Batch ready = size_ + rows.size > kBatchRows ? take() : Batch();
+    if (rows.size > 0) {
+      const size_t bytes = rows.byte_size();
+      // A text may keep a whole page alive.
+      for (Vector& column : rows.columns) {
+        if (column.type().storage() == Storage::kText && bytes <= kMostHeldBytes) column = column.compacted();
+      }
+      size_ += rows.size;
+      bytes_ += bytes;
+      parts_.push_back(std::move(rows));
+    }
+    if (ready.size > 0) return ready;
+    return size_ >= kBatchRows / 2 || bytes_ > kMostHeldBytes || ++reads_ >= kMostHeldReads ? take() : Batch();
+  }
+
+  Batch take() {
+    size_ = bytes_ = reads_ = 0;
+    return parts_.empty() ? Batch() : Batch::concatenate(std::exchange(parts_, {}));
+  }
+
+ private:
+  std::vector<Batch> parts_;
+  size_t size_ = 0;
+  size_t bytes_ = 0;
+  size_t reads_ = 0;
+};
+
 class TableScan final : public Source {
  public:
   TableScan(const plan::Node& node, ScanOptions options) : scan_(*node.as<plan::Scan>()), options_(std::move(options)) {
@@ -33,12 +69,17 @@ class TableScan final : public Source {
     }
     if (!descending.empty()) order_check_.emplace(scan.name, order_text, descending);
     tests_.column_count = ids_.size();
-    for (const plan::ExprPtr& condition : scan.conditions) {
-      ScanTests::Condition& placed = tests_.conditions.emplace_back();
-      placed.test = expression::with_positions(condition, ids_);
-      expression::for_each_column(*placed.test, [&](const auto& column) { placed.columns.push_back(column.column); });
+    tests_.add_conditions(expression::with_positions(scan.conditions, ids_));
+    for (const auto& [columns, sieve] : options_.sieves) {
+      ScanTests::Sieve& placed = tests_.sieves.emplace_back(ScanTests::Sieve{sieve});
+      for (const plan::ColumnId id : columns) placed.columns.push_back(position_of(id));
     }
-    for (const auto& [column, sieve] : options_.sieves) tests_.sieves.push_back({sieve, position_of(scan.ids[column])});
+    if (options_.top_values) {
+      const std::shared_ptr<const TopValues>& top = tests_.top = options_.top_values->second;
+      tests_.top_column = position_of(scan.ids[options_.top_values->first]);
+      request_.cutoff = {options_.top_values->first, top->direction().descending, top->direction().nulls_first,
+                         [top] { return top->last_wanted(); }};
+    }
     for (const plan::ColumnId id : node.output) tests_.output.push_back(position_of(id));
   }
 
@@ -74,10 +115,11 @@ class TableScan final : public Source {
       if (in_morsel_) {
         scan_.options_.progress.add_read(size);
         scan_.options_.meter.rows_read += size;
-        output = read(size);
+        output = few_rows_.add(read(size), size);
         return Pull::kRows;
       }
       if (scan_.order_check_) scan_.order_check_->end_morsel(task.morsel, std::exchange(keys_, std::nullopt));
+      output = few_rows_.take();
       return Pull::kLastRows;
     }
 
@@ -95,6 +137,7 @@ class TableScan final : public Source {
     TableScan& scan_;
     std::unique_ptr<connectors::Reader> reader_;
     std::optional<RowPicker> picker_;
+    FewRows few_rows_;
     bool in_morsel_ = false;
     std::optional<OrderCheck::Span> keys_;
   };
@@ -103,6 +146,7 @@ class TableScan final : public Source {
   bool add_master_keys() {
     std::map<const MasterKeyList*, bool> is_listed;
     for (const ColumnKeys& own : options_.master_keys) {
+      if (!own.wait->has_all_keys()) continue;
       const std::optional<std::vector<connectors::Filter>> filters = own.keys->filters(*scan_.table, own.column);
       if (!filters) return false;
       if (!is_listed.contains(own.list.get())) is_listed[own.list.get()] = own.list && add_list(*own.list);

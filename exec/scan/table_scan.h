@@ -5,16 +5,19 @@
 #include "exec/scan/key_sieve.h"
 #include "exec/scan/master_key_list.h"
 #include "exec/scan/master_keys.h"
+#include "exec/scan/master_wait.h"
+#include "exec/scan/top_values.h"
 #include "plan/node.h"
 
 namespace tenon::exec {
 
-// What a master that ends before the scan starts has for one of the table's columns.
+// What a master that the scan waits for has for one of the table's columns.
 struct ColumnKeys {
-  size_t column;
+  size_t column = 0;
+  std::shared_ptr<const MasterWait> wait;
   std::shared_ptr<const MasterKeys> keys;
   std::shared_ptr<const MasterKeyList> list;  // may be null; its other keys may be for this table too
-  size_t key_in_list;
+  size_t key_in_list = 0;
 };
 
 struct ScanOptions {
@@ -24,7 +27,8 @@ struct ScanOptions {
   connectors::Rejects* rejects = nullptr;
   std::vector<ColumnKeys> master_keys;
   // Of masters that may end at any time.
-  std::vector<std::pair<size_t, std::shared_ptr<const KeySieve>>> sieves;
+  std::vector<std::pair<plan::ColumnIds, std::shared_ptr<const KeySieve>>> sieves;
+  std::optional<std::pair<size_t, std::shared_ptr<const TopValues>>> top_values;  // of one of the table's columns
 };
 
 // Reads the node's output from its table, keeping the rows that meet its conditions. `node` outlives the Source.

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "core/error.h"
+#include "core/vectorised.h"
 #include "expression/families.h"
 #include "expression/kernels.h"
 #include "expression/numeric/decimal_kernels.h"
@@ -77,6 +78,29 @@ Kernel binary_kernel() {
   });
 }
 
+// NULL rows hold valid values too.
+template <Operation kOperation, typename Out, typename In>
+void compute_unchecked(const In* a, const In* b, size_t size, Out* __restrict results) {
+  for (size_t i = 0; i < size; ++i) {
+    using Bits = std::conditional_t<std::is_same_v<Out, Int128>, UInt128, uint64_t>;
+    const auto x = static_cast<Bits>(Out{a[i]});
+    const auto y = static_cast<Bits>(Out{b[i]});
+    results[i] = static_cast<Out>(kOperation == Operation::kAdd        ? x + y
+                                  : kOperation == Operation::kSubtract ? x - y
+                                                                       : x * y);
+  }
+}
+
+// For numerics whose result's type has room for every result.
+template <Operation kOperation, typename Out, typename In>
+Vector roomy_operation(const Call& call) {
+  Vector result(call.result, call.size);
+  vectorised<compute_unchecked<kOperation, Out, In>>(call.args[0].data<In>(), call.args[1].data<In>(), call.size,
+                                                     result.mutable_data<Out>());
+  for (const Vector& arg : call.args) result.add_nulls_of(arg);
+  return result;
+}
+
 constexpr FunctionId id_of(Operation operation) {
   return static_cast<FunctionId>(static_cast<int>(FunctionId::kAdd) + static_cast<int>(operation));
 }
@@ -98,12 +122,15 @@ void refine_numeric(Binding& binding) {
   if (binding.result.id == TypeId::kPlainNumeric) return void(binding.kernel = decimal_kernel(id_of(kOperation)));
   const bool narrow = binding.result.storage() == Storage::kInt64;
   binding.kernel = narrow ? binary_kernel<kOperation, int64_t>() : binary_kernel<kOperation, Int128>();
+  if (kOperation <= Operation::kMultiply && binding.result.precision < Type::kMaxPrecision)
+    binding.kernel =
+        narrow ? roomy_operation<kOperation, int64_t, int64_t> : roomy_operation<kOperation, Int128, Int128>;
   if constexpr (kOperation == Operation::kMultiply) {
     binding.types = {Type::numeric(binding.result.precision, a.scale),
                      Type::numeric(binding.result.precision, b.scale)};
     if (narrow || a.storage() != Storage::kInt64 || b.storage() != Storage::kInt64) return;
     binding.types = {a, b};
-    binding.kernel = row_kernel<Int128, int64_t, int64_t>([](int64_t x, int64_t y) { return Int128{x} * y; });
+    binding.kernel = roomy_operation<kOperation, Int128, int64_t>;
   }
 }
 

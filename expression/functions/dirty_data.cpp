@@ -1,12 +1,10 @@
 // Functions that find and match misspelt values.
-#include <utf8proc.h>
-
-#include <boost/nowide/utf/convert.hpp>
 #include <numeric>
 
 #include "core/names.h"
 #include "expression/families.h"
 #include "expression/functions/overloads.h"
+#include "expression/functions/trigrams.h"
 #include "expression/try_cast.h"
 #include "types/collations/collation.h"
 
@@ -15,17 +13,9 @@ namespace {
 
 using enum TypeId;
 
-std::u32string code_points(std::string_view text) {
-  return boost::nowide::utf::convert_string<char32_t>(text.data(), text.data() + text.size());
-}
-
 int32_t edit_distance(const Arguments& args) {
-  constexpr size_t kLongest = 255;
-  const std::u32string from = code_points(args.text(0).substr(0, 4 * (kLongest + 1)));
-  const std::u32string to = code_points(args.text(1).substr(0, 4 * (kLongest + 1)));
-  if (std::max(from.size(), to.size()) > kLongest)
-    throw Error(SqlState::kInvalidParameterValue, "levenshtein argument exceeds maximum length of {} characters",
-                kLongest);
+  const std::u32string from = edited_characters(args.text(0));
+  const std::u32string to = edited_characters(args.text(1));
   const int64_t insertion = args.integer(2, 1);
   const int64_t deletion = args.integer(3, 1);
   const int64_t change = args.integer(4, 1);
@@ -42,30 +32,8 @@ int32_t edit_distance(const Arguments& args) {
   return static_cast<int32_t>(costs.back());
 }
 
-// Those of each word in lower case, with two blanks before it and one after. In order, and each once.
-std::vector<uint64_t> trigrams_of(std::string_view text) {
-  constexpr size_t kLongest = 1 << 20;
-  constexpr int kBits = 21;
-  constexpr uint64_t kTwoBlanks = uint64_t{' '} << kBits | ' ';
-  if (text.size() > kLongest) throw Error(SqlState::kProgramLimitExceeded, "similarity takes a text of up to 1 MB");
-  std::vector<uint64_t> trigrams;
-  uint64_t last_two = kTwoBlanks;
-  for (const char32_t code : code_points(text) + U' ') {
-    const utf8proc_category_t kind = utf8proc_category(static_cast<int32_t>(code));
-    const bool is_in_word =
-        (kind >= UTF8PROC_CATEGORY_LU && kind <= UTF8PROC_CATEGORY_LO) || kind == UTF8PROC_CATEGORY_ND;
-    if (!is_in_word && last_two == kTwoBlanks) continue;
-    trigrams.push_back(last_two << kBits | (is_in_word ? utf8proc_tolower(static_cast<int32_t>(code)) : ' '));
-    last_two = is_in_word ? trigrams.back() & ((uint64_t{1} << 2 * kBits) - 1) : kTwoBlanks;
-  }
-  count_work(20 * trigrams.size());
-  std::ranges::sort(trigrams);
-  trigrams.erase(std::ranges::unique(trigrams).begin(), trigrams.end());
-  return trigrams;
-}
-
 float trigram_similarity(std::string_view a, std::string_view b) {
-  const std::array trigrams{trigrams_of(a), trigrams_of(b)};
+  const std::array trigrams{word_trigrams(a), word_trigrams(b)};
   std::vector<uint64_t> shared;
   std::ranges::set_intersection(trigrams[0], trigrams[1], std::back_inserter(shared));
   const size_t all = trigrams[0].size() + trigrams[1].size() - shared.size();

@@ -7,8 +7,8 @@
 
 namespace tenon::connectors::parquet {
 
-// Gives the next values, of the leaf's stored type.
-using Decoder = std::function<Vector(size_t count)>;
+// Passes over the next `count` values, and gives them in the leaf's stored type: all, or those at `picks`.
+using Decoder = std::function<Vector(size_t count, std::optional<Rows> picks)>;
 
 // Texts point into `bytes`, and keep `page` alive.
 [[nodiscard]] Decoder make_decoder(const Field& leaf, Encoding encoding, std::string_view bytes,

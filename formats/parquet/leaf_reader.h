@@ -35,6 +35,10 @@ class LeafReader {
   void open_data(const PageHeader& header);
   [[nodiscard]] RleDecoder take_levels(std::string_view& bytes, const PageHeader& header, bool is_definition);
   [[nodiscard]] Vector read_in_page(size_t count, std::optional<Rows> rows);
+  [[nodiscard]] Vector read_with_nulls(const PresentRows& present, size_t count);
+  [[nodiscard]] bool has_indexes() const;
+  [[nodiscard]] RleDecoder& indexes();
+  [[nodiscard]] Vector entries_at(Vector::Indexes indexes, size_t size) const;
   // Decodes `count` values, and converts those at `picks`.
   [[nodiscard]] Vector read_values(size_t count, std::optional<Rows> picks);
 

@@ -83,6 +83,8 @@ void read_statistics(ThriftReader& in, ColumnChunk& chunk) {
   in.fields([&](int id) {
     if (id == 1 || id == 2 || id == 5 || id == 6) bounds[id] = in.binary();
     if (const int64_t nulls = id == 3 ? in.integer() : -1; nulls >= 0) chunk.nulls = nulls;
+    if (const int64_t distinct = id == 4 ? in.integer() : 0; distinct > 0) chunk.distinct = distinct;
+    if (id == 7 || id == 8) chunk.has_loose_bounds |= !in.boolean();
   });
   chunk.has_signed_bounds = !bounds[5] || !bounds[6];
   chunk.greatest = std::move(bounds[chunk.has_signed_bounds ? 1 : 5]);
@@ -98,6 +100,8 @@ ColumnChunk read_column_chunk(ThriftReader& in) {
   in.fields([&](int part) {
     if (part == 1 && !in.binary().empty()) throw not_supported("a column that lies in another file");
     if (part == 8) throw not_supported("encryption");
+    if (part == 4 || part == 6) (part == 4 ? chunk.page_places : chunk.page_bounds).offset = in.integer();
+    if (part == 5 || part == 7) (part == 5 ? chunk.page_places : chunk.page_bounds).bytes = in.integer();
     if (part != 3) return;
     in.fields([&](int id) {
       if (id == 4) chunk.compression = read_enum(in, Compression::kLz4, "codec");
@@ -106,6 +110,7 @@ ColumnChunk read_column_chunk(ThriftReader& in) {
       if (id == 9) chunk.offset = read_count(in);
       if (id == 11) dictionary_offset = in.integer();
       if (id == 12) read_statistics(in, chunk);
+      if (id == 14) chunk.bloom_offset = in.integer();
     });
   });
   // Some writers give 0 for no dictionary.
@@ -190,6 +195,62 @@ Footer read_footer(const File& file) {
     if (id == 4) in.list(read_group);
   });
   return footer;
+}
+
+std::vector<IndexedPage> read_page_index(const File& file, const ColumnChunk& chunk) {
+  std::vector<IndexedPage> pages;
+  if (chunk.page_bounds.bytes == 0 || chunk.page_places.bytes == 0) return pages;
+  const auto read_part = [&](Extent part) {
+    require(part.offset < file.size() && part.bytes <= std::min<uint64_t>(file.size() - part.offset, INT32_MAX - 1),
+            "a page index lies past its end");
+    return file.read_text(part.offset, part.bytes);
+  };
+  const std::string place_bytes = read_part(chunk.page_places);
+  ThriftReader places(place_bytes);
+  const auto read_place = [&] {
+    IndexedPage& page = pages.emplace_back();
+    places.fields([&](int id) {
+      if (id == 3) page.first_row = read_count(places);
+    });
+    require(pages.size() == 1 ? page.first_row == 0 : page.first_row >= pages[pages.size() - 2].first_row,
+            "a page index is out of order");
+  };
+  places.fields([&](int id) {
+    if (id == 1) places.list(read_place);
+  });
+  const std::string bound_bytes = read_part(chunk.page_bounds);
+  ThriftReader bounds(bound_bytes);
+  size_t lists = 0;
+  bounds.fields([&](int id) {
+    if (id < 1 || id == 4 || id > 5) return;
+    size_t count = 0;
+    bounds.list([&] {
+      require(count < pages.size(), "the parts of a page index disagree");
+      IndexedPage& page = pages[count++];
+      if (id == 1) page.is_all_null = bounds.boolean();
+      if (id == 2 || id == 3) (id == 2 ? page.least : page.greatest) = bounds.binary();
+      if (const int64_t nulls = id == 5 ? bounds.integer() : -1; nulls >= 0) page.nulls = nulls;
+    });
+    lists += id <= 3 && count == pages.size() ? 1 : 0;
+  });
+  require(lists == 3, "the parts of a page index disagree");
+  return pages;
+}
+
+Extent find_bloom_bits(const File& file, const ColumnChunk& chunk) {
+  constexpr size_t kLongestHeader = 256;
+  if (chunk.bloom_offset == 0 || chunk.bloom_offset >= file.size()) return {};
+  const std::string header = file.read_text(chunk.bloom_offset, kLongestHeader);
+  ThriftReader in(header);
+  uint32_t bytes = 0;
+  int known_choices = 0;  // of blocks, of xxHash and of no compression
+  in.fields([&](int id) {
+    if (id == 1) bytes = read_size(in);
+    if (id >= 2 && id <= 4) in.fields([&](int choice) { known_choices += choice == 1 ? 1 : 0; });
+  });
+  const uint64_t offset = chunk.bloom_offset + in.bytes_read();
+  require(bytes <= file.size() - offset, "a Bloom filter lies past its end");
+  return {offset, known_choices == 3 ? bytes : 0};
 }
 
 PageHeader read_page_header(const File& file, uint64_t offset) {

@@ -78,6 +78,11 @@ struct SchemaElement {
   Annotation annotation;
 };
 
+struct Extent {
+  uint64_t offset = 0;
+  uint32_t bytes = 0;  // 0 for a part that the file lacks
+};
+
 struct ColumnChunk {
   Compression compression = Compression::kNone;
   uint64_t values = 0;
@@ -88,6 +93,11 @@ struct ColumnChunk {
   std::optional<std::string> least;
   std::optional<std::string> greatest;
   bool has_signed_bounds = false;  // from before the format said how each type sorts
+  bool has_loose_bounds = false;
+  std::optional<uint64_t> distinct;
+  Extent page_bounds;  // the format's ColumnIndex
+  Extent page_places;  // and its OffsetIndex
+  uint64_t bloom_offset = 0;
 };
 
 struct SortingColumn {
@@ -126,6 +136,19 @@ struct PageHeader {
   bool is_packed = true;
 };
 
+// What the page index says of one page.
+struct IndexedPage {
+  uint64_t first_row = 0;
+  bool is_all_null = false;
+  std::optional<uint64_t> nulls;
+  std::string least;
+  std::string greatest;
+};
+
+// None where the chunk has no index.
+[[nodiscard]] std::vector<IndexedPage> read_page_index(const File& file, const ColumnChunk& chunk);
+// The bits of the chunk's Bloom filter. None where it has none of the one kind that the format has defined.
+[[nodiscard]] Extent find_bloom_bits(const File& file, const ColumnChunk& chunk);
 [[nodiscard]] Footer read_footer(const File& file);
 [[nodiscard]] PageHeader read_page_header(const File& file, uint64_t offset);
 

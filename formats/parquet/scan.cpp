@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "formats/parquet/nested_reader.h"
+#include "formats/parquet/skipping.h"
 
 namespace tenon::connectors::parquet {
 namespace {
@@ -44,6 +45,8 @@ class ParquetReader final : public Reader {
     if (morsel >= scan_.groups.size()) return std::nullopt;
     group_ = scan_.groups[morsel];
     first_row_ = size_ = 0;
+    naming_file(scan_.file.name(), "", [&] { wanted_ = wanted_rows(); });
+    std::ranges::reverse(wanted_);
     double bytes = 1;
     for (const size_t column : scan_.request.columns) {
       const Field& field = scan_.contents.fields[column];
@@ -57,7 +60,9 @@ class ParquetReader final : public Reader {
 
   [[nodiscard]] size_t next_rows() override {
     first_row_ += size_;
-    size_ = std::min<uint64_t>(group_->rows - first_row_, batch_rows_);
+    if (!wanted_.empty() && first_row_ == wanted_.back().end) wanted_.pop_back();
+    if (!wanted_.empty()) first_row_ = std::max(first_row_, wanted_.back().begin);
+    size_ = wanted_.empty() ? 0 : std::min<uint64_t>(wanted_.back().end - first_row_, batch_rows_);
     if (size_ > 0) return size_;
     for (OpenColumn& column : columns_) {
       column.reader.emplace<std::monostate>();
@@ -95,9 +100,18 @@ class ParquetReader final : public Reader {
     Vector last;
   };
 
+  [[nodiscard]] std::vector<RowRange> wanted_rows() const {
+    const std::vector<Field>& fields = scan_.contents.fields;
+    const std::optional<Cutoff>& cutoff = scan_.request.cutoff;
+    if (cutoff && sorts_alike(fields[cutoff->column]) && !range_of(fields[cutoff->column], *group_).may_pass(*cutoff))
+      return {};
+    return rows_that_may_pass(scan_.file, fields, *group_, scan_.request.filters);
+  }
+
   ParquetScan& scan_;
   std::vector<OpenColumn> columns_;
   const RowGroup* group_ = nullptr;
+  std::vector<RowRange> wanted_;  // of the group, the next one last
   size_t batch_rows_ = 0;
   uint64_t first_row_ = 0;
   size_t size_ = 0;

@@ -206,6 +206,12 @@ bool lies_within(const Vector& stored, int64_t least, int64_t greatest) {
   return outside == 0;
 }
 
+Vector widened(const Vector& integers, const Type& type) {
+  Vector result(type, integers.size());
+  std::copy_n(integers.data<int32_t>(), integers.size(), result.mutable_data<int64_t>());
+  return result;
+}
+
 template <typename In>
 Vector from_integers(const Field& leaf, const Vector& stored) {
   const Type type = leaf.type;
@@ -217,10 +223,10 @@ Vector from_integers(const Field& leaf, const Vector& stored) {
   const auto widen = [&](In value) {
     return leaf.annotation.is_signed ? Int128{value} : Int128{static_cast<std::make_unsigned_t<In>>(value)};
   };
-  if (type.id == TypeId::kNumeric && type.storage() == stored.type().storage() && leaf.annotation.is_signed) {
+  if (type.id == TypeId::kNumeric && type.storage() == Storage::kInt64 && leaf.annotation.is_signed) {
     const auto most = static_cast<int64_t>(kPowersOfTen[type.precision] - 1);
     check_range(vectorised<lies_within>(stored, -most, most), type);
-    return stored.retyped(type);
+    return sizeof(In) == sizeof(int64_t) ? stored.retyped(type) : vectorised<widened>(stored, type);
   }
   switch (type.id) {
     case TypeId::kSmallint:

@@ -1,55 +1,18 @@
 #include "formats/parquet/table.h"
 
-#include <cmath>
-
-#include "formats/parquet/bits.h"
-#include "formats/parquet/decoders.h"
-#include "formats/parquet/scan.h"
+#include "formats/parquet/estimates.h"
+#include "formats/parquet/skipping.h"
 #include "io/plain_copy.h"
+#include "source/lazy_sample.h"
 #include "source/source_names.h"
-#include "source/value_range.h"
-#include "vector/cast.h"
 
 namespace tenon::connectors::parquet {
 namespace {
 
-// Whether statistics order the field's values as Tenon does.
-bool sorts_alike(const Field& field) {
-  return field.is_flat() && field.physical != Physical::kInt96 && field.type.id != TypeId::kInterval &&
-         !field.is_parsed() && field.annotation.kind != Logical::kAlwaysNull;
-}
-
-std::optional<Value> bound_of(const Field& field, const ColumnChunk& chunk, const std::optional<std::string>& bytes) {
-  if (!bytes || (chunk.has_signed_bounds && (field.physical >= Physical::kBytes || !field.annotation.is_signed)))
-    return std::nullopt;
-  // A long text's bound is cut short, perhaps within a character.
-  if (field.type.storage() == Storage::kText) return Value::text(*bytes, field.type);
-  try {
-    const std::string padded = *bytes + std::string(kPagePadding, '\0');
-    const Vector stored =
-        field.physical == Physical::kBytes
-            ? Vector::constant(Value::text(*bytes, TypeId::kBytea), 1)
-            : make_decoder(field, Encoding::kPlain, std::string_view(padded).substr(0, bytes->size()), nullptr)(1);
-    const Value value = to_logical(field, stored).value(0);
-    if (!field.type.is_float() || !std::isnan(cast(value, TypeId::kDouble).get<double>())) return value;
-  } catch (const Error&) {
-    // The rows decide.
-  }
-  return std::nullopt;
-}
-
-ValueRange range_of(const Field& field, const RowGroup& group) {
-  const ColumnChunk& chunk = group.chunks[field.first_leaf];
-  ValueRange range{bound_of(field, chunk, chunk.least), bound_of(field, chunk, chunk.greatest), chunk.nulls != 0U,
-                   chunk.nulls != group.rows, field.type.is_float()};
-  // A writer that let NaN into one bound may have spoilt the other.
-  if (range.may_have_nan && !(range.least && range.greatest)) range.least = range.greatest = std::nullopt;
-  return range;
-}
-
 class ParquetTable final : public FileTable {
  public:
-  ParquetTable(const FileName& name, const Opening& opening) : contents_{name} {
+  ParquetTable(const FileName& name, const Opening& opening)
+      : contents_{name}, is_one_of_many_(opening.parsed.is_one_of_many) {
     const File file(name);
     contents_.stamp = file.stamp();
     scratch_bytes = name.copy ? file.size() : 0;
@@ -66,23 +29,33 @@ class ParquetTable final : public FileTable {
     }
     for (const RowGroup& group : contents_.groups) facts_.estimated_rows += static_cast<double>(group.rows);
     if (Ordering ordering = declared_ordering(); !ordering.empty()) facts_.orderings.push_back(std::move(ordering));
-    if (opening.parsed.keeps_sample && !contents_.groups.empty()) take_sample();
+    facts_.has_exact_rows = true;
   }
 
   [[nodiscard]] const TableFacts& describe() const override { return facts_; }
-  [[nodiscard]] const Batch& sample() const override { return sample_; }
+  [[nodiscard]] Vector sample(size_t column) const override {
+    return sample_.get(column, [&] { return sample_of(contents_, column); });
+  }
+  [[nodiscard]] size_t sample_bytes() const override { return sample_.byte_size(); }
+  [[nodiscard]] ColumnSummary summary(size_t column) const override { return summary_of(contents_, column); }
+  [[nodiscard]] DistinctBounds distinct_values(size_t column) const override {
+    const std::scoped_lock lock(distinct_mutex_);
+    const auto known = distinct_.find(column);
+    return known != distinct_.end() ? known->second : distinct_[column] = distinct_bounds_of(contents_, column);
+  }
   [[nodiscard]] Support support(const Filter& filter) const override {
     return sorts_alike(contents_.fields[filter.column]) ? Support::kLoose : Support::kNone;
   }
-  // Only if the row groups hold different ranges.
+  // Only if the row groups hold different ranges, or their pages may.
   [[nodiscard]] bool can_skip_by(size_t column) const override {
     const Field& field = contents_.fields[column];
     if (!sorts_alike(field) || contents_.groups.empty()) return false;
     const ValueRange first = range_of(field, contents_.groups.front());
     const ValueRange last = range_of(field, contents_.groups.back());
     if (!first.least || !first.greatest || !last.least || !last.greatest) return false;
-    return contents_.groups.size() == 1 || !comes_before(*last.least, *first.greatest) ||
-           !comes_before(*first.least, *last.greatest);
+    if (contents_.groups.size() == 1)
+      return is_one_of_many_ || contents_.groups[0].chunks[field.first_leaf].page_bounds.bytes > 0;
+    return !comes_before(*last.least, *first.greatest) || !comes_before(*first.least, *last.greatest);
   }
 
   [[nodiscard]] std::unique_ptr<Scan> scan(const ScanRequest& request, MemoryAccount& memory) const override {
@@ -93,6 +66,7 @@ class ParquetTable final : public FileTable {
       };
       if (std::all_of(request.filters.begin(), request.filters.end(), may_pass)) groups.push_back(&group);
     }
+    if (request.cutoff && request.ordering.empty()) put_best_first(groups, *request.cutoff);
     return make_scan(contents_, std::move(groups), request, memory);
   }
 
@@ -157,40 +131,27 @@ class ParquetTable final : public FileTable {
     return ordering;
   }
 
-  // The first rows of a few row groups. Each costs a page of every column, and some writers make a page of a whole
-  // group.
-  void take_sample() {
-    constexpr double kAffordableBytes = 8 * kMegabyte;
-    constexpr double kMostGroups = 8;
-    const std::vector<RowGroup>& all = contents_.groups;
-    double bytes = 1;
-    for (const ColumnChunk& chunk : all[0].chunks) bytes += static_cast<double>(chunk.unpacked_bytes);
-    std::vector<const RowGroup*> groups(
-        std::min(static_cast<size_t>(std::clamp(kAffordableBytes / bytes, 1.0, kMostGroups)), all.size()));
-    for (size_t i = 0; i < groups.size(); ++i) groups[i] = &all[(2 * i + 1) * all.size() / (2 * groups.size())];
-    const auto memory = std::make_shared<MemoryAccount>("the sample");
-    std::vector<Batch> parts;
+  // The sooner the cutoff narrows, the more groups are passed over.
+  void put_best_first(std::vector<const RowGroup*>& groups, const Cutoff& cutoff) const {
+    const Field& field = contents_.fields[cutoff.column];
+    std::vector<std::pair<Value, const RowGroup*>> ranked;
     for (const RowGroup* group : groups) {
-      Batch& part = parts.emplace_back(Batch{.size = kBatchRows / groups.size()});
-      for (size_t column = 0; column < facts_.columns.size(); ++column) {
-        const std::unique_ptr<Scan> one = make_scan(contents_, {group}, {.columns = {column}}, *memory);
-        const std::unique_ptr<Reader> reader = one->make_reader();
-        TENON_CHECK(reader->next_morsel().has_value());
-        part.size = std::min(part.size, reader->next_rows());
-        try {
-          part.columns.push_back(reader->column(0, all_rows(part.size)).compacted());
-        } catch (const Error&) {
-          part.columns.push_back(Vector::all_null(facts_.columns[column].type, part.size));
-        }
-      }
-      part = part.slice(0, part.size);
+      const ValueRange range = sorts_alike(field) ? range_of(field, *group) : ValueRange();
+      if (!range.least || !range.greatest) return;
+      ranked.emplace_back(cutoff.descending ? *range.greatest : *range.least, group);
     }
-    sample_ = Batch::concatenate(parts).compacted();
+    std::ranges::stable_sort(ranked, [&](const auto& a, const auto& b) {
+      return cutoff.descending ? comes_before(b.first, a.first) : comes_before(a.first, b.first);
+    });
+    std::ranges::transform(ranked, groups.begin(), [](const auto& each) { return each.second; });
   }
 
   Contents contents_;
   TableFacts facts_;
-  Batch sample_;
+  bool is_one_of_many_;
+  LazySample sample_;
+  mutable std::mutex distinct_mutex_;
+  mutable std::map<size_t, DistinctBounds> distinct_;
 };
 
 }  // namespace

@@ -102,7 +102,8 @@ class TextTable final : public FileTable {
   }
 
   [[nodiscard]] const TableFacts& describe() const override { return facts_; }
-  [[nodiscard]] const Batch& sample() const override { return sample_; }
+  [[nodiscard]] Vector sample(size_t column) const override { return sampled_column(sample_, column); }
+  [[nodiscard]] size_t sample_bytes() const override { return sample_.byte_size(); }
 
   [[nodiscard]] std::shared_ptr<const FileTable> retyped(const std::vector<Column>& columns) const override {
     Recipe recipe = recipe_;

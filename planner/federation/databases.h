@@ -2,7 +2,7 @@
 #pragma once
 
 #include "planner/federation/destination.h"
-#include "planner/statistics.h"
+#include "planner/statistics/statistics.h"
 
 namespace tenon::planner::federation {
 

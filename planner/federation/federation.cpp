@@ -24,11 +24,6 @@ bool has_scan(Plan& plan, const std::function<bool(const Scan&)>& test) {
   return found;
 }
 
-void estimate_tree(Node& node, Statistics& statistics) {
-  for (const NodePtr& child : node.children) estimate_tree(*child, statistics);
-  statistics.estimate(node);
-}
-
 class Federation {
  public:
   Federation(Plan& plan, const Settings& settings, Statistics& statistics)
@@ -92,7 +87,7 @@ class Federation {
   }
 
   void estimate_all() {
-    for_each_root(plan_, [&](const NodePtr& root) { estimate_tree(*root, statistics_); });
+    for_each_root(plan_, [&](const NodePtr& root) { statistics_.estimate_tree(*root); });
   }
 
   // Says why `auto` offloads, or else stays local.
@@ -135,7 +130,7 @@ class Federation {
 
   void send(Destination& destination, const HomeOf& home_of) {
     for_each_root(plan_, [&](NodePtr& root) {
-      sends_joins_ ? order_joins(root, statistics_, {}, home_of) : estimate_tree(*root, statistics_);
+      sends_joins_ ? order_joins(root, statistics_, {}, home_of) : statistics_.estimate_tree(*root);
     });
     prune_columns(plan_);
     std::optional<Sender> sender(std::in_place, plan_, destination, sends_joins_);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "planner/planner.h"
-#include "planner/statistics.h"
+#include "planner/statistics/statistics.h"
 
 namespace tenon::planner::federation {
 

@@ -129,7 +129,7 @@ TEST_CASE_METHOD(CsvFixture, "only the chosen rows are converted", "[csv]") {
   REQUIRE(reader->next_morsel() == 0U);
   REQUIRE(reader->next_rows() == 3);
   CHECK(reader->column(0, Selection{0, 2}).value(1) == Value::bigint(3));
-  CHECK(table->sample().columns[0].is_null(1));
+  CHECK(table->sample(0).is_null(1));
 }
 
 TEST_CASE_METHOD(CsvFixture, "what is misspelt or not built is refused by name", "[csv]") {

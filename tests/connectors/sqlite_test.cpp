@@ -45,7 +45,7 @@ TEST_CASE_METHOD(SqliteFixture, "a value that does not fit its column names its 
   CHECK_THAT(error_of([&] { read_rows(*open("t")); }),
              StartsWith("22P02") && Contains("rowid 2, column \"qty\": \"2.5\""));
   CHECK(read_rows(*open("t", {{"QTY", TypeId::kText}})) == Lines{"1", "2.5", "many"});
-  CHECK(open("t")->sample().columns[0].is_null(2));
+  CHECK(open("t")->sample(0).is_null(2));
   CHECK_THAT(error_of([&] { static_cast<void>(open("u")); }), StartsWith("42P01"));
 }
 
@@ -80,7 +80,7 @@ TEST_CASE_METHOD(SqliteFixture, "a large table is sampled all over, and an endle
       "CREATE TABLE t AS SELECT n FROM endless LIMIT 10000");
   const auto table = open("t");
   CHECK(table->describe().estimated_rows == 10'000);
-  CHECK(table->sample().columns[0].data<int64_t>()[table->sample().size - 1] > 9'000);
+  CHECK(table->sample(0).data<int64_t>()[table->sample(0).size() - 1] > 9'000);
   CHECK(read_rows(*table).size() == 10'000);
   const auto cancellation = std::make_shared<Cancellation>();
   cancellation->cancel();

@@ -1,4 +1,4 @@
-#include "planner/domain.h"
+#include "planner/rewrite/domain.h"
 
 #include <utility>
 
@@ -20,12 +20,6 @@ Type held_type(const Type& type) {
 ExprPtr as_held(const ExprPtr& value) { return expression::make_retyped(value, held_type(value->type)); }
 
 }  // namespace
-
-bool may_refuse_rows(const Node& node) {
-  bool may_refuse = false;
-  for_each_expr(node, [&](const ExprPtr& expr) { may_refuse |= may_refuse_values(expr); });
-  return may_refuse;
-}
 
 Domain::Domain(NodePtr& left, const ColumnSet& outer_columns, const ExprPtr& guard, ColumnTable& columns)
     : left_(left),

@@ -8,9 +8,6 @@
 
 namespace tenon::planner {
 
-// Whether one of the node's own expressions can fail other than by overflow.
-[[nodiscard]] bool may_refuse_rows(const Node& node);
-
 class Domain {
  public:
   // `left`, or a part of it, becomes a shared plan's reader if the domain has to be computed from it. If `guard` is one

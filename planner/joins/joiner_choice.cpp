@@ -2,10 +2,13 @@
 #include <set>
 #include <utility>
 
+#include <cmath>
 #include "core/memory.h"
 #include "planner/conditions.h"
-#include "planner/lookup.h"
+#include "planner/joins/key_sending.h"
+#include "planner/joins/lookup.h"
 #include "planner/ordering.h"
+#include "planner/origins.h"
 #include "planner/passes.h"
 #include "planner/source_filters.h"
 #include "vector/hash.h"
@@ -52,6 +55,37 @@ std::vector<RangeBound> find_bounds(const Node& node) {
       bounds.push_back(*bound);
   }
   return bounds;
+}
+
+std::optional<Likeness> as_likeness(const ExprPtr& condition, const std::array<ColumnSet, 2>& sides) {
+  using connectors::Comparison;
+  constexpr double kMostEdits = 64;
+  const std::optional<ConstantTest> test = as_constant_test(condition);
+  const ExprPtr measure = test && test->values.size() == 1 ? without_widening(test->tested) : nullptr;
+  const std::optional<double> limit =
+      measure && measure->args.size() == 2 && !measure->is_volatile ? place_of(test->values[0]) : std::nullopt;
+  if (!limit || test->comparison == Comparison::kNotEqual) return std::nullopt;
+  const size_t left = reads_any(measure->args[0], sides[0]) ? 0 : 1;
+  Likeness likeness{measure->args[left], measure->args[1 - left]};
+  if (!reads_only(likeness.left, sides[0]) || !reads_only(likeness.right, sides[1])) return std::nullopt;
+  const bool is_upper_bound = test->comparison == Comparison::kLess || test->comparison == Comparison::kLessEqual;
+  const bool is_lower_bound = test->comparison == Comparison::kGreater || test->comparison == Comparison::kGreaterEqual;
+  if (measure->is_call("similarity") && !is_upper_bound && *limit > 0) {
+    likeness.least_similarity = std::min(*limit, 1.0);
+  } else if (measure->is_call("levenshtein") && !is_lower_bound && *limit <= kMostEdits) {
+    likeness.most_edits =
+        static_cast<uint32_t>(std::max(test->comparison == Comparison::kLess ? std::ceil(*limit) - 1 : *limit, 0.0));
+  } else {
+    return std::nullopt;
+  }
+  return likeness;
+}
+
+std::optional<Likeness> find_likeness(const Node& node) {
+  for (const ExprPtr& condition : node.as<Join>()->conditions) {
+    if (std::optional<Likeness> likeness = as_likeness(condition, side_columns(node))) return likeness;
+  }
+  return std::nullopt;
 }
 
 ExprPtr hash_of(Exprs keys) {
@@ -214,6 +248,8 @@ void JoinerChooser::choose_algorithm(Node& node, const Wishes& wishes) {
   }
   std::vector<RangeBound> bounds = find_bounds(node);
   const double rows = node.children[join.master]->estimated_rows;
+  if (join.keys.empty() && (join.likeness = find_likeness(node)))
+    return decide(JoinAlgorithm::kNestedLoop, "similarity", "the condition asks for texts that are alike");
   if (join.keys.empty() && bounds.empty())
     return decide(JoinAlgorithm::kNestedLoop, "nested loop", "the condition has no equality");
   if (join.keys.empty() ||
@@ -231,13 +267,8 @@ void JoinerChooser::choose_algorithm(Node& node, const Wishes& wishes) {
   if (wishes.algorithm == JoinAlgorithm::kHash) return decide(JoinAlgorithm::kHash, "hash", asked);
   // A merge would read all of the detail.
   constexpr double kRowsPerSentKey = 100;
-  const auto lists_keys = [&](const KeyFilter& filter) {
-    return filter.to_source && filter.test == KeyFilter::Test::kAmong &&
-           (filter.lists || rows <= connectors::kMostListedValues);
-  };
   if (wishes.algorithm == JoinAlgorithm::kAuto && settings_.pushdown &&
-      rows * kRowsPerSentKey <= node.children[1 - join.master]->estimated_rows &&
-      std::ranges::any_of(find_key_filters(node), lists_keys)) {
+      rows * kRowsPerSentKey <= node.children[1 - join.master]->estimated_rows && can_list_keys(node)) {
     return decide(JoinAlgorithm::kHash, "hash", "the detail's source can skip rows by the master's few keys");
   }
   if (mergeable && use_input_order(node))

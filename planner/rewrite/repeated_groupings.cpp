@@ -27,14 +27,6 @@ bool same_calls(const Aggregate& a, const Aggregate& b) {
          });
 }
 
-bool has_sendable_table(const Node& tree) {
-  bool found = false;
-  for_each_node(tree, [&](const Node& node) {
-    found |= node.as<Scan>() != nullptr && node.as<Scan>()->table->sendable() != nullptr;
-  });
-  return found;
-}
-
 // Apart from their expressions and children.
 bool same_operator(const Node& a, const Node& b) {
   if (a.op.index() != b.op.index()) return false;
@@ -89,7 +81,7 @@ void share_repeated_groupings(Plan& plan, bool on_servers) {
   constexpr size_t kMostCompared = 64;
   std::vector<Grouping> found;
   find_groupings(plan.root, true, found);
-  std::erase_if(found, [&](const Grouping& grouping) { return !on_servers && has_sendable_table(**grouping.place); });
+  std::erase_if(found, [&](const Grouping& grouping) { return !on_servers && reads_a_server(**grouping.place); });
   while (found.size() > 1 && found.size() <= kMostCompared) {
     const Node& last = **found.back().place;
     const auto copies = std::ranges::stable_partition(found, [&](const Grouping& other) {

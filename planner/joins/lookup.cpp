@@ -1,4 +1,4 @@
-#include "planner/lookup.h"
+#include "planner/joins/lookup.h"
 
 #include <fmt/format.h>
 

@@ -51,7 +51,11 @@ class Pusher {
       return make_empty(node);
     }
     std::erase_if(conditions, [](const ExprPtr& condition) { return condition->is_true(); });
+    // Which rows these keep, or what they compute, depends on all their rows.
+    const bool sees_all_rows = node->as<Limit>() != nullptr || node->as<Window>() != nullptr;
+    ColumnSet rejected_above = sees_all_rows ? std::exchange(rejected_nulls_, {}) : ColumnSet();
     std::visit([&](auto& op) { push_through(*node, op, conditions); }, node->op);
+    if (sees_all_rows) rejected_nulls_ = std::move(rejected_above);
     tidy(conditions);
     node = filtered(std::move(node), std::move(conditions));
   }
@@ -147,9 +151,13 @@ class Pusher {
     return split_by_side(node, std::move(left));
   }
 
-  static void simplify_outer_join(Join& join, const std::array<ColumnSet, 2>& sides, const Exprs& above) {
+  void simplify_outer_join(const Node& node, Join& join, const std::array<ColumnSet, 2>& sides,
+                           const Exprs& above) const {
     const auto rejected = [&](size_t side) {
-      return std::any_of(above.begin(), above.end(), [&](const ExprPtr& e) { return rejects_nulls(e, sides[side]); });
+      return std::ranges::any_of(above, [&](const ExprPtr& e) { return rejects_nulls(e, sides[side]); }) ||
+             (!rejected_nulls_.empty() &&
+              std::ranges::any_of(available_columns(*node.children[side]),
+                                  [&](ColumnId id) { return rejected_nulls_.contains(id); }));
     };
     if (join.type == JoinType::kFull && rejected(0)) join.type = JoinType::kLeft;
     if (join.type == JoinType::kFull && rejected(1)) join.type = JoinType::kRight;
@@ -159,7 +167,7 @@ class Pusher {
 
   void push_through(Node& node, Join& join, Exprs& above) {
     const std::array sides = sides_of(node, above);
-    simplify_outer_join(join, sides, above);
+    simplify_outer_join(node, join, sides, above);
     const JoinType type = join.type;
     Exprs on;
     for (const ExprPtr& condition : join.conditions) add_conjuncts(condition, on);
@@ -193,12 +201,21 @@ class Pusher {
       }
     }
     tidy(on);
+    for (const ExprPtr& condition : on) {
+      for (const ExprPtr& key : condition->is_call("=") ? condition->args : Exprs()) {
+        const ColumnId id = key->sole_column;
+        if (id < expression::Expr::kSeveralColumns && dropped_unmatched[sides[0].contains(id) ? 0 : 1] &&
+            is_null_with(key, {id}))
+          rejected_nulls_.insert(id);
+      }
+    }
     join.conditions = std::move(on);
     for (const size_t side : {0, 1}) push(node.children[side], std::move(below[side]));
   }
 
   const ColumnTable& columns_;
   size_t rewritten_parts_ = 0;
+  ColumnSet rejected_nulls_;  // a join above drops the rows where one of these is NULL
 };
 
 // Later passes move only conditions, so a barrier is needed only below one that can fail.

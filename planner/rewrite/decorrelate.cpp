@@ -2,7 +2,7 @@
 #include <utility>
 
 #include "core/deep_thread.h"
-#include "planner/domain.h"
+#include "planner/rewrite/domain.h"
 
 namespace tenon::planner {
 namespace {
@@ -120,38 +120,8 @@ void add_gate(Node& node, const Join& lateral, ColumnTable& columns) {
       make_node(Join{.type = JoinType::kSemi, .is_gate = true}, std::move(node.children[1]), std::move(passed));
 }
 
-// With one right row for each left one, the right side's Computes can run after the join. So the join need not give
-// a row for an aggregate of no rows, and a subquery with no FROM needs no join at all.
-bool lift_single_row(NodePtr& node, const ColumnSet& outer, ColumnTable& columns) {
-  const Join join = *node->as<Join>();
-  const bool keeps_all = (join.type == JoinType::kSingle || join.type == JoinType::kLeft) && join.conditions.empty();
-  if (!(keeps_all || join.type == JoinType::kInner) || !has_exactly_one_row(node->children[1])) return false;
-  const Node& row = *below_computes(node->children[1]);
-  const bool has_no_from = row.as<Values>() != nullptr && row.as<Values>()->ids.empty();
-  const bool is_correlated = tree_reads(row, outer);
-  // A closed gate gives no row, and the Computes could fail on the NULLs in its place.
-  if (join.needs_gate && !has_no_from && !is_correlated) return false;
-  NodePtr left = std::move(node->children[0]);
-  NodePtr top = std::move(node->children[1]);
-  NodePtr& base = below_computes(top);
-  if (has_no_from) {
-    base = std::move(left);
-  } else if (!is_correlated) {
-    base = make_node(Join{}, std::move(left), std::move(base));
-  } else {
-    Domain domain(left, outer, join.guard, columns);
-    Exprs matches = domain.matches_left(domain.push_into(base, true));
-    std::vector<Definition> filled = fill_missing_groups(base->as<Aggregate>()->calls, columns);
-    base = make_node(Join{JoinType::kSingle, std::move(matches)}, std::move(left), std::move(base));
-    add_gate(*base, join, columns);
-    base = computed(std::move(base), std::move(filled));
-  }
-  node = filtered(std::move(top), join.conditions);
-  return true;
-}
-
-// LATERAL (… WHERE key = outer.key AND t <= outer.t ORDER BY t DESC LIMIT 1): each right row holds from its own time
-// until the next row's, so it is a range join.
+// LATERAL (… WHERE key = outer.key AND t <= outer.t ORDER BY t DESC LIMIT n): each right row holds from its own time
+// until that of the nth row after it, so it is a range join.
 bool make_as_of_join(Node& node, const ColumnSet& outer, ColumnTable& columns) {
   NodePtr& top = below_computes(node.children[1]);
   for (const Node* above = node.children[1].get(); above != top.get(); above = above->children[0].get()) {
@@ -159,7 +129,10 @@ bool make_as_of_join(Node& node, const ColumnSet& outer, ColumnTable& columns) {
   }
   const auto* limit = top->as<Limit>();
   const Sort* sort = limit != nullptr ? top->children[0]->as<Sort>() : nullptr;
-  if (sort == nullptr || limit->count != 1U || limit->offset > 0 || !limit->ties.empty()) return false;
+  constexpr uint64_t kMostRows = 1'000'000;
+  if (sort == nullptr || limit->count.value_or(0) == 0 || std::max(*limit->count, limit->offset) > kMostRows ||
+      !limit->ties.empty())
+    return false;
   NodePtr& rows = top->children[0]->children[0];
   std::vector<Exprs*> lists;
   if (own_exprs_read(*top->children[0], outer) || !find_liftable(*rows, outer, lists)) return false;
@@ -193,17 +166,76 @@ bool make_as_of_join(Node& node, const ColumnSet& outer, ColumnTable& columns) {
   for (const SortKey& key : sort->keys)
     window.order.push_back({key.expr, {!key.direction.descending, !key.direction.nulls_first}});
   const Type type = time.expr->type;
-  const ColumnId next = columns.add(type, "next");
-  const Exprs args{time.expr, expression::make_constant(Value::integer(1)),
-                   expression::make_constant(Value::null(type))};
-  window.calls.push_back({next, WindowFunction::kLead, {"lead", args, type}});
-  const ExprPtr passed = make_comparison(op, columns.ref(next), bound, neutral_context());
+  const auto time_after = [&](uint64_t count) {
+    const Exprs args{time.expr, expression::make_constant(Value::integer(static_cast<int32_t>(count))),
+                     expression::make_constant(Value::null(type))};
+    return columns.ref(
+        window.calls.emplace_back(WindowCall{columns.add(type, "next"), WindowFunction::kLead, {"lead", args, type}})
+            .id);
+  };
+  const ExprPtr next = time_after(*limit->count + limit->offset);
+  const ExprPtr passed = make_comparison(op, next, bound, neutral_context());
   if (passed->args[0]->type.id == TypeId::kTimestampTz && type.id != TypeId::kTimestampTz) return false;
   Join& join = *node.as<Join>();
   move_conditions(lists, outer, join);
-  join.conditions.push_back(
-      expression::make_or({expression::make_is_null(columns.ref(next)), expression::make_not(passed)}));
+  join.conditions.push_back(expression::make_or({expression::make_is_null(next), expression::make_not(passed)}));
+  if (limit->offset > 0)
+    join.conditions.push_back(make_comparison(op, time_after(limit->offset), bound, neutral_context()));
   top = make_node(std::move(window), filtered(std::move(rows), {expression::make_is_null(time.expr, true)}));
+  return true;
+}
+
+// (SELECT max(t) … WHERE t < outer.t) is the first row by t DESC. False, with no change, if it is no such Aggregate.
+bool join_to_extreme(NodePtr& left, NodePtr& right, const ColumnSet& outer, ColumnTable& columns) {
+  using expression::FunctionId;
+  const auto* aggregate = right->as<Aggregate>();
+  const AggregateCall* call = aggregate != nullptr && aggregate->calls.size() == 1 ? aggregate->calls.data() : nullptr;
+  if (call == nullptr || call->filter ||
+      (call->function.id != FunctionId::kMin && call->function.id != FunctionId::kMax))
+    return false;
+  const ExprPtr& value = call->function.args[0];
+  if (value->can_fail || value->is_volatile) return false;
+  const bool descending = call->function.id == FunctionId::kMax;
+  NodePtr first =
+      make_node(Limit{1}, make_node(Sort{{{value, {descending, descending}}}}, std::move(right->children[0])));
+  NodePtr& rows = first->children[0]->children[0];
+  NodePtr join = make_node(Join{JoinType::kSingle}, std::move(left), computed(std::move(first), {{call->id, value}}));
+  if (make_as_of_join(*join, outer, columns)) {
+    right = std::move(join);
+    return true;
+  }
+  right->children[0] = std::move(rows);
+  left = std::move(join->children[0]);
+  return false;
+}
+
+// With one right row for each left one, the right side's Computes can run after the join. So the join need not give
+// a row for an aggregate of no rows, and a subquery with no FROM needs no join at all.
+bool lift_single_row(NodePtr& node, const ColumnSet& outer, ColumnTable& columns) {
+  const Join join = *node->as<Join>();
+  const bool keeps_all = (join.type == JoinType::kSingle || join.type == JoinType::kLeft) && join.conditions.empty();
+  if (!(keeps_all || join.type == JoinType::kInner) || !has_exactly_one_row(node->children[1])) return false;
+  const Node& row = *below_computes(node->children[1]);
+  const bool has_no_from = row.as<Values>() != nullptr && row.as<Values>()->ids.empty();
+  const bool is_correlated = tree_reads(row, outer);
+  // A closed gate gives no row, and the Computes could fail on the NULLs in its place.
+  if (join.needs_gate && !has_no_from && !is_correlated) return false;
+  NodePtr left = std::move(node->children[0]);
+  NodePtr top = std::move(node->children[1]);
+  NodePtr& base = below_computes(top);
+  if (has_no_from) {
+    base = std::move(left);
+  } else if (!is_correlated) {
+    base = make_node(Join{}, std::move(left), std::move(base));
+  } else if (join.guard || !join_to_extreme(left, base, outer, columns)) {
+    Domain domain(left, outer, join.guard, columns);
+    Exprs matches = domain.matches_left(domain.push_into(base, true));
+    std::vector<Definition> filled = fill_missing_groups(base->as<Aggregate>()->calls, columns);
+    base = make_node(Join{JoinType::kSingle, std::move(matches)}, std::move(left), std::move(base));
+    add_gate(*base, join, columns);
+    base = computed(std::move(base), std::move(filled));
+  }
+  node = filtered(std::move(top), join.conditions);
   return true;
 }
 
@@ -281,9 +313,7 @@ bool nest_long_chain(NodePtr& top) {
   size_t joins = 0;
   NodePtr* link = &top;
   for (; adds_subquery_result(**link) || (*link)->as<Compute>() != nullptr; link = (*link)->children.data()) {
-    bool computes_volatile = false;
-    for_each_expr(**link, [&](const ExprPtr& expr) { computes_volatile |= expr->is_volatile; });
-    if (computes_volatile) break;
+    if (has_volatile_expr(**link)) break;
     if (adds_subquery_result(**link) && joins++ % kBlockJoins == 0) cuts.push_back(link);
   }
   if (joins <= 2 * kBlockJoins) return false;

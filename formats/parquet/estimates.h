@@ -1,0 +1,12 @@
+// What the planner is told of a Parquet file's columns. Only those that it asks about are read.
+#pragma once
+
+#include "formats/parquet/scan.h"
+
+namespace tenon::connectors::parquet {
+
+[[nodiscard]] ColumnSummary summary_of(const Contents& contents, size_t column);
+[[nodiscard]] DistinctBounds distinct_bounds_of(const Contents& contents, size_t column);
+[[nodiscard]] Vector sample_of(const Contents& contents, size_t column);
+
+}  // namespace tenon::connectors::parquet
