@@ -1,5 +1,5 @@
-add_executable(bench_generate EXCLUDE_FROM_ALL generate.cpp documents_data.cpp events_data.cpp groups_data.cpp h2o_data.cpp
-                                               keyed_data.cpp large_data.cpp records_data.cpp star_data.cpp tpch_data.cpp)
+file(GLOB generators CONFIGURE_DEPENDS generators/*.cpp)
+add_executable(bench_generate EXCLUDE_FROM_ALL ${generators})
 target_link_libraries(bench_generate PRIVATE tenon_types)
 
 add_executable(bench_bandwidth EXCLUDE_FROM_ALL bandwidth.cpp)

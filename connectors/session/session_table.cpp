@@ -139,7 +139,7 @@ size_t SessionTable::insert(const RowSource& rows) {
     append(chunks, *batch);
     count += batch->size;
   }
-  for (const UniqueKeys& keys : fresh) keys.check_forgotten(chunks, room_);
+  for (UniqueKeys& keys : fresh) keys.check_forgotten(chunks, room_);
   for (size_t i = 0; i < fresh.size(); ++i) indexes_[i].absorb(std::move(fresh[i]));
   chunks_ = std::move(chunks);
   snapshot_.reset();

@@ -143,9 +143,10 @@ void JoinGraph::add_dependent(size_t input) {
   // The first input is never a dependent one.
   if (dependent.needs == 0) dependent.needs = only(0);
   dependent.has_key = !keys.empty();
-  dependent.rows_for_each =
-      statistics_.rows_for_each(inputs_[input].join->type, keys, statistics_.selectivity(expression::make_and(others)),
-                                rows_[std::countr_zero(dependent.needs)], rows_[input]);
+  const JoinType type = inputs_[input].join->type;
+  dependent.rows_for_each = statistics_.rows_for_each(type == JoinType::kRight ? JoinType::kLeft : type, keys,
+                                                      statistics_.selectivity(expression::make_and(others)),
+                                                      rows_[std::countr_zero(dependent.needs)], rows_[input]);
   hyperedges_.emplace_back(dependent.needs, only(input));
 }
 
@@ -251,6 +252,7 @@ NodePtr JoinGraph::join(Inputs first, NodePtr first_rows, Inputs second, NodePtr
   const size_t last = std::countr_zero(second);
   const double left_rows = first_rows->estimated_rows;
   const bool is_inner = !is_dependent(second);
+  if (!is_inner && inputs_[last].join->type == JoinType::kRight) std::swap(first_rows, second_rows);
   NodePtr node =
       make_node(is_inner ? Join{.conditions = std::exchange(conditions, {})} : *std::move(inputs_[last].join),
                 std::move(first_rows), std::move(second_rows));

@@ -13,7 +13,8 @@ using Inputs = uint64_t;
 
 struct JoinInput {
   NodePtr rows;
-  // The left, semi or anti join whose right side it is. It is joined by that alone, once all that it reads is there.
+  // The outer, semi or anti join whose optional side it is. It is joined by that alone, once all that it reads is
+  // there.
   std::optional<Join> join;
 };
 

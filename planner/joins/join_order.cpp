@@ -199,9 +199,7 @@ class JoinOrderer {
     while (plans.size() > JoinGraph::kMostInputs) join_some(plans, tree->conditions, statistics_);
     std::vector<JoinInput> inputs = as_inputs(std::move(plans));
     for (size_t i = 0; i < tree->places.size(); ++i) {
-      if (tree->places[i].join == nullptr) continue;
-      Join& join = inputs[i].join.emplace(*tree->places[i].join);
-      if (join.type == JoinType::kRight) join.type = JoinType::kLeft;
+      if (tree->places[i].join != nullptr) inputs[i].join = *tree->places[i].join;
     }
     node = join_cheaply(JoinGraph(std::move(inputs), tree->conditions, statistics_));
   }

@@ -81,8 +81,9 @@ TEST_CASE("the input that ends first becomes master when the estimates were wron
   // The planner takes each equality to keep few rows.
   const std::string rest = fmt::format(
       "count(*), count(l.n), count(s.n), sum(l.n), sum(s.n) FROM 'small.csv' s {} JOIN "
-      "(SELECT * FROM (SELECT * FROM 'large.csv' LIMIT 1000000) WHERE n - n = 0 AND k - k = 0 AND n * 0 = 0) l ON l.k "
-      "= s.k + 35000",
+      "(SELECT * FROM (SELECT * FROM 'large.csv' LIMIT 1000000) WHERE n - n = k * 0 AND k - k = n * 0 AND n + k = k + "
+      "n) l "
+      "ON l.k = s.k + 35000",
       GENERATE("INNER", "FULL"));
   CHECK(session.plan_values("SELECT " + rest, "master") == Lines{"[s]"});
   CHECK_THAT(session.plan_values("SELECT " + rest, "reason").at(0), Catch::Contains("ended first"));

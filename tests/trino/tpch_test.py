@@ -2,8 +2,8 @@
 
 import csv
 
-from bench.answers import same_rows
-from bench.tpch import TABLES, read_queries, with_scale
+from bench.harness.answers import same_rows
+from bench.harness.tpch import TABLES, read_queries, with_scale
 from tests.trino.cluster import ClusterTest
 
 # At Trino's `tiny`, Q17 finds no row. Q11 finds none here, unless it has the threshold of a larger scale.
