@@ -30,6 +30,8 @@ class RowLayout {
   [[nodiscard]] Vector gather(size_t column, RowList rows, const std::shared_ptr<const void>& owner) const;
   [[nodiscard]] Batch gather_all(RowList rows, const std::shared_ptr<const void>& owner) const;
   [[nodiscard]] std::string_view text(Row row, size_t column) const { return text_of(fields_[column], row); }
+  [[nodiscard]] bool is_null(Row row, size_t column) const { return fields_[column].is_null(row); }
+  [[nodiscard]] const Type& type(size_t column) const { return fields_[column].type; }
 
   // As `measure` gave it.
   [[nodiscard]] size_t size_of(Row row) const {

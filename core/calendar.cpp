@@ -5,18 +5,6 @@
 
 namespace tenon {
 
-CivilDate civil_from_days(int64_t days) {
-  constexpr int64_t kDaysIn400Years = 146'097;
-  constexpr int64_t kMarchOfYearZero = days_from_civil({0, 3, 1});
-  const int64_t quarter_days = (days - kMarchOfYearZero) * 4 + 3;
-  const int64_t century = floor_divide(quarter_days, kDaysIn400Years);
-  const auto in_century = static_cast<int32_t>(quarter_days - century * kDaysIn400Years) | 3;
-  const int32_t day_of_year = in_century % 1461 / 4;
-  const int32_t months_since_march = (5 * day_of_year + 2) / 153;
-  return {static_cast<int32_t>(century * 100 + in_century / 1461 + months_since_march / 10),
-          (months_since_march + 2) % 12 + 1, day_of_year - (153 * months_since_march + 2) / 5 + 1};
-}
-
 Parsed take_clock(std::string_view& text, int64_t& micros) {
   const std::string_view hour_digits = take_while(text, is_digit);
   if (!take_char(text, ':')) return Parsed::kBadSyntax;

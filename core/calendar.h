@@ -53,7 +53,21 @@ struct CivilDate {
   const int64_t leap_days = floor_divide(year, 4) - floor_divide(year, 100) + floor_divide(year, 400);
   return kMarchOfYearZero + year * 365 + leap_days + (153 * ((date.month + 9) % 12) + 2) / 5 + date.day - 1;
 }
-[[nodiscard]] CivilDate civil_from_days(int64_t days);
+[[nodiscard]] constexpr CivilDate civil_from_days(int64_t days) {
+  constexpr int64_t kDaysIn400Years = 146'097;
+  // Counted from so long ago, no day is negative, and division is quicker.
+  constexpr int64_t kEras = int64_t{1} << 24;
+  constexpr int64_t kFirstDay = days_from_civil({0, 3, 1}) - kEras * kDaysIn400Years;
+  const uint64_t quarter_days = static_cast<uint64_t>(days - kFirstDay) * 4 + 3;
+  const uint64_t century = quarter_days / kDaysIn400Years;
+  const auto in_century = static_cast<uint32_t>(quarter_days % kDaysIn400Years) | 3;
+  const uint32_t day_of_year = in_century % 1461 / 4;
+  const uint32_t months_since_march = (5 * day_of_year + 2) / 153;
+  const bool is_next_year = months_since_march >= 10;
+  return {static_cast<int32_t>((century - 4 * kEras) * 100 + in_century / 1461 + is_next_year),
+          static_cast<int32_t>(is_next_year ? months_since_march - 9 : months_since_march + 3),
+          static_cast<int32_t>(day_of_year - (153 * months_since_march + 2) / 5 + 1)};
+}
 // 0 for Sunday.
 [[nodiscard]] constexpr int day_of_week(int64_t days) { return static_cast<int>(floor_modulo(days + 4, 7)); }
 

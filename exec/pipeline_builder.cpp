@@ -1,8 +1,7 @@
 #include "exec/pipeline_builder.h"
 
-#include <numeric>
 #include "core/deep_thread.h"
-#include "exec/aggregator/aggregator.h"
+#include "exec/input_columns.h"
 #include "exec/recursion/recursion.h"
 #include "exec/scan/table_scan.h"
 #include "exec/sorter/sorter.h"
@@ -35,38 +34,6 @@ ColumnIds input_and_own_columns(const Node& node) {
   for (const plan::ColumnId id : plan::defined_columns(node)) layout.push_back(id);
   return layout;
 }
-
-std::pair<Exprs, std::vector<Direction>> split_keys(const std::vector<plan::SortKey>& keys, const ColumnIds& layout) {
-  Exprs exprs;
-  std::vector<Direction> directions;
-  for (const plan::SortKey& key : keys) {
-    exprs.push_back(key.expr);
-    directions.push_back(key.direction);
-  }
-  return {with_positions(exprs, layout), directions};
-}
-
-// The columns that are computed for an operator before its rows reach it.
-struct InputColumns {
-  void add(plan::ExprPtr expr) {
-    // A computed column has no id in the plan, so it gets one from the far end.
-    layout.push_back(expr->is_column() ? expr->column : UINT32_MAX - layout.size());
-    exprs.push_back(std::move(expr));
-  }
-
-  // A computed text may be far larger than the row that it comes from. So it is left to the projection, which takes
-  // only as many rows as fit, and `expr` becomes a reference to it.
-  void add_if_text(plan::ExprPtr& expr, const plan::ExprPtr& filter = nullptr) {
-    if (expr->type.storage() != Storage::kText || expr->is_column() || expr->is_constant()) return;
-    if (filter && filter->is_volatile) return;
-    const Type type = expr->type;
-    add(filter ? expression::make_case({filter, expr, expression::make_constant(Value::null(type))}) : expr);
-    expr = expression::make_column(layout.back(), type);
-  }
-
-  Exprs exprs;
-  ColumnIds layout;
-};
 
 Exprs substituted(Exprs exprs, const plan::Substitution& substitution) {
   for (plan::ExprPtr& expr : exprs) expr = plan::substitute(expr, substitution);
@@ -122,17 +89,23 @@ Pipeline& PipelineBuilder::break_pipeline(const Node& node, Pipeline& input, Bre
   return pipeline;
 }
 
-Pipeline& PipelineBuilder::build(const Node& node, const plan::Scan& scan) {
+Pipeline& PipelineBuilder::build(const Node& node, const plan::Scan& /*scan*/) { return build_scan(node, node.output); }
+
+Pipeline& PipelineBuilder::build_scan(const Node& node, const ColumnIds& output) {
+  const plan::Scan& scan = *node.as<plan::Scan>();
   verifies_order_ |= !scan.ordering.empty();
   static_cast<void>(environment_.memory(node, fmt::format("reading \"{}\"", scan.name)));
   ScanOptions options{environment_.meter(node), *environment_.options().progress, environment_.statement().cancellation,
                       environment_.options().rejects};
-  std::vector<Pipeline*> masters = key_sending_.deliver(scan, options);
-  for (size_t column = 0; column < scan.ids.size() && !top_values_.empty(); ++column) {
-    if (auto top = top_values_.extract(scan.ids[column])) options.top_values.emplace(column, std::move(top.mapped()));
+  std::vector<Pipeline*> awaited = key_sending_.deliver(scan, options);
+  for (size_t column = 0; column < scan.ids.size() && !cutoffs_.empty(); ++column) {
+    const auto cutoff = cutoffs_.extract(scan.ids[column]);
+    if (!cutoff) continue;
+    options.top_values.emplace(column, cutoff.mapped().top);
+    if (cutoff.mapped().scouting != nullptr) awaited.push_back(cutoff.mapped().scouting);
   }
-  Pipeline& pipeline = start_pipeline(node, make_table_scan(node, std::move(options)));
-  pipeline.dependencies = std::move(masters);
+  Pipeline& pipeline = start_pipeline(node, make_table_scan(scan, output, std::move(options)));
+  pipeline.dependencies = std::move(awaited);
   return pipeline;
 }
 
@@ -180,54 +153,23 @@ Pipeline& PipelineBuilder::build(const Node& node, const plan::Expand& expand) {
   return append(node, make_projection(std::move(variants)));
 }
 
-Pipeline& PipelineBuilder::build(const Node& node, const plan::Aggregate& aggregate) {
-  // The Aggregator takes the keys, and then the other columns that its calls read. It may have to spill them all.
-  InputColumns before;
-  for (const plan::Definition& key : aggregate.keys) before.add(key.expr);
-  std::vector<plan::AggregateCall> calls = aggregate.calls;
-  for (plan::AggregateCall& call : calls) {
-    for (plan::ExprPtr& arg : call.function.args) before.add_if_text(arg, call.filter);
-    for (plan::SortKey& key : call.order) before.add_if_text(key.expr, call.filter);
+std::shared_ptr<TopValues> PipelineBuilder::start_top_values(const Node& node, size_t key_position) {
+  const plan::Sort& sort = *node.as<plan::Sort>();
+  std::shared_ptr<TopValues> scout;
+  Pipeline* scouting = nullptr;
+  if (sort.reads_key_first) {
+    const Node* scan = &node;
+    while (!scan->children.empty()) scan = scan->children[0].get();
+    scout = std::make_shared<TopValues>(0, sort.keys[0].direction, *sort.limit, false);
+    cutoffs_[*sort.cut_column] = {scout};
+    scouting = &build_scan(*scan, {*sort.cut_column});
+    scouting->source_meter = nullptr;
+    scouting->parts.push_back({make_top_scout(scout)});
   }
-  const plan::ColumnSet read = plan::free_columns(Node{plan::Aggregate{.calls = calls}});
-  const plan::ColumnSet keys = plan::to_set(before.layout);
-  for (const plan::ColumnId id : node.children[0]->output) {
-    if (read.contains(id) && !keys.contains(id)) before.add(environment_.plan().columns.ref(id));
-  }
-  const Exprs& columns = before.exprs;
-  const ColumnIds& input = before.layout;
-  AggregatorSpec spec{.input = expression::types_of(columns),
-                      .key_count = aggregate.keys.size(),
-                      .seeds = aggregate.seeds,
-                      .expected_rows = node.children[0]->estimated_rows};
-  for (const plan::AggregateCall& call : calls) {
-    TENON_CHECK(!call.distinct);
-    auto [order, directions] = split_keys(call.order, input);
-    const bool grows = !order.empty() || call.function.result.storage() == Storage::kText;
-    spec.calls.push_back({call.function.accumulator, with_positions(call.function.args, input),
-                          with_positions(call.filter, input), std::move(order), std::move(directions), grows});
-  }
-  const cache::CacheRoom room = environment_.room(node, "Aggregator");
-  Pipeline& rows = build_projected(*node.children[0], columns);
-  const auto hashed = [&](Pipeline& from) -> Pipeline& {
-    return break_pipeline(node, from, make_aggregator(spec, room));
-  };
-  if (aggregate.order.empty()) return project(hashed(rows), plan::defined_columns(node), refs(node.output));
-
-  cache::CacheRoom quarter = room;
-  quarter.bytes_if_alone /= 4;
-  const auto null_keyed = std::make_shared<cache::BatchCache>(quarter);
-  std::vector<size_t> all(columns.size());
-  std::iota(all.begin(), all.end(), 0);
-  Pipeline& rest = scheduler_.add_pipeline();
-  rest.source = make_cache_reader(null_keyed, std::move(all));
-  std::vector<ChannelReader> groups;
-  groups.emplace_back(scheduler_,
-                      start_pipeline(node, make_streaming_aggregator(spec, room, {scheduler_, rows}, null_keyed)));
-  groups.emplace_back(scheduler_, hashed(rest));
-  Pipeline& pipeline = scheduler_.add_pipeline();
-  pipeline.source = make_concatenation(std::move(groups));
-  return project(pipeline, plan::defined_columns(node), refs(node.output));
+  auto top =
+      std::make_shared<TopValues>(key_position, sort.keys[0].direction, *sort.limit, sort.keys.size() > 1, scout);
+  if (sort.cut_column) cutoffs_[*sort.cut_column] = {top, scouting};
+  return top;
 }
 
 Pipeline& PipelineBuilder::build(const Node& node, const plan::Sort& sort) {
@@ -238,11 +180,9 @@ Pipeline& PipelineBuilder::build(const Node& node, const plan::Sort& sort) {
   auto [keys, directions] = split_keys(sort_keys, input);
   SorterSpec spec{std::move(keys), std::move(directions), with_positions(refs(node.output), input), sort.limit,
                   sort.rank};
-  std::shared_ptr<TopValues> top;
-  if (sort.limit && *sort.limit > 0 && *sort.limit <= TopValues::kMostCount && !spec.keys.empty() &&
-      spec.keys[0]->is_column())
-    top = std::make_shared<TopValues>(spec.keys[0]->column, spec.directions[0], *sort.limit);
-  if (top && sort.cut_column) top_values_[*sort.cut_column] = top;
+  const bool has_top = sort.limit && *sort.limit > 0 && *sort.limit <= TopValues::kMostCount && !spec.keys.empty() &&
+                       spec.keys[0]->is_column();
+  std::shared_ptr<TopValues> top = has_top ? start_top_values(node, spec.keys[0]->column) : nullptr;
   Pipeline& rows = build_projected(*node.children[0], before.exprs);
   if (top) rows.parts.push_back({make_top_filter(std::move(top))});
   return break_pipeline(node, rows,

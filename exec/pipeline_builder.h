@@ -5,6 +5,7 @@
 #include "exec/lookup/lookup_cache.h"
 #include "exec/pipeline/breaker.h"
 #include "exec/scan/key_sending.h"
+#include "exec/scan/top_values.h"
 #include "exec/streaming/fork.h"
 
 namespace tenon::exec {
@@ -44,6 +45,9 @@ class PipelineBuilder {
   Pipeline& build(const plan::Node& node, const plan::Recursion& recursion);
   Pipeline& build(const plan::Node& node, const plan::WorkTable& table);
 
+  Pipeline& build_scan(const plan::Node& node, const plan::ColumnIds& output);
+  [[nodiscard]] std::shared_ptr<TopValues> start_top_values(const plan::Node& sort, size_t key_position);
+  Pipeline& build_by_variants(const plan::Node& aggregate, size_t tag);
   Pipeline& build_hash_joiner(const plan::Node& node, const JoinLayout& layout, JoinerOptions options);
   Pipeline& build_kept_joiner(const plan::Node& node, JoinLayout layout);
   Pipeline& build_lookup(const plan::Node& node, JoinLayout layout);
@@ -64,6 +68,10 @@ class PipelineBuilder {
     std::shared_ptr<cache::BatchCache> batches;
     std::shared_ptr<Fork> fork;
   };
+  struct Cutoff {
+    std::shared_ptr<const TopValues> top;
+    Pipeline* scouting = nullptr;
+  };
   struct SharedLookup {
     const plan::Join* first;
     const plan::SharedPlan* table;
@@ -78,8 +86,8 @@ class PipelineBuilder {
   KeySending key_sending_;
   std::unordered_map<const plan::SharedPlan*, Shared> shared_;
   std::vector<SharedLookup> lookups_;
-  std::unordered_map<plan::ColumnId, std::shared_ptr<const TopValues>> top_values_;  // for Scans that are not yet built
-  size_t waiting_details_ = 0;  // that will have been started while the node being built runs
+  std::unordered_map<plan::ColumnId, Cutoff> cutoffs_;  // for Scans that are not yet built
+  size_t waiting_details_ = 0;                          // that will have been started while the node being built runs
   bool verifies_order_ = false;
 };
 

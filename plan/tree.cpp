@@ -176,8 +176,7 @@ ColumnSet free_columns(const Node& node) {
   return read;
 }
 
-std::vector<size_t> scanned_columns(const Node& node) {
-  const Scan& scan = *node.as<Scan>();
+std::vector<size_t> scanned_columns(const Scan& scan, const ColumnIds& output) {
   std::unordered_map<ColumnId, size_t> unread;
   for (size_t i = 0; i < scan.ids.size(); ++i) unread.emplace(scan.ids[i], i);
   std::vector<size_t> columns;
@@ -188,7 +187,7 @@ std::vector<size_t> scanned_columns(const Node& node) {
   for (const ExprPtr& condition : scan.conditions)
     expression::for_each_column(*condition, [&](const expression::Expr& column) { add(column.column); });
 
-  for (const ColumnId id : node.output) add(id);
+  for (const ColumnId id : output) add(id);
   return columns;
 }
 
@@ -236,6 +235,12 @@ bool has_volatile_expr(const Node& node) {
   bool found = false;
   for_each_expr(node, [&](const ExprPtr& expr) { found |= expr->is_volatile; });
   return found;
+}
+
+Value value_of_no_rows(const AggregateCall& call) {
+  const std::unique_ptr<expression::Accumulator> empty = call.function.accumulator();
+  empty->resize(1);
+  return empty->finish(0, 1).value(0);
 }
 
 ExprPtr substitute(const ExprPtr& expr, const Substitution& substitution) {

@@ -49,7 +49,12 @@ void change_all_exprs(Node& node, const std::function<void(ExprPtr&)>& change);
 [[nodiscard]] bool repeats_rows(const Node& node);
 [[nodiscard]] bool is_volatile(const Node& node);
 // Of a Scan: the table's columns that its order and conditions need, and then the others that it gives.
-[[nodiscard]] std::vector<size_t> scanned_columns(const Node& node);
+[[nodiscard]] std::vector<size_t> scanned_columns(const Scan& scan, const ColumnIds& output);
+[[nodiscard]] inline std::vector<size_t> scanned_columns(const Node& node) {
+  return scanned_columns(*node.as<Scan>(), node.output);
+}
+// What an aggregate gives for no rows.
+[[nodiscard]] Value value_of_no_rows(const AggregateCall& call);
 
 // Null expressions are the same as each other.
 [[nodiscard]] bool same_exprs(const Exprs& a, const Exprs& b);

@@ -85,8 +85,6 @@ void push_into_sources(Node& node);
 void limit_sorts(Node& node);
 void share_scans(Node& node, ColumnTable& columns);
 
-// What an aggregate gives for no rows.
-[[nodiscard]] Value value_of_no_rows(const AggregateCall& call);
 // Gives each call whose value of no rows is not NULL a new id, and defines the old one as that value in place of NULL.
 [[nodiscard]] std::vector<Definition> fill_missing_groups(std::vector<AggregateCall>& calls, ColumnTable& columns);
 // `columns` are of the join's two children. Says which child gives each, without a search of the left one, where chains

@@ -38,6 +38,18 @@ void limit_groups(const Filter& filter, Node& below) {
   }
 }
 
+// A row group that has one wanted row costs all its pages, and many seem wanted until better rows have come.
+bool is_worth_two_reads(const Node& input, ColumnId key, uint64_t count) {
+  constexpr double kLeastRowsForEach = 20'000;
+  constexpr size_t kLeastColumnsForEach = 4;
+  if (input.as<Compute>() != nullptr) return is_worth_two_reads(*input.children[0], key, count);
+  const auto* scan = input.as<Scan>();
+  return scan != nullptr && scan->table->describe().has_exact_rows && scan->ordering.empty() &&
+         !has_volatile_expr(input) &&
+         scan->table->describe().estimated_rows >= kLeastRowsForEach * static_cast<double>(count) &&
+         scanned_columns(input).size() >= kLeastColumnsForEach * scanned_columns(*scan, {key}).size();
+}
+
 }  // namespace
 
 void limit_sorts(Node& node) {
@@ -47,7 +59,10 @@ void limit_sorts(Node& node) {
     sort->limit = *limit->count + limit->offset;
     const std::optional<ValueOrigin> origin =
         sort->keys.empty() ? std::nullopt : find_own_origin(*node.children[0]->children[0], sort->keys[0].expr);
-    if (origin && origin->value->is_column() && !origin->is_cached) sort->cut_column = origin->column;
+    if (origin && origin->value->is_column() && !origin->is_cached) {
+      sort->cut_column = origin->column;
+      sort->reads_key_first = is_worth_two_reads(*node.children[0]->children[0], origin->column, *sort->limit);
+    }
   }
   if (const auto* filter = node.as<Filter>()) limit_groups(*filter, *node.children[0]);
   for (const NodePtr& child : node.children) limit_sorts(*child);

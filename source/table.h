@@ -137,10 +137,15 @@ enum class Support : uint8_t { kNone, kLoose, kExact };
 
 // Only the rows that come first by one column are wanted, and how far those reach narrows as they are read.
 struct Cutoff {
+  struct Bound {
+    Value value;
+    bool is_wanted = true;  // or only those that come before it
+  };
+
   size_t column = 0;
   bool descending = false;
   bool keeps_nulls = false;
-  std::function<std::optional<Value>()> last_wanted;  // thread-safe; nothing while any value may be
+  std::function<std::optional<Bound>()> bound;  // thread-safe; nothing while any value may be wanted
 };
 
 struct ScanRequest {

@@ -58,9 +58,11 @@ bool ValueRange::may_pass(const Filter& filter) const {
 }
 
 bool ValueRange::may_pass(const Cutoff& cutoff) const {
-  const std::optional<Value> last = cutoff.last_wanted();
-  return !last || (cutoff.keeps_nulls && may_have_nulls) ||
-         may_pass(Filter{cutoff.column, cutoff.descending ? Comparison::kGreaterEqual : Comparison::kLessEqual, *last});
+  const std::optional<Cutoff::Bound> bound = cutoff.bound();
+  if (!bound || (cutoff.keeps_nulls && may_have_nulls)) return true;
+  const Comparison up = bound->is_wanted ? Comparison::kGreaterEqual : Comparison::kGreater;
+  const Comparison down = bound->is_wanted ? Comparison::kLessEqual : Comparison::kLess;
+  return may_pass(Filter{cutoff.column, cutoff.descending ? up : down, bound->value});
 }
 
 ColumnSummary combined(const ColumnSummary& first, const ColumnSummary& second) {

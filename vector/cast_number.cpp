@@ -108,7 +108,12 @@ Vector float_to_integer(const Vector& input, Type to) {
 // Through the digits that the float is sure of, so that 0.1 is 0.1 and not its binary neighbour.
 template <typename From, typename To>
 Vector float_to_numeric(const Vector& input, Type to) {
-  return converted<From, To>(input, to, [&](From value) {
+  // Below this, those digits reach to a hundredth of the last one that is kept.
+  const double most_units =
+      static_cast<double>(std::min(kPowersOfTen[std::numeric_limits<From>::digits10 - 2], bounds_of(to).most));
+  return converted<From, To>(input, to, [&, unit = static_cast<double>(kPowersOfTen[to.scale])](From value) -> Int128 {
+    const double units = value * unit;
+    if (std::abs(units) < most_units && std::abs(units - std::rint(units)) < 0.48) return std::llrint(units);
     if (!std::isfinite(value)) throw not_supported("NaN or infinity as a NUMERIC");
     std::array<char, 32> digits{};
     const char* end = std::to_chars(digits.data(), digits.data() + digits.size(), value, std::chars_format::scientific,

@@ -59,7 +59,8 @@ struct Aggregation {
 
   [[nodiscard]] std::unique_ptr<RowCache> make_overflow(size_t workers, unsigned level) const {
     const cache::CacheRoom& room = setup->room;
-    const auto partitioning = cache::Partitioning::to_fit(room.for_data(), workers, kMostPartitions, level);
+    const auto partitioning = cache::Partitioning::to_fit(
+        room.for_data(), workers * (level == 0 ? setup->spec.sharers : 1), kMostPartitions, level);
     auto rows = std::make_unique<RowCache>(setup->input_layout, room, partitioning);
     rows->spill_everything();
     return rows;
@@ -69,7 +70,7 @@ struct Aggregation {
   [[nodiscard]] std::unique_ptr<RowCache> make_resident_overflow(size_t workers, double row_bytes) const {
     constexpr double kRowsInPartition = 32 * 1024;
     cache::CacheRoom half = setup->room;
-    half.bytes_if_alone /= 2;
+    half.bytes_if_alone /= 1 + setup->spec.sharers;
     const double rows = setup->spec.expected_rows;
     if (rows * row_bytes > static_cast<double>(half.tightest())) return nullptr;
     const auto most = static_cast<size_t>(std::clamp(rows / kRowsInPartition, 2.0, double{kRanges}));

@@ -80,6 +80,8 @@ HashTable::HashTable(std::shared_ptr<const cache::RowLayout> layout, size_t key_
     rows += regions_[partition].size;
   }
   prefetched_bytes_ = std::min(bytes / std::max<size_t>(rows, 1), 2 * kCacheLine);
+  if (rows <= std::min(MasterCodes::kMostRows, MemoryBudget::batch_bytes() / 32))
+    codes_ = std::make_unique<MasterCodes>(*layout_, pages_, rows);
   if (range) direct_size_ = direct_size(*range, rows, bytes, room);
   if (direct_size_ > 0) {
     least_key_ = range->least;
@@ -220,6 +222,9 @@ void HashTable::find(std::span<const Vector> keys, const uint64_t* hashes, Rows 
 }
 
 Vector HashTable::gather(size_t column, std::span<const MasterRef> rows) const {
+  if (codes_ && !has_duplicates_ && layout_->type(column).storage() == Storage::kText) {
+    if (std::optional<Vector> coded = codes_->gather(column, rows)) return *std::move(coded);
+  }
   return layout_->gather(column, rows, shared_from_this());
 }
 

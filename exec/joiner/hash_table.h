@@ -9,6 +9,7 @@
 #pragma once
 
 #include "cache/row_cache.h"
+#include "exec/joiner/master_codes.h"
 #include "exec/joiner/matcher.h"
 
 namespace tenon::exec {
@@ -72,6 +73,7 @@ class HashTable final : public MasterRows, public std::enable_shared_from_this<H
   size_t key_count_;
   cache::Partitioning partitioning_;
   std::vector<std::vector<cache::RowPage>> pages_;
+  std::unique_ptr<MasterCodes> codes_;  // of use only where no key has two rows
   Block slots_;
   std::vector<Region> regions_;
   uint64_t least_key_ = 0;

@@ -50,9 +50,9 @@ class FewRows {
 
 class TableScan final : public Source {
  public:
-  TableScan(const plan::Node& node, ScanOptions options) : scan_(*node.as<plan::Scan>()), options_(std::move(options)) {
-    const plan::Scan& scan = scan_;
-    request_ = {.columns = plan::scanned_columns(node),
+  TableScan(const plan::Scan& scan, const plan::ColumnIds& output, ScanOptions options)
+      : scan_(scan), options_(std::move(options)) {
+    request_ = {.columns = plan::scanned_columns(scan, output),
                 .filters = scan.pushed,
                 .ordering = scan.ordering,
                 .cancellation = options_.cancellation,
@@ -78,9 +78,9 @@ class TableScan final : public Source {
       const std::shared_ptr<const TopValues>& top = tests_.top = options_.top_values->second;
       tests_.top_column = position_of(scan.ids[options_.top_values->first]);
       request_.cutoff = {options_.top_values->first, top->direction().descending, top->direction().nulls_first,
-                         [top] { return top->last_wanted(); }};
+                         [top] { return top->bound(); }};
     }
-    for (const plan::ColumnId id : node.output) tests_.output.push_back(position_of(id));
+    for (const plan::ColumnId id : output) tests_.output.push_back(position_of(id));
   }
 
   size_t start(size_t max_workers) override {
@@ -187,8 +187,8 @@ class TableScan final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> make_table_scan(const plan::Node& node, ScanOptions options) {
-  return std::make_unique<TableScan>(node, std::move(options));
+std::unique_ptr<Source> make_table_scan(const plan::Scan& scan, const plan::ColumnIds& output, ScanOptions options) {
+  return std::make_unique<TableScan>(scan, output, std::move(options));
 }
 
 }  // namespace tenon::exec

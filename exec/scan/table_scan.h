@@ -31,7 +31,8 @@ struct ScanOptions {
   std::optional<std::pair<size_t, std::shared_ptr<const TopValues>>> top_values;  // of one of the table's columns
 };
 
-// Reads the node's output from its table, keeping the rows that meet its conditions. `node` outlives the Source.
-[[nodiscard]] std::unique_ptr<Source> make_table_scan(const plan::Node& node, ScanOptions options);
+// Reads those columns of the rows that meet the conditions. `scan` outlives the Source.
+[[nodiscard]] std::unique_ptr<Source> make_table_scan(const plan::Scan& scan, const plan::ColumnIds& output,
+                                                      ScanOptions options);
 
 }  // namespace tenon::exec

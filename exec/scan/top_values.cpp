@@ -18,12 +18,14 @@ void flag_before(const T* values, size_t size, T last, bool descending, bool wit
   }
 }
 
+template <bool kGivesRows>
 class TopFilter final : public Stage {
  public:
   explicit TopFilter(TopValues& top) : top_(top) {}
 
   Step push(Task& /*task*/, const Batch& input, Batch& output) override {
-    output = top_.narrow(input);
+    Batch wanted = top_.narrow(input);
+    if (kGivesRows) output = std::move(wanted);
     return Step::kNeedInput;
   }
 
@@ -33,39 +35,45 @@ class TopFilter final : public Stage {
 
 }  // namespace
 
-std::optional<Value> TopValues::last_wanted() const {
+std::optional<Value> TopValues::own_last() const {
   const std::scoped_lock lock(mutex_);
   return last_;
 }
 
+std::optional<TopValues::Bound> TopValues::bound() const {
+  if (std::optional<Value> last = own_last()) return Bound{*std::move(last), ties_matter_};
+  std::optional<Value> scouted = scout_ ? scout_->own_last() : std::nullopt;
+  return scouted ? std::optional(Bound{*std::move(scouted)}) : std::nullopt;
+}
+
 // A NULL that comes first is always wanted, but does not count.
-Selection TopValues::rows_before(const Vector& keys, const Value& last, bool with_ties) const {
+Selection TopValues::rows_before(const Vector& keys, const Bound& bound, bool with_nulls) const {
   std::array<uint8_t, kBatchRows> flags;
   const Vector own = keys_of(keys);
-  const Vector bound = keys_of(Vector::constant(last, 1));
+  const Vector last = keys_of(Vector::constant(bound.value, 1));
   visit_storage(own.type(), [&]<typename T>() {
-    vectorised<flag_before<T>>(own.data<T>(), own.size(), *bound.data<T>(), direction_.descending, with_ties,
+    vectorised<flag_before<T>>(own.data<T>(), own.size(), *last.data<T>(), direction_.descending, bound.is_wanted,
                                flags.data());
   });
   if (const uint8_t* nulls = keys.nulls()) {
-    const uint8_t of_null = with_ties && direction_.nulls_first ? 1 : 0;
+    const uint8_t of_null = with_nulls && direction_.nulls_first ? 1 : 0;
     for (size_t row = 0, size = keys.size(); row < size; ++row) flags[row] = nulls[row] != 0 ? of_null : flags[row];
   }
   return rows_flagged({flags.data(), keys.size()});
 }
 
 std::optional<Selection> TopValues::wanted_rows(const Vector& keys) const {
-  const std::optional<Value> last = last_wanted();
-  return last ? std::optional(rows_before(keys, *last, true)) : std::nullopt;
+  const std::optional<Bound> known = bound();
+  return known ? std::optional(rows_before(keys, *known, true)) : std::nullopt;
 }
 
 Batch TopValues::narrow(const Batch& rows) {
-  const std::optional<Value> last = last_wanted();
-  const Selection wanted = last ? rows_before(rows.columns[position_], *last, true) : Selection();
-  if (last && wanted.empty()) return {};
-  Batch output = !last || wanted.size() == rows.size ? rows : rows.pick(wanted);
+  const std::optional<Selection> wanted = wanted_rows(rows.columns[position_]);
+  if (wanted && wanted->empty()) return {};
+  Batch output = !wanted || wanted->size() == rows.size ? rows : rows.pick(*wanted);
   const Vector& keys = output.columns[position_];
-  Selection better = last ? rows_before(keys, *last, false) : Selection();
+  const std::optional<Value> last = own_last();
+  Selection better = last ? rows_before(keys, {*last, false}, false) : Selection();
   for (uint32_t row = 0; row < keys.size() && !last; ++row) {
     if (!keys.is_null(row)) better.push_back(row);
   }
@@ -93,7 +101,11 @@ Batch TopValues::narrow(const Batch& rows) {
 }
 
 std::unique_ptr<Operator> make_top_filter(std::shared_ptr<TopValues> top) {
-  return make_operator<TopFilter>(std::move(top));
+  return make_operator<TopFilter<true>>(std::move(top));
+}
+
+std::unique_ptr<Operator> make_top_scout(std::shared_ptr<TopValues> top) {
+  return make_operator<TopFilter<false>>(std::move(top));
 }
 
 }  // namespace tenon::exec

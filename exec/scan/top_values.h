@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "exec/pipeline/operator.h"
+#include "source/table.h"
 #include "vector/sort_key.h"
 
 namespace tenon::exec {
@@ -14,23 +15,34 @@ class TopValues {
  public:
   static constexpr uint64_t kMostCount = 8 * kBatchRows;
 
-  // `position` is the key's in the Sorter's batches.
-  TopValues(size_t position, Direction direction, uint64_t count)
-      : position_(position), direction_(direction), count_(count) {}
+  using Bound = connectors::Cutoff::Bound;
+
+  // `position` is the key's in the Sorter's batches. Ties matter where other keys follow. `scout` has seen the keys of
+  // all rows beforehand, or is null.
+  TopValues(size_t position, Direction direction, uint64_t count, bool ties_matter,
+            std::shared_ptr<const TopValues> scout = nullptr)
+      : position_(position),
+        direction_(direction),
+        count_(count),
+        ties_matter_(ties_matter),
+        scout_(std::move(scout)) {}
 
   [[nodiscard]] Direction direction() const { return direction_; }
-  [[nodiscard]] std::optional<Value> last_wanted() const;
+  [[nodiscard]] std::optional<Bound> bound() const;
   // Nothing if all may be wanted.
   [[nodiscard]] std::optional<Selection> wanted_rows(const Vector& keys) const;
   // Learns from the Sorter's rows, and gives those that may be wanted.
   [[nodiscard]] Batch narrow(const Batch& rows);
 
  private:
-  [[nodiscard]] Selection rows_before(const Vector& keys, const Value& last, bool with_ties) const;
+  [[nodiscard]] std::optional<Value> own_last() const;
+  [[nodiscard]] Selection rows_before(const Vector& keys, const Bound& bound, bool with_nulls) const;
 
   size_t position_;
   Direction direction_;
   uint64_t count_;
+  bool ties_matter_;
+  std::shared_ptr<const TopValues> scout_;
   mutable std::mutex mutex_;
   std::optional<Value> last_;
   std::vector<Vector> first_;  // none of them NULL
@@ -39,5 +51,7 @@ class TopValues {
 };
 
 [[nodiscard]] std::unique_ptr<Operator> make_top_filter(std::shared_ptr<TopValues> top);
+// A sink that only learns.
+[[nodiscard]] std::unique_ptr<Operator> make_top_scout(std::shared_ptr<TopValues> top);
 
 }  // namespace tenon::exec

@@ -46,6 +46,42 @@ class ProjectionStage final : public Stage {
   expression::Evaluation evaluation_;
 };
 
+struct SwitchSpec {
+  size_t tag_position;
+  std::vector<SwitchBranch> branches;
+};
+
+class SwitchStage final : public Stage {
+ public:
+  explicit SwitchStage(const SwitchSpec& spec) : spec_(spec), evaluations_(spec.branches.size()) {
+    for (const SwitchBranch& branch : spec.branches) sinks_.push_back(branch.sink->make_stage());
+  }
+
+  [[nodiscard]] bool may_hold_input() const override { return false; }
+
+  Step push(Task& task, const Batch& input, Batch& output) override {
+    const auto tag = input.columns[spec_.tag_position].value(0).get<int32_t>();
+    const size_t branch = std::ranges::find(spec_.branches, tag, &SwitchBranch::tag) - spec_.branches.begin();
+    for (size_t done = 0; done < input.size;) {
+      const Batch rows = evaluations_[branch].next_rows(spec_.branches[branch].columns, input, done);
+      TENON_CHECK(sinks_[branch]->push(task, rows, output) == Step::kNeedInput);
+      done += rows.size;
+    }
+    return Step::kNeedInput;
+  }
+
+  Step finish(Task& task, Batch& output) override {
+    TENON_CHECK(sinks_[finished_]->finish(task, output) == Step::kDone);
+    return ++finished_ < sinks_.size() ? Step::kMoreOutput : Step::kDone;
+  }
+
+ private:
+  const SwitchSpec& spec_;
+  std::vector<expression::Evaluation> evaluations_;
+  std::vector<std::unique_ptr<Stage>> sinks_;
+  size_t finished_ = 0;
+};
+
 }  // namespace
 
 std::unique_ptr<Operator> make_filter(expression::ExprPtr condition, std::vector<size_t> output) {
@@ -54,6 +90,10 @@ std::unique_ptr<Operator> make_filter(expression::ExprPtr condition, std::vector
 
 std::unique_ptr<Operator> make_projection(std::vector<expression::Exprs> variants) {
   return make_operator<ProjectionStage>(std::make_shared<std::vector<expression::Exprs>>(std::move(variants)));
+}
+
+std::unique_ptr<Operator> make_switch(size_t tag_position, std::vector<SwitchBranch> branches) {
+  return make_operator<SwitchStage>(std::make_shared<SwitchSpec>(SwitchSpec{tag_position, std::move(branches)}));
 }
 
 }  // namespace tenon::exec

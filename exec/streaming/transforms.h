@@ -10,4 +10,12 @@ namespace tenon::exec {
 // Gives each input batch once for each list of output columns.
 [[nodiscard]] std::unique_ptr<Operator> make_projection(std::vector<expression::Exprs> variants);
 
+struct SwitchBranch {
+  int32_t tag;
+  expression::Exprs columns;
+  std::unique_ptr<Operator> sink;  // which never blocks, nor holds its input
+};
+// A sink that gives each batch to one of several. The rows of a batch have one tag, in the column at that position.
+[[nodiscard]] std::unique_ptr<Operator> make_switch(size_t tag_position, std::vector<SwitchBranch> branches);
+
 }  // namespace tenon::exec

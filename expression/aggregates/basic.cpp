@@ -6,6 +6,7 @@
 #include "expression/families.h"
 #include "expression/numeric/decimal_sum.h"
 #include "types/decimal/small.h"
+#include "types/decimal/wide.h"
 #include "types/key.h"
 #include "types/numbers/scaled.h"
 
@@ -211,11 +212,19 @@ struct ExtremeByKey {
     if (is_small && small.scale == state.small.scale &&
         (pick == Pick::kLeast ? small.scaled >= state.small.scaled : small.scaled <= state.small.scaled))
       return;
+    if (state.stored && type.id == TypeId::kPlainNumeric && loses(stored.view(), *state.stored)) return;
     count_work(stored.size());
     std::string key;
     append_key(key, type, stored.view());
     if (!state.stored || (pick == Pick::kLeast ? key <= state.key : key >= state.key))
       state = {std::move(key), std::string(stored.view()), is_small ? small : State().small};
+  }
+  // False too where only the keys can tell.
+  [[nodiscard]] bool loses(Stored challenger, Stored best) const {
+    const std::array both{WideDecimal::of(challenger), WideDecimal::of(best)};
+    const std::optional<WideDecimal> lead =
+        both[0] && both[1] ? both[0]->plus({-both[1]->scaled, both[1]->scale}) : std::nullopt;
+    return lead && (pick == Pick::kLeast ? lead->scaled > 0 : lead->scaled < 0);
   }
   void merge(State& state, const State& other) const {
     if (other.stored) add(state, Text(*other.stored));

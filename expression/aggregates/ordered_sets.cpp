@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "core/error.h"
+#include "expression/aggregates/percentiles.h"
 #include "expression/families.h"
 #include "expression/functions/overloads.h"
 #include "expression/time/intervals.h"
@@ -83,28 +84,8 @@ class OrderedSet final : public Accumulator {
   [[nodiscard]] Value value_at(Place place) const { return parts_[place.part].value(place.row); }
 
   [[nodiscard]] Value percentiles(const Group& group) const {
-    if (!has_many_) return percentile(group, load_stored<double>(group.fractions));
-    const ArrayView fractions(group.fractions);
-    Packer values;
-    for (size_t i = 0; i < fractions.size(); ++i) {
-      const Item fraction = fractions[i];
-      fraction ? values.add(percentile(group, load_stored<double>(*fraction)).item()) : values.add({});
-    }
-    std::string array;
-    append_array(array, result_.element_type(), values, fractions.dimensions());
-    return Value::text(array, result_);
-  }
-
-  [[nodiscard]] Value percentile(const Group& group, double fraction) const {
-    if (!(fraction >= 0 && fraction <= 1)) {
-      throw Error(SqlState::kNumericValueOutOfRange, "percentile value {} is not between 0 and 1", fraction);
-    }
-    const auto at = [&](double position) { return value_at(group.places[static_cast<size_t>(position)]); };
-    const auto count = static_cast<double>(group.places.size());
-    if (pick_ == SetPick::kDiscrete) return at(std::max(std::ceil(fraction * count) - 1, 0.0));
-    const double position = fraction * (count - 1);
-    const double below = std::floor(position);
-    return below == position ? at(below) : interpolate(at(below), at(below + 1), position - below);
+    return Percentiles{result_, pick_ == SetPick::kInterpolated, has_many_}.of(
+        group.fractions, group.places.size(), [&](size_t place) { return value_at(group.places[place]); });
   }
 
   // The first, where several are as frequent.
@@ -141,6 +122,40 @@ Overload ordered_set(std::initializer_list<TypeId> parameters, SetPick pick) {
 }
 
 }  // namespace
+
+Value Percentiles::of(Stored fractions, size_t count, const ValueAt& value_at) const {
+  const auto percentile = [&](Stored stored) {
+    const auto fraction = load_stored<double>(stored);
+    if (!(fraction >= 0 && fraction <= 1)) {
+      throw Error(SqlState::kNumericValueOutOfRange, "percentile value {} is not between 0 and 1", fraction);
+    }
+    const auto at = [&](double position) { return value_at(static_cast<size_t>(position)); };
+    if (!interpolates) return at(std::max(std::ceil(fraction * static_cast<double>(count)) - 1, 0.0));
+    const double position = fraction * static_cast<double>(count - 1);
+    const double below = std::floor(position);
+    return below == position ? at(below) : interpolate(at(below), at(below + 1), position - below);
+  };
+  if (!has_many) return percentile(fractions);
+  const ArrayView all(fractions);
+  Packer values;
+  for (size_t i = 0; i < all.size(); ++i) all[i] ? values.add(percentile(*all[i]).item()) : values.add({});
+  std::string array;
+  append_array(array, value_type(), values, all.dimensions());
+  return Value::text(array, result);
+}
+
+std::optional<Percentiles> selectable_percentiles(const BoundAggregate& call) {
+  constexpr size_t kMostFractions = 16;
+  if (call.name != "percentile_cont" && call.name != "percentile_disc") return std::nullopt;
+  const ExprPtr& fractions = call.args[0];
+  const bool has_many = fractions->type.is_array();
+  if (has_many && (!fractions->is_constant() || fractions->value.is_null() ||
+                   ArrayView(fractions->value.string()).size() > kMostFractions))
+    return std::nullopt;
+  const Type& type = call.args[1]->type;
+  if (type.storage() == Storage::kText || type.width() > sizeof(uint64_t)) return std::nullopt;
+  return Percentiles{call.result, call.name == "percentile_cont", has_many};
+}
 
 void add_ordered_sets(Registry& registry) {
   constexpr FunctionKind kKind = FunctionKind::kOrderedSetAggregate;

@@ -101,7 +101,24 @@ struct FixedVariance {
     }
     state.count += other.count;
   }
+  // Nothing where that takes more than 38 digits, or is NULL.
+  [[nodiscard]] std::optional<WideDecimal> wide_result(const State& state) const {
+    const Int128 pairs = Int128{state.count} * (state.count - (measure.of_sample ? 1 : 0));
+    UInt128 total = 0;
+    if (pairs <= 0 || state.squares_high != 0 || __builtin_mul_overflow(state.squares_low, state.count, &total) ||
+        total >= static_cast<UInt128>(kPowersOfTen[Type::kMaxPrecision]))
+      return std::nullopt;
+    const Int128 spread = static_cast<Int128>(total) - state.sum * state.sum;
+    if (spread == 0) return WideDecimal();
+    const std::optional<WideDecimal> variance = WideDecimal{spread, 2 * scale}.over({pairs});
+    return variance && measure.is_deviation ? variance->square_root(variance->scale) : variance;
+  }
   [[nodiscard]] std::optional<std::string> finish(const State& state) const {
+    if (const std::optional<WideDecimal> quick = wide_result(state)) {
+      std::string stored;
+      quick->store(stored);
+      return stored;
+    }
     const std::array halves{state.squares_low, state.squares_high};
     mpz_class squares;
     mpz_import(squares.get_mpz_t(), sizeof(halves) / sizeof(uint64_t), -1, sizeof(uint64_t), 0, 0, halves.data());

@@ -14,19 +14,23 @@ using enum TypeId;
 // Tells the elements that are not distinct from one value.
 class ElementMatcher {
  public:
-  ElementMatcher(const Vector& values, size_t row) : type_(values.type()) {
-    append_item_key(wanted_, type_, values.item(row));
+  ElementMatcher(const Type& type, Item wanted) : type_(type), wanted_(wanted) {
+    if (!bytes_decide_) append_item_key(wanted_key_, type_, wanted);
   }
+  ElementMatcher(const Vector& values, size_t row) : ElementMatcher(values.type(), values.item(row)) {}
 
   bool operator()(Item element) {
+    if (bytes_decide_) return element == wanted_;
     key_.clear();
     append_item_key(key_, type_, element);
-    return key_ == wanted_;
+    return key_ == wanted_key_;
   }
 
  private:
   const Type& type_;
-  std::string wanted_;
+  bool bytes_decide_ = !type_.has_key() && !type_.is_float() && type_.id != kInterval;
+  Item wanted_;
+  std::string wanted_key_;
   std::string key_;
 };
 
@@ -89,9 +93,24 @@ bool array_positions(const Call& call, size_t row, std::string& out) {
 
 // Whether all, or any, of the elements of `sought` are in `held`. A NULL is in no array.
 bool has_elements(const Vector& held, const Vector& sought, size_t row, bool all, std::string& out) {
+  constexpr size_t kFewElements = 4;
   if (held.is_null(row) || sought.is_null(row)) return false;
   const Type& type = held.type().element_type();
   const ArrayView wanted = array_at(sought, row);
+  const ArrayView array = array_at(held, row);
+  if (wanted.size() <= kFewElements) {
+    const auto is_held = [&](size_t place) {
+      ElementMatcher matches(type, wanted[place]);
+      for (size_t i = 0; i < array.size() && wanted[place]; ++i) {
+        if (matches(array[i])) return true;
+      }
+      return false;
+    };
+    size_t place = 0;
+    while (place < wanted.size() && is_held(place) == all) ++place;
+    out += static_cast<char>((place == wanted.size()) == all);
+    return true;
+  }
   std::unordered_set<std::string> missing;
   std::string key;
   for (size_t i = 0; i < wanted.size(); ++i, key.clear()) {
@@ -100,7 +119,6 @@ bool has_elements(const Vector& held, const Vector& sought, size_t row, bool all
   }
   const size_t distinct = missing.size();
   const auto is_met = [&] { return all ? missing.empty() : missing.size() < distinct; };
-  const ArrayView array = array_at(held, row);
   for (size_t i = 0; i < array.size() && !is_met(); ++i, key.clear()) {
     append_item_key(key, type, array[i]);
     if (array[i]) missing.erase(key);

@@ -1,6 +1,7 @@
 #include "expression/functions/digests.h"
 
 #include <fmt/format.h>
+#include <nettle/base16.h>
 #include <nettle/md5.h>
 #include <nettle/nettle-meta.h>
 #include <nettle/sha2.h>
@@ -33,7 +34,9 @@ std::string digest(const nettle_hash& hash, std::string_view bytes) {
 
 std::string md5_in_hex(std::string_view bytes) {
   const std::string hash = digest(nettle_md5, bytes);
-  return fmt::format("{:02x}", fmt::join(std::span(reinterpret_cast<const uint8_t*>(hash.data()), hash.size()), ""));
+  std::string hex(BASE16_ENCODE_LENGTH(hash.size()), '\0');
+  base16_encode_update(hex.data(), hash.size(), reinterpret_cast<const uint8_t*>(hash.data()));
+  return hex;
 }
 
 void add_digests(Registry& registry) {

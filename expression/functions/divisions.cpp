@@ -78,6 +78,10 @@ double double_sign(double value) { return (value > 0 ? 1 : 0) - (value < 0 ? 1 :
 
 Decimal decimal_sign(const Decimal& value) { return value.is_nan() ? value : Decimal(value.sign()); }
 
+std::optional<WideDecimal> wide_sign(WideDecimal value) {
+  return WideDecimal{(value.scaled > 0 ? 1 : 0) - (value.scaled < 0 ? 1 : 0)};
+}
+
 std::optional<int32_t> decimal_scale(const Decimal& value) {
   return value.is_finite() ? std::optional(value.scale()) : std::nullopt;
 }
@@ -86,7 +90,7 @@ std::optional<int32_t> decimal_scale(const Decimal& value) {
 
 void add_divisions(Registry& registry) {
   registry.add("sign", "-1, 0 or 1",
-               {overload({kDouble}, kDouble, double_sign, kInfallible), decimal_overload(decimal_sign)});
+               {overload({kDouble}, kDouble, double_sign, kInfallible), decimal_overload(decimal_sign, wide_sign)});
   registry.add("div", "the quotient, cut towards zero to a whole number", {decimal_overload(whole_quotient)});
   registry.add("factorial", "the product of 1 to n", {decimal_overload(factorial_of)});
   registry.add("gcd", "greatest common divisor", divisor_overloads<false>());

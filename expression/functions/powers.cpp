@@ -5,6 +5,7 @@
 
 #include "expression/families.h"
 #include "expression/numeric/decimal_kernels.h"
+#include "types/decimal/quick_powers.h"
 
 namespace tenon::expression {
 namespace {
@@ -44,24 +45,29 @@ double double_logarithm(double value) {
 void add_powers(Registry& registry) {
   const Overload cube_root = overload(
       {kDouble}, kDouble, +[](double x) { return std::cbrt(x); }, kInfallible);
-  registry.add("sqrt", "square root",
-               {overload({kDouble}, kDouble, double_root), decimal_overload(decimal::square_root)});
+  registry.add(
+      "sqrt", "square root",
+      {overload({kDouble}, kDouble, double_root), decimal_overload(decimal::square_root, decimal::quick_square_root)});
   registry.add("|/", "square root", {overload({kDouble}, kDouble, double_root)});
   for (const char* name : {"cbrt", "||/"}) registry.add(name, "cube root", {cube_root});
   for (const char* name : {"power", "pow", "^"}) {
-    registry.add(name, "the first raised to the second",
-                 {overload({kDouble, kDouble}, kDouble, double_power), decimal_overload(decimal::power)});
+    registry.add(
+        name, "the first raised to the second",
+        {overload({kDouble, kDouble}, kDouble, double_power), decimal_overload(decimal::power, decimal::quick_power)});
   }
   registry.add("exp", "e raised to the argument",
-               {overload({kDouble}, kDouble, double_exponential), decimal_overload(decimal::exponential)});
+               {overload({kDouble}, kDouble, double_exponential),
+                decimal_overload(decimal::exponential, decimal::quick_exponential)});
   registry.add("ln", "natural logarithm",
-               {overload({kDouble}, kDouble, double_logarithm<true>), decimal_overload(decimal::natural_logarithm)});
-  const std::vector<Overload> of_ten{
-      overload({kDouble}, kDouble, double_logarithm<false>),
-      decimal_overload(+[](const Decimal& x) { return decimal::logarithm(Decimal(10), x); })};
+               {overload({kDouble}, kDouble, double_logarithm<true>),
+                decimal_overload(decimal::natural_logarithm, decimal::quick_natural_logarithm)});
+  const std::vector<Overload> of_ten{overload({kDouble}, kDouble, double_logarithm<false>),
+                                     decimal_overload(
+                                         +[](const Decimal& x) { return decimal::logarithm(Decimal(10), x); },
+                                         +[](WideDecimal x) { return decimal::quick_logarithm({10}, x); })};
   registry.add("log10", "logarithm to base 10", of_ten);
   registry.add("log", "logarithm to base 10, or of the second to the base of the first", of_ten);
-  registry.add("log", "", {decimal_overload(decimal::logarithm)});
+  registry.add("log", "", {decimal_overload(decimal::logarithm, decimal::quick_logarithm)});
 }
 
 }  // namespace tenon::expression

@@ -15,14 +15,16 @@ namespace {
 using Mode = Decimal::Rounding;
 
 // How many units of 10^dropped lie in `value`.
-Int128 drop_digits(Int128 value, int64_t dropped, Mode mode) {
-  const bool all = dropped > Type::kMaxPrecision;
-  const Int128 quotient = all ? 0 : value / kPowersOfTen[dropped];
-  const Int128 rest = all ? value : value % kPowersOfTen[dropped];
+template <typename T>
+T drop_digits(T value, int64_t dropped, Mode mode) {
+  const bool all = dropped > (sizeof(T) == sizeof(Int128) ? Type::kMaxPrecision : Type::kMaxInt64Precision);
+  const T unit = all ? 1 : static_cast<T>(kPowersOfTen[dropped]);
+  const T quotient = all ? 0 : value / unit;
+  const T rest = value - quotient * unit;
   if (mode == Mode::kDown) return quotient - (rest < 0 ? 1 : 0);
   if (mode == Mode::kUp) return quotient + (rest > 0 ? 1 : 0);
   if (mode == Mode::kTowardZero || all || rest == 0) return quotient;
-  const Int128 half = kPowersOfTen[dropped] / 2;
+  const T half = unit / 2;
   return quotient + (rest >= half ? 1 : 0) - (rest <= -half ? 1 : 0);
 }
 
@@ -49,7 +51,7 @@ double round_double(double value, int32_t digits, Mode mode) {
   std::from_chars(next + (next[1] == '+' ? 2 : 1), end, exponent);
   decimals -= exponent;
   if (digits >= decimals) return value;
-  const auto units = static_cast<int64_t>(drop_digits(significand, decimals - digits, mode));
+  const auto units = drop_digits(significand, decimals - digits, mode);
   if (units == 0) return 0;
   end = fmt::format_to(text.data(), "{}e{}", units, -digits);
   double result = HUGE_VAL;
@@ -79,6 +81,13 @@ void refine_rounding(Binding& binding, Mode mode) {
   if (binding.result.id == TypeId::kPlainNumeric) {
     binding.types[0] = binding.result;
     binding.kernel = decimal_rounding(mode);
+    return;
+  }
+  if (given.storage() == Storage::kInt64 && binding.result.storage() == Storage::kInt64 &&
+      result_scale <= given.scale && cast(digits->value, TypeId::kInteger).get<int32_t>() >= 0) {
+    binding.types[0] = given;
+    binding.kernel = row_kernel<int64_t, int64_t>(
+        [mode, dropped = given.scale - result_scale](int64_t value) { return drop_digits(value, dropped, mode); });
     return;
   }
   binding.types[0] = Type::widest_numeric(given.scale);

@@ -40,6 +40,8 @@ std::string_view take_piece(std::string_view& text) {
 
 std::string normalize(const Arguments& args) {
   const auto options = static_cast<utf8proc_option_t>(options_of(args.text(1, "NFC")) | UTF8PROC_STABLE);
+  if (std::ranges::all_of(args.text(0), [](unsigned char byte) { return byte < 0x80; }))
+    return std::string(args.text(0));
   std::string result;
   for (std::string_view text = args.text(0); !text.empty();) {
     const std::string_view piece = take_piece(text);

@@ -42,6 +42,23 @@ Overload decimal_overload(Out (*apply)(In...)) {
                   kernel);
 }
 
+// The same, where `quick` gives most results without the library.
+template <typename... In, typename... Wide>
+Overload decimal_overload(Decimal (*apply)(In...), std::optional<WideDecimal> (*quick)(Wide...)) {
+  const auto apply_at = [ apply, quick ]<size_t... I>(const Call& call, size_t row, std::index_sequence<I...>) {
+    const std::array wide{WideDecimal::of(call.args[I].stored(row))...};
+    const std::optional<WideDecimal> result = (wide[I] && ...) ? quick(*wide[I]...) : std::nullopt;
+    std::string stored;
+    result ? result->store(stored) : apply(Decimal::load(call.args[I].stored(row))...).store(stored);
+    return stored;
+  };
+  Overload both = decimal_overload(apply);
+  both.kernel = [apply_at](const Call& call) {
+    return map_row_numbers(call, [&](size_t row) { return apply_at(call, row, std::index_sequence_for<In...>()); });
+  };
+  return both;
+}
+
 // The kernels of + - * / and %, by their ids, and of round with its digits.
 [[nodiscard]] Kernel decimal_kernel(FunctionId id);
 

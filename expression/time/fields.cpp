@@ -156,6 +156,24 @@ int64_t refuse_infinite_field(int /*sign*/) {
       .hint("Use date_part, which gives Infinity.");
 }
 
+template <Unit kUnit, typename T>
+[[gnu::flatten]] void fill_fields(std::span<const T> moments, int64_t* __restrict fields) {
+  for (size_t i = 0; i < moments.size(); ++i) {
+    fields[i] = sizeof(T) == sizeof(int32_t) ? date_field(kUnit, moments[i])
+                                             : static_cast<int64_t>(timestamp_field(kUnit, moments[i]));
+  }
+}
+
+// The commonest fields of finite dates and timestamps have a loop each. False for the others.
+template <typename T>
+bool fill_common_fields(const Vector& values, Unit unit, int64_t* fields) {
+  const std::span moments(values.data<T>(), values.size());
+  if (std::ranges::count_if(moments, [](T moment) { return is_infinite(moment); }) > 0) return false;
+  return [&]<Unit... kUnits>() { return ((unit == kUnits && (fill_fields<kUnits>(moments, fields), true)) || ...); }
+  .template
+  operator()<Unit::kMinute, Unit::kHour, Unit::kDay, Unit::kMonth, Unit::kQuarter, Unit::kYear, Unit::kDayOfWeek>();
+}
+
 // The usual fields have a fixed scale, which is quick to group by.
 void refine_extract(Binding& binding) {
   const std::optional<Unit> unit = constant_field(binding);
@@ -164,6 +182,14 @@ void refine_extract(Binding& binding) {
   if (unit && *unit != Unit::kEpoch && *unit != Unit::kJulian && !is_infinite_constant) {
     binding.result = Type::numeric(Type::kMaxInt64Precision, scale_of(binding.types[1].id, *unit));
     binding.kernel = [unit](const Call& call) {
+      const Vector& values = call.args[1];
+      Vector fields(call.result, call.size);
+      if (values.type().id == kDate ? fill_common_fields<int32_t>(values, *unit, fields.mutable_data<int64_t>())
+                                    : values.type().id == kTimestamp &&
+                                          fill_common_fields<int64_t>(values, *unit, fields.mutable_data<int64_t>())) {
+        fields.add_nulls_of(values);
+        return fields;
+      }
       return map_fields(
           call, unit, [](Int128 value, int /*scale*/) { return static_cast<int64_t>(value); }, refuse_infinite_field);
     };

@@ -176,12 +176,6 @@ void sort_for_window(Node& node, ColumnTable& columns) {
 
 }  // namespace
 
-Value value_of_no_rows(const AggregateCall& call) {
-  const std::unique_ptr<expression::Accumulator> empty = call.function.accumulator();
-  empty->resize(1);
-  return empty->finish(0, 1).value(0);
-}
-
 std::vector<Definition> fill_missing_groups(std::vector<AggregateCall>& calls, ColumnTable& columns) {
   std::vector<Definition> filled;
   for (AggregateCall& call : calls) {

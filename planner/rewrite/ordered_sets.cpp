@@ -1,5 +1,6 @@
-// percentile_cont, percentile_disc and mode would hold every value of a group. Here a Window, which can spill, finds
+// mode, and percentiles of wide values, would hold every value of a group. Here a Window, which can spill, finds
 // the one or two rows that decide the result, and the call is given only those.
+#include "expression/aggregates/percentiles.h"
 #include "planner/passes.h"
 
 namespace tenon::planner {
@@ -15,21 +16,21 @@ ExprPtr number(double value) { return make_constant(Value::double_precision(valu
 
 class Narrower {
  public:
-  Narrower(Node& node, ColumnTable& columns) : input_(node.children[0]), columns_(columns) {
-    for (Definition& key : node.as<Aggregate>()->keys) keys_.push_back(key.expr = computed_once(key.expr));
+  Narrower(Node& node, ColumnTable& columns)
+      : aggregate_(*node.as<Aggregate>()), input_(node.children[0]), columns_(columns) {
+    for (Definition& key : aggregate_.keys) keys_.push_back(key.expr = computed_once(key.expr));
   }
 
   void narrow(AggregateCall& ordered_set) {
     const ExprPtr& given = ordered_set.order[0].expr;
     const ExprPtr null = make_constant(Value::null(given->type));
-    const SortKey value{
-        computed_once(ordered_set.filter ? expression::make_case({ordered_set.filter, given, null}) : given),
-        {.descending = ordered_set.order[0].direction.descending}};
+    SortKey value{computed_once(ordered_set.filter ? expression::make_case({ordered_set.filter, given, null}) : given),
+                  {.descending = ordered_set.order[0].direction.descending}};
+    ordered_set.filter =
+        ordered_set.function.name == "mode" ? most_frequent(value) : around_fraction(ordered_set, value);
     Exprs& args = ordered_set.function.args;
     args.back() = expression::make_cast(value.expr, args.back()->type, expression::neutral_context());
     ordered_set.order = {value};
-    ordered_set.filter =
-        ordered_set.function.name == "mode" ? most_frequent(value) : around_fraction(ordered_set, value);
   }
 
  private:
@@ -52,12 +53,28 @@ class Narrower {
             .frame = {.end = {FrameBound::Kind::kUnboundedFollowing}}};
   }
 
-  ExprPtr most_frequent(const SortKey& value) {
+  // No other call needs the rows themselves.
+  void group_equal_values(SortKey& value, const WindowCall& count) {
+    Aggregate counts{.calls = {{count.id, count.function}}};
+    const auto regroup = [&](ExprPtr& key) {
+      counts.keys.push_back({columns_.add_like(key->column), key});
+      return key = columns_.ref(counts.keys.back().id);
+    };
+    for (size_t i = 0; i < keys_.size(); ++i) aggregate_.keys[i].expr = regroup(keys_[i]);
+    regroup(value.expr);
+    input_ = make_node(std::move(counts), std::move(input_));
+  }
+
+  ExprPtr most_frequent(SortKey& value) {
     const WindowCall count = count_of(value.expr);
     const WindowCall place = row_number();
-    Exprs same_value = keys_;
-    same_value.push_back(value.expr);
-    input_ = make_node(Window{same_value, {}, {count}}, std::move(input_));
+    if (aggregate_.calls.size() == 1) {
+      group_equal_values(value, count);
+    } else {
+      Exprs same_value = keys_;
+      same_value.push_back(value.expr);
+      input_ = make_node(Window{same_value, {}, {count}}, std::move(input_));
+    }
     input_ =
         make_node(Window{keys_, {{columns_.ref(count.id), {.descending = true}}, value}, {place}}, std::move(input_));
     return call("=", {columns_.ref(place.id), make_constant(Value::bigint(1))});
@@ -88,6 +105,7 @@ class Narrower {
                     is_first);
   }
 
+  Aggregate& aggregate_;
   NodePtr& input_;
   ColumnTable& columns_;
   Exprs keys_;
@@ -104,6 +122,7 @@ void narrow_ordered_sets(Node& node, ColumnTable& columns) {
     const std::string& name = each.function.name;
     if (name != "percentile_cont" && name != "percentile_disc" && name != "mode") continue;
     if (name != "mode" && each.function.args[0]->type.is_array()) continue;
+    if (expression::selectable_percentiles(each.function)) continue;
     if (!narrower) narrower.emplace(node, columns);
     narrower->narrow(each);
   }

@@ -53,12 +53,6 @@ class Real {
   mpfr_t value_;
 };
 
-// For a result whose first digit is about so many places before the point.
-int chosen_scale(double places, int operand_scale) {
-  return std::min(std::max(Decimal::kLeastSignificantDigits - static_cast<int>(places), operand_scale),
-                  Decimal::kMaxChosenScale);
-}
-
 // About the power of ten of the natural logarithm of a positive value.
 int logarithm_places(const Decimal& value) {
   const Decimal distance = (value - Decimal(1)).abs();
@@ -113,6 +107,11 @@ Decimal finite_power(const Decimal& base, const Decimal& exponent) {
 }
 
 }  // namespace
+
+int chosen_scale(double places, int operand_scale) {
+  return std::min(std::max(Decimal::kLeastSignificantDigits - static_cast<int>(places), operand_scale),
+                  Decimal::kMaxChosenScale);
+}
 
 void check_root_argument(int sign) {
   if (sign < 0) throw Error(SqlState::kInvalidArgumentForPower, "cannot take square root of a negative number");

@@ -13,6 +13,9 @@ namespace tenon::decimal {
 [[nodiscard]] Decimal logarithm(const Decimal& base, const Decimal& value);
 [[nodiscard]] Decimal power(const Decimal& base, const Decimal& exponent);
 
+// For a result whose first digit is about so many places before the point.
+[[nodiscard]] int chosen_scale(double places, int operand_scale);
+
 // These throw for arguments that have no result, whatever their type.
 void check_root_argument(int sign);
 void check_logarithm_argument(int sign);

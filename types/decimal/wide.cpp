@@ -1,5 +1,6 @@
 #include "types/decimal/wide.h"
 
+#include <cmath>
 #include "core/calendar.h"
 #include "types/decimal/decimal.h"
 
@@ -18,17 +19,6 @@ bool shift_left(Int128& scaled, int digits) {
 std::optional<WideDecimal> if_wide(Int128 scaled, int scale) {
   const bool fits = scale <= Type::kMaxPrecision && fits_precision(scaled, Type::kMaxPrecision);
   return fits ? std::optional(WideDecimal{scaled, scale}) : std::nullopt;
-}
-
-std::pair<int, int> leading_group_of(WideDecimal number) {
-  if (number.scaled == 0) return {0, 0};
-  if (!SmallDecimal::fits(number.scaled)) return Decimal(number.scaled, number.scale).leading_group();
-  const uint64_t magnitude = std::abs(static_cast<int64_t>(number.scaled));
-  const auto weight =
-      static_cast<int>(floor_divide(count_digits(magnitude) - number.scale - 1, Decimal::kDigitsInGroup));
-  const int dropped = number.scale + Decimal::kDigitsInGroup * weight;
-  const auto unit = static_cast<uint64_t>(kPowersOfTen[std::abs(dropped)]);
-  return {static_cast<int>(dropped < 0 ? magnitude * unit : magnitude / unit), weight};
 }
 
 }  // namespace
@@ -71,8 +61,7 @@ std::optional<WideDecimal> WideDecimal::times(WideDecimal other) const {
 }
 
 std::optional<WideDecimal> WideDecimal::over(WideDecimal divisor) const {
-  const int to_scale =
-      quotient_scale(leading_group_of(*this), leading_group_of(divisor), std::max(scale, divisor.scale));
+  const int to_scale = quotient_scale(leading_group(), divisor.leading_group(), std::max(scale, divisor.scale));
   Int128 dividend = scaled;
   if (divisor.scaled == 0 || !shift_left(dividend, to_scale - scale + divisor.scale)) return std::nullopt;
   return if_wide(divide_rounding(dividend, divisor.scaled), to_scale);
@@ -83,6 +72,25 @@ std::optional<WideDecimal> WideDecimal::rounded(int to_scale) const {
   if (to_scale < scale) return WideDecimal{divide_rounding(scaled, kPowersOfTen[scale - to_scale]), to_scale};
   Int128 shifted = scaled;
   return shift_left(shifted, to_scale - scale) ? if_wide(shifted, to_scale) : std::nullopt;
+}
+
+std::pair<int, int> WideDecimal::leading_group() const {
+  if (scaled == 0) return {0, 0};
+  if (!SmallDecimal::fits(scaled)) return Decimal(scaled, scale).leading_group();
+  const uint64_t magnitude = std::abs(static_cast<int64_t>(scaled));
+  const auto weight = static_cast<int>(floor_divide(count_digits(magnitude) - scale - 1, Decimal::kDigitsInGroup));
+  const int dropped = scale + Decimal::kDigitsInGroup * weight;
+  const auto unit = static_cast<uint64_t>(kPowersOfTen[std::abs(dropped)]);
+  return {static_cast<int>(dropped < 0 ? magnitude * unit : magnitude / unit), weight};
+}
+
+std::optional<WideDecimal> WideDecimal::square_root(int to_scale) const {
+  Int128 square = scaled;
+  if (square < 0 || 2 * to_scale < scale || !shift_left(square, 2 * to_scale - scale)) return std::nullopt;
+  Int128 root = static_cast<uint64_t>(std::sqrt(static_cast<long double>(square)));
+  while (root * root > square) --root;
+  while ((root + 1) * (root + 1) <= square) ++root;
+  return if_wide(root + (square - root * root > root ? 1 : 0), to_scale);
 }
 
 }  // namespace tenon

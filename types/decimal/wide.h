@@ -18,6 +18,10 @@ struct WideDecimal {
   [[nodiscard]] std::optional<WideDecimal> times(WideDecimal other) const;
   [[nodiscard]] std::optional<WideDecimal> over(WideDecimal divisor) const;
   [[nodiscard]] std::optional<WideDecimal> rounded(int to_scale) const;
+  [[nodiscard]] std::optional<WideDecimal> square_root(int to_scale) const;
+
+  // As Decimal's.
+  [[nodiscard]] std::pair<int, int> leading_group() const;
 };
 
 // The scale of a quotient. Each operand is told by its first digit in base 10,000 and that digit's power of 10,000.
