@@ -101,7 +101,7 @@ Pipeline& PipelineBuilder::build_scan(const Node& node, const ColumnIds& output)
   for (size_t column = 0; column < scan.ids.size() && !cutoffs_.empty(); ++column) {
     const auto cutoff = cutoffs_.extract(scan.ids[column]);
     if (!cutoff) continue;
-    options.top_values.emplace(column, cutoff.mapped().top);
+    options.tops.emplace(column, cutoff.mapped().tops);
     if (cutoff.mapped().scouting != nullptr) awaited.push_back(cutoff.mapped().scouting);
   }
   Pipeline& pipeline = start_pipeline(node, make_table_scan(scan, output, std::move(options)));
@@ -153,22 +153,31 @@ Pipeline& PipelineBuilder::build(const Node& node, const plan::Expand& expand) {
   return append(node, make_projection(std::move(variants)));
 }
 
+// Where the first key has many ties, it takes the next ones to tell which of them are wanted.
+PipelineBuilder::Cutoff PipelineBuilder::build_scouting(const Node& node) {
+  const plan::Sort& sort = *node.as<plan::Sort>();
+  const Node* scan = &node;
+  while (!scan->children.empty()) scan = scan->children[0].get();
+  const auto first = std::make_shared<TopValues>(0, sort.keys[0].direction, *sort.limit, true);
+  const auto all = std::make_shared<TopValues>(0, Direction(), *sort.limit, true);
+  std::vector<Direction> directions;
+  for (size_t i = 0; i < sort.scouted.size(); ++i) directions.push_back(sort.keys[i].direction);
+  const plan::ExprPtr key = make_sort_key_call(refs(sort.scouted), std::move(directions));
+  cutoffs_[*sort.cut_column] = {{first}};
+  Pipeline& scouting = build_scan(*scan, sort.scouted);
+  scouting.source_meter = nullptr;
+  scouting.parts.push_back({make_top_filter(first)});
+  project(scouting, sort.scouted, {key}).parts.push_back({make_top_scout(all)});
+  return {{first, all, key}, &scouting};
+}
+
 std::shared_ptr<TopValues> PipelineBuilder::start_top_values(const Node& node, size_t key_position) {
   const plan::Sort& sort = *node.as<plan::Sort>();
-  std::shared_ptr<TopValues> scout;
-  Pipeline* scouting = nullptr;
-  if (sort.reads_key_first) {
-    const Node* scan = &node;
-    while (!scan->children.empty()) scan = scan->children[0].get();
-    scout = std::make_shared<TopValues>(0, sort.keys[0].direction, *sort.limit, false);
-    cutoffs_[*sort.cut_column] = {scout};
-    scouting = &build_scan(*scan, {*sort.cut_column});
-    scouting->source_meter = nullptr;
-    scouting->parts.push_back({make_top_scout(scout)});
-  }
-  auto top =
-      std::make_shared<TopValues>(key_position, sort.keys[0].direction, *sort.limit, sort.keys.size() > 1, scout);
-  if (sort.cut_column) cutoffs_[*sort.cut_column] = {top, scouting};
+  Cutoff cutoff = sort.scouted.empty() ? Cutoff() : build_scouting(node);
+  auto top = std::make_shared<TopValues>(key_position, sort.keys[0].direction, *sort.limit, sort.keys.size() > 1,
+                                         cutoff.tops.of_first_key);
+  cutoff.tops.of_first_key = top;
+  if (sort.cut_column) cutoffs_[*sort.cut_column] = std::move(cutoff);
   return top;
 }
 

@@ -25,6 +25,11 @@ class PipelineBuilder {
   [[nodiscard]] bool verifies_order() const { return verifies_order_; }
 
  private:
+  struct Cutoff {
+    ScanTops tops;
+    Pipeline* scouting = nullptr;
+  };
+
   [[nodiscard]] ChannelReader open_channel(const plan::Node& node, const plan::Exprs& columns);
   // Each returns a pipeline without a sink, whose batches are node.output.
   Pipeline& build(const plan::Node& node);
@@ -46,6 +51,7 @@ class PipelineBuilder {
   Pipeline& build(const plan::Node& node, const plan::WorkTable& table);
 
   Pipeline& build_scan(const plan::Node& node, const plan::ColumnIds& output);
+  [[nodiscard]] Cutoff build_scouting(const plan::Node& sort);
   [[nodiscard]] std::shared_ptr<TopValues> start_top_values(const plan::Node& sort, size_t key_position);
   Pipeline& build_by_variants(const plan::Node& aggregate, size_t tag);
   Pipeline& build_hash_joiner(const plan::Node& node, const JoinLayout& layout, JoinerOptions options);
@@ -67,10 +73,6 @@ class PipelineBuilder {
     Pipeline* filler = nullptr;
     std::shared_ptr<cache::BatchCache> batches;
     std::shared_ptr<Fork> fork;
-  };
-  struct Cutoff {
-    std::shared_ptr<const TopValues> top;
-    Pipeline* scouting = nullptr;
   };
   struct SharedLookup {
     const plan::Join* first;

@@ -219,7 +219,8 @@ struct Sort {
   std::optional<uint64_t> limit;  // rows after these will not be read
   std::optional<GroupLimit> rank;
   std::optional<ColumnId> cut_column;  // of the Scan that can drop the rows whose first key comes too late
-  bool reads_key_first = false;        // that Scan reads this column alone beforehand, to learn how late that is
+  // Its columns for the first keys, if it reads those alone beforehand, to learn how late that is.
+  ColumnIds scouted;
 };
 
 struct Limit {

@@ -39,15 +39,26 @@ void limit_groups(const Filter& filter, Node& below) {
 }
 
 // A row group that has one wanted row costs all its pages, and many seem wanted until better rows have come.
-bool is_worth_two_reads(const Node& input, ColumnId key, uint64_t count) {
+ColumnIds keys_to_scout(const Sort& sort, const Node& input) {
   constexpr double kLeastRowsForEach = 20'000;
   constexpr size_t kLeastColumnsForEach = 4;
-  if (input.as<Compute>() != nullptr) return is_worth_two_reads(*input.children[0], key, count);
-  const auto* scan = input.as<Scan>();
-  return scan != nullptr && scan->table->describe().has_exact_rows && scan->ordering.empty() &&
-         !has_volatile_expr(input) &&
-         scan->table->describe().estimated_rows >= kLeastRowsForEach * static_cast<double>(count) &&
-         scanned_columns(input).size() >= kLeastColumnsForEach * scanned_columns(*scan, {key}).size();
+  const Node* rows = &input;
+  while (rows->as<Compute>() != nullptr) rows = rows->children[0].get();
+  const auto* scan = rows->as<Scan>();
+  if (scan == nullptr || !scan->table->describe().has_exact_rows || !scan->ordering.empty() ||
+      has_volatile_expr(*rows) ||
+      scan->table->describe().estimated_rows < kLeastRowsForEach * static_cast<double>(*sort.limit))
+    return {};
+  ColumnIds keys;
+  for (const SortKey& key : sort.keys) {
+    const std::optional<ValueOrigin> origin = find_own_origin(input, key.expr);
+    if (!origin || !origin->value->is_column()) break;
+    keys.push_back(origin->column);
+    if (scanned_columns(*rows).size() >= kLeastColumnsForEach * scanned_columns(*scan, keys).size()) continue;
+    keys.pop_back();
+    break;
+  }
+  return keys;
 }
 
 }  // namespace
@@ -61,7 +72,7 @@ void limit_sorts(Node& node) {
         sort->keys.empty() ? std::nullopt : find_own_origin(*node.children[0]->children[0], sort->keys[0].expr);
     if (origin && origin->value->is_column() && !origin->is_cached) {
       sort->cut_column = origin->column;
-      sort->reads_key_first = is_worth_two_reads(*node.children[0]->children[0], origin->column, *sort->limit);
+      sort->scouted = keys_to_scout(*sort, *node.children[0]->children[0]);
     }
   }
   if (const auto* filter = node.as<Filter>()) limit_groups(*filter, *node.children[0]);

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/vectorised.h"
+#include "vector/selection.h"
 
 namespace tenon {
 namespace {
@@ -13,8 +14,10 @@ uint32_t null_code(const Vector& dictionary) { return dictionary.children()->fro
 
 void add_to_codes(const uint32_t* indexes, const uint8_t* nulls, uint32_t null, size_t size,
                   uint32_t* __restrict codes) {
-  for (size_t i = 0; i < size; ++i)
-    codes[i] = codes[i] * (null + 1) + (nulls != nullptr && nulls[i] != 0 ? null : indexes[i]);
+  for (size_t i = 0; i < size; ++i) {
+    const uint32_t index = indexes[i];
+    codes[i] = codes[i] * (null + 1) + (nulls[i] != 0 ? null : index);
+  }
 }
 
 }  // namespace
@@ -29,6 +32,7 @@ std::optional<Vector> DictionaryMemo::results_for(std::span<const Vector> inputs
     if ((code_count *= null_code(input) + size_t{1}) * bytes_of_code > most_bytes) return std::nullopt;
   }
   const size_t size = inputs[0].size();
+  if (size > kBatchRows) return std::nullopt;
   // The entries of a filter's rows are one batch, and will not come again.
   if (!follow(inputs) && 2 * code_count > size) return std::nullopt;
   if (is_known_.empty() || bytes_ > most_bytes) {
@@ -39,7 +43,7 @@ std::optional<Vector> DictionaryMemo::results_for(std::span<const Vector> inputs
   const bool are_indexes = inputs.size() == 1 && inputs[0].nulls() == nullptr;
   Selection own_codes(are_indexes ? 0 : size);
   for (const Vector& input : inputs)
-    vectorised<add_to_codes>(input.indexes(), input.nulls(), null_code(input), own_codes.size(), own_codes.data());
+    vectorised<add_to_codes>(input.indexes(), null_flags(input), null_code(input), own_codes.size(), own_codes.data());
   const Rows codes = are_indexes ? Rows(inputs[0].indexes(), size) : own_codes;
   add_missing(codes, compute);
   rows_given_ += size;

@@ -1,6 +1,7 @@
 #include "exec/aggregator/key_grid.h"
 
 #include "core/vectorised.h"
+#include "vector/selection.h"
 
 namespace tenon::exec {
 namespace {
@@ -12,10 +13,11 @@ std::pair<int64_t, int64_t> least_and_greatest(const T* values, const uint8_t* n
   T least = std::numeric_limits<T>::max();
   T greatest = std::numeric_limits<T>::min();
   for (size_t i = 0; i < size; ++i) {
-    const bool is_null = nulls != nullptr && nulls[i] != 0;
     const T value = values[i];
-    least = std::min<T>(least, is_null ? std::numeric_limits<T>::max() : value);
-    greatest = std::max<T>(greatest, is_null ? std::numeric_limits<T>::min() : value);
+    const T for_least = nulls[i] != 0 ? std::numeric_limits<T>::max() : value;
+    const T for_greatest = nulls[i] != 0 ? std::numeric_limits<T>::min() : value;
+    least = for_least < least ? for_least : least;
+    greatest = for_greatest > greatest ? for_greatest : greatest;
   }
   return least <= greatest ? std::pair<int64_t, int64_t>(least, greatest) : std::pair(INT64_MAX, INT64_MIN);
 }
@@ -25,7 +27,7 @@ void add_to_places(const T* values, const uint8_t* nulls, size_t size, uint32_t 
                    uint32_t* __restrict places) {
   for (size_t i = 0; i < size; ++i) {
     const uint32_t own = static_cast<uint32_t>(values[i]) - before_least;
-    places[i] = places[i] * axis_size + (nulls != nullptr && nulls[i] != 0 ? 0 : own);
+    places[i] = places[i] * axis_size + (nulls[i] != 0 ? 0 : own);
   }
 }
 
@@ -78,7 +80,7 @@ bool KeyGrid::place(std::span<const Vector> keys, size_t group_count, uint32_t* 
     is_given_up_ = !visit_if_integers(keys[i],
                                       [&]<typename T>(const T* values) {
                                         const auto [least, greatest] =
-                                            vectorised<least_and_greatest<T>>(values, keys[i].nulls(), size);
+                                            vectorised<least_and_greatest<T>>(values, null_flags(keys[i]), size);
                                         seen = {std::min(seen.least, least), std::max(seen.greatest, greatest)};
                                       }) ||
                    seen.least < -kLargestKey || seen.greatest > kLargestKey;
@@ -89,7 +91,7 @@ bool KeyGrid::place(std::span<const Vector> keys, size_t group_count, uint32_t* 
   std::fill_n(places, size, 0);
   for (size_t i = 0; i < keys.size(); ++i) {
     visit_if_integers(keys[i], [&]<typename T>(const T* values) {
-      vectorised<add_to_places<T>>(values, keys[i].nulls(), size, static_cast<uint32_t>(axes_[i].least) - 1,
+      vectorised<add_to_places<T>>(values, null_flags(keys[i]), size, static_cast<uint32_t>(axes_[i].least) - 1,
                                    static_cast<uint32_t>(axes_[i].size()), places);
     });
   }

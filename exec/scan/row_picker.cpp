@@ -5,7 +5,17 @@ namespace {
 
 constexpr size_t kBatchesBetweenReviews = 32;
 
+ScanTests::Condition placed(const expression::ExprPtr& test) {
+  ScanTests::Condition condition{test};
+  expression::for_each_column(*test, [&](const auto& column) { condition.columns.push_back(column.column); });
+  return condition;
+}
+
 }  // namespace
+
+void ScanTests::add_top(std::shared_ptr<const TopValues> values, const expression::ExprPtr& key) {
+  tops.push_back({std::move(values), placed(key)});
+}
 
 // The bounds of one column are tried together.
 void ScanTests::add_conditions(const expression::Exprs& all) {
@@ -23,11 +33,6 @@ void ScanTests::add_conditions(const expression::Exprs& all) {
       (same_column == free.end() ? free.emplace_back() : *same_column).push_back(condition);
     }
   }
-  const auto placed = [](const expression::ExprPtr& test) {
-    Condition condition{test};
-    expression::for_each_column(*test, [&](const auto& column) { condition.columns.push_back(column.column); });
-    return condition;
-  };
   for (const expression::Exprs& each : free) conditions.push_back(placed(expression::make_and(each)));
   std::ranges::transform(risky, std::back_inserter(guarded), placed);
 }
@@ -64,8 +69,11 @@ const Vector& RowPicker::column(size_t position) {
 
 Batch RowPicker::finish() {
   if (++batch_count_ % kBatchesBetweenReviews == 0 || batch_count_ == 2 || batch_count_ == 8) reorder_steps();
-  if (tests_.top) {
-    if (std::optional<Selection> wanted = tests_.top->wanted_rows(column(tests_.top_column))) keep(*std::move(wanted));
+  for (const ScanTests::Top& top : tests_.tops) {
+    if (batch_.size == 0) break;
+    for (const size_t position : top.key.columns) static_cast<void>(column(position));
+    if (std::optional<Selection> wanted = top.values->wanted_rows(expression::evaluate(*top.key.test, batch_)))
+      keep(*std::move(wanted));
   }
   for (Step& step : steps_) take(step);
   Batch output{.size = batch_.size};

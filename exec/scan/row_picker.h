@@ -20,13 +20,18 @@ struct ScanTests {
     std::vector<size_t> columns;
   };
 
+  struct Top {
+    std::shared_ptr<const TopValues> values;
+    Condition key;
+  };
+
   void add_conditions(const expression::Exprs& all);
+  void add_top(std::shared_ptr<const TopValues> values, const expression::ExprPtr& key);
 
   std::vector<Condition> conditions;  // that cannot fail, so their order is free
   std::vector<Condition> guarded;  // tried after all of those, and in their order: one may guard the next from an error
   std::vector<Sieve> sieves;
-  std::shared_ptr<const TopValues> top;
-  size_t top_column = 0;
+  std::vector<Top> tops;
   size_t column_count = 0;
   std::vector<size_t> output;
 };

@@ -74,11 +74,14 @@ class TableScan final : public Source {
       ScanTests::Sieve& placed = tests_.sieves.emplace_back(ScanTests::Sieve{sieve});
       for (const plan::ColumnId id : columns) placed.columns.push_back(position_of(id));
     }
-    if (options_.top_values) {
-      const std::shared_ptr<const TopValues>& top = tests_.top = options_.top_values->second;
-      tests_.top_column = position_of(scan.ids[options_.top_values->first]);
-      request_.cutoff = {options_.top_values->first, top->direction().descending, top->direction().nulls_first,
-                         [top] { return top->bound(); }};
+    if (options_.tops) {
+      const auto& [column, tops] = *options_.tops;
+      const Direction direction = tops.of_first_key->direction();
+      tests_.add_top(tops.of_first_key, expression::make_column(position_of(scan.ids[column]),
+                                                                scan.table->describe().columns[column].type));
+      if (tops.of_sort_key) tests_.add_top(tops.of_sort_key, expression::with_positions(tops.sort_key, ids_));
+      request_.cutoff = {column, direction.descending, direction.nulls_first,
+                         [top = tops.of_first_key] { return top->bound(); }};
     }
     for (const plan::ColumnId id : output) tests_.output.push_back(position_of(id));
   }

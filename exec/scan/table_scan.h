@@ -28,7 +28,7 @@ struct ScanOptions {
   std::vector<ColumnKeys> master_keys;
   // Of masters that may end at any time.
   std::vector<std::pair<plan::ColumnIds, std::shared_ptr<const KeySieve>>> sieves;
-  std::optional<std::pair<size_t, std::shared_ptr<const TopValues>>> top_values;  // of one of the table's columns
+  std::optional<std::pair<size_t, ScanTops>> tops;  // with the first key's column of the table
 };
 
 // Reads those columns of the rows that meet the conditions. `scan` outlives the Source.

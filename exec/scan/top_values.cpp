@@ -4,6 +4,7 @@
 
 #include "core/memory.h"
 #include "core/vectorised.h"
+#include "expression/predicates.h"
 #include "vector/selection.h"
 
 namespace tenon::exec {
@@ -98,6 +99,15 @@ Batch TopValues::narrow(const Batch& rows) {
   first_ = {all.take(Rows(order).first(held_rows_ = count_)).compacted()};
   held_bytes_ = first_[0].byte_size();
   return output;
+}
+
+expression::ExprPtr make_sort_key_call(expression::Exprs columns, std::vector<Direction> directions) {
+  const expression::Kernel kernel = [directions = std::move(directions)](const expression::Call& call) {
+    return make_sort_keys(call.args, directions, call.size);
+  };
+  const expression::Function function{
+      "sort key", kernel, {.strict = false, .can_fail = false}, expression::neutral_context()};
+  return expression::make_call(std::make_shared<expression::Function>(function), TypeId::kBytea, std::move(columns));
 }
 
 std::unique_ptr<Operator> make_top_filter(std::shared_ptr<TopValues> top) {

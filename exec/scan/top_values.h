@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "exec/pipeline/operator.h"
+#include "expression/expression.h"
 #include "source/table.h"
 #include "vector/sort_key.h"
 
@@ -49,6 +50,16 @@ class TopValues {
   size_t held_rows_ = 0;
   size_t held_bytes_ = 0;
 };
+
+// By which a Scan drops rows.
+struct ScanTops {
+  std::shared_ptr<const TopValues> of_first_key;
+  std::shared_ptr<const TopValues> of_sort_key;  // may be null
+  expression::ExprPtr sort_key;
+};
+
+// The bytes that order rows as those columns do.
+[[nodiscard]] expression::ExprPtr make_sort_key_call(expression::Exprs columns, std::vector<Direction> directions);
 
 [[nodiscard]] std::unique_ptr<Operator> make_top_filter(std::shared_ptr<TopValues> top);
 // A sink that only learns.

@@ -124,10 +124,10 @@ DistinctBounds distinct_bounds_of(const Contents& contents, size_t column) {
   }
   const ColumnSummary summary = summary_of(contents, column);
   const std::optional<double> range = width_of_range(summary);
-  if (bounds.most == rows && !(range && *range <= rows))
+  const bool is_filled = range && (*range * kRowsForEveryValue <= rows || *range == rows);
+  if (bounds.most == rows && !is_filled)
     bounds.most *= share_of_changes(contents, *sampled_groups(contents.groups)[0], column);
   bounds.most = std::min(bounds.most, range.value_or(rows));
-  const bool is_filled = range && (*range * kRowsForEveryValue <= rows || *range == rows);
   bounds.least = summary.is_clustered || is_filled ? bounds.most : std::min(bounds.least, bounds.most);
   return bounds;
 }

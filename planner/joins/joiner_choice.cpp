@@ -216,7 +216,7 @@ void JoinerChooser::choose_master(Node& node, const Wishes& wishes) {
   if (join.keys.empty() || bytes[other] > kNearTie * bytes[join.master]) return;
   const auto rows_per_key = [&](size_t side) {
     const double rows = node.children[side]->estimated_rows;
-    return rows / statistics_.distinct(side_keys(join.keys, side), rows);
+    return rows / statistics_.distinct_in(*node.children[side], side_keys(join.keys, side));
   };
   if (rows_per_key(other) * kNearTie < rows_per_key(join.master)) {
     join.master = other;
@@ -252,9 +252,9 @@ void JoinerChooser::choose_algorithm(Node& node, const Wishes& wishes) {
     return decide(JoinAlgorithm::kNestedLoop, "similarity", "the condition asks for texts that are alike");
   if (join.keys.empty() && bounds.empty())
     return decide(JoinAlgorithm::kNestedLoop, "nested loop", "the condition has no equality");
-  if (join.keys.empty() ||
-      (wishes.algorithm == JoinAlgorithm::kAuto && bounds.size() == 2 &&
-       rows >= kRowsPerKeyForRange * statistics_.distinct(side_keys(join.keys, join.master), rows))) {
+  if (join.keys.empty() || (wishes.algorithm == JoinAlgorithm::kAuto && bounds.size() == 2 &&
+                            rows >= kRowsPerKeyForRange * statistics_.distinct_in(*node.children[join.master],
+                                                                                  side_keys(join.keys, join.master)))) {
     decide(JoinAlgorithm::kRange, "range",
            join.keys.empty() ? "the condition has bounds and no equality" : "each key has many rows, and bounds");
     return make_range_join(node, std::move(bounds));

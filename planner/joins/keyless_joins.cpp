@@ -171,7 +171,7 @@ class KeylessJoins {
     NodePtr& rows = node.children[1];
     Exprs values;
     for (const JoinKey& key : keys) values.push_back(key.right);
-    const double groups = statistics_.distinct(values, rows->estimated_rows);
+    const double groups = statistics_.distinct_in(*rows, values);
     if (!reads_only(value, sides[1]) || reads_any(test->args[1 - own], sides[1]) || may_refuse_values(value) ||
         !value->type.is_basic() || rows->estimated_rows < kLeastRowsPerKey * groups)
       return;

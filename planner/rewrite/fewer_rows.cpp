@@ -68,8 +68,10 @@ class LocalGrouper {
       if (!grouping) break;
       const GroupableInput input = grouping->input();
       const double rows = (*input.place)->estimated_rows;
+      const double groups = groups_of(*grouping);
       std::move(*grouping).apply(*place);
       statistics_.estimate(**input.place);
+      (*input.place)->estimated_rows = groups;
       for (Node* step : input.path)
         step->estimated_rows = std::max(step->estimated_rows * (*input.place)->estimated_rows / rows, 1.0);
       (*place)->estimated_rows = top->estimated_rows;
@@ -79,6 +81,18 @@ class LocalGrouper {
   }
 
  private:
+  // Keys go together more often than can be told, and below many grouping sets one more grouping in vain costs little.
+  double groups_of(const EarlyGrouping& grouping) {
+    constexpr size_t kManySets = 5;
+    const GroupableInput& input = grouping.input();
+    Exprs keys;
+    for (const Definition& key : grouping.early().keys) keys.push_back(key.expr);
+    const double groups = statistics_.distinct_in(**input.place, keys);
+    const auto* sets = input.path.back()->as<Expand>();
+    return sets != nullptr && sets->variants.size() >= kManySets ? std::min(groups, (*input.place)->estimated_rows / 2)
+                                                                 : groups;
+  }
+
   std::optional<EarlyGrouping> best_grouping(Node& top) {
     constexpr double kLeastRows = 4 * kBatchRows;
     constexpr size_t kLongestPath = 24;
@@ -102,9 +116,7 @@ class LocalGrouper {
               ? EarlyGrouping::plan(top, input, {cannot_fail, true}, columns_)
               : std::nullopt;
       if (grouping) {
-        Exprs keys;
-        for (const Definition& key : grouping->early().keys) keys.push_back(key.expr);
-        const double groups = statistics_.distinct(keys, rows);
+        const double groups = groups_of(*grouping);
         const double gain =
             (1 - groups / rows) * (cost_above + top_cost) - kCaution * grouping_cost(grouping->early(), rows, groups);
         if (groups <= kMostGroupsForRow * rows && gain > best_gain)

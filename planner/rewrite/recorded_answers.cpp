@@ -21,6 +21,14 @@ std::optional<Value> recorded_answer(const AggregateCall& call, const Scan& scan
   return (id == FunctionId::kMin ? summary.least : summary.greatest).value_or(Value::null(call.function.result));
 }
 
+// A column that has no NULL need not be read to be counted.
+void count_rows_instead(AggregateCall& call, const Scan& scan) {
+  const Exprs& args = call.function.args;
+  if (call.function.id != FunctionId::kCount || args.empty() || !args[0]->is_column() || !call.order.empty()) return;
+  if (scan.table->summary(std::ranges::find(scan.ids, args[0]->column) - scan.ids.begin()).nulls == 0)
+    call.function = expression::call_aggregate("count", {}, expression::neutral_context());
+}
+
 }  // namespace
 
 void answer_from_records(NodePtr& node) {
@@ -28,11 +36,12 @@ void answer_from_records(NodePtr& node) {
   constexpr double kLeastRows = 4 * kBatchRows;
   check_stack_depth();
   for (NodePtr& child : node->children) answer_from_records(child);
-  const auto* aggregate = node->as<Aggregate>();
-  const Scan* scan = aggregate != nullptr && aggregate->keys.empty() ? node->children[0]->as<Scan>() : nullptr;
-  if (scan == nullptr || !scan->conditions.empty() || !scan->table->describe().has_exact_rows ||
-      scan->table->describe().estimated_rows < kLeastRows)
+  auto* aggregate = node->as<Aggregate>();
+  const Scan* scan = aggregate != nullptr ? node->children[0]->as<Scan>() : nullptr;
+  if (scan == nullptr || !scan->table->describe().has_exact_rows || scan->table->describe().estimated_rows < kLeastRows)
     return;
+  for (AggregateCall& call : aggregate->calls) count_rows_instead(call, *scan);
+  if (!aggregate->keys.empty() || !scan->conditions.empty()) return;
   Values answers{.rows = {{}}};
   for (const AggregateCall& call : aggregate->calls) {
     const std::optional<Value> answer = recorded_answer(call, *scan);

@@ -1,4 +1,5 @@
 // The part of Statistics that tells how many rows of a join's two sides meet.
+#include <utility>
 #include "planner/conditions.h"
 #include "planner/passes.h"
 
@@ -141,13 +142,32 @@ void Statistics::narrow_by_join(const Node& node) {
     if (origins[0] == nullptr || origins[1] == nullptr) continue;
     const double shared = std::min({distinct_of(*origins[0]), distinct_of(*origins[1]), node.estimated_rows});
     for (Origin* origin : origins) {
-      origin->most_distinct = shared;
+      narrowings_.push_back({&node, nullptr, &origin->most_distinct, std::exchange(origin->most_distinct, shared)});
       if (values_of(*origin).is_key_like()) {
         const double rows = shared * values_of(*origin).rows() / values_of(*origin).distinct();
-        origin->lineage->rows = std::min(origin->lineage->rows, rows);
+        double& left = origin->lineage->rows;
+        narrowings_.push_back({&node, origin->lineage, &left, std::exchange(left, std::min(left, rows))});
       }
     }
   }
+}
+
+double Statistics::distinct_in(const Node& tree, const Exprs& exprs) {
+  std::unordered_set<const double*> wanted;
+  for (const ExprPtr& expr : exprs) {
+    if (const Origin* origin = origin_of(expr)) wanted.insert({&origin->most_distinct, &origin->lineage->rows});
+  }
+  std::unordered_set<const Node*> inside;
+  std::vector<std::pair<double*, double>> undone;
+  for (auto last = narrowings_.rbegin(); last != narrowings_.rend(); ++last) {
+    if (!wanted.contains(last->figure)) continue;
+    if (inside.empty()) for_each_node(tree, [&](const Node& node) { inside.insert(&node); });
+    inside.contains(last->join) ? void(wanted.erase(last->figure))
+                                : void(undone.emplace_back(last->figure, std::exchange(*last->figure, last->before)));
+  }
+  const double count = distinct(exprs, tree.estimated_rows);
+  for (auto last = undone.rbegin(); last != undone.rend(); ++last) *last->first = last->second;
+  return count;
 }
 
 }  // namespace tenon::planner

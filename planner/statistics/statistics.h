@@ -33,6 +33,8 @@ class Statistics {
   [[nodiscard]] double share_among(const plan::ExprPtr& column, const plan::ExprPtr& key, double key_rows);
   // How many different values `exprs` take together in `rows` rows.
   [[nodiscard]] double distinct(const plan::Exprs& exprs, double rows);
+  // The same in the rows of a part of the plan, whatever the joins above it leave of them.
+  [[nodiscard]] double distinct_in(const plan::Node& tree, const plan::Exprs& exprs);
   // The same, on the guess that the keys go together, and that a computed one has few values. A server that groups in
   // vain costs far less than rows that travel in vain.
   [[nodiscard]] double likely_groups(const std::vector<plan::Definition>& keys, double rows);
@@ -53,6 +55,14 @@ class Statistics {
     double own_share = 1;     // that the conditions on this column alone let pass
     bool is_changed = false;  // by a function, so only the number of its values still holds
     std::optional<double> sampled_distinct;
+  };
+
+  // A figure that a join has lowered.
+  struct Narrowing {
+    const plan::Node* join;
+    std::shared_ptr<Lineage> owner;  // if it is a lineage's
+    double* figure;
+    double before;
   };
 
   [[nodiscard]] Origin* origin_of(const plan::ExprPtr& expr);
@@ -84,6 +94,7 @@ class Statistics {
 
   const plan::ColumnTable& columns_;
   std::unordered_map<plan::ColumnId, Origin> origins_;
+  std::vector<Narrowing> narrowings_;  // in their order
   std::map<std::pair<const connectors::Table*, size_t>, ColumnValues> values_;
 };
 

@@ -1,5 +1,6 @@
 #include "types/decimal/wide.h"
 
+#include <gmp.h>
 #include <cmath>
 #include "core/calendar.h"
 #include "types/decimal/decimal.h"
@@ -8,6 +9,13 @@ namespace tenon {
 namespace {
 
 constexpr size_t kWideHead = 2 * sizeof(int32_t);
+
+int count_wide_digits(UInt128 magnitude) {
+  const auto high = static_cast<uint64_t>(magnitude >> 64);
+  const int guess =
+      (high != 0 ? 64 + std::bit_width(high) : std::bit_width(static_cast<uint64_t>(magnitude))) * 1233 >> 12;
+  return guess + (magnitude >= static_cast<UInt128>(kPowersOfTen[guess]) ? 1 : 0);
+}
 
 // False past 38 digits.
 bool shift_left(Int128& scaled, int digits) {
@@ -19,6 +27,20 @@ bool shift_left(Int128& scaled, int digits) {
 std::optional<WideDecimal> if_wide(Int128 scaled, int scale) {
   const bool fits = scale <= Type::kMaxPrecision && fits_precision(scaled, Type::kMaxPrecision);
   return fits ? std::optional(WideDecimal{scaled, scale}) : std::nullopt;
+}
+
+// Of positive numbers, rounded. The product may have twice their bits.
+std::optional<Int128> product_over(Int128 first, Int128 second, Int128 divisor) {
+  using Limbs = std::array<mp_limb_t, 2>;
+  std::array<mp_limb_t, 4> product{};
+  std::array<mp_limb_t, 4> quotient{};
+  Limbs rest{};
+  mpn_mul_n(product.data(), std::bit_cast<Limbs>(first).data(), std::bit_cast<Limbs>(second).data(), 2);
+  mpn_tdiv_qr(quotient.data(), rest.data(), 0, product.data(), 4, std::bit_cast<Limbs>(divisor).data(),
+              divisor > UINT64_MAX ? 2 : 1);
+  if (quotient[3] != 0 || quotient[2] != 0 || quotient[1] >= INT64_MAX) return std::nullopt;
+  const auto left = std::bit_cast<Int128>(rest);
+  return std::bit_cast<Int128>(Limbs{quotient[0], quotient[1]}) + (left < divisor - left ? 0 : 1);
 }
 
 }  // namespace
@@ -62,9 +84,12 @@ std::optional<WideDecimal> WideDecimal::times(WideDecimal other) const {
 
 std::optional<WideDecimal> WideDecimal::over(WideDecimal divisor) const {
   const int to_scale = quotient_scale(leading_group(), divisor.leading_group(), std::max(scale, divisor.scale));
-  Int128 dividend = scaled;
-  if (divisor.scaled == 0 || !shift_left(dividend, to_scale - scale + divisor.scale)) return std::nullopt;
-  return if_wide(divide_rounding(dividend, divisor.scaled), to_scale);
+  const int added = to_scale - scale + divisor.scale;
+  if (divisor.scaled == 0 || added > Type::kMaxPrecision) return std::nullopt;
+  if (Int128 dividend = scaled; shift_left(dividend, added))
+    return if_wide(divide_rounding(dividend, divisor.scaled), to_scale);
+  const std::optional<Int128> quotient = product_over(std::abs(scaled), kPowersOfTen[added], std::abs(divisor.scaled));
+  return quotient ? if_wide((scaled < 0) == (divisor.scaled < 0) ? *quotient : -*quotient, to_scale) : std::nullopt;
 }
 
 std::optional<WideDecimal> WideDecimal::rounded(int to_scale) const {
@@ -76,12 +101,15 @@ std::optional<WideDecimal> WideDecimal::rounded(int to_scale) const {
 
 std::pair<int, int> WideDecimal::leading_group() const {
   if (scaled == 0) return {0, 0};
-  if (!SmallDecimal::fits(scaled)) return Decimal(scaled, scale).leading_group();
-  const uint64_t magnitude = std::abs(static_cast<int64_t>(scaled));
-  const auto weight = static_cast<int>(floor_divide(count_digits(magnitude) - scale - 1, Decimal::kDigitsInGroup));
+  const Int128 magnitude = std::abs(scaled);
+  const auto weight = static_cast<int>(floor_divide(count_wide_digits(magnitude) - scale - 1, Decimal::kDigitsInGroup));
   const int dropped = scale + Decimal::kDigitsInGroup * weight;
-  const auto unit = static_cast<uint64_t>(kPowersOfTen[std::abs(dropped)]);
-  return {static_cast<int>(dropped < 0 ? magnitude * unit : magnitude / unit), weight};
+  const Int128 unit = kPowersOfTen[std::abs(dropped)];
+  if (dropped <= 0) return {static_cast<int>(magnitude * unit), weight};
+  return {
+      static_cast<int>(SmallDecimal::fits(magnitude) ? static_cast<uint64_t>(magnitude) / static_cast<uint64_t>(unit)
+                                                     : magnitude / unit),
+      weight};
 }
 
 std::optional<WideDecimal> WideDecimal::square_root(int to_scale) const {
