@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "io/snappy_vectors.h"
+
 namespace tenon {
 namespace {
 
@@ -48,7 +50,7 @@ class SnappyDecoder {
   SnappyDecoder(size_t packed_size, const ReadPacked& read, std::span<char> into)
       : packed_size_(packed_size), read_(read), start_(into.data()), out_(start_), out_end_(start_ + into.size()) {}
 
-  bool decode() {
+  bool decode(bool in_vectors) {
     refill();
     uint64_t length = 0;
     for (uint32_t shift = 0, byte = 0x80; byte >= 0x80; shift += 7) {
@@ -57,7 +59,7 @@ class SnappyDecoder {
     }
     if (length != room()) return false;
     while (in_ != in_end_) {
-      decode_short_elements();
+      in_vectors ? decode_in_vectors() : decode_short_elements();
       if (!decode_element()) return false;
       if (unread() < 2 * kWindow) refill();
     }
@@ -132,6 +134,13 @@ class SnappyDecoder {
     out_ = out;
   }
 
+  void decode_in_vectors() {
+    SnappyOutput output{start_, out_, out_end_};
+    in_ += decode_snappy_in_vectors({in_, unread()}, output);
+    out_ = output.next;
+    if (unread() < 2 * kWindow) refill();
+  }
+
   bool decode_element() {
     uint32_t tag = 0;
     uint32_t number = 0;
@@ -188,8 +197,8 @@ class SnappyDecoder {
 
 }  // namespace
 
-bool decode_snappy(size_t packed_size, const ReadPacked& read, std::span<char> into) {
-  return SnappyDecoder(packed_size, read, into).decode();
+bool decode_snappy(size_t packed_size, const ReadPacked& read, std::span<char> into, bool may_use_vectors) {
+  return SnappyDecoder(packed_size, read, into).decode(may_use_vectors && has_snappy_vectors());
 }
 
 }  // namespace tenon
