@@ -14,10 +14,11 @@
 namespace tenon {
 namespace {
 
-void* allocate_block(size_t bytes) {
-  if (bytes == Block::kPageSize) return ResidentMemory::take_page();
-  void* memory = bytes >= ResidentMemory::kHugePage ? ResidentMemory::map(bytes) : std::malloc(bytes);
-  return memory != nullptr ? memory : throw std::bad_alloc();
+void* allocate_block(size_t bytes, bool zeroed) {
+  if (bytes >= ResidentMemory::kHugePage) return ResidentMemory::map(bytes, zeroed);
+  void* memory = bytes == Block::kPageSize ? ResidentMemory::take_page() : std::malloc(bytes);
+  if (memory == nullptr) throw std::bad_alloc();
+  return zeroed ? std::memset(memory, 0, bytes) : memory;
 }
 
 void free_block(void* memory, size_t bytes) {
@@ -25,13 +26,21 @@ void free_block(void* memory, size_t bytes) {
   bytes >= ResidentMemory::kHugePage ? ResidentMemory::unmap(memory, bytes) : std::free(memory);
 }
 
-void* allocate_charged(MemoryPool& pool, size_t bytes) {
+void* allocate_charged(MemoryPool& pool, size_t bytes, bool zeroed = false) {
   try {
-    return allocate_block(bytes);
+    return allocate_block(bytes, zeroed);
   } catch (...) {
     release(pool, bytes);
     throw;
   }
+}
+
+void* allocate_for(MemoryAccount& account, size_t bytes, bool zeroed, MemoryPool*& pool, Reservation& reservation) {
+  pool = &PoolScope::current();
+  charge_at_once(*pool, bytes, account.owner());
+  void* memory = allocate_charged(*pool, bytes, zeroed);
+  reservation = Reservation(account, bytes);
+  return memory;
 }
 
 }  // namespace
@@ -94,16 +103,12 @@ void Reservation::resize(size_t bytes) noexcept {
 }
 
 Block::Block(MemoryAccount& account, size_t bytes) {
-  if (bytes == 0) return;
-  pool_ = &PoolScope::current();
-  charge_at_once(*pool_, bytes, account.owner());
-  data_ = allocate_charged(*pool_, bytes);
-  reservation_ = Reservation(account, bytes);
+  if (bytes > 0) data_ = allocate_for(account, bytes, false, pool_, reservation_);
 }
 
 Block Block::zeroed(MemoryAccount& account, size_t bytes) {
-  Block block(account, bytes);
-  if (bytes > 0 && bytes < ResidentMemory::kHugePage) std::memset(block.data_, 0, bytes);
+  Block block;
+  if (bytes > 0) block.data_ = allocate_for(account, bytes, true, block.pool_, block.reservation_);
   return block;
 }
 

@@ -1,5 +1,10 @@
 #include "core/parse.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+#include <bit>
+
 #include <fast_float/fast_float.h>
 
 #include <algorithm>
@@ -69,10 +74,37 @@ Parsed parse_float(std::string_view text, float& value) { return parse_floating(
 
 Parsed parse_float(std::string_view text, double& value) { return parse_floating(text, value); }
 
+namespace {
+
+// The library stops at each place that has the first byte. Few of those have the middle and the last one too.
+size_t find_by_three_bytes(std::string_view text, std::string_view wanted, size_t from) {
+#ifdef __SSE2__
+  constexpr size_t kStep = sizeof(__m128i);
+  if (wanted.size() < 2 || from > text.size() || text.size() - from < wanted.size() + kStep - 1)
+    return text.find(wanted, from);
+  const auto places_of = [&](size_t at, size_t offset) {
+    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(text.data() + at + offset));
+    return static_cast<uint32_t>(_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted[offset]))));
+  };
+  for (const size_t last = text.size() - wanted.size() + 1 - kStep;; from = std::min(from + kStep, last)) {
+    for (uint32_t places = places_of(from, 0) & places_of(from, wanted.size() / 2) & places_of(from, wanted.size() - 1);
+         places != 0; places &= places - 1) {
+      const size_t at = from + std::countr_zero(places);
+      if (std::memcmp(text.data() + at, wanted.data(), wanted.size()) == 0) return at;
+    }
+    if (from == last) return std::string_view::npos;
+  }
+#else
+  return text.find(wanted, from);
+#endif
+}
+
+}  // namespace
+
 size_t find_text(std::string_view text, std::string_view wanted, size_t from) {
   // At each place where it might start, a search may compare all of `wanted`.
   constexpr size_t kMostCompared = size_t{1} << 22;
-  if (uint64_t{text.size()} * wanted.size() <= kMostCompared) return text.find(wanted, from);
+  if (uint64_t{text.size()} * wanted.size() <= kMostCompared) return find_by_three_bytes(text, wanted, from);
   const size_t places = kMostCompared / wanted.size() + 1;
   for (; from < text.size(); from += places) {
     const size_t found = text.substr(0, from + places + wanted.size() - 1).find(wanted, from);

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
+#include <cstring>
 #include <ext/malloc_allocator.h>
 #include <mutex>
 #include <vector>
@@ -18,6 +19,59 @@ namespace {
 constexpr size_t kSystemPage = 4 * kKilobyte;
 constexpr size_t kPageSize = ResidentMemory::kPageSize;
 constexpr size_t kHugePage = ResidentMemory::kHugePage;
+
+char* map_fresh(size_t bytes) {
+  void* mapped = mmap(nullptr, bytes + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) throw std::bad_alloc();
+  char* start = static_cast<char*>(mapped);
+  const size_t skipped = (kHugePage - reinterpret_cast<uintptr_t>(start) % kHugePage) % kHugePage;
+  const size_t kept = (bytes + kSystemPage - 1) / kSystemPage * kSystemPage;
+  if (skipped > 0) munmap(start, skipped);
+  munmap(start + skipped + kept, kHugePage - skipped);
+  madvise(start + skipped, kept, MADV_HUGEPAGE);
+  return start + skipped;
+}
+
+// The huge pages of arrays that were freed. The system moves one into a new array far faster than it clears another.
+class IdleHugePages {
+ public:
+  // Both go from the start of the array, and return how many of its bytes they have dealt with.
+  size_t move_into(char* array, size_t bytes) {
+    size_t done = 0;
+    for (char* page = nullptr; done + kHugePage <= bytes && (page = take()) != nullptr; done += kHugePage) {
+      if (mremap(page, kHugePage, kHugePage, MREMAP_MAYMOVE | MREMAP_FIXED, array + done) != MAP_FAILED) continue;
+      munmap(page, kHugePage);
+      munmap(array, bytes);
+      throw std::bad_alloc();
+    }
+    return done;
+  }
+
+  size_t keep(char* array, size_t bytes) {
+    const std::scoped_lock lock(mutex_);
+    size_t done = 0;
+    for (; done + kHugePage <= bytes && count_ < idle_.size(); done += kHugePage) idle_[count_++] = array + done;
+    return done;
+  }
+
+  void shrink_to(size_t bytes) {
+    for (char* page = nullptr; this->bytes() > bytes && (page = take()) != nullptr;) munmap(page, kHugePage);
+  }
+
+  [[nodiscard]] size_t bytes() const { return count_ * kHugePage; }
+
+ private:
+  char* take() {
+    const std::scoped_lock lock(mutex_);
+    return count_ > 0 ? idle_[--count_] : nullptr;
+  }
+
+  std::mutex mutex_;
+  std::array<char*, 256> idle_{};
+  std::atomic<size_t> count_ = 0;
+};
+
+[[clang::no_destroy]] constinit IdleHugePages idle_huge_pages;
 
 class IdlePages {
  public:
@@ -91,7 +145,7 @@ Uncounted measure_uncounted(size_t counted) {
   if (read(file, text.data(), text.size() - 1) > 0) std::sscanf(text.data(), "%*u %zu %zu", &resident, &of_files);
   close(file);
   const size_t own = (resident - of_files) * kSystemPage;
-  return {own - std::min(own, counted + idle_pages.bytes()), of_files * kSystemPage};
+  return {own - std::min(own, counted + idle_pages.bytes() + idle_huge_pages.bytes()), of_files * kSystemPage};
 }
 
 // What is left of `bytes` past the `usual` ones. However much a library holds, queries keep most of their room.
@@ -101,19 +155,17 @@ size_t excess(size_t bytes, size_t usual) {
 
 }  // namespace
 
-void* ResidentMemory::map(size_t bytes) {
-  void* mapped = mmap(nullptr, bytes + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapped == MAP_FAILED) throw std::bad_alloc();
-  char* start = static_cast<char*>(mapped);
-  const size_t skipped = (kHugePage - reinterpret_cast<uintptr_t>(start) % kHugePage) % kHugePage;
-  const size_t kept = (bytes + kSystemPage - 1) / kSystemPage * kSystemPage;
-  if (skipped > 0) munmap(start, skipped);
-  munmap(start + skipped + kept, kHugePage - skipped);
-  madvise(start + skipped, kept, MADV_HUGEPAGE);
-  return start + skipped;
+void* ResidentMemory::map(size_t bytes, bool zeroed) {
+  char* array = map_fresh(bytes);
+  const size_t reused = idle_huge_pages.move_into(array, bytes);
+  if (zeroed) std::memset(array, 0, reused);
+  return array;
 }
 
-void ResidentMemory::unmap(void* memory, size_t bytes) { munmap(memory, bytes); }
+void ResidentMemory::unmap(void* memory, size_t bytes) {
+  const size_t kept = idle_huge_pages.keep(static_cast<char*>(memory), bytes);
+  if (kept < bytes) munmap(static_cast<char*>(memory) + kept, bytes - kept);
+}
 
 void* ResidentMemory::take_page() { return idle_pages.take(); }
 
@@ -142,7 +194,10 @@ void ResidentMemory::review(size_t growth) {
     withheld_bytes = excess((is_tight ? found.own : uncounted_bytes.load()) + found.of_files, kRoomForUncounted);
     process.withhold(withheld_bytes);
   }
-  idle_pages.shrink_to(limit - std::min(limit, process.used() + std::max<size_t>(uncounted(), withheld_bytes)));
+  const size_t room = limit - std::min(limit, process.used() + std::max<size_t>(uncounted(), withheld_bytes));
+  // Some of these were never touched, and so hide gaps in the heap. They go well before the limit.
+  idle_huge_pages.shrink_to((room - std::min(room, idle_pages.bytes() + limit / 4)) / 2);
+  idle_pages.shrink_to(room);
 }
 
 size_t ResidentMemory::uncounted() {
@@ -152,6 +207,7 @@ size_t ResidentMemory::uncounted() {
 }
 
 void ResidentMemory::trim() {
+  idle_huge_pages.shrink_to(0);
   idle_pages.shrink_to(0);
   malloc_trim(0);
 }

@@ -13,8 +13,8 @@ class ResidentMemory {
   static constexpr size_t kPageSize = 64 * kKilobyte;
   static constexpr size_t kHugePage = 2 * kMegabyte;
 
-  // Zeroed, on huge pages.
-  [[nodiscard]] static void* map(size_t bytes);
+  // On huge pages.
+  [[nodiscard]] static void* map(size_t bytes, bool zeroed = false);
   static void unmap(void* memory, size_t bytes);
   // Of kPageSize, cut from huge pages.
   [[nodiscard]] static void* take_page();

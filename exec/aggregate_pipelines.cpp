@@ -18,8 +18,9 @@ using plan::Node;
 
 // The Aggregator takes the keys, and then the other columns that its calls read. It may have to spill them all.
 struct AggregatorInput {
-  AggregatorInput(const plan::Aggregate& aggregate, const Node& child, const plan::ColumnTable& types,
+  AggregatorInput(const plan::Aggregate& aggregate, const Node& node, const plan::ColumnTable& types,
                   const cache::CacheRoom& room) {
+    const Node& child = *node.children[0];
     InputColumns before;
     for (const plan::Definition& key : aggregate.keys) before.add(key.expr);
     std::vector<plan::AggregateCall> calls = aggregate.calls;
@@ -36,7 +37,8 @@ struct AggregatorInput {
     spec = {.input = expression::types_of(columns),
             .key_count = aggregate.keys.size(),
             .seeds = aggregate.seeds,
-            .expected_rows = child.estimated_rows};
+            .expected_rows = child.estimated_rows,
+            .expected_groups = node.estimated_rows};
     for (const plan::AggregateCall& call : calls) add_call(call, before.layout, room);
   }
 
@@ -128,7 +130,7 @@ Pipeline& PipelineBuilder::build_by_variants(const Node& node, size_t tag) {
   std::vector<ChannelReader> groups;
   for (const Exprs& variant : expand.variants) {
     const VariantAggregate part(*node.as<plan::Aggregate>(), expand, variant, tag);
-    AggregatorInput input(part.own, child, environment_.plan().columns, room);
+    AggregatorInput input(part.own, node, environment_.plan().columns, room);
     input.spec.sharers = expand.variants.size();
     input.spec.expected_rows /= static_cast<double>(expand.variants.size());
     Breaker breaker = make_aggregator(std::move(input.spec), room);
@@ -154,7 +156,7 @@ Pipeline& PipelineBuilder::build(const Node& node, const plan::Aggregate& aggreg
       return build_by_variants(node, *tag);
   }
   const cache::CacheRoom room = environment_.room(node, "Aggregator");
-  const auto [columns, spec] = AggregatorInput(aggregate, child, environment_.plan().columns, room);
+  const auto [columns, spec] = AggregatorInput(aggregate, node, environment_.plan().columns, room);
   Pipeline& rows = build_projected(child, columns);
   if (aggregate.order.empty())
     return project(break_pipeline(node, rows, make_aggregator(spec, room)), plan::defined_columns(node),

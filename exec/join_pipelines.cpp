@@ -72,7 +72,8 @@ Pipeline& PipelineBuilder::build_hash_joiner(const Node& node, const JoinLayout&
   }
   Meter& meter = environment_.meter(node);
   JoinerParts parts = side_by_side && join.master_is_unsure
-                          ? make_racing_joiner(std::move(options), master.estimated_rows, meter.swapped)
+                          ? make_racing_joiner(std::move(options), master.estimated_rows,
+                                               node.children[1 - join.master]->estimated_rows, meter.swapped)
                           : make_hash_joiner(std::move(options));
   master_pipeline.parts.push_back({std::move(parts.master), &meter});
   pipeline.parts.push_back({std::move(parts.detail), &meter});

@@ -54,7 +54,11 @@ void keep_if(Selection& positions, Test test) {
 
 // A row is decided once some part is `decisive`.
 void add_part(const uint8_t* values, const uint8_t* nulls, uint8_t decisive, size_t size, uint8_t* __restrict decided) {
-  for (size_t i = 0; i < size; ++i) decided[i] |= (values[i] ^ decisive ^ 1) & (nulls != nullptr ? nulls[i] ^ 1 : 1);
+  if (nulls != nullptr) {
+    for (size_t i = 0; i < size; ++i) decided[i] |= (values[i] ^ decisive ^ 1) & (nulls[i] ^ 1);
+  } else {
+    for (size_t i = 0; i < size; ++i) decided[i] |= values[i] ^ decisive ^ 1;
+  }
 }
 
 Selection true_rows(const Vector& flags, size_t size) {
@@ -84,7 +88,9 @@ bool is_quick(const Expr& expr) {
 }
 
 void settle_parts(uint8_t decisive, size_t size, uint8_t* __restrict decided, uint8_t* __restrict nulls) {
-  for (size_t i = 0; i < size && nulls != nullptr; ++i) nulls[i] &= decided[i] ^ 1;
+  if (nulls != nullptr) {
+    for (size_t i = 0; i < size; ++i) nulls[i] &= decided[i] ^ 1;
+  }
   for (size_t i = 0; i < size; ++i) decided[i] ^= decisive ^ 1;
 }
 

@@ -3,6 +3,7 @@
 // First come the ends of all the values, each in four bytes with the top bit set for NULL, and then their bytes.
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include "types/operations.h"
 
 namespace tenon {
@@ -55,7 +56,7 @@ class Packer {
   void end_value();
   void add_null();
 
-  std::vector<uint32_t> ends_;
+  boost::container::small_vector<uint32_t, 6> ends_;
   std::string values_;
   bool has_null_ = false;
 };

@@ -144,6 +144,9 @@ class AggregateStage final : public Stage {
     const auto rows = static_cast<double>(row_count_);
     const double repeats = std::max(rows - static_cast<double>(groups_->size()), 1.0);
     const double expected = aggregation_.setup->spec.expected_rows;
+    // Rows that go round all the groups in turn show no repeat at first.
+    const double groups = aggregation_.setup->spec.expected_groups;
+    if (expected > 2 * kFewRows * groups && static_cast<double>(groups_->size()) < 2 * groups) return false;
     return expected > 4 * rows && expected < kFewRows * rows * rows / (2 * repeats);
   }
 

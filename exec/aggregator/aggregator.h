@@ -24,6 +24,7 @@ struct AggregatorSpec {
   std::vector<Call> calls;
   std::vector<std::vector<Value>> seeds;
   double expected_rows = 0;
+  double expected_groups = 0;
   size_t sharers = 1;  // the Aggregators that fill its room at once
 };
 

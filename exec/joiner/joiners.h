@@ -33,7 +33,7 @@ struct JoinerParts {
 // The same where the sizes are in doubt. If the detail ends first and is much the smaller, it becomes the master, and
 // `swapped` is set. Not for a null-aware join.
 [[nodiscard]] JoinerParts make_racing_joiner(JoinerOptions options, double expected_master_rows,
-                                             std::atomic<bool>& swapped);
+                                             double expected_detail_rows, std::atomic<bool>& swapped);
 
 // Where a range join finds its comparisons, as positions in each side's batches.
 struct RangeColumns {

@@ -3,6 +3,9 @@
 // While the master is read, the detail's first rows are read too and set aside. If the master ends first they are
 // probed, and all goes on as planned. If the detail does, they become the master of a second hash join, and the planned
 // master's rows are handed over to probe it. Either way the output comes from the detail's pipeline.
+//
+// A large master whose detail may well be small starts only once the detail has a quarter of its rows. And one that has
+// ended waits for as many before it is indexed, since its keys may leave little of the detail.
 #include <deque>
 
 #include "cache/partition_reader.h"
@@ -15,10 +18,17 @@ namespace {
 
 enum class Outcome : uint8_t { kOpen, kPlanned, kSwapped };
 
+constexpr double kLargeRows = 4 * kBatchRows;
+constexpr double kMasterRowsForEach = 4;
+
 class Race {
  public:
-  Race(JoinerOptions options, double expected_master_rows, std::atomic<bool>& swapped)
-      : options_(std::move(options)),
+  Race(JoinerOptions options, double expected_master_rows, double expected_detail_rows, std::atomic<bool>& swapped)
+      : detail_lead_(expected_master_rows > kLargeRows &&
+                             expected_detail_rows < 2 * kMasterRowsForEach * expected_master_rows
+                         ? expected_master_rows / kMasterRowsForEach
+                         : 0),
+        options_(started_late(std::move(options))),
         master_layout_(options_.spec.sides[options_.master_side].types),
         planned_(HashJoin::make(options_)),
         head_start_rows_(2 * expected_master_rows),
@@ -37,31 +47,44 @@ class Race {
     // Setting rows aside is wasted if the plan was right, so the detail keeps pace only once the master has outgrown
     // it.
     detail_allowance_ += master_rows_ > head_start_rows_ ? bytes / 2 : bytes / 8;
-    if (swap_if_due() || (!detail_ended_ && detail_bytes_ < detail_allowance_)) details_.wake_all(lock);
+    if (decide_if_due()) return wake_all(lock);
+    if (!detail_ended_ && detail_bytes_ < detail_allowance_) details_.wake_all(lock);
   }
 
-  void end_master() {
+  // False means: return kBlocked.
+  bool end_master(Task& task) {
     std::unique_lock lock(mutex_);
-    if (outcome_ == Outcome::kOpen) outcome_ = Outcome::kPlanned;
-    details_.wake_all(lock);
+    master_ended_ = true;
+    decide_if_due();
+    const bool waits = outcome_ == Outcome::kOpen;
+    if (waits) masters_.add(task);
+    waits ? details_.wake_all(lock) : wake_all(lock);
+    return !waits;
   }
 
   // False means: return kBlocked.
   bool may_set_aside(Task& task, const Batch& batch) {
     const size_t bytes = cached_bytes(batch);
-    const std::scoped_lock lock(mutex_);
-    if (outcome_ == Outcome::kOpen && detail_bytes_ >= detail_allowance_) {
+    std::unique_lock lock(mutex_);
+    const bool leads = detail_rows_ < detail_lead_ && detail_bytes_ < options_.room.for_data() / 8;
+    const bool is_blocked =
+        outcome_ == Outcome::kOpen && !leads && !master_ended_ && detail_bytes_ >= detail_allowance_;
+    if (is_blocked) {
       details_.add(task);
-      return false;
+    } else {
+      detail_bytes_ += bytes;
+      detail_rows_ += static_cast<double>(batch.size);
     }
-    detail_bytes_ += bytes;
-    return true;
+    if (decide_if_due()) wake_all(lock);
+    if (lock) lock.unlock();
+    if (!leads) options_.start_master();
+    return !is_blocked;
   }
 
   void end_detail(size_t worker_count) {
     std::unique_lock lock(mutex_);
     detail_ended_ = ++ended_details_ == worker_count;
-    if (swap_if_due()) details_.wake_all(lock);
+    if (decide_if_due()) wake_all(lock);
   }
 
   bool await_outcome(Task& task) {
@@ -119,20 +142,34 @@ class Race {
   void abandon() {
     std::unique_lock lock(mutex_);
     abandoned_ = true;
+    decide_if_due();
+    wake_all(lock);
+  }
+
+ private:
+  [[nodiscard]] JoinerOptions started_late(JoinerOptions options) const {
+    options.starts_with_detail &= detail_lead_ == 0;
+    return options;
+  }
+
+  static size_t cached_bytes(const Batch& batch) {
+    return batch.byte_size() + batch.size * cache::RowCache::kIndexBytesPerRow;
+  }
+
+  void wake_all(std::unique_lock<std::mutex>& lock) {
     details_.wake_all(lock);
     lock.lock();
     masters_.wake_all(lock);
   }
 
- private:
-  static size_t cached_bytes(const Batch& batch) {
-    return batch.byte_size() + batch.size * cache::RowCache::kIndexBytesPerRow;
-  }
-
-  // Small joins never swap, so they run the same way each time.
-  bool swap_if_due() {
-    if (outcome_ != Outcome::kOpen || !detail_ended_ || master_bytes_ < std::max(detail_bytes_ / 2 * 3, kMegabyte))
-      return false;
+  // True if the outcome is known from now on. Small joins never swap, so they run the same way each time.
+  bool decide_if_due() {
+    if (outcome_ != Outcome::kOpen) return false;
+    const bool is_far_larger =
+        master_rows_ > std::max(kMasterRowsForEach * detail_rows_, kLargeRows) && master_bytes_ > detail_bytes_;
+    const bool swaps = detail_ended_ && (is_far_larger || master_bytes_ >= std::max(detail_bytes_ / 2 * 3, kMegabyte));
+    if (!swaps && master_ended_ && (!is_far_larger || abandoned_)) outcome_ = Outcome::kPlanned;
+    if (!swaps) return outcome_ == Outcome::kPlanned;
     planned_->give_up();
     swapped_ = HashJoin::make({options_.spec, 1 - options_.master_side, options_.room, options_.threads});
     swapped_flag_ = true;
@@ -141,6 +178,7 @@ class Race {
     return true;
   }
 
+  double detail_lead_;  // in rows
   JoinerOptions options_;
   cache::RowLayout master_layout_;
   std::shared_ptr<HashJoin> planned_;
@@ -154,6 +192,8 @@ class Race {
   WaitList details_;
   double master_rows_ = 0;
   size_t master_bytes_ = 0;
+  bool master_ended_ = false;  // for some worker
+  double detail_rows_ = 0;
   size_t detail_bytes_ = 0;
   size_t detail_allowance_ = 64 * kKilobyte;
   size_t ended_details_ = 0;
@@ -179,7 +219,7 @@ class RacingMaster final : public Stage {
   }
 
   Step finish(Task& task, Batch& output) override {
-    if (race_.outcome() == Outcome::kOpen) race_.end_master();
+    if (race_.outcome() == Outcome::kOpen && !race_.end_master(task)) return Step::kBlocked;
     const Step step = planned_->finish(task, output);
     if (race_.outcome() == Outcome::kSwapped) race_.end_handing(task.worker_count);
     return step;
@@ -224,7 +264,6 @@ class RacingDetail final : public Stage {
   enum class Phase : uint8_t { kRacing, kProbingOwn, kBuilding, kProbingHanded, kProbingFirst, kFinishing };
 
   Step set_aside(Task& task, const Batch& input) {
-    race_.options().start_master();
     if (!race_.may_set_aside(task, input)) return Step::kBlocked;
     aside_bytes_ += cache::StoredBatch::bytes_for(input);
     // The first are few, and a small join should not make a file for them.
@@ -304,8 +343,9 @@ class DetailOperator final : public Operator {
 
 }  // namespace
 
-JoinerParts make_racing_joiner(JoinerOptions options, double expected_master_rows, std::atomic<bool>& swapped) {
-  const auto race = std::make_shared<Race>(std::move(options), expected_master_rows, swapped);
+JoinerParts make_racing_joiner(JoinerOptions options, double expected_master_rows, double expected_detail_rows,
+                               std::atomic<bool>& swapped) {
+  const auto race = std::make_shared<Race>(std::move(options), expected_master_rows, expected_detail_rows, swapped);
   return {make_operator<RacingMaster>(race), std::make_unique<DetailOperator>(race)};
 }
 

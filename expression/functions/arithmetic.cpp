@@ -68,8 +68,42 @@ T float_operation(T a, T b) {
 }
 
 template <Operation kOperation, typename T>
-Kernel binary_kernel() {
-  return row_kernel<T, T, T>([](T a, T b) {
+T wrapped(T a, T b) {
+  return kOperation == Operation::kAdd ? a + b : kOperation == Operation::kSubtract ? a - b : a * b;
+}
+
+// False where some row may be an error.
+template <Operation kOperation, typename T>
+bool compute_if_usual(const T* a, const T* b, size_t size, T* __restrict results) {
+  uint8_t is_odd = 0;
+  for (size_t i = 0; i < size; ++i) {
+    if constexpr (std::is_floating_point_v<T>) {
+      const T result = results[i] = kOperation == Operation::kDivide ? a[i] / b[i] : wrapped<kOperation>(a[i], b[i]);
+      is_odd |= !(std::abs(result) <= std::numeric_limits<T>::max());
+      if (kOperation >= Operation::kMultiply) is_odd |= result == 0 && std::min(std::abs(a[i]), std::abs(b[i])) != 0;
+    } else if constexpr (sizeof(T) < sizeof(int64_t)) {
+      const auto result = wrapped<kOperation, int64_t>(a[i], b[i]);
+      is_odd |= (results[i] = static_cast<T>(result)) != result;
+    } else {
+      constexpr uint64_t kSafe = uint64_t{1} << (kOperation == Operation::kMultiply ? 31 : 61);
+      results[i] = static_cast<T>(wrapped<kOperation, uint64_t>(a[i], b[i]));
+      is_odd |= ((a[i] + kSafe) | (b[i] + kSafe)) >= 2 * kSafe;
+    }
+  }
+  return is_odd == 0;
+}
+
+template <Operation kOperation, typename T>
+Vector checked_operation(const Call& call) {
+  if constexpr (sizeof(T) <= sizeof(int64_t) && (kOperation <= Operation::kMultiply || std::is_floating_point_v<T>)) {
+    Vector result(call.result, call.size);
+    if (vectorised<compute_if_usual<kOperation, T>>(call.args[0].data<T>(), call.args[1].data<T>(), call.size,
+                                                    result.mutable_data<T>())) {
+      for (const Vector& arg : call.args) result.add_nulls_of(arg);
+      return result;
+    }
+  }
+  return map_rows<T, T, T>(call, [](T a, T b) {
     if constexpr (std::is_floating_point_v<T>) {
       return float_operation<kOperation>(a, b);
     } else {
@@ -78,16 +112,17 @@ Kernel binary_kernel() {
   });
 }
 
+template <Operation kOperation, typename T>
+Kernel binary_kernel() {
+  return checked_operation<kOperation, T>;
+}
+
 // NULL rows hold valid values too.
 template <Operation kOperation, typename Out, typename In>
 void compute_unchecked(const In* a, const In* b, size_t size, Out* __restrict results) {
   for (size_t i = 0; i < size; ++i) {
     using Bits = std::conditional_t<std::is_same_v<Out, Int128>, UInt128, uint64_t>;
-    const auto x = static_cast<Bits>(Out{a[i]});
-    const auto y = static_cast<Bits>(Out{b[i]});
-    results[i] = static_cast<Out>(kOperation == Operation::kAdd        ? x + y
-                                  : kOperation == Operation::kSubtract ? x - y
-                                                                       : x * y);
+    results[i] = static_cast<Out>(wrapped<kOperation, Bits>(Out{a[i]}, Out{b[i]}));
   }
 }
 

@@ -20,8 +20,8 @@ int32_t edit_distance(const Arguments& args) {
   const int64_t deletion = args.integer(3, 1);
   const int64_t change = args.integer(4, 1);
   count_work(from.size() * to.size());
-  std::vector<int64_t> costs;
-  for (size_t j = 0; j <= to.size(); ++j) costs.push_back(static_cast<int64_t>(j) * insertion);
+  std::vector<int64_t> costs(to.size() + 1);
+  for (size_t j = 0; j <= to.size(); ++j) costs[j] = static_cast<int64_t>(j) * insertion;
   for (const char32_t own : from) {
     int64_t diagonal = std::exchange(costs[0], costs[0] + deletion);
     for (size_t j = 1; j <= to.size(); ++j) {

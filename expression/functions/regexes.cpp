@@ -76,7 +76,7 @@ class Matches {
   }
 
   bool next() {
-    if (from_ > text_.size() || !regex_.search(text_, from_, groups_)) return false;
+    if (from_ > text_.size() || !regex_.search(text_, from_, {groups_.data(), groups_.size()})) return false;
     from_ = offset_of(*group(0)) + groups_[0].size();
     if (groups_[0].empty()) from_ += std::max<size_t>(prefix_size(text_.substr(from_), 1), 1);
     return true;
@@ -95,7 +95,7 @@ class Matches {
  private:
   const Regex& regex_;
   string_view text_;
-  std::vector<re2::StringPiece> groups_;
+  boost::container::small_vector<re2::StringPiece, 4> groups_;
   size_t from_ = 0;
 };
 

@@ -69,7 +69,8 @@ std::string translate(string_view text, string_view from, string_view to) {
 }
 
 std::string reverse(string_view text) {
-  std::string result(text.size(), 0);
+  std::string result(text.rbegin(), text.rend());
+  if (character_count(text) == std::ssize(text)) return result;
   while (!text.empty()) {
     const string_view character = take_character(text);
     character.copy(result.data() + text.size(), character.size());

@@ -113,15 +113,6 @@ void sort_for_merge(Node& node, size_t side) {
   sort_below(node.children[side], std::move(order));
 }
 
-// Whether the estimate is a source's own figure, with no guess of selectivity in it.
-bool has_sure_size(const Node& node) {
-  if (node.as<Compute>() != nullptr || node.as<Sort>() != nullptr || node.as<Window>() != nullptr)
-    return has_sure_size(*node.children[0]);
-  const auto* scan = node.as<Scan>();
-  return node.as<Values>() != nullptr ||
-         (scan != nullptr && scan->conditions.empty() && scan->table->remote() == nullptr);
-}
-
 // The keys stay among the conditions: the index only narrows the pairs that those are tried on.
 void make_range_join(Node& node, std::vector<RangeBound> bounds) {
   Join& join = *node.as<Join>();

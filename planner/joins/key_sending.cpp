@@ -134,7 +134,11 @@ class KeySender {
                            sieve_alike(transfer.test.detail->type, transfer.test.master->type);
     const bool to_source = transfer.is_of_few_keys() && transfer.table().can_skip_by(transfer.target.position) &&
                            (!transfer.is_sideways || transfer.table().sendable() == nullptr);
-    if (!(can_sieve || to_source) || (transfer.is_sideways && !(transfer.is_key() && narrows()))) return;
+    // A whole table of keys drops no row that refers to it.
+    const bool is_in_vain = transfer.is_key() && transfer.table().sendable() == nullptr &&
+                            transfer.master_rows() >= kBatchRows &&
+                            has_sure_size(*transfer.sender->children[join.master]) && !narrows();
+    if (is_in_vain || !(can_sieve || to_source) || (transfer.is_sideways && !(transfer.is_key() && narrows()))) return;
     const bool waits = to_source || transfer.is_sideways || transfer.target.is_cached;
     if (waits && !start_waiting(transfer)) return;
     if (to_source) {
@@ -194,6 +198,14 @@ void find_senders(Node& node, std::vector<Node*>& senders) {
 }
 
 }  // namespace
+
+bool has_sure_size(const Node& node) {
+  if (node.as<Compute>() != nullptr || node.as<Sort>() != nullptr || node.as<Window>() != nullptr)
+    return has_sure_size(*node.children[0]);
+  const auto* scan = node.as<Scan>();
+  return node.as<Values>() != nullptr ||
+         (scan != nullptr && scan->conditions.empty() && scan->table->remote() == nullptr);
+}
 
 bool can_list_keys(const Node& join) {
   std::vector<Transfer> transfers;

@@ -69,12 +69,16 @@ void decimal_from_binary(const Type& type, BinaryInput& input, std::string& out)
   scaled ? WideDecimal{*scaled, groups.scale()}.store(out) : store_within(type, Decimal::parse(groups.text()), out);
 }
 
+void append_key_start(std::string& out, int64_t whole_digits, uint64_t flip) {
+  put_big_endian<uint32_t>(out, ((kKeyOfNoWholeDigits + whole_digits) ^ flip) << 8);
+  out.pop_back();
+}
+
 // Of a finite number that is not 0.
 void append_key_of_digits(std::string& out, std::string_view digits, int scale, bool is_negative) {
   count_work(8 * digits.size());
   const uint64_t flip = is_negative ? UINT64_MAX : 0;
-  put_big_endian<uint32_t>(out, ((kKeyOfNoWholeDigits + digits.size() - scale) ^ flip) << 8);
-  out.pop_back();
+  append_key_start(out, std::ssize(digits) - scale, flip);
   digits = digits.substr(0, digits.find_last_not_of('0') + 1);
   for (size_t start = 0; start < digits.size();) {
     uint64_t group = 0;
@@ -88,9 +92,18 @@ void decimal_key(const Type& /*type*/, Stored value, std::string& out) {
   if (const std::optional<SmallDecimal> small = as_small(value)) return void(out += small->key().view());
   const std::optional<WideDecimal> wide = WideDecimal::of(value);
   if (!wide || wide->scaled == 0) return Decimal::load(value).append_key(out);
-  std::array<char, Type::kMaxPrecision + 1> digits{};
-  const char* end = fmt::format_to(digits.data(), "{}", wide->scaled < 0 ? -wide->scaled : wide->scaled);
-  append_key_of_digits(out, {digits.data(), end}, wide->scale, wide->scaled < 0);
+  const Int128 magnitude = std::abs(wide->scaled);
+  const auto digits = static_cast<int>(std::ranges::upper_bound(kPowersOfTen, magnitude) - kPowersOfTen.begin());
+  if (digits <= SmallDecimal::kDigits || digits > 2 * SmallDecimal::kDigits)
+    return Decimal::load(value).append_key(out);
+  const auto unit = static_cast<uint64_t>(kPowersOfTen[digits - SmallDecimal::kDigits]);
+  const auto first = static_cast<uint64_t>(static_cast<UInt128>(magnitude) / unit);
+  const uint64_t second = (static_cast<uint64_t>(magnitude) - first * unit) *
+                          static_cast<uint64_t>(kPowersOfTen[2 * SmallDecimal::kDigits - digits]);
+  const uint64_t flip = wide->scaled < 0 ? UINT64_MAX : 0;
+  append_key_start(out, digits - wide->scale, flip);
+  put_big_endian(out, (first << 1 | (second != 0 ? 1 : 0)) ^ flip);
+  if (second != 0) put_big_endian(out, second << 1 ^ flip);
 }
 
 void to_decimal(const Type& from, Stored value, const Type& to, const CastOptions& /*options*/, std::string& out) {
