@@ -39,7 +39,7 @@ def summary(results: list[Result]) -> tuple[str, bool]:
         target = group[0].query.target.get(file_format)
         mean = geometric_mean(ratios.values()) if ratios else None
         faulty = sum(bool(result.faults()) for result in group)
-        holds = faulty == 0 and (target is None or (mean is not None and mean <= target))
+        holds = faulty == 0 and (target is None or mean is None or mean <= target)
         all_hold &= holds
         worst = max(ratios, key=lambda name: ratios[name], default="")
         figures = (

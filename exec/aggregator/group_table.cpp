@@ -15,7 +15,11 @@ constexpr size_t kLookAhead = 16;
 }  // namespace
 
 GroupTable::GroupTable(const cache::RowLayout& layout, MemoryAccount& memory)
-    : layout_(layout), memory_(memory), arena_(layout, memory), reservation_(memory), grid_(memory) {}
+    : layout_(layout), memory_(memory), arena_(layout, memory), reservation_(memory), grid_(memory) {
+  if (layout.column_count() != 1 || !(layout.type(0).is_integer() || layout.type(0).id == TypeId::kTimestamp)) return;
+  const Vector null = Vector::all_null(layout.type(0), 1);
+  hash_rows({&null, 1}, 1, &hash_of_null_.emplace());
+}
 
 void GroupTable::reserve(size_t groups) {
   if (groups * 3 <= slot_mask_ * 2) return;
@@ -100,6 +104,7 @@ void GroupTable::look_up(std::span<const Vector> keys, std::span<const uint64_t>
       while (slots[at] != 0 && (slots[at] & kTagBits) != tag) at = (at + 1) & mask;
       if (slots[at] != 0) {
         candidates[candidate_count++] = row;
+        if (hash_of_null_) __builtin_prefetch(&hashes_[static_cast<uint32_t>(slots[at]) - 1]);
       } else if (add) {
         hashes_.push_back(hashes[row]);
         slots[at] = tag | hashes_.size();
@@ -111,6 +116,12 @@ void GroupTable::look_up(std::span<const Vector> keys, std::span<const uint64_t>
     candidates.resize(candidate_count);
     rows_.resize(hashes_.size());
     if (!fresh.empty()) arena_.append(keys, fresh, &rows_[rows_.size() - fresh.size()]);
+    if (hash_of_null_) {
+      const auto is_settled = [&](uint32_t row) {
+        return hashes[row] == hashes_[groups[row]] && hashes[row] != *hash_of_null_;
+      };
+      std::erase_if(candidates, is_settled);
+    }
     for (const uint32_t row : candidates) __builtin_prefetch(stored[row] = rows_[groups[row]]);
     mismatches.clear();
     layout_.match(keys, stored.data(), candidates, mismatches);

@@ -48,6 +48,8 @@ class GroupTable {
   Reservation reservation_;
   Block slots_;  // each 0, or 32 bits of the hash and a group's number plus 1
   size_t slot_mask_ = 0;
+  // Set where the key is one integer. No two of those have the same hash, so only this one needs its key compared.
+  std::optional<uint64_t> hash_of_null_;
   KeyGrid grid_;
   DictionaryMemo memo_;  // of the groups, for keys that are dictionaries
 };

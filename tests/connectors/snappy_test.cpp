@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "io/compression.h"
+#include "io/snappy_decoder.h"
 
 namespace tenon::connectors {
 namespace {
@@ -11,9 +12,17 @@ namespace {
 // In a buffer of its exact size, so that the sanitizers see any step outside it.
 std::optional<std::string> unpack_snappy(std::string_view packed, size_t size) {
   const std::vector<char> input(packed.begin(), packed.end());
-  std::vector<char> output(size);
-  if (!decompress(Codec::kSnappy, {input.data(), input.size()}, output)) return std::nullopt;
-  return std::string(output.begin(), output.end());
+  const auto read = [&](size_t offset, std::span<char> piece) {
+    std::copy_n(input.data() + offset, piece.size(), piece.data());
+  };
+  std::array<std::optional<std::string>, 2> results;
+  for (const bool in_vectors : {false, true}) {
+    std::vector<char> output(size);
+    if (decode_snappy(input.size(), read, output, in_vectors))
+      results[in_vectors ? 1 : 0].emplace(output.begin(), output.end());
+  }
+  REQUIRE(results[0] == results[1]);
+  return results[0];
 }
 
 std::string repetitive_bytes(std::mt19937& random, size_t size) {
@@ -38,6 +47,22 @@ TEST_CASE("what libsnappy packs is unpacked, and no part of it is taken for the 
     REQUIRE_FALSE(unpack_snappy(packed + '\0', bytes.size()));
     packed[random() % packed.size()] = static_cast<char>(random());
     REQUIRE(unpack_snappy(packed, bytes.size()).value_or(bytes).size() == bytes.size());
+  }
+}
+
+TEST_CASE("pages of numbers, which are all short elements") {
+  std::mt19937 random(2);
+  const uint32_t range = GENERATE(3, 1000, 10'000'000);
+  const uint32_t longest_run = GENERATE(1, 4, 20);
+  std::vector<uint64_t> numbers;
+  while (numbers.size() < 40'000) numbers.resize(numbers.size() + 1 + random() % longest_run, random() % range);
+  const std::string bytes(reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(uint64_t));
+  const std::string packed = compress(Codec::kSnappy, bytes);
+  REQUIRE(unpack_snappy(packed, bytes.size()) == bytes);
+  for (int round = 0; round < 30; ++round) {
+    std::string damaged = packed;
+    damaged[random() % packed.size()] = static_cast<char>(random());
+    REQUIRE(unpack_snappy(damaged, bytes.size()).value_or(bytes).size() == bytes.size());
   }
 }
 

@@ -104,6 +104,11 @@ TEST_CASE("a session table spills, keeps its keys unique, and takes its files wi
   session.run("CREATE TABLE t (k bigint, n bigint PRIMARY KEY, pad text); INSERT INTO t SELECT * FROM a");
   CHECK(session.run("SELECT disk_bytes > 0 FROM tenon.caches WHERE query IS NULL") == Lines{"t"});
   CHECK_THROWS_WITH(session.run("INSERT INTO t VALUES (0, 30000, ''), (0, 17, '')"), Contains("duplicate key"));
+  // Later keys are checked against each other, and against the hashes of the earlier ones.
+  session.run("INSERT INTO t VALUES (0, -2, ''); INSERT INTO t SELECT 0, -2 * n, '' FROM generate_series(2, 9000) n");
+  session.run("INSERT INTO t VALUES (0, -20000, '')");
+  for (const int key : {0, 29'999, -2, -18'000, -20'000})
+    CHECK_THROWS_WITH(session.run(fmt::format("INSERT INTO t VALUES (0, {}, '')", key)), Contains("duplicate key"));
   session.run("UPDATE t SET pad = 'x' WHERE k = 5; DELETE FROM t WHERE n % 2 = 0; INSERT INTO t VALUES (0, 16, 'x')");
   CHECK(session.run("SELECT count(*), sum(n), count(*) FILTER (WHERE pad = 'x') FROM t") == Lines{"15001|225000016|4"});
   session.run("DROP TABLE t");

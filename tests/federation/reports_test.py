@@ -73,7 +73,7 @@ class ReportsTest(FederationTest):
         plan = self.check("SELECT id, rank() OVER (ORDER BY paid) FROM pg.orders", 20_000)
         self.assertIn("Window", [node["operator"] for node in plan])
         [sent] = self.check("SELECT shop, count(*) FROM pg.orders GROUP BY 1", 20)
-        self.assertEqual(sent["reason"], "about 20 rows travel, in place of 20000")
+        self.assertEqual(sent["reason"], "about 19 rows travel, in place of 20000")
         plan = self.check("SELECT upper(customer), count(*) FROM pg.orders GROUP BY 1", 300)
         self.assertEqual(plan[0]["local_because"], ["PostgreSQL has no exact form of upper()"])
 

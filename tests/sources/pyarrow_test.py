@@ -57,6 +57,39 @@ class ParquetTest(StatementTest):
                 self.rows("COPY (SELECT * FROM 'in.parquet') TO 'out.parquet'")
                 self.assertEqual(pq.read_table("out.parquet").to_pylist(), TABLE.to_pylist())
 
+    def test_page_indexes_and_bloom_filters_spare_rows_and_lose_none(self):
+        ids = range(60_000)
+        scattered = [n * 7919 % 60_000 * 2 for n in ids]
+        table = {
+            "id": pa.array([None if 9000 < n < 12_000 else n for n in ids], pa.int32()),
+            "number": pa.array(scattered, pa.int64()),
+            "code": pa.array(f"code {n}" for n in scattered),
+        }
+        for version in ("1.0", "2.0"):
+            pq.write_table(
+                pa.table(table),
+                "t.parquet",
+                data_page_version=version,
+                row_group_size=20_000,
+                max_rows_per_page=1000,
+                write_page_index=True,
+                bloom_filter_options={name: {"ndv": 20_000, "fpp": 0.001} for name in ("number", "code")},
+            )
+            for condition, most_rows in {
+                "id = 31234": 1000,
+                "id BETWEEN 8990 AND 12010": 3000,
+                "id IN (5, 59999) AND number >= 0": 2000,
+                "id IS NULL": 3000,
+                "number = 5001": 0,
+                "number IN (5000, 7)": 20_000,
+                "code = 'code 5001'": 0,
+                "code = 'code 5000'": 20_000,
+            }.items():
+                with self.subTest(condition, version=version):
+                    query = f"SELECT * FROM 't.parquet' WHERE {condition}"
+                    self.assertEqual(self.rows(query), self.rows("SET pushdown = off", query))
+                    self.assertLessEqual(self.operators(query, "Scan")[0]["rows_read"], most_rows)
+
     def test_a_text_that_is_not_utf8_or_holds_a_zero_is_refused(self):
         for spoilt, has_dictionary in itertools.product((b"val\xffe", b"val\0e"), (False, True)):
             values = [spoilt if n == 4321 else b"value %d" % n for n in range(COUNT)]
