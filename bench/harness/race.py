@@ -21,7 +21,7 @@ class Result:
     counted: list[str] = field(default_factory=list)  # the rivals whose time counts
 
     def rival(self) -> str | None:
-        return min(self.counted, key=lambda name: self.series[name].seconds, default=None)
+        return min(self.counted, key=lambda name: self.series[name].seconds) if self.counted else None
 
     def ratio(self, first_run: bool = False) -> float | None:
         rival = self.rival()

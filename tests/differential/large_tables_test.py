@@ -21,7 +21,8 @@ CREATE TABLE shops AS SELECT n AS shop, nullif('region ' || draw(n, 0, 6), 'regi
 CREATE TABLE days AS SELECT n AS day, date '2020-01-01' + n AS dated, to_char(date '2020-01-01' + n, 'Dy') AS weekday,
   n / 30 AS month FROM generate_series(1, 700) n;
 CREATE TABLE people AS SELECT n AS person, nullif(draw(n, 2, 61), 0) AS shop, nullif(draw(n, 3, 90), 0) AS age,
-  translate(substr(md5(n::text), 1, 5) || ' ' || substr(md5((n % 900)::text), 1, 7), '0123456789', 'aeioulmnrs') AS name,
+  translate(substr(md5(n::text), 1, 5) || ' ' || substr(md5((n % 900)::text), 1, 7), '0123456789', 'aeioulmnrs') AS
+  name,
   nullif(n / 2, 0) AS parent FROM generate_series(1, 20000) n;
 CREATE TABLE sales AS SELECT n AS sale, 1 + n / 260 AS day, nullif(draw(n, 4, 63), 0) AS shop,
   nullif(draw(n, 5, 1 + draw(n, 6, 21000)), 7) AS person, nullif(draw(n, 7, 12), 0) AS units,
@@ -41,52 +42,68 @@ GROUPINGS = (
     "USING (day) GROUP BY 1, 2",
     "SELECT month, sum(CASE WHEN weekday = 'Sun' THEN paid END), sum(CASE weekday WHEN 'Mon' THEN units ELSE 0 END) "
     "FROM sales JOIN days USING (day) GROUP BY 1",
-    "SELECT upper(label), count(region), count(sale), sum(size) FROM sales s FULL JOIN shops h ON h.shop = s.shop + 9 "
-    "GROUP BY 1",
-    "SELECT region, label, units, grouping(region, units), count(*), sum(paid) FROM sales LEFT JOIN shops USING (shop) "
-    "GROUP BY CUBE (1, 2, 3)",
+    "SELECT upper(label), count(region), count(sale), sum(size) FROM sales s FULL JOIN shops h ON h.shop = s.shop + 9"
+    " GROUP BY 1",
+    "SELECT region, label, units, grouping(region, units), count(*), sum(paid) FROM sales LEFT JOIN shops USING "
+    "(shop) GROUP BY CUBE (1, 2, 3)",
     "SELECT shop, count(*), max(note) FROM sales WHERE paid > 1e6 GROUP BY GROUPING SETS ((), shop, ())",
-    "SELECT shop, count(DISTINCT person), sum(DISTINCT units), count(DISTINCT note) FILTER (WHERE units > 99), avg(paid), "
-    "count(sale), count(units) FROM sales GROUP BY 1",
+    "SELECT shop, count(DISTINCT person), sum(DISTINCT units), count(DISTINCT note) FILTER (WHERE units > 99), "
+    "avg(paid), count(sale), count(units) FROM sales GROUP BY 1",
     "SELECT count(DISTINCT person), count(DISTINCT day), count(*), sum(paid) FROM sales WHERE paid > 1e6",
     "SELECT count(*), count(units), min(day), max(paid), min(shop) FROM sales",
     "SELECT shop, percentile_cont(0.37) WITHIN GROUP (ORDER BY weight DESC), percentile_disc(ARRAY[0, 0.5, NULL, 1]) "
-    "WITHIN GROUP (ORDER BY paid), percentile_disc(0.5) WITHIN GROUP (ORDER BY note COLLATE \"C\") FROM sales GROUP BY 1",
-    "SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY units), percentile_disc(0.999) WITHIN GROUP (ORDER BY CASE WHEN "
-    "units = 1 THEN 'NaN' ELSE weight END), percentile_disc(0.1) WITHIN GROUP (ORDER BY paid) FILTER (WHERE shop = 99) FROM sales",
+    'WITHIN GROUP (ORDER BY paid), percentile_disc(0.5) WITHIN GROUP (ORDER BY note COLLATE "C") FROM sales GROUP BY 1',
+    "SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY units), percentile_disc(0.999) WITHIN GROUP (ORDER BY CASE "
+    "WHEN units = 1 THEN 'NaN' ELSE weight END), percentile_disc(0.1) WITHIN GROUP (ORDER BY paid) FILTER (WHERE shop"
+    " = 99) FROM sales",
     "SELECT shop, mode() WITHIN GROUP (ORDER BY units DESC) FILTER (WHERE shop > 3) FROM sales GROUP BY 1",
     "SELECT day, stddev(units), var_pop(paid), stddev(paid) / avg(paid) > 0.6 FROM sales GROUP BY 1",
-    "WITH t AS (SELECT person, month, sum(paid) AS paid FROM sales JOIN days USING (day) GROUP BY 1, 2) SELECT count(*), "
-    "sum(a.paid - b.paid) FROM t a JOIN t b USING (person) WHERE a.month = 3 AND b.month = 4",
+    "WITH t AS (SELECT person, month, sum(paid) AS paid FROM sales JOIN days USING (day) GROUP BY 1, 2) SELECT "
+    "count(*), sum(a.paid - b.paid) FROM t a JOIN t b USING (person) WHERE a.month = 3 AND b.month = 4",
 )
 TOPS = (
     "SELECT * FROM sales ORDER BY units DESC NULLS LAST, sale DESC LIMIT 7",
     "SELECT * FROM sales ORDER BY units DESC, sale LIMIT 3 OFFSET 4",
     "SELECT * FROM sales ORDER BY weight, paid - sale LIMIT 5",
-    "SELECT note FROM sales ORDER BY note COLLATE \"C\" LIMIT 70",
+    'SELECT note FROM sales ORDER BY note COLLATE "C" LIMIT 70',
     "SELECT sale, name FROM sales JOIN people USING (person) ORDER BY paid DESC, sale LIMIT 20",
 )
 FUNCTIONS = (
     "SELECT sale, ln(x), log(x), log(3.5, x), sqrt(x), exp(paid / 1000.00)::text, exp(paid * 0.001), power(x, 1.5), "
-    "power(x, -0.37), power(paid, 3), sign(paid), (x / 7) / (x / 3 + 1), round(paid, 1), floor(paid), weight::numeric(9,2) "
-    "FROM (SELECT *, abs(paid) * CASE units WHEN 1 THEN 0.0001 WHEN 2 THEN 1000 ELSE 1 END + 0.01 AS x FROM sales) s WHERE sale % 40 = 0",
-    "SELECT extract(year FROM t), extract(quarter FROM t), extract(month FROM t), extract(day FROM t::date), extract(dow FROM t), "
-    "extract(hour FROM t), extract(minute FROM t) FROM (SELECT timestamp '1900-01-01' + (sale - 99000) * interval '171 hours 7 minutes' AS t FROM sales WHERE units = 3) s",
-    "SELECT count(*) FILTER (WHERE repeat(name, 3) LIKE '%ae%a b%'), sum(strpos(name || name || name, 'ab')) FROM people",
+    "power(x, -0.37), power(paid, 3), sign(paid), (x / 7) / (x / 3 + 1), round(paid, 1), floor(paid), "
+    "weight::numeric(9,2) FROM (SELECT *, abs(paid) * CASE units WHEN 1 THEN 0.0001 WHEN 2 THEN 1000 ELSE 1 END + "
+    "0.01 AS x FROM sales) s WHERE sale % 40 = 0",
+    "SELECT extract(year FROM t), extract(quarter FROM t), extract(month FROM t), extract(day FROM t::date), "
+    "extract(dow FROM t), extract(hour FROM t), extract(minute FROM t) FROM (SELECT timestamp '1900-01-01' + (sale - "
+    "99000) * interval '171 hours 7 minutes' AS t FROM sales WHERE units = 3) s",
+    "SELECT count(*) FILTER (WHERE repeat(name, 3) LIKE '%ae%a b%'), sum(strpos(name || name || name, 'ab')) FROM "
+    "people",
 )
 WITHOUT_KEYS = (
-    "SELECT count(*), sum(age) FROM people p JOIN (SELECT * FROM refunds WHERE day < 40) r ON r.person = p.person OR r.sale = p.parent AND cause > 4",
-    "SELECT count(*), count(r.sale) FROM (SELECT * FROM people WHERE age < 5) p LEFT JOIN (SELECT * FROM refunds WHERE day < 99) r ON r.person = p.person OR r.sale = p.parent",
-    "SELECT count(*) FROM (SELECT * FROM people WHERE person < 3000) a JOIN (SELECT * FROM people WHERE person > 19000) b ON a.age = b.age OR (a.age IS NULL AND b.age IS NULL)",
-    "SELECT count(*), sum(a.person) FROM people a JOIN (SELECT left(name, person::int % 5 + 1) AS start FROM people WHERE age = 7) b ON starts_with(a.name, start)",
-    "SELECT (person, age) NOT IN (SELECT person, cause FROM refunds WHERE day < 60 AND person > 0), count(*) FROM people WHERE person < 3000 GROUP BY 1",
-    "SELECT count(*) FROM people JOIN (SELECT ARRAY[person, day, day, NULL] AS ids FROM refunds WHERE day < 25) r ON person = ANY (ids)",
-    "SELECT age >= ALL (SELECT cause * 9 FROM refunds r WHERE r.day = p.shop + 40), count(*) FROM people p WHERE person < 999 GROUP BY 1",
-    "SELECT count(*), sum(paid) FROM (SELECT * FROM refunds WHERE cause = 1) r, LATERAL (SELECT paid FROM sales s WHERE s.person = r.person AND s.sale < r.sale ORDER BY s.sale DESC LIMIT 3) s",
+    "SELECT count(*), sum(age) FROM people p JOIN (SELECT * FROM refunds WHERE day < 40) r ON r.person = p.person OR "
+    "r.sale = p.parent AND cause > 4",
+    "SELECT count(*), count(r.sale) FROM (SELECT * FROM people WHERE age < 5) p LEFT JOIN (SELECT * FROM refunds "
+    "WHERE day < 99) r ON r.person = p.person OR r.sale = p.parent",
+    "SELECT count(*) FROM (SELECT * FROM people WHERE person < 3000) a JOIN (SELECT * FROM people WHERE person > "
+    "19000) b ON a.age = b.age OR (a.age IS NULL AND b.age IS NULL)",
+    "SELECT count(*), sum(a.person) FROM people a JOIN (SELECT left(name, person::int % 5 + 1) AS start FROM people "
+    "WHERE age = 7) b ON starts_with(a.name, start)",
+    "SELECT (person, age) NOT IN (SELECT person, cause FROM refunds WHERE day < 60 AND person > 0), count(*) FROM "
+    "people WHERE person < 3000 GROUP BY 1",
+    "SELECT count(*) FROM people JOIN (SELECT ARRAY[person, day, day, NULL] AS ids FROM refunds WHERE day < 25) r ON "
+    "person = ANY (ids)",
+    "SELECT age >= ALL (SELECT cause * 9 FROM refunds r WHERE r.day = p.shop + 40), count(*) FROM people p WHERE "
+    "person < 999 GROUP BY 1",
+    "SELECT count(*), sum(paid) FROM (SELECT * FROM refunds WHERE cause = 1) r, LATERAL (SELECT paid FROM sales s "
+    "WHERE s.person = r.person AND s.sale < r.sale ORDER BY s.sale DESC LIMIT 3) s",
     "SELECT sum((SELECT max(day) FROM sales s WHERE s.person = r.person AND s.day < r.day)) FROM refunds r",
-    "WITH RECURSIVE up (person, steps) AS (VALUES (19999::bigint, 0), (77, 0) UNION ALL SELECT parent, steps + 1 FROM up JOIN people USING (person)) SELECT * FROM up",
+    "WITH RECURSIVE up (person, steps) AS (VALUES (19999::bigint, 0), (77, 0) UNION ALL SELECT parent, steps + 1 FROM"
+    " up JOIN people USING (person)) SELECT * FROM up",
 )
-ALIKE = "SELECT a.person, b.person FROM (SELECT * FROM people WHERE person < 150) a {} JOIN (SELECT person, left(name, 5 + person::int % 9) AS name FROM people WHERE person % 900 < 80) b ON {}"
+ALIKE = (
+    "SELECT a.person, b.person FROM (SELECT * FROM people WHERE person < 150) a {} JOIN (SELECT person, left(name, 5 "
+    "+ person::int % 9) AS name FROM people WHERE person % 900 < 80) b ON {}"
+)
 
 # What joins each table to `sales`, a condition on it, and a column to group by.
 NEIGHBOURS = {
@@ -113,7 +130,8 @@ def random_report(rng):
     keys = rng.sample(columns, rng.randint(1, min(3, len(columns))))
     totals = [total.format(rng.choice(columns)) for total in rng.sample(TOTALS, rng.randint(1, 3))]
     grouping = rng.choice(("{}", "{}", "ROLLUP ({})")).format(", ".join(keys))
-    return f"SELECT {', '.join(keys + totals)} FROM sales s {' '.join(joins)} WHERE {' AND '.join(tests)} GROUP BY {grouping}"
+    rows = f"sales s {' '.join(joins)} WHERE {' AND '.join(tests)}"
+    return f"SELECT {', '.join(keys + totals)} FROM {rows} GROUP BY {grouping}"
 
 
 class LargeTablesTest(StatementTest):
@@ -164,7 +182,11 @@ class LargeTablesTest(StatementTest):
             self.assertNotIn("nested_loop", [joiner["algorithm"] for joiner in self.operators(query, "Joiner")], query)
 
     def test_texts_that_are_alike(self):
-        tests = ("similarity(a.name, b.name) >= 0.3", "0.55 < similarity(b.name, a.name)", "levenshtein(a.name, b.name) <= 4")
+        tests = (
+            "similarity(a.name, b.name) >= 0.3",
+            "0.55 < similarity(b.name, a.name)",
+            "levenshtein(a.name, b.name) <= 4",
+        )
         self.check([ALIKE.format(kind, test) for kind in ("", "LEFT") for test in tests])
         self.assertEqual(self.operators(ALIKE.format("", tests[0]), "Joiner")[0]["algorithm"], "similarity")
 
