@@ -52,6 +52,6 @@ def find_polars_python() -> Path:
     if not (prefix / "bin" / "python").exists():
         if not shutil.which("micromamba"):
             raise SystemExit("Polars is needed: put micromamba on PATH, or set $POLARS_PYTHON to a Python that has it.")
-        install = ["micromamba", "create", "--yes", "--prefix", str(prefix), "--channel", "conda-forge"]
+        install = ["micromamba", "create", "--yes", "--quiet", "--prefix", str(prefix), "--channel", "conda-forge"]
         subprocess.run([*install, "polars", "python", "fastexcel"], stdout=sys.stderr, check=True)
     return prefix / "bin" / "python"

@@ -9,7 +9,7 @@ from bench.harness.engines import TENON, Engines, Series
 from bench.harness.workloads import Query
 
 BESIDE = "tenon, otherwise"
-LEAST_LIMIT_MB = 24  # matters only at small scales
+LEAST_LIMIT_MB = 32  # matters only at small scales
 AMPLE_MB = 8192
 PATIENCE = 1.5  # times the fastest peer's time
 
@@ -60,12 +60,17 @@ def run_series(engines: Engines, engine: str, query: Query, files: list[Path], p
     return failed[0] if failed else replace(runs[0], times=[run.start_seconds + run.times[0] for run in runs])
 
 
+def with_shared_limit(query: Query, files: list[Path]) -> Query:
+    if not query.limit_share:
+        return query
+    table, divisor = query.limit_share
+    size = files[0].with_name(f"{table}.csv").stat().st_size
+    return replace(query, memory_limit_mb=max(size // divisor >> 20, LEAST_LIMIT_MB))
+
+
 def race(engines: Engines, query: Query) -> Result:
     files = files_of(query, engines)
-    if query.limit_share:
-        table, divisor = query.limit_share
-        size = files[0].with_name(f"{table}.csv").stat().st_size
-        query = replace(query, memory_limit_mb=max(size // divisor >> 20, LEAST_LIMIT_MB))
+    query = with_shared_limit(query, files)
     result = Result(query, {TENON: run_series(engines, TENON, query, files, float("inf"))})
     if query.beside:
         other = replace(query, **query.beside | {"scale": query.scale * query.beside.get("scale", 1)})
