@@ -1,10 +1,11 @@
 // Aggregates over frames, through nothing but Accumulator's update and merge.
 //
-// Both methods merge earlier rows first, as string_agg needs, and rely on merge taking its pairs in order.
+// All methods merge earlier rows first, as string_agg needs, and rely on merge taking its pairs in order.
 #include "exec/window/frame_aggregate.h"
 
 #include <bit>
 
+#include <numeric>
 #include "core/interrupts.h"
 #include "exec/window/frames.h"
 
@@ -18,6 +19,8 @@ using Kind = plan::FrameBound::Kind;
 constexpr uint32_t kRowsInStep = 32 * kBatchRows;
 // Takes the rows that FILTER rejects.
 constexpr uint32_t kDiscardGroup = 0;
+// Such a range is added up leaf by leaf, which is as fast and rounds floats as a plain loop does.
+constexpr uint32_t kNarrowRange = 8;
 
 // Adds the rows from `first` on to `groups`.
 void add_rows(const CallInputs& inputs, uint32_t first, Selection& groups, Accumulator& states) {
@@ -163,13 +166,50 @@ class StateTree {
   }
 
  private:
-  // Such a range is added up leaf by leaf, which is as fast and rounds floats as a plain loop does.
-  static constexpr uint32_t kNarrowRange = 8;
-
   std::unique_ptr<Accumulator> states_;
   Reservation reservation_;
   std::vector<uint32_t> level_starts_{group_of(0)};
 };
+
+// For frames that move on through a few batches' rows. Each is cut at a pivot that it shares with its neighbours, into
+// the rows up to the pivot, which are added up backwards from it, and those after, which are added up forwards.
+Vector aggregate_around_pivots(const CallOnRun& target, std::span<const RowRange> frames) {
+  const RowRange all{frames.front().begin, frames.back().end};
+  const auto backward = [&](uint32_t row) { return kDiscardGroup + 1 + row - all.begin; };
+  const auto forward = [&](uint32_t row) { return backward(row) + all.size(); };
+  const std::unique_ptr<Accumulator> states = target.call.function.accumulator();
+  states->resize(forward(all.end));
+  Selection groups(all.size());
+  std::iota(groups.begin(), groups.end(), backward(all.begin));
+  add_rows(target.inputs, all.begin, groups, *states);
+
+  Merges forwards;
+  Merges backwards;
+  Merges parts;
+  uint32_t pivot = 0;
+  uint32_t reached = 0;
+  for (uint32_t i = 0; i < frames.size(); ++i) {
+    const RowRange frame = frames[i];
+    if (frame.size() == 0) continue;
+    if (frame.begin >= pivot) {
+      pivot = reached = frame.end;
+      for (uint32_t row = pivot - 1; row > frame.begin; --row) backwards.add(backward(row), backward(row - 1));
+    }
+    for (; reached < frame.end; ++reached) {
+      if (reached > pivot) forwards.add(forward(reached - 1), forward(reached));
+      forwards.add(backward(reached), forward(reached));
+    }
+    parts.add(backward(frame.begin), i);
+    if (frame.end > pivot) parts.add(forward(frame.end - 1), i);
+  }
+  forwards.apply(*states, *states);
+  backwards.apply(*states, *states);
+  const std::unique_ptr<Accumulator> results = target.call.function.accumulator();
+  results->resize(frames.size());
+  parts.apply(*states, *results);
+  const Reservation held(target.memory, states->byte_size() + results->byte_size());
+  return results->finish(0, frames.size());
+}
 
 // For any frames. The ends of one batch's frames cut the rows into segments, which are the leaves of that batch's tree.
 // A long segment takes its whole pages from a second tree. Frames only move forward, so a row is read a few times.
@@ -178,7 +218,11 @@ class SlidingFrames final : public Evaluator {
   explicit SlidingFrames(const CallOnRun& target) : target_(target), finder_(target) {}
 
   std::optional<Vector> compute(RowRange rows, const Batch& batch) override {
-    if (parts_.empty()) find_cuts(rows, batch);
+    if (parts_.empty()) {
+      const std::vector<RowRange> frames = finder_.find(rows, batch);
+      if (suit_pivots(frames)) return aggregate_around_pivots(target_, frames);
+      find_cuts(rows, frames);
+    }
     const auto is_long = [](uint32_t begin, uint32_t end) { return whole_pages({begin, end}).size() > 0; };
     if (std::adjacent_find(cuts_.begin(), cuts_.end(), is_long) != cuts_.end() && !build_pages()) return std::nullopt;
 
@@ -213,8 +257,18 @@ class SlidingFrames final : public Evaluator {
             static_cast<uint32_t>(rows.end / kBatchRows)};
   }
 
-  void find_cuts(RowRange rows, const Batch& batch) {
-    for (const RowRange frame : finder_.find(rows, batch)) {
+  // A state that grows would be copied too often.
+  [[nodiscard]] bool suit_pivots(std::span<const RowRange> frames) const {
+    const Type& result = target_.call.function.result;
+    return target_.call.frame.exclude == plan::Frame::Exclude::kNone &&
+           (result.storage() != Storage::kText || result.is_numeric()) &&
+           std::ranges::is_sorted(frames, {}, &RowRange::begin) && std::ranges::is_sorted(frames, {}, &RowRange::end) &&
+           frames.back().end - frames.front().begin <= 3 * frames.size() &&
+           std::ranges::any_of(frames, [](RowRange frame) { return frame.size() > kNarrowRange; });
+  }
+
+  void find_cuts(RowRange rows, std::span<const RowRange> frames) {
+    for (const RowRange frame : frames) {
       parts_.push_back(finder_.after_exclusion(frame, rows.begin + parts_.size()));
     }
     cuts_.clear();

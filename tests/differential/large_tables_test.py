@@ -69,6 +69,9 @@ TOPS = (
     "SELECT sale, name FROM sales JOIN people USING (person) ORDER BY paid DESC, sale LIMIT 20",
 )
 FUNCTIONS = (
+    "SELECT sum(paid) OVER (w ROWS 40 PRECEDING), avg(units) OVER (w ROWS BETWEEN 3 FOLLOWING AND 30 FOLLOWING), "
+    "max(weight) FILTER (WHERE units > 6) OVER (w RANGE BETWEEN 900 PRECEDING AND 200 PRECEDING) FROM sales "
+    "WHERE day < 60 WINDOW w AS (PARTITION BY shop % 9 ORDER BY sale)",
     "SELECT sale, ln(x), log(x), log(3.5, x), sqrt(x), exp(paid / 1000.00)::text, exp(paid * 0.001), power(x, 1.5), "
     "power(x, -0.37), power(paid, 3), sign(paid), (x / 7) / (x / 3 + 1), round(paid, 1), floor(paid), "
     "weight::numeric(9,2) FROM (SELECT *, abs(paid) * CASE units WHEN 1 THEN 0.0001 WHEN 2 THEN 1000 ELSE 1 END + "
