@@ -50,6 +50,9 @@ bool cannot_fail(const ExprPtr& expr) {
 double grouping_cost(const Aggregate& aggregate, double rows, double groups) {
   constexpr double kCachedGroups = 50'000;
   double for_row = 1 + static_cast<double>(aggregate.calls.size()) + (groups > kCachedGroups ? 5 : 0);
+  // A state that is a text lies apart from its group.
+  for (const AggregateCall& call : aggregate.calls)
+    for_row += groups > kCachedGroups && call.function.result.id == TypeId::kText ? 10 : 0;
   for (const Definition& key : aggregate.keys) for_row += key.expr->type.storage() == Storage::kText ? 6 : 1;
   return rows * for_row + groups * 20;
 }

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 
+#include <utility>
 #include "source/value_range.h"
 #include "vector/hash.h"
 
@@ -41,20 +42,23 @@ std::vector<uint64_t> sorted_runs(const Vector& values) {
   return hashes;
 }
 
-// Haas and Stokes's estimator.
+// Haas and Stokes's estimator misses the long tail behind a few very frequent values, and Shlosser's overrates it.
 double distinct_from_sample(const Vector& sample, double rows) {
   const std::vector<uint64_t> hashes = sorted_runs(sample);
   double distinct = 0;
   double seen_once = 0;
-  for (size_t i = 0; i < hashes.size(); ++i) {
-    if (i > 0 && hashes[i] == hashes[i - 1]) continue;
-    ++distinct;
-    seen_once += i + 1 == hashes.size() || hashes[i] != hashes[i + 1] ? 1 : 0;
+  double most_often = 0;
+  for (auto first = hashes.begin(); first != hashes.end(); ++distinct) {
+    const auto end = std::find_if(first, hashes.end(), [&](uint64_t hash) { return hash != *first; });
+    seen_once += end - first == 1 ? 1 : 0;
+    most_often = std::max(most_often, static_cast<double>(end - std::exchange(first, end)));
   }
   if (distinct <= 1) return 1;
   const auto runs = static_cast<double>(hashes.size());
   const double sampled_share = std::min(static_cast<double>(sample.size()) / rows, 1.0);
-  return runs * distinct / (runs - seen_once + seen_once * sampled_share);
+  const double even = runs * distinct / (runs - seen_once + seen_once * sampled_share);
+  const bool has_long_tail = 4 * seen_once > runs && most_often > 8 + 4 * runs / even;
+  return has_long_tail ? std::sqrt(even * (distinct + seen_once * distinct / runs * (1 / sampled_share - 1))) : even;
 }
 
 const connectors::ColumnSummary& ColumnValues::summary() {
