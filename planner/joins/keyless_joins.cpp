@@ -101,8 +101,8 @@ class KeylessJoins {
     auto [left, is_same_left] = numbered_copy(sides[0], pairs.conditions);
     auto [right, is_same_right] = join.type == JoinType::kFull ? numbered_copy(sides[1], pairs.conditions)
                                                                : std::pair(std::move(sides[1]), ExprPtr());
-    NodePtr matches =
-        estimated(std::max(rows, left->estimated_rows), std::move(pairs), std::move(left), std::move(right));
+    const double matched_rows = std::max(rows, left->estimated_rows);
+    NodePtr matches = estimated(matched_rows, std::move(pairs), std::move(left), std::move(right));
     add_made_keys(*matches, columns_);
     if (join.type == JoinType::kFull) {
       sides[0] = estimated(rows, Join{JoinType::kLeft, {is_same_left}}, std::move(sides[0]), std::move(matches));

@@ -83,6 +83,10 @@ FUNCTIONS = (
     "people",
 )
 WITHOUT_KEYS = (
+    "SELECT count(*), sum(age) FROM people p WHERE age < 9 AND NOT EXISTS (SELECT FROM refunds r WHERE day < 50 AND "
+    "(r.person = p.person OR r.cause = p.age AND r.day = p.shop))",
+    "SELECT count(*), count(b.person) FROM (SELECT * FROM people WHERE age = 7) b RIGHT JOIN (SELECT * FROM people "
+    "WHERE age < 20) a ON a.name LIKE overlay(left(b.name, 3) PLACING '_' FROM b.person::int % 5 + 1) || '%'",
     "SELECT count(*), sum(age) FROM people p JOIN (SELECT * FROM refunds WHERE day < 40) r ON r.person = p.person OR "
     "r.sale = p.parent AND cause > 4",
     "SELECT count(*), count(r.sale) FROM (SELECT * FROM people WHERE age < 5) p LEFT JOIN (SELECT * FROM refunds "
