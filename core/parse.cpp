@@ -3,11 +3,11 @@
 #ifdef __SSE2__
 #include <emmintrin.h>
 #endif
-#include <bit>
 
 #include <fast_float/fast_float.h>
 
 #include <algorithm>
+#include <bit>
 #include <boost/nowide/utf/utf.hpp>
 #include <charconv>
 #include <cmath>

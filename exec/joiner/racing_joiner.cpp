@@ -167,7 +167,8 @@ class Race {
     if (outcome_ != Outcome::kOpen) return false;
     const bool is_far_larger =
         master_rows_ > std::max(kMasterRowsForEach * detail_rows_, kLargeRows) && master_bytes_ > detail_bytes_;
-    const bool swaps = detail_ended_ && (is_far_larger || master_bytes_ >= std::max(detail_bytes_ / 2 * 3, kMegabyte));
+    const bool swaps =
+        detail_ended_ && !abandoned_ && (is_far_larger || master_bytes_ >= std::max(detail_bytes_ / 2 * 3, kMegabyte));
     if (!swaps && master_ended_ && (!is_far_larger || abandoned_)) outcome_ = Outcome::kPlanned;
     if (!swaps) return outcome_ == Outcome::kPlanned;
     planned_->give_up();
