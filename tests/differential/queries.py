@@ -256,7 +256,8 @@ class QueryMaker:
         source, scope = self.source(outer)
         tail, identity = source.sql, source.identity
         if self.chance(0.25):
-            grouping, scope, identity = self.grouping(kinds, scope)
+            # PostgreSQL 15 takes a key that WHERE pins for a constant, though a grouping set may make it NULL.
+            grouping, scope, identity = self.grouping(kinds, scope, has_sets="DISTINCT ON" not in quantifier)
             tail += grouping
         has_windows = self.chance(0.13)
         values = [
@@ -267,14 +268,14 @@ class QueryMaker:
         ]
         return f"SELECT {quantifier}{self.items(values)}{tail}"
 
-    def grouping(self, kinds: Sequence[str], scope: Scope) -> tuple[str, Scope, list[str] | None]:
+    def grouping(self, kinds: Sequence[str], scope: Scope, has_sets: bool) -> tuple[str, Scope, list[str] | None]:
         """GROUP BY and HAVING, what can be named after them, and what tells the groups apart."""
         terms = [Term(self.expressions.aggregate(kind, scope), kind, is_column=False) for kind in (*kinds, "integer")]
         # PostgreSQL 15 confuses grouping sets' keys that turn out to be one expression, so they are stored columns.
         stored = [term for term in scope.local if term.is_stored]
         if stored and self.chance(0.15):
             terms.append(self.expressions.outer_aggregate(stored))
-        if stored and self.chance(0.25):
+        if stored and self.chance(0.25) and has_sets:
             keys = self.random.sample(stored, self.random.randint(1, 3))
             names = [key.sql for key in keys]
             listed = ", ".join(names)
