@@ -58,7 +58,7 @@ std::vector<uint64_t> edit_trigrams(std::string_view text) {
   std::vector<uint64_t> trigrams;
   trigrams.reserve(text.size() + 2);
   uint64_t last_two = 0;
-  for (const char32_t code : edited_characters(text).append(2, U'\0'))
+  for (const char32_t code : edited_characters(text) + std::u32string(2, U'\0'))
     last_two = trigrams.emplace_back(last_two << kCharacterBits | code) & kLastTwoCharacters;
   return each_once(std::move(trigrams));
 }
