@@ -5,7 +5,7 @@ include(cmake/toolchain.cmake)
 include(cmake/folder.cmake)
 
 # Each folder may include only those before it; tests/layers checks that.
-foreach(folder core types vector wire cache expression io source formats connectors catalog plan sql planner exec engine tools service shell odbc_driver)
+foreach(folder core types vector wire cache expression io source formats connectors storage catalog plan sql planner exec engine tools service shell odbc_driver)
   add_subdirectory(${folder})
 endforeach()
 

@@ -1,1 +1,1 @@
-tenon_folder(catalog USES connectors)
+tenon_folder(catalog USES storage)

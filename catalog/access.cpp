@@ -29,9 +29,4 @@ bool Access::has_users() const {
   return std::any_of(roles.begin(), roles.end(), [](const auto& entry) { return entry.second.can_log_in; });
 }
 
-std::string_view privilege_name(Privilege privilege) {
-  constexpr std::array<std::string_view, 3> kNames{"SELECT", "USAGE", "CREATE"};
-  return kNames[static_cast<size_t>(privilege)];
-}
-
 }  // namespace tenon::catalog

@@ -1,6 +1,7 @@
 // Roles, and what has been granted to them.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <set>
@@ -30,8 +31,10 @@ struct Role {
   bool operator==(const Role&) const = default;
 };
 
-// kSelect is on a relation, and the others on a schema.
-enum class Privilege : uint8_t { kSelect, kUsage, kCreate };
+// kUsage is on a schema or a sequence, kCreate on a schema, and the others on a relation.
+enum class Privilege : uint8_t { kSelect, kUsage, kCreate, kInsert, kUpdate, kDelete, kTruncate };
+inline constexpr std::array<std::string_view, 7> kPrivilegeNames{"SELECT", "USAGE",  "CREATE",  "INSERT",
+                                                                 "UPDATE", "DELETE", "TRUNCATE"};
 
 struct Grant {
   RelationName object;  // with an empty name for a schema
@@ -54,7 +57,8 @@ struct Access {
   bool operator==(const Access&) const = default;
 };
 
-// "SELECT", "USAGE" or "CREATE".
-[[nodiscard]] std::string_view privilege_name(Privilege privilege);
+[[nodiscard]] inline std::string_view privilege_name(Privilege privilege) {
+  return kPrivilegeNames[static_cast<size_t>(privilege)];
+}
 
 }  // namespace tenon::catalog

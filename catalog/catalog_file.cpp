@@ -2,7 +2,9 @@
 
 #include "cache/type_record.h"
 #include "catalog/privacy.h"
+#include "catalog/relation_record.h"
 #include "core/interrupts.h"
+#include "core/random_id.h"
 
 namespace tenon::catalog {
 namespace {
@@ -13,7 +15,7 @@ using connectors::sqlite::Statement;
 
 constexpr int64_t kApplicationId = kCatalogApplicationId;
 
-Error damaged(const Database& database) {
+Error damaged_catalog(const Database& database) {
   return Error(SqlState::kDataCorrupted, "{} is damaged", database.description()).hint("Restore it from a copy.");
 }
 
@@ -32,7 +34,7 @@ void load_parts(Database& database, std::map<int64_t, Relation>& relations, cons
   for (Statement row(database, sql); row.step();) {
     const auto owner = relations.find(row.integer(0));
     Part* part = owner == relations.end() ? nullptr : std::get_if<Part>(&owner->second.definition);
-    if (part == nullptr) throw damaged(database);
+    if (part == nullptr) throw damaged_catalog(database);
     visit(*part, row);
   }
 }
@@ -56,7 +58,7 @@ std::map<int64_t, Relation> load_relations(Database& database, const std::filesy
                            "ORDER BY relation, position",
                            [&](ForeignTable& table, const Statement& row) {
                              const std::optional<Type> type = stored_type(row, 2);
-                             if (!type) throw damaged(database);
+                             if (!type) throw damaged_catalog(database);
                              table.columns.push_back({row.string(1), *type, row.integer(5) != 0});
                            });
   load_parts<View>(database, relations,
@@ -109,21 +111,27 @@ CatalogFile::CatalogFile(const std::filesystem::path& path)
   });
 }
 
+Error CatalogFile::damaged() const { return damaged_catalog(database_); }
+
 // SQLite notices neither a rename over its file nor a copy into it that has seen as many commits.
-void CatalogFile::follow_path() {
+const std::shared_ptr<const storage::Folder>& CatalogFile::follow_path() {
   const auto stamp = FileStamp::of(file_.path());
-  if (is_writing_ || stamp == stamp_) return;
+  if (is_writing_ || stamp == stamp_) return folder_;
   stamp_.reset();
   loaded_version_.reset();
   database_.reopen(file_.path());
-  database_.execute("PRAGMA foreign_keys = ON");
-  if (is_blank()) throw damaged(database_);
+  // A commit is the removal of its journal, which must be on disk before any file that it has retired goes.
+  database_.execute("PRAGMA foreign_keys = ON; PRAGMA synchronous = EXTRA");
+  if (is_blank()) throw damaged();
   check_format();
   std::error_code failure;
   const std::filesystem::path resolved = canonical(file_.path(), failure);
   if (failure) throw system_error("open " + database_.description(), failure.value());
   directory_ = resolved.parent_path();
+  if (const storage::Folder own(resolved); !folder_ || folder_->path() != own.path())
+    folder_ = std::make_shared<storage::Folder>(own);
   stamp_ = stamp;
+  return folder_;
 }
 
 bool CatalogFile::is_blank() {
@@ -164,30 +172,42 @@ void CatalogFile::write(const std::function<void()>& work) {
     });
   } catch (...) {
     is_writing_ = false;
+    // A commit that has failed may have been made all the same.
+    stamp_.reset();
     throw;
   }
   is_writing_ = false;
-  // Otherwise each change would be followed by loading the whole catalog again.
+  // Otherwise each change would be followed by loading the catalog again.
   if (const auto stamp = FileStamp::of(file_.path()); stamp.inode == stamp_->inode) stamp_ = stamp;
 }
 
-std::optional<Contents> CatalogFile::load_if_changed() {
-  follow_path();
+std::optional<Contents> CatalogFile::load_if_changed(const Contents& known) {
   std::optional<Contents> contents;
   // A savepoint is a transaction that may also lie within write().
   run_between("SAVEPOINT load", "RELEASE load", [&] {
     const int64_t data_version = query_integer(database_, "PRAGMA data_version");
     if (data_version == loaded_version_) return;
-    contents = load();
+    contents = load(known);
     // Whoever may only read the file cannot change its mode, and reading it tells nobody else anything.
     if (holds_secrets(*contents)) make_private(file_.path());
-    loaded_version_ = data_version;
+    read_version_ = data_version;
   });
   return contents;
 }
 
-Contents CatalogFile::load() {
+Contents CatalogFile::load(const Contents& known) {
   check_format();
+  if (version() < kStoreVersion) return load_definitions();
+  Statement last(database_, "SELECT number, definitions_version FROM commits");
+  if (!last.step()) throw damaged();
+  Contents contents = last.integer(1) == known.definitions_version ? known : load_definitions();
+  contents.commit = last.integer(0);
+  contents.definitions_version = last.integer(1);
+  load_states(contents, known);
+  return contents;
+}
+
+Contents CatalogFile::load_definitions() {
   Contents contents;
   for (Statement row(database_, "SELECT name FROM schemas"); row.step();) contents.schemas.insert(row.string(0));
   for (Statement row(database_, "SELECT name, wrapper FROM servers"); row.step();) {
@@ -195,7 +215,7 @@ Contents CatalogFile::load() {
   }
   for (Statement row(database_, "SELECT server, name, value FROM server_options"); row.step();) {
     const auto server = contents.servers.find(row.string(0));
-    if (server == contents.servers.end()) throw damaged(database_);
+    if (server == contents.servers.end()) throw damaged();
     server->second.options[row.string(1)] = row.text(2);
   }
   std::map<int64_t, Relation> relations = load_relations(database_, directory_, version() >= kPinVersion);
@@ -206,6 +226,11 @@ Contents CatalogFile::load() {
   }
   if (version() >= kScorecardVersion) load_rules(contents);
   if (version() >= kTypeVersion) load_types(contents);
+  if (version() >= kStoreVersion) {
+    load_parts<ForeignTable>(database_, relations, "SELECT relation FROM tables_made_here",
+                             [](ForeignTable& table, const Statement& /*row*/) { table.is_made_here = true; });
+    load_stored_relations(contents);
+  }
   for (auto& [id, relation] : relations) contents.put(std::move(relation));
   return contents;
 }
@@ -213,7 +238,7 @@ Contents CatalogFile::load() {
 void CatalogFile::load_types(Contents& contents) {
   for (Statement row(database_, "SELECT schema, name, definition FROM types"); row.step();) {
     const std::optional<Type> type = cache::type_in_record(row.text(2));
-    if (!type) throw damaged(database_);
+    if (!type) throw damaged();
     contents.types[{row.string(0), row.string(1)}] = *type;
   }
 }
@@ -238,21 +263,22 @@ Access CatalogFile::load_access() {
   }
   for (Statement row(database_, "SELECT member, role FROM memberships"); row.step();) {
     const auto member = access.roles.find(row.text(0));
-    if (member == access.roles.end()) throw damaged(database_);
+    if (member == access.roles.end()) throw damaged();
     member->second.member_of.insert(row.string(1));
   }
   for (Statement row(database_, "SELECT schema, relation, grantee, privilege FROM grants"); row.step();) {
-    constexpr std::array kAll{Privilege::kSelect, Privilege::kUsage, Privilege::kCreate};
-    const auto* privilege =
-        std::find_if(kAll.begin(), kAll.end(), [&](Privilege each) { return privilege_name(each) == row.text(3); });
-    if (privilege == kAll.end()) throw damaged(database_);
-    access.grants.insert({{row.string(0), row.string(1)}, row.string(2), *privilege});
+    const auto* name = std::ranges::find(kPrivilegeNames, row.text(3));
+    if (name == kPrivilegeNames.end()) throw damaged();
+    access.grants.insert(
+        {{row.string(0), row.string(1)}, row.string(2), static_cast<Privilege>(name - kPrivilegeNames.begin())});
   }
   return access;
 }
 
 void CatalogFile::save_access(const Access& before, const Access& after) {
-  raise_to(kAccessVersion);
+  const bool grants_writes =
+      std::ranges::any_of(after.grants, [](const Grant& grant) { return grant.privilege > Privilege::kCreate; });
+  raise_to(grants_writes ? kStoreVersion : kAccessVersion);
   visit_differing(before.roles, after.roles,
                   [&](const Role& role) { run("DELETE FROM roles WHERE name = ?", role.name); });
   visit_differing(after.roles, before.roles, [&](const Role& role) {
@@ -270,7 +296,19 @@ void CatalogFile::save_access(const Access& before, const Access& after) {
   run_for_missing(after, before, "INSERT INTO grants VALUES (?, ?, ?, ?)");
 }
 
-void CatalogFile::save(const Contents& before, const Contents& after) {
+void CatalogFile::save(const Contents& before, Contents& after) {
+  const bool has_redefined = save_definitions(before, after);
+  if (version() < kStoreVersion) return;
+  after.commit = before.commit + 1;
+  after.definitions_version =
+      has_redefined || before.definitions_version == 0 ? random_id() : before.definitions_version;
+  run("UPDATE commits SET number = ?, definitions_version = ?", static_cast<int64_t>(after.commit),
+      after.definitions_version);
+  save_states(before, after);
+}
+
+bool CatalogFile::save_definitions(const Contents& before, const Contents& after) {
+  const int64_t changes = query_integer(database_, "SELECT total_changes()");
   if (adds_secrets(before, after) && !make_private(file_.path())) {
     throw Error(SqlState::kInsufficientPrivilege, "{} would hold a secret, but other accounts can read it",
                 database_.description())
@@ -288,10 +326,21 @@ void CatalogFile::save(const Contents& before, const Contents& after) {
   visit_differing(before.servers, after.servers,
                   [&](const Server& server) { run("DELETE FROM servers WHERE name = ?", server.name); });
   visit_differing(after.servers, before.servers, [&](const Server& server) { insert(server); });
-  before.relations.for_each_differing(after.relations, [&](const auto& relation) {
-    run("DELETE FROM relations WHERE schema = ? AND name = ?", relation->name.schema, relation->name.name);
-  });
+  before.relations.for_each_differing(after.relations, [&](const auto& relation) { erase(*relation, after); });
   after.relations.for_each_differing(before.relations, [&](const auto& relation) { insert(*relation); });
+  return query_integer(database_, "SELECT total_changes()") != changes;
+}
+
+void CatalogFile::erase(const Relation& relation, const Contents& after) {
+  const auto& [schema, name] = relation.name;
+  if (relation.foreign() != nullptr || relation.view() != nullptr)
+    return run("DELETE FROM relations WHERE schema = ? AND name = ?", schema, name);
+  run("DELETE FROM stored_relations WHERE schema = ? AND name = ?", schema, name);
+  if (relation.sequence() == nullptr) return;
+  const Relation* next = after.find(relation.name);
+  const int64_t counter = relation.sequence()->counter->id();
+  if (next == nullptr || next->sequence() == nullptr || next->sequence()->counter->id() != counter)
+    run("DELETE FROM counters WHERE id = ?", counter);
 }
 
 void CatalogFile::insert(const Server& server) {
@@ -301,9 +350,17 @@ void CatalogFile::insert(const Server& server) {
 }
 
 void CatalogFile::insert(const Relation& relation) {
+  if (relation.table() != nullptr || relation.sequence() != nullptr) {
+    raise_to(kStoreVersion);
+    run("INSERT INTO stored_relations VALUES (?, ?, ?)", relation.name.schema, relation.name.name,
+        record_of_relation(relation, directory_));
+    if (relation.sequence() == nullptr) return;
+    run("INSERT OR IGNORE INTO counters VALUES (?, -1, 0, 0)", relation.sequence()->counter->id());
+    return save_counter(*relation.sequence()->counter);
+  }
   const int64_t id = query_integer(database_, "SELECT max(id) FROM relations") + 1;
   int64_t position = 0;
-  if (const ForeignTable* table = relation.table()) {
+  if (const ForeignTable* table = relation.foreign()) {
     run("INSERT INTO relations VALUES (?, ?, ?, ?, NULL, NULL)", id, relation.name.schema, relation.name.name,
         table->server);
     for (const auto& [name, value] : table->options) run("INSERT INTO table_options VALUES (?, ?, ?)", id, name, value);
@@ -314,6 +371,10 @@ void CatalogFile::insert(const Relation& relation) {
       const std::string stored = is_told_by_name ? std::string(type.internal_name()) : cache::record_of_type(type);
       run("INSERT INTO columns VALUES (?, ?, ?, ?, ?, ?, ?)", id, position++, name, stored, size, int64_t{type.scale},
           int64_t{nullable});
+    }
+    if (table->is_made_here) {
+      raise_to(kStoreVersion);
+      run("INSERT INTO tables_made_here VALUES (?)", id);
     }
     if (table->header_names.empty()) return;
     raise_to(kPinVersion);

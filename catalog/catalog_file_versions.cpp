@@ -61,7 +61,25 @@ CREATE TABLE table_headers (
 CREATE TABLE types (schema TEXT, name TEXT, definition TEXT NOT NULL, PRIMARY KEY (schema, name)) WITHOUT ROWID;
 )sql";
 
-constexpr std::array kMigrations{kTables, kAccessTables, kScorecardTables, kPinTables};
+constexpr std::string_view kStoreTables = R"sql(
+CREATE TABLE commits (number INTEGER NOT NULL, definitions_version INTEGER NOT NULL);
+INSERT INTO commits VALUES (0, 0);
+CREATE TABLE stored_relations (schema TEXT, name TEXT, definition TEXT NOT NULL, PRIMARY KEY (schema, name)) WITHOUT ROWID;
+CREATE TABLE tables_made_here (relation INTEGER PRIMARY KEY REFERENCES relations ON DELETE CASCADE);
+CREATE TABLE table_states (
+  id INTEGER PRIMARY KEY, version INTEGER NOT NULL, next_row INTEGER NOT NULL, live_rows INTEGER NOT NULL,
+  is_populated INTEGER NOT NULL, refreshed INTEGER NOT NULL, tried INTEGER NOT NULL, micros INTEGER NOT NULL, error TEXT NOT NULL);
+CREATE TABLE segments (
+  table_id INTEGER, first_row INTEGER, place INTEGER NOT NULL, rows INTEGER NOT NULL, part INTEGER NOT NULL, file TEXT,
+  bytes INTEGER, footer_checksum INTEGER, PRIMARY KEY (table_id, first_row)) WITHOUT ROWID;
+CREATE TABLE inline_parts (part INTEGER PRIMARY KEY, frames BLOB NOT NULL);
+CREATE TABLE deleted_rows (table_id INTEGER, page INTEGER, bits BLOB NOT NULL, PRIMARY KEY (table_id, page));
+CREATE TABLE counters (id INTEGER PRIMARY KEY, changes INTEGER NOT NULL, last INTEGER NOT NULL, is_called INTEGER NOT NULL);
+CREATE TABLE retired_files (file TEXT PRIMARY KEY, retired INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE receipts (run TEXT PRIMARY KEY, id TEXT NOT NULL) WITHOUT ROWID;
+)sql";
+
+constexpr std::array kMigrations{kTables, kAccessTables, kScorecardTables, kPinTables, kStoreTables};
 
 }  // namespace
 

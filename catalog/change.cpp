@@ -17,11 +17,6 @@ void check_distinct(const std::vector<std::string>& column_names) {
   }
 }
 
-std::string describe(const Relation& relation) {
-  return fmt::format("{} {}.{}", relation.view() != nullptr ? "view" : "foreign table", relation.name.schema,
-                     relation.name.name);
-}
-
 Error built_in(std::string_view kind, std::string_view name) {
   return {SqlState::kDependentObjectsStillExist, "cannot drop {} {} because it always exists", kind, name};
 }
@@ -116,7 +111,7 @@ void Change::add_view(const RelationName& name, View view, bool replace) {
   if (const auto old = contents_.relations.find(spelled); replace && old != contents_.relations.end()) {
     if (old->second->view() == nullptr) throw Error(SqlState::kWrongObjectType, "\"{}\" is not a view", name.name);
     const std::set<RelationName> readers =
-        reads_more(view, *old->second->view()) ? readers_of({spelled}) : std::set<RelationName>();
+        reads_more(view, *old->second->view()) ? readers_of(spelled) : std::set<RelationName>();
     if (std::any_of(view.reads.begin(), view.reads.end(),
                     [&](const RelationName& read) { return read == spelled || readers.contains(read); })) {
       throw Error(SqlState::kInvalidObjectDefinition, "view \"{}\" would read itself", name.name);
@@ -129,33 +124,22 @@ void Change::add_view(const RelationName& name, View view, bool replace) {
   add_relation({spelled, std::move(view)});
 }
 
-std::set<RelationName> Change::readers_of(const std::set<RelationName>& names) const {
+std::set<RelationName> Change::readers_of(const RelationName& name) const {
   std::set<RelationName> readers;
-  for (std::vector<RelationName> pending(names.begin(), names.end()); !pending.empty();) {
+  for (std::vector<RelationName> pending{name}; !pending.empty();) {
     const std::vector<RelationName> direct = contents_.index.readers_of(pending.back());
     pending.pop_back();
     for (const RelationName& reader : direct) {
-      if (!names.contains(reader) && readers.insert(reader).second) pending.push_back(reader);
+      if (contents_.find(reader)->query() != nullptr && readers.insert(reader).second) pending.push_back(reader);
     }
   }
   return readers;
 }
 
-void Change::erase_relation(const RelationName& name) {
-  contents_.erase(name);
-  erase_grants_on(name);
-}
-
-void Change::drop_dependents(std::string_view owner, std::set<RelationName> names, Dependents dependents) {
+void Change::drop_members(std::string_view owner, std::set<RelationName> names, Dependents dependents) {
   if (names.empty()) return;
-  if (dependents == Dependents::kRestrict) {
-    throw Error(SqlState::kDependentObjectsStillExist, "cannot drop {} because other objects depend on it", owner)
-        .detail("The {} depends on it{}.", describe(*contents_.relations.at(*names.begin())),
-                names.size() > 1 ? fmt::format(", with {} more", names.size() - 1) : "")
-        .hint("Use DROP ... CASCADE to drop the dependent objects too.");
-  }
-  names.merge(readers_of(names));
-  for (const RelationName& name : names) erase_relation(name);
+  if (dependents == Dependents::kRestrict) throw still_needed(owner, describe(*contents_.find(*names.begin())));
+  drop_relations(contents_, std::move(names), dependents, owner);
 }
 
 void Change::drop_schema(std::string_view name, Dependents dependents) {
@@ -165,7 +149,7 @@ void Change::drop_schema(std::string_view name, Dependents dependents) {
   for (const auto& entry : contents_.relations) {
     if (entry.first.schema == spelled) members.insert(entry.first);
   }
-  drop_dependents("schema " + spelled, std::move(members), dependents);
+  drop_members("schema " + spelled, std::move(members), dependents);
   std::set<RelationName> types;
   for (const auto& [type_name, type] : contents_.types) {
     if (type_name.schema != spelled) continue;
@@ -178,7 +162,7 @@ void Change::drop_schema(std::string_view name, Dependents dependents) {
   }
   drop_types(types, dependents);
   contents_.schemas.erase(spelled);
-  erase_grants_on({spelled, ""});
+  erase_grants_on(contents_.access, {spelled, ""});
 }
 
 void Change::drop_server(std::string_view name, Dependents dependents) {
@@ -186,23 +170,10 @@ void Change::drop_server(std::string_view name, Dependents dependents) {
   if (spelled == kFilesServer) throw built_in("server", spelled);
   std::set<RelationName> tables;
   for (const auto& [table_name, relation] : contents_.relations) {
-    if (relation->table() != nullptr && relation->table()->server == spelled) tables.insert(table_name);
+    if (relation->foreign() != nullptr && relation->foreign()->server == spelled) tables.insert(table_name);
   }
-  drop_dependents("server " + spelled, std::move(tables), dependents);
+  drop_members("server " + spelled, std::move(tables), dependents);
   contents_.servers.erase(spelled);
-}
-
-void Change::drop_relations(const std::vector<RelationName>& names, Dependents dependents) {
-  std::set<RelationName> dropped;
-  std::string owner;
-  for (const RelationName& name : names) {
-    const Relation* relation = find_relation(name.schema, name.name);
-    if (relation == nullptr) throw Error(SqlState::kUndefinedTable, "relation \"{}\" does not exist", name.name);
-    dropped.insert(relation->name);
-    owner += (owner.empty() ? "" : ", ") + describe(*relation);
-  }
-  drop_dependents(owner, readers_of(dropped), dependents);
-  for (const RelationName& name : dropped) erase_relation(name);
 }
 
 void Change::set_rule(Rule rule) {

@@ -1,11 +1,8 @@
 #pragma once
 
-#include "catalog/snapshot.h"
+#include "catalog/dependents.h"
 
 namespace tenon::catalog {
-
-// What becomes of the objects that depend on a dropped one: an error (2BP01), or they go too.
-enum class Dependents : uint8_t { kRestrict, kCascade };
 
 // "type" or "collation", for one of Contents::types.
 [[nodiscard]] std::string_view declared_kind(const Type& type);
@@ -20,6 +17,12 @@ class Change : public Snapshot {
  public:
   // Relative paths in the added objects start from `working_directory`.
   Change(const Snapshot& newest, const std::filesystem::path& working_directory);
+  // For edits that add no path.
+  explicit Change(const Snapshot& newest) : Snapshot(newest) {}
+
+  // For the edits that a session's temporary relations share.
+  [[nodiscard]] Contents& edit() { return contents_; }
+  [[nodiscard]] const std::filesystem::path& working_directory() const { return working_directory_; }
 
   void add_schema(const std::string& name);
   void add_server(Server server);
@@ -39,8 +42,6 @@ class Change : public Snapshot {
   void drop_types(const std::set<RelationName>& names, Dependents dependents);
   void drop_schema(std::string_view name, Dependents dependents);
   void drop_server(std::string_view name, Dependents dependents);
-  // All at once, so that they may depend on each other.
-  void drop_relations(const std::vector<RelationName>& names, Dependents dependents);
 
   // Grants go with their object when it is dropped, and a view that is replaced keeps its grants and its owner.
   void add_role(Role role);
@@ -48,23 +49,25 @@ class Change : public Snapshot {
   void drop_role(std::string_view name);
   void set_membership(const std::string& member, const std::string& role, bool is_member);
   void set_grant(const Grant& grant, bool is_granted);
-  void set_view_owner(const RelationName& name, const std::string& owner);
+  // A table's sequences go along.
+  void set_owner(const RelationName& name, const std::string& owner);
 
   // Adds it, or takes the place of the rule of that name.
   void set_rule(Rule rule);
   void drop_rule(const Rule& rule);
 
+  // Does here what `own` has done to `base`. Throws 40001 where that clashes with what has been done since.
+  void merge(const Contents& base, const Contents& own);
+
   // Call after the last edit.
   void settle_epoch(const Snapshot& before);
 
  private:
-  void erase_relation(const RelationName& name);
-  void erase_grants_on(const RelationName& object);
   void anchor_path(connectors::Options& options) const;
   void add_relation(Relation relation);
-  // The views that read one of `names`, directly or through other views, and are not among them.
-  [[nodiscard]] std::set<RelationName> readers_of(const std::set<RelationName>& names) const;
-  void drop_dependents(std::string_view owner, std::set<RelationName> names, Dependents dependents);
+  // The views that read it, directly or through other views.
+  [[nodiscard]] std::set<RelationName> readers_of(const RelationName& name) const;
+  void drop_members(std::string_view owner, std::set<RelationName> names, Dependents dependents);
 
   std::filesystem::path working_directory_;
 };

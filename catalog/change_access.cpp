@@ -1,7 +1,6 @@
 // The part of a Change that edits roles and grants.
-#include <random>
-
 #include "catalog/change.h"
+#include "core/random_id.h"
 
 namespace tenon::catalog {
 
@@ -9,8 +8,7 @@ void Change::add_role(Role role) {
   if (role.name == kEveryone || role.name.starts_with("pg_")) {
     throw Error(SqlState::kReservedName, "role name \"{}\" is reserved", role.name);
   }
-  std::random_device random;
-  role.id = std::uniform_int_distribution<int64_t>(1)(random);
+  role.id = random_id();
   if (!contents_.access.roles.emplace(role.name, role).second) {
     throw Error(SqlState::kDuplicateObject, "role \"{}\" already exists", role.name);
   }
@@ -25,10 +23,8 @@ void Change::drop_role(std::string_view name) {
                  "role \"{}\" cannot be dropped because some objects depend on it", dropped);
   };
   for (const auto& [owned, relation] : contents_.relations) {
-    if (relation->view() == nullptr || relation->view()->owner != dropped) continue;
-    throw refusal()
-        .detail("It owns the view {}.{}.", owned.schema, owned.name)
-        .hint("Drop the view, or use ALTER VIEW ... OWNER TO.");
+    if (relation->owner() != dropped) continue;
+    throw refusal().detail("It owns the {}.", describe(*relation)).hint("Drop it, or use ALTER ... OWNER TO.");
   }
   for (const auto& [object, grantee, privilege] : contents_.access.grants) {
     if (grantee != dropped) continue;
@@ -60,20 +56,20 @@ void Change::set_grant(const Grant& grant, bool is_granted) {
   is_granted ? void(contents_.access.grants.insert(grant)) : void(contents_.access.grants.erase(grant));
 }
 
-void Change::set_view_owner(const RelationName& name, const std::string& owner) {
-  const Relation* relation = find_relation(name.schema, name.name);
-  if (relation == nullptr || relation->view() == nullptr) {
-    throw Error(SqlState::kWrongObjectType, "\"{}\" is not a view", name.name);
+void Change::set_owner(const RelationName& name, const std::string& owner) {
+  const Relation* known = contents_.find(name);
+  if (known == nullptr || known->foreign() != nullptr)
+    throw Error(SqlState::kWrongObjectType, "\"{}\" is not a view, a table or a sequence", name.name);
+  Relation relation = *known;
+  const std::string& role = contents_.access.role(owner).name;
+  if (auto* view = std::get_if<View>(&relation.definition)) view->owner = role;
+  if (auto* sequence = std::get_if<Sequence>(&relation.definition)) sequence->owner = role;
+  if (auto* table = std::get_if<Table>(&relation.definition))
+    (table->materialization ? table->materialization->query.owner : table->owner) = role;
+  contents_.put(std::move(relation));
+  for (const RelationName& reader : contents_.index.readers_of(name)) {
+    if (contents_.find(reader)->sequence() != nullptr) set_owner(reader, owner);
   }
-  View view = *relation->view();
-  view.owner = contents_.access.role(owner).name;
-  contents_.put({relation->name, std::move(view)});
-}
-
-void Change::erase_grants_on(const RelationName& object) {
-  std::set<Grant>& grants = contents_.access.grants;
-  auto next = grants.lower_bound({object, "", Privilege::kSelect});
-  while (next != grants.end() && next->object == object) next = grants.erase(next);
 }
 
 }  // namespace tenon::catalog

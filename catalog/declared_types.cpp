@@ -6,6 +6,17 @@
 #include "wire/type_oid.h"
 
 namespace tenon::catalog {
+namespace {
+
+// `relation` may be const.
+auto declared_columns(auto& relation) {
+  using Columns = decltype(std::span(std::get<Table>(relation.definition).columns));
+  if (auto* table = std::get_if<Table>(&relation.definition)) return Columns(table->columns);
+  auto* foreign = std::get_if<ForeignTable>(&relation.definition);
+  return foreign != nullptr ? Columns(foreign->columns) : Columns();
+}
+
+}  // namespace
 
 const std::pair<const RelationName, Type>* Snapshot::find_type(std::string_view schema, std::string_view name) const {
   const std::string* spelled = contents_.types.empty() ? nullptr : find_schema(schema);
@@ -66,10 +77,9 @@ void Change::change_enum(const RelationName& name, Type type) {
   for (auto& [other_name, other] : contents_.types) other = with_current_enums(other);
   const auto relations = contents_.relations;
   for (const auto& [table_name, relation] : relations) {
-    if (relation->table() == nullptr) continue;
-    ForeignTable table = *relation->table();
-    for (Column& column : table.columns) column.type = with_current_enums(column.type);
-    if (table.columns != relation->table()->columns) contents_.put({table_name, std::move(table)});
+    Relation changed = *relation;
+    for (Column& column : declared_columns(changed)) column.type = with_current_enums(column.type);
+    if (changed != *relation) contents_.put(std::move(changed));
   }
 }
 
@@ -79,9 +89,8 @@ void Change::drop_types(const std::set<RelationName>& names, Dependents dependen
   for (const Type& type : dropped) {
     for (const auto& [name, other] : contents_.types) require_no_use(type, other, "type " + name.name, dependents);
     for (const auto& [name, relation] : contents_.relations) {
-      if (relation->table() == nullptr) continue;
-      for (const Column& column : relation->table()->columns)
-        require_no_use(type, column.type, "foreign table " + name.name, dependents);
+      for (const Column& column : declared_columns(*relation))
+        require_no_use(type, column.type, fmt::format("{} {}", relation->kind(), name.name), dependents);
     }
   }
 }

@@ -15,7 +15,7 @@ class RelationIndex {
   void add(const RelationName& name, std::span<const RelationName> reads);
   void remove(const RelationName& name, std::span<const RelationName> reads);
 
-  // The views that name it in their own text.
+  // The relations that name it in their own definition.
   [[nodiscard]] std::vector<RelationName> readers_of(const RelationName& name) const;
   // Every relation whose name differs from `name` in letter case at most is among these. Not all need exist.
   [[nodiscard]] std::vector<RelationName> spellings_of(const RelationName& name) const;

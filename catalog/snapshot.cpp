@@ -38,20 +38,6 @@ bool reads_more(const View& view, const View& before) {
   return std::ranges::any_of(view.reads, [&](const RelationName& read) { return !known.contains(read); });
 }
 
-void Contents::put(Relation relation) {
-  const auto shared = std::make_shared<const Relation>(std::move(relation));
-  erase(shared->name);
-  index.add(shared->name, reads_of(shared->view()));
-  relations.set(shared->name, shared);
-}
-
-void Contents::erase(const RelationName& name) {
-  const auto found = relations.find(name);
-  if (found == relations.end()) return;
-  index.remove(name, reads_of(found->second->view()));
-  relations.erase(name);
-}
-
 uint64_t Snapshot::new_epoch() {
   static std::atomic<uint64_t> last;
   return ++last;
@@ -96,7 +82,7 @@ const Server& Snapshot::server(std::string_view name) const {
 }
 
 connectors::TableDefinition Snapshot::definition_of(const Relation& relation) const {
-  const ForeignTable* table = relation.table();
+  const ForeignTable* table = relation.foreign();
   TENON_CHECK(table != nullptr);
   const Server& source = server(table->server);
   connectors::Options options = table->options;

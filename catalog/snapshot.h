@@ -13,6 +13,7 @@
 #include "catalog/relation_index.h"
 #include "catalog/rule.h"
 #include "catalog/shared_map.h"
+#include "catalog/table.h"
 #include "connectors/registry.h"
 
 namespace tenon::catalog {
@@ -35,70 +36,82 @@ struct ForeignTable {
   std::vector<Column> columns;  // empty means infer
   // What the option of that name would have said when the file was first read. Empty if it could not tell.
   std::string header_names;
-};
+  bool is_made_here = false;  // by CREATE TABLE, so DROP TABLE drops it on its server
 
-// A column that a place in a view's text stood for when the view was made.
-struct PinnedColumn {
-  std::string name;
-  std::string source;  // tells it from others of that name
+  bool operator==(const ForeignTable&) const = default;
 };
-// By the kind of place and its offset in the text. sql/bind/pins.h tells what they are for.
-using ColumnPins = std::map<std::string, std::vector<PinnedColumn>>;
-
-struct View {
-  std::string sql;
-  std::vector<std::string> column_names;
-  std::vector<RelationName> reads;       // as the catalog spells them
-  std::vector<std::string> search_path;  // for the names in `sql`
-  std::filesystem::path base_directory;  // for the paths in `sql`; absolute, and set by Change::add_view
-  std::string owner;                     // whose rights `sql` is read with; empty for those of the catalog's owner
-  ColumnPins pins;
-};
-
-// What `view` reads. Nothing if it is null.
-[[nodiscard]] inline std::span<const RelationName> reads_of(const View* view) {
-  return view != nullptr ? view->reads : std::span<const RelationName>();
-}
 
 // Whether `view` reads a relation that `before` does not. Only then can it close a circle by taking that one's place.
 [[nodiscard]] bool reads_more(const View& view, const View& before);
 
 struct Relation {
   RelationName name;
-  std::variant<ForeignTable, View> definition;
+  std::variant<ForeignTable, View, Table, Sequence> definition;
 
-  // One of the two is null.
-  [[nodiscard]] const ForeignTable* table() const { return std::get_if<ForeignTable>(&definition); }
+  // All but one are null.
+  [[nodiscard]] const ForeignTable* foreign() const { return std::get_if<ForeignTable>(&definition); }
   [[nodiscard]] const View* view() const { return std::get_if<View>(&definition); }
+  [[nodiscard]] const Table* table() const { return std::get_if<Table>(&definition); }
+  [[nodiscard]] const Sequence* sequence() const { return std::get_if<Sequence>(&definition); }
+
+  // That of a view, materialized or not; else null.
+  [[nodiscard]] const View* query() const;
+  // As messages name it: "materialized view".
+  [[nodiscard]] std::string_view kind() const;
+  // Empty for the catalog's owner.
+  [[nodiscard]] std::string_view owner() const;
+  // The relations that its definition names.
+  [[nodiscard]] std::vector<RelationName> reads() const;
+
+  bool operator==(const Relation&) const = default;
 };
 
+// A session keeps its temporary relations in one too.
 struct Contents {
-  // These two edit `relations`, and keep `index` up to date. The first takes the place of any relation of that name.
+  // These two edit `relations`, and keep all that goes by them up to date. The first takes the place of any relation of
+  // that name, and gives a new table no rows.
   void put(Relation relation);
   void erase(const RelationName& name);
+  void put(TableState state);
+  // Null where there is none.
+  [[nodiscard]] const Relation* find(const RelationName& name) const;
+  // A table that has an index of that name. An empty `schema` stands for any.
+  [[nodiscard]] const Relation* find_indexed(std::string_view schema, const std::string& index) const;
+  [[nodiscard]] const TableState& state_of(const Table& table) const { return *states.at(table.id); }
 
   std::set<std::string> schemas{std::string(kPublicSchema)};
   std::map<std::string, Server> servers{
       {std::string(kFilesServer), {std::string(kFilesServer), std::string(connectors::kFilesWrapper), {}}}};
   SharedMap<RelationName, std::shared_ptr<const Relation>> relations;
   RelationIndex index;
+  SharedMap<std::pair<std::string, RelationName>, std::monostate> index_names;  // each with its table
+  SharedMap<storage::TableId, std::shared_ptr<const TableState>> states;
   std::map<RelationName, Type> types;  // enums, composite types, and for a collation the type of a text under it
   Access access;
   std::map<std::pair<std::string, std::string>, Rule> rules;  // by scorecard and name
+  // These two are 0 in a file that has never had a table. The second is random, and changes with any definition.
+  uint64_t commit = 0;
+  int64_t definitions_version = 0;
+
+ private:
+  void unlist(const Relation& relation);
 };
 
 // Every lookup matches exactly, else ignoring case, and throws where several names then match.
 // What it returns lives as long as the Snapshot.
 class Snapshot {
  public:
-  Snapshot(Contents contents, std::filesystem::path directory)
-      : contents_(std::move(contents)), directory_(std::move(directory)) {}
+  Snapshot(Contents contents, std::filesystem::path directory, std::shared_ptr<const storage::Folder> folder = nullptr)
+      : contents_(std::move(contents)), directory_(std::move(directory)), folder_(std::move(folder)) {}
 
   [[nodiscard]] const Contents& contents() const { return contents_; }
   // What a relative `path` option here starts from: the catalog file's folder. Empty for a catalog in memory.
   [[nodiscard]] const std::filesystem::path& directory() const { return directory_; }
 
-  // Two Snapshots with the same epoch differ only in that one has more relations.
+  // Where the tables' files lie. Null for a catalog in memory.
+  [[nodiscard]] const std::shared_ptr<const storage::Folder>& folder() const { return folder_; }
+
+  // Two Snapshots with the same epoch differ only in their tables' rows, and in that one has more relations.
   [[nodiscard]] uint64_t epoch() const { return epoch_; }
 
   // Null where there is none.
@@ -130,6 +143,7 @@ class Snapshot {
 
   Contents contents_;
   std::filesystem::path directory_;
+  std::shared_ptr<const storage::Folder> folder_;
   uint64_t epoch_ = new_epoch();
 };
 

@@ -24,6 +24,11 @@ constexpr Registration kWrappers[] = {
 
 }  // namespace
 
+ChangeTarget Wrapper::to_change(std::shared_ptr<const Table> table, bool /*locks_rows*/) const {
+  const size_t columns = table->describe().columns.size();
+  return {std::move(table), columns};
+}
+
 uint64_t Wrapper::write(const TableDefinition& /*definition*/, const WriteRequest& /*request*/,
                         const Caller& /*caller*/) const {
   throw not_supported("writing to a table on a file").hint("Use COPY (query) TO 'file'.");

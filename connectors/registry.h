@@ -45,7 +45,11 @@ class Wrapper {
   // Checks the options too. For a file, the same Table comes back until that changes.
   [[nodiscard]] virtual std::shared_ptr<const Table> open(const TableDefinition& definition,
                                                           const Caller& caller) const = 0;
-  // Writes all the rows or none, and counts them. Throws 0A000 unless the source is a database.
+  // As Table::server_key.
+  [[nodiscard]] virtual std::string server_key(const TableDefinition& /*definition*/) const { return {}; }
+  // `table` is what open() gave. With `locks_rows`, no other writer changes a row unseen once it has been read.
+  [[nodiscard]] virtual ChangeTarget to_change(std::shared_ptr<const Table> table, bool locks_rows) const;
+  // Writes within the statement's transaction, and counts the rows. Throws 0A000 unless the source is a database.
   virtual uint64_t write(const TableDefinition& definition, const WriteRequest& request, const Caller& caller) const;
   // The columns of a table that it has opened whose type of number is Tenon's choice, and not the source's. They are
   // written as text, since that type could round what the source would keep.

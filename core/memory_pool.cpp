@@ -14,6 +14,8 @@ size_t part_for_caches(size_t limit) {
 
 constinit MemoryPool MemoryPool::process_{Level::kProcess, nullptr, size_t{1} << 32};
 
+constinit MemoryPool::Spare MemoryPool::spare_;
+
 std::shared_ptr<MemoryPool> MemoryPool::make(Level level, std::shared_ptr<MemoryPool> parent, size_t limit) {
   auto* pool = new MemoryPool(level, parent ? parent.get() : &process_, limit);
   // One byte keeps the parent from being deleted, and the pointer keeps it open.
@@ -27,10 +29,14 @@ size_t MemoryPool::cache_limit() const {
 
 int64_t MemoryPool::free_for_caches() const {
   const auto free = static_cast<int64_t>(part_for_caches(limit_)) - static_cast<int64_t>(used());
-  return parent_ != nullptr ? std::min(free, parent_->free_for_caches()) : free;
+  return parent_ != nullptr ? std::min(free, parent_->free_for_caches()) : free + static_cast<int64_t>(spare_.bytes);
 }
 
 const MemoryPool* MemoryPool::overdrawn() const {
+  if (parent_ == nullptr && spare_.bytes > 0) {
+    const size_t room = part_for_caches(limit_);
+    if (const size_t held = used() + withheld_; held > room) spare_.give_up.load()(held - room);
+  }
   if (used() + withheld_ > limit_ + kAllowance) return this;
   return parent_ != nullptr ? parent_->overdrawn() : nullptr;
 }

@@ -39,6 +39,13 @@ class MemoryPool {
   // Takes so much off the allowance, for memory that is resident though no pool counts it.
   void withhold(size_t bytes) { withheld_ = bytes; }
 
+  // Memory that is kept only in case it is useful. Caches count it as free, and it is given up as they take its place.
+  struct Spare {
+    std::atomic<size_t> bytes = 0;
+    std::atomic<void (*)(size_t wanted)> give_up = nullptr;
+  };
+  [[nodiscard]] static Spare& spare() { return spare_; }
+
   // The part of the tightest limit, of this pool and those above it, that caches which can spill may fill.
   [[nodiscard]] size_t cache_limit() const;
   // What caches may still take. It is negative once they should spill.
@@ -63,6 +70,8 @@ class MemoryPool {
   void add_here(int64_t bytes) noexcept;
 
   static MemoryPool process_;  // NOLINT(readability-identifier-naming)
+
+  static Spare spare_;  // NOLINT(readability-identifier-naming)
 
   Level level_;
   MemoryPool* parent_;

@@ -130,11 +130,16 @@ void require_iso_style(Settings& /*settings*/, Input input) {
   for (const std::string& word : input.names()) input.require(word == "iso" || word == "mdy");
 }
 
-std::string show_isolation(const Settings& /*settings*/) { return "read committed"; }
+std::string show_isolation(Isolation level) {
+  return level == Isolation::kRepeatableRead ? "repeatable read" : "read committed";
+}
 
-// As in PostgreSQL, the weaker level gives the stronger one.
-void require_read_committed(Settings& /*settings*/, Input input) {
-  input.require(input.is_one_of({"read committed", "read uncommitted"}));
+// As in PostgreSQL, the weakest level gives the next one.
+Isolation isolation_of(Input input) {
+  if (input.is_one_of({"serializable"}))
+    throw not_supported("the isolation level SERIALIZABLE").hint("Use REPEATABLE READ.");
+  input.require(input.is_one_of({"repeatable read", "read committed", "read uncommitted"}));
+  return input.is_one_of({"repeatable read"}) ? Isolation::kRepeatableRead : Isolation::kReadCommitted;
 }
 
 struct Entry {
@@ -180,9 +185,9 @@ constexpr Entry kEntries[] = {
     {{"DateStyle", "How dates are written.", false},
      [](const Settings&) { return std::string("ISO, MDY"); },
      require_iso_style},
-    {{"default_transaction_isolation", "Each statement sees what was committed before it.", false},
-     show_isolation,
-     require_read_committed},
+    {{"default_transaction_isolation", "Whether each statement, or each transaction, has one snapshot.", false},
+     [](const Settings& settings) { return show_isolation(settings.default_transaction_isolation); },
+     [](Settings& settings, Input input) { settings.default_transaction_isolation = isolation_of(input); }},
     {{"default_transaction_read_only", "On refuses statements that write or define.", false},
      [](const Settings& settings) { return show_flag(settings.default_transaction_read_only); },
      [](Settings& settings, Input input) { settings.default_transaction_read_only = input.flag(); }},
@@ -206,6 +211,9 @@ constexpr Entry kEntries[] = {
        return std::string(kJoinAlgorithms[static_cast<size_t>(settings.join_algorithm)]);
      },
      [](Settings& settings, Input input) { settings.join_algorithm = input.join_algorithm(); }},
+    {{"lock_timeout", "The longest a write waits for another transaction; 0 for no limit.", false},
+     [](const Settings& settings) { return format_quantity(settings.lock_timeout.count(), kTimeUnits); },
+     [](Settings& settings, Input input) { settings.lock_timeout = input.duration(); }},
     {{"max_buffer_rows", "The most rows in one cache file.", false},
      [](const Settings& settings) { return std::to_string(settings.max_buffer_rows); },
      [](Settings& settings, Input input) { settings.max_buffer_rows = input.integer(1, INT32_MAX); }},
@@ -264,9 +272,9 @@ constexpr Entry kEntries[] = {
     {{"tracing", "How much is logged: terse, normal or verbose.", false},
      [](const Settings& settings) { return std::string(kTracingLevels[static_cast<size_t>(settings.tracing)]); },
      [](Settings& settings, Input input) { settings.tracing = input.tracing(); }},
-    {{"transaction_isolation", "Each statement sees what was committed before it.", false},
-     show_isolation,
-     require_read_committed},
+    {{"transaction_isolation", "The same as default_transaction_isolation, until the transaction ends.", false},
+     [](const Settings& settings) { return show_isolation(settings.transaction_isolation); },
+     [](Settings& settings, Input input) { settings.transaction_isolation = isolation_of(input); }},
     {{"transaction_read_only", "The same as default_transaction_read_only, until the transaction ends.", false},
      [](const Settings& settings) { return show_flag(settings.transaction_read_only); },
      [](Settings& settings, Input input) { settings.transaction_read_only = input.flag(); }},

@@ -15,6 +15,8 @@ enum class JoinAlgorithm : uint8_t { kAuto, kHash, kMerge, kNestedLoop, kRange }
 
 enum class Engine : uint8_t { kLocal, kTrino, kAuto };
 
+enum class Isolation : uint8_t { kReadCommitted, kRepeatableRead };
+
 enum class Tracing : uint8_t { kTerse, kNormal, kVerbose };
 
 struct SettingInfo {
@@ -42,11 +44,14 @@ struct Settings {
   Engine engine = Engine::kLocal;
   size_t offload_rows = 100'000'000;
   std::chrono::milliseconds statement_timeout{0};
+  std::chrono::milliseconds lock_timeout{0};
   TimeZone timezone;
   std::vector<std::string> search_path{"public"};
   std::string application_name;
   bool default_transaction_read_only = false;
   bool transaction_read_only = false;
+  Isolation default_transaction_isolation = Isolation::kReadCommitted;
+  Isolation transaction_isolation = Isolation::kReadCommitted;
   bool shows_notices = true;  // client_min_messages
   // No setting: the size of the process's pool, where `threads` is only a session's share of it.
   std::optional<size_t> pool_threads;

@@ -30,6 +30,7 @@ class SqlState {
   X(kDivisionByZero, "22012")                \
   X(kInvalidFrameOffset, "22013")            \
   X(kInvalidArgumentForNtile, "22014")       \
+  X(kSequenceLimitExceeded, "2200H")         \
   X(kIntervalFieldOverflow, "22015")         \
   X(kInvalidArgumentForNthValue, "22016")    \
   X(kInvalidRegularExpression, "2201B")      \
@@ -55,9 +56,13 @@ class SqlState {
   X(kBadFileFormat, "22P04")                 \
   X(kUntranslatableCharacter, "22P05")       \
   X(kNotNullViolation, "23502")              \
+  X(kForeignKeyViolation, "23503")           \
   X(kUniqueViolation, "23505")               \
+  X(kCheckViolation, "23514")                \
+  X(kActiveTransaction, "25001")             \
   X(kReadOnlyTransaction, "25006")           \
   X(kNoActiveTransaction, "25P01")           \
+  X(kInFailedTransaction, "25P02")           \
   X(kInvalidStatementName, "26000")          \
   X(kInvalidAuthorization, "28000")          \
   X(kInvalidPassword, "28P01")               \
@@ -65,6 +70,8 @@ class SqlState {
   X(kInvalidCursorName, "34000")             \
   X(kInvalidSavepoint, "3B001")              \
   X(kInvalidSchemaName, "3F000")             \
+  X(kSerializationFailure, "40001")          \
+  X(kDeadlockDetected, "40P01")              \
   X(kInsufficientPrivilege, "42501")         \
   X(kSyntaxError, "42601")                   \
   X(kCollationMismatch, "42P21")             \
@@ -79,8 +86,10 @@ class SqlState {
   X(kGroupingError, "42803")                 \
   X(kDatatypeMismatch, "42804")              \
   X(kWrongObjectType, "42809")               \
+  X(kInvalidForeignKey, "42830")             \
   X(kCannotCoerce, "42846")                  \
   X(kUndefinedFunction, "42883")             \
+  X(kGeneratedAlways, "428C9")               \
   X(kReservedName, "42939")                  \
   X(kUndefinedTable, "42P01")                \
   X(kUndefinedParameter, "42P02")            \
@@ -104,6 +113,7 @@ class SqlState {
   X(kObjectNotInPrerequisiteState, "55000")  \
   X(kObjectInUse, "55006")                   \
   X(kCannotChangeSetting, "55P02")           \
+  X(kLockNotAvailable, "55P03")              \
   X(kQueryCanceled, "57014")                 \
   X(kAdminShutdown, "57P01")                 \
   X(kIoError, "58030")                       \

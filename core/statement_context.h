@@ -12,6 +12,10 @@
 
 namespace tenon {
 
+namespace connectors {
+class ServerSessions;
+}
+
 struct StatementContext : std::enable_shared_from_this<StatementContext> {
   StatementContext(std::shared_ptr<MemoryPool> pool, std::shared_ptr<Cancellation> stop, Settings given,
                    const void* owner)
@@ -21,6 +25,8 @@ struct StatementContext : std::enable_shared_from_this<StatementContext> {
   std::shared_ptr<Cancellation> cancellation;
   Settings settings;
   const void* user;  // the same for all statements of one user, who share their turns at workers and memory
+
+  std::shared_ptr<connectors::ServerSessions> servers;  // may be null
 
   // The calling thread's, which must have one.
   [[nodiscard]] static std::shared_ptr<const StatementContext> current();

@@ -76,25 +76,25 @@ std::shared_ptr<const connectors::Table> persistent_lookups(const SessionState& 
 }
 
 // False if there is no such cache.
-bool refresh(const fs::path& directory, const std::string& name, const SessionState& caller) {
+bool refresh(const fs::path& directory, const std::string& name, SessionState& session) {
   PersistentCache cache(directory, name);
   try {
     if (!cache.open()) return false;
   } catch (Error& error) {
     throw std::move(error).hint("The next query that uses it will rebuild it.");
   }
-  SessionState session = caller;
-  session.settings.set("timezone", cache.property("timezone"));
-  session.settings.case_sensitive_joins = true;
+  Settings settings = session.settings;
+  settings.set("timezone", cache.property("timezone"));
+  settings.case_sensitive_joins = true;
   OpenedTables opened(session, StatementContext::current()->cancellation);
   NameLookup names(session, opened);
-  const sql::BindOptions own = names.bind_options();
+  const sql::BindOptions own = names.bind_options({}, &settings);
   const fs::path base_directory = cache.property("working_directory");
   const Statement statement = parse(
       fmt::format("SELECT /*+ LOOKUP(d, persistent='{}', refresh=on) */ {}", name, cache.property("rebuild_query")));
   try {
     opened.with_fitting_types([&] {
-      sql::Command command = sql::bind(*statement, {names, session.settings, base_directory, own.context});
+      sql::Command command = sql::bind(*statement, {names, settings, base_directory, own.context});
       for (RunningQuery query(std::move(std::get<sql::Query>(command).plan), session); query.next();) {
       }
     });
@@ -147,7 +147,7 @@ void call_procedure(const sql::Call& call, SessionState& session) {
                 call.arguments.size())
         .hint(
             "The schema tenon has refresh_lookup, drop_lookup, cancel, end_session, create_rule, drop_rule, "
-            "run_scorecard and drop_scorecard.");
+            "run_scorecard, drop_scorecard, rebuild and execute.");
   }
   require_administrator(session, "use a persistent Lookup");
   session.has_left_mark = true;

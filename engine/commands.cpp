@@ -11,8 +11,12 @@
 #include "engine/roles.h"
 #include "engine/scorecards.h"
 #include "engine/session_settings.h"
-#include "engine/targets.h"
-#include "engine/transaction.h"
+#include "engine/tables/materialized_views.h"
+#include "engine/tables/sequences.h"
+#include "engine/tables/upkeep.h"
+#include "engine/transaction/commands.h"
+#include "engine/write/copy_to.h"
+#include "engine/write/steps.h"
 
 namespace tenon::engine {
 namespace {
@@ -31,8 +35,23 @@ void require_right_to_explain(const NameLookup& names) {
 
 void plan_preview(NameLookup& names, sql::Explain& request) {
   require_right_to_explain(names);
-  optimise(request.plan, names.session(), true);
-  keep_only_operator(request.plan, *request.preview);
+  optimise(request.query.plan, names.session(), true);
+  keep_only_operator(request.query.plan, *request.preview);
+}
+
+std::vector<std::string> explain_query(NameLookup& names, sql::Explain& request) {
+  Explanation explanation;
+  Writing writing{names, std::bind_front(&Explanation::add, &explanation), !request.analyze};
+  run_steps(writing, request.query);
+  if (request.query.plan.root) {
+    writing.run(std::move(request.query.plan), request.query.steps.empty() ? "" : "result",
+                [](const connectors::RowSource& rows) {
+                  while (rows()) {
+                  }
+                });
+  }
+  report_rejects(*writing.rejects, names.session());
+  return explanation.lines(request.format);
 }
 
 std::vector<Column> show_columns(const sql::Show& show) {
@@ -47,6 +66,10 @@ class Runner {
   explicit Runner(NameLookup& names) : names_(names), session_(names.session()) {}
 
   ResultPtr operator()(sql::Query& query) const {
+    // As in PostgreSQL, the first query takes the snapshot, whatever it reads.
+    if (session_.transaction.is_repeatable()) static_cast<void>(names_.catalog());
+    session_.transaction.note_work();
+    if (!query.steps.empty() || query.uses_sequences) return run_whole_query(names_, query);
     const RunningQuery::Options options{.is_peek = is_peek(query)};
     auto running = std::make_unique<RunningQuery>(std::move(query.plan), session_, options);
     running->settle_types();
@@ -57,21 +80,12 @@ class Runner {
     require_right_to_explain(names_);
     if (request.preview) {
       plan_preview(names_, request);
-      auto running = std::make_unique<RunningQuery>(std::move(request.plan), session_,
+      auto running = std::make_unique<RunningQuery>(std::move(request.query.plan), session_,
                                                     RunningQuery::Options{.is_optimised = true});
       running->settle_types();
       return running;
     }
-    std::vector<std::string> lines;
-    if (request.analyze) {
-      RunningQuery query(std::move(request.plan), session_, {.timed = true});
-      while (query.next()) {
-      }
-      lines = explain(query.plan(), &query.environment(), request.format);
-    } else {
-      optimise(request.plan, session_, true);
-      lines = explain(request.plan, nullptr, request.format);
-    }
+    const std::vector<std::string> lines = explain_query(names_, request);
     if (!request.file.empty()) {
       return writing([&] {
         write_report(session_, request.file, fmt::format("{}\n", fmt::join(lines, "\n")));
@@ -84,27 +98,17 @@ class Runner {
     return ended("EXPLAIN", explain_columns(), std::move(rows));
   }
 
-  ResultPtr operator()(sql::Write& write) const {
-    return writing([&] { return write_rows(write); });
-  }
+  ResultPtr operator()(sql::Copy& copy) const { return ended(copy_to(names_, copy)); }
+  ResultPtr operator()(sql::Truncate& request) const { return ended(truncate(names_, request)); }
+  ResultPtr operator()(sql::Vacuum& request) const { return ended(vacuum(names_, request)); }
 
-  ResultPtr operator()(sql::Copy& copy) const {
-    return writing([&] { return copy_to_file(names_, copy); });
-  }
-
-  ResultPtr operator()(sql::Truncate& truncate) const {
-    std::vector<Located> tables;
-    tables.reserve(truncate.tables.size());
-    for (const sql::QualifiedName& name : truncate.tables)
-      tables.push_back(names_.locate_session_table(name, "TRUNCATE of"));
-    return writing([&] {
-      for (const Located& table : tables) table.own->table->truncate();
-      return "TRUNCATE TABLE";
-    });
-  }
-
-  ResultPtr operator()(sql::CreateTable& create) const {
-    return writing([&] { return create_table(create); });
+  ResultPtr operator()(sql::Prepare& prepare) const {
+    constexpr size_t kMostPrepared = 10'000;
+    if (session_.prepared.size() == kMostPrepared)
+      throw Error(SqlState::kProgramLimitExceeded, "a session can keep at most {} prepared statements", kMostPrepared);
+    if (!session_.prepared.try_emplace(prepare.name, prepare).second)
+      throw Error(SqlState::kDuplicateStatement, "prepared statement \"{}\" already exists", prepare.name);
+    return ended("PREPARE");
   }
 
   ResultPtr operator()(sql::Drop& request) const {
@@ -119,7 +123,6 @@ class Runner {
   ResultPtr operator()(sql::Set& set) const {
     if (set.name.empty()) {
       reset_settings(session_);
-      session_.before_set_local.clear();
     } else {
       run_set(session_, set);
     }
@@ -127,7 +130,7 @@ class Runner {
   }
 
   ResultPtr operator()(sql::SetModes& set) const {
-    for (const sql::Set& mode : set.modes) apply_setting(session_, mode.name, *mode.value);
+    for (const sql::Set& mode : set.modes) run_set(session_, mode);
     return ended("SET");
   }
 
@@ -149,34 +152,37 @@ class Runner {
   ResultPtr operator()(sql::Call& call) const {
     if (is_scorecard_procedure(call)) {
       require_writable(session_);
-      ResultPtr result = call_scorecard_procedure(names_, call);
-      note_write(session_);
-      return result;
+      return call_scorecard_procedure(names_, call);
     }
     if (!call.named_arguments.empty())
       throw not_supported(fmt::format("a named argument of {}", call.name.to_string()));
-    if (!call_activity_procedure(names_, call)) call_procedure(call, session_);
+    if (!call_activity_procedure(names_, call) && !call_server_procedure(names_, call) && !call_rebuild(names_, call))
+      call_procedure(call, session_);
     return ended("CALL");
   }
 
   ResultPtr operator()(sql::Transaction& command) const { return ended(run_transaction_command(session_, command)); }
 
   ResultPtr operator()(sql::Discard& what) const {
-    if (what == sql::Discard::kAll) {
+    const bool is_all = what == sql::Discard::kAll;
+    if (is_all) {
+      require_no_block(session_, "DISCARD ALL");
       session_.cursors.clear();
       session_.deallocate("");
-      session_.relations.clear();
+      session_.prepared.clear();
       reset_settings(session_);
-    } else if (what == sql::Discard::kTemp) {
-      discard_temporary_relations(names_);
     }
-    // Tenon keeps no plans and has no sequences.
+    if (is_all || what == sql::Discard::kTemp) session_.transaction.drop_temporary();
+    if (is_all || what == sql::Discard::kSequences) session_.sequences->forget_values();
+    // Tenon keeps no plans.
     constexpr std::array<std::string_view, 4> kNames{"ALL", "PLANS", "SEQUENCES", "TEMP"};
     return ended(fmt::format("DISCARD {}", kNames[static_cast<size_t>(what)]));
   }
 
   ResultPtr operator()(sql::Deallocate& request) const {
-    if (session_.deallocate(request.name)) return ended(request.name.empty() ? "DEALLOCATE ALL" : "DEALLOCATE");
+    if (request.name.empty()) session_.prepared.clear();
+    if (session_.prepared.erase(request.name) > 0 || session_.deallocate(request.name))
+      return ended(request.name.empty() ? "DEALLOCATE ALL" : "DEALLOCATE");
     throw Error(SqlState::kInvalidStatementName, "prepared statement \"{}\" does not exist", request.name);
   }
 
@@ -204,26 +210,7 @@ class Runner {
   template <typename Write>
   [[nodiscard]] ResultPtr writing(Write write) const {
     require_writable(session_);
-    std::string tag = write();
-    note_write(session_);
-    return ended(std::move(tag));
-  }
-
-  [[nodiscard]] std::string write_rows(sql::Write& write) const {
-    if (write.foreign) return insert_into_foreign_table(names_, write);
-    connectors::SessionTable& table = *session_.relations.at(write.table).table;
-    RunningQuery query(std::move(write.plan), session_);
-    const auto rows = [&] { return query.next(); };
-    if (write.kind == sql::Write::Kind::kInsert) return fmt::format("INSERT 0 {}", table.insert(rows));
-    if (write.kind == sql::Write::Kind::kUpdate) return fmt::format("UPDATE {}", table.update(rows));
-    return fmt::format("DELETE {}", table.remove(rows));
-  }
-
-  [[nodiscard]] std::string create_table(sql::CreateTable& create) const {
-    if (std::optional<std::string> tag = create_on_server(names_, create)) return *std::move(tag);
-    if (!create.rows) return define(names_, create, nullptr);
-    RunningQuery query(std::move(*create.rows), session_);
-    return define(names_, create, [&] { return query.next(); });
+    return ended(write());
   }
 
   NameLookup& names_;
@@ -233,7 +220,8 @@ class Runner {
 }  // namespace
 
 std::optional<std::vector<Column>> result_columns(NameLookup& names, sql::Command& command) {
-  if (const auto* query = std::get_if<sql::Query>(&command)) return query->plan.result_columns();
+  if (const auto* query = std::get_if<sql::Query>(&command))
+    return query->plan.root ? std::optional(query->plan.result_columns()) : std::nullopt;
   if (const auto* show = std::get_if<sql::Show>(&command)) return show_columns(*show);
   if (const auto* fetch = std::get_if<sql::Fetch>(&command); fetch != nullptr && !fetch->only_moves) {
     return cursor_named(names.session(), fetch->cursor)->columns();
@@ -245,7 +233,7 @@ std::optional<std::vector<Column>> result_columns(NameLookup& names, sql::Comman
   // A parameter's value could change the plan, and with it the operator.
   if (request->has_parameters) throw not_supported("describing a preview of a query that has parameters");
   plan_preview(names, *request);
-  return request->plan.result_columns();
+  return request->query.plan.result_columns();
 }
 
 ResultPtr run_command(NameLookup& names, sql::Command& command) {

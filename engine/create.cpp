@@ -17,39 +17,17 @@ bool is_free(NameLookup& names, bool taken, const std::string& name, bool if_not
   return !taken;
 }
 
-connectors::SessionIndex make_index(const sql::UniqueKey& key, const std::string& table,
-                                    const std::vector<Column>& columns) {
-  connectors::SessionIndex index{.name = table, .primary = key.primary};
-  for (const std::string& name : key.columns) {
-    const std::vector<size_t> found = sql::matching(columns, name);
-    if (found.size() != 1) {
-      throw sql::with_nearest(Error(SqlState::kUndefinedColumn, "column \"{}\" named in key does not exist", name),
-                              name, columns);
-    }
-    expression::require_comparable(columns[found[0]].type);
-    index.columns.push_back(found[0]);
-    if (!key.primary) index.name += "_" + name;
-  }
-  return index;
-}
-
 // Whether `view` reads `target`, directly or through the session's views.
-bool reads(const SessionState& session, const catalog::View& view, const RelationName& target) {
+bool reads(const catalog::Contents& temporary, const catalog::View& view, const RelationName& target) {
   std::set<RelationName> seen(view.reads.begin(), view.reads.end());
   for (std::vector<RelationName> pending = view.reads; !pending.empty();) {
-    const auto own = session.relations.find(pending.back());
+    const catalog::Relation* own = temporary.find(pending.back());
     pending.pop_back();
-    if (own == session.relations.end() || !own->second.view) continue;
-    std::ranges::copy_if(own->second.view->reads, std::back_inserter(pending),
+    if (own == nullptr || own->view() == nullptr) continue;
+    std::ranges::copy_if(own->view()->reads, std::back_inserter(pending),
                          [&](const RelationName& name) { return seen.insert(name).second; });
   }
   return seen.contains(target);
-}
-
-std::vector<RelationName> readers_of(NameLookup& names, const RelationName& read) {
-  std::vector<RelationName> readers = names.session().relations.index().readers_of(read);
-  std::ranges::move(names.catalog().contents().index.readers_of(read), std::back_inserter(readers));
-  return readers;
 }
 
 // The shape of a view is known only with those of all that it reads, so the search ends at any that is not known.
@@ -57,17 +35,17 @@ void forget_shapes(NameLookup& names, const RelationName& view) {
   for (std::vector<RelationName> pending{view}; !pending.empty();) {
     const RelationName name = std::move(pending.back());
     pending.pop_back();
-    if (names.session().view_shapes.by_name.erase(name) > 0)
-      std::ranges::move(readers_of(names, name), std::back_inserter(pending));
+    if (names.session().view_shapes.by_name.erase(name) == 0) continue;
+    for (const Located& reader : names.readers_of(name)) pending.push_back(reader.name);
   }
 }
 
 // As in PostgreSQL, a view that others read keeps its columns, and may only gain more after them.
 void check_replacement(NameLookup& names, const RelationName& name, const std::vector<Column>& columns) {
-  if (!names.is_taken(name) || readers_of(names, name).empty()) return;
+  if (!names.exactly(name) || names.readers_of(name).empty()) return;
   const Located old = names.locate({name.schema, name.name}, {});
   if (old.view() == nullptr) return;
-  if (old.stored != nullptr) names.rights().require_owner(*old.stored);
+  if (!old.is_temporary) names.rights().require_owner(*old.relation);
   std::vector<Column> kept;
   try {
     kept = sql::describe_view(names.find({name.schema, name.name}, {}), names.bind_options());
@@ -167,7 +145,7 @@ std::string define(NameLookup& names, const sql::ImportSchema& import) {
     for (size_t i = 0; i < tables.size(); ++i) {
       const RelationName name{schema, tables[i].name};
       if (listed[i] == import.only_listed &&
-          is_free(names, names.session().relations.contains(name), name.name, false)) {
+          is_free(names, names.temporary().find(name) != nullptr, name.name, false)) {
         change.add_table(name, {server.name, tables[i].options});
       }
     }
@@ -180,78 +158,67 @@ std::string define(NameLookup& names, const sql::CreateView& create) {
   const RelationName name = names.place_for(create.name, create.temporary);
   catalog::View view = create.view;
   std::erase_if(view.reads, [](const RelationName& read) { return is_system_schema(read.schema); });
-  const auto own = session.relations.find(name);
-  const bool replaces_own = create.replace && own != session.relations.end() && own->second.view;
+  const catalog::Relation* own = names.temporary().find(name);
+  const bool replaces_own = create.replace && own != nullptr && own->view() != nullptr;
   const bool of_session =
       replaces_own || name.schema == kTempSchema ||
-      std::any_of(view.reads.begin(), view.reads.end(), [&](auto& read) { return session.relations.contains(read); });
+      std::ranges::any_of(view.reads, [&](auto& read) { return names.temporary().find(read) != nullptr; });
   if (create.replace) check_replacement(names, name, create.columns);
   // What is known of a dropped view of this name no longer holds, nor what is of the readers of one that is replaced.
   forget_shapes(names, name);
   if (!of_session) {
-    is_free(names, own != session.relations.end(), name.name, false);
+    is_free(names, own != nullptr || (!names.exactly(name) && names.is_taken(name)), name.name, false);
     names.rights().require(name.schema, catalog::Privilege::kCreate);
     if (session.login.role_id) view.owner = session.login.user;
     uint64_t& shapes_epoch = session.view_shapes.epoch;
     const uint64_t epoch_read = names.catalog().epoch();
     bool is_only_change = false;
-    const auto changed = names.change_catalog([&](Change& change) {
+    names.change_catalog([&](Change& change) {
       is_only_change = change.epoch() == shapes_epoch && change.epoch() == epoch_read;
       const auto old = change.contents().relations.find(name);
       if (create.replace && old != change.contents().relations.end()) names.rights().require_owner(*old->second);
       change.add_view(name, view, create.replace);
     });
-    if (is_only_change) shapes_epoch = changed->epoch();
+    if (is_only_change) shapes_epoch = names.catalog().epoch();
     return "CREATE VIEW";
   }
   is_free(names, !replaces_own && names.is_taken(name), name.name, false);
-  if (replaces_own && reads_more(view, *own->second.view) && reads(session, view, name))
+  if (replaces_own && reads_more(view, *own->view()) && reads(names.temporary(), view, name))
     throw Error(SqlState::kInvalidObjectDefinition, "view \"{}\" would read itself", name.name);
   view.base_directory = session.working_directory;
-  session.relations.put(name, {nullptr, std::move(view)});
+  names.change(true, [&](catalog::Contents& contents) { contents.put({name, view}); });
   if (name.schema != kTempSchema)
     session.notices.push_back(fmt::format("view \"{}\" lasts only as long as this session", name.name));
   return "CREATE VIEW";
 }
 
-std::string define(NameLookup& names, const sql::CreateTable& create, const connectors::RowSource& rows) {
-  SessionState& session = names.session();
-  const RelationName name = names.place_for(create.name, create.temporary);
-  if (!is_free(names, names.is_taken(name), name.name, create.if_not_exists)) return "CREATE TABLE";
-  const auto table = std::make_shared<connectors::SessionTable>(name.name, create.columns, create.defaults);
-  table->use_settings(session.settings, session.working_directory);
-  for (const sql::UniqueKey& key : create.keys) {
-    connectors::SessionIndex index = make_index(key, name.name, create.columns);
-    index.name = key.name.empty() ? index.name + (key.primary ? "_pkey" : "_key") : key.name;
-    index.unique = index.is_constraint = true;
-    table->add_index(std::move(index));
+std::optional<Located> place_new_relation(NameLookup& names, const sql::QualifiedName& written, bool temporary,
+                                          bool may_skip) {
+  const RelationName name = names.place_for(written, temporary);
+  if (name.schema != kTempSchema && !names.rights().has(name.schema, catalog::Privilege::kCreate)) {
+    throw Error(SqlState::kInsufficientPrivilege, "permission denied for schema {}", name.schema)
+        .hint("Anyone may make a TEMP table, which goes with the session.");
   }
-  const size_t count = rows ? table->insert(rows) : 0;
-  session.relations.put(name, {table});
-  if (name.schema != kTempSchema && !session.told_of_session_tables) {
-    session.told_of_session_tables = true;
-    session.notices.push_back(
-        fmt::format("table \"{}\" lasts only as long as this session: Tenon stores no table data", name.name));
-  }
-  return rows ? fmt::format("SELECT {}", count) : "CREATE TABLE";
+  if (!is_free(names, names.is_taken(name), name.name, may_skip)) return std::nullopt;
+  if (names.catalog().contents().types.contains(name))
+    throw Error(SqlState::kDuplicateObject, "type \"{}\" already exists", name.name);
+  return Located{name, nullptr, name.schema == kTempSchema};
 }
 
-std::string define(NameLookup& names, const sql::CreateIndex& create) {
-  const Located table = names.locate_session_table(create.table, "an index on");
-  connectors::SessionIndex index = make_index(create.key, table.name.name, table.own->table->columns());
-  SessionRelations& relations = names.session().relations;
-  const auto is_taken = [&](const std::string& name) {
-    return relations.find_indexed(table.name.schema, name) != relations.end() ||
-           names.is_taken({table.name.schema, name});
-  };
-  const std::string stem = index.name + "_idx";
-  index.name = create.key.name.empty() ? stem : create.key.name;
-  for (int suffix = 1; create.key.name.empty() && is_taken(index.name); ++suffix)
-    index.name = stem + std::to_string(suffix);
-  index.unique = create.unique;
-  if (is_free(names, is_taken(index.name), index.name, create.if_not_exists))
-    relations.add_index(table.name, std::move(index));
-  return "CREATE INDEX";
+std::string owner_of_new(NameLookup& names, bool is_temporary) {
+  const Login& login = names.session().login;
+  return login.role_id && !is_temporary ? login.user : "";
+}
+
+std::optional<Located> locate_to_alter(NameLookup& names, const sql::QualifiedName& name, bool may_skip) {
+  SessionState& session = names.session();
+  if (may_skip && !names.try_locate(name, session.settings.search_path)) {
+    session.notices.push_back(fmt::format("relation \"{}\" does not exist, skipping", name.to_string()));
+    return std::nullopt;
+  }
+  const Located found = names.locate(name, session.settings.search_path);
+  if (!found.is_temporary) names.rights().require_owner(*found.relation);
+  return found;
 }
 
 }  // namespace tenon::engine

@@ -35,7 +35,9 @@ class FetchedRows final : public Result {
 }  // namespace
 
 Cursor::Cursor(NameLookup& names, sql::DeclareCursor& declare)
-    : is_held_(declare.with_hold), cancellation_(StatementContext::current()->cancellation) {
+    : number_(names.session().transaction.new_cursor_number()),
+      is_held_(declare.with_hold),
+      cancellation_(StatementContext::current()->cancellation) {
   auto running = std::make_unique<RunningQuery>(std::move(declare.plan), names.session());
   running->settle_types();
   rows_ = std::move(running);

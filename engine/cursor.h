@@ -10,6 +10,7 @@ class Cursor {
  public:
   Cursor(NameLookup& names, sql::DeclareCursor& declare);
 
+  [[nodiscard]] uint64_t number() const { return number_; }
   [[nodiscard]] bool is_held() const { return is_held_; }
   [[nodiscard]] const std::shared_ptr<Cancellation>& cancellation() const { return cancellation_; }
   [[nodiscard]] const std::optional<std::vector<Column>>& columns() const { return rows_->columns(); }
@@ -17,6 +18,7 @@ class Cursor {
   [[nodiscard]] std::optional<Batch> next(uint64_t most_rows);
 
  private:
+  uint64_t number_;
   bool is_held_;
   std::shared_ptr<Cancellation> cancellation_;
   std::unique_ptr<Result> rows_;

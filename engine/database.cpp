@@ -43,6 +43,16 @@ void Database::copy_process_settings(Settings& settings) {
   settings.max_cache_disk = process_.max_cache_disk;
 }
 
+void Database::remove_leftovers() {
+  constexpr std::chrono::minutes kInterval{10};
+  const auto now = std::chrono::steady_clock::now();
+  std::unique_lock lock(mutex_);
+  if (last_removal_ && now < *last_removal_ + kInterval) return;
+  last_removal_ = now;
+  lock.unlock();
+  catalog_.remove_old_files(true);
+}
+
 std::shared_ptr<MemoryPool> Database::memory_of(const Login& login) {
   const std::scoped_lock lock(mutex_);
   std::shared_ptr<MemoryPool>& pool = pools_[login.role_id];

@@ -27,6 +27,9 @@ class Database {
   void set_process_settings(const Settings& settings);
   void copy_process_settings(Settings& settings);
 
+  // Removes the files that killed writers of its tables have left. Only one call in a while does anything.
+  void remove_leftovers();
+
   // Where all that a login's sessions hold is counted. A role may not fill the process's memory.
   [[nodiscard]] std::shared_ptr<MemoryPool> memory_of(const Login& login);
 
@@ -38,6 +41,7 @@ class Database {
   RecentTables recent_tables_;
   std::mutex mutex_;
   Settings process_;
+  std::optional<std::chrono::steady_clock::time_point> last_removal_;
   std::map<std::optional<int64_t>, std::shared_ptr<MemoryPool>> pools_;  // by role
 };
 

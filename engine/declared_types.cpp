@@ -45,14 +45,6 @@ std::optional<Type> NameLookup::find_type(const sql::QualifiedName& name, const 
   return found != nullptr ? std::optional(found->second) : std::nullopt;
 }
 
-connectors::SessionTable& NameLookup::with_current_enums(connectors::SessionTable& table) {
-  if (std::ranges::all_of(table.columns(), [](const Column& column) { return column.type.is_basic(); })) return table;
-  std::vector<Column> columns = table.columns();
-  for (Column& column : columns) column.type = catalog().with_current_enums(column.type);
-  if (columns != table.columns()) table.retype(std::move(columns));
-  return table;
-}
-
 std::string define(NameLookup& names, const sql::CreateType& create) {
   names.rights().require_administrator("define a type");
   const catalog::RelationName name = names.place_for(create.name, false);
@@ -99,9 +91,9 @@ void drop_types(NameLookup& names, const sql::Drop& request) {
         continue;
       }
       dropped.insert(found->first);
-      for (const auto& [table, relation] : session.relations) {
-        if (!relation.table) continue;
-        for (const Column& column : relation.table->columns())
+      for (const auto& [table, relation] : names.temporary().relations) {
+        if (relation->table() == nullptr) continue;
+        for (const Column& column : relation->table()->columns)
           catalog::require_no_use(found->second, column.type, "table " + table.name, request.dependents);
       }
     }

@@ -16,12 +16,21 @@ std::string define(NameLookup& names, const sql::AlterEnum& alter);
 inline std::string define(NameLookup& /*names*/, const sql::CreateExtension& /*create*/) { return "CREATE EXTENSION"; }
 // In the catalog, or in the session if it is temporary or reads what lives there.
 std::string define(NameLookup& names, const sql::CreateView& create);
-// In the session. `rows` is null without AS.
-std::string define(NameLookup& names, const sql::CreateTable& create, const connectors::RowSource& rows);
-std::string define(NameLookup& names, const sql::CreateIndex& create);
+// In the catalog, in the session or on a server.
+std::string define(NameLookup& names, sql::CreateTable& create);
+std::string define(NameLookup& names, const sql::AlterTable& alter);
+
+// Where a new one goes, once the user's right to that is checked. Nothing if its name is taken and it `may_skip`.
+[[nodiscard]] std::optional<Located> place_new_relation(NameLookup& names, const sql::QualifiedName& name,
+                                                        bool temporary, bool may_skip);
+[[nodiscard]] std::string owner_of_new(NameLookup& names, bool is_temporary);
+// Throws 42501 unless the user owns it. Nothing if it is missing and it `may_skip`.
+[[nodiscard]] std::optional<Located> locate_to_alter(NameLookup& names, const sql::QualifiedName& name, bool may_skip);
 
 std::string drop(NameLookup& names, const sql::Drop& request);
 void drop_types(NameLookup& names, const sql::Drop& request);
-void discard_temporary_relations(NameLookup& names);
+// With what goes with them, in the session too. It checks no rights.
+void drop_relations(NameLookup& names, const std::vector<Located>& relations, catalog::Dependents dependents,
+                    bool goes_with_server = false);
 
 }  // namespace tenon::engine

@@ -4,7 +4,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "connectors/session/memory_table.h"
+#include "connectors/memory_table.h"
+#include "engine/results.h"
 #include "engine/session_settings.h"
 #include "plan/tree.h"
 
@@ -18,14 +19,11 @@ std::mutex open_scans_mutex;
 std::map<int64_t, size_t> open_scans_by_role;
 
 size_t count_source_scans(const plan::Plan& plan) {
-  size_t count = 0;
-  const auto visit = [&](const plan::Node& node) {
-    const auto* scan = node.as<plan::Scan>();
-    if (scan != nullptr && dynamic_cast<const connectors::MemoryTable*>(scan->table.get()) == nullptr) ++count;
-  };
-  plan::for_each_node(*plan.root, visit);
-  for (const auto& shared : plan::shared_plans(*plan.root)) plan::for_each_node(*shared->plan, visit);
-  return count;
+  return std::ranges::count_if(scans_of(*plan.root), [](const plan::Node* node) {
+    const connectors::Table* table = node->as<plan::Scan>()->table.get();
+    const auto* stored = dynamic_cast<const storage::StoredTable*>(table);
+    return stored != nullptr ? stored->has_files() : dynamic_cast<const connectors::MemoryTable*>(table) == nullptr;
+  });
 }
 
 // A new descriptor is the lowest that is free, so at least as many are in use.

@@ -1,7 +1,6 @@
-#include <utility>
-
 #include "core/names.h"
 #include "engine/definitions.h"
+#include "engine/write/steps.h"
 
 namespace tenon::engine {
 namespace {
@@ -12,8 +11,9 @@ using catalog::RelationName;
 using Kind = sql::Drop::Kind;
 
 // In the order of Kind.
-constexpr std::array<std::string_view, 8> kKindNames{"TABLE",  "FOREIGN TABLE", "VIEW", "INDEX",
-                                                     "SCHEMA", "SERVER",        "TYPE", "COLLATION"};
+constexpr std::array<std::string_view, 10> kKindNames{"TABLE",    "FOREIGN TABLE", "VIEW",   "MATERIALIZED VIEW",
+                                                      "SEQUENCE", "INDEX",         "SCHEMA", "SERVER",
+                                                      "TYPE",     "COLLATION"};
 
 std::string_view name_of(Kind kind) { return kKindNames[static_cast<size_t>(kind)]; }
 
@@ -22,142 +22,124 @@ void note_missing(NameLookup& names, const sql::Drop& request, const sql::Qualif
       fmt::format("{} \"{}\" does not exist, skipping", ascii_lower(name_of(request.kind)), name.to_string()));
 }
 
-Error still_needed(const RelationName& dependent) {
-  return Error(SqlState::kDependentObjectsStillExist, "cannot drop it because \"{}\" depends on it", dependent.name)
-      .hint("Use DROP … CASCADE to drop the dependent objects too.");
-}
-
-// Adds to `dropped` the session's views that read one of them or of `stored`, directly or not.
-void add_readers(const SessionState& session, std::vector<RelationName> stored, std::set<RelationName>& dropped,
-                 Dependents dependents) {
-  std::vector<RelationName> pending = std::move(stored);
-  for (pending.insert(pending.end(), dropped.begin(), dropped.end()); !pending.empty();) {
-    const std::vector<RelationName> readers = session.relations.index().readers_of(pending.back());
-    pending.pop_back();
-    for (const RelationName& reader : readers) {
-      if (!dropped.insert(reader).second) continue;
-      if (dependents == Dependents::kRestrict) throw still_needed(reader);
-      pending.push_back(reader);
-    }
+// Drops `own` from the session, with what there depends on them, or on what has gone from the catalog since `before`.
+void drop_from_session(NameLookup& names, const catalog::Contents& before, std::set<RelationName> own,
+                       Dependents dependents, const std::string& dropped) {
+  const catalog::Contents& temporary = names.temporary();
+  const catalog::Contents& after = names.catalog().contents();
+  before.relations.for_each_differing(after.relations, [&](const auto& relation) {
+    const bool is_gone = after.find(relation->name) == nullptr && temporary.find(relation->name) == nullptr;
+    if (is_gone && !temporary.index.readers_of(relation->name).empty()) own.insert(relation->name);
+  });
+  for (auto at = temporary.relations.begin(); before.schemas != after.schemas && at != temporary.relations.end();
+       ++at) {
+    if (at->first.schema == kTempSchema || after.schemas.contains(at->first.schema)) continue;
+    if (dependents == Dependents::kRestrict) throw catalog::still_needed(dropped, describe(*at->second));
+    own.insert(at->first);
   }
-}
-
-// The session's relations in schemas that are gone.
-std::set<RelationName> without_schema(const SessionState& session, const catalog::Contents& remaining,
-                                      Dependents dependents) {
-  std::set<RelationName> names;
-  for (const auto& [name, relation] : session.relations) {
-    if (name.schema == kTempSchema || remaining.schemas.contains(name.schema)) continue;
-    if (dependents == Dependents::kRestrict) throw still_needed(name);
-    names.insert(name);
-  }
-  return names;
+  if (!own.empty())
+    names.change(true,
+                 [&](catalog::Contents& contents) { catalog::drop_relations(contents, own, dependents, dropped); });
 }
 
 void drop_indexes(NameLookup& names, const sql::Drop& request) {
-  SessionRelations& relations = names.session().relations;
-  std::vector<std::pair<RelationName, std::string>> found;
+  std::vector<std::string> path = names.session().settings.search_path;
+  path.emplace(path.begin(), kTempSchema);
   for (const sql::QualifiedName& name : request.names) {
-    const auto table = relations.find_indexed(name.schema, name.name);
-    if (table == relations.end()) {
-      if (!request.if_exists) throw Error(SqlState::kUndefinedObject, "index \"{}\" does not exist", name.to_string());
+    const catalog::Relation* table = nullptr;
+    for (const std::string& schema : name.schema.empty() ? path : std::vector{name.schema}) {
+      if (table == nullptr) table = names.temporary().find_indexed(schema, name.name);
+      if (table == nullptr) table = names.catalog().contents().find_indexed(schema, name.name);
+    }
+    if (table == nullptr && !request.if_exists)
+      throw Error(SqlState::kUndefinedObject, "index \"{}\" does not exist", name.to_string());
+    if (table == nullptr) {
       note_missing(names, request, name);
       continue;
     }
-    for (const connectors::SessionIndex& index : table->second.table->indexes()) {
-      if (index.name != name.name || !index.is_constraint) continue;
-      throw Error(SqlState::kDependentObjectsStillExist, "cannot drop index {}: a constraint of table {} needs it",
-                  index.name, table->first.name);
-    }
-    found.emplace_back(table->first, name.name);
+    define(names, sql::AlterTable{{table->name.schema, table->name.name},
+                                  {sql::DropConstraint{name.name, false, request.dependents, true}},
+                                  "CREATE INDEX"});
   }
-  for (const auto& [table, index] : found) relations.drop_index(table, index);
 }
 
-void sort_relations(NameLookup& names, const sql::Drop& request, std::set<RelationName>& own,
-                    std::vector<RelationName>& stored) {
+void drop_named_relations(NameLookup& names, const sql::Drop& request) {
   const std::vector<std::string>& path = names.session().settings.search_path;
+  std::vector<Located> relations;
+  std::vector<Located> on_servers;
   for (const sql::QualifiedName& name : request.names) {
     if (request.if_exists && !names.try_locate(name, path)) {
       note_missing(names, request, name);
       continue;
     }
     const Located found = names.locate(name, path);
-    const Kind kind =
-        found.view() != nullptr ? Kind::kView : (found.own != nullptr ? Kind::kTable : Kind::kForeignTable);
-    if (kind != request.kind) {
+    const catalog::ForeignTable* foreign = found.relation->foreign();
+    const bool is_on_server = request.kind == Kind::kTable && foreign != nullptr && foreign->is_made_here;
+    if (!is_on_server && !equal_ignoring_case(found.relation->kind(), name_of(request.kind))) {
+      const auto* kind = std::ranges::find_if(
+          kKindNames, [&](std::string_view each) { return equal_ignoring_case(each, found.relation->kind()); });
       throw Error(SqlState::kWrongObjectType, "\"{}\" is not a {}", found.name.name, ascii_lower(name_of(request.kind)))
-          .hint("Use DROP {}.", name_of(kind));
+          .hint("Use DROP {}.", *kind);
     }
-    if (found.own != nullptr) {
-      own.insert(found.name);
-    } else {
-      names.rights().require_owner(*found.stored);
-      stored.push_back(found.name);
-    }
+    if (!found.is_temporary) names.rights().require_owner(*found.relation);
+    if (is_on_server)
+      names.session().transaction.write_to_server(server_of(names, *on_servers.emplace_back(found).relation));
+    relations.push_back(found);
   }
+  const bool are_all_on_servers =
+      std::ranges::count(relations, false, &Located::is_temporary) == std::ssize(on_servers);
+  if (!on_servers.empty() && !are_all_on_servers) names.session().transaction.write_to_store();
+  drop_relations(names, relations, request.dependents, !on_servers.empty());
+  Writing writing{names};
+  for (const Located& table : on_servers) ask_server(writing, *table.relation, {connectors::WriteKind::kDrop});
 }
 
-void drop_containers(NameLookup& names, const sql::Drop& request, Change& change) {
+void drop_containers(NameLookup& names, const sql::Drop& request) {
+  names.rights().require_administrator("drop a schema or a server");
   const bool schemas = request.kind == Kind::kSchema;
-  for (const sql::QualifiedName& name : request.names) {
-    if (request.if_exists &&
-        (schemas ? change.find_schema(name.name) == nullptr : change.find_server(name.name) == nullptr)) {
-      note_missing(names, request, name);
-    } else if (schemas) {
-      change.drop_schema(name.name, request.dependents);
-    } else {
-      change.drop_server(name.name, request.dependents);
+  const catalog::Contents& before = names.catalog().contents();
+  names.change_catalog([&](Change& change) {
+    for (const sql::QualifiedName& name : request.names) {
+      if (request.if_exists &&
+          (schemas ? change.find_schema(name.name) == nullptr : change.find_server(name.name) == nullptr)) {
+        note_missing(names, request, name);
+      } else if (schemas) {
+        change.drop_schema(name.name, request.dependents);
+      } else {
+        change.drop_server(name.name, request.dependents);
+      }
     }
-  }
+  });
+  drop_from_session(names, before, {}, request.dependents,
+                    fmt::format("{} {}", schemas ? "schema" : "server", request.names[0].name));
 }
 
 }  // namespace
 
-void discard_temporary_relations(NameLookup& names) {
-  SessionState& session = names.session();
-  // A few at a time, since the session may have no memory left.
-  constexpr size_t kDroppedAtOnce = 100;
-  while (true) {
-    std::set<RelationName> dropped;
-    for (const auto& entry : session.relations) {
-      if (entry.first.schema == kTempSchema && dropped.insert(entry.first).second && dropped.size() == kDroppedAtOnce)
-        break;
-    }
-    if (dropped.empty()) return;
-    add_readers(session, {}, dropped, Dependents::kCascade);
-    session.relations.erase(dropped);
-  }
+void drop_relations(NameLookup& names, const std::vector<Located>& relations, Dependents dependents,
+                    bool goes_with_server) {
+  if (relations.empty()) return;
+  std::set<RelationName> own;
+  std::set<RelationName> stored;
+  for (const Located& relation : relations) (relation.is_temporary ? own : stored).insert(relation.name);
+  const std::string dropped =
+      relations.size() == 1 ? fmt::format("{} {}", relations[0].relation->kind(), relations[0].name.name) : "them";
+  const catalog::Contents& before = names.catalog().contents();
+  if (!stored.empty())
+    names.change_catalog([&](Change& change) { catalog::drop_relations(change.edit(), stored, dependents, dropped); },
+                         goes_with_server);
+  drop_from_session(names, before, std::move(own), dependents, dropped);
 }
 
 std::string drop(NameLookup& names, const sql::Drop& request) {
-  SessionState& session = names.session();
-  const bool containers = request.kind == Kind::kSchema || request.kind == Kind::kServer;
-  std::set<RelationName> own;
-  std::vector<RelationName> stored;
-  if (containers) names.rights().require_administrator("drop a schema or a server");
-  if (request.kind == Kind::kIndex) {
-    drop_indexes(names, request);
-  } else if (request.kind == Kind::kType || request.kind == Kind::kCollation) {
-    drop_types(names, request);
-  } else if (!containers) {
-    sort_relations(names, request, own, stored);
+  switch (request.kind) {
+    case Kind::kIndex: drop_indexes(names, request); break;
+    case Kind::kType:
+    case Kind::kCollation: drop_types(names, request); break;
+    case Kind::kSchema:
+    case Kind::kServer: drop_containers(names, request); break;
+    default: drop_named_relations(names, request);
   }
-  if (containers || !stored.empty()) {
-    names.change_catalog([&](Change& change) {
-      const auto before = change.contents().relations;
-      containers ? drop_containers(names, request, change) : change.drop_relations(stored, request.dependents);
-      if (containers) own = without_schema(session, change.contents(), request.dependents);
-      std::vector<RelationName> gone;
-      before.for_each_differing(change.contents().relations, [&](const auto& relation) {
-        if (!session.relations.contains(relation->name)) gone.push_back(relation->name);
-      });
-      add_readers(session, std::move(gone), own, request.dependents);
-    });
-  } else {
-    add_readers(session, {}, own, request.dependents);
-  }
-  session.relations.erase(own);
   return fmt::format("DROP {}", name_of(request.kind));
 }
 

@@ -218,22 +218,6 @@ class Describer {
   std::vector<const Node*> described_;
 };
 
-// The library's destructor allocates, and building a tree destroys parts of it too.
-struct Described {
-  Described(const plan::Plan& plan, exec::Environment* ran) {
-    const DeferredRefusal deferred;
-    tree = Describer(plan, ran).describe(*plan.root);
-  }
-  ~Described() {
-    const DeferredRefusal deferred;
-    tree = nullptr;
-  }
-  Described(const Described&) = delete;
-  Described& operator=(const Described&) = delete;
-
-  Json tree;
-};
-
 std::string plain(const Json& value) {
   if (!value.is_array()) return value.is_string() ? value.get<std::string>() : value.dump();
   std::string list;
@@ -318,9 +302,32 @@ bool reads_outer_work_table(const Node& root) {
 
 }  // namespace
 
-std::vector<std::string> explain(const plan::Plan& plan, exec::Environment* ran, sql::Explain::Format format) {
-  const Described described(plan, ran);
-  const Json& tree = described.tree;
+// The library's destructor allocates, and building a tree destroys parts of it too.
+struct Explanation::Trees {
+  Json all = Json::array();
+  Json root;
+};
+
+Explanation::Explanation() : trees_(std::make_unique<Trees>()) {}
+
+Explanation::~Explanation() {
+  const DeferredRefusal deferred;
+  trees_.reset();
+}
+
+void Explanation::add(const std::string& title, const plan::Plan& plan, exec::Environment* ran) {
+  const DeferredRefusal deferred;
+  const auto above = [](std::string_view name, Json children) {
+    const Json rows = children.back()["estimated_rows"];
+    return Json{{"operator", name}, {"estimated_rows", rows}, {"children", std::move(children)}};
+  };
+  Json tree = Describer(plan, ran).describe(*plan.root);
+  trees_->all.push_back(title.empty() ? std::move(tree) : above(title, Json::array({std::move(tree)})));
+  trees_->root = trees_->all.size() == 1 ? trees_->all[0] : above("Steps", trees_->all);
+}
+
+std::vector<std::string> Explanation::lines(sql::Explain::Format format) const {
+  const Json& tree = trees_->root;
   switch (format) {
     case sql::Explain::Format::kJson: return {tree.dump(2)};
     case sql::Explain::Format::kPicture: return draw_as_text(drawing_of(tree));

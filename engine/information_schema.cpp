@@ -2,7 +2,7 @@
 
 #include "core/names.h"
 #include "engine/keys.h"
-#include "engine/pg_catalog/late_table.h"
+#include "source/late_table.h"
 #include "vector/cast.h"
 
 namespace tenon::engine {
@@ -48,9 +48,11 @@ std::vector<Row> schemata(NameLookup& names) {
 std::vector<Row> tables(NameLookup& names) {
   std::vector<Row> rows;
   for (const Located& relation : names.all()) {
+    if (relation.relation->sequence() != nullptr) continue;
     std::string_view type = relation.name.schema == kTempSchema ? "LOCAL TEMPORARY" : "BASE TABLE";
-    if (relation.stored != nullptr) type = "FOREIGN";
-    if (relation.view() != nullptr) type = "VIEW";
+    if (relation.relation->foreign() != nullptr) type = "FOREIGN";
+    // PostgreSQL leaves out a materialized view, and then a tool that reads only this cannot find it.
+    if (relation.relation->query() != nullptr) type = "VIEW";
     rows.push_back(row_of(relation, {Value::text(type)}));
   }
   return rows;
@@ -75,11 +77,23 @@ std::optional<size_t> numeric_precision(Type type) {
 }
 
 Value default_text(const Located& relation, size_t column) {
-  if (relation.own == nullptr || !relation.own->table || relation.own->table->defaults()[column].is_null()) {
-    return Value::null(TypeId::kText);
-  }
-  const Value& value = relation.own->table->defaults()[column];
-  return Value::text(value.type().is_any_number() ? to_text(value) : enquote(to_text(value), '\''));
+  const catalog::ColumnDefault* given = relation.table() != nullptr ? &relation.table()->defaults[column] : nullptr;
+  const bool has_default =
+      given != nullptr && given->kind == catalog::ColumnDefault::Kind::kPlain && !given->value.sql.empty();
+  return has_default ? Value::text(given->value.sql) : Value::null(TypeId::kText);
+}
+
+// The columns from is_identity on.
+void add_generation(Row& row, const Located& relation, size_t column) {
+  using enum catalog::ColumnDefault::Kind;
+  const catalog::ColumnDefault given =
+      relation.table() != nullptr ? relation.table()->defaults[column] : catalog::ColumnDefault();
+  const Value none = Value::null(TypeId::kText);
+  row.insert(row.end(),
+             {Value::text(given.is_identity() ? "YES" : "NO"),
+              given.is_identity() ? Value::text(given.kind == kIdentityAlways ? "ALWAYS" : "BY DEFAULT") : none,
+              Value::text(given.kind == kGenerated ? "ALWAYS" : "NEVER"),
+              given.kind == kGenerated ? Value::text(given.value.sql) : none});
 }
 
 // The columns after udt_name.
@@ -99,6 +113,7 @@ void add_type_details(Row& row, Type type) {
 std::vector<Row> columns(NameLookup& names, const std::vector<Located>& wanted) {
   std::vector<Row> rows;
   for (const Located& relation : wanted) {
+    if (relation.relation->sequence() != nullptr) continue;
     const std::optional<connectors::TableFacts> facts = facts_of(names, relation);
     for (size_t i = 0; facts && i < facts->columns.size(); ++i) {
       const Column& column = facts->columns[i];
@@ -115,6 +130,7 @@ std::vector<Row> columns(NameLookup& names, const std::vector<Located>& wanted) 
                   number(exact ? std::optional<size_t>(std::max(numeric_bounds(type).second, 0)) : std::nullopt),
                   Value::text(type.internal_name())}));
       add_type_details(rows.back(), type);
+      add_generation(rows.back(), relation, i);
     }
   }
   return rows;
@@ -186,7 +202,7 @@ sql::FoundRelation read_information_schema(NameLookup& names, std::string_view v
   const catalog::RelationName name{std::string(kInformationSchema), std::string(view)};
   // These views ask the tables' sources, so they list only the tables that the query can use.
   const auto of_wanted_tables = [&](const std::string& heading, auto list) {
-    const auto late = std::make_shared<LateTable>(make_view(heading, {}));
+    const auto late = std::make_shared<connectors::LateTable>(make_view(heading, {}));
     const auto fill = [&names, late, heading, list, first = heading.starts_with(table) ? 0 : 3](const auto& wanted) {
       std::vector<Located> relations = names.all();
       std::vector<Row> named;
@@ -221,7 +237,8 @@ sql::FoundRelation read_information_schema(NameLookup& names, std::string_view v
             "column_name #ordinal_position column_default is_nullable data_type "
             "#character_maximum_length #numeric_precision #numeric_scale udt_name #character_octet_length "
             "#numeric_precision_radix #datetime_precision udt_schema character_set_catalog "
-            "character_set_schema character_set_name collation_catalog",
+            "character_set_schema character_set_name collation_catalog is_identity identity_generation "
+            "is_generated generation_expression",
         columns);
   }
   throw not_supported(fmt::format("information_schema.{}", view))

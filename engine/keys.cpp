@@ -1,6 +1,7 @@
 #include "engine/keys.h"
 
 #include "connectors/registry.h"
+#include "engine/tables/table_writer.h"
 #include "source/source_names.h"
 
 namespace tenon::engine {
@@ -66,6 +67,39 @@ void add_foreign_keys(const std::vector<LinkedTable>& tables, std::vector<Key>& 
   }
 }
 
+std::string rule_name(catalog::ForeignKey::Action action) {
+  static const std::map<char, std::string> kNames{
+      {'a', "NO ACTION"}, {'r', "RESTRICT"}, {'c', "CASCADE"}, {'n', "SET NULL"}, {'d', "SET DEFAULT"}};
+  return kNames.at(static_cast<char>(action));
+}
+
+void add_own_keys(NameLookup& names, const Located& relation, std::vector<Key>& keys) {
+  const catalog::Table& table = *relation.table();
+  for (const catalog::Index& index : table.indexes) {
+    if (index.is_constraint)
+      keys.push_back({relation.name, index.name, key_parts(index.columns, table.columns), index.is_primary});
+  }
+  for (const catalog::ForeignKey& key : table.foreign_keys) {
+    const Located parent = names.exactly(key.table).value();
+    if (!parent.is_temporary &&
+        !(names.rights().may_see(*parent.relation) && names.schemas().contains(key.table.schema)))
+      continue;
+    const catalog::Table& other = *parent.table();
+    for (const catalog::Index& index : other.indexes) {
+      if (!index.is_unique || !std::ranges::is_permutation(column_names(other, index.columns), key.referenced))
+        continue;
+      std::vector<size_t> own;
+      for (const size_t column : index.columns)
+        own.push_back(table.position_of(
+            key.columns[std::ranges::find(key.referenced, other.columns[column].name) - key.referenced.begin()]));
+      keys.push_back({relation.name, key.name, key_parts(own, table.columns), false,
+                      Key::Reference{key.table, index.name, key_parts(index.columns, other.columns),
+                                     rule_name(key.on_update), rule_name(key.on_delete)}});
+      break;
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Key> list_keys(NameLookup& names, const std::vector<Located>& wanted) {
@@ -73,24 +107,16 @@ std::vector<Key> list_keys(NameLookup& names, const std::vector<Located>& wanted
   std::vector<LinkedTable> linked;
   std::vector<std::pair<const Located*, Error>> failures;
   for (const Located& relation : wanted) {
-    if (relation.view() != nullptr) continue;
+    if (relation.table() != nullptr) add_own_keys(names, relation, keys);
+    const catalog::ForeignTable* foreign = relation.relation->foreign();
     // A file has no keys, and opening one can be slow.
-    if (relation.stored != nullptr &&
-        names.catalog().server(relation.stored->table()->server).wrapper == connectors::kFilesWrapper)
-      continue;
+    if (foreign == nullptr || names.catalog().server(foreign->server).wrapper == connectors::kFilesWrapper) continue;
     try {
       const auto table = names.find({relation.name.schema, relation.name.name}, {}).table;
       const connectors::TableFacts& facts = table->describe();
-      if (relation.own != nullptr) {
-        for (const connectors::SessionIndex& index : relation.own->table->indexes()) {
-          if (index.is_constraint)
-            keys.push_back({relation.name, index.name, key_parts(index.columns, facts.columns), index.primary});
-        }
-        continue;
-      }
       const Key primary{relation.name, relation.name.name + "_pkey", key_parts(facts.primary_key, facts.columns), true};
       if (!primary.columns.empty()) keys.push_back(primary);
-      linked.push_back({relation.stored->table()->server, table->links(), facts.columns, primary});
+      linked.push_back({foreign->server, table->links(), facts.columns, primary});
     } catch (const Error& error) {
       failures.emplace_back(&relation, error);
     }

@@ -10,7 +10,7 @@ struct Key {
     size_t position;  // among the table's columns
     std::string name;
   };
-  // Always of a primary key, whose order the referring columns have.
+  // Always of a primary or a unique key, whose order the referring columns have.
   struct Reference {
     catalog::RelationName table;
     std::string key_name;

@@ -9,11 +9,12 @@
 #include "engine/concealment.h"
 #include "engine/information_schema.h"
 #include "engine/pg_catalog/functions.h"
-#include "engine/pg_catalog/late_table.h"
 #include "engine/pg_catalog/rows.h"
 #include "engine/scorecards.h"
 #include "engine/session_settings.h"
+#include "engine/tables/table_views.h"
 #include "formats/registry.h"
+#include "source/late_table.h"
 
 namespace tenon::engine {
 namespace {
@@ -39,7 +40,7 @@ sql::FoundRelation read_catalog_table(const CatalogTable& table, CatalogFunction
     return found;
   }
   // A table's columns are known only to its source, and clients mostly ask for those of one table.
-  const auto late = std::make_shared<LateTable>(make_system_table(table.heading, {}));
+  const auto late = std::make_shared<connectors::LateTable>(make_system_table(table.heading, {}));
   found.table = late;
   found.fill = [late, &table, objects = functions.objects()](const sql::FoundRelation::Wanted& wanted) {
     late->fill(make_system_table(table.heading, pg_rows::wanted_attributes(*objects, wanted)));
@@ -63,16 +64,32 @@ CatalogFunctions& NameLookup::functions() {
 }
 
 const Rights& NameLookup::rights() {
-  if (!rights_) rights_ = Rights::of_login(catalog().contents().access, session_.login);
-  return *rights_;
+  if (rights_) return *rights_;
+  newest_ = session_.database->catalog().snapshot();
+  return rights_.emplace(Rights::of_login(newest_->contents().access, session_.login));
 }
 
-std::shared_ptr<const catalog::Snapshot> NameLookup::change_catalog(const std::function<void(catalog::Change&)>& edit) {
-  static_cast<void>(rights());  // `edit` may ask for them, but must not call the Catalog
-  auto changed = session_.database->catalog().change(session_.working_directory, edit);
+void NameLookup::refresh() {
+  earlier_.insert(earlier_.end(), {std::exchange(catalog_, nullptr), std::exchange(temporary_, nullptr)});
+}
+
+void NameLookup::release() {
+  refresh();
+  earlier_.clear();
+  pin_.reset();
+}
+
+void NameLookup::change_catalog(const std::function<void(catalog::Change&)>& edit, bool goes_with_server) {
+  if (!goes_with_server) session_.transaction.write_to_store();
+  session_.transaction.change_catalog(edit);
   session_.database->recent_tables().forget();
-  session_.has_left_mark = true;
-  return changed;
+  refresh();
+}
+
+void NameLookup::change(bool is_temporary, const std::function<void(catalog::Contents&)>& edit) {
+  if (!is_temporary) return change_catalog([&](catalog::Change& change) { edit(change.edit()); });
+  session_.transaction.change_temporary(edit);
+  refresh();
 }
 
 void NameLookup::require_administrator(std::string_view action, const catalog::View* within) {
@@ -89,7 +106,7 @@ bool NameLookup::may_use(std::string_view schema) {
 }
 
 bool NameLookup::may_see_behind(const Located& relation) {
-  return relation.stored == nullptr || rights().owns(*relation.stored);
+  return relation.is_temporary || rights().owns(*relation.relation);
 }
 
 void NameLookup::with_recent_tables(const std::function<void()>& list) {
@@ -108,6 +125,7 @@ std::vector<Column> NameLookup::columns_of(const Located& relation) {
   const bool before = reads_opaque_view_;
   const auto restore = [before](bool* flag) { *flag = before; };
   const std::unique_ptr<bool, decltype(restore)> restorer(&reads_opaque_view_, restore);
+  if (relation.table() != nullptr) return definition_of(relation)->columns;
   if (relation.view() == nullptr) return find(name, {}).table->describe().columns;
   const auto statement = sql::parse(fmt::format("TABLE {}.{}", enquote(name.schema, '"'), enquote(name.name, '"')));
   const sql::Command command = sql::bind(*statement, bind_options());
@@ -121,19 +139,42 @@ void NameLookup::note_left_out(const Located& relation, const Error& error) {
 }
 
 const catalog::Snapshot& NameLookup::catalog() {
-  if (!catalog_) catalog_ = session_.database->catalog().snapshot();
+  if (!catalog_) {
+    catalog_ = session_.transaction.catalog();
+    earlier_.push_back(std::exchange(pin_, session_.transaction.pin()));
+  }
   return *catalog_;
 }
 
+const catalog::Contents& NameLookup::temporary() {
+  if (!temporary_) temporary_ = session_.transaction.temporary();
+  return *temporary_;
+}
+
+std::optional<Located> NameLookup::exactly(const catalog::RelationName& name) {
+  if (const catalog::Relation* own = temporary().find(name)) return Located{name, own, true};
+  const catalog::Relation* stored = catalog().contents().find(name);
+  return stored != nullptr ? std::optional(Located{name, stored}) : std::nullopt;
+}
+
+std::vector<Located> NameLookup::readers_of(const catalog::RelationName& name) {
+  std::vector<Located> readers;
+  for (const catalog::Contents* contents : {&temporary(), &catalog().contents()}) {
+    for (const catalog::RelationName& reader : contents->index.readers_of(name))
+      readers.push_back({reader, contents->find(reader), contents == &temporary()});
+  }
+  return readers;
+}
+
 std::optional<Located> NameLookup::find_in(std::string_view schema, std::string_view name) {
-  const auto exact = session_.relations.find({std::string(schema), std::string(name)});
-  if (exact != session_.relations.end()) return Located{exact->first, &exact->second};
+  const catalog::RelationName written{std::string(schema), std::string(name)};
+  if (const catalog::Relation* own = temporary().find(written)) return Located{written, own, true};
   const catalog::Relation* stored = schema == kTempSchema ? nullptr : catalog().find_relation(schema, name);
-  if (stored != nullptr && stored->name.name == name) return Located{stored->name, nullptr, stored};
+  if (stored != nullptr && stored->name.name == name) return Located{stored->name, stored};
   std::vector<Located> found;
-  if (stored != nullptr) found.push_back({stored->name, nullptr, stored});
-  for (const auto& spelling : session_.relations.index().spellings_of({std::string(schema), std::string(name)})) {
-    if (session_.relations.contains(spelling)) found.push_back({spelling, &session_.relations.at(spelling)});
+  if (stored != nullptr) found.push_back({stored->name, stored});
+  for (const auto& spelling : temporary().index.spellings_of(written)) {
+    if (const catalog::Relation* own = temporary().find(spelling)) found.push_back({spelling, own, true});
   }
   if (found.size() > 1) {
     throw Error(SqlState::kAmbiguousAlias, "table reference \"{}\" is ambiguous", name)
@@ -157,18 +198,18 @@ std::optional<Located> NameLookup::try_locate(const sql::QualifiedName& name,
 
 std::vector<Located> NameLookup::all() {
   std::vector<Located> relations;
-  for (const auto& [name, own] : session_.relations) {
-    if (may_use(name.schema)) relations.push_back({name, &own});
+  for (const auto& [name, own] : temporary().relations) {
+    if (may_use(name.schema)) relations.push_back({name, own.get(), true});
   }
   for (const auto& [name, stored] : catalog().contents().relations) {
-    if (may_use(name.schema) && rights().may_read(*stored)) relations.push_back({name, nullptr, stored.get()});
+    if (may_use(name.schema) && rights().may_see(*stored)) relations.push_back({name, stored.get()});
   }
   return relations;
 }
 
 std::set<std::string> NameLookup::schemas() {
   std::set<std::string> usable = catalog().contents().schemas;
-  for (const auto& entry : session_.relations) usable.insert(entry.first.schema);
+  for (const auto& entry : temporary().relations) usable.insert(entry.first.schema);
   std::erase_if(usable, [&](const std::string& schema) { return !may_use(schema); });
   return usable;
 }
@@ -192,20 +233,12 @@ Located NameLookup::locate(const sql::QualifiedName& name, const std::vector<std
   throw like_file ? std::move(error).hint("Write a file's path in single quotes.") : error;
 }
 
-Located NameLookup::locate_session_table(const sql::QualifiedName& name, std::string_view action) {
-  Located found = locate(name, session_.settings.search_path);
-  if (found.own != nullptr && found.own->table) {
-    with_current_enums(*found.own->table).use_settings(session_.settings, session_.working_directory);
-    return found;
-  }
-  if (found.stored != nullptr) rights().require_administrator("write a target");
-  throw not_supported(fmt::format("{} a {}", action, found.view() != nullptr ? "view" : "foreign table"));
-}
-
 std::optional<sql::FoundRelation> NameLookup::find_system(const sql::QualifiedName& name) {
   const catalog::RelationName lower{ascii_lower(name.schema), ascii_lower(name.name)};
   if (lower.schema == kInformationSchema) return read_information_schema(*this, lower.name);
+  if (const auto lent = lent_.find(name.name); lent != lent_.end() && name.schema == kLentSchema) return lent->second;
   if (lower.schema == kSystemSchema) {
+    if (auto view = read_table_view(*this, lower.name)) return {{lower, std::move(view)}};
     if (auto view = read_activity_view(*this, lower.name)) return {{lower, std::move(view)}};
     if (auto view = read_scorecard_view(*this, lower.name)) return {{lower, std::move(view)}};
     if (auto view = read_system_view(session_, lower.name)) return {{lower, std::move(view)}};
@@ -241,12 +274,10 @@ const catalog::Relation* NameLookup::find_read_by(const catalog::View& view, con
 
 sql::FoundRelation NameLookup::read_stored(const catalog::Relation& relation, const Rights& reader) {
   const catalog::View* view = relation.view();
-  if (!reader.may_read(relation)) {
-    throw Error(SqlState::kInsufficientPrivilege, "permission denied for {} {}", view != nullptr ? "view" : "table",
-                relation.name.name);
-  }
+  reader.require(relation, catalog::Privilege::kSelect);
+  if (view == nullptr && relation.foreign() == nullptr) return read_own({relation.name, &relation});
   // A foreign table that is defined by a query hides its SQL as a view does.
-  const bool is_opaque = (view != nullptr || relation.table()->options.contains("query")) && !rights().owns(relation);
+  const bool is_opaque = (view != nullptr || relation.foreign()->options.contains("query")) && !rights().owns(relation);
   reads_opaque_view_ |= is_opaque;
   try {
     if (view == nullptr) return {.name = relation.name, .table = open(relation), .is_stored = true};
@@ -267,13 +298,11 @@ sql::FoundRelation NameLookup::find(const sql::QualifiedName& name, const std::v
   if (system) return *std::move(system);
   if (within != nullptr) throw Error(SqlState::kUndefinedTable, "relation \"{}\" does not exist", name.to_string());
   const Located found = locate(name, search_path);
-  if (found.stored != nullptr) return read_stored(*found.stored, rights());
-  if (const catalog::View* view = found.view()) return {found.name, nullptr, *view};
-  return {found.name, with_current_enums(*found.own->table).snapshot()};
+  return found.is_temporary ? read_own(found) : read_stored(*found.relation, rights());
 }
 
 std::shared_ptr<const connectors::Table> NameLookup::open(const catalog::Relation& table) {
-  const std::string& wrapper = catalog().server(table.table()->server).wrapper;
+  const std::string& wrapper = catalog().server(table.foreign()->server).wrapper;
   if (takes_recent_tables_)
     return session_.database->recent_tables().open(wrapper, catalog().definition_of(table), caller());
   std::shared_ptr<const connectors::Table> opened = open(wrapper, catalog().definition_of(table));
@@ -285,13 +314,14 @@ std::shared_ptr<const connectors::Table> NameLookup::open(const catalog::Relatio
 void NameLookup::pin_header(const catalog::Relation& relation) {
   const auto names = connectors::files::read_header_names(catalog().definition_of(relation), caller());
   if (!names) return;
-  catalog::ForeignTable pinned = *relation.table();
+  catalog::ForeignTable pinned = *relation.foreign();
   pinned.header_names = *names;
   session_.database->catalog().amend(relation, {relation.name, std::move(pinned)});
 }
 
 void NameLookup::pin_view(const catalog::RelationName& view, catalog::ColumnPins pins) {
   const catalog::Relation& relation = *catalog().contents().relations.at(view);
+  if (relation.view() == nullptr) return;
   catalog::View pinned = *relation.view();
   pinned.pins = std::move(pins);
   session_.database->catalog().amend(relation, {view, std::move(pinned)});
@@ -342,17 +372,11 @@ std::shared_ptr<const connectors::Table> NameLookup::open_file(const connectors:
   return open(connectors::kFilesWrapper, definition, is_scanned);
 }
 
-sql::FoundRelation NameLookup::find_to_write(const sql::QualifiedName& name, bool inserts) {
-  if (const Located target = locate(name, session_.settings.search_path);
-      inserts && target.stored != nullptr && target.view() == nullptr) {
-    rights().require_administrator("write a target");
-    sql::FoundRelation found{.name = target.name, .table = open(*target.stored), .is_foreign_target = true};
-    found.guessed_columns = connectors::find_wrapper(catalog().server(target.stored->table()->server).wrapper)
-                                .guessed_columns(*found.table);
-    return found;
-  }
-  const Located found = locate_session_table(name, inserts ? "writing to" : "UPDATE or DELETE on");
-  return {found.name, found.own->table->snapshot_with_row_ids(), std::nullopt, found.own->table->defaults()};
+const sql::Prepare& NameLookup::find_prepared(const std::string& name) {
+  const auto found = session_.prepared.find(name);
+  if (found == session_.prepared.end())
+    throw Error(SqlState::kInvalidStatementName, "prepared statement \"{}\" does not exist", name);
+  return found->second;
 }
 
 sql::FoundRelation NameLookup::find_failing_rows(const std::string& scorecard, const std::string& rule) {
@@ -384,13 +408,15 @@ catalog::RelationName NameLookup::place_for(const sql::QualifiedName& name, bool
 }
 
 bool NameLookup::is_taken(const catalog::RelationName& name) {
-  return session_.relations.contains(name) || catalog().contents().relations.contains(name);
+  return exactly(name) || temporary().find_indexed(name.schema, name.name) != nullptr ||
+         catalog().contents().find_indexed(name.schema, name.name) != nullptr;
 }
 
-sql::BindOptions NameLookup::bind_options(std::span<const Value> parameters) {
-  const Settings& settings = session_.settings;
-  const expression::Context context{settings.timezone, micros_now(),
-                                    settings.search_path.empty() ? "" : settings.search_path[0], &functions()};
+sql::BindOptions NameLookup::bind_options(std::span<const Value> parameters, const Settings* given) {
+  const Settings& settings = given != nullptr ? *given : session_.settings;
+  const expression::Context context{settings.timezone, session_.transaction.start_time(),
+                                    settings.search_path.empty() ? "" : settings.search_path[0], &functions(),
+                                    std::max(statement_time_, session_.transaction.start_time())};
   return {*this,
           settings,
           session_.working_directory,

@@ -9,18 +9,19 @@ namespace tenon::engine {
 
 class CatalogFunctions;
 
+inline constexpr std::string_view kLentSchema = "pg_lent";
+
 // information_schema, pg_catalog or tenon.
 [[nodiscard]] bool is_system_schema(std::string_view schema);
 
 // A relation of the session or of the catalog.
 struct Located {
   catalog::RelationName name;
-  const SessionRelation* own = nullptr;
-  const catalog::Relation* stored = nullptr;
+  const catalog::Relation* relation = nullptr;
+  bool is_temporary = false;
 
-  [[nodiscard]] const catalog::View* view() const {
-    return stored != nullptr ? stored->view() : (own->view ? &*own->view : nullptr);
-  }
+  [[nodiscard]] const catalog::View* view() const { return relation->view(); }
+  [[nodiscard]] const catalog::Table* table() const { return relation->table(); }
 };
 
 // What one statement can name: the session's relations, the catalog's as they were when first asked, and system views.
@@ -44,7 +45,14 @@ class NameLookup final : public sql::Relations {
   [[nodiscard]] Error concealed(const Error& error) override;
   [[nodiscard]] std::shared_ptr<const connectors::Table> open_file(const connectors::TableDefinition& definition,
                                                                    bool is_scanned) override;
-  [[nodiscard]] sql::FoundRelation find_to_write(const sql::QualifiedName& name, bool inserts) override;
+  [[nodiscard]] sql::WriteTarget find_to_write(const sql::QualifiedName& name,
+                                               const std::set<catalog::Privilege>& needed) override;
+  [[nodiscard]] sql::FoundSequence find_sequence(std::string_view function, const sql::QualifiedName& name,
+                                                 const std::vector<std::string>& search_path,
+                                                 const catalog::View* within,
+                                                 const catalog::StoredExpression* expression) override;
+  [[nodiscard]] const sql::Prepare& find_prepared(const std::string& name) override;
+  [[nodiscard]] FileName receive_copy(size_t column_count, bool is_binary) override;
   [[nodiscard]] sql::FoundRelation find_failing_rows(const std::string& scorecard, const std::string& rule) override;
   [[nodiscard]] std::vector<Column> view_columns(const catalog::RelationName& view,
                                                  const std::function<std::vector<Column>()>& bind) override;
@@ -55,8 +63,12 @@ class NameLookup final : public sql::Relations {
                                                   const std::vector<std::string>& search_path);
   // Throws 42P01, naming the nearest match.
   [[nodiscard]] Located locate(const sql::QualifiedName& name, const std::vector<std::string>& search_path);
-  // The same, and throws 0A000 unless it is a session table. `action` is like "writing to".
-  [[nodiscard]] Located locate_session_table(const sql::QualifiedName& name, std::string_view action);
+  // Of a name as it is spelt, whatever the user's rights. A temporary relation comes first.
+  [[nodiscard]] std::optional<Located> exactly(const catalog::RelationName& name);
+  // The relations, of the session too, whose definitions name it.
+  [[nodiscard]] std::vector<Located> readers_of(const catalog::RelationName& name);
+  // That of a stored or temporary table. Any session may have changed an enum since a temporary one was made.
+  [[nodiscard]] std::shared_ptr<const catalog::Table> definition_of(const Located& table);
   [[nodiscard]] std::vector<Located> all();
   [[nodiscard]] std::set<std::string> schemas();
   // Whether the user may see a view's text, or what is wrong with a table's source.
@@ -75,31 +87,59 @@ class NameLookup final : public sql::Relations {
   [[nodiscard]] OpenedTables& opened() { return opened_; }
   [[nodiscard]] const Caller& caller() const { return opened_.caller(); }
   [[nodiscard]] const catalog::Snapshot& catalog();
-  std::shared_ptr<const catalog::Snapshot> change_catalog(const std::function<void(catalog::Change&)>& edit);
+  [[nodiscard]] const catalog::Contents& temporary();
+  // The one of those two that it is in.
+  [[nodiscard]] const catalog::Contents& contents_of(const Located& relation) {
+    return relation.is_temporary ? temporary() : catalog().contents();
+  }
+  // From here on, lookups see what the transaction has done since. What the earlier ones gave stays alive.
+  void refresh();
+  // Lets go of all that.
+  void release();
+  // These refresh. A table that has been made on a server `goes_with_server`, and is no write to a second place.
+  void change_catalog(const std::function<void(catalog::Change&)>& edit, bool goes_with_server = false);
+  void change(bool is_temporary, const std::function<void(catalog::Contents&)>& edit);
+
+  // For SQL that the engine writes itself. It may then write any table, and read `table` as kLentSchema.`name`.
+  void lend(const std::string& name, sql::FoundRelation table) { lent_[name] = std::move(table); }
+  void trust() { is_trusted_ = true; }
+  // A statement is first bound for servers to do all that they can by themselves.
+  [[nodiscard]] bool leaves_writes_to_servers() const { return leaves_writes_to_servers_; }
+  void write_row_by_row() { leaves_writes_to_servers_ = false; }
   [[nodiscard]] const Rights& rights();
   // Whether the statement has named a view that the user may not see behind.
   [[nodiscard]] bool reads_opaque_view() const { return reads_opaque_view_; }
-  [[nodiscard]] sql::BindOptions bind_options(std::span<const Value> parameters = {});
+  [[nodiscard]] sql::BindOptions bind_options(std::span<const Value> parameters = {},
+                                              const Settings* settings = nullptr);
 
  private:
   [[nodiscard]] std::optional<Located> find_in(std::string_view schema, std::string_view name);
   [[nodiscard]] std::optional<sql::FoundRelation> find_system(const sql::QualifiedName& name);
   [[nodiscard]] const catalog::Relation* find_read_by(const catalog::View& view, const sql::QualifiedName& name);
   [[nodiscard]] sql::FoundRelation read_stored(const catalog::Relation& relation, const Rights& reader);
+  [[nodiscard]] sql::FoundRelation read_own(const Located& relation);
+  [[nodiscard]] std::shared_ptr<const connectors::Table> rows_of(const Located& table, bool has_row_ids);
   [[nodiscard]] bool may_use(std::string_view schema);
   [[nodiscard]] CatalogFunctions& functions();
   [[nodiscard]] std::shared_ptr<const connectors::Table> open(const catalog::Relation& table);
   [[nodiscard]] std::shared_ptr<const connectors::Table> open(std::string_view wrapper,
                                                               const connectors::TableDefinition& definition,
                                                               bool is_scanned = false);
-  // Any session may have changed an enum since the table was last used.
-  connectors::SessionTable& with_current_enums(connectors::SessionTable& table);
   void pin_header(const catalog::Relation& relation);
 
   SessionState& session_;
   OpenedTables& opened_;
   std::shared_ptr<const catalog::Snapshot> catalog_;
+  std::shared_ptr<const void> pin_;
+  std::shared_ptr<const catalog::Contents> temporary_;
+  std::vector<std::shared_ptr<const void>> earlier_;
+  std::shared_ptr<const catalog::Snapshot> newest_;  // for the rights, which no old snapshot may keep
   std::optional<Rights> rights_;
+  std::map<std::string, sql::FoundRelation> lent_;
+  std::optional<FileName> copy_input_;  // which the client sends only once
+  int64_t statement_time_ = micros_now();
+  bool is_trusted_ = false;
+  bool leaves_writes_to_servers_ = true;
   std::unique_ptr<CatalogFunctions> functions_;
   ViewShape* shape_ = nullptr;  // of the view that view_columns is binding
   bool reads_opaque_view_ = false;

@@ -17,7 +17,7 @@ bool shows_first_rows(const plan::Node& node, bool is_limited) {
 
 }  // namespace
 
-bool is_peek(const sql::Query& query) { return shows_first_rows(*query.plan.root, false); }
+bool is_peek(const sql::Query& query) { return query.steps.empty() && shows_first_rows(*query.plan.root, false); }
 
 OpenedTables::OpenedTables(SessionState& session, std::shared_ptr<const Cancellation> cancellation)
     : session_(session), caller_{std::move(cancellation), {}, session.settings.max_cache_disk} {

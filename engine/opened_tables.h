@@ -36,12 +36,13 @@ class OpenedTables {
       try {
         return attempt();
       } catch (const Error& error) {
-        if (!may_restart_ || !(falls_back_after(error, session_) || widen_after(error))) throw with_servers(error);
+        if (!may_restart() || !(falls_back_after(error, session_) || widen_after(error))) throw with_servers(error);
       }
     }
   }
   // Call once something has left the statement that cannot be taken back.
   void forbid_restart() { may_restart_ = false; }
+  [[nodiscard]] bool may_restart() const { return may_restart_ && session_.transaction.can_undo_statement(); }
 
  private:
   struct Opened {

@@ -4,6 +4,7 @@
 #include "connectors/remote/sql_wrapper.h"
 #include "connectors/trino/wrapper.h"
 #include "core/names.h"
+#include "engine/results.h"
 #include "engine/session_settings.h"
 #include "plan/tree.h"
 #include "planner/planner.h"
@@ -39,18 +40,22 @@ const catalog::Server& cluster_reaching(const connectors::remote::Server& source
 
 void optimise(plan::Plan& plan, SessionState& session, bool is_explained) {
   const auto reaching = [&](const connectors::remote::Server& source) {
-    const std::shared_ptr<const catalog::Snapshot> catalog = session.database->catalog().snapshot();
+    const std::shared_ptr<const catalog::Snapshot> catalog = session.transaction.catalog();
     const catalog::Server& cluster = cluster_reaching(source, *catalog);
     return connectors::trino::open_server({.server_options = cluster.options, .server_name = cluster.name});
   };
-  planner::optimise(plan, session.settings, {reaching, session.offload.failure, is_explained});
-  const auto visit = [&](const plan::Node& node) {
-    const auto* scan = node.as<plan::Scan>();
-    if (scan != nullptr && scan->table->remote() != nullptr && scan->table->remote()->placement().may_fall_back)
-      session.offload.clusters.push_back(scan->table->remote()->shared_server());
-  };
-  plan::for_each_node(*plan.root, visit);
-  for (const auto& shared : plan::shared_plans(*plan.root)) plan::for_each_node(*shared->plan, visit);
+  // A cluster would read the servers outside the transaction.
+  const connectors::ServerTransaction* servers = session.transaction.servers().get();
+  std::optional<Settings> local;
+  if (session.settings.engine != Engine::kLocal && servers != nullptr &&
+      (servers->holds_snapshots || !servers->sessions.empty()))
+    local.emplace(session.settings).engine = Engine::kLocal;
+  planner::optimise(plan, local ? *local : session.settings, {reaching, session.offload.failure, is_explained});
+  for (const plan::Node* node : scans_of(*plan.root)) {
+    const connectors::remote::SqlTable* table = node->as<plan::Scan>()->table->remote();
+    if (table != nullptr && table->placement().may_fall_back)
+      session.offload.clusters.push_back(table->shared_server());
+  }
 }
 
 bool falls_back_after(const Error& error, SessionState& session) {

@@ -1,5 +1,9 @@
 #include "engine/results.h"
 
+#include "connectors/remote/sql_table.h"
+#include "core/deferred_refusal.h"
+#include "core/interrupts.h"
+#include "engine/kept_rows.h"
 #include "engine/opened_tables.h"
 #include "engine/session_settings.h"
 #include "plan/tree.h"
@@ -15,16 +19,6 @@ plan::Plan optimised(plan::Plan plan, SessionState& session, const RunningQuery:
 }
 
 constexpr uint64_t kMostCheckedBytesOfPeek = 16 * kMegabyte;
-
-std::vector<const plan::Node*> scans_of(const plan::Node& root) {
-  std::vector<const plan::Node*> scans;
-  const auto visit = [&](const plan::Node& node) {
-    if (node.as<plan::Scan>() != nullptr) scans.push_back(&node);
-  };
-  plan::for_each_node(root, visit);
-  for (const auto& shared : plan::shared_plans(root)) plan::for_each_node(*shared->plan, visit);
-  return scans;
-}
 
 // A sample easily misses every value of a sparse column.
 bool reads_untyped_column(const plan::Node& scan) {
@@ -67,7 +61,9 @@ RunningQuery::RunningQuery(plan::Plan plan, SessionState& session, const Options
       plan_(optimised(std::move(plan), session, options)),
       columns_(plan_.result_columns()),
       environment_(plan_, {session.working_directory, options.timed, &session, rejects_.get(), session.progress}),
+      servers_(share_snapshots()),
       execution_(std::in_place, environment_, *plan_.root, plan_.result) {
+  if (!servers_.empty()) session.open_queries.insert(this);
   session.database->activity().set_queued(session.query_id, false);
   set_awaited(false);
 }
@@ -76,8 +72,47 @@ void RunningQuery::set_awaited(bool awaited) {
   if (cache::QueryShare* share = environment_.share()) share->set_awaited(awaited);
 }
 
+// Two tables of one server are read in one snapshot.
+std::set<std::string> RunningQuery::share_snapshots() {
+  std::map<std::string, std::vector<const plan::Scan*>> by_server;
+  for (const plan::Node* node : scans_of(*plan_.root)) {
+    const auto* scan = node->as<plan::Scan>();
+    if (std::string key = scan->table->server_key(); !key.empty()) by_server[std::move(key)].push_back(scan);
+  }
+  std::set<std::string> keys;
+  for (const auto& [key, scans] : by_server) {
+    keys.insert(key);
+    if (scans.size() == 1) continue;
+    std::vector<std::string> queries;
+    for (const plan::Scan* scan : scans)
+      queries.push_back(scan->table->remote() != nullptr ? scan->table->remote()->statement({}) : "");
+    environment_.statement().servers->share_snapshot(key, std::move(queries));
+  }
+  return keys;
+}
+
+void RunningQuery::hold() noexcept {
+  try {
+    const StatementContext* outer = internal::thread_state.statement;
+    const StatementScope scope(environment_.statement());
+    KeptRows rest(session_, *columns_);
+    while (const std::optional<Batch> batch = pull()) {
+      if (outer != nullptr) outer->cancellation->check();
+      rest.add(*batch);
+    }
+    rest_ = all_rows_of(rest.finish());
+  } catch (...) {
+    const DeferredRefusal deferred;
+    failure_ = current_error();
+    stop();
+  }
+}
+
 void RunningQuery::stop() {
+  const bool reads_servers = session_.open_queries.erase(this) > 0;
+  if (reads_servers) environment_.statement().servers->abandon_snapshots();
   execution_.reset();
+  if (reads_servers) environment_.statement().servers->end_snapshots();
   descriptors_.reset();
   environment_.give_back_share();
 }
@@ -118,7 +153,7 @@ void RunningQuery::settle_types() {
 }
 
 std::optional<Batch> RunningQuery::next() {
-  if (held_.empty()) return pull();
+  if (held_.empty()) return rest_ ? rest_() : pull();
   Batch batch = std::move(held_.front());
   held_.pop_front();
   return batch;
@@ -142,6 +177,30 @@ std::optional<Batch> RunningQuery::pull() {
     failure_ = current_error();
     stop();
     throw Error(*failure_);
+  }
+}
+
+std::vector<const plan::Node*> scans_of(const plan::Node& root) {
+  std::vector<const plan::Node*> scans;
+  const auto visit = [&](const plan::Node& node) {
+    if (node.as<plan::Scan>() != nullptr) scans.push_back(&node);
+  };
+  plan::for_each_node(root, visit);
+  for (const auto& shared : plan::shared_plans(root)) plan::for_each_node(*shared->plan, visit);
+  return scans;
+}
+
+void hold_open_queries(SessionState& session, const std::string& server, bool of_any_transaction) noexcept {
+  const auto is_due = [&](const RunningQuery* query) {
+    const connectors::ServerSessions& own = query->server_sessions();
+    const bool is_of_transaction = &own.transaction() == session.transaction.servers().get();
+    if (!server.empty()) return (is_of_transaction || of_any_transaction) && query->servers().contains(server);
+    return is_of_transaction &&
+           std::ranges::any_of(query->servers(), [&](const std::string& key) { return own.reads_in_transaction(key); });
+  };
+  // Holding one takes it from the set.
+  for (auto next = session.open_queries.begin(); next != session.open_queries.end();) {
+    if (RunningQuery* query = *next++; is_due(query)) query->hold();
   }
 }
 

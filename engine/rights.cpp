@@ -4,6 +4,15 @@
 
 namespace tenon::engine {
 
+namespace {
+
+// Where a table lies is no concern of those who may not read it.
+std::string_view kind_in_refusal(const catalog::Relation& relation) {
+  return relation.foreign() != nullptr ? "table" : relation.kind();
+}
+
+}  // namespace
+
 Rights::Rights(const catalog::Access& access, const catalog::Role* role)
     : access_(&access), is_administrator_(role == nullptr || role->is_administrator) {
   if (role != nullptr) roles_ = access.roles_of(role->name);
@@ -32,17 +41,25 @@ void Rights::require(const std::string& schema, catalog::Privilege privilege) co
 }
 
 bool Rights::owns(const catalog::Relation& relation) const {
-  return is_administrator_ || (relation.view() != nullptr && roles_.contains(relation.view()->owner));
+  return is_administrator_ || roles_.contains(std::string(relation.owner()));
 }
 
 void Rights::require_owner(const catalog::Relation& relation) const {
-  if (owns(relation)) return;
-  throw Error(SqlState::kInsufficientPrivilege, "must be owner of {} {}", relation.view() != nullptr ? "view" : "table",
-              relation.name.name);
+  if (!owns(relation))
+    throw Error(SqlState::kInsufficientPrivilege, "must be owner of {} {}", kind_in_refusal(relation),
+                relation.name.name);
 }
 
-bool Rights::may_read(const catalog::Relation& relation) const {
-  return owns(relation) || is_granted(relation.name, catalog::Privilege::kSelect);
+bool Rights::may_see(const catalog::Relation& relation) const {
+  using enum catalog::Privilege;
+  return std::ranges::any_of(std::array{kSelect, kUsage, kInsert, kUpdate, kDelete, kTruncate},
+                             [&](catalog::Privilege privilege) { return may(relation, privilege); });
+}
+
+void Rights::require(const catalog::Relation& relation, catalog::Privilege privilege) const {
+  if (!may(relation, privilege))
+    throw Error(SqlState::kInsufficientPrivilege, "permission denied for {} {}", kind_in_refusal(relation),
+                relation.name.name);
 }
 
 bool Rights::is_granted(const catalog::RelationName& object, catalog::Privilege privilege) const {

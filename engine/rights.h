@@ -25,7 +25,16 @@ class Rights {
   [[nodiscard]] bool owns(const catalog::Relation& relation) const;
   void require_owner(const catalog::Relation& relation) const;
   // Whatever the rights to its schema.
-  [[nodiscard]] bool may_read(const catalog::Relation& relation) const;
+  [[nodiscard]] bool may(const catalog::Relation& relation, catalog::Privilege privilege) const {
+    return owns(relation) || is_granted(relation.name, privilege);
+  }
+  [[nodiscard]] bool may_read(const catalog::Relation& relation) const {
+    return may(relation, catalog::Privilege::kSelect);
+  }
+  // Whether it has any privilege on it.
+  [[nodiscard]] bool may_see(const catalog::Relation& relation) const;
+  // Throws 42501 without it.
+  void require(const catalog::Relation& relation, catalog::Privilege privilege) const;
 
  private:
   Rights(const catalog::Access& access, const catalog::Role* role);

@@ -18,9 +18,9 @@ std::string verifier_of(const std::string& password) {
 
 const catalog::Relation& stored_relation(NameLookup& names, const sql::QualifiedName& name) {
   const Located found = names.locate(name, names.session().settings.search_path);
-  if (found.stored == nullptr) throw not_supported("a grant or an owner for what lasts only as long as this session");
-  names.rights().require_owner(*found.stored);
-  return *found.stored;
+  if (found.is_temporary) throw not_supported("a grant on what lasts only as long as this session");
+  names.rights().require_owner(*found.relation);
+  return *found.relation;
 }
 
 std::vector<catalog::RelationName> objects_of(NameLookup& names, const sql::GrantPrivileges& request) {
@@ -28,17 +28,32 @@ std::vector<catalog::RelationName> objects_of(NameLookup& names, const sql::Gran
   std::vector<catalog::RelationName> objects;
   for (const sql::QualifiedName& name : request.objects) {
     if (request.on == On::kRelations) {
-      objects.push_back(stored_relation(names, name).name);
+      const catalog::Relation& relation = stored_relation(names, name);
+      if (request.of_sequences && relation.sequence() == nullptr)
+        throw Error(SqlState::kWrongObjectType, "\"{}\" is not a sequence", relation.name.name);
+      objects.push_back(relation.name);
       continue;
     }
     names.rights().require_administrator("grant on a schema");
     const std::string& schema = names.catalog().schema(name.name);
     if (request.on == On::kSchemas) objects.push_back({schema, ""});
     for (const auto& entry : names.catalog().contents().relations) {
-      if (request.on == On::kRelationsInSchemas && entry.first.schema == schema) objects.push_back(entry.first);
+      if (request.on == On::kRelationsInSchemas && entry.first.schema == schema &&
+          (entry.second->sequence() != nullptr) == request.of_sequences)
+        objects.push_back(entry.first);
     }
   }
   return objects;
+}
+
+// Only a table that Tenon keeps can be written by others than administrators. `relation` is null for a schema.
+bool applies_to(const catalog::Relation* relation, catalog::Privilege privilege, const sql::GrantPrivileges& request) {
+  if (relation == nullptr || privilege == catalog::Privilege::kSelect || relation->sequence() != nullptr ||
+      (relation->table() != nullptr && relation->query() == nullptr))
+    return true;
+  if (request.is_all || request.on != sql::GrantPrivileges::On::kRelations) return false;
+  throw not_supported(fmt::format("the privilege {} on a {}", catalog::privilege_name(privilege), relation->kind()))
+      .hint("Only an administrator can write a target.");
 }
 
 }  // namespace
@@ -93,19 +108,14 @@ std::string define(NameLookup& names, const sql::GrantPrivileges& request) {
     for (const std::string& grantee : request.grantees) {
       if (grantee != catalog::kEveryone) static_cast<void>(change.contents().access.role(grantee));
       for (const catalog::RelationName& object : objects) {
-        for (const catalog::Privilege privilege : request.privileges)
-          change.set_grant({object, grantee, privilege}, request.grants);
+        for (const catalog::Privilege privilege : request.privileges) {
+          if (!request.grants || applies_to(change.contents().find(object), privilege, request))
+            change.set_grant({object, grantee, privilege}, request.grants);
+        }
       }
     }
   });
   return request.grants ? "GRANT" : "REVOKE";
-}
-
-std::string define(NameLookup& names, const sql::SetViewOwner& request) {
-  names.rights().require_administrator("change a view's owner");
-  const catalog::RelationName view = stored_relation(names, request.view).name;
-  names.change_catalog([&](catalog::Change& change) { change.set_view_owner(view, request.owner); });
-  return "ALTER VIEW";
 }
 
 }  // namespace tenon::engine

@@ -1,4 +1,4 @@
-// Statements on roles, grants and owners. Each returns its command tag.
+// Statements on roles and grants. Each returns its command tag.
 #pragma once
 
 #include "engine/name_lookup.h"
@@ -9,6 +9,5 @@ std::string define(NameLookup& names, const sql::DefineRole& request);
 std::string define(NameLookup& names, const sql::DropRoles& request);
 std::string define(NameLookup& names, const sql::GrantRoles& request);
 std::string define(NameLookup& names, const sql::GrantPrivileges& request);
-std::string define(NameLookup& names, const sql::SetViewOwner& request);
 
 }  // namespace tenon::engine

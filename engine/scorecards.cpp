@@ -8,7 +8,7 @@
 #include "engine/results.h"
 #include "engine/scoring.h"
 #include "engine/system_table.h"
-#include "engine/targets.h"
+#include "engine/write/copy_to.h"
 #include "vector/cast.h"
 
 namespace tenon::engine {
@@ -96,7 +96,7 @@ std::unique_ptr<Result> drop_scorecard(NameLookup& names, Arguments& arguments) 
     if (has_history && std::ranges::none_of(change.contents().rules, is_its)) return;
     for (const Rule& rule : rules_of(change, scorecard)) change.drop_rule(rule);
   });
-  catalog.drop_scores(scorecard);
+  names.session().transaction.after_commit([&catalog, scorecard] { catalog.drop_scores(scorecard); });
   return ended("CALL");
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/deep_thread.h"
+#include "core/deferred_refusal.h"
 #include "core/interrupts.h"
 #include "engine/caches.h"
 #include "engine/commands.h"
@@ -31,9 +32,8 @@ std::vector<sql::ColumnOrigin> take_origins(sql::Command& command) {
   return query != nullptr ? std::move(query->origins) : std::vector<sql::ColumnOrigin>();
 }
 
-std::shared_ptr<const StatementContext> make_context(const SessionState& session,
-                                                     std::shared_ptr<Cancellation> cancellation,
-                                                     Cancellation::Clock::duration spent = {}) {
+std::shared_ptr<StatementContext> make_context(const SessionState& session, std::shared_ptr<Cancellation> cancellation,
+                                               Cancellation::Clock::duration spent = {}) {
   const Settings& settings = session.settings;
   if (settings.statement_timeout.count() > 0)
     cancellation->set_deadline(Cancellation::Clock::now() + settings.statement_timeout - spent);
@@ -43,22 +43,37 @@ std::shared_ptr<const StatementContext> make_context(const SessionState& session
                                             std::move(cancellation), settings, session.memory.get());
 }
 
+void begin_statement(SessionState& session, StatementContext& context) {
+  session.transaction.begin_statement();
+  context.servers =
+      std::make_shared<connectors::ServerSessions>(session.transaction.servers(), session.working_directory);
+}
+
+void require_usable_transaction(const SessionState& session, const sql::Statement& statement) {
+  if (!session.transaction.has_failed() || sql::may_end_failed_transaction(statement)) return;
+  throw Error(SqlState::kInFailedTransaction,
+              "current transaction is aborted, commands ignored until end of transaction block");
+}
+
 // However little each of these takes, enough of them would fill the memory.
 bool keeps_memory(const sql::Command& command) {
   if (const auto* step = std::get_if<sql::Transaction>(&command))
     return step->kind == sql::Transaction::Kind::kSavepoint;
   const auto is = [&]<typename... Kinds>() { return (std::holds_alternative<Kinds>(command) || ...); };
-  return is.operator()<sql::CreateTable, sql::CreateIndex, sql::CreateView, sql::DeclareCursor, sql::Write>();
+  if (const auto* query = std::get_if<sql::Query>(&command)) return !query->steps.empty();
+  return is.operator()<sql::CreateTable, sql::AlterTable, sql::CreateView, sql::DefineSequence, sql::DeclareCursor,
+                       sql::Prepare>();
 }
 
 // Runs a statement's later steps in its context, and tells the Activity how it ends.
 class TrackedResult final : public Result {
  public:
-  TrackedResult(std::unique_ptr<Result> result, std::vector<sql::ColumnOrigin> origins, const SessionState& session,
+  TrackedResult(std::unique_ptr<Result> result, std::vector<sql::ColumnOrigin> origins, SessionState& session,
                 bool conceals)
       : context_(StatementContext::current()),
         result_(std::move(result)),
         origins_(std::move(origins)),
+        transaction_(session.transaction),
         activity_(session.database->activity()),
         query_(session.query_id),
         log_{session.settings.tracing},
@@ -84,6 +99,7 @@ class TrackedResult final : public Result {
     } catch (...) {
       const Error error = current_error();
       activity_.end_query(query_, QueryState::kFailed, rows_, error.state());
+      transaction_.fail();
       throw conceals_ ? conceal_if_telling(Error(error).at(-1), log_) : error;
     }
   }
@@ -92,6 +108,7 @@ class TrackedResult final : public Result {
   std::shared_ptr<const StatementContext> context_;
   std::unique_ptr<Result> result_;
   std::vector<sql::ColumnOrigin> origins_;
+  Transaction& transaction_;
   Activity& activity_;
   int64_t query_;
   Log log_;
@@ -103,6 +120,42 @@ class TrackedResult final : public Result {
 Error error_for_user(NameLookup& names) {
   return names.reads_opaque_view() ? conceal_if_telling(current_error(), {names.session().settings.tracing})
                                    : current_error();
+}
+
+// Runs `attempt` until nothing asks for another, and undoes each that has not ended.
+template <typename Attempt>
+std::unique_ptr<Result> run_to_end(NameLookup& names, StatementContext& context, Attempt attempt) {
+  // Each conflict on Tenon's own tables means that another writer has got on. A server's may have any cause.
+  constexpr size_t kMostTriesOnServer = 100;
+  SessionState& session = names.session();
+  Transaction& transaction = session.transaction;
+  const size_t notices = session.notices.size();
+  bool has_tried = false;
+  const auto start_over = [&] {
+    if (!std::exchange(has_tried, true)) return;
+    transaction.undo_statement();
+    names.refresh();
+  };
+  for (size_t server_tries = 0;; session.notices.resize(notices)) {
+    try {
+      return names.opened().with_fitting_types([&] {
+        start_over();
+        return attempt();
+      });
+    } catch (const connectors::Declined&) {
+      TENON_CHECK(names.leaves_writes_to_servers());
+      names.write_row_by_row();
+    } catch (const CommitFirst&) {
+      start_over();
+      transaction.commit();
+      begin_statement(session, context);
+    } catch (const Error& error) {
+      if (error.state() != SqlState::kSerializationFailure || transaction.is_repeatable() ||
+          !names.opened().may_restart() || (!transaction.writes_to_store() && ++server_tries == kMostTriesOnServer))
+        throw;
+      check_interrupts();
+    }
+  }
 }
 
 }  // namespace
@@ -118,34 +171,44 @@ Session::Session(std::shared_ptr<Database> database, Login login) {
 
 Session::~Session() {
   state_->cursors.clear();
-  state_->relations.clear();
+  state_->transaction.roll_back();
+  state_->transaction.drop_temporary();
   state_->database->activity().remove_session(state_->login.session_id);
 }
 
 Statement Session::parse(std::string_view text, std::shared_ptr<Cancellation> cancellation) {
   const Cancellation::Clock::time_point start = Cancellation::Clock::now();
   const std::shared_ptr<const StatementContext> context = make_context(*state_, std::move(cancellation));
-  const StatementScope scope(*context);
-  Statement statement = sql::parse(text);
-  last_parsed_ = statement;
-  parse_time_ = Cancellation::Clock::now() - start;
-  return statement;
+  try {
+    const StatementScope scope(*context);
+    Statement statement = sql::parse(text);
+    last_parsed_ = statement;
+    parse_time_ = Cancellation::Clock::now() - start;
+    return statement;
+  } catch (...) {
+    state_->transaction.fail();
+    throw;
+  }
 }
 
 Description Session::describe(const Statement& statement, std::span<const Type> parameter_types) {
   Description description{{parameter_types.begin(), parameter_types.end()}};
-  const std::shared_ptr<const StatementContext> context = make_context(*state_, std::make_shared<Cancellation>());
+  const std::shared_ptr<StatementContext> context = make_context(*state_, std::make_shared<Cancellation>());
   OpenedTables opened(*state_, context->cancellation);
   NameLookup names(*state_, opened);
   try {
+    require_usable_transaction(*state_, *statement);
     const StatementScope scope(*context);
     const StackAccount stack;
+    begin_statement(*state_, *context);
     sql::BindOptions options = names.bind_options();
     options.parameter_types = &description.parameters;
     sql::Command command = opened.with_fitting_types([&] { return opened.bind(*statement, options); });
     description.origins = take_origins(command);
     description.columns = result_columns(names, command);
+    state_->transaction.end_description();
   } catch (...) {
+    state_->transaction.fail();
     throw error_for_user(names);
   }
   return description;
@@ -156,7 +219,7 @@ std::unique_ptr<Result> Session::execute(const Statement& statement, std::span<c
   if (!cancellation) cancellation = cancellation_for(statement);
   refresh_process_settings(*state_);
   if (std::exchange(last_parsed_, {}).lock() != statement) parse_time_ = {};
-  const std::shared_ptr<const StatementContext> context = make_context(*state_, cancellation, parse_time_);
+  const std::shared_ptr<StatementContext> context = make_context(*state_, cancellation, parse_time_);
   OpenedTables opened(*state_, cancellation);
   NameLookup names(*state_, opened);
   Activity& activity = state_->database->activity();
@@ -164,30 +227,61 @@ std::unique_ptr<Result> Session::execute(const Statement& statement, std::span<c
     const std::scoped_lock lock(progress_mutex_);
     state_->progress = std::make_shared<exec::Progress>();
   }
-  state_->has_left_mark = false;
+  state_->has_left_mark = state_->writes_outside = false;
   state_->offload = {};
   state_->query_id =
       activity.start_query(state_->login, sql::text_without_secrets(*statement), cancellation, state_->progress);
   try {
+    require_usable_transaction(*state_, *statement);
     const StatementScope scope(*context);
     const StackAccount stack;
+    begin_statement(*state_, *context);
     std::vector<sql::ColumnOrigin> origins;
     opened.allow_guessed_columns();
-    std::unique_ptr<Result> result = opened.with_fitting_types([&] {
+    std::unique_ptr<Result> result = run_to_end(names, *context, [&] {
       sql::Command command = opened.bind(*statement, names.bind_options(parameters));
       if (keeps_memory(command)) require_room();
       origins = take_origins(command);
       if (names.reads_opaque_view()) activity.hide_figures(state_->query_id);
       std::unique_ptr<Result> started = run_command(names, command);
       opened.check_guessed_columns();
+      state_->transaction.end_statement();
       return started;
     });
+    if (state_->has_left_mark) {
+      names.release();
+      state_->transaction.tidy_committed_rows();
+    }
+    const DeferredRefusal deferred;
     return std::make_unique<TrackedResult>(std::move(result), std::move(origins), *state_, names.reads_opaque_view());
   } catch (...) {
     activity.end_query(state_->query_id, QueryState::kFailed, 0, current_error().state());
+    state_->transaction.fail();
     throw error_for_user(names);
   }
 }
+
+void Session::begin_implicit_transaction() { state_->transaction.set_implicit(true); }
+
+void Session::end_implicit_transaction() {
+  Transaction& transaction = state_->transaction;
+  transaction.set_implicit(false);
+  if (transaction.block() != Transaction::Block::kImplicit) return;
+  try {
+    const std::shared_ptr<StatementContext> context = make_context(*state_, std::make_shared<Cancellation>());
+    const StatementScope scope(*context);
+    begin_statement(*state_, *context);
+    transaction.commit();
+    if (state_->has_left_mark) transaction.tidy_committed_rows();
+  } catch (...) {
+    transaction.fail();
+    throw current_error();
+  }
+}
+
+void Session::fail_transaction() noexcept { state_->transaction.fail(); }
+
+void Session::set_copy_streams(CopyStreams* streams) { state_->copy_streams = streams; }
 
 std::shared_ptr<Cancellation> Session::cancellation_for(const Statement& statement) const {
   const std::optional<std::string> name = sql::fetched_cursor(*statement);
@@ -226,6 +320,12 @@ void Session::set_working_directory(std::filesystem::path directory) {
 }
 
 bool Session::in_transaction() const { return state_->in_transaction(); }
+
+bool Session::has_failed_transaction() const { return state_->transaction.has_failed(); }
+
+bool Session::has_work_to_lose() const { return in_transaction() && state_->transaction.has_work_to_lose(); }
+
+bool Session::has_uncommitted_writes() const { return state_->transaction.has_written(); }
 
 exec::Figures Session::figures() const {
   const std::scoped_lock lock(progress_mutex_);

@@ -12,6 +12,7 @@
 #include "core/cancellation.h"
 #include "core/settings.h"
 #include "core/statement_context.h"
+#include "engine/copy_streams.h"
 #include "engine/login.h"
 #include "exec/progress.h"
 #include "sql/column_origin.h"
@@ -93,11 +94,24 @@ class Session {
   void set_working_directory(std::filesystem::path directory);
   // Between BEGIN and COMMIT or ROLLBACK.
   [[nodiscard]] bool in_transaction() const;
+  // It then takes nothing but ROLLBACK.
+  [[nodiscard]] bool has_failed_transaction() const;
+  // Whether a ROLLBACK would undo something that is to outlast the session.
+  [[nodiscard]] bool has_uncommitted_writes() const;
+  // Whether it would undo anything at all, or a failure has.
+  [[nodiscard]] bool has_work_to_lose() const;
+  // The statements between these two are one transaction, unless they begin or end their own. The second commits.
+  void begin_implicit_transaction();
+  void end_implicit_transaction();
+  // For an error that the front end has met itself.
+  void fail_transaction() noexcept;
+  // They must outlive the Session. Without them, COPY with the client fails with 0A000.
+  void set_copy_streams(CopyStreams* streams);
   // Of the statement that was started last. Any thread may ask.
   [[nodiscard]] exec::Figures figures() const;
   // Whether that statement has changed a target, the catalog, or anything else that outlasts the session.
   [[nodiscard]] bool has_left_mark() const;
-  // Later writes to a database store this id with their rows, and do nothing if it is there already. Empty for none.
+  // Later commits store this id with their rows. A database that has it already is not written. Empty for none.
   void set_receipt(std::string id);
   // Messages for the user that have come up since the last call, such as a skipped DROP … IF EXISTS.
   [[nodiscard]] std::vector<std::string> take_notices();

@@ -15,6 +15,19 @@ void require_within_share(const Settings& wanted, const Settings& process, std::
       .hint("The service has {}. Start it with --set to change that.", process.get(name));
 }
 
+void keep_transaction_modes(const SessionState& session, Settings& changed) {
+  const Transaction& transaction = session.transaction;
+  const bool is_late = transaction.has_begun_work() || transaction.has_savepoints();
+  if (transaction.block() == Transaction::Block::kNone) {
+    changed.transaction_read_only = changed.default_transaction_read_only;
+    changed.transaction_isolation = changed.default_transaction_isolation;
+  } else if (is_late && changed.transaction_isolation != session.settings.transaction_isolation) {
+    throw Error(SqlState::kActiveTransaction, "the isolation level must be set before any query or savepoint");
+  } else if (is_late && !changed.transaction_read_only && session.settings.transaction_read_only) {
+    throw Error(SqlState::kActiveTransaction, "transaction read-write mode must be set before any query or savepoint");
+  }
+}
+
 }  // namespace
 
 bool is_administrator(const SessionState& session) {
@@ -45,7 +58,7 @@ void apply_setting(SessionState& session, std::string_view name, std::string_vie
   changed.set(name, value);
   TENON_CHECK(info != nullptr);
   if (session.login.shares_process) require_within_share(changed, session.database->initial_settings(), info->name);
-  if (!session.in_transaction()) changed.transaction_read_only = changed.default_transaction_read_only;
+  keep_transaction_modes(session, changed);
   session.settings = std::move(changed);
   if (info->process_wide && !session.login.shares_process) session.database->set_process_settings(session.settings);
   if (info->name == "cache_directory" || info->name == "work_directory") clean_directories(session);
@@ -55,9 +68,21 @@ void apply_setting(SessionState& session, std::string_view name, std::string_vie
 }
 
 void reset_settings(SessionState& session) {
-  const bool read_only = session.settings.transaction_read_only;
+  session.transaction.keep_settings();
+  session.transaction.forget_local_settings();
+  const auto modes = std::pair(session.settings.transaction_read_only, session.settings.transaction_isolation);
   session.settings = session.reset_settings;
-  if (session.in_transaction()) session.settings.transaction_read_only = read_only;
+  std::tie(session.settings.transaction_read_only, session.settings.transaction_isolation) = modes;
+  session.database->activity().set_application(session.login.session_id, session.settings.application_name);
+}
+
+void restore_settings(SessionState& session, const Settings& settings) {
+  const auto of_process = [](const Settings& each) {
+    return std::tie(each.memory_limit, each.threads, each.max_cache_disk);
+  };
+  if (!session.login.shares_process && of_process(settings) != of_process(session.settings))
+    session.database->set_process_settings(settings);
+  session.settings = settings;
   session.database->activity().set_application(session.login.session_id, session.settings.application_name);
 }
 

@@ -13,6 +13,8 @@ void require_administrator(const SessionState& session, std::string_view action)
 void refresh_process_settings(SessionState& session);
 void apply_setting(SessionState& session, std::string_view name, std::string_view value);
 void reset_settings(SessionState& session);
+// To what they have been before.
+void restore_settings(SessionState& session, const Settings& settings);
 // Whether only an administrator may see or change it.
 [[nodiscard]] bool is_directory_setting(const SettingInfo& info);
 

@@ -1,8 +1,10 @@
 #pragma once
 
 #include "connectors/remote/server.h"
+#include "engine/copy_streams.h"
 #include "engine/database.h"
-#include "engine/session_relations.h"
+#include "engine/tables/used_sequences.h"
+#include "engine/transaction/transaction.h"
 #include "engine/view_shapes.h"
 #include "sql/command.h"
 
@@ -12,12 +14,7 @@ namespace tenon::engine {
 inline constexpr std::string_view kTempSchema = "pg_temp";
 
 class Cursor;
-
-// A transaction's start, or a savepoint in it. Nothing can be undone, so all that matters is whether there is need to.
-struct Savepoint {
-  std::string name;
-  bool wrote_since = false;
-};
+class RunningQuery;
 
 // What engine auto has done for one statement.
 struct Offload {
@@ -34,7 +31,10 @@ class SessionState {
         settings(database->initial_settings()),
         reset_settings(settings) {}
 
-  [[nodiscard]] bool in_transaction() const { return !savepoints.empty(); }
+  SessionState(const SessionState&) = delete;
+  SessionState& operator=(const SessionState&) = delete;
+
+  [[nodiscard]] bool in_transaction() const { return transaction.block() == Transaction::Block::kExplicit; }
 
   std::shared_ptr<Database> database;
   Login login;
@@ -42,21 +42,26 @@ class SessionState {
   Settings settings;
   Settings reset_settings;  // what RESET goes back to
   std::filesystem::path working_directory = std::filesystem::current_path();
-  SessionRelations relations;
+  Transaction transaction{*this};
+  std::shared_ptr<UsedSequences> sequences = std::make_shared<UsedSequences>();
+  std::map<std::string, sql::Prepare> prepared;  // by PREPARE
   std::vector<std::string> notices;
-  std::vector<Savepoint> savepoints;
-  std::map<std::string, std::string> before_set_local;  // the settings to go back to when the transaction ends
+  CopyStreams* copy_streams = nullptr;
   // Drops the front end's prepared statement of that name, or all for an empty one. False if there is none.
   std::function<bool(const std::string&)> deallocate = [](const std::string& name) { return name.empty(); };
-  // Called before a statement writes to a file or a database.
+  // Called before a statement writes what no ROLLBACK undoes, such as a file.
   std::function<void()> before_write = [] {};
+  // Called before the commit of a change that outlasts the session. Its receipt will lie beside that foreign table or,
+  // without one, in the catalog.
+  std::function<void(const catalog::Relation*)> before_commit = [](const catalog::Relation* /*table*/) {};
   int64_t query_id = 0;  // in the Activity, of the statement that is being started
   std::shared_ptr<exec::Progress> progress = std::make_shared<exec::Progress>();  // of the same
-  bool has_left_mark = false;  // that statement has changed something which outlasts the session
-  std::string receipt;         // see Session::set_receipt
-  Offload offload;             // of the same
+  bool has_left_mark = false;   // that statement has changed something which outlasts the session
+  bool writes_outside = false;  // or will have, once its transaction commits
+  std::string receipt;          // see Session::set_receipt
+  Offload offload;              // of the same
   ViewShapes view_shapes;
-  bool told_of_session_tables = false;
+  std::set<RunningQuery*> open_queries;                    // those that read a server
   std::map<std::string, std::shared_ptr<Cursor>> cursors;  // last, because their queries use the rest
 };
 

@@ -1,6 +1,6 @@
 #include "engine/system_table.h"
 
-#include "connectors/session/memory_table.h"
+#include "connectors/memory_table.h"
 #include "core/parse.h"
 #include "types/object_names/object_name.h"
 #include "vector/cast.h"

@@ -32,6 +32,7 @@ Environment::~Environment() {
 }
 
 size_t Environment::workers() const {
+  if (plan_.is_serial) return 1;
   // Each has its own scan buffers, batches and open pages, which cannot spill.
   constexpr size_t kForWorker = 32 * kMegabyte;
   return std::min(statement_->settings.threads, std::max<size_t>(statement_->settings.memory_limit / kForWorker, 2));

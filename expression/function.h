@@ -17,9 +17,10 @@ class SystemCalls;
 // What a function may know of its statement and session.
 struct Context {
   TimeZone zone;
-  int64_t statement_time = 0;  // a timestamptz
+  int64_t transaction_time = 0;  // a timestamptz
   std::string current_schema;
   SystemCalls* system = nullptr;  // only while the statement is bound
+  int64_t statement_time = 0;
 };
 
 struct Call {

@@ -10,6 +10,7 @@
 
 #include "core/interrupts.h"
 #include "core/memory.h"
+#include "core/random_id.h"
 #include "io/compression.h"
 #include "io/file_label.h"
 #include "io/protected_file.h"
@@ -35,8 +36,10 @@ void sync_folder(const std::filesystem::path& folder) {
   // Some file systems cannot sync a folder, and a folder can be writable without being readable.
   const int descriptor = open((folder / ".").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (descriptor < 0) return;
-  fsync(descriptor);
+  const int error = fsync(descriptor) != 0 ? errno : 0;
   close(descriptor);
+  if (error == EIO || error == ENOSPC)
+    throw system_error(fmt::format("sync the folder \"{}\"", folder.native()), error);
 }
 
 OutputFile::OutputFile(const std::filesystem::path& path, std::string shown, Packing packing)
@@ -55,13 +58,24 @@ OutputFile::OutputFile(const std::filesystem::path& path, std::string shown, Pac
     check(access(path_.c_str(), W_OK) != 0 ? errno : 0);
   }
   hidden_path_ = path_.parent_path() / fmt::format(".tenon-{}-{:x}.tmp", getpid(), std::random_device()());
-  const mode_t mode = exists ? 0600 : 0666;
+  open_hidden(exists ? 0600 : 0666);
+  if (exists) fchmod(descriptor_, old.st_mode & 0777);
+}
+
+OutputFile::OutputFile(const std::filesystem::path& path, Own own)
+    : path_(path),
+      hidden_path_(fmt::format("{}.{}.tmp", path.native(), random_id())),
+      shown_(path),
+      is_synced_(own.is_synced) {
+  open_hidden(0666);
+}
+
+void OutputFile::open_hidden(mode_t mode) {
   // Where the file system allows it, the file has no name until it is whole, so that even a kill leaves nothing.
   descriptor_ = open((path_.parent_path() / ".").c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, mode);
   is_unnamed_ = descriptor_ >= 0;
   if (!is_unnamed_) descriptor_ = open(hidden_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
   check(descriptor_ < 0 ? errno : 0);
-  if (exists) fchmod(descriptor_, old.st_mode & 0777);
 }
 
 OutputFile::~OutputFile() {
@@ -90,6 +104,10 @@ void OutputFile::flush() {
     // Both formats allow a file to be several packed pieces, end to end.
     check(write_fully(descriptor_, compress(packing_ == Packing::kGzip ? Codec::kGzip : Codec::kZstd, buffer_)));
   }
+  // The disk works meanwhile, so that the commit has little to wait for.
+  constexpr uint64_t kUnsentBytes = 8 * kMegabyte;
+  if (is_synced_ && flushed_ / kUnsentBytes != size() / kUnsentBytes)
+    sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
   flushed_ += buffer_.size();
   buffer_.clear();
 }
@@ -98,7 +116,7 @@ void OutputFile::commit(std::string_view label) {
   finish_regardless();
   flush();
   if (!hidden_path_.empty() && !label.empty()) set_label(descriptor_, label);
-  if (!hidden_path_.empty()) check(fdatasync(descriptor_) != 0 ? errno : 0);
+  if (!hidden_path_.empty() && is_synced_) check(fdatasync(descriptor_) != 0 ? errno : 0);
   if (is_unnamed_) {
     const std::string open_path = fmt::format("/proc/self/fd/{}", descriptor_);
     check(linkat(AT_FDCWD, open_path.c_str(), AT_FDCWD, hidden_path_.c_str(), AT_SYMLINK_FOLLOW) != 0 ? errno : 0);
@@ -107,7 +125,7 @@ void OutputFile::commit(std::string_view label) {
   if (hidden_path_.empty()) return;
   check(rename(hidden_path_.c_str(), path_.c_str()) != 0 ? errno : 0);
   hidden_path_.clear();
-  sync_folder(path_.parent_path());
+  if (is_synced_) sync_folder(path_.parent_path());
 }
 
 }  // namespace tenon

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 
+#include <sys/types.h>
 #include "io/packing.h"
 
 namespace tenon {
@@ -17,7 +18,13 @@ void sync_folder(const std::filesystem::path& folder);
 // object. A device or a pipe is written directly. A protected file is refused.
 class OutputFile {
  public:
+  // A new file of Tenon's own, which may lie in a protected folder.
+  struct Own {
+    bool is_synced = true;
+  };
+
   OutputFile(const std::filesystem::path& path, std::string shown, Packing packing = Packing::kNone);
+  OutputFile(const std::filesystem::path& path, Own own);
   ~OutputFile();
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
@@ -31,13 +38,15 @@ class OutputFile {
   void commit(std::string_view label = {});
 
  private:
+  void open_hidden(mode_t mode);
   void flush();
   void check(int error) const;
 
   std::filesystem::path path_;
   std::filesystem::path hidden_path_;  // empty when there is none
   std::string shown_;
-  Packing packing_;
+  Packing packing_ = Packing::kNone;
+  bool is_synced_ = true;
   int descriptor_ = -1;
   bool is_unnamed_ = false;
   std::string buffer_;

@@ -9,8 +9,9 @@ namespace tenon {
 
 // SQLite's application_id of a catalog: "TNON".
 inline constexpr int64_t kCatalogApplicationId = 0x54'4E'4F'4E;
-// What lies beside a SQLite file under its name. The last is a catalog's folder of persistent Lookups.
-inline constexpr std::array<const char*, 4> kSideFileEndings{"-journal", "-wal", "-shm", ".lookups"};
+inline constexpr const char* kTablesEnding = ".tables";
+// What lies beside a SQLite file under its name. The last two are a catalog's folders.
+inline constexpr std::array<const char*, 5> kSideFileEndings{"-journal", "-wal", "-shm", ".lookups", kTablesEnding};
 
 // Protects a file and its side files, whether or not they exist, for as long as it lives.
 class ProtectedFile {

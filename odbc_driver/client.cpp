@@ -95,6 +95,11 @@ void Client::command(std::string_view text, Wait& wait) {
   close(*execute(statement, {}, wait));
 }
 
+void Client::begin_transaction(std::string_view modes, Wait& wait) {
+  command(fmt::format("BEGIN{}", modes), wait);
+  is_own_transaction_ = true;
+}
+
 std::optional<Batch> Client::next(Response& response, Wait& wait) {
   while (response.batches.empty() && !response.ended) advance(response, wait);
   if (response.batches.empty()) {
@@ -113,7 +118,8 @@ void Client::close(Response& response) {
     Wait wait(unheard);
     if (in_flight_ == &response) {
       if (is_inherited()) claim(wait);
-      wait.cancel();
+      // A cancelled statement takes its transaction with it.
+      if (!in_transaction() || may_begin_again()) wait.cancel();
       while (in_flight_ != nullptr) receive(wait, true);
     }
     if (response.portal.empty()) return;
@@ -227,11 +233,16 @@ void Client::accept(wire::Message message, Wait& wait, std::string_view text) {
       break;
     case Reply::kNotice: wait.diagnostics().add({kGeneralWarning, "{}", wire::read_error(body).message()}); break;
     case Reply::kParameterStatus:
-      if (body.string() == "server_version") server_version_ = body.string();
+      if (const std::string_view name = body.string(); name == "server_version") {
+        server_version_ = body.string();
+      } else if (name == wire::kHasWork) {
+        has_work_ = body.string() == "on";
+      }
       break;
     case Reply::kBackendKey: key_ = {body.int32(), body.int32()}; break;
     case Reply::kReady:
-      in_transaction_ = body.byte() != wire::kIdle;
+      status_ = body.byte();
+      is_own_transaction_ &= in_transaction();
       in_flight_ = nullptr;
       break;
     case Reply::kParseComplete:

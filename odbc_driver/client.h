@@ -83,7 +83,11 @@ class Client {
 
   [[nodiscard]] bool is_lost() const;
   [[nodiscard]] const std::string& server_version() const { return server_version_; }
-  [[nodiscard]] bool in_transaction() const { return in_transaction_; }
+  [[nodiscard]] bool in_transaction() const { return status_ != wire::kIdle; }
+  [[nodiscard]] bool has_failed_transaction() const { return status_ == wire::kInFailedTransaction; }
+  // Whether the transaction can be begun again without the application's knowing. Only the driver's own can.
+  [[nodiscard]] bool may_begin_again() const { return is_own_transaction_ && !has_work_; }
+  void begin_transaction(std::string_view modes, Wait& wait);
 
  private:
   // Makes way for a new request.
@@ -114,7 +118,9 @@ class Client {
   std::optional<Wait::Clock::time_point> first_cancel_;  // of the reply in flight
   Wait::Clock::time_point next_cancel_;
   uint64_t last_name_ = 0;
-  bool in_transaction_ = false;
+  char status_ = wire::kIdle;
+  bool is_own_transaction_ = false;
+  bool has_work_ = false;
   bool lost_ = false;
 };
 

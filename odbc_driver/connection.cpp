@@ -66,27 +66,45 @@ void Connection::remove(const Descriptor& descriptor) {
   descriptors_.remove_if([&](const Descriptor& candidate) { return &candidate == &descriptor; });
 }
 
+// An application that only reads need not roll back after an error.
 void Connection::begin_if_due(Wait& wait) {
-  if (!autocommit_ && !client().in_transaction()) client().command("BEGIN", wait);
+  if (autocommit_) return;
+  if (client().has_failed_transaction() && client().may_begin_again()) client().command("ROLLBACK", wait);
+  if (!client().in_transaction())
+    client().begin_transaction(isolation_ == SQL_TXN_REPEATABLE_READ ? " ISOLATION LEVEL REPEATABLE READ" : "", wait);
 }
 
 void Connection::end_transaction(SQLSMALLINT completion) {
   if (autocommit_ || !client().in_transaction()) return;
   Wait wait(diagnostics());
   wait.begin(request_seconds_);
+  const bool is_lost = client().has_failed_transaction() && !client().may_begin_again();
   try {
     client().command(completion == SQL_COMMIT ? "COMMIT" : "ROLLBACK", wait);
   } catch (const Error& error) {
     if (error.state() == kTimedOut) throw Error(SqlState("HYT01"), "the connection timeout has expired");
-    if (error.state() != SqlState::kFeatureNotSupported) throw;
-    throw Error(kNotImplemented, "{}", error.message()).detail("{}", error.detail()).hint("{}", error.hint());
+    throw;
   }
+  if (is_lost && completion == SQL_COMMIT)
+    throw Error(SqlState("25S03"), "the transaction is rolled back, because one of its statements has failed");
+}
+
+void Connection::set_isolation(SQLUINTEGER level) {
+  if (client_ && client().in_transaction() && !client().may_begin_again())
+    throw Error(SqlState("HY011"), "the isolation cannot be changed inside a transaction");
+  if (level == SQL_TXN_SERIALIZABLE) throw not_implemented("SQL_TXN_SERIALIZABLE");
+  if (level != SQL_TXN_READ_UNCOMMITTED && level != SQL_TXN_READ_COMMITTED && level != SQL_TXN_REPEATABLE_READ)
+    throw Error(kBadAttributeValue, "{} is no level of isolation", level);
+  if (client_) end_transaction(SQL_ROLLBACK);
+  // As in PostgreSQL, the lowest level is the next one.
+  isolation_ = std::max<SQLUINTEGER>(level, SQL_TXN_READ_COMMITTED);
 }
 
 void Connection::reset() {
-  end_transaction(SQL_COMMIT);
   Wait wait(diagnostics());
   wait.begin(request_seconds_);
+  if (client().in_transaction()) client().command("ROLLBACK", wait);
+  isolation_ = SQL_TXN_READ_COMMITTED;
   client().command("DISCARD ALL", wait);
   autocommit_ = true;
   request_seconds_ = 0;
@@ -107,7 +125,7 @@ Field Connection::attribute(SQLINTEGER identifier) const {
     case SQL_ATTR_CONNECTION_DEAD: return number(!client_ || client_->is_lost() ? SQL_CD_TRUE : SQL_CD_FALSE);
     case SQL_ATTR_CURRENT_CATALOG: return std::string(kCatalogName);
     case SQL_ATTR_ACCESS_MODE: return number(SQL_MODE_READ_WRITE);
-    case SQL_ATTR_TXN_ISOLATION: return number(SQL_TXN_READ_UNCOMMITTED);
+    case SQL_ATTR_TXN_ISOLATION: return number(isolation_);
     case SQL_ATTR_LOGIN_TIMEOUT: return number(login_seconds_);
     case SQL_ATTR_CONNECTION_TIMEOUT: return number(request_seconds_);
     case SQL_ATTR_QUIET_MODE: return dialog_owner_;
@@ -133,7 +151,7 @@ void Connection::set_attribute(SQLINTEGER identifier, SQLPOINTER value) {
       autocommit_ = number != SQL_AUTOCOMMIT_OFF;
       return;
     case SQL_ATTR_ACCESS_MODE: return keep("SQL_ATTR_ACCESS_MODE", SQL_MODE_READ_WRITE);
-    case SQL_ATTR_TXN_ISOLATION: return keep("SQL_ATTR_TXN_ISOLATION", SQL_TXN_READ_UNCOMMITTED);
+    case SQL_ATTR_TXN_ISOLATION: return set_isolation(number);
     case SQL_ATTR_LOGIN_TIMEOUT: login_seconds_ = number; return;
     case SQL_ATTR_CONNECTION_TIMEOUT: request_seconds_ = number; return;
     case SQL_ATTR_QUIET_MODE: dialog_owner_ = value; return;

@@ -52,6 +52,7 @@ class Connection : public Handle {
   void set_attribute(SQLINTEGER identifier, SQLPOINTER value);
 
  private:
+  void set_isolation(SQLUINTEGER level);
   // For a pool's next user.
   void reset();
   void set_for_statements(SQLINTEGER identifier, SQLPOINTER value);
@@ -60,6 +61,7 @@ class Connection : public Handle {
   ConnectOptions options_;
   TypeStyle style_;
   bool autocommit_ = true;
+  SQLUINTEGER isolation_ = SQL_TXN_READ_COMMITTED;
   SQLUINTEGER login_seconds_ = 0;
   SQLUINTEGER request_seconds_ = 0;  // for what is not a statement
   SQLPOINTER dialog_owner_ = nullptr;

@@ -1,1 +1,1 @@
-tenon_folder(plan USES expression connectors)
+tenon_folder(plan USES expression catalog)

@@ -41,6 +41,8 @@ struct Plan {
   std::vector<std::string> relation_names;  // by RelationId
   std::vector<JoinHint> hints;
   std::vector<std::string> local_reasons;  // why parts stay in Tenon, where a server could have had them
+  std::string written_server;  // the key of the one that its rows go to, which is sent all of it if that can be
+  bool is_serial = false;      // one worker runs it, so that a sequence numbers its rows in their order
 
   [[nodiscard]] std::vector<Column> result_columns() const;
 };

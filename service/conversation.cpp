@@ -65,7 +65,10 @@ void Conversation::run(const wire::NamedValues& startup) {
       if (skipping_to_sync_) channel_.flush();
     }
     subject_.reset();
-    if (type == Request::kQuery || type == Request::kSync) send_ready();
+    if (type == Request::kQuery || type == Request::kSync) {
+      end_implicit_transaction();
+      send_ready();
+    }
     if (channel_.unsent() >= kFlushSize) channel_.flush();
   }
 }
@@ -83,6 +86,7 @@ void Conversation::greet(const wire::NamedValues& startup) {
     }
   }
   session_.keep_settings_for_reset();
+  if (!wants_origins_) session_.set_copy_streams(&copy_);
   channel_.write(Reply::kAuthentication).int32(0);
   channel_.write(Reply::kParameterStatus).string("is_superuser").string(session_.is_administrator() ? "on" : "off");
   if (!user_.empty()) channel_.write(Reply::kParameterStatus).string("session_authorization").string(user_);
@@ -99,6 +103,10 @@ void Conversation::handle(const wire::Message& message) {
     case Request::kExecute: return execute(message.body);
     case Request::kClose: return close(message.body);
     case Request::kFlush: return channel_.flush();
+    // They are what is left of a COPY that has failed.
+    case Request::kCopyData:
+    case Request::kCopyDone:
+    case Request::kCopyFail: return;
     case Request::kSync:
       skipping_to_sync_ = false;
       if (!session_.in_transaction()) portals_.erase("");
@@ -148,6 +156,7 @@ void Conversation::query(wire::Reader body) {
     if (kept.empty() || part.offset < kMostKeptScriptBytes) kept.push_back(statement);
   }
   if (parts.empty()) channel_.write(Reply::kEmptyQuery);
+  if (parts.size() > 1) session_.begin_implicit_transaction();
   for (size_t i = 0; i < parts.size(); ++i) {
     current->offset = parts[i].offset;
     current->statement = i < kept.size() ? kept[i] : parse_part(parts[i]);
@@ -234,7 +243,10 @@ void Conversation::describe_portal(const std::string& name) {
   wire::Message next = channel_.peek();
   const bool about_to_run = static_cast<Request>(next.type) == Request::kExecute && next.body.string() == name;
   use_portal(name, [&](Portal& portal) {
-    if (about_to_run) portal.start();
+    if (about_to_run && !portal.copies_with_client()) {
+      session_.begin_implicit_transaction();
+      portal.start();
+    }
     portal.describe(channel_);
     send_origins(portal.origins());
   });
@@ -252,6 +264,7 @@ void Conversation::execute(wire::Reader body) {
   const std::string_view name = body.string();
   const int32_t row_limit = std::max(body.int32(), 0);
   body.expect_end();
+  session_.begin_implicit_transaction();
   use_portal(name, [&](Portal& portal) { portal.execute(channel_, row_limit); });
 }
 
@@ -293,6 +306,8 @@ void Conversation::use_portal(std::string_view name, Work work) {
 }
 
 void Conversation::report(Error error) {
+  session_.fail_transaction();
+  settings_may_differ_ = true;
   // The error may be that this very buffer could not grow.
   if (channel_.unsent() >= kFlushSize) channel_.flush();
   send_notices();
@@ -308,6 +323,14 @@ void Conversation::send_notices() {
   }
 }
 
+void Conversation::end_implicit_transaction() {
+  try {
+    session_.end_implicit_transaction();
+  } catch (const Error& error) {
+    report(error);
+  }
+}
+
 void Conversation::send_ready() {
   if (!session_.in_transaction())
     std::erase_if(portals_, [](const auto& entry) { return entry.second.ends_with_transaction(); });
@@ -320,7 +343,12 @@ void Conversation::send_ready() {
       }
     }
   }
-  channel_.write(Reply::kReady).byte(session_.in_transaction() ? wire::kInTransaction : wire::kIdle);
+  if (const bool has_work = session_.has_work_to_lose();
+      wants_origins_ && std::exchange(has_reported_work_, has_work) != has_work)
+    channel_.write(Reply::kParameterStatus).string(wire::kHasWork).string(has_work ? "on" : "off");
+  channel_.write(Reply::kReady)
+      .byte(session_.has_failed_transaction() ? wire::kInFailedTransaction
+                                              : (session_.in_transaction() ? wire::kInTransaction : wire::kIdle));
   channel_.flush();
   const bool is_idle = std::ranges::none_of(portals_, [](const auto& entry) { return entry.second.is_running(); });
   if (is_idle) channel_.shrink();

@@ -6,6 +6,7 @@
 
 #include <map>
 
+#include "service/copy_messages.h"
 #include "service/peer.h"
 #include "service/portal.h"
 
@@ -42,10 +43,12 @@ class Conversation {
   void report(Error error);
   void send_notices();
   void send_ready();
+  void end_implicit_transaction();
 
   Peer& peer_;
   wire::Channel& channel_;
   std::string user_;
+  CopyMessages copy_{channel_};
   engine::Session session_;
   size_t prepared_bytes_ = 0;  // in `statements_`
   std::map<std::string, std::shared_ptr<Prepared>, std::less<>> statements_;
@@ -53,7 +56,8 @@ class Conversation {
   // The statement that an error's offset counts in.
   std::shared_ptr<Prepared> subject_;
   std::map<std::string_view, std::string> reported_settings_;
-  bool wants_origins_ = false;
+  bool wants_origins_ = false;  // as Tenon's ODBC driver does
+  bool has_reported_work_ = false;
   bool settings_may_differ_ = true;
   bool skipping_to_sync_ = false;
 };

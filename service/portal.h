@@ -32,6 +32,9 @@ class Portal {
   [[nodiscard]] const std::shared_ptr<Prepared>& prepared() const { return prepared_; }
   [[nodiscard]] Cancellation& cancellation() { return *cancellation_; }
   [[nodiscard]] bool returns_rows() const { return columns_.has_value(); }
+  [[nodiscard]] bool copies_with_client() const {
+    return prepared_->statement && sql::copies_with_client(*prepared_->statement);
+  }
   // Known after start() or describe().
   [[nodiscard]] std::span<const sql::ColumnOrigin> origins() const { return origins_; }
   [[nodiscard]] bool is_running() const { return state_ == State::kRunning; }

@@ -13,6 +13,7 @@
 #include "engine/rights.h"
 #include "service/conversation.h"
 #include "service/web/routes.h"
+#include "source/hot_columns.h"
 
 namespace tenon::service {
 namespace {
@@ -79,6 +80,7 @@ Service::Service(std::shared_ptr<engine::Database> database, wire::Socket listen
       most_peers_(most_peers(limits)),
       seats_(most_seats(limits)),
       pool_(most_peers_) {
+  connectors::HotColumns::keep_for_all_files();
   if (most_seats(limits) == limits.connections || door_.is_private) return;
   Log{database_->initial_settings().tracing}.write(
       Tracing::kNormal, fmt::format("the limit of {} open files allows only {} connections", engine::descriptor_limit(),

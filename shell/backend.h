@@ -17,6 +17,10 @@ class Backend {
   // Of the running statement, for another thread.
   [[nodiscard]] virtual exec::Figures figures() = 0;
   [[nodiscard]] virtual bool sees_local_files() const = 0;
+  // Null for none.
+  virtual void set_copy_streams(engine::CopyStreams* streams) = 0;
+  // Whether the end of the session would roll back a write.
+  [[nodiscard]] virtual bool has_uncommitted_writes() const = 0;
 };
 
 class LocalBackend final : public Backend {
@@ -31,6 +35,8 @@ class LocalBackend final : public Backend {
   [[nodiscard]] TimeZone zone() const override { return session_.settings().timezone; }
   [[nodiscard]] exec::Figures figures() override { return session_.figures(); }
   [[nodiscard]] bool sees_local_files() const override { return true; }
+  void set_copy_streams(engine::CopyStreams* streams) override { session_.set_copy_streams(streams); }
+  [[nodiscard]] bool has_uncommitted_writes() const override { return session_.has_uncommitted_writes(); }
 
  private:
   engine::Session& session_;

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "catalog/catalog.h"
 #include "core/deep_thread.h"
 #include "core/display.h"
 #include "io/plain_copy.h"
@@ -28,13 +29,25 @@ bool run_scripts(Backend& backend, const Options& options) {
   return !runner.has_passed_failure();
 }
 
+bool run_session(Backend& backend, const Options& options) {
+  const bool has_succeeded = run_scripts(backend, options);
+  if (backend.has_uncommitted_writes()) tell("NOTICE: the open transaction is rolled back, as no COMMIT has ended it");
+  return has_succeeded;
+}
+
 bool run_statements(const Options& options) {
   const Interrupts interrupts;
-  if (options.service) return run_scripts(*connect_to_service(*options.service, options.service_settings), options);
+  if (options.service) return run_session(*connect_to_service(*options.service, options.service_settings), options);
   engine::Session session(engine::open_database(options.catalog, options.settings));
   require_not_in_use("/proc/self/fd/1", "standard output");
   LocalBackend backend(session);
-  return run_scripts(backend, options);
+  return run_session(backend, options);
+}
+
+void back_up(const BackupOptions& options) {
+  if (!exists(options.catalog))
+    throw Error(SqlState::kUndefinedFile, "catalog \"{}\" does not exist", options.catalog.native());
+  catalog::Catalog(options.catalog).back_up(options.folder);
 }
 
 bool run_steps(const tools::WorkflowOptions& options) {
@@ -63,6 +76,10 @@ bool run_job(const Options& options) {
   try {
     if (options.test) return run_tests(*options.test);
     if (options.workflow) return run_steps(*options.workflow);
+    if (options.backup) {
+      back_up(*options.backup);
+      return true;
+    }
     if (!options.odbc_install && !options.trino_catalogs) return run_statements(options);
     options.odbc_install ? install_odbc(*options.odbc_install) : write_trino_catalogs(*options.trino_catalogs);
     return true;

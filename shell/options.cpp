@@ -188,6 +188,19 @@ std::variant<Options, ExitStatus> parse_odbc_options(int argc, const char* const
   return options;
 }
 
+std::variant<Options, ExitStatus> parse_backup_options(int argc, const char* const* argv) {
+  Options options{.backup = BackupOptions()};
+  CLI::App app("Copies a catalog with its tables, as one commit has left them. It may be in use.", "tenon backup");
+  add_text(app, "CATALOG", "", "The catalog file", [&](const std::string& path) {
+    options.backup->catalog = path;
+  })->required();
+  add_text(app, "FOLDER", "", "Where the copy goes, under the same name", [&](const std::string& path) {
+    options.backup->folder = path;
+  })->required();
+  if (const std::optional<ExitStatus> status = parse_or_report(app, argc, argv)) return *status;
+  return options;
+}
+
 std::variant<Options, ExitStatus> parse_trino_options(int argc, const char* const* argv) {
   Options options{.trino_catalogs = TrinoCatalogsOptions()};
   CLI::App app("Sets up a Trino cluster.", "tenon trino");
@@ -211,7 +224,9 @@ std::variant<Options, ExitStatus> parse_options(int argc, const char* const* arg
   if (first == "serve") return parse_serve_options(argc - 1, argv + 1);
   if (first == "run") return parse_run_options(argc - 1, argv + 1);
   if (first == "odbc") return parse_odbc_options(argc - 1, argv + 1);
-  // Alone, or before a flag, that word is a catalog's name.
+  // Alone, or before a flag, these words are a catalog's name.
+  if (first == "backup" && argc > 2 && (argv[2][0] != '-' || std::string_view(argv[2]) == "--help"))
+    return parse_backup_options(argc - 1, argv + 1);
   if (first == "trino" && argc > 2 && std::string_view(argv[2]) == "catalogs")
     return parse_trino_options(argc - 1, argv + 1);
   // The ODBC driver starts this one; it is not for users.
@@ -223,7 +238,8 @@ std::variant<Options, ExitStatus> parse_options(int argc, const char* const* arg
 
   CLI::App app("Runs SQL on files and databases where they lie.", "tenon");
   app.footer(
-      "With no -c or -f, statements come from standard input. The commands serve, run, test, odbc and trino catalogs "
+      "With no -c or -f, statements come from standard input. The commands serve, run, test, backup, odbc and trino "
+      "catalogs "
       "each have a --help.");
   app.set_version_flag("--version", "tenon " TENON_VERSION);
   CLI::Option* catalog = app.add_option_function<std::string>(

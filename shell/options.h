@@ -39,11 +39,17 @@ struct ServeOptions {
   std::chrono::milliseconds stop_timeout = std::chrono::seconds(10);
 };
 
+struct BackupOptions {
+  std::filesystem::path catalog;
+  std::filesystem::path folder;
+};
+
 struct Options {
   std::optional<ServeOptions> serve;
   bool private_engine = false;
   std::optional<tools::SuiteOptions> test;  // for `tenon test`, which uses none of the rest
   std::optional<tools::WorkflowOptions> workflow;
+  std::optional<BackupOptions> backup;
   std::optional<OdbcInstallOptions> odbc_install;
   std::optional<TrinoCatalogsOptions> trino_catalogs;
   std::optional<wire::ServiceOptions> service;  // of --connect

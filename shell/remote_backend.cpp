@@ -32,6 +32,8 @@ struct ServiceSession {
   wire::Link link;
   wire::BackendKey key;
   std::vector<std::string> notices;
+  engine::CopyStreams* copy_streams = nullptr;
+  bool is_in_transaction = false;
   bool is_lost = false;
 };
 
@@ -106,10 +108,38 @@ class RemoteResult final : public engine::Result {
         case Reply::kCommandComplete: tag_ = message.body.string(); break;
         case Reply::kError: error_ = wire::read_error(message.body, sql_); break;
         case Reply::kNotice: session_.notices.push_back(wire::read_error(message.body).message()); break;
-        case Reply::kReady: has_ended_ = true; break;
+        case Reply::kCopyIn: send_copy_input(shape_in(message.body)); break;
+        case Reply::kCopyOut: session_.copy_streams->begin_sending(shape_in(message.body)); break;
+        case Reply::kCopyData: session_.copy_streams->send(message.body.rest()); break;
+        case Reply::kCopyDone: session_.copy_streams->end_sending(); break;
+        case Reply::kReady:
+          session_.is_in_transaction = message.body.byte() == wire::kInTransaction;
+          has_ended_ = true;
+          break;
         default: break;
       }
     });
+  }
+
+  static engine::CopyStreams::Shape shape_in(wire::Reader& body) {
+    const bool is_binary = body.byte() != 0;
+    return {static_cast<size_t>(body.int16()), is_binary};
+  }
+
+  void send_copy_input(engine::CopyStreams::Shape shape) {
+    constexpr size_t kMessageBytes = 64 * kKilobyte;
+    wire::Channel& channel = session_.link.channel;
+    try {
+      session_.copy_streams->receive(shape, [&](std::string_view bytes) {
+        for (size_t sent = 0; sent < bytes.size(); sent += kMessageBytes)
+          channel.write(wire::Request::kCopyData).bytes(bytes.substr(sent, kMessageBytes));
+        if (channel.unsent() >= kMessageBytes) channel.flush();
+      });
+      channel.write(wire::Request::kCopyDone);
+    } catch (const Error& error) {
+      channel.write(wire::Request::kCopyFail).string(error.message());
+    }
+    channel.flush();
   }
 
   void add_row(wire::Reader& body) {
@@ -148,9 +178,16 @@ class RemoteBackend final : public Backend {
     if (sql.find('\0') != std::string_view::npos)
       throw Error(SqlState::kCharacterNotInRepertoire, "the statement holds a zero byte");
     if (!session_ || session_->is_lost) {
+      const bool was_in_transaction = has_uncommitted_writes();
       connect();
+      // What follows must not be committed without what came before.
+      if (was_in_transaction) {
+        throw Error(SqlState::kConnectionFailure, "the transaction has been lost with the connection")
+            .hint("This is a new session. Begin the transaction again.");
+      }
       session_->notices.emplace_back("this is a new session, without the settings and tables of the one that was lost");
     }
+    session_->copy_streams = copy_streams_;
     return std::make_unique<RemoteResult>(*session_, sql, std::move(cancellation));
   }
 
@@ -159,6 +196,9 @@ class RemoteBackend final : public Backend {
   }
   [[nodiscard]] TimeZone zone() const override { return {}; }
   [[nodiscard]] bool sees_local_files() const override { return false; }
+  void set_copy_streams(engine::CopyStreams* streams) override { copy_streams_ = streams; }
+  // The protocol does not tell whether an open transaction has written.
+  [[nodiscard]] bool has_uncommitted_writes() const override { return session_ && session_->is_in_transaction; }
 
   // A second session asks, since the first is busy.
   exec::Figures figures() override {
@@ -189,6 +229,7 @@ class RemoteBackend final : public Backend {
 
   const wire::Endpoint endpoint_;
   std::optional<ServiceSession> session_;
+  engine::CopyStreams* copy_streams_ = nullptr;
   std::atomic<int32_t> session_id_ = 0;
   std::optional<ServiceSession> watcher_;
   RemoteClock::time_point next_ask_;

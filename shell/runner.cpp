@@ -18,29 +18,12 @@
 namespace tenon::shell {
 namespace {
 
-constexpr size_t kReadSize = 64 * kKilobyte;
 constexpr size_t kDeepestFiles = 32;
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 struct CloseFile {
   void operator()(FILE* file) const { std::fclose(file); }
 };
-
-// Appends what has arrived, and returns how much: 0 at the end. The steps grow with the text, which keeps the
-// repeated search for the end of one huge statement linear.
-size_t read_more(int descriptor, PendingText& pending) {
-  const size_t size = pending.text.size();
-  pending.text.resize(size + std::max(size, kReadSize));
-  while (true) {
-    Interrupts::check();
-    const ssize_t count = read(descriptor, pending.text.data() + size, pending.text.size() - size);
-    if (count >= 0) {
-      pending.text.resize(size + count);
-      return count;
-    }
-    if (const int number = errno; number != EINTR) throw system_error(fmt::format("read \"{}\"", pending.file), number);
-  }
-}
 
 }  // namespace
 
@@ -58,8 +41,8 @@ bool Runner::run_file(const std::string& path) {
     file.reset(std::fopen(path.c_str(), "re"));
     if (const int number = errno; !file) throw system_error(fmt::format("open \"{}\"", path), number);
   }
-  PendingText pending{.file = file ? path : "<stdin>"};
-  for (bool first = true; const size_t count = read_more(file ? fileno(file.get()) : STDIN_FILENO, pending);) {
+  PendingText pending{.file = file ? path : "<stdin>", .descriptor = file ? fileno(file.get()) : STDIN_FILENO};
+  for (bool first = true; const size_t count = pending.read_more();) {
     const bool may_be_complete = pending.text.find_first_of(";\\", pending.text.size() - count) != std::string::npos;
     if (std::exchange(first, false) && pending.text.starts_with(kByteOrderMark)) {
       pending.text.erase(0, kByteOrderMark.size());
@@ -71,20 +54,28 @@ bool Runner::run_file(const std::string& path) {
 
 bool Runner::run(PendingText& pending, bool to_the_end) {
   size_t done = 0;
+  size_t line = pending.line;
   const auto advance_to = [&](size_t offset) {
-    pending.line += std::count(pending.text.data() + done, pending.text.data() + offset, '\n');
+    line += std::count(pending.text.data() + done, pending.text.data() + offset, '\n');
     done = offset;
   };
-  for (const engine::StatementText& statement : sql::split_script_with_commands(pending.text)) {
-    if (!statement.terminated && !to_the_end) break;
+  std::vector<engine::StatementText> statements = sql::split_script_with_commands(pending.text);
+  for (size_t next = 0; next < statements.size() && (statements[next].terminated || to_the_end);) {
+    const engine::StatementText statement = statements[next++];
     advance_to(statement.offset);
-    if (!run_part({.file = pending.file, .statement = statement.text, .line = pending.line})) {
-      if (stops_at_failure()) return false;
-      has_passed_failure_ = true;
-    }
+    const Origin origin{.file = pending.file, .statement = statement.text, .line = line};
     advance_to(statement.offset + statement.text.size());
+    copy_.follow(&pending, done);
+    const bool has_run = run_part(origin);
+    if (copy_.has_taken_rows()) {
+      statements = sql::split_script_with_commands(pending.text);
+      std::tie(next, done, line) = std::tuple(0, 0, pending.line);
+    }
+    copy_.follow(nullptr, 0);
+    if (!has_run && stops_at_failure()) return false;
+    has_passed_failure_ |= !has_run;
   }
-  pending.text.erase(0, done);
+  pending.drop(done);
   return true;
 }
 

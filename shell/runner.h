@@ -3,18 +3,12 @@
 #include <map>
 
 #include "shell/backend.h"
+#include "shell/copy_streams.h"
 #include "shell/output.h"
 #include "shell/report.h"
 #include "tools/print/printer.h"
 
 namespace tenon::shell {
-
-// Statements that arrive in pieces.
-struct PendingText {
-  std::string file;  // for errors; empty if it has no name
-  std::string text;  // what has not run yet
-  size_t line = 1;   // of text's first byte
-};
 
 // What the backslash commands change.
 struct Preferences {
@@ -30,7 +24,12 @@ class Quit : public std::exception {};
 // Runs statements and backslash commands, prints their results and reports their errors.
 class Runner {
  public:
-  Runner(Backend& backend, Preferences preferences) : backend_(backend), preferences_(std::move(preferences)) {}
+  Runner(Backend& backend, Preferences preferences) : backend_(backend), preferences_(std::move(preferences)) {
+    backend_.set_copy_streams(&copy_);
+  }
+  ~Runner() { backend_.set_copy_streams(nullptr); }
+  Runner(const Runner&) = delete;
+  Runner& operator=(const Runner&) = delete;
 
   // Each stops at the first statement that fails, and then returns false, unless ON_ERROR_STOP is off.
   // This one runs those that have their semicolon, and leaves the rest in `pending`.
@@ -63,6 +62,7 @@ class Runner {
   Backend& backend_;
   Preferences preferences_;
   Output output_;
+  ShellCopyStreams copy_{output_};
   std::string last_query_;
   size_t file_depth_ = 0;
   bool has_passed_failure_ = false;

@@ -11,6 +11,7 @@
 #include "engine/database.h"
 #include "io/protected_file.h"
 #include "service/query_log.h"
+#include "service/refresh_schedule.h"
 #include "service/service.h"
 #include "shell/interrupts.h"
 #include "shell/report.h"
@@ -59,7 +60,9 @@ void serve_until_stopped(const Options& options, int signals) {
   service::Service service(database, std::move(listener.socket),
                            {serve.max_connections, serve.max_message_size, serve.login_timeout}, std::move(door));
   if (web) service.serve_web_on(std::move(web->socket));
+  std::optional<service::RefreshSchedule> schedule(std::in_place, database);
   service.run(std::array{signals});
+  schedule.reset();
   signalfd_siginfo taken{};
   if (read(signals, &taken, sizeof(taken)) < 0) throw system_error("read a signal", errno);
   log.write(Tracing::kNormal, "stopping");

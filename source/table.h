@@ -174,6 +174,8 @@ class Reader {
   [[nodiscard]] virtual std::optional<uint64_t> next_morsel() = 0;
   // Moves to the morsel's next rows and says how many they are: at most kBatchRows, or 0 at its end.
   [[nodiscard]] virtual size_t next_rows() = 0;
+  // The number of the morsel's first row, in a table that then gives the rest of the morsel without a gap.
+  [[nodiscard]] virtual uint64_t first_row() const { return 0; }
   // Converts request.columns[position] of the current rows: of all, or of the ascending `rows` among them.
   // The engine asks for a filter's columns first, and for the others only in the rows that pass.
   [[nodiscard]] virtual Vector column(size_t position, std::optional<Rows> rows) = 0;
@@ -218,9 +220,10 @@ class Table {
   [[nodiscard]] virtual Links links() const { return {}; }
   // Of a table on a server that speaks SQL.
   [[nodiscard]] virtual const remote::SqlTable* remote() const { return nullptr; }
-
   // The same, or its stand-in where the table has a better scan of its own and is sent only joins and groupings.
   [[nodiscard]] virtual const remote::SqlTable* sendable() const { return remote(); }
+  // Tells its server from any other, where that has transactions. Else it is empty.
+  [[nodiscard]] virtual std::string server_key() const { return {}; }
 
   // Where types come from a sample: how much check_types would have to read to be sure of these columns.
   [[nodiscard]] virtual uint64_t unchecked_bytes(std::span<const size_t> /*columns*/) const { return 0; }

@@ -2,10 +2,36 @@
 
 #include <cmath>
 
+#include "core/vectorised.h"
 #include "types/key.h"
 #include "vector/sort_key.h"
 
 namespace tenon::connectors {
+namespace {
+
+template <typename T>
+std::pair<T, T> extremes_of(const T* values, size_t count) {
+  T least = values[0];
+  T greatest = values[0];
+  for (size_t i = 0; i < count; ++i) {
+    least = std::min(least, values[i]);
+    greatest = std::max(greatest, values[i]);
+  }
+  return {least, greatest};
+}
+
+std::optional<double> width_of_range(const ColumnSummary& summary) {
+  if (!summary.least || !summary.greatest ||
+      !(summary.least->type().is_integer() || summary.least->type().id == TypeId::kDate))
+    return std::nullopt;
+  return visit_storage(summary.least->type(), [&]<typename T>() -> std::optional<double> {
+    if constexpr (std::is_integral_v<T>)
+      return static_cast<double>(summary.greatest->get<T>()) - static_cast<double>(summary.least->get<T>()) + 1;
+    return std::nullopt;
+  });
+}
+
+}  // namespace
 
 bool comes_before(const Value& a, const Value& b) {
   if (a.type().has_key()) return compare_stored(a.type(), a.stored(), b.stored()) < 0;
@@ -15,17 +41,36 @@ bool comes_before(const Value& a, const Value& b) {
 std::optional<std::pair<Value, Value>> bounds_of(const Vector& values) {
   const Vector keys = keys_of(values);
   return visit_storage(keys.type(), [&]<typename T>() -> std::optional<std::pair<Value, Value>> {
+    const T* all = keys.data<T>();
+    if constexpr (std::is_integral_v<T>) {
+      if (keys.nulls() == nullptr && keys.size() > 0 && !values.type().has_key()) {
+        const auto [low, high] = vectorised<extremes_of<T>>(all, keys.size());
+        return std::pair(Value::of(values.type(), low), Value::of(values.type(), high));
+      }
+    }
     const T* least = nullptr;
     const T* greatest = nullptr;
     for (size_t row = 0; row < keys.size(); ++row) {
-      const T* key = keys.data<T>() + row;
+      const T* key = all + row;
       if (keys.is_null(row)) continue;
       if (least == nullptr || sql_less(*key, *least)) least = key;
       if (greatest == nullptr || sql_less(*greatest, *key)) greatest = key;
     }
     if (least == nullptr) return std::nullopt;
-    return std::pair(values.value(least - keys.data<T>()), values.value(greatest - keys.data<T>()));
+    return std::pair(values.value(least - all), values.value(greatest - all));
   });
+}
+
+bool fills_range(const ColumnSummary& summary, double rows) {
+  constexpr double kRowsForEveryValue = 16;
+  const std::optional<double> range = width_of_range(summary);
+  return range && (*range * kRowsForEveryValue <= rows || *range == rows);
+}
+
+DistinctBounds narrowed(DistinctBounds bounds, const ColumnSummary& summary, double rows) {
+  bounds.most = std::min(bounds.most, width_of_range(summary).value_or(rows));
+  bounds.least = summary.is_clustered || fills_range(summary, rows) ? bounds.most : std::min(bounds.least, bounds.most);
+  return bounds;
 }
 
 ValueRange ValueRange::of(const Value& only) {

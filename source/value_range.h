@@ -21,6 +21,11 @@ struct ValueRange {
 // Of the rows of two parts of a table together.
 [[nodiscard]] ColumnSummary combined(const ColumnSummary& first, const ColumnSummary& second);
 
+// `bounds` come from counts of the values in each part of a table. The summary of the whole may tell more.
+[[nodiscard]] DistinctBounds narrowed(DistinctBounds bounds, const ColumnSummary& summary, double rows);
+// Whether so many rows will have every value of the range.
+[[nodiscard]] bool fills_range(const ColumnSummary& summary, double rows);
+
 // The least and the greatest. Nothing where all are NULL.
 [[nodiscard]] std::optional<std::pair<Value, Value>> bounds_of(const Vector& values);
 // Of two values of one storage and scale, neither NULL.

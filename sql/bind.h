@@ -1,6 +1,8 @@
 // From a parsed statement to a Command.
 #pragma once
 
+#include "connectors/target.h"
+#include "io/input_file.h"
 #include "sql/command.h"
 #include "sql/parse.h"
 
@@ -17,9 +19,7 @@ struct FoundRelation {
   catalog::RelationName name;
   std::shared_ptr<const connectors::Table> table;  // null for a view
   std::optional<catalog::View> view;
-  std::vector<Value> defaults;  // of a session table that is to be written
-  bool is_foreign_target = false;
-  std::vector<size_t> guessed_columns;  // of that; see Wrapper::guessed_columns
+  std::vector<size_t> generated_columns;
   bool is_stored = false;
   bool is_opaque = false;          // a view that the user may read, but not see behind
   std::optional<Value> table_oid;  // of a table of pg_catalog
@@ -27,6 +27,26 @@ struct FoundRelation {
   std::shared_ptr<const expression::Function> row_test;
   // Gives the table its rows, which are costly.
   Fill fill;
+};
+
+// A table that is to be written.
+struct WriteTarget {
+  catalog::RelationName name;
+  connectors::ChangeTarget rows;
+
+  // Of one that Tenon keeps.
+  std::shared_ptr<const catalog::Table> definition;
+  std::vector<size_t> referenced_columns;  // by the foreign keys of any table
+
+  // Of one on a server.
+  std::shared_ptr<const connectors::Table> read_back;  // as `rows.table`, but it locks nothing
+  std::vector<size_t> guessed_columns;                 // see Wrapper::guessed_columns
+  bool takes_conflict = false;                         // the server has yet to decline ON CONFLICT
+};
+
+struct FoundSequence {
+  catalog::RelationName name;
+  expression::Kernel kernel;  // takes the arguments after the name
 };
 
 // The tables and views that a session can name. The lookups throw where there is none, or it may not be read.
@@ -48,8 +68,16 @@ class Relations {
   // `is_scanned` says that a query will read it at once, and that nothing is kept of its columns.
   [[nodiscard]] virtual std::shared_ptr<const connectors::Table> open_file(
       const connectors::TableDefinition& definition, bool is_scanned) = 0;
-  // A session table has one more column than its own, the last: a bigint that names each row. Only INSERT takes others.
-  [[nodiscard]] virtual FoundRelation find_to_write(const QualifiedName& name, bool inserts) = 0;
+  [[nodiscard]] virtual WriteTarget find_to_write(const QualifiedName& name,
+                                                  const std::set<catalog::Privilege>& needed) = 0;
+  // For nextval, currval or setval. Within a table's own `expression`, it needs no rights.
+  [[nodiscard]] virtual FoundSequence find_sequence(std::string_view function, const QualifiedName& name,
+                                                    const std::vector<std::string>& search_path,
+                                                    const catalog::View* within,
+                                                    const catalog::StoredExpression* expression) = 0;
+  [[nodiscard]] virtual const Prepare& find_prepared(const std::string& name) = 0;
+  // All that the client sends for COPY FROM STDIN.
+  [[nodiscard]] virtual FileName receive_copy(size_t column_count, bool is_binary) = 0;
   // A view of the rows that break a scorecard's rule. It has one more column than their own, the last.
   [[nodiscard]] virtual FoundRelation find_failing_rows(const std::string& scorecard, const std::string& rule) = 0;
   // The columns of a view, which `bind` gives unless they are known already.
@@ -76,5 +104,12 @@ struct BindOptions {
 [[nodiscard]] Command bind(const Statement& statement, const BindOptions& options);
 // The columns of a view. What Relations::view_columns knows of the views below it is not bound again.
 [[nodiscard]] std::vector<Column> describe_view(const FoundRelation& view, const BindOptions& options);
+
+// Checks a default, a generated column's value or, without a `column`, a CHECK. Gives it as it is stored.
+// With `reads_row`, a default may read the other columns.
+[[nodiscard]] catalog::StoredExpression check_table_expression(const std::string& sql, const std::string& table_name,
+                                                               const catalog::Table& table,
+                                                               std::optional<size_t> column, const BindOptions& options,
+                                                               bool reads_row = false);
 
 }  // namespace tenon::sql

@@ -2,22 +2,11 @@
 #pragma once
 
 #include "catalog/change.h"
-#include "plan/plan.h"
-#include "sql/column_origin.h"
+#include "sql/parse.h"
+#include "sql/query.h"
+#include "sql/table_edit.h"
 
 namespace tenon::sql {
-
-struct QualifiedName {
-  std::string schema;  // empty if none was written
-  std::string name;
-
-  [[nodiscard]] std::string to_string() const { return schema.empty() ? name : schema + "." + name; }
-};
-
-struct Query {
-  plan::Plan plan;
-  std::vector<ColumnOrigin> origins;
-};
 
 struct Explain {
   enum class Format : uint8_t { kText, kJson, kPicture, kHtml };
@@ -27,7 +16,7 @@ struct Explain {
     uint64_t rows = 10;
   };
 
-  plan::Plan plan;
+  Query query;
   bool analyze = false;
   Format format = Format::kText;
   std::string file;  // to be written, if it is not empty
@@ -35,62 +24,64 @@ struct Explain {
   bool has_parameters = false;  // without values, for it is being described
 };
 
-// ON CONFLICT. Columns are the table's, by position.
-struct Conflict {
-  std::vector<size_t> key;
-  std::vector<std::pair<size_t, plan::ExprPtr>> assignments;  // none for DO NOTHING
-  plan::ExprPtr condition;
-  // What those expressions read.
-  plan::ColumnIds old_row;
-  plan::ColumnIds new_row;
-};
-
-// The plan's result is every column of the table for kInsert, a row id for kDelete, and both for kUpdate, the id last.
-struct Write {
-  enum class Kind : uint8_t { kInsert, kUpdate, kDelete };
-  Kind kind;
-  catalog::RelationName table;
-  plan::Plan plan;
-
-  // Of an INSERT into a foreign table. The plan then gives only `columns`.
-  std::shared_ptr<const connectors::Table> foreign;
-  std::vector<size_t> columns;
-  std::optional<Conflict> conflict;
-};
-
-// COPY … TO a file.
+// COPY … TO.
 struct Copy {
-  plan::Plan plan;
-  std::string path;
+  Query query;
+  std::string path;  // empty for STDOUT
   connectors::Options options;
 };
 
 struct Truncate {
   std::vector<QualifiedName> tables;
+  bool restarts_identities = false;
+  catalog::Dependents dependents = catalog::Dependents::kRestrict;
 };
 
-struct UniqueKey {
-  std::string name;
-  std::vector<std::string> columns;
-  bool primary = false;
+// VACUUM or ANALYZE.
+struct Vacuum {
+  std::vector<QualifiedName> tables;  // none for all
+  bool only_analyzes = false;
 };
 
+// Also of a materialized view.
 struct CreateTable {
   QualifiedName name;
   bool if_not_exists = false;
   bool temporary = false;
-  std::vector<Column> columns;
-  std::vector<Value> defaults;
-  std::vector<UniqueKey> keys;
-  std::optional<plan::Plan> rows;  // of CREATE TABLE AS
-  connectors::Options options;     // of WITH (server = …)
+  std::vector<TableEdit> edits;
+  catalog::Table::OnCommit on_commit = catalog::Table::OnCommit::kPreserveRows;
+  std::optional<Query> rows;    // of CREATE TABLE AS
+  connectors::Options options;  // of WITH
+  std::optional<catalog::View> query;
+  bool has_data = true;
 };
 
-struct CreateIndex {
-  QualifiedName table;
-  UniqueKey key;
-  bool unique = false;
-  bool if_not_exists = false;
+// Also CREATE INDEX, and the forms of ALTER that other relations share with a table.
+struct AlterTable {
+  QualifiedName name;
+  std::vector<TableEdit> edits;
+  std::string tag = "ALTER TABLE";
+  bool if_exists = false;
+};
+
+struct RefreshView {
+  QualifiedName name;
+  bool has_data = true;
+};
+
+// CREATE SEQUENCE or ALTER SEQUENCE.
+struct DefineSequence {
+  QualifiedName name;
+  SequenceOptions options;
+  bool creates = true;
+  bool temporary = false;
+  bool may_skip = false;  // IF EXISTS, or IF NOT EXISTS
+};
+
+struct Prepare {
+  std::string name;
+  std::shared_ptr<const Statement> statement;
+  std::vector<Type> parameter_types;
 };
 
 struct CreateView {
@@ -153,7 +144,18 @@ struct ImportSchema {
 };
 
 struct Drop {
-  enum class Kind : uint8_t { kTable, kForeignTable, kView, kIndex, kSchema, kServer, kType, kCollation };
+  enum class Kind : uint8_t {
+    kTable,
+    kForeignTable,
+    kView,
+    kMaterializedView,
+    kSequence,
+    kIndex,
+    kSchema,
+    kServer,
+    kType,
+    kCollation
+  };
   Kind kind;
   std::vector<QualifiedName> names;
   bool if_exists = false;
@@ -180,6 +182,7 @@ struct Transaction {
   Kind kind;
   std::string savepoint;
   std::vector<Set> modes;
+  bool chains = false;
 };
 
 enum class Discard : uint8_t { kAll, kPlans, kSequences, kTemp };
@@ -236,11 +239,8 @@ struct GrantPrivileges {
   std::vector<QualifiedName> objects;
   std::vector<catalog::Privilege> privileges;
   std::vector<std::string> grantees;
-};
-
-struct SetViewOwner {
-  QualifiedName view;
-  std::string owner;
+  bool of_sequences = false;
+  bool is_all = false;  // so those that an object has no use for are left out
 };
 
 struct Call {
@@ -250,9 +250,9 @@ struct Call {
 };
 
 using Command =
-    std::variant<Query, Explain, Write, Copy, Truncate, CreateTable, CreateIndex, CreateView, CreateSchema,
-                 CreateServer, AlterServer, CreateForeignTable, ImportSchema, Drop, Set, Show, Call, SetModes,
-                 Transaction, Discard, Deallocate, Unlisten, DeclareCursor, Fetch, CloseCursor, DefineRole, DropRoles,
-                 GrantRoles, GrantPrivileges, SetViewOwner, CreateType, AlterEnum, CreateExtension>;
+    std::variant<Query, Explain, Copy, Truncate, Vacuum, CreateTable, AlterTable, RefreshView, DefineSequence, Prepare,
+                 CreateView, CreateSchema, CreateServer, AlterServer, CreateForeignTable, ImportSchema, Drop, Set, Show,
+                 Call, SetModes, Transaction, Discard, Deallocate, Unlisten, DeclareCursor, Fetch, CloseCursor,
+                 DefineRole, DropRoles, GrantRoles, GrantPrivileges, CreateType, AlterEnum, CreateExtension>;
 
 }  // namespace tenon::sql

@@ -20,6 +20,11 @@ class Statement;
 // The cursor of a FETCH or MOVE.
 [[nodiscard]] std::optional<std::string> fetched_cursor(const Statement& statement);
 
+// COMMIT, ROLLBACK or ROLLBACK TO.
+[[nodiscard]] bool may_end_failed_transaction(const Statement& statement);
+// COPY FROM STDIN, or TO STDOUT.
+[[nodiscard]] bool copies_with_client(const Statement& statement);
+
 struct Keyword {
   std::string word;
   char category;  // as in pg_get_keywords: U, C, T or R

@@ -22,6 +22,9 @@ enum class Request : char {
   kQuery = 'Q',
   kSync = 'S',
   kTerminate = 'X',
+  kCopyDone = 'c',
+  kCopyData = 'd',
+  kCopyFail = 'f',
   kPassword = 'p',  // and each answer in a SASL exchange
 };
 
@@ -32,6 +35,8 @@ enum class Reply : char {
   kCommandComplete = 'C',
   kDataRow = 'D',
   kError = 'E',
+  kCopyIn = 'G',
+  kCopyOut = 'H',
   kEmptyQuery = 'I',
   kBackendKey = 'K',
   kNotice = 'N',
@@ -40,6 +45,8 @@ enum class Reply : char {
   kRowDescription = 'T',
   kReady = 'Z',
   kColumnBatch = 'b',  // Tenon's own
+  kCopyDone = 'c',
+  kCopyData = 'd',
   kNoData = 'n',
   kColumnOrigins = 'o',  // Tenon's own
   kPortalSuspended = 's',

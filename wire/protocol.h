@@ -30,6 +30,10 @@ inline constexpr char kPortal = 'P';
 // The status in a Ready message.
 inline constexpr char kIdle = 'I';
 inline constexpr char kInTransaction = 'T';
+inline constexpr char kInFailedTransaction = 'E';
+
+// Reported to a client that has asked for kColumnOrigins: whether a ROLLBACK would undo anything.
+inline constexpr std::string_view kHasWork = "tenon.transaction_has_work";
 
 // Column batches have a new code for each version of their layout, so an older service refuses what it lacks.
 enum class Format : uint16_t { kText = 0, kBinary = 1, kColumnBatch = 0x5401 };

@@ -98,6 +98,12 @@ std::optional<remote::Snapshot> share_snapshot(const remote::Ask& ask, const Ask
   }
 }
 
+void set_next_level(const remote::Ask& ask, remote::Level level) {
+  if (level == remote::Level::kServersOwn) return;
+  ask(fmt::format("SET TRANSACTION ISOLATION LEVEL {}",
+                  level == remote::Level::kRepeatableRead ? "REPEATABLE READ" : "READ COMMITTED"));
+}
+
 // Reading the table keeps it from being replaced. The name is taken after the read lock and given up before it, so a
 // session that finds it is on the same server, and has begun in time.
 void join_snapshot(const remote::Ask& ask, const remote::Place& table, const std::string& name) {

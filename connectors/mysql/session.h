@@ -27,6 +27,8 @@ struct Engine {
 // Those of remote::Connection.
 [[nodiscard]] std::optional<remote::Snapshot> share_snapshot(const remote::Ask& ask, const AskApart& connect,
                                                              const remote::Place& table);
+// That of the next transaction.
+void set_next_level(const remote::Ask& ask, remote::Level level);
 void join_snapshot(const remote::Ask& ask, const remote::Place& table, const std::string& name);
 
 }  // namespace tenon::connectors::mysql

@@ -91,10 +91,10 @@ void append_inserted(std::string& out, const Vector& column, size_t row) {
 }
 
 // ON DUPLICATE KEY UPDATE has no condition, acts on any unique key, and lets an assignment see those before it.
-std::string duplicate_key_clause(Client& client, const remote::Insert& insert) {
+std::string duplicate_key_clause(Client& client, const remote::Write& insert) {
   const Upsert& upsert = *insert.upsert;
   const remote::Dialect& sql = *dialect();
-  if (!upsert.condition.empty()) throw not_supported("ON CONFLICT DO UPDATE with WHERE on MySQL");
+  if (!upsert.condition.empty() || !upsert.constraint.empty()) throw Declined();
   size_t named = 0;
   size_t others = 0;
   for (const TableIndex& index : read_indexes(client, insert.place)) {
@@ -118,15 +118,13 @@ std::string duplicate_key_clause(Client& client, const remote::Insert& insert) {
   if (!upsert.key.empty() && named == 0) {
     throw Error(SqlState::kInvalidColumnReference, "there is no unique key matching the ON CONFLICT specification");
   }
-  if (!upsert.key.empty() && others > 0)
-    throw not_supported("ON CONFLICT on one of a MySQL table's several unique keys");
+  if (!upsert.key.empty() && others > 0) throw Declined();
   std::vector<std::string> items;
   for (const auto& [column, value] : upsert.assignments) {
     for (size_t earlier = 0; earlier < items.size(); ++earlier) {
       const std::string old_value = sql.upsert_reference(upsert.assignments[earlier].first, false);
       for (size_t at = 0; (at = value.find(old_value, at)) != std::string::npos; ++at) {
-        if (!std::string_view(value).substr(0, at).ends_with("VALUES"))
-          throw not_supported("on MySQL, a SET that reads a column after setting it");
+        if (!std::string_view(value).substr(0, at).ends_with("VALUES")) throw Declined();
       }
     }
     items.push_back(sql.name(column) + " = " + value);
@@ -157,7 +155,7 @@ remote::TargetFacts describe_target(const remote::Ask& ask, const remote::Place&
   return facts;
 }
 
-uint64_t insert_rows(Client& client, const remote::Insert& insert, const Batch& rows) {
+uint64_t insert_rows(Client& client, const remote::Write& insert, const Batch& rows) {
   const std::string clause = insert.upsert ? duplicate_key_clause(client, insert) : "";
   try {
     const uint64_t changed =
@@ -168,6 +166,47 @@ uint64_t insert_rows(Client& client, const remote::Insert& insert, const Batch& 
     if (!insert.upsert || error.message().find(fmt::format("{} + ", kLargestInteger)) == std::string::npos) throw;
     throw remote::other_key_conflict();
   }
+}
+
+uint64_t change_rows(Client& client, const remote::Write& change, const Batch& rows) {
+  // The server tries a CASE's branches in turn.
+  constexpr size_t kRowsInUpdate = 64;
+  const remote::Dialect& sql = *dialect();
+  const auto literal = [&](size_t column, size_t row) {
+    std::string text = rows.columns[column].is_null(row) ? "NULL" : "";
+    if (text.empty()) append_inserted(text, rows.columns[column], row);
+    return text;
+  };
+  // An assignment sees those before it, so a row whose key changes could no longer be told from the others.
+  const bool changes_key = std::ranges::any_of(change.identity, [&](const Column& key) {
+    return std::ranges::count(change.columns, key.name, &Column::name) > 0;
+  });
+  const size_t step = change.kind == WriteKind::kDelete ? kBatchRows : (changes_key ? 1 : kRowsInUpdate);
+  const std::string key = column_list(sql, change.identity);
+  for (size_t first = 0; first < rows.size; first += step) {
+    std::vector<std::string> keys;
+    for (size_t row = first; row < std::min(first + step, rows.size); ++row) {
+      std::vector<std::string> parts;
+      for (size_t i = 0; i < change.identity.size(); ++i) parts.push_back(literal(change.columns.size() + i, row));
+      keys.push_back(fmt::format("({})", fmt::join(parts, ", ")));
+    }
+    const auto value = [&](size_t column) {
+      if (keys.size() == 1) return literal(column, first);
+      std::string choice = "CASE";
+      for (size_t i = 0; i < keys.size(); ++i)
+        choice += fmt::format(" WHEN {} = {} THEN {}", key, keys[i], literal(column, first + i));
+      return choice + " END";
+    };
+    // Neither server uses an index for IN on rows in every kind of statement.
+    const std::string where = change.identity.size() == 1
+                                  ? fmt::format("{} IN ({})", key, fmt::join(keys, ", "))
+                                  : fmt::format("{} = {}", key, fmt::join(keys, " OR " + key + " = "));
+    client.execute(change.kind == WriteKind::kDelete
+                       ? fmt::format("DELETE FROM {} WHERE {}", change.place.sql(sql), where)
+                       : fmt::format("UPDATE {} SET {} WHERE {}", change.place.sql(sql),
+                                     assignment_list(sql, change.columns, change.defaulted, value), where));
+  }
+  return rows.size;
 }
 
 }  // namespace tenon::connectors::mysql

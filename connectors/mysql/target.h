@@ -8,6 +8,9 @@ namespace tenon::connectors::mysql {
 class Client;
 
 [[nodiscard]] remote::TargetFacts describe_target(const remote::Ask& ask, const remote::Place& place);
-uint64_t insert_rows(Client& client, const remote::Insert& insert, const Batch& rows);
+uint64_t insert_rows(Client& client, const remote::Write& insert, const Batch& rows);
+
+// The rows were locked as they were read, so each is there.
+uint64_t change_rows(Client& client, const remote::Write& change, const Batch& rows);
 
 }  // namespace tenon::connectors::mysql

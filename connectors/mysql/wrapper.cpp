@@ -65,8 +65,18 @@ class MysqlConnection final : public remote::Connection {
   [[nodiscard]] remote::TargetFacts describe_target(const remote::Place& place) override {
     return mysql::describe_target(client_.asker(), place);
   }
-  uint64_t insert(const remote::Insert& insert, const Batch& rows) override {
+  uint64_t insert(const remote::Write& insert, const Batch& rows) override {
     return insert_rows(client_, insert, rows);
+  }
+  remote::Written write(const remote::Write& write, const Batch& rows) override {
+    return {write.kind == WriteKind::kInsert ? insert(write, rows) : change_rows(client_, write, rows)};
+  }
+  remote::TextRows ask(const std::string& sql) override { return client_.asker()(sql); }
+  uint64_t count_changed(const std::string& sql) override { return client_.execute(sql); }
+
+  void begin_at(remote::Level level) override {
+    set_next_level(client_.asker(), level);
+    begin();
   }
 
  private:

@@ -30,16 +30,45 @@ class OdbcConnection final : public remote::Connection {
   }
 
   [[nodiscard]] std::shared_ptr<const remote::Dialect> dialect() const override { return dialect_; }
-  void execute(const std::string& sql) override { static_cast<void>(run(sql)); }
+  void execute(const std::string& sql) override {
+    if (product_ == Product::kSqlite && sql.starts_with("CREATE")) require_unprotected_file();
+    static_cast<void>(run(sql));
+  }
 
   void begin() override {
     if (product_ == Product::kSqlite) require_unprotected_file();
     connection_.set_attribute(SQL_ATTR_AUTOCOMMIT, SQL_AUTOCOMMIT_OFF);
   }
 
-  void commit() override {
-    connection_.check(TENON_ODBC(SQLEndTran)(SQL_HANDLE_DBC, connection_.get(), SQL_COMMIT));
-    connection_.set_attribute(SQL_ATTR_AUTOCOMMIT, SQL_AUTOCOMMIT_ON);
+  void begin_at(remote::Level level) override {
+    const bool is_repeatable = level == remote::Level::kRepeatableRead;
+    // No lock can be asked of an unknown server, but at this level it keeps others from the rows that have been read.
+    if (product_ == Product::kOther &&
+        (info_number(connection_, SQL_TXN_ISOLATION_OPTION) & SQL_TXN_REPEATABLE_READ) != 0) {
+      note_users_statement();
+      connection_.set_attribute(SQL_ATTR_TXN_ISOLATION, SQL_TXN_REPEATABLE_READ);
+    }
+    // A transaction that only reads may read a catalog too.
+    if (product_ == Product::kSqlite) return connection_.set_attribute(SQL_ATTR_AUTOCOMMIT, SQL_AUTOCOMMIT_OFF);
+    begin();
+    if (product_ == Product::kMysql) mysql::set_next_level(ask_, level);
+    if (product_ == Product::kPostgres)
+      ask_(is_repeatable ? "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+                         : "SET TRANSACTION ISOLATION LEVEL READ COMMITTED");
+  }
+
+  void commit() override { end(SQL_COMMIT); }
+  void roll_back() override { end(SQL_ROLLBACK); }
+
+  remote::TextRows ask(const std::string& sql) override {
+    if (product_ == Product::kSqlite) require_unprotected_file();
+    return ask_(sql);
+  }
+  uint64_t count_changed(const std::string& sql) override {
+    const Statement statement = run(sql);
+    SQLLEN count = 0;
+    statement->check(TENON_ODBC(SQLRowCount)(statement->get(), &count));
+    return std::max<SQLLEN>(count, 0);
   }
 
   // MySQL's drivers cancel by a session's number, which behind a load balancer may be a stranger's.
@@ -167,16 +196,24 @@ class OdbcConnection final : public remote::Connection {
     }
   }
 
-  uint64_t insert(const remote::Insert& insert, const Batch& rows) override {
-    if (insert.upsert) throw not_supported("ON CONFLICT on an ODBC source");
-    WideText sql(insert_head(*dialect_, insert, false) + remote::parameter_list(insert));
+  uint64_t insert(const remote::Write& insert, const Batch& rows) override { return write(insert, rows).count; }
+
+  remote::Written write(const remote::Write& write, const Batch& rows) override {
+    if (write.upsert) throw Declined();
+    WideText sql(write.kind == WriteKind::kInsert ? insert_head(*dialect_, write, false) + remote::parameter_list(write)
+                                                  : change_with_parameters(*dialect_, write));
     const Statement statement = new_statement();
     statement->check(TENON_ODBC(SQLPrepareW)(statement->get(), sql.data(), SQL_NTS));
     send_rows(*statement, rows);
-    return rows.size;
+    return {rows.size};
   }
 
  private:
+  void end(SQLSMALLINT completion) {
+    connection_.check(TENON_ODBC(SQLEndTran)(SQL_HANDLE_DBC, connection_.get(), completion));
+    connection_.set_attribute(SQL_ATTR_AUTOCOMMIT, SQL_AUTOCOMMIT_ON);
+  }
+
   // A Place, as catalog functions take it.
   class Names {
    public:
@@ -260,6 +297,7 @@ class OdbcConnection final : public remote::Connection {
   // Its driver writes a timestamp with three digits of a second.
   remote::TargetFacts describe_sqlite_target(const remote::Place& place) {
     constexpr int64_t kMicrosInMillisecond = 1000;
+    require_unprotected_file();
     remote::TargetFacts facts = sqlite::describe_target(ask_, place, {});
     for (remote::TargetColumn& column : facts.columns) {
       column.keeps = [own = column.keeps, whole = remote::keeps_multiples_of(kMicrosInMillisecond)](

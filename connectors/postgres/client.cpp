@@ -79,6 +79,10 @@ std::string Client::parameter(const char* name) const {
   return value != nullptr ? value : "";
 }
 
+bool Client::is_in_failed_transaction() const {
+  return LIBPQ(PQtransactionStatus)(connection_.get()) == PQTRANS_INERROR;
+}
+
 Error Client::lost() const {
   return Error(SqlState::kConnectionFailure, "the connection was lost")
       .detail("{}", LIBPQ(PQerrorMessage)(connection_.get()));

@@ -35,6 +35,7 @@ class Client {
 
   [[nodiscard]] int server_version() const;
   [[nodiscard]] std::string parameter(const char* name) const;
+  [[nodiscard]] bool is_in_failed_transaction() const;
   // One Result for each statement. It returns early where a COPY starts.
   std::vector<Result> execute(const std::string& statements);
   // The same, under the settings that fix how values are written and read as text.

@@ -15,7 +15,8 @@ WITH RECURSIVE above_foreign (id) AS (
   SELECT ftrelid FROM pg_foreign_table UNION SELECT inhparent FROM pg_inherits JOIN above_foreign ON inhrelid = id)
 SELECT relkind IN ('r', 'm', 'p'), relkind IN ('r', 'm') AND NOT relhassubclass AND has_table_privilege(oid, 'SELECT'),
        pg_relation_size(oid) / current_setting('block_size')::int,
-       CASE relkind WHEN 'p' THEN oid NOT IN (TABLE above_foreign) ELSE relkind IN ('r', 'm') AND NOT relhassubclass END
+       CASE relkind WHEN 'p' THEN oid NOT IN (TABLE above_foreign) ELSE relkind IN ('r', 'm') AND NOT relhassubclass END,
+       relkind IN ('r', 'p') AND oid NOT IN (TABLE above_foreign) AND has_table_privilege(oid, 'SELECT'), relhassubclass
 FROM pg_class WHERE oid = {0}::regclass;
 SELECT attname, attnotnull AND attnum NOT IN
        (SELECT conkey[1] FROM pg_constraint WHERE conrelid = {0}::regclass AND contype = 'n' AND NOT convalidated),
@@ -138,6 +139,8 @@ std::vector<Result> ask_about(Client& client, const remote::Place& place) {
   } catch (const Error& error) {
     if (error.state() != SqlState::kInsufficientPrivilege || !place.query.empty()) throw;
   }
+  if (client.is_in_failed_transaction())
+    client.execute(fmt::format("ROLLBACK TO SAVEPOINT {}", remote::kQuestionSavepoint));
   // The user may have a right to some columns, or only to insert. The table's row type needs none.
   const std::vector<std::string> table =
       client
@@ -169,6 +172,17 @@ remote::Relation describe(Client& client, const remote::Place& place) {
   }
   if (!is_table) return relation;
   read_storage(place, results[2], client.server_version(), relation);
+  if (results[2].is_true(0, 4)) {
+    relation.row_id.push_back({.column = {"ctid", TypeId::kText, false},
+                               .sql = "@::text",
+                               .key = dialect()->text_key("@"),
+                               .indexed = "@",
+                               .leads_index = true,
+                               .indexed_type = "tid"});
+    if (results[2].is_true(0, 5))
+      relation.row_id.push_back(
+          {.column = {"tableoid", TypeId::kBigint, false}, .sql = "@::bigint", .key = "@::bigint"});
+  }
   const Result& indexes = results[4];
   for (int row = 0; row < indexes.rows(); ++row) {
     if (indexes.text(row, 0) == "0")

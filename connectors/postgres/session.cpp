@@ -20,7 +20,7 @@ WITH RECURSIVE typed (number, type, modifier) AS (
   UNION ALL SELECT number, typbasetype, typtypmod FROM typed JOIN pg_type t ON t.oid = type WHERE typtype = 'd')
 SELECT attname, format_type(type, modifier),
        (relkind IN ('r', 'p') AND NOT relhasrules AND NOT relrowsecurity AND attidentity <> 'a'
-        AND typname <> 'money')::int
+        AND typname <> 'money')::int, format_type(type, -1)
 FROM typed JOIN pg_type t ON t.oid = type AND typtype <> 'd'
 JOIN pg_attribute ON attrelid = {0}::regclass AND attnum = number JOIN pg_class c ON c.oid = attrelid)";
 
@@ -57,7 +57,8 @@ std::string snapshot_start(const remote::Place& table, std::string_view import) 
 remote::TargetFacts describe_target(const remote::Ask& ask, const remote::Place& place) {
   remote::TargetFacts facts;
   for (const auto& row : ask(fmt::format(kTargetQuery, dialect()->quoted(place.sql(*dialect())))))
-    facts.columns.push_back({.name = row[0], .type = row[1], .keeps = keeps_of(row[1]), .takes_copy = row[2] == "1"});
+    facts.columns.push_back(
+        {.name = row[0], .type = row[1], .keeps = keeps_of(row[1]), .takes_copy = row[2] == "1", .bare_type = row[3]});
   return facts;
 }
 
@@ -69,6 +70,19 @@ std::optional<remote::Snapshot> share_snapshot(const remote::Ask& ask, const rem
                   "AND relfilenode = pg_relation_filenode(oid) AND NOT relhassubclass",
                   snapshot_start(table, ""), dialect()->quoted(table.sql(*dialect())), dialect()->quoted(table.table)));
   return rows.empty() ? std::nullopt : std::optional(remote::Snapshot{rows[0][0]});
+}
+
+// A table that has been emptied, rewritten or replaced since the snapshot would show none of its rows.
+void hold_tables(const remote::Ask& ask, std::span<const std::string> queries) {
+  const remote::TextRows changed = ask(fmt::format(
+      "EXPLAIN (COSTS off) {}; SELECT relation::regclass::text FROM pg_locks LEFT JOIN pg_class c ON c.oid = relation "
+      "WHERE pid = pg_backend_pid() AND relation >= 16384 AND (c.oid IS NULL AND pg_get_indexdef(relation) IS NULL OR "
+      "relkind IN ('r', 'm') AND relfilenode <> pg_relation_filenode(relation))",
+      fmt::join(queries, "; EXPLAIN (COSTS off) ")));
+  if (changed.empty()) return;
+  throw Error(SqlState::kSerializationFailure, "table {} has been emptied or replaced since the snapshot was taken",
+              changed[0][0])
+      .hint("Run the transaction again.");
 }
 
 void join_snapshot(const remote::Ask& ask, const remote::Place& table, const std::string& name) {

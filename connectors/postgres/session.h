@@ -9,6 +9,7 @@ namespace tenon::connectors::postgres {
 
 // Each is the first work of a transaction. They are those of remote::Connection.
 [[nodiscard]] std::optional<remote::Snapshot> share_snapshot(const remote::Ask& ask, const remote::Place& table);
+void hold_tables(const remote::Ask& ask, std::span<const std::string> queries);
 void join_snapshot(const remote::Ask& ask, const remote::Place& table, const std::string& name);
 
 // The same query, which fails on the server for a value that is too long for the statement's memory, as the client

@@ -4,32 +4,12 @@
 #include "connectors/postgres/describe.h"
 #include "connectors/postgres/dialect.h"
 #include "connectors/postgres/session.h"
+#include "connectors/postgres/target.h"
 #include "connectors/remote/row_memory.h"
-#include "connectors/remote/sql_target.h"
 #include "connectors/remote/sql_wrapper.h"
-#include "vector/cast.h"
 
 namespace tenon::connectors::postgres {
 namespace {
-
-// As text, so that the server reads each value as its column's type, be that JSON, an array or an enum.
-std::string copy_text(const Batch& rows) {
-  std::string data;
-  std::string text;
-  for (size_t row = 0; row < rows.size; ++row) {
-    for (const Vector& column : rows.columns) {
-      text.clear();
-      column.is_null(row) ? void(data += "\\N") : append_text(text, column, row);
-      for (const char c : text) {
-        if (c == '\\' || c == '\t' || c == '\n' || c == '\r') data += '\\';
-        data += c == '\n' ? 'n' : c == '\r' ? 'r' : c;
-      }
-      data += '\t';
-    }
-    data.back() = '\n';
-  }
-  return data;
-}
 
 class PostgresConnection final : public remote::Connection {
  public:
@@ -61,7 +41,8 @@ class PostgresConnection final : public remote::Connection {
   [[nodiscard]] remote::Cursor query(const std::string& sql, const std::vector<Column>& columns) override {
     const std::string locking =
         is_in_snapshot_ ? ""
-                        : fmt::format("SET TRANSACTION ISOLATION LEVEL READ COMMITTED; EXPLAIN (COSTS off) {}; ", sql);
+                        : fmt::format("{}EXPLAIN (COSTS off) {}; ",
+                                      is_held_ ? "" : "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; ", sql);
     client_.execute_with_settings(
         fmt::format("{}COPY ({}) TO STDOUT (FORMAT binary)", locking, with_length_guards(sql, columns)));
     return read_binary_copy(client_, columns);
@@ -71,7 +52,7 @@ class PostgresConnection final : public remote::Connection {
 
   [[nodiscard]] std::optional<remote::Snapshot> share_snapshot(const remote::Place& table) override {
     begin();
-    std::optional<remote::Snapshot> snapshot = postgres::share_snapshot(ask(), table);
+    std::optional<remote::Snapshot> snapshot = postgres::share_snapshot(asker(), table);
     is_in_snapshot_ = true;
     if (!snapshot) commit();
     return snapshot;
@@ -79,46 +60,58 @@ class PostgresConnection final : public remote::Connection {
 
   void join_snapshot(const remote::Place& table, const std::string& name) override {
     begin();
-    postgres::join_snapshot(ask(), table, name);
+    postgres::join_snapshot(asker(), table, name);
     is_in_snapshot_ = true;
   }
 
-  void commit() override {
-    execute("COMMIT");
-    is_in_snapshot_ = false;
+  void commit() override { end("COMMIT"); }
+
+  void begin_at(remote::Level level) override {
+    is_in_snapshot_ = level == remote::Level::kRepeatableRead;
+    execute(is_in_snapshot_ ? "BEGIN ISOLATION LEVEL REPEATABLE READ" : "BEGIN ISOLATION LEVEL READ COMMITTED");
+    is_held_ = true;
+  }
+
+  void roll_back() override { end("ROLLBACK"); }
+  void hold_tables(std::span<const std::string> queries) override { postgres::hold_tables(asker(), queries); }
+  [[nodiscard]] std::optional<remote::Snapshot> export_snapshot() override {
+    return remote::Snapshot{client_.ask("SELECT pg_export_snapshot()").at(0).at(0)};
   }
 
   [[nodiscard]] remote::TargetFacts describe_target(const remote::Place& place) override {
-    return postgres::describe_target(ask(), place);
+    remote::TargetFacts facts = postgres::describe_target(asker(), place);
+    facts.tells_identities = true;
+    return facts;
   }
 
-  uint64_t insert(const remote::Insert& insert, const Batch& rows) override {
-    const remote::Dialect& sql = *dialect();
-    const auto takes_copy = [&](const Column& given) {
-      const remote::TargetColumn* column = insert.target.find(given.name);
-      return column != nullptr && column->takes_copy;
-    };
-    if (!insert.upsert && std::ranges::all_of(insert.columns, takes_copy)) {
-      client_.execute_with_settings(
-          fmt::format("COPY {} {} FROM STDIN", insert.place.sql(sql), column_list(sql, insert.columns)));
-      return client_.finish_copy(copy_text(rows)).affected_rows();
-    }
-    const auto append = [&](std::string& out, const Vector& column, size_t row) {
-      const Value value = column.value(row);
-      out +=
-          value.type().id == TypeId::kMoney ? to_text(cast(value, TypeId::kPlainNumeric)) : sql.quoted(to_text(value));
-    };
-    return client_
-        .execute_with_settings(insert_head(sql, insert, true) + remote::values_list(rows, append) +
-                               conflict_clause(sql, insert))[0]
-        .affected_rows();
+  // An open cursor keeps VACUUM from the rows that have died since, and its lock keeps the table from being rewritten.
+  void keep_row_ids(const remote::Place& table) override {
+    execute(fmt::format("CLOSE ALL; DECLARE tenon_row_ids CURSOR FOR SELECT FROM {}", table.sql(*dialect())));
+  }
+
+  // The statement runs under the settings that Tenon's own SQL needs, unless it is the user's.
+  remote::TextRows ask(const std::string& sql) override {
+    if (is_held_ && !has_run_users_statement()) client_.execute_with_settings("SELECT");
+    return client_.ask(sql);
+  }
+  uint64_t count_changed(const std::string& sql) override {
+    return client_.execute_with_settings(sql).back().affected_rows();
+  }
+  uint64_t insert(const remote::Write& insert, const Batch& rows) override { return write(insert, rows).count; }
+  remote::Written write(const remote::Write& write, const Batch& rows) override {
+    return write_rows(client_, write, rows);
   }
 
  private:
-  [[nodiscard]] remote::Ask ask() { return std::bind_front(&Client::ask, &client_); }
+  [[nodiscard]] remote::Ask asker() { return std::bind_front(&Client::ask, &client_); }
+  void end(const std::string& statement) {
+    execute(statement);
+    is_in_snapshot_ = is_held_ = false;
+  }
 
   Client client_;
   bool is_in_snapshot_ = false;
+  bool is_held_ = false;  // by a transaction of Tenon's
 };
 
 }  // namespace

@@ -51,6 +51,8 @@ struct Relation {
   // What follows the alias in FROM to give a sample. Nothing where that would be dear.
   std::optional<std::string> sampling;
   std::optional<Split> split;
+  // Hidden columns that name one version of a row, so that no lock is needed to see that it has changed.
+  std::vector<SqlColumn> row_id;
 };
 
 // A batch ends once its texts have this many bytes.
@@ -74,22 +76,38 @@ struct TargetColumn {
   Keeps keeps;       // null where it changes no value
   bool replaces_null = false;
   bool takes_copy = false;  // PostgreSQL's COPY does to it just what INSERT would
+  std::string bare_type;    // PostgreSQL's, without a length, to which a cast would cut the value
 };
 
 struct TargetFacts {
   std::vector<TargetColumn> columns;
   bool rolls_back = true;
+  bool tells_identities = false;  // see Written
 
   // The column of that name, or else of that name in other letter case. Null where there is none.
   [[nodiscard]] const TargetColumn* find(std::string_view name) const;
 };
 
-struct Insert {
+struct Write {
   Place place;
   std::vector<Column> columns;
   std::optional<Upsert> upsert;
   TargetFacts target;
+  // As in a WriteRequest, but the rows have no other columns.
+  WriteKind kind = WriteKind::kInsert;
+  std::vector<std::string> defaulted;
+  std::vector<Column> identity;
+  bool wants_identities = false;
 };
+
+struct Written {
+  uint64_t count = 0;
+  // Where they are wanted, and the source tells: those that the rows now have, and for an update which rows they are.
+  std::optional<Batch> identities;
+  Selection rows;
+};
+
+enum class Level : uint8_t { kServersOwn, kReadCommitted, kRepeatableRead };
 
 struct Snapshot {
   std::string name;
@@ -102,11 +120,31 @@ class TargetConnection {
   virtual ~TargetConnection() = default;
   [[nodiscard]] virtual std::shared_ptr<const Dialect> dialect() const = 0;
   virtual void execute(const std::string& sql) = 0;
+  // The rows of a statement, if it has any.
+  virtual TextRows ask(const std::string& /*sql*/) { throw not_supported("this statement on this kind of server"); }
+  // Runs a write, and counts its rows.
+  virtual uint64_t count_changed(const std::string& /*sql*/) {
+    throw not_supported("this write on this kind of server");
+  }
   virtual void begin() { execute("BEGIN"); }
   virtual void commit() { execute("COMMIT"); }
+  // Call before the ids of the table's rows are read, on any connection. None of them is given to another row while the
+  // transaction lasts.
+  virtual void keep_row_ids(const Place& /*table*/) {}
+  // A statement of the user's may change its settings, so it then serves nobody else.
+  void note_users_statement() { has_run_users_statement_ = true; }
+  [[nodiscard]] bool has_run_users_statement() const { return has_run_users_statement_; }
   [[nodiscard]] virtual TargetFacts describe_target(const Place& /*place*/) { return {}; }
   // Counts the rows that were inserted or updated. A row's fault has a SQLSTATE of class 22 or 23.
-  virtual uint64_t insert(const Insert& insert, const Batch& rows) = 0;
+  virtual uint64_t insert(const Write& insert, const Batch& rows) = 0;
+  // The same for every kind. Throws 40001 for a row that has changed since it was read.
+  virtual Written write(const Write& write, const Batch& rows) {
+    TENON_CHECK(write.kind == WriteKind::kInsert);
+    return {insert(write, rows)};
+  }
+
+ private:
+  bool has_run_users_statement_ = false;
 };
 
 class Connection : public TargetConnection {
@@ -127,6 +165,12 @@ class Connection : public TargetConnection {
   // Where the first gives nothing, it has begun none.
   [[nodiscard]] virtual std::optional<Snapshot> share_snapshot(const Place& /*table*/) { return std::nullopt; }
   virtual void join_snapshot(const Place& /*table*/, const std::string& /*name*/) {}
+  // For a transaction that may serve many queries.
+  virtual void begin_at(Level /*level*/) { begin(); }
+  virtual void roll_back() { execute("ROLLBACK"); }
+  // Within one of kRepeatableRead. The first throws 40001 if the snapshot cannot show the tables of these queries.
+  virtual void hold_tables(std::span<const std::string> /*queries*/) {}
+  [[nodiscard]] virtual std::optional<Snapshot> export_snapshot() { return std::nullopt; }
   // From any thread: makes the call that is waiting fail, and has the server stop its work.
   virtual void interrupt() noexcept = 0;
 };
@@ -136,7 +180,7 @@ class QueryConnection : public Connection {
  public:
   [[nodiscard]] std::shared_ptr<const Dialect> dialect() const final { throw misuse(); }
   void execute(const std::string& /*sql*/) final { throw misuse(); }
-  uint64_t insert(const Insert& /*insert*/, const Batch& /*rows*/) final { throw misuse(); }
+  uint64_t insert(const Write& /*insert*/, const Batch& /*rows*/) final { throw misuse(); }
   [[nodiscard]] std::optional<std::vector<std::string>> list_tables(const std::string& /*schema*/) final {
     throw misuse();
   }

@@ -19,6 +19,7 @@ struct SqlColumn {
 
   std::optional<Type> fetched;  // what `sql` is read as, if column.type is a cast from that
   std::string whole_text;       // where `sql` may not hold the whole value: a form that does, as text
+  std::string indexed_type;     // that of `indexed`, where it is not the column's
 };
 
 // Whose SQL it is, through whatever driver. The planner knows what each of these evaluates exactly.

@@ -172,7 +172,7 @@ void cast_to_stored(std::span<const Column> columns, Batch& rows) {
   }
 }
 
-void require_kept(const Insert& insert, const Batch& rows) {
+void require_kept(const Write& insert, const Batch& rows) {
   for (size_t i = 0; i < rows.columns.size(); ++i) {
     const TargetColumn* found = insert.target.find(insert.columns[i].name);
     if (found == nullptr) continue;

@@ -30,6 +30,6 @@ void take_stored_types(const Dialect& dialect, bool creates, std::vector<Column>
 // Casts each column to its type among `columns`. Throws an error of class 22 where a plain numeric would lose digits.
 void cast_to_stored(std::span<const Column> columns, Batch& rows);
 // Throws an error of class 22 or 23 for the first value that its column would change.
-void require_kept(const Insert& insert, const Batch& rows);
+void require_kept(const Write& insert, const Batch& rows);
 
 }  // namespace tenon::connectors::remote

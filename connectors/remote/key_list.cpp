@@ -16,24 +16,15 @@ std::string compared_form(const Dialect& dialect, const SqlColumn& column, const
 }
 
 // PostgreSQL reads an array far faster than as many literals, and plans a join to it by its length.
-std::string as_arrays(const Dialect& dialect, const Batch& keys) {
+std::string as_arrays(const Dialect& dialect, std::span<const SqlColumn> columns, const KeyList& list) {
   std::vector<std::string> arrays;
-  std::string element;
-  for (const Vector& column : keys.columns) {
+  for (const Vector& column : list.keys.columns) {
     if (!column.type().children().empty()) return {};
-    std::string text;
-    for (size_t row = 0; row < keys.size; ++row) {
-      element.clear();
-      append_text(element, column, row);
-      count_work(element.size());
-      text += row == 0 ? "{\"" : ",\"";
-      for (const char c : element) c == '"' || c == '\\' ? text.append(1, '\\') += c : text += c;
-      text += '"';
-    }
-    const std::optional<std::string> literal = dialect.literal(Value::text(text + "}"));
+    const std::optional<std::string> literal = dialect.literal(Value::text(array_text(column)));
     if (!literal) return {};
-    arrays.push_back(
-        fmt::format("{}::{}[]", *literal, column.type().is_string() ? "text" : column.type().internal_name()));
+    const std::string& own_type = columns[list.columns[arrays.size()]].indexed_type;
+    const std::string_view type = column.type().is_string() ? "text" : column.type().internal_name();
+    arrays.push_back(fmt::format("{}::{}[]", *literal, own_type.empty() ? type : own_type));
   }
   return fmt::format("SELECT * FROM unnest({})", fmt::join(arrays, ", "));
 }
@@ -57,6 +48,25 @@ std::string as_rows(const Dialect& dialect, const Batch& keys) {
 
 }  // namespace
 
+std::string array_text(const Vector& values) {
+  std::string text = "{";
+  std::string element;
+  for (size_t row = 0; row < values.size(); ++row) {
+    if (row > 0) text += ',';
+    if (values.is_null(row)) {
+      text += "NULL";
+      continue;
+    }
+    element.clear();
+    append_text(element, values, row);
+    count_work(element.size());
+    text += '"';
+    for (const char c : element) c == '"' || c == '\\' ? text.append(1, '\\') += c : text += c;
+    text += '"';
+  }
+  return text += '}';
+}
+
 bool takes_key_lists(const Dialect& dialect) {
   return dialect.traits.product == Product::kPostgres || dialect.traits.product == Product::kMysql;
 }
@@ -66,7 +76,8 @@ std::string key_list_condition(const Dialect& dialect, std::span<const SqlColumn
   for (size_t i = 0; i < list.columns.size(); ++i) {
     if (forms.emplace_back(compared_form(dialect, columns[list.columns[i]], list.keys.columns[i])).empty()) return {};
   }
-  const std::string keys = (dialect.traits.product == Product::kPostgres ? as_arrays : as_rows)(dialect, list.keys);
+  const std::string keys =
+      dialect.traits.product == Product::kPostgres ? as_arrays(dialect, columns, list) : as_rows(dialect, list.keys);
   return keys.empty() ? "" : fmt::format("({}) IN ({})", fmt::join(forms, ", "), keys);
 }
 

@@ -11,4 +11,7 @@ namespace tenon::connectors::remote {
 [[nodiscard]] std::string key_list_condition(const Dialect& dialect, std::span<const SqlColumn> columns,
                                              const KeyList& list);
 
+// As PostgreSQL reads an array of texts.
+[[nodiscard]] std::string array_text(const Vector& values);
+
 }  // namespace tenon::connectors::remote

@@ -11,9 +11,8 @@ Place receipts_beside(const Place& target) { return {target.schema, "tenon_loads
 bool store_receipt(const TargetAccess& access, const Place& table, const std::string& id) {
   try {
     access.run([&](TargetConnection& connection) {
-      const Type type = connection.dialect()->stored_as(kReceiptType);
       connection.begin();
-      connection.insert({table, {{"id", type}}}, {{Vector::constant(Value::text(id, type), 1)}, 1});
+      insert_receipt(connection, table, id);
     });
     return true;
   } catch (const Error& error) {
@@ -31,6 +30,11 @@ void create_receipts(TargetConnection& connection, const Place& table) {
 }
 
 }  // namespace
+
+void insert_receipt(TargetConnection& connection, const Place& target, const std::string& id) {
+  const Type type = connection.dialect()->stored_as(kReceiptType);
+  connection.insert({receipts_beside(target), {{"id", type}}}, {{Vector::constant(Value::text(id, type), 1)}, 1});
+}
 
 bool begin_with_receipt(const TargetAccess& access, const Place& target, const std::string& id) {
   const Place table = receipts_beside(target);

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "cache/record.h"
+#include "connectors/remote/held_connection.h"
 #include "connectors/remote/secrets.h"
 #include "core/parse.h"
 
@@ -83,8 +84,9 @@ Login Login::from(const Options& options, bool fetches_password) {
   return login;
 }
 
-Server::Server(const TableDefinition& definition, std::string_view kind, Connect connect)
-    : name_(definition.server_name), kind_(kind), connect_(std::move(connect)) {
+Server::Server(const TableDefinition& definition, std::string_view kind, Connect connect,
+               std::optional<std::string> own_key)
+    : name_(definition.server_name), kind_(kind), connect_(std::move(connect)), own_key_(std::move(own_key)) {
   try {
     login_ = Login::from(definition.server_options, true);
   } catch (const Error& error) {
@@ -124,10 +126,32 @@ bool is_from_server(const Error& error) {
 
 void close_idle_connections() { Pool::instance().close(std::nullopt); }
 
-Lease::Lease(std::shared_ptr<const Server> server, std::shared_ptr<const Cancellation> cancellation)
-    : server_(std::move(server)), cancellation_(std::move(cancellation)), watcher_([this] { watch(); }) {}
+void keep_idle(const Server& server, std::unique_ptr<Connection> connection) {
+  if (!connection->is_bloated() && !connection->has_run_users_statement())
+    Pool::instance().keep(server.pool_key(), std::move(connection));
+}
+
+Lease::Lease(std::shared_ptr<const Server> server, std::shared_ptr<const Cancellation> cancellation, ServerUse use)
+    : server_(std::move(server)), cancellation_(std::move(cancellation)), use_(use) {
+  if (ServerSessions* sessions = server_->own_key_ ? nullptr : ServerSessions::current()) {
+    session_ = sessions->find(server_->key(), use, [&](ServerSession::Mode mode) {
+      return std::make_shared<HeldConnection>(server_, std::move(mode));
+    });
+    held_ = static_cast<HeldConnection*>(session_.get());
+    if (session_) savepoints_ = sessions->savepoints_for(*session_, use);
+  }
+  watcher_ = std::thread([this] { watch(); });
+}
+
+Lease::Lease(HeldConnection& held, std::shared_ptr<const Cancellation> cancellation)
+    : server_(held.server_),
+      cancellation_(std::move(cancellation)),
+      use_(ServerUse::kWrite),
+      held_(&held),
+      watcher_([this] { watch(); }) {}
 
 Lease::~Lease() {
+  end_turn(false);
   {
     const std::scoped_lock lock(mutex_);
     is_ending_ = true;
@@ -152,10 +176,74 @@ void Lease::interrupt() {
   if (!std::exchange(is_interrupted_, true) && connection_) connection_->interrupt();
 }
 
+void Lease::interrupt_if_harmless() {
+  std::unique_lock lock(mutex_);
+  if (has_turn_ && !held_->is_abandoned) return;
+  if (!std::exchange(is_interrupted_, true) && connection_) connection_->interrupt();
+}
+
+const ServerSession* Lease::session() const { return held_; }
+
+bool Lease::is_in_the_way() const { return has_turn_ && held_->waiting_ > 0; }
+
 void Lease::release() {
+  if (held_ != nullptr) return end_turn(true);
   const std::scoped_lock lock(mutex_);
-  if (connection_ && !is_interrupted_ && !connection_->is_bloated())
-    Pool::instance().keep(server_->pool_key(), std::move(connection_));
+  if (connection_ && !is_interrupted_) keep_idle(*server_, std::move(connection_));
+}
+
+void Lease::take_turn() {
+  const auto check = [&] {
+    cancellation_->check();
+    const std::scoped_lock lock(mutex_);
+    if (is_interrupted_) throw Error(SqlState::kQueryCanceled, "the query was stopped");
+  };
+  std::unique_ptr<Connection> borrowed = held_->borrow(check);
+  {
+    const std::scoped_lock lock(mutex_);
+    if (is_interrupted_) {
+      held_->give_back(std::move(borrowed), true);
+      throw Error(SqlState::kQueryCanceled, "the query was stopped");
+    }
+    connection_ = std::move(borrowed);
+    has_turn_ = true;
+  }
+  if (!held_->is_begun_) run_connected([&](Connection& connection) { held_->begin(connection); });
+  held_->is_begun_ = true;
+  if (!connection_) {
+    throw Error(SqlState::kConnectionFailure, "the connection was lost, and with it the transaction")
+        .hint("Use ROLLBACK.");
+  }
+  run_watched([&](Connection& connection) {
+    const Product product = connection.dialect()->traits.product;
+    // An unknown server may have no savepoints, so it is spared the one that only lets a statement start again.
+    if (product == Product::kOther && savepoints_ > 0)
+      savepoints_ = ServerSessions::current()->transaction().savepoints;
+    held_->make_savepoints(savepoints_, [&](const std::string& sql) { connection.execute(sql); });
+    // In PostgreSQL any error ends the transaction.
+    if (use_ != ServerUse::kQuestion || product != Product::kPostgres) return;
+    connection.execute(fmt::format("SAVEPOINT {}", kQuestionSavepoint));
+    has_own_savepoint_ = true;
+  });
+}
+
+void Lease::end_turn(bool is_sound) noexcept {
+  if (!has_turn_) return;
+  try {
+    if (std::exchange(has_own_savepoint_, false)) {
+      run_watched([&](Connection& connection) {
+        if (!is_sound) connection.execute(fmt::format("ROLLBACK TO SAVEPOINT {}", kQuestionSavepoint));
+        connection.execute(fmt::format("RELEASE SAVEPOINT {}", kQuestionSavepoint));
+      });
+    }
+    is_sound |= use_ == ServerUse::kQuestion;
+  } catch (...) {
+    is_sound = false;
+  }
+  const std::scoped_lock lock(mutex_);
+  if (is_interrupted_) connection_.reset();
+  has_turn_ = false;
+  held_->give_back(std::move(connection_), is_sound && !is_interrupted_);
 }
 
 void Lease::run_watched(const Work& work) {
@@ -180,24 +268,29 @@ void Lease::run_watched(const Work& work) {
   if (is_interrupted_) throw Error(SqlState::kQueryCanceled, "the query was stopped");
 }
 
-void Lease::run(const Work& work) {
+void Lease::run_connected(const Work& work) {
   const auto use = [&](std::unique_ptr<Connection> connection) {
     const std::scoped_lock lock(mutex_);
     std::swap(connection_, connection);
     return connection_ != nullptr;
   };
+  if (connection_) return run_watched(work);
+  try {
+    if (use(Pool::instance().take(server_->pool_key()))) return run_watched(work);
+  } catch (const Error& error) {
+    // Drivers do not agree on how they report a lost connection, so any failure gets a second try.
+    if (error.state() == SqlState::kQueryCanceled || cancellation_->is_due() || !connection_->can_go_stale()) throw;
+    Pool::instance().close(server_->pool_key());
+  }
+  use(server_->connect_(server_->login()));
+  run_watched(work);
+}
+
+void Lease::run(const Work& work) {
   try {
     cancellation_->check();
-    if (connection_) return run_watched(work);
-    try {
-      if (use(Pool::instance().take(server_->pool_key()))) return run_watched(work);
-    } catch (const Error& error) {
-      // Drivers do not agree on how they report a lost connection, so any failure gets a second try.
-      if (error.state() == SqlState::kQueryCanceled || cancellation_->is_due() || !connection_->can_go_stale()) throw;
-      Pool::instance().close(server_->pool_key());
-    }
-    use(server_->connect_(server_->login()));
-    run_watched(work);
+    if (held_ != nullptr && !has_turn_) take_turn();
+    run_connected(work);
   } catch (const Error& error) {
     cancellation_->check();
     throw server_->named(error);

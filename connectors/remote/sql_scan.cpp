@@ -74,7 +74,14 @@ bool read_rows(Lease& lease, const ScanJob& job, const std::string& sql, const s
 class SqlScan final : public Scan {
  public:
   SqlScan(ScanJob job, MemoryAccount& memory) : job_(std::move(job)), memory_(memory) {
-    for (size_t i = 0; i < job_.most_connections; ++i) leases_.emplace_back(job_.server, job_.cancellation);
+    const ServerSession* session = leases_.emplace_back(job_.server, job_.cancellation, job_.use).session();
+    // Others cannot see what a transaction has written, and only PostgreSQL can hand on its snapshot.
+    const bool may_share =
+        session == nullptr || (job_.exports_snapshots && session->mode.is_repeatable && !session->mode.writes &&
+                               ServerSessions::current()->transaction().written != job_.server->key() &&
+                               ServerSessions::current()->savepoints_for(*session, job_.use) == 0);
+    while (may_share && leases_.size() < job_.most_connections)
+      leases_.emplace_back(job_.server, job_.cancellation, ServerUse::kApart);
     leader_ = std::thread([this] { lead(); });
   }
 
@@ -84,7 +91,7 @@ class SqlScan final : public Scan {
       is_stopping_ = true;
     }
     changed_.notify_all();
-    for (Lease& lease : leases_) lease.interrupt();
+    for (Lease& lease : leases_) lease.interrupt_if_harmless();
     leader_.join();
   }
   SqlScan(const SqlScan&) = delete;
@@ -101,17 +108,17 @@ class SqlScan final : public Scan {
   // Without `sleep` it waits. With it, it gives nothing where it would have to.
   std::optional<Numbered> take(const Reader::Sleep* sleep) {
     std::unique_lock lock(mutex_);
-    const auto has_answer = [&] { return !queue_.empty() || has_ended_ || failure_; };
+    const auto has_answer = [&] { return !queue_.empty() || !set_aside_.empty() || has_ended_ || failure_; };
     if (sleep != nullptr && !has_answer()) {
       sleepers_.push_back((*sleep)());
       return std::nullopt;
     }
     changed_.wait(lock, has_answer);
     if (failure_) throw Error(*failure_);
-    if (queue_.empty()) return Numbered{};
-    Numbered next{taken_++, std::move(queue_.front().first)};
-    memory_.resize(memory_.size() - queue_.front().second);
-    queue_.pop_front();
+    if (queue_.empty() && set_aside_.empty()) return Numbered{};
+    Numbered next{taken_++, queue_.empty() ? set_aside_.front().load() : std::move(queue_.front().first)};
+    if (!queue_.empty()) memory_.resize(memory_.size() - queue_.front().second);
+    queue_.empty() ? set_aside_.pop_front() : queue_.pop_front();
     lock.unlock();
     changed_.notify_all();
     convert(job_, next.batch);
@@ -129,12 +136,23 @@ class SqlScan final : public Scan {
     changed_.notify_all();
   }
 
-  bool put(Batch batch) {
+  // A transaction's connection cannot be broken off, nor wait for the reader while another scan waits for it.
+  bool put(Lease& lease, Batch batch) {
     constexpr size_t kQueuedBatches = 4;
+    constexpr std::chrono::milliseconds kGlance{2};
     const size_t bytes = batch.byte_size();
+    const ServerSession* session = lease.session();
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return queue_.size() < kQueuedBatches || is_stopping_ || failure_; });
-    if (is_stopping_ || failure_) return false;
+    const auto has_room = [&] { return queue_.size() < kQueuedBatches && set_aside_.empty(); };
+    const auto may_go_on = [&] { return has_room() || is_stopping_ || failure_ || lease.is_in_the_way(); };
+    while (!may_go_on()) session != nullptr ? void(changed_.wait_for(lock, kGlance)) : changed_.wait(lock);
+    if (is_stopping_ || failure_) return session != nullptr && !session->is_abandoned;
+    if (!has_room()) {
+      if (!shelf_) shelf_ = ServerSessions::current()->make_shelf();
+      set_aside_.push_back(shelf_->store(batch));
+      announce(lock);
+      return true;
+    }
     memory_.resize(memory_.size() + bytes);
     queue_.emplace_back(std::move(batch), bytes);
     announce(lock);
@@ -154,9 +172,9 @@ class SqlScan final : public Scan {
 
   void read_parts(Lease& lease, bool is_in_snapshot) {
     for (size_t part = 0; (part = next_part_++) < statements_.size();) {
-      if (!read_rows(lease, job_, statements_[part], [&](Batch batch) { return put(std::move(batch)); })) return;
+      if (!read_rows(lease, job_, statements_[part], [&](Batch batch) { return put(lease, std::move(batch)); })) return;
     }
-    if (is_in_snapshot) lease.run([](Connection& connection) { connection.commit(); });
+    if (is_in_snapshot && lease.session() == nullptr) lease.run([](Connection& connection) { connection.commit(); });
     lease.release();
   }
 
@@ -198,7 +216,10 @@ class SqlScan final : public Scan {
   bool open_snapshot() {
     constexpr std::chrono::milliseconds kLongestHold{200};
     std::optional<Snapshot> snapshot;
-    leases_[0].run([&](Connection& connection) { snapshot = connection.share_snapshot(job_.split_table); });
+    leases_[0].run([&](Connection& connection) {
+      snapshot =
+          leases_[0].session() != nullptr ? connection.export_snapshot() : connection.share_snapshot(job_.split_table);
+    });
     if (snapshot) {
       snapshot_name_ = snapshot->name;
       statements_ = job_.statements(leases_.size());
@@ -215,10 +236,15 @@ class SqlScan final : public Scan {
     std::vector<std::thread> helpers;
     guarded([&] {
       for (size_t i = 1; i < leases_.size(); ++i) helpers.emplace_back([&, i] { guarded([&] { help(i); }); });
+      if (const ServerSession* session = leases_[0].session();
+          session != nullptr && session->mode.is_repeatable && session->mode.queries.empty())
+        leases_[0].run([&](Connection& connection) { connection.hold_tables(job_.statements(1)); });
       const bool is_shared = leases_.size() > 1 && open_snapshot();
       if (!is_shared) statements_ = job_.statements(1);
       read_parts(leases_[0], is_shared);
     });
+    // After a failure, others may still wait for the connection.
+    leases_[0].end_turn(false);
     set_stage(Stage::kClosed);
     for (size_t i = 1; i < leases_.size(); ++i) {
       if (!joined_.contains(i)) leases_[i].interrupt();
@@ -236,6 +262,8 @@ class SqlScan final : public Scan {
   std::condition_variable changed_;
   Reservation memory_;
   std::deque<std::pair<Batch, size_t>> queue_;  // each with its bytes
+  std::shared_ptr<cache::Shelf> shelf_;
+  std::deque<cache::StoredBatch> set_aside_;  // they follow the queue
   std::vector<std::shared_ptr<void>> sleepers_;
   uint64_t taken_ = 0;
   bool has_ended_ = false;

@@ -13,6 +13,8 @@ struct ScanJob {
   // The parts for so many connections, which share a snapshot of `split_table`.
   std::function<std::vector<std::string>(size_t count)> statements;
   Place split_table;
+  bool exports_snapshots = false;
+  ServerUse use = ServerUse::kRead;
 };
 
 // Each connection has a thread that reads ahead into a short queue, so no worker ever waits for the server.

@@ -108,6 +108,10 @@ SqlTable::SqlTable(std::shared_ptr<const Server> server, const Place& place, con
         Error(SqlState::kDuplicateColumn, "the query gives two columns of one name").hint("Give each an alias."));
   }
   if (!declared.empty()) keep_declared(declared, source_names_);
+  settle_facts();
+}
+
+void SqlTable::settle_facts() {
   note_indexes();
   select_ = under_alias("t");
   for (const SqlColumn& source : relation_.columns) facts_.columns.push_back(source.column);
@@ -145,6 +149,24 @@ SqlTable::SqlTable(std::shared_ptr<const Server> server, std::shared_ptr<const D
       placement_(std::move(placement)) {
   for (const SqlColumn& source : select_.columns) facts_.columns.push_back(source.column);
   facts_.estimated_rows = estimated_rows;
+}
+
+ChangeTarget SqlTable::to_change(bool locks_rows) const {
+  const auto table = std::make_shared<SqlTable>(server_, dialect_, place_, relation_, source_names_);
+  ChangeTarget target{table, source_names_.size(),
+                      relation_.row_id.empty() ? facts_.primary_key : std::vector<size_t>()};
+  for (const SqlColumn& column : relation_.row_id) {
+    target.identity.push_back(table->source_names_.size());
+    table->source_names_.push_back(column.column.name);
+    table->relation_.columns.push_back(column);
+  }
+  const Product product = dialect_->traits.product;
+  if (product == Product::kTrino) target.identity.clear();
+  table->locks_rows_ = locks_rows && relation_.row_id.empty() && product != Product::kTrino;
+  if (table->locks_rows_) table->relation_.split.reset();
+  table->cancellation_ = cancellation_;
+  table->settle_facts();
+  return target;
 }
 
 void SqlTable::keep_declared(const std::vector<Column>& declared, std::vector<std::string>& names) {
@@ -231,6 +253,10 @@ Select SqlTable::narrowed(const ScanRequest& request, size_t most_keys) const {
     select.tail += (select.tail.empty() ? " ORDER BY " : ", ") +
                    (column.indexed_has_order ? column.indexed : column.key) + (descending ? " DESC" : "");
   }
+  // SQLite has one writer at a time, and an unknown server is asked for a level that keeps what has been read.
+  if (const Product product = dialect_->traits.product;
+      locks_rows_ && (product == Product::kPostgres || product == Product::kMysql))
+    select.tail += " FOR UPDATE";
   return select;
 }
 
@@ -244,6 +270,8 @@ std::unique_ptr<Scan> SqlTable::scan(const ScanRequest& request, MemoryAccount& 
   const Select select = narrowed(request);
   ScanJob job{server_, request.cancellation ? request.cancellation : cancellation_, {}, request.max_readers};
   for (const size_t column : request.columns) job.columns.push_back(select.columns[column]);
+  job.exports_snapshots = dialect_->traits.product == Product::kPostgres;
+  if (locks_rows_) job.use = ServerUse::kWrite;
   // Each part would search an index for the same keys.
   const bool looks_up = !request.key_lists.empty() ||
                         std::any_of(request.filters.begin(), request.filters.end(),
@@ -297,6 +325,9 @@ double SqlTable::estimated_rows() const { return counts().rows.value_or(facts_.e
 DistinctBounds SqlTable::distinct_values(size_t column) const {
   const std::map<std::string, double>& known = counts().distinct_values;
   const auto found = known.empty() ? known.end() : known.find(source_names_[column]);
+  if (column + relation_.row_id.size() == source_names_.size() && !relation_.row_id.empty() &&
+      source_names_[column] == relation_.row_id[0].column.name)
+    return {estimated_rows(), estimated_rows()};
   return found == known.end() ? DistinctBounds() : DistinctBounds{found->second, found->second};
 }
 

@@ -71,6 +71,10 @@ class SqlTable final : public Table {
   [[nodiscard]] std::unique_ptr<Scan> scan(const ScanRequest& request, MemoryAccount& memory) const override;
   [[nodiscard]] Links links() const override;
   [[nodiscard]] const SqlTable* remote() const override { return this; }
+  [[nodiscard]] const SqlTable* sendable() const override { return locks_rows_ ? nullptr : this; }
+  [[nodiscard]] std::string server_key() const override { return server_->key(); }
+  // As Wrapper::to_change.
+  [[nodiscard]] ChangeTarget to_change(bool locks_rows) const;
 
   [[nodiscard]] const Server& server() const { return *server_; }
   [[nodiscard]] const std::shared_ptr<const Server>& shared_server() const { return server_; }
@@ -85,11 +89,12 @@ class SqlTable final : public Table {
   [[nodiscard]] const std::string& source_name(size_t column) const { return source_names_[column]; }
   // What a scan sends, apart from the conditions that cut it into parts, and from the end of a long key list.
   [[nodiscard]] std::string statement(const ScanRequest& request) const;
+  [[nodiscard]] Select narrowed(const ScanRequest& request, size_t most_keys = SIZE_MAX) const;
 
  private:
   void keep_declared(const std::vector<Column>& declared, std::vector<std::string>& names);
   void note_indexes();
-  [[nodiscard]] Select narrowed(const ScanRequest& request, size_t most_keys = SIZE_MAX) const;
+  void settle_facts();
   [[nodiscard]] Batch fetch_sample() const;
   [[nodiscard]] const Counts& counts() const;
 
@@ -103,6 +108,7 @@ class SqlTable final : public Table {
   Select select_;
   Placement placement_;
   TableFacts facts_;
+  bool locks_rows_ = false;
   mutable std::once_flag sampled_;
   mutable Batch sample_;
   mutable std::once_flag counted_;

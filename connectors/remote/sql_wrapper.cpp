@@ -7,6 +7,7 @@
 #include "connectors/remote/sql_target.h"
 #include "core/names.h"
 #include "core/parse.h"
+#include "core/statement_context.h"
 
 namespace tenon::connectors::remote {
 namespace {
@@ -70,7 +71,8 @@ void SqlWrapper::check_table_options(const Options& options) const {
 std::shared_ptr<const Server> SqlWrapper::server_of(const TableDefinition& definition) const {
   check_server_options(definition.server_options);
   check_table_options(definition.table_options);
-  return std::make_shared<Server>(definition, kind_.name, kind_.connect);
+  return std::make_shared<Server>(definition, kind_.name, kind_.connect,
+                                  kind_.write ? std::optional<std::string>("") : std::nullopt);
 }
 
 std::vector<RemoteTable> SqlWrapper::list_tables(const TableDefinition& server, std::string_view schema,
@@ -102,19 +104,31 @@ std::shared_ptr<const Table> SqlWrapper::open(const TableDefinition& definition,
   return table;
 }
 
-uint64_t SqlWrapper::write(const TableDefinition& definition, const WriteRequest& request, const Caller& caller) const {
+ChangeTarget SqlWrapper::to_change(std::shared_ptr<const Table> table, bool locks_rows) const {
+  return table->remote()->to_change(locks_rows);
+}
+
+uint64_t SqlWrapper::write(const TableDefinition& definition, const WriteRequest& request,
+                           const Caller& /*caller*/) const {
   const Place place = place_of(definition);
   if (!place.query.empty()) throw not_supported("writing to a table that is defined by a query");
   const std::shared_ptr<const Server> server = server_of(definition);
-  std::optional<Lease> lease(std::in_place, server, caller.cancellation);
-  const TargetAccess access{
-      [&](const auto& work) { lease->run(work); },
-      [&] {
-        // Clearing up after a cancellation must not be cancelled itself.
-        lease.emplace(server, caller.cancellation->is_due() ? std::make_shared<Cancellation>() : caller.cancellation);
-      }};
-  const uint64_t count = (kind_.write ? kind_.write : write_rows)(access, place, definition, request);
-  lease->release();
+  const auto open = [server](ServerUse use) {
+    const std::shared_ptr<Cancellation> cancellation = StatementContext::current()->cancellation;
+    const auto lease = std::make_shared<std::optional<Lease>>(std::in_place, server, cancellation, use);
+    return TargetAccess{[lease](const auto& work) { (*lease)->run(work); },
+                        [=] {
+                          // Clearing up after a cancellation must not be cancelled itself.
+                          lease->emplace(server,
+                                         cancellation->is_due() ? std::make_shared<Cancellation>() : cancellation, use);
+                        },
+                        [lease] { (*lease)->release(); }};
+  };
+  if (!kind_.write) return write_to({open}, place, definition, request);
+  request.leave_transaction(fmt::format("a write to {} server", kind_.name));
+  const TargetAccess access = open(ServerUse::kApart);
+  const uint64_t count = kind_.write(access, place, definition, request);
+  access.release();
   return count;
 }
 

@@ -25,6 +25,10 @@ class SqlWrapper final : public Wrapper {
                                                      const Caller& caller) const override;
   [[nodiscard]] std::shared_ptr<const Table> open(const TableDefinition& definition,
                                                   const Caller& caller) const override;
+  [[nodiscard]] std::string server_key(const TableDefinition& definition) const override {
+    return server_of(definition)->key();
+  }
+  [[nodiscard]] ChangeTarget to_change(std::shared_ptr<const Table> table, bool locks_rows) const override;
   uint64_t write(const TableDefinition& definition, const WriteRequest& request, const Caller& caller) const override;
 
   [[nodiscard]] std::shared_ptr<const Server> server_of(const TableDefinition& definition) const;

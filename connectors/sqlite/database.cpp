@@ -4,7 +4,9 @@
 
 #include <utility>
 
+#include "core/interrupts.h"
 #include "core/memory.h"
+#include "core/statement_context.h"
 
 namespace tenon::connectors::sqlite {
 namespace {
@@ -22,8 +24,8 @@ static_assert(static_cast<int>(StorageClass::kInteger) == SQLITE_INTEGER &&
 
 }  // namespace
 
-Database::Database(const std::filesystem::path& path, Access access, std::string description)
-    : description_(std::move(description)) {
+Database::Database(const std::filesystem::path& path, Access access, std::string description, bool is_shared)
+    : description_(std::move(description)), is_shared_(is_shared) {
   // A writer that was killed leaves a journal, which only another writer can play back.
   if (std::error_code ignored;
       access == Access::kRead && exists(std::filesystem::path(path) += "-journal", ignored) && exists(path, ignored)) {
@@ -35,7 +37,8 @@ Database::Database(const std::filesystem::path& path, Access access, std::string
   const int flags = (access == Access::kRead ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE) |
                     (access == Access::kWrite ? SQLITE_OPEN_CREATE : 0);
   // An absolute path cannot be taken for a URI or for :memory:.
-  if (sqlite3_open_v2(absolute(path).c_str(), &handle_, flags | SQLITE_OPEN_NOMUTEX, nullptr) != SQLITE_OK) {
+  if (sqlite3_open_v2(absolute(path).c_str(), &handle_,
+                      flags | (is_shared ? SQLITE_OPEN_FULLMUTEX : SQLITE_OPEN_NOMUTEX), nullptr) != SQLITE_OK) {
     const std::unique_ptr<sqlite3, decltype(&sqlite3_close)> closer(handle_, sqlite3_close);
     const int number = sqlite3_system_errno(handle_);
     throw number != 0 ? system_error("open " + description_, number) : last_error();
@@ -59,6 +62,14 @@ void Database::install_handlers() {
       },
       this);
 }
+
+bool Database::is_due() const {
+  if (!is_shared_) return is_due_ && is_due_();
+  const StatementContext* statement = internal::thread_state.statement;
+  return statement != nullptr && statement->cancellation->is_due();
+}
+
+bool Database::is_in_transaction() const { return sqlite3_get_autocommit(handle_) == 0; }
 
 Database::~Database() { sqlite3_close(handle_); }
 
@@ -96,6 +107,10 @@ void Database::define(const std::string& name, TextFunction function) {
 }
 
 Error Database::last_error() const {
+  // Another thread's call would free the message.
+  sqlite3_mutex* mutex = handle_ != nullptr ? sqlite3_db_mutex(handle_) : nullptr;
+  sqlite3_mutex_enter(mutex);
+  const std::unique_ptr<sqlite3_mutex, decltype(&sqlite3_mutex_leave)> lock(mutex, sqlite3_mutex_leave);
   if (raised_) std::rethrow_exception(std::exchange(raised_, nullptr));
   const auto error = [&](SqlState state) { return Error(state, "{}: {}", description_, sqlite3_errmsg(handle_)); };
   switch (sqlite3_errcode(handle_)) {
@@ -112,7 +127,9 @@ Error Database::last_error() const {
         return error(SqlState::kUniqueViolation);
       return error(code == SQLITE_CONSTRAINT_NOTNULL ? SqlState::kNotNullViolation : SqlState("23000"));
     }
+    case SQLITE_IOERR: return error(SqlState::kIoError);
     case SQLITE_BUSY:
+      if (sqlite3_extended_errcode(handle_) == SQLITE_BUSY_SNAPSHOT) return error(SqlState::kSerializationFailure);
       return error(SqlState::kObjectNotInPrerequisiteState).hint("Try again once the other program has committed.");
     default: return error(SqlState::kSourceError);
   }
@@ -147,8 +164,8 @@ void Statement::bind_blob(std::string_view bytes) {
 
 void Statement::bind_null() { check(sqlite3_bind_null(handle_.get(), ++bound_)); }
 
-uint64_t Statement::change_rows() {
-  step();
+uint64_t Statement::change_rows(const std::function<void()>& returned) {
+  while (step()) returned();
   check(sqlite3_reset(handle_.get()));
   bound_ = 0;
   return sqlite3_changes64(database_.handle_);

@@ -21,7 +21,8 @@ class Database {
   enum class Access : uint8_t { kRead, kWrite, kWriteExisting };
 
   // kWrite creates a missing file. `description` is for messages: `SQLite file "dept.db"`.
-  Database(const std::filesystem::path& path, Access access, std::string description);
+  // Several threads may use one that `is_shared`. It stops when the statement that the calling thread works for does.
+  Database(const std::filesystem::path& path, Access access, std::string description, bool is_shared = false);
   ~Database();
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
@@ -31,10 +32,13 @@ class Database {
   void reopen(const std::filesystem::path& path);
   // Any number of statements, without parameters.
   void execute(const std::string& script);
+  [[nodiscard]] bool is_in_transaction() const;
   // Never throws.
   void roll_back();
   // Asked now and then while a statement runs or waits for a lock. True makes it throw 57014.
-  void stop_when(std::function<bool()> is_due) { is_due_ = std::move(is_due); }
+  void stop_when(std::function<bool()> is_due) {
+    if (!is_shared_) is_due_ = std::move(is_due);
+  }
   // A function of SQL from text to text, which leaves any other value as it is. Its Error fails the statement.
   using TextFunction = std::function<std::string(std::string_view)>;
   void define(const std::string& name, TextFunction function);
@@ -42,10 +46,11 @@ class Database {
  private:
   friend class Statement;
   void install_handlers();
-  [[nodiscard]] bool is_due() const { return is_due_ && is_due_(); }
+  [[nodiscard]] bool is_due() const;
   [[nodiscard]] Error last_error() const;
 
   std::string description_;
+  bool is_shared_;
   sqlite3* handle_ = nullptr;
   std::function<bool()> is_due_;
   mutable std::exception_ptr raised_;  // by a TextFunction
@@ -65,8 +70,9 @@ class Statement {
   void bind(std::string_view text);
   void bind_blob(std::string_view bytes);
   void bind_null();
-  // Runs a statement that writes, counts its rows, and readies it for the next parameters.
-  uint64_t change_rows();
+  // Runs a statement that writes, counts its rows, and readies it for the next parameters. `returned` is called while
+  // it stands on each row of its RETURNING.
+  uint64_t change_rows(const std::function<void()>& returned = nullptr);
   // False after the last row.
   bool step();
 

@@ -29,8 +29,7 @@ const std::shared_ptr<const remote::Dialect>& query_dialect() {
 // Opens the file for each query, since it may have been replaced.
 class FileConnection final : public remote::QueryConnection {
  public:
-  FileConnection(std::filesystem::path path, std::string description)
-      : path_(std::move(path)), description_(std::move(description)) {}
+  explicit FileConnection(Location location) : location_(std::move(location)) {}
 
   void interrupt() noexcept override { is_interrupted_ = true; }
 
@@ -43,8 +42,8 @@ class FileConnection final : public remote::QueryConnection {
   class Open {
    public:
     Open(FileConnection& connection, const std::string& sql)
-        : database_(connection.path_, Database::Access::kRead, connection.description_), rows_(database_, sql) {
-      database_.stop_when([&connection] { return connection.is_interrupted_.load(); });
+        : database_(open_snapshot(connection.location_, 1)[0]), rows_(*database_, sql) {
+      database_->stop_when([&connection] { return connection.is_interrupted_.load(); });
     }
 
     Batch next_rows(const std::vector<Column>& columns) {
@@ -71,21 +70,19 @@ class FileConnection final : public remote::QueryConnection {
     }
 
    private:
-    Database database_;
+    std::shared_ptr<Database> database_;
     Statement rows_;
     bool has_ended_ = false;
   };
 
-  std::filesystem::path path_;
-  std::string description_;
+  Location location_;
   std::atomic<bool> is_interrupted_ = false;
 };
 
 }  // namespace
 
-std::shared_ptr<const remote::SqlTable> as_sql_table(const std::string& server_name, const std::filesystem::path& path,
-                                                     const std::string& description, const Schema& schema,
-                                                     double estimated_rows) {
+std::shared_ptr<const remote::SqlTable> as_sql_table(const std::string& server_name, const Location& location,
+                                                     const Schema& schema, double estimated_rows) {
   remote::Relation relation{.estimated_rows = estimated_rows};
   std::vector<std::string> names;
   for (const SourceColumn& source : schema.columns) {
@@ -100,11 +97,10 @@ std::shared_ptr<const remote::SqlTable> as_sql_table(const std::string& server_n
     names.push_back(source.name);
   }
   for (const Ordering& ordering : schema.orderings) relation.columns[ordering[0].column].leads_index = true;
-  const auto server =
-      std::make_shared<remote::Server>(TableDefinition{.server_options = {{"path", path}}, .server_name = server_name},
-                                       description, [path, description](const remote::Login& /*login*/) {
-                                         return std::make_unique<FileConnection>(path, description);
-                                       });
+  const auto server = std::make_shared<remote::Server>(
+      TableDefinition{.server_options = {{"path", location.path}}, .server_name = server_name}, location.description,
+      [location](const remote::Login& /*login*/) { return std::make_unique<FileConnection>(location); },
+      location.key());
   return std::make_shared<remote::SqlTable>(server, query_dialect(), remote::Place{.table = schema.name},
                                             std::move(relation), std::move(names));
 }

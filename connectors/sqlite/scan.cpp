@@ -85,7 +85,7 @@ std::string select_statement(const Schema& schema, const ScanRequest& request, c
 // The rows that one connection reads.
 class RowCursor {
  public:
-  RowCursor(std::unique_ptr<Database> database, const Schema& schema, const ScanRequest& request,
+  RowCursor(std::shared_ptr<Database> database, const Schema& schema, const ScanRequest& request,
             const std::optional<std::string>& rejects_as, MemoryAccount& memory)
       : database_(std::move(database)),
         schema_(schema),
@@ -203,7 +203,7 @@ class RowCursor {
         .hint("Correct the value, or declare the column with another type in CREATE FOREIGN TABLE.");
   }
 
-  std::unique_ptr<Database> database_;
+  std::shared_ptr<Database> database_;
   const Schema& schema_;
   ScanRequest request_;
   size_t wanted_;  // of its columns
@@ -274,7 +274,7 @@ class SqliteScan final : public Scan {
       ranges_.count =
           static_cast<uint64_t>(std::min(static_cast<Int128>(source.rows / kRowsInRange) + 1, ranges_.span));
     }
-    for (std::unique_ptr<Database>& database : source.databases)
+    for (std::shared_ptr<Database>& database : source.databases)
       cursors_.emplace_back(std::move(database), schema, request, source.rejects_as, memory);
   }
 

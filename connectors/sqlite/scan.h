@@ -8,7 +8,7 @@ namespace tenon::connectors::sqlite {
 [[nodiscard]] bool supports_key_list(const Schema& schema, const KeyList& list);
 
 struct ScanSource {
-  std::vector<std::unique_ptr<Database>> databases;  // several share a snapshot, and read ranges of rowids
+  std::vector<std::shared_ptr<Database>> databases;  // several share a snapshot, and read ranges of rowids
   double rows = 0;
   std::optional<std::string> rejects_as;  // the table's name, under on_error 'reject'
 };

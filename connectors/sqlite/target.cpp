@@ -10,7 +10,7 @@ namespace {
 
 class SqliteDialect final : public remote::Dialect {
  public:
-  explicit SqliteDialect(const Schema& schema) : Dialect({.product = remote::Product::kSqlite}), schema_(schema) {}
+  explicit SqliteDialect(Schema schema) : Dialect({.product = remote::Product::kSqlite}), schema_(std::move(schema)) {}
 
   [[nodiscard]] std::string text_key(const std::string& sql) const override {
     return fmt::format("({} COLLATE BINARY)", sql);
@@ -37,7 +37,7 @@ class SqliteDialect final : public remote::Dialect {
   }
 
  private:
-  const Schema& schema_;
+  Schema schema_;
 };
 
 void bind_value(Statement& statement, Value value, bool holds_numbers) {
@@ -56,12 +56,9 @@ void bind_value(Statement& statement, Value value, bool holds_numbers) {
 
 class SqliteTarget final : public remote::TargetConnection {
  public:
-  SqliteTarget(std::unique_ptr<Database> database, const Schema& schema)
-      : database_(std::move(database)), schema_(schema), dialect_(std::make_shared<SqliteDialect>(schema)) {
-    // SQLite enforces them only for a connection that asks.
-    execute("PRAGMA foreign_keys = ON");
-    define_upsert_functions(*database_);
-    for (const SourceColumn& source : schema.columns) {
+  SqliteTarget(std::shared_ptr<Database> database, Schema schema)
+      : database_(std::move(database)), schema_(std::move(schema)), dialect_(std::make_shared<SqliteDialect>(schema_)) {
+    for (const SourceColumn& source : schema_.columns) {
       if (source.is_guessed && source.column.type.is_number()) number_columns_.insert(source.name);
     }
   }
@@ -70,44 +67,67 @@ class SqliteTarget final : public remote::TargetConnection {
   void execute(const std::string& sql) override { database_->execute(sql); }
   void begin() override { execute("BEGIN IMMEDIATE"); }
 
-  [[nodiscard]] remote::TargetFacts describe_target(const remote::Place& place) override {
-    const auto ask = [&](const std::string& sql) {
-      remote::TextRows texts;
-      for (Statement rows(*database_, sql); rows.step();) {
-        texts.emplace_back();
-        for (int i = 0; i < rows.column_count(); ++i) texts.back().push_back(rows.string(i));
-      }
-      return texts;
-    };
-    return sqlite::describe_target(ask, place, number_columns_);
+  remote::TextRows ask(const std::string& sql) override {
+    remote::TextRows texts;
+    if (has_run_users_statement()) return execute(sql), texts;
+    for (Statement rows(*database_, sql); rows.step();) {
+      texts.emplace_back();
+      for (int i = 0; i < rows.column_count(); ++i) texts.back().push_back(rows.string(i));
+    }
+    return texts;
   }
 
-  uint64_t insert(const remote::Insert& insert, const Batch& rows) override {
-    Statement statement(*database_, insert_head(*dialect_, insert, true) +
-                                        (insert.upsert ? upsert_tail(*database_, *dialect_, schema_, insert)
-                                                       : remote::parameter_list(insert)));
+  [[nodiscard]] remote::TargetFacts describe_target(const remote::Place& place) override {
+    remote::TargetFacts facts =
+        sqlite::describe_target(std::bind_front(&SqliteTarget::ask, this), place, number_columns_);
+    facts.tells_identities = schema_.has_rowid;
+    return facts;
+  }
+
+  uint64_t insert(const remote::Write& insert, const Batch& rows) override { return write(insert, rows).count; }
+
+  remote::Written write(const remote::Write& write, const Batch& rows) override {
+    if (write.upsert && !write.upsert->constraint.empty()) throw Declined();
+    if (!write.defaulted.empty()) throw not_supported("SET to DEFAULT on a SQLite table");
+    const bool tells_ids = write.wants_identities && write.target.tells_identities;
+    const std::string sql =
+        write.kind != WriteKind::kInsert
+            ? change_with_parameters(*dialect_, write)
+            : insert_head(*dialect_, write, true) +
+                  (write.upsert ? upsert_tail(*database_, *dialect_, schema_, write) : remote::parameter_list(write));
+    Statement statement(*database_, sql + (tells_ids ? " RETURNING _rowid_" : ""));
     std::vector<bool> holds_numbers;
-    for (const Column& column : insert.columns) holds_numbers.push_back(number_columns_.contains(column.name));
-    uint64_t count = 0;
-    for (size_t row = 0; row < rows.size; ++row) {
+    for (const Column& column : write.columns) holds_numbers.push_back(number_columns_.contains(column.name));
+    for (const Column& column : write.identity) holds_numbers.push_back(number_columns_.contains(column.name));
+    remote::Written written;
+    std::vector<Value> ids;
+    for (uint32_t row = 0; row < rows.size; ++row) {
       for (size_t i = 0; i < rows.columns.size(); ++i)
         bind_value(statement, rows.columns[i].value(row), holds_numbers[i]);
-      count += statement.change_rows();
+      const uint64_t count = statement.change_rows([&] {
+        ids.push_back(Value::bigint(statement.integer(0)));
+        written.rows.push_back(row);
+      });
+      // Without a rowid, a key that is stored in another spelling than Tenon's is not found.
+      if (count == 0 && write.kind != WriteKind::kInsert && !schema_.has_rowid)
+        throw Error(SqlState::kDataException, "a row of \"{}\" cannot be found by its primary key", write.place.table);
+      written.count += count;
     }
-    return count;
+    if (tells_ids) written.identities = {{Vector::from_values(TypeId::kBigint, ids)}, ids.size()};
+    return written;
   }
 
  private:
-  std::unique_ptr<Database> database_;
-  const Schema& schema_;
+  std::shared_ptr<Database> database_;
+  Schema schema_;
   std::shared_ptr<const remote::Dialect> dialect_;
   std::set<std::string> number_columns_;
 };
 
 }  // namespace
 
-std::unique_ptr<remote::TargetConnection> make_target(std::unique_ptr<Database> database, const Schema& schema) {
-  return std::make_unique<SqliteTarget>(std::move(database), schema);
+std::unique_ptr<remote::TargetConnection> make_target(std::shared_ptr<Database> database, Schema schema) {
+  return std::make_unique<SqliteTarget>(std::move(database), std::move(schema));
 }
 
 }  // namespace tenon::connectors::sqlite

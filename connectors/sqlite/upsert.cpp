@@ -35,7 +35,7 @@ std::vector<std::string> primary_key_of(Database& database, const Schema& schema
 
 // A time in the key takes the spelling that the table has for it, so that the index finds the row. Those spellings
 // are gathered once, in a temporary table.
-std::vector<std::string> values_of(Database& database, const remote::Dialect& dialect, const remote::Insert& insert,
+std::vector<std::string> values_of(Database& database, const remote::Dialect& dialect, const remote::Write& insert,
                                    const std::vector<std::string>& key) {
   std::vector<std::string> values;
   std::vector<std::string> gathered;
@@ -88,7 +88,7 @@ std::string respelled(const std::string& sql, Type type) {
 }
 
 std::string upsert_tail(Database& database, const remote::Dialect& dialect, const Schema& schema,
-                        remote::Insert insert) {
+                        remote::Write insert) {
   Upsert& upsert = *insert.upsert;
   const std::vector<std::string> values =
       values_of(database, dialect, insert, upsert.key.empty() ? primary_key_of(database, schema) : upsert.key);

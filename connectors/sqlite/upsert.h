@@ -15,6 +15,6 @@ void define_upsert_functions(Database& database);
 [[nodiscard]] std::string respelled(const std::string& sql, Type type);
 // What follows VALUES, with a parameter for each column. `schema` is the table's.
 [[nodiscard]] std::string upsert_tail(Database& database, const remote::Dialect& dialect, const Schema& schema,
-                                      remote::Insert insert);
+                                      remote::Write insert);
 
 }  // namespace tenon::connectors::sqlite

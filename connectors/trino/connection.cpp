@@ -102,7 +102,7 @@ remote::Counts Connection::counts(const remote::Place& place) {
   return counts;
 }
 
-uint64_t Connection::insert(const remote::Insert& insert, const Batch& rows) {
+uint64_t Connection::insert(const remote::Write& insert, const Batch& rows) {
   const std::optional<remote::Select> carried = carried_rows(rows);
   if (!carried)
     throw Error(SqlState::kDatetimeFieldOverflow, "Trino has no time 24:00:00, and no infinite date or timestamp");

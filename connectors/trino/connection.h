@@ -13,7 +13,7 @@ class Connection final : public remote::Connection {
   void execute(const std::string& sql) override { update(sql); }
   // Counts the rows that it wrote.
   uint64_t update(const std::string& sql) { return Statement(client_, sql).finish().update_count(); }
-  uint64_t insert(const remote::Insert& insert, const Batch& rows) override;
+  uint64_t insert(const remote::Write& insert, const Batch& rows) override;
   [[nodiscard]] std::optional<std::vector<std::string>> list_tables(const std::string& schema) override;
   [[nodiscard]] remote::Relation describe(const remote::Place& place) override;
   [[nodiscard]] remote::Counts counts(const remote::Place& place) override;

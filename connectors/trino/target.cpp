@@ -224,7 +224,7 @@ class Load {
 
   const remote::TargetAccess& access_;
   const WriteRequest& request_;
-  remote::Insert target_;
+  remote::Write target_;
   std::optional<remote::Place> stage_;
   bool has_begun_ = false;
   bool has_created_ = false;
@@ -235,6 +235,16 @@ class Load {
 
 uint64_t write_table(const remote::TargetAccess& access, const remote::Place& place, const TableDefinition& definition,
                      const WriteRequest& request) {
+  if (request.kind == WriteKind::kStatement || request.kind == WriteKind::kDrop) {
+    access.run([&](remote::TargetConnection& connection) {
+      connection.execute(request.kind == WriteKind::kDrop ? "DROP TABLE IF EXISTS " + place.sql(*connection.dialect())
+                                                          : request.query);
+    });
+    return 0;
+  }
+  if (request.kind != WriteKind::kInsert || request.written)
+    throw not_supported("this kind of write to a Trino table")
+        .hint("CALL tenon.execute runs a statement in Trino's own SQL.");
   if (request.upsert) throw not_supported("ON CONFLICT on a Trino table");
   if (!request.keys.empty()) throw not_supported("a key on a Trino table");
   if (rejects_bad_rows(definition.table_options)) throw not_supported("on_error 'reject' in a write to a Trino table");

@@ -105,16 +105,50 @@ RowFunction object_finder(CatalogFunctions& catalog) {
   };
 }
 
-// A relation that the user cannot read is not among the objects.
+// A relation on which the user has no privilege is not among the objects.
 RowFunction table_privilege(CatalogFunctions& catalog) {
-  return [objects = catalog.objects(),
-          writes_targets = catalog.names().rights().is_administrator()](const CatalogArguments& args) -> Cell {
+  using enum catalog::Privilege;
+  const Rights& rights = catalog.names().rights();
+  std::map<catalog::RelationName, std::array<std::string, 5>> held;
+  for (const auto& [oid, object] : catalog.objects()->classes()) {
+    for (size_t i = 0; const catalog::Privilege privilege : {kSelect, kInsert, kUpdate, kDelete, kTruncate}) {
+      const bool applies = privilege == kSelect || (object.kind == 'r' && object.located);
+      if (applies &&
+          (!object.located || object.located->is_temporary || rights.may(*object.located->relation, privilege)))
+        held[object.name][i++] = ascii_lower(catalog::privilege_name(privilege));
+    }
+  }
+  return [objects = catalog.objects(), held](const CatalogArguments& args) -> Cell {
     const ClassObject* object = class_argument(*objects, args);
     if (object == nullptr) return nullptr;
-    if (object->kind != 'r' || !object->located) return holds_any(args.text(1), {"select"});
-    if (object->located->own != nullptr)
-      return holds_any(args.text(1), {"select", "insert", "update", "delete", "truncate"});
-    return holds_any(args.text(1), {"select", writes_targets ? "insert" : "select"});
+    const auto own = held.contains(object->name) ? held.at(object->name) : std::array<std::string, 5>();
+    return holds_any(args.text(1), {own[0], own[1], own[2], own[3], own[4]});
+  };
+}
+
+RowFunction serial_sequence(CatalogFunctions& catalog) {
+  std::map<std::pair<catalog::RelationName, std::string>, std::string> by_column;
+  for (const auto& [oid, object] : catalog.objects()->classes()) {
+    if (const catalog::Sequence* sequence = object.located ? object.located->relation->sequence() : nullptr)
+      by_column[{sequence->table, sequence->column}] =
+          quote_name(object.name.schema) + "." + quote_name(object.name.name);
+  }
+  return [objects = catalog.objects(), by_column](const CatalogArguments& args) -> Cell {
+    const auto found = by_column.find({class_argument(*objects, args)->name, args.text(1)});
+    return found != by_column.end() ? Cell(found->second) : Cell(nullptr);
+  };
+}
+
+RowFunction table_size(CatalogFunctions& catalog) {
+  std::map<catalog::RelationName, uint64_t> sizes;
+  for (const auto& [oid, object] : catalog.objects()->classes()) {
+    if (object.table() == nullptr) continue;
+    NameLookup& names = catalog.names();
+    sizes[object.name] = names.contents_of(*object.located).state_of(*object.table()).rows.bytes();
+  }
+  return [objects = catalog.objects(), sizes](const CatalogArguments& args) -> Cell {
+    const ClassObject* object = class_argument(*objects, args);
+    return object != nullptr && sizes.contains(object->name) ? Cell(sizes.at(object->name)) : Cell(nullptr);
   };
 }
 
@@ -210,15 +244,15 @@ void add_object_functions(std::vector<CatalogFunction>& functions) {
                                      {"obj_description", {{kOid}, {kOid, kText}}, kText, giving_null},
                                      {"shobj_description", {{kOid, kText}}, kText, giving_null},
                                      {"col_description", {{kOid, kInteger}}, kText, giving_null},
-                                     {"pg_get_serial_sequence", {{kText, kText}}, kText, giving_null}});
+                                     {"pg_get_serial_sequence", {{kText, kText}}, kText, serial_sequence},
+                                     {"pg_database_size", {{kOid}, {kText}}, kBigint, giving_null}});
   for (const std::string_view name :
        {"pg_get_triggerdef", "pg_get_ruledef", "pg_get_partkeydef", "pg_get_statisticsobjdef_columns",
         "pg_get_function_result", "pg_get_function_arguments"}) {
     functions.push_back({name, of_oid, kText, giving_null});
   }
-  for (const std::string_view name :
-       {"pg_table_size", "pg_relation_size", "pg_total_relation_size", "pg_database_size"}) {
-    functions.push_back({name, {{kOid}, {kText}}, kBigint, giving_null});
+  for (const std::string_view name : {"pg_table_size", "pg_relation_size", "pg_total_relation_size"}) {
+    functions.push_back({name, {{kOid}, {kText}}, kBigint, table_size});
   }
 }
 

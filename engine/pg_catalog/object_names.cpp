@@ -133,6 +133,7 @@ std::string index_definition(const Objects& objects, Oid oid, const IndexObject&
 
 std::string constraint_definition(const Objects& objects, const ConstraintObject& constraint) {
   const Key& key = constraint.key;
+  if (!constraint.check.empty()) return fmt::format("CHECK ({})", constraint.check);
   if (!key.reference)
     return fmt::format("{} ({})", key.is_primary ? "PRIMARY KEY" : "UNIQUE", column_list(key.columns));
   const auto rule = [](std::string_view event, const std::string& action) {

@@ -4,6 +4,7 @@
 
 #include "core/names.h"
 #include "engine/pg_catalog/tables.h"
+#include "sql/text/expression_text.h"
 
 namespace tenon::engine {
 namespace {
@@ -85,17 +86,16 @@ void Objects::add_relations() {
   }
   for (const Located& relation : names_.all()) {
     ClassObject object{.name = relation.name, .located = relation};
-    if (const catalog::View* view = relation.view()) {
-      object.kind = 'v';
-      if (names_.may_see_behind(relation)) object.view_text = view->sql;
-      if (!view->owner.empty()) object.owner = view->owner;
-    } else {
-      object.may_have_keys =
-          relation.own != nullptr
-              ? !relation.own->table->indexes().empty()
-              : names_.catalog().server(relation.stored->table()->server).wrapper != connectors::kFilesWrapper;
-    }
-    if (relation.own != nullptr && names_.session().login.role_id) object.owner = names_.session().login.user;
+    const catalog::Relation& own = *relation.relation;
+    if (own.sequence() != nullptr) object.kind = 'S';
+    if (own.query() != nullptr) object.kind = own.view() != nullptr ? 'v' : 'm';
+    if (own.query() != nullptr && names_.may_see_behind(relation)) object.view_text = own.query()->sql;
+    if (!own.owner().empty()) object.owner = own.owner();
+    object.may_have_keys =
+        own.foreign() != nullptr
+            ? names_.catalog().server(own.foreign()->server).wrapper != connectors::kFilesWrapper
+            : own.table() != nullptr && !(own.table()->indexes.empty() && own.table()->foreign_keys.empty());
+    if (relation.is_temporary && names_.session().login.role_id) object.owner = names_.session().login.user;
     roles_.add(object.owner);
     add_class(oids, std::move(object));
   }
@@ -140,16 +140,16 @@ void Objects::add_indexes(Oid table) {
     classes_.emplace(oid, ClassObject{{owner.name.schema, name}, 'i', owner.owner, owner.is_visible});
     return oid;
   };
-  if (const catalog::Relation* stored = owner.located->stored) {
+  const catalog::Relation& relation = *owner.located->relation;
+  if (const catalog::ForeignTable* foreign = relation.foreign()) {
     const catalog::Snapshot& catalog = names_.catalog();
-    possible_keys_[add(owner.name.name + "_pkey")] = {table, catalog.server(stored->table()->server).wrapper,
-                                                      catalog.definition_of(*stored)};
+    possible_keys_[add(owner.name.name + "_pkey")] = {table, catalog.server(foreign->server).wrapper,
+                                                      catalog.definition_of(relation)};
     return;
   }
-  const connectors::SessionTable& own = *owner.located->own->table;
-  for (const connectors::SessionIndex& index : own.indexes()) {
-    indexes_[add(index.name)] = {table, named_columns(index.columns, own.columns()), index.unique, index.primary};
-  }
+  for (const catalog::Index& index : relation.table()->indexes)
+    indexes_[add(index.name)] = {table, named_columns(index.columns, relation.table()->columns), index.is_unique,
+                                 index.is_primary};
 }
 
 std::shared_ptr<const connectors::Table> Objects::keyed_table(Oid index) const {
@@ -194,6 +194,17 @@ const std::map<Oid, ConstraintObject>& Objects::constraints() {
     const Oid table = class_oids_.at(key.table);
     const Oid referenced = key.reference ? class_oids_.at(indexed) : 0;
     constraints_->emplace(oid, ConstraintObject{std::move(key), table, referenced, index});
+  }
+  for (const auto& [oid, object] : classes_) {
+    const catalog::Table* table = object.table();
+    for (size_t i = 0; table != nullptr && i < table->checks.size(); ++i) {
+      const catalog::Check& check = table->checks[i];
+      Key key{object.name, check.name};
+      for (const std::string& column : sql::columns_named_in(check.condition.sql))
+        key.columns.push_back({table->position_of(column), column});
+      constraints_->emplace(oids.add(oid_key(object.name) + '\0' + check.name),
+                            ConstraintObject{std::move(key), oid, 0, 0, check.condition.sql});
+    }
   }
   return *constraints_;
 }

@@ -42,12 +42,15 @@ class OidTable {
 // A row of pg_class.
 struct ClassObject {
   catalog::RelationName name;
-  char kind = 'r';  // every table is 'r', foreign or not, because that is what clients list; or 'v', or 'i'
+  char kind = 'r';  // every table is 'r', foreign or not, because that is what clients list; or 'v', 'm', 'S' or 'i'
   std::string owner{kCatalogOwner};
   bool is_visible = false;  // by its bare name
   bool may_have_keys = false;
   std::optional<Located> located;  // of a table or view that is not pg_catalog's own
   std::optional<std::string> view_text;
+
+  // Null unless Tenon keeps its rows.
+  [[nodiscard]] const catalog::Table* table() const { return located ? located->table() : nullptr; }
 };
 
 struct IndexObject {
@@ -61,7 +64,8 @@ struct ConstraintObject {
   Key key;
   Oid table;
   Oid referenced_table;
-  Oid index;  // for a foreign key, of what it refers to
+  Oid index;          // for a foreign key, of what it refers to
+  std::string check;  // its condition, if it is no key
 };
 
 // Each part is read when it is first asked for, which must be while the statement is bound. After that, any thread may

@@ -22,7 +22,7 @@ Cell access_list(Objects& objects, const catalog::RelationName& object, const st
   for (auto grant = grants.lower_bound({object, "", {}}); grant != grants.end() && grant->object == object; ++grant) {
     const bool everyone = grant->grantee == catalog::kEveryone;
     if (!everyone && !objects.names().rights().has_role(grant->grantee)) continue;
-    letters[everyone ? "" : quote_name(grant->grantee)] += "rUC"[static_cast<size_t>(grant->privilege)];
+    letters[everyone ? "" : quote_name(grant->grantee)] += "rUCawdD"[static_cast<size_t>(grant->privilege)];
   }
   std::vector<std::string> items;
   items.reserve(letters.size());
@@ -39,11 +39,17 @@ Value column_numbers(const std::vector<Key::Part>& columns, TypeId kind) {
   return make_array(Type::array_of(TypeId::kSmallint, kind), numbers);
 }
 
-// Null where it has none.
-const Value* default_of(const ClassObject& object, size_t column) {
-  if (!object.located || object.located->own == nullptr || !object.located->own->table) return nullptr;
-  const Value& value = object.located->own->table->defaults()[column];
-  return value.is_null() ? nullptr : &value;
+catalog::ColumnDefault default_of(const ClassObject& object, size_t column) {
+  return object.table() != nullptr ? object.table()->defaults[column] : catalog::ColumnDefault();
+}
+
+bool has_expression(const catalog::ColumnDefault& given) { return !given.value.sql.empty() && !given.is_identity(); }
+
+// Null unless Tenon keeps its rows.
+const catalog::TableState* state_of(Objects& objects, const ClassObject& object) {
+  if (object.table() == nullptr) return nullptr;
+  NameLookup& names = objects.names();
+  return &names.contents_of(*object.located).state_of(*object.table());
 }
 
 char rule_letter(std::string_view rule) {
@@ -91,10 +97,13 @@ CellRows classes(Objects& objects) {
   CellRows rows;
   // As in PostgreSQL, relhasindex and relhastriggers may be true without cause. psql looks for keys only if they are.
   for (const auto& [oid, object] : objects.classes()) {
+    const catalog::TableState* state = state_of(objects, object);
     rows.push_back({oid, object.name.name, objects.schemas().oid_of(object.name.schema),
-                    objects.roles().oid_of(object.owner), object.kind == 'i' ? kBtreeOid : 0, object.may_have_keys,
-                    object.name.schema == kTempSchema ? 't' : 'p', object.kind, object.may_have_keys,
-                    access_list(objects, object.name, object.owner)});
+                    objects.roles().oid_of(object.owner), object.kind == 'i' ? kBtreeOid : 0,
+                    Value::double_precision(state != nullptr ? static_cast<double>(state->rows.live_rows()) : -1),
+                    object.may_have_keys, object.name.schema == kTempSchema ? 't' : 'p', object.kind,
+                    state != nullptr ? object.table()->checks.size() : 0, object.may_have_keys,
+                    state == nullptr || state->refresh.is_populated, access_list(objects, object.name, object.owner)});
   }
   return rows;
 }
@@ -110,9 +119,11 @@ CellRows wanted_attributes(Objects& objects, const sql::FoundRelation::Wanted& w
     for (size_t i = 0; i < columns.size(); ++i) {
       const Type type = columns[i].type;
       const wire::PostgresType sent = wire::to_postgres(type);
+      const catalog::ColumnDefault given = default_of(object, i);
+      const auto kind = static_cast<size_t>(given.kind);
       rows.push_back({oid, columns[i].name, sent.oid, sent.size, i + 1, type.is_array() ? 1 : 0, sent.modifier,
-                      !columns[i].nullable, default_of(object, i) != nullptr,
-                      type.is_string() ? kDefaultCollationOid : 0});
+                      !columns[i].nullable, has_expression(given), std::array{"", "d", "a", ""}[kind],
+                      std::array{"", "", "", "s"}[kind], type.is_string() ? kDefaultCollationOid : 0});
     }
   }
   return rows;
@@ -122,14 +133,9 @@ CellRows attribute_defaults(Objects& objects) {
   CellRows rows;
   OidTable oids;
   for (const auto& [oid, object] : objects.classes()) {
-    if (!object.located || object.located->own == nullptr || object.kind != 'r') continue;
-    for (size_t i = 0; i < object.located->own->table->columns().size(); ++i) {
-      const Value* value = default_of(object, i);
-      if (value == nullptr) continue;
-      const std::string text = cast(*value, TypeId::kText).string();
-      const bool is_bare = value->type().is_any_number() || value->type().id == TypeId::kBoolean;
-      rows.push_back({oids.add(fmt::format("{} {}", oid, i)), oid, i + 1,
-                      is_bare ? text : fmt::format("{}::{}", enquote(text, '\''), value->type().base_name())});
+    for (size_t i = 0; object.table() != nullptr && i < object.table()->columns.size(); ++i) {
+      if (const catalog::ColumnDefault given = default_of(object, i); has_expression(given))
+        rows.push_back({oids.add(fmt::format("{} {}", oid, i)), oid, i + 1, given.value.sql});
     }
   }
   return rows;
@@ -152,11 +158,13 @@ CellRows constraints(Objects& objects) {
   for (const auto& [oid, constraint] : objects.constraints()) {
     const Key& key = constraint.key;
     const std::optional<Key::Reference>& to = key.reference;
-    rows.push_back({oid, key.name, objects.schemas().oid_of(key.table.schema), to ? 'f' : (key.is_primary ? 'p' : 'u'),
-                    constraint.table, constraint.index, constraint.referenced_table,
-                    to ? rule_letter(to->update_rule) : ' ', to ? rule_letter(to->delete_rule) : ' ', to ? 's' : ' ',
+    const char kind = to ? 'f' : (key.is_primary ? 'p' : (constraint.check.empty() ? 'u' : 'c'));
+    rows.push_back({oid, key.name, objects.schemas().oid_of(key.table.schema), kind, constraint.table, constraint.index,
+                    constraint.referenced_table, to ? rule_letter(to->update_rule) : ' ',
+                    to ? rule_letter(to->delete_rule) : ' ', to ? 's' : ' ',
                     column_numbers(key.columns, TypeId::kArray),
-                    to ? column_numbers(to->columns, TypeId::kArray) : Value()});
+                    to ? column_numbers(to->columns, TypeId::kArray) : Value(),
+                    kind == 'c' ? Cell(constraint.check) : Cell(nullptr)});
   }
   return rows;
 }
@@ -175,6 +183,28 @@ CellRows views(Objects& objects) {
     if (object.kind != 'v') continue;
     rows.push_back({object.name.schema, object.name.name, object.owner,
                     object.view_text ? Cell(*object.view_text) : Cell(nullptr)});
+  }
+  return rows;
+}
+
+CellRows materialized_views(Objects& objects) {
+  CellRows rows;
+  for (const auto& [oid, object] : objects.classes()) {
+    if (object.kind != 'm') continue;
+    rows.push_back({object.name.schema, object.name.name, object.owner, object.may_have_keys,
+                    state_of(objects, object)->refresh.is_populated,
+                    object.view_text ? Cell(*object.view_text) : Cell(nullptr)});
+  }
+  return rows;
+}
+
+CellRows sequences(Objects& objects) {
+  CellRows rows;
+  for (const auto& [oid, object] : objects.classes()) {
+    if (object.kind != 'S') continue;
+    const catalog::Sequence::Options& options = object.located->relation->sequence()->options;
+    rows.push_back({oid, Type(options.type).oid(), options.start, options.increment, options.greatest, options.least,
+                    options.cycles});
   }
   return rows;
 }
@@ -201,8 +231,8 @@ CellRows foreign_tables(Objects& objects) {
   if (!objects.names().rights().is_administrator()) return rows;
   const ServerOids oids(objects);
   for (const auto& [oid, object] : objects.classes()) {
-    if (object.kind != 'r' || !object.located || object.located->stored == nullptr) continue;
-    const catalog::ForeignTable& table = *object.located->stored->table();
+    if (object.kind != 'r' || !object.located || object.located->relation->foreign() == nullptr) continue;
+    const catalog::ForeignTable& table = *object.located->relation->foreign();
     rows.push_back({oid, oids.servers.oid_of(table.server), option_list(table.options)});
   }
   return rows;

@@ -14,6 +14,8 @@ CellRows indexes(Objects& objects);
 CellRows constraints(Objects& objects);
 CellRows tables(Objects& objects);
 CellRows views(Objects& objects);
+CellRows materialized_views(Objects& objects);
+CellRows sequences(Objects& objects);
 CellRows wrappers(Objects& objects);
 CellRows servers(Objects& objects);
 CellRows foreign_tables(Objects& objects);

@@ -44,6 +44,13 @@ RowFunction encoding_namer(CatalogFunctions& /*catalog*/) {
   };
 }
 
+RowFunction last_value_reader(CatalogFunctions& catalog) {
+  return [used = catalog.names().session().sequences](const CatalogArguments& /*args*/) {
+    if (const std::optional<int64_t> value = used->last_value()) return *value;
+    throw Error(SqlState::kObjectNotInPrerequisiteState, "lastval is not yet defined in this session");
+  };
+}
+
 template <bool kHangsUp>
 RowFunction session_stopper(CatalogFunctions& catalog) {
   return [&activity = catalog.names().session().database->activity(), permit = permit_of(catalog.names())](
@@ -71,6 +78,7 @@ void add_session_functions(std::vector<CatalogFunction>& functions) {
                        return giving(catalog.objects()->schemas().oid_of(std::string(kTempSchema)));
                      }},
                     {"current_setting", {{kText}, {kText, kBoolean}}, kText, setting_reader},
+                    {"lastval", {{}}, kBigint, last_value_reader, {.is_volatile = true}},
                     {"current_schemas", {{kBoolean}}, Type::array_of(kText), schema_lister},
                     {"getdatabaseencoding", {{}}, kText, encoding},
                     {"pg_client_encoding", {{}}, kText, encoding},

@@ -9,16 +9,16 @@ constexpr CatalogTable kCatalogTables[] = {
     {"pg_namespace", 2615, "oid:oid nspname nspowner:oid=6171 nspacl:text[]", pg_rows::namespaces},
     {"pg_class", 1259,
      "oid:oid relname relnamespace:oid reltype:oid=0 reloftype:oid=0 relowner:oid relam:oid relfilenode:oid=0 "
-     "reltablespace:oid=0 relpages:int4=0 reltuples:float4=-1 relallvisible:int4=0 reltoastrelid:oid=0 "
+     "reltablespace:oid=0 relpages:int4=0 reltuples:float4 relallvisible:int4=0 reltoastrelid:oid=0 "
      "relhasindex:bool "
-     "relisshared:bool=f relpersistence relkind relchecks:int2=0 relhasrules:bool=f relhastriggers:bool "
+     "relisshared:bool=f relpersistence relkind relchecks:int2 relhasrules:bool=f relhastriggers:bool "
      "relhassubclass:bool=f "
-     "relrowsecurity:bool=f relforcerowsecurity:bool=f relispopulated:bool=t relreplident=d relispartition:bool=f "
+     "relrowsecurity:bool=f relforcerowsecurity:bool=f relispopulated:bool relreplident=d relispartition:bool=f "
      "relacl:text[] reloptions:text[]=? relpartbound=?",
      pg_rows::classes},
     {"pg_attribute", 1249,
      "attrelid:oid attname atttypid:oid attstattarget:int4=-1 attlen:int2 attnum:int2 attndims:int4 atttypmod:int4 "
-     "attstorage=p attcompression= attnotnull:bool atthasdef:bool atthasmissing:bool=f attidentity= attgenerated= "
+     "attstorage=p attcompression= attnotnull:bool atthasdef:bool atthasmissing:bool=f attidentity attgenerated "
      "attisdropped:bool=f attislocal:bool=t attinhcount:int4=0 attcollation:oid attacl:text[]=? attoptions:text[]=? "
      "attfdwoptions:text[]=?",
      nullptr},
@@ -34,7 +34,7 @@ constexpr CatalogTable kCatalogTables[] = {
      "conrelid:oid "
      "contypid:oid=0 conindid:oid conparentid:oid=0 confrelid:oid confupdtype confdeltype confmatchtype "
      "conislocal:bool=t "
-     "coninhcount:int4=0 connoinherit:bool=t conkey:int2[] confkey:int2[] conbin=?",
+     "coninhcount:int4=0 connoinherit:bool=t conkey:int2[] confkey:int2[] conbin",
      pg_rows::constraints},
     {"pg_tables", 12'018,
      "schemaname tablename tableowner tablespace=? hasindexes:bool hasrules:bool=f hastriggers:bool=f "
@@ -100,7 +100,8 @@ constexpr CatalogTable kCatalogTables[] = {
     {"pg_extension", 3079, "oid:oid extname extowner:oid extnamespace:oid extrelocatable:bool extversion", nullptr},
     {"pg_inherits", 2611, "inhrelid:oid inhparent:oid inhseqno:int4 inhdetachpending:bool", nullptr},
     {"pg_matviews", 12'038,
-     "schemaname matviewname matviewowner tablespace hasindexes:bool ispopulated:bool definition", nullptr},
+     "schemaname matviewname matviewowner tablespace=? hasindexes:bool ispopulated:bool definition",
+     pg_rows::materialized_views},
     {"pg_partitioned_table", 3350, "partrelid:oid partstrat partnatts:int2 partdefid:oid partattrs:int2vector",
      nullptr},
     {"pg_policy", 3256, "oid:oid polname polrelid:oid polcmd polpermissive:bool polroles:oid[] polqual polwithcheck",
@@ -114,8 +115,8 @@ constexpr CatalogTable kCatalogTables[] = {
     {"pg_range", 3541, "rngtypid:oid rngsubtype:oid rngmultitypid:oid rngcollation:oid", nullptr},
     {"pg_rewrite", 2618, "oid:oid rulename ev_class:oid ev_type ev_enabled is_instead:bool", nullptr},
     {"pg_sequence", 2224,
-     "seqrelid:oid seqtypid:oid seqstart:int8 seqincrement:int8 seqmax:int8 seqmin:int8 seqcache:int8 seqcycle:bool",
-     nullptr},
+     "seqrelid:oid seqtypid:oid seqstart:int8 seqincrement:int8 seqmax:int8 seqmin:int8 seqcache:int8=1 seqcycle:bool",
+     pg_rows::sequences},
     {"pg_shdescription", 2396, "objoid:oid classoid:oid description", nullptr},
     {"pg_statistic_ext", 3381,
      "oid:oid stxrelid:oid stxname stxnamespace:oid stxowner:oid stxstattarget:int4 stxkeys:int2vector stxkind:text[]",

@@ -18,7 +18,7 @@ bool is_date_field(TimeField field) {
 }
 
 int64_t offset_in_session(const PathMoment& moment, const Context& context) {
-  if (!moment.has_date) return context.zone.to_local(context.statement_time) - context.statement_time;
+  if (!moment.has_date) return context.zone.to_local(context.transaction_time) - context.transaction_time;
   // No offset changes the order of a date that lies past every timestamp.
   if (!is_valid_timestamp(moment.wall_clock)) return 0;
   const auto local = static_cast<int64_t>(moment.wall_clock);

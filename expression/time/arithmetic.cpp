@@ -68,7 +68,7 @@ Interval age_in_zone(const TimeZone& zone, int64_t a, int64_t b) {
 
 Vector age_today(const Call& call) {
   const TimeZone& zone = call.context.zone;
-  const int64_t midnight = floor_divide(zone.to_local(call.context.statement_time), kMicrosPerDay) * kMicrosPerDay;
+  const int64_t midnight = floor_divide(zone.to_local(call.context.transaction_time), kMicrosPerDay) * kMicrosPerDay;
   const bool zoned = call.args[0].type().id == kTimestampTz;
   return map_rows<Interval, int64_t>(call,
                                      [&](int64_t then) { return age(midnight, zoned ? zone.to_local(then) : then); });

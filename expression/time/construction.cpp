@@ -92,8 +92,9 @@ void refine_zone_change(Binding& binding) {
   };
 }
 
-Vector statement_time(const Call& call) {
-  return Vector::constant(Value::of(kTimestampTz, call.context.statement_time), call.size);
+template <int64_t Context::*kStart>
+Vector start_time(const Call& call) {
+  return Vector::constant(Value::of(kTimestampTz, call.context.*kStart), call.size);
 }
 
 int64_t clock_time() {
@@ -130,9 +131,12 @@ void add_time_construction(Registry& registry) {
                     {kInterval, kTimestamp}, kTimestampTz, +[](Interval zone, int64_t local) {
                       return checked_timestamp(Int128{local} - offset_of(zone), local);
                     })});
-  for (const char* name : {"now", "statement_timestamp", "transaction_timestamp"}) {
-    registry.add(name, "when the statement began", {overload({}, kTimestampTz, Kernel(statement_time), kInfallible)});
+  for (const char* name : {"now", "transaction_timestamp"}) {
+    registry.add(name, "when the transaction began",
+                 {overload({}, kTimestampTz, Kernel(start_time<&Context::transaction_time>), kInfallible)});
   }
+  registry.add("statement_timestamp", "when the statement began",
+               {overload({}, kTimestampTz, Kernel(start_time<&Context::statement_time>), kInfallible)});
   registry.add("clock_timestamp", "the time at which it is computed",
                {overload({}, kTimestampTz, clock_time, {.can_fail = false, .is_volatile = true})});
   registry.add("isfinite", "false for `infinity` and `-infinity`",

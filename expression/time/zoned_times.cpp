@@ -25,7 +25,7 @@ int64_t zoned_time_on(int32_t date, int64_t stored) {
 void refine_zoned_time_change(Binding& binding) {
   binding.kernel = [given = ZoneArgument(binding, 0)](const Call& call) {
     ZoneArgument zones = given;
-    const int64_t now = call.context.statement_time;
+    const int64_t now = call.context.transaction_time;
     return map_rows<int64_t, std::string_view, int64_t>(call, [&](std::string_view name, int64_t stored) {
       return TimeWithZone::unpack(stored).moved_to(zones.named(name).to_local(now) - now).pack();
     });

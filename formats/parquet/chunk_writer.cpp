@@ -12,6 +12,10 @@
 namespace tenon::connectors::parquet {
 namespace {
 
+constexpr size_t kPageBytes = 256 * kKilobyte;
+
+bool is_printed(const Type& type) { return type.id == TypeId::kInterval || !type.is_basic(); }
+
 template <typename T>
 void append_raw(std::string& out, T value) {
   out.append(reinterpret_cast<const char*>(&value), sizeof(value));
@@ -64,6 +68,29 @@ std::string encoded_levels(std::string_view levels, bool may_pack) {
   return counted + runs;
 }
 
+// The width, and then one packed run.
+std::string packed_numbers(std::span<const uint32_t> numbers, size_t distinct) {
+  const unsigned width = std::max<unsigned>(std::bit_width(std::max<size_t>(distinct, 1) - 1), 1);
+  const size_t groups = (numbers.size() + 7) / 8;
+  std::string bytes(1, static_cast<char>(width));
+  append_run_header(bytes, groups * 2 + 1);
+  const size_t start = bytes.size();
+  bytes.resize(start + groups * width + sizeof(uint64_t));
+  char* out = bytes.data() + start;
+  uint64_t pending = 0;
+  unsigned pending_bits = 0;
+  for (const uint32_t number : numbers) {
+    pending |= uint64_t{number} << pending_bits;
+    pending_bits += width;
+    std::memcpy(out, &pending, sizeof(pending));
+    out += pending_bits / 8;
+    pending >>= pending_bits / 8 * 8;
+    pending_bits %= 8;
+  }
+  bytes.resize(start + groups * width);
+  return bytes;
+}
+
 // The format asks for no NaN, and for the zero that is safe on that side.
 std::optional<std::string> encoded_bound(const Value& value, bool is_least) {
   constexpr size_t kLongestText = 128;
@@ -107,11 +134,56 @@ SchemaElement element_for(const Column& column) {
   }
 }
 
+void ChunkWriter::add(const Vector& values) {
+  if (is_printed(values.type())) return add(printed(values));
+  type_ = values.type();
+  const size_t bytes = values.byte_size();
+  if (values.size() > 1 && bytes > 4 * kPageBytes) {
+    add(values.slice(0, values.size() / 2));
+    return add(values.slice(values.size() / 2, values.size() - values.size() / 2));
+  }
+  count_work(bytes);
+  if (is_numbering_ && (type_.storage() != Storage::kText || bytes > 4 * kPageBytes || !dictionary_.pays())) {
+    end_page();
+    is_numbering_ = false;
+  }
+  const size_t first = definitions_.size();
+  definitions_.append(values.size(), '\1');
+  if (const uint8_t* nulls = values.nulls())
+    std::transform(nulls, nulls + values.size(), &definitions_[first], [](uint8_t is_null) { return is_null ^ 1; });
+  is_numbering_ ? dictionary_.add(values, numbers_) : add_plain(values);
+  if (values_.size() + numbers_.size() * sizeof(uint32_t) + definitions_.size() >= kPageBytes) end_page();
+}
+
+void ChunkWriter::add_plain(const Vector& values) {
+  widen_bounds(values);
+  visit_storage(type_, [&]<typename T>() {
+    const std::span<const T> all(values.data<T>(), values.size());
+    if constexpr (std::is_same_v<T, Text>) {
+      size_t bytes = 0;
+      for (size_t row = 0; row < all.size(); ++row)
+        bytes += values.is_null(row) ? 0 : sizeof(uint32_t) + all[row].size();
+      values_.resize(values_.size() + bytes);
+      char* out = values_.data() + values_.size() - bytes;
+      for (size_t row = 0; row < all.size(); ++row) {
+        if (values.is_null(row)) continue;
+        const uint32_t size = all[row].size();
+        out = std::copy_n(all[row].data(), size, std::copy_n(reinterpret_cast<const char*>(&size), sizeof(size), out));
+      }
+    } else if (values.nulls() == nullptr && sizeof(T) != sizeof(int16_t) && sizeof(T) <= sizeof(int64_t)) {
+      values_.append(reinterpret_cast<const char*>(all.data()), all.size_bytes());
+    } else {
+      for (size_t row = 0; row < all.size(); ++row) {
+        if (!values.is_null(row)) append_stored(values_, all[row], type_.id);
+      }
+    }
+  });
+}
+
 void ChunkWriter::add(const Vector& values, const Levels& levels) {
-  constexpr size_t kPageBytes = 256 * kKilobyte;
-  const TypeId id = values.type().id;
-  if (id == TypeId::kInterval || !values.type().is_basic()) return add(printed(values), levels);
-  is_boolean_ = id == TypeId::kBoolean;
+  if (is_printed(values.type())) return add(printed(values), levels);
+  type_ = values.type();
+  is_numbering_ = false;
   value_definition_ = static_cast<char>(levels.most_definition + 1);
   widen_bounds(values);
   visit_storage(values.type(), [&]<typename T>() {
@@ -125,7 +197,7 @@ void ChunkWriter::add(const Vector& values, const Levels& levels) {
       definitions_ += has_value ? value_definition_ : static_cast<char>(definition);
       if (!has_value) continue;
       if constexpr (std::is_same_v<T, Text>) append_raw(values_, values.data<Text>()[row].size());
-      append_stored(values_, values.data<T>()[row], id);
+      append_stored(values_, values.data<T>()[row], type_.id);
       count_turn(row);
     }
   });
@@ -133,45 +205,64 @@ void ChunkWriter::add(const Vector& values, const Levels& levels) {
 }
 
 void ChunkWriter::widen_bounds(const Vector& values) {
-  const std::optional<std::pair<Value, Value>> bounds = bounds_of(values);
+  // The format orders texts by their bytes.
+  const std::optional<std::pair<Value, Value>> bounds =
+      bounds_of(type_.storage() == Storage::kText ? values.retyped(TypeId::kBytea) : values);
   if (bounds && (!least_ || comes_before(bounds->first, *least_))) least_ = bounds->first;
   if (bounds && (!greatest_ || comes_before(*greatest_, bounds->second))) greatest_ = bounds->second;
 }
 
-void ChunkWriter::end_page() {
-  if (definitions_.empty()) return;
-  const std::string plain = (repetitions_.empty() ? "" : encoded_levels(repetitions_, false)) +
-                            encoded_levels(definitions_, value_definition_ == 1) +
-                            (is_boolean_ ? packed_bits(values_) : values_);
+std::string ChunkWriter::page_of(PageHeader header, const std::string& plain) {
   const Compression compression = chunk_.compression;
   const Codec codec = compression == Compression::kSnappy ? Codec::kSnappy
                       : compression == Compression::kGzip ? Codec::kGzip
                                                           : Codec::kZstd;
   const std::string packed = compression == Compression::kNone ? plain : compress(codec, plain);
   ThriftWriter out;
-  out.int32(1, static_cast<int>(PageKind::kData));
-  out.int32(2, plain.size());
-  out.int32(3, packed.size());
-  out.int32(4, static_cast<int32_t>(crc32_of(packed)));
-  out.structure(5, [&] {
-    out.int32(1, definitions_.size());
-    out.int32(2, static_cast<int>(Encoding::kPlain));
-    out.int32(3, static_cast<int>(Encoding::kRle));
-    out.int32(4, static_cast<int>(Encoding::kRle));
+  out.int32(1, static_cast<int>(header.kind));
+  out.int32(2, header.unpacked_bytes = plain.size());
+  out.int32(3, header.packed_bytes = packed.size());
+  out.int32(4, static_cast<int32_t>(header.crc.emplace(crc32_of(packed))));
+  out.structure(header.kind == PageKind::kData ? 5 : 7, [&] {
+    out.int32(1, header.values);
+    out.int32(2, static_cast<int>(header.encoding));
+    if (header.kind != PageKind::kData) return;
+    out.int32(3, static_cast<int>(header.definition_encoding));
+    out.int32(4, static_cast<int>(header.repetition_encoding));
   });
-  const std::string header = out.finish();
-  (pages_ += header) += packed;
+  out.int32(PageHeader::kOwnChecksumField, static_cast<int32_t>(header.own_checksum()));
+  std::string page = out.finish();
+  chunk_.unpacked_bytes += page.size() + plain.size();
+  return page += packed;
+}
+
+void ChunkWriter::end_page() {
+  if (definitions_.empty()) return;
+  std::string plain = (repetitions_.empty() ? "" : encoded_levels(repetitions_, false)) +
+                      encoded_levels(definitions_, value_definition_ == 1);
+  if (!numbers_.empty()) values_ = packed_numbers(numbers_, dictionary_.size());
+  if (type_.id == TypeId::kBoolean) values_ = packed_bits(values_);
+  pages_ += page_of({.values = static_cast<uint32_t>(definitions_.size()),
+                     .encoding = numbers_.empty() ? Encoding::kPlain : Encoding::kDictionary},
+                    plain += values_);
   chunk_.values += definitions_.size();
   *chunk_.nulls += definitions_.size() - std::ranges::count(definitions_, value_definition_);
-  chunk_.unpacked_bytes += header.size() + plain.size();
   definitions_.clear();
   repetitions_.clear();
   values_.clear();
+  numbers_.clear();
 }
 
-std::pair<std::string, ColumnChunk> ChunkWriter::finish(uint64_t offset) {
+std::pair<std::string, ColumnChunk> ChunkWriter::finish() {
   end_page();
-  chunk_.offset = offset;
+  if (dictionary_.size() > 0) {
+    const std::string page = page_of(
+        {.kind = PageKind::kDictionary, .values = static_cast<uint32_t>(dictionary_.size())}, dictionary_.page());
+    pages_.insert(0, page);
+    chunk_.dictionary_bytes = page.size();
+    if (is_numbering_) chunk_.distinct = dictionary_.size();
+    widen_bounds(dictionary_.texts(type_));
+  }
   chunk_.packed_bytes = pages_.size();
   if (least_) chunk_.least = encoded_bound(*least_, true);
   if (greatest_) chunk_.greatest = encoded_bound(*greatest_, false);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/parquet/metadata.h"
+#include "formats/parquet/text_dictionary.h"
 #include "vector/vector.h"
 
 namespace tenon::connectors::parquet {
@@ -25,16 +26,21 @@ class ChunkWriter {
  public:
   explicit ChunkWriter(Compression compression) { chunk_.compression = compression; }
 
+  // Of a column that is not nested.
+  void add(const Vector& values);
   void add(const Vector& values, const Levels& levels);
   [[nodiscard]] size_t held_bytes() const {
-    return pages_.size() + values_.size() + definitions_.size() + repetitions_.size();
+    return pages_.size() + values_.size() + definitions_.size() + repetitions_.size() + dictionary_.held_bytes() +
+           numbers_.size() * sizeof(uint32_t);
   }
-  // The chunk's pages, and what the footer says of them if they are written at `offset`.
-  [[nodiscard]] std::pair<std::string, ColumnChunk> finish(uint64_t offset);
+  // The chunk's pages, and all that the footer says of them but their offset.
+  [[nodiscard]] std::pair<std::string, ColumnChunk> finish();
 
  private:
   void widen_bounds(const Vector& values);
+  void add_plain(const Vector& values);
   void end_page();
+  [[nodiscard]] std::string page_of(PageHeader header, const std::string& plain);
 
   ColumnChunk chunk_{.nulls = 0};
   std::string pages_;
@@ -43,7 +49,11 @@ class ChunkWriter {
   std::string repetitions_;
   char value_definition_ = 1;
   std::string values_;
-  bool is_boolean_ = false;
+  // Texts are numbered for as long as that pays. The later pages are plain.
+  TextDictionary dictionary_;
+  std::vector<uint32_t> numbers_;
+  bool is_numbering_ = true;
+  Type type_;
   std::optional<Value> least_;
   std::optional<Value> greatest_;
 };

@@ -59,17 +59,6 @@ uint64_t sampled_reach(const RowGroup& group) {
       std::clamp(std::min(affordable, 1.0) * static_cast<double>(group.rows), 1.0, 64.0 * kBatchRows));
 }
 
-std::optional<double> width_of_range(const ColumnSummary& summary) {
-  if (!summary.least || !summary.greatest ||
-      !(summary.least->type().is_integer() || summary.least->type().id == TypeId::kDate))
-    return std::nullopt;
-  return visit_storage(summary.least->type(), [&]<typename T>() -> std::optional<double> {
-    if constexpr (std::is_integral_v<T>)
-      return static_cast<double>(summary.greatest->get<T>()) - static_cast<double>(summary.least->get<T>()) + 1;
-    return std::nullopt;
-  });
-}
-
 // The share of rows whose value is not that of the row before.
 double share_of_changes(const Contents& contents, const RowGroup& group, size_t column) {
   const size_t count = std::min<uint64_t>(sampled_reach(group), kBatchRows);
@@ -111,7 +100,6 @@ ColumnSummary summary_of(const Contents& contents, size_t column) {
 }
 
 DistinctBounds distinct_bounds_of(const Contents& contents, size_t column) {
-  constexpr double kRowsForEveryValue = 16;
   const Field& field = contents.fields[column];
   if (!field.is_flat() || contents.groups.empty()) return {};
   DistinctBounds bounds{.most = 0};
@@ -123,13 +111,9 @@ DistinctBounds distinct_bounds_of(const Contents& contents, size_t column) {
     rows += static_cast<double>(group.rows);
   }
   const ColumnSummary summary = summary_of(contents, column);
-  const std::optional<double> range = width_of_range(summary);
-  const bool is_filled = range && (*range * kRowsForEveryValue <= rows || *range == rows);
-  if (bounds.most == rows && !is_filled)
+  if (bounds.most == rows && !fills_range(summary, rows))
     bounds.most *= share_of_changes(contents, *sampled_groups(contents.groups)[0], column);
-  bounds.most = std::min(bounds.most, range.value_or(rows));
-  bounds.least = summary.is_clustered || is_filled ? bounds.most : std::min(bounds.least, bounds.most);
-  return bounds;
+  return narrowed(bounds, summary, rows);
 }
 
 Vector sample_of(const Contents& contents, size_t column) {

@@ -4,6 +4,7 @@
 
 #include "core/memory.h"
 #include "formats/parquet/thrift.h"
+#include "io/compression.h"
 
 namespace tenon::connectors::parquet {
 namespace {
@@ -253,6 +254,18 @@ Extent find_bloom_bits(const File& file, const ColumnChunk& chunk) {
   return {offset, known_choices == 3 ? bytes : 0};
 }
 
+uint32_t PageHeader::own_checksum() const {
+  const std::array<uint32_t, 8> fields{static_cast<uint32_t>(kind),
+                                       packed_bytes,
+                                       unpacked_bytes,
+                                       crc.value_or(0),
+                                       values,
+                                       static_cast<uint32_t>(encoding),
+                                       static_cast<uint32_t>(definition_encoding),
+                                       static_cast<uint32_t>(repetition_encoding)};
+  return crc32_of({reinterpret_cast<const char*>(fields.data()), sizeof(fields)});
+}
+
 PageHeader read_page_header(const File& file, uint64_t offset) {
   constexpr size_t kLongestHeader = 16 * kMegabyte;
   require(offset < file.size(), "a page lies past its end");
@@ -262,13 +275,16 @@ PageHeader read_page_header(const File& file, uint64_t offset) {
     try {
       ThriftReader in(bytes);
       PageHeader page;
+      std::optional<uint32_t> own_checksum;
       in.fields([&](int id) {
+        if (id == PageHeader::kOwnChecksumField) own_checksum = static_cast<uint32_t>(in.integer());
         if (id == 1) page.kind = read_enum(in, PageKind::kDataV2, "page type");
         if (id == 2) page.unpacked_bytes = read_size(in);
         if (id == 3) page.packed_bytes = read_size(in);
         if (id == 4) page.crc = static_cast<uint32_t>(in.integer());
         if (id == 5 || id == 7 || id == 8) read_page_part(in, id, page);
       });
+      require(!own_checksum || own_checksum == page.own_checksum(), "a page's header does not match its checksum");
       page.header_bytes = in.bytes_read();
       return page;
     } catch (const Error&) {

@@ -86,7 +86,8 @@ struct Extent {
 struct ColumnChunk {
   Compression compression = Compression::kNone;
   uint64_t values = 0;
-  uint64_t offset = 0;  // of its first page
+  uint64_t offset = 0;            // of its first page
+  uint64_t dictionary_bytes = 0;  // only for the writer
   uint64_t packed_bytes = 0;
   uint64_t unpacked_bytes = 0;
   std::optional<uint64_t> nulls;
@@ -111,6 +112,7 @@ struct RowGroup {
   uint64_t rows = 0;
   std::vector<ColumnChunk> chunks;  // one for each leaf
   std::vector<SortingColumn> sorting;
+  uint64_t first_row = 0;
 };
 
 struct Footer {
@@ -134,6 +136,10 @@ struct PageHeader {
   uint32_t definition_bytes = 0;
   uint32_t repetition_bytes = 0;
   bool is_packed = true;
+
+  // The format's checksum leaves the header out. Tenon puts this in a field of its own, which other readers pass over.
+  static constexpr int kOwnChecksumField = 100;
+  [[nodiscard]] uint32_t own_checksum() const;
 };
 
 // What the page index says of one page.

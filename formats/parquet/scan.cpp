@@ -2,6 +2,7 @@
 
 #include <variant>
 
+#include "core/interrupts.h"
 #include "formats/parquet/nested_reader.h"
 #include "formats/parquet/skipping.h"
 
@@ -10,12 +11,14 @@ namespace {
 
 class ParquetScan final : public Scan {
  public:
-  ParquetScan(const Contents& all, std::vector<const RowGroup*> wanted, ScanRequest given, MemoryAccount& account)
+  ParquetScan(const Contents& all, std::vector<const RowGroup*> wanted, ScanRequest given, MemoryAccount& account,
+              HotColumns* kept)
       : contents(all),
         groups(std::move(wanted)),
         request(std::move(given)),
         file(all.name),
-        memory(account.shared_from_this()) {
+        memory(account.shared_from_this()),
+        hot(kept) {
     file.check_unchanged_since(all.stamp);
   }
 
@@ -30,6 +33,7 @@ class ParquetScan final : public Scan {
   const ScanRequest request;
   const File file;
   const std::shared_ptr<MemoryAccount> memory;
+  HotColumns* const hot;
   const std::shared_ptr<BufferPool> buffers =
       std::make_shared<BufferPool>(*memory, std::min(MemoryBudget::limit() / 32, 8 * kMegabyte * request.max_readers));
   std::atomic<size_t> next_group = 0;
@@ -58,15 +62,19 @@ class ParquetReader final : public Reader {
     return morsel;
   }
 
+  [[nodiscard]] uint64_t first_row() const override { return group_->first_row; }
+
   [[nodiscard]] size_t next_rows() override {
     first_row_ += size_;
     if (!wanted_.empty() && first_row_ == wanted_.back().end) wanted_.pop_back();
     if (!wanted_.empty()) first_row_ = std::max(first_row_, wanted_.back().begin);
     size_ = wanted_.empty() ? 0 : std::min<uint64_t>(wanted_.back().end - first_row_, batch_rows_);
+    if (scan_.hot != nullptr) size_ = std::min(size_, kBatchRows - first_row_ % kBatchRows);
     if (size_ > 0) return size_;
     for (OpenColumn& column : columns_) {
       column.reader.emplace<std::monostate>();
       column.next_row = 0;
+      column.hot.reset();
     }
     scan_.file.check_unchanged_since(scan_.contents.stamp);
     return 0;
@@ -75,6 +83,8 @@ class ParquetReader final : public Reader {
   [[nodiscard]] Vector column(size_t position, std::optional<Rows> rows) override {
     const Field& field = scan_.contents.fields[scan_.request.columns[position]];
     OpenColumn& column = columns_[position];
+    if (column.next_row == 0 && !column.hot && scan_.hot != nullptr) column.hot = find_hot(position);
+    if (column.hot) return column.hot->read(first_row_, size_, rows);
     // The same column may be asked for twice.
     if (column.next_row > first_row_) return column.last;
     const auto read = [&](auto& reader) {
@@ -98,7 +108,33 @@ class ParquetReader final : public Reader {
     std::variant<std::monostate, LeafReader, NestedReader> reader;
     uint64_t next_row = 0;
     Vector last;
+    std::shared_ptr<const HotColumns::Run> hot;
   };
+
+  [[nodiscard]] std::shared_ptr<const HotColumns::Run> find_hot(size_t position) const {
+    const HotColumns::Key key{group_->first_row, scan_.request.columns[position]};
+    const Field& field = scan_.contents.fields[key.second];
+    if (!field.is_flat()) return nullptr;
+    if (auto kept = scan_.hot->use(key)) return kept;
+    const ColumnChunk& chunk = group_->chunks[field.first_leaf];
+    const size_t bytes =
+        group_->rows * field.type.width() + (field.physical == Physical::kBytes ? chunk.unpacked_bytes : 0);
+    if (bytes > MemoryBudget::limit() / 32 || !scan_.hot->wants(key, bytes)) return nullptr;
+    HotColumns::Run run;
+    try {
+      LeafReader reader(scan_.file, field, chunk, *scan_.buffers);
+      for (uint64_t done = 0; done < group_->rows; done += kBatchRows) {
+        check_interrupts();
+        run.append(reader.read(std::min<uint64_t>(group_->rows - done, kBatchRows), std::nullopt));
+      }
+      scan_.file.check_unchanged_since(scan_.contents.stamp);
+    } catch (const Error&) {
+      // The fault may lie in a row that the query does not read.
+      scan_.hot->refuse(key);
+      return nullptr;
+    }
+    return scan_.hot->keep(key, std::move(run));
+  }
 
   [[nodiscard]] std::vector<RowRange> wanted_rows() const {
     const std::vector<Field>& fields = scan_.contents.fields;
@@ -132,8 +168,8 @@ void naming_file(const std::string& file, std::string_view column, const std::fu
 }
 
 std::unique_ptr<Scan> make_scan(const Contents& contents, std::vector<const RowGroup*> groups,
-                                const ScanRequest& request, MemoryAccount& memory) {
-  return std::make_unique<ParquetScan>(contents, std::move(groups), request, memory);
+                                const ScanRequest& request, MemoryAccount& memory, HotColumns* hot) {
+  return std::make_unique<ParquetScan>(contents, std::move(groups), request, memory, hot);
 }
 
 }  // namespace tenon::connectors::parquet

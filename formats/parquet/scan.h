@@ -1,6 +1,7 @@
 #pragma once
 
 #include "formats/parquet/schema.h"
+#include "source/hot_columns.h"
 #include "source/table.h"
 
 namespace tenon::connectors::parquet {
@@ -15,8 +16,9 @@ struct Contents {
 // Runs `work`, and puts the file's name before the message of what it finds wrong.
 void naming_file(const std::string& file, std::string_view column, const std::function<void()>& work);
 
-// Each of `groups` is a morsel.
+// Each of `groups` is a morsel. `hot` may be null.
 [[nodiscard]] std::unique_ptr<Scan> make_scan(const Contents& contents, std::vector<const RowGroup*> groups,
-                                              const ScanRequest& request, MemoryAccount& memory);
+                                              const ScanRequest& request, MemoryAccount& memory,
+                                              HotColumns* hot = nullptr);
 
 }  // namespace tenon::connectors::parquet

@@ -273,8 +273,8 @@ Vector from_bytes(const Field& leaf, const Vector& stored) {
   constexpr int64_t kJulianDayOf1970 = 2'440'588;
   const Type type = leaf.type;
   if (leaf.is_parsed()) return cast(stored.type().id == TypeId::kText ? stored : texts_from(leaf, stored), type);
+  if (type.is_string()) return texts_from(leaf, stored).retyped(type);
   switch (type.id) {
-    case TypeId::kText: return texts_from(leaf, stored);
     case TypeId::kNumeric:
       return numerics<Text>(stored, type, [&](const Text& bytes) { return signed_from(bytes.view(), type); });
     case TypeId::kReal:

@@ -79,9 +79,9 @@ void add_schema_elements(const Column& column, std::vector<SchemaElement>& schem
   for (size_t i = 0; i < names.size(); ++i) add_schema_elements({names[i], type.children()[i]}, schema);
 }
 
-std::span<ChunkWriter> add_to_leaves(const Vector& values, std::span<ChunkWriter> writers) {
-  shred(values, {std::vector<Levels::Entry>(values.size())}, writers);
-  return writers;
+void add_to_leaves(const Vector& values, std::span<ChunkWriter> writers) {
+  is_group(values.type()) ? shred(values, {std::vector<Levels::Entry>(values.size())}, writers)
+                          : writers[0].add(values);
 }
 
 }  // namespace tenon::connectors::parquet

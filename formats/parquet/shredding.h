@@ -9,7 +9,7 @@ namespace tenon::connectors::parquet {
 [[nodiscard]] bool holds_only_lists(const Vector& values);
 // Appends the column's elements of the schema, parents first.
 void add_schema_elements(const Column& column, std::vector<SchemaElement>& schema);
-// Adds `values` to the writers of their leaves, which are the first of `writers`, and returns the others.
-std::span<ChunkWriter> add_to_leaves(const Vector& values, std::span<ChunkWriter> writers);
+// Adds `values` to the writers of their leaves, which are the first of `writers`.
+void add_to_leaves(const Vector& values, std::span<ChunkWriter> writers);
 
 }  // namespace tenon::connectors::parquet

@@ -11,8 +11,11 @@ namespace {
 
 class ParquetTable final : public FileTable {
  public:
-  ParquetTable(const FileName& name, const Opening& opening)
-      : contents_{name}, is_one_of_many_(opening.parsed.is_one_of_many) {
+  // `stored` has the columns of the stored table that the file is a part of, if it is one.
+  ParquetTable(const FileName& name, const Opening& opening, std::span<const Column> stored = {})
+      : contents_{name},
+        is_one_of_many_(opening.parsed.is_one_of_many || !stored.empty()),
+        keeps_hot_columns_(!stored.empty() || HotColumns::is_for_all_files()) {
     const File file(name);
     contents_.stamp = file.stamp();
     scratch_bytes = name.copy ? file.size() : 0;
@@ -22,6 +25,11 @@ class ParquetTable final : public FileTable {
       names.push_back(field.name.empty() ? fmt::format("column{}", names.size() + 1) : field.name);
     make_names_unique(names);
     for (const std::vector<Column>* typed : {&opening.declared, &opening.parsed.types}) read_as_bytes(*typed, names);
+    for (size_t i = 0; i < std::min(stored.size(), contents_.fields.size()); ++i) {
+      Field& field = contents_.fields[i];
+      const Type& type = stored[i].type;
+      if (field.is_flat() && type.is_basic() && (type.id == field.type.id || type.is_string())) field.type = type;
+    }
     for (const Field& field : contents_.fields) {
       facts_.columns.push_back({names[facts_.columns.size()], field.whole_type()});
       const bool is_untyped = field.is_flat() && field.annotation.kind == Logical::kAlwaysNull;
@@ -67,7 +75,7 @@ class ParquetTable final : public FileTable {
       if (std::all_of(request.filters.begin(), request.filters.end(), may_pass)) groups.push_back(&group);
     }
     if (request.cutoff && request.ordering.empty()) put_best_first(groups, *request.cutoff);
-    return make_scan(contents_, std::move(groups), request, memory);
+    return make_scan(contents_, std::move(groups), request, memory, keeps_hot_columns_ ? &hot_ : nullptr);
   }
 
   [[nodiscard]] std::string reason_for_type(size_t column) const override {
@@ -97,7 +105,8 @@ class ParquetTable final : public FileTable {
     Footer footer = read_footer(file);
     contents_.fields = read_fields(footer);
     contents_.groups = std::move(footer.groups);
-    for (const RowGroup& group : contents_.groups) {
+    for (uint64_t rows = 0; RowGroup & group : contents_.groups) {
+      group.first_row = std::exchange(rows, rows + group.rows);
       require(group.chunks.size() == contents_.fields.back().end_leaf, "a row group's columns are not the schema's");
       for (const Field& field : contents_.fields) {
         const uint64_t values = group.chunks[field.first_leaf].values;
@@ -149,6 +158,8 @@ class ParquetTable final : public FileTable {
   Contents contents_;
   TableFacts facts_;
   bool is_one_of_many_;
+  bool keeps_hot_columns_;
+  mutable HotColumns hot_;
   LazySample sample_;
   mutable std::mutex distinct_mutex_;
   mutable std::map<size_t, DistinctBounds> distinct_;
@@ -158,6 +169,10 @@ class ParquetTable final : public FileTable {
 
 std::shared_ptr<const FileTable> open_table(const Opening& opening) {
   return std::make_shared<ParquetTable>(unpacked(opening.name, opening.caller), opening);
+}
+
+std::shared_ptr<const FileTable> open_stored_file(const FileName& name, std::span<const Column> columns) {
+  return std::make_shared<ParquetTable>(name, Opening{name, {}, {}, {}, {}}, columns);
 }
 
 }  // namespace tenon::connectors::parquet

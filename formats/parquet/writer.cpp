@@ -4,6 +4,7 @@
 
 #include "cache/record.h"
 #include "cache/type_record.h"
+#include "core/in_parallel.h"
 #include "core/memory.h"
 #include "core/names.h"
 #include "formats/parquet/shredding.h"
@@ -87,16 +88,19 @@ void write_chunk(ThriftWriter& out, const LeafPath& leaf, const ColumnChunk& chu
   out.int64(2, 0);
   out.structure(3, [&] {
     out.int32(1, static_cast<int>(leaf.physical));
-    out.list(2, Element::kInt32, 2,
-             [&](size_t i) { out.int32(kInList, static_cast<int>(i == 0 ? Encoding::kPlain : Encoding::kRle)); });
+    constexpr std::array kEncodings{Encoding::kPlain, Encoding::kRle, Encoding::kDictionary};
+    out.list(2, Element::kInt32, chunk.dictionary_bytes > 0 ? 3 : 2,
+             [&](size_t i) { out.int32(kInList, static_cast<int>(kEncodings[i])); });
     out.list(3, Element::kBinary, leaf.names.size(), [&](size_t i) { out.binary(kInList, leaf.names[i]); });
     out.int32(4, static_cast<int>(chunk.compression));
     out.int64(5, chunk.values);
     out.int64(6, chunk.unpacked_bytes);
     out.int64(7, chunk.packed_bytes);
-    out.int64(9, chunk.offset);
+    out.int64(9, chunk.offset + chunk.dictionary_bytes);
+    if (chunk.dictionary_bytes > 0) out.int64(11, chunk.offset);
     out.structure(12, [&] {
       out.int64(3, *chunk.nulls);
+      if (chunk.distinct) out.int64(4, *chunk.distinct);
       if (!chunk.least || !chunk.greatest) return;
       out.binary(5, *chunk.greatest);
       out.binary(6, *chunk.least);
@@ -130,7 +134,7 @@ class ParquetWriter final : public Writer {
 
   void finish() override {
     if (footer_.schema.empty()) settle_schema();
-    if (rows_ > 0) end_group();
+    encode(true);
     const std::string footer = encoded_footer();
     const auto size = static_cast<uint32_t>(footer.size());
     file_.append(footer);
@@ -152,26 +156,50 @@ class ParquetWriter final : public Writer {
       add_schema_elements(std::ranges::count(as_text_, i) > 0 ? Column{columns_[i].name, TypeId::kText} : columns_[i],
                           footer_.schema);
     }
-    for (std::span<const SchemaElement> rest = footer_.schema; !rest.empty();) add_leaf_paths(rest, {}, leaves_);
+    for (std::span<const SchemaElement> rest = footer_.schema; !rest.empty();) {
+      first_leaves_.push_back(leaves_.size());
+      add_leaf_paths(rest, {}, leaves_);
+    }
     chunks_.assign(leaves_.size(), ChunkWriter(compression_));
     for (Batch& batch : std::exchange(first_batches_, {})) add(std::move(batch));
   }
 
+  // A few batches wait, so that it pays to share their columns out among threads.
   void add(Batch batch) {
-    for (const size_t column : as_text_) batch.columns[column] = printed(batch.columns[column]);
-    std::span<ChunkWriter> rest = chunks_;
-    for (const Vector& column : batch.columns) rest = add_to_leaves(column, rest);
-    size_t bytes = 0;
-    for (const ChunkWriter& chunk : chunks_) bytes += chunk.held_bytes();
-    memory_.resize(2 * bytes);  // strings grow by doubling
+    constexpr size_t kMostWaiting = 20;
+    constexpr size_t kLimitForEach = 64 * kMegabyte;
     rows_ += batch.size;
-    if (fills_group(rows_, bytes)) end_group();
+    waiting_bytes_ += batch.byte_size();
+    waiting_.push_back(std::move(batch));
+    const bool is_full = fills_group(rows_, held_bytes_ + waiting_bytes_);
+    if (is_full || waiting_.size() >= std::min(kMostWaiting, MemoryBudget::limit() / kLimitForEach)) encode(is_full);
   }
 
-  void end_group() {
+  void encode(bool ends_group) {
+    constexpr size_t kBytesForThread = 256 * kKilobyte;
+    if (rows_ == 0) return;
+    std::vector<std::pair<std::string, ColumnChunk>> finished(chunks_.size());
+    std::atomic<size_t> next_column = 0;
+    run_in_parallel(std::min(columns_.size(), waiting_bytes_ / kBytesForThread), [&] {
+      for (size_t column = 0; (column = next_column++) < columns_.size();) {
+        const bool is_text = std::ranges::count(as_text_, column) > 0;
+        for (const Batch& batch : waiting_) {
+          add_to_leaves(is_text ? printed(batch.columns[column]) : batch.columns[column],
+                        std::span(chunks_).subspan(first_leaves_[column]));
+        }
+        const size_t end = column + 1 < columns_.size() ? first_leaves_[column + 1] : chunks_.size();
+        for (size_t leaf = first_leaves_[column]; leaf < end && ends_group; ++leaf)
+          finished[leaf] = std::exchange(chunks_[leaf], ChunkWriter(compression_)).finish();
+      }
+    });
+    waiting_.clear();
+    waiting_bytes_ = held_bytes_ = 0;
+    for (const ChunkWriter& chunk : chunks_) held_bytes_ += chunk.held_bytes();
+    memory_.resize(2 * held_bytes_);  // strings grow by doubling
+    if (!ends_group) return;
     RowGroup& group = footer_.groups.emplace_back(RowGroup{std::exchange(rows_, 0)});
-    for (ChunkWriter& writer : chunks_) {
-      auto [pages, chunk] = std::exchange(writer, ChunkWriter(compression_)).finish(file_.size());
+    for (auto& [pages, chunk] : finished) {
+      chunk.offset = file_.size();
       file_.append(pages);
       group.chunks.push_back(std::move(chunk));
     }
@@ -226,7 +254,11 @@ class ParquetWriter final : public Writer {
   std::vector<size_t> as_text_;
   std::vector<LeafPath> leaves_;
   std::vector<ChunkWriter> chunks_;
-  uint64_t rows_ = 0;
+  std::vector<size_t> first_leaves_;  // of each column
+  std::vector<Batch> waiting_;
+  size_t waiting_bytes_ = 0;
+  size_t held_bytes_ = 0;
+  uint64_t rows_ = 0;  // of the open group
 };
 
 }  // namespace

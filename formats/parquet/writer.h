@@ -4,7 +4,7 @@
 
 namespace tenon::connectors::parquet {
 
-// Plain pages of version 1, with checksums, and each row group's bounds.
+// Pages of version 1, with checksums, dictionaries for texts that repeat, and each row group's bounds.
 [[nodiscard]] std::unique_ptr<Writer> make_writer(const WriterSetup& setup);
 
 }  // namespace tenon::connectors::parquet

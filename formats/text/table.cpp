@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "formats/text/columns.h"
+#include "formats/text/hot_scan.h"
 #include "formats/text/inference.h"
 #include "formats/text/margins.h"
 #include "formats/text/morsels.h"
@@ -112,6 +113,16 @@ class TextTable final : public FileTable {
   }
 
   [[nodiscard]] std::unique_ptr<Scan> scan(const ScanRequest& request, MemoryAccount& memory) const override {
+    const bool may_be_hot = HotColumns::is_for_all_files() && !recipe_.options.rejects_as && !request.columns.empty() &&
+                            unchecked_bytes(request.columns) == 0 && !may_hold_totals();
+    std::unique_ptr<Scan> hot =
+        may_be_hot
+            ? scan_hot_columns(*this, hot_, request, [&](const ScanRequest& whole) { return scan_file(whole, memory); })
+            : nullptr;
+    return hot ? std::move(hot) : scan_file(request, memory);
+  }
+
+  [[nodiscard]] std::unique_ptr<Scan> scan_file(const ScanRequest& request, MemoryAccount& memory) const {
     // The buffers of one scan take about a sixteenth of the memory limit at most.
     const size_t share = std::max(MemoryBudget::limit() / 32 / request.max_readers, 16 * kKilobyte);
     const Layout& layout = recipe_.source.layout;
@@ -134,6 +145,7 @@ class TextTable final : public FileTable {
     plan.on_all_checked = [this, columns = request.columns, skips_rows = plan.rejects != nullptr] {
       for (const size_t column : columns) is_checked_[column] = is_checked_[column] || !skips_rows;
       are_columns_confirmed_ = is_trimmed_ = true;
+      note_whole_scan(hot_, columns);
     };
     if (!is_end_seen_)
       plan.check_end = [this](const File& file) { throw_if_corrected([&] { return without_margins_at_end(file); }); };
@@ -334,6 +346,7 @@ class TextTable final : public FileTable {
   mutable std::atomic<bool> is_end_seen_;
   mutable std::atomic<bool> is_trimmed_;
   mutable std::atomic<bool> are_columns_confirmed_ = false;
+  mutable HotColumns hot_;
   mutable std::mutex check_mutex_;
   mutable std::mutex orders_mutex_;
   mutable std::map<size_t, std::optional<DateOrder>> settled_orders_;

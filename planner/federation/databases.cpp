@@ -122,6 +122,7 @@ std::optional<double> Databases::weigh(Node& node, Block& block, const Below& be
   if (aggregate != nullptr) pays = aggregate->keys.empty() || halves;
   if (aggregate != nullptr && !pays)
     reasons.add(fmt::format("a grouping would leave about {:.0f} of {:.0f} rows", rows, below.rows));
+  if (takes_all_) return rows;
   if (!pays) return std::nullopt;
   block.inputs.placement.reason = fmt::format("about {:.0f} rows travel, in place of {:.0f}", rows, below.rows);
   return rows;

@@ -8,7 +8,8 @@ namespace tenon::planner::federation {
 
 class Databases final : public Destination {
  public:
-  explicit Databases(Statistics& statistics) : statistics_(statistics) {}
+  // With `takes_all`, every step is sent that can be, since no row would travel.
+  explicit Databases(Statistics& statistics, bool takes_all = false) : statistics_(statistics), takes_all_(takes_all) {}
 
   [[nodiscard]] std::optional<Block> start(const plan::Node& leaf, plan::Exprs& conditions,
                                            LocalReasons& reasons) override;
@@ -19,6 +20,7 @@ class Databases final : public Destination {
 
  private:
   Statistics& statistics_;
+  bool takes_all_;
   std::map<std::string, Site> sites_;  // by the servers' names
 };
 

@@ -65,6 +65,7 @@ class Federation {
   void send_to_databases() {
     if (!has_scan(plan_, database_table)) return;
     push_down();
+    if (!plan_.written_server.empty() && send_to_written_server()) return;
     Databases databases(statistics_);
     send(databases, [](const Scan& scan) {
       return scan.table->remote() != nullptr && database_table(scan) != nullptr ? &scan.table->remote()->server().name()
@@ -73,6 +74,16 @@ class Federation {
   }
 
  private:
+  bool send_to_written_server() {
+    prune_columns(plan_);
+    estimate_all();
+    Databases databases(statistics_, true);
+    Sender sender(plan_, databases, sends_joins_);
+    if (!sender.is_whole() || !sender.block_of(*plan_.root)->deferred.empty()) return false;
+    sender.send();
+    return true;
+  }
+
   // Whether the cluster has some table in one of these ways, or in one between them.
   bool has_access(Access first, Access last) {
     return has_scan(plan_, [&](const Scan& scan) {

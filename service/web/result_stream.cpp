@@ -148,6 +148,10 @@ void answer_query(const QueryRequest& query, engine::Session& session, Peer& pee
       const Peer::Awaiting awaiting(peer, *cancellation);
       const std::unique_ptr<engine::Result> result =
           session.execute(statement, is_last ? query.parameters : std::span<const Value>(), cancellation);
+      if (is_last && session.has_uncommitted_writes()) {
+        throw Error(SqlState::kActiveTransaction, "the request ends inside a transaction, which is rolled back")
+            .hint("Each request has a session of its own, so end it with COMMIT.");
+      }
       if (is_last) return ResultStream(query, session, exchange).send(*result);
       while (result->next()) {
       }

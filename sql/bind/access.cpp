@@ -1,16 +1,10 @@
-// Roles, GRANT, REVOKE and OWNER TO.
+// Roles, GRANT and REVOKE.
 #include "sql/bind/binder.h"
 
 namespace tenon::sql {
 namespace {
 
 using catalog::Privilege;
-
-std::string bind_role(Binder& binder, const PgQuery__RoleSpec& role) {
-  if (role.roletype == PG_QUERY__ROLE_SPEC_TYPE__ROLESPEC_PUBLIC) return std::string(catalog::kEveryone);
-  if (role.roletype == PG_QUERY__ROLE_SPEC_TYPE__ROLESPEC_CSTRING) return binder.name(role.rolename);
-  return binder.call_system("current_user", {})->value.string();
-}
 
 std::vector<std::string> bind_roles(Binder& binder, NodeList nodes) {
   std::vector<std::string> names;
@@ -43,34 +37,37 @@ DefineRole bind_role_options(Binder& binder, DefineRole role, NodeList options) 
   return role;
 }
 
-std::vector<Privilege> bind_privileges(NodeList nodes, bool on_schema, bool grants) {
-  if (nodes.empty())
-    return on_schema ? std::vector{Privilege::kUsage, Privilege::kCreate} : std::vector{Privilege::kSelect};
+// On a sequence, UPDATE allows setval.
+std::vector<Privilege> bind_privileges(NodeList nodes, std::string_view kind, bool grants) {
+  using enum Privilege;
+  const std::vector<Privilege> all = kind == "schema"     ? std::vector{kUsage, kCreate}
+                                     : kind == "sequence" ? std::vector{kUsage, kSelect, kUpdate}
+                                                          : std::vector{kSelect, kInsert, kUpdate, kDelete, kTruncate};
   std::vector<Privilege> privileges;
   for (const Ast* node : nodes) {
     if (node->access_priv->n_cols > 0)
       throw not_supported("a privilege on columns").hint("Grant a view of those columns.");
     const std::string_view name = node->access_priv->priv_name;
-    const bool writes = name == "insert" || name == "update" || name == "delete" || name == "truncate" ||
-                        name == "references" || name == "trigger";
-    if (on_schema ? name == "usage" || name == "create" : name == "select") {
-      privileges.push_back(on_schema ? (name == "usage" ? Privilege::kUsage : Privilege::kCreate) : Privilege::kSelect);
-    } else if (on_schema || !writes) {
-      throw Error(SqlState::kInvalidGrantOperation, "invalid privilege type {} for {}", name,
-                  on_schema ? "schema" : "relation")
-          .hint("Grant USAGE ON SCHEMA, and SELECT on a table or ON ALL TABLES IN SCHEMA.");
-    } else if (grants) {
-      throw not_supported(fmt::format("the privilege {}", name)).hint("Only an administrator can write a target.");
+    const auto found = std::ranges::find_if(
+        all, [&](Privilege each) { return equal_ignoring_case(catalog::privilege_name(each), name); });
+    if (found != all.end()) {
+      privileges.push_back(*found);
+    } else if (kind != "relation" || (name != "references" && name != "trigger")) {
+      throw Error(SqlState::kInvalidGrantOperation, "invalid privilege type {} for {}", name, kind)
+          .hint("Grant USAGE ON SCHEMA or ON SEQUENCE, and SELECT on a table or ON ALL TABLES IN SCHEMA.");
+    } else {
+      refuse(grants, fmt::format("the privilege {}", name));
     }
   }
-  return privileges;
+  return nodes.empty() ? all : privileges;
 }
 
 GrantPrivileges bind_grant(Binder& binder, const PgQuery__GrantStmt& statement) {
   using On = GrantPrivileges::On;
   const bool on_schema = statement.objtype == PG_QUERY__OBJECT_TYPE__OBJECT_SCHEMA;
-  refuse(!on_schema && statement.objtype != PG_QUERY__OBJECT_TYPE__OBJECT_TABLE,
-         "a grant on anything but a schema, table or view");
+  const bool on_sequence = statement.objtype == PG_QUERY__OBJECT_TYPE__OBJECT_SEQUENCE;
+  refuse(!on_schema && !on_sequence && statement.objtype != PG_QUERY__OBJECT_TYPE__OBJECT_TABLE,
+         "a grant on anything but a schema, table, view or sequence");
   refuse(statement.grant_option != 0 || statement.grantor != nullptr, "GRANT OPTION or GRANTED BY");
   const bool on_all = statement.targtype == PG_QUERY__GRANT_TARGET_TYPE__ACL_TARGET_ALL_IN_SCHEMA;
   GrantPrivileges grant{statement.is_grant != 0,
@@ -79,7 +76,10 @@ GrantPrivileges bind_grant(Binder& binder, const PgQuery__GrantStmt& statement) 
     grant.objects.push_back(grant.on == On::kRelations ? binder.qualified(*object->range_var)
                                                        : QualifiedName{"", binder.name(object->string->sval)});
   }
-  grant.privileges = bind_privileges(PG_LIST(statement, privileges), on_schema, grant.grants);
+  grant.privileges = bind_privileges(PG_LIST(statement, privileges),
+                                     on_schema ? "schema" : (on_sequence ? "sequence" : "relation"), grant.grants);
+  grant.of_sequences = on_sequence;
+  grant.is_all = statement.n_privileges == 0;
   grant.grantees = bind_roles(binder, PG_LIST(statement, grantees));
   return grant;
 }
@@ -94,18 +94,13 @@ GrantRoles bind_grant_roles(Binder& binder, const PgQuery__GrantRoleStmt& statem
   return grant;
 }
 
-std::optional<Command> bind_owner(Binder& binder, const PgQuery__AlterTableStmt& statement) {
-  if (statement.n_cmds != 1 ||
-      statement.cmds[0]->alter_table_cmd->subtype != PG_QUERY__ALTER_TABLE_TYPE__AT_ChangeOwner ||
-      statement.objtype != PG_QUERY__OBJECT_TYPE__OBJECT_VIEW) {
-    return std::nullopt;
-  }
-  refuse(statement.missing_ok != 0, "ALTER VIEW IF EXISTS");
-  return SetViewOwner{binder.qualified(*statement.relation),
-                      bind_role(binder, *statement.cmds[0]->alter_table_cmd->newowner)};
-}
-
 }  // namespace
+
+std::string bind_role(Binder& binder, const PgQuery__RoleSpec& role) {
+  if (role.roletype == PG_QUERY__ROLE_SPEC_TYPE__ROLESPEC_PUBLIC) return std::string(catalog::kEveryone);
+  if (role.roletype == PG_QUERY__ROLE_SPEC_TYPE__ROLESPEC_CSTRING) return binder.name(role.rolename);
+  return binder.call_system("current_user", {})->value.string();
+}
 
 std::optional<Command> bind_access(Binder& binder, const Ast& node) {
   switch (node.node_case) {
@@ -121,7 +116,6 @@ std::optional<Command> bind_access(Binder& binder, const Ast& node) {
       return DropRoles{bind_roles(binder, PG_LIST(*node.drop_role_stmt, roles)), node.drop_role_stmt->missing_ok != 0};
     case PG_NODE(GRANT_STMT): return bind_grant(binder, *node.grant_stmt);
     case PG_NODE(GRANT_ROLE_STMT): return bind_grant_roles(binder, *node.grant_role_stmt);
-    case PG_NODE(ALTER_TABLE_STMT): return bind_owner(binder, *node.alter_table_stmt);
     default: return std::nullopt;
   }
 }

@@ -131,14 +131,26 @@ plan::Plan Binder::finish(Table table) {
   return std::move(plan);
 }
 
+plan::Plan Binder::finish_step(Table table) {
+  // Each has its own copy of the statement's columns.
+  constexpr size_t kMostSteps = 200;
+  if (steps.size() >= kMostSteps) {
+    throw Error(SqlState::kStatementTooComplex, "a statement that writes in WITH can have at most {} parts",
+                kMostSteps);
+  }
+  shared_views.clear();
+  lookup_tables.clear();
+  return {std::move(table.node), std::move(table.ids), std::move(table.names),
+          plan.columns,          plan.relation_names,  std::exchange(plan.hints, {})};
+}
+
 Error unsupported_node(const Ast& node) {
   const ProtobufCFieldDescriptor* field = protobuf_c_message_descriptor_get_field(node.base.descriptor, node.node_case);
   std::string_view kind = field != nullptr ? field->name : "this syntax";
   static const std::map<std::string_view, std::string_view> kNames{
       {"range_table_sample", "TABLESAMPLE"},       {"xml_expr", "XML"},
-      {"named_arg_expr", "a named argument here"}, {"vacuum_stmt", "VACUUM or ANALYZE"},
-      {"set_to_default", "DEFAULT here"},          {"current_of_expr", "WHERE CURRENT OF"},
-      {"rename_stmt", "ALTER … RENAME"},
+      {"named_arg_expr", "a named argument here"}, {"set_to_default", "DEFAULT here"},
+      {"current_of_expr", "WHERE CURRENT OF"},     {"rename_stmt", "this form of ALTER … RENAME"},
   };
   if (const auto known = kNames.find(kind); known != kNames.end()) return not_supported(known->second);
   if (kind.ends_with("_stmt")) kind.remove_suffix(5);

@@ -121,7 +121,9 @@ struct Cte {
   Level* level;
   size_t position = SIZE_MAX;  // among those of its WITH, as they were bound
   std::vector<std::string> column_names;
-  std::shared_ptr<plan::SharedPlan> shared;  // null if each reference binds it again
+  std::shared_ptr<plan::SharedPlan> shared;     // null if each reference binds it again
+  std::shared_ptr<connectors::LateTable> held;  // in its place, in a statement of several steps
+  bool returns_nothing = false;                 // a write without RETURNING
   // While it is being bound.
   bool is_open = false;
   bool is_hidden = false;  // from itself, without RECURSIVE
@@ -139,6 +141,7 @@ struct Level {
   const Cte* earlier_than = nullptr;  // the level only shows the queries before that one, which is being bound again
   NodeList later_ctes;                // of a WITH RECURSIVE that is being bound
   size_t bound_ctes = 0;
+  bool has_steps = false;  // its WITH is Binder::writing_with
   std::vector<Hint> hints;
 
   // Where expressions are being bound, if aggregates or window functions may not stand there: "WHERE".
@@ -196,6 +199,8 @@ struct Binder {
   // Computes the outputs, in `types` if those are given.
   [[nodiscard]] Table materialise(BoundQuery query, std::span<const Type> types = {});
   [[nodiscard]] plan::Plan finish(Table table);
+  // The same for a plan that others will follow. They share nothing with it.
+  [[nodiscard]] plan::Plan finish_step(Table table);
 
   const BindOptions& options;
   const expression::ContextPtr& context;
@@ -218,6 +223,10 @@ struct Binder {
   size_t repeated_ctes = 0;
   size_t volatile_calls = 0;
   size_t stars_on_joins = 0;
+  std::vector<Step> steps;
+  const PgQuery__WithClause* writing_with = nullptr;  // the statement's own WITH, if that has a write
+  bool uses_sequences = false;
+  const std::vector<Value>* executed_with = nullptr;  // the parameters, while a prepared statement is bound
 
   // These change while a view's text is bound.
   const GrammarText* text;
@@ -226,6 +235,7 @@ struct Binder {
   std::vector<catalog::RelationName>* reads = nullptr;
   const catalog::View* stored_view = nullptr;
   const catalog::View* session_view = nullptr;
+  const catalog::StoredExpression* stored_expression = nullptr;
   Pins pins;
   bool in_opaque_view = false;
 };
@@ -397,6 +407,9 @@ void rename_columns(Binder& binder, Scope& scope, const PgQuery__Alias& alias, s
 [[nodiscard]] QualifiedName as_first_read(const Binder& binder, const QualifiedName& name);
 // join.cpp
 [[nodiscard]] FromItem bind_join(Binder& binder, Level& level, const PgQuery__JoinExpr& join);
+// `level` is that of the condition.
+[[nodiscard]] NodePtr join_with_subqueries(Level& level, plan::Join join, NodePtr left, NodePtr right,
+                                           const ExprPtr& condition);
 // Binds an item that may read the columns of `left`, if it is LATERAL.
 [[nodiscard]] FromItem bind_right_of(Binder& binder, Level& level, const Scope& left, const Ast& node, bool& lateral);
 // Makes equalities between two tables' texts ignore case, where a hint or the setting says so.
@@ -444,11 +457,26 @@ void add_search_and_cycle(Binder& binder, Cte& cte, Table& seed, Table& step);
 // limit.cpp: puts ORDER BY, OFFSET and LIMIT on `node`.
 [[nodiscard]] NodePtr sorted_and_limited(Binder& binder, Level& level, const PgQuery__SelectStmt& select, NodePtr node,
                                          std::vector<plan::SortKey> order);
-// write.cpp
-[[nodiscard]] Write bind_insert(Binder& binder, const PgQuery__InsertStmt& insert);
-[[nodiscard]] Write bind_update(Binder& binder, const PgQuery__UpdateStmt& update);
-[[nodiscard]] Write bind_delete(Binder& binder, const PgQuery__DeleteStmt& remove);
+// statement.cpp
+// A query, a write, or an EXECUTE of either.
+[[nodiscard]] Query bind_rows(Binder& binder, const Ast& node);
+// write/steps.cpp
+// Adds its step. Gives the rows of RETURNING, if it has that.
+[[nodiscard]] std::optional<Table> bind_write(Binder& binder, Level* outer, const Ast& node);
+[[nodiscard]] bool is_write(const Ast& node);
+// Adds a step that computes the rows once, for the later steps.
+[[nodiscard]] std::shared_ptr<connectors::LateTable> hold_rows(Binder& binder, Table table);
+// write/copy_from.cpp
+void bind_copy_from(Binder& binder, const PgQuery__CopyStmt& copy);
+// write/table_expressions.cpp
 [[nodiscard]] ExprPtr assigned(Binder& binder, const ExprPtr& written, const Column& column);
+// sequence.cpp
+// Null if `name` is not that of a function on a sequence.
+[[nodiscard]] ExprPtr bind_sequence_call(Binder& binder, Level& level, const PgQuery__FuncCall& call,
+                                         const std::string& name);
+[[nodiscard]] SequenceOptions bind_sequence_options(Binder& binder, NodeList nodes);
+// table_definition.cpp: nothing if `node` does not define or alter a table, an index or a sequence.
+[[nodiscard]] std::optional<Command> bind_table_definition(Binder& binder, const Statement& statement);
 // explain.cpp
 [[nodiscard]] Explain bind_explain(Binder& binder, const PgQuery__ExplainStmt& statement);
 // profile.cpp
@@ -460,9 +488,20 @@ void add_search_and_cycle(Binder& binder, Cte& cte, Table& seed, Table& step);
 [[nodiscard]] Copy bind_copy(Binder& binder, const PgQuery__CopyStmt& copy);
 // access.cpp: nothing if `node` is not about roles, grants or owners.
 [[nodiscard]] std::optional<Command> bind_access(Binder& binder, const Ast& node);
+[[nodiscard]] std::string bind_role(Binder& binder, const PgQuery__RoleSpec& role);
 // session.cpp: nothing if `node` is not about the session's settings, transaction or cursors.
 [[nodiscard]] std::optional<Command> bind_session_command(Binder& binder, const Ast& node);
 // definition.cpp: nothing if `node` defines or drops nothing.
 [[nodiscard]] std::optional<Command> bind_definition(Binder& binder, const Statement& statement);
+// The query that ends `statement`, as a view keeps it.
+[[nodiscard]] CreateView bind_stored_query(Binder& binder, const Statement& statement, const PgQuery__RangeVar& name,
+                                           const PgQuery__SelectStmt& select, NodeList aliases);
+// "FOREIGN TABLE" for OBJECT_FOREIGN_TABLE.
+[[nodiscard]] std::string enum_words(const ProtobufCEnumDescriptor& descriptor, int value);
+[[nodiscard]] inline bool is_temporary(const PgQuery__RangeVar& range) { return *range.relpersistence == 't'; }
+[[nodiscard]] inline catalog::Dependents dependents_of(PgQuery__DropBehavior behavior) {
+  return behavior == PG_QUERY__DROP_BEHAVIOR__DROP_CASCADE ? catalog::Dependents::kCascade
+                                                           : catalog::Dependents::kRestrict;
+}
 
 }  // namespace tenon::sql

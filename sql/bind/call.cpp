@@ -10,8 +10,7 @@ using expression::FunctionKind;
 
 // PostgreSQL's functions on what Tenon lacks, which deserve another answer than a misspelt name.
 bool is_missing_function(std::string_view name) {
-  constexpr std::array<std::string_view, 8> kParts{"array",   "xml",   "pg_",        "tsvector",
-                                                   "tsquery", "range", "_privilege", "nextval"};
+  constexpr std::array<std::string_view, 7> kParts{"array", "xml", "pg_", "tsvector", "tsquery", "range", "_privilege"};
   return std::any_of(kParts.begin(), kParts.end(),
                      [&](std::string_view part) { return name.find(part) != std::string_view::npos; });
 }
@@ -68,6 +67,8 @@ ExprPtr bind_call(Binder& binder, Level& level, const PgQuery__FuncCall& call) {
   if (is_window_function(name))
     throw Error(SqlState::kWrongObjectType, "window function {} requires an OVER clause", name);
   if (entry != nullptr && !is_scalar) return bind_aggregate(binder, level, call, name, entry->kind);
+
+  if (ExprPtr value = bind_sequence_call(binder, level, call, name)) return value;
 
   expression::CallForm form;
   const Exprs args = bind_arguments(binder, level, call, form);

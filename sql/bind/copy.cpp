@@ -1,16 +1,20 @@
-// COPY … TO a file.
+// COPY … TO, and lists of options.
+#include <fmt/format.h>
 #include "sql/bind/binder.h"
 
 namespace tenon::sql {
 namespace {
 
-std::string option_value(const PgQuery__DefElem& option) {
+std::string option_value(Binder& binder, const PgQuery__DefElem& option) {
   if (option.arg == nullptr) return "true";
   switch (option.arg->node_case) {
     case PG_NODE(STRING): return option.arg->string->sval;
     case PG_NODE(INTEGER): return std::to_string(option.arg->integer->ival);
     case PG_NODE(BOOLEAN): return option.arg->boolean->boolval != 0 ? "true" : "false";
     case PG_NODE(TYPE_NAME): return option.arg->type_name->names[0]->string->sval;
+    case PG_NODE(A_STAR): return "*";
+    case PG_NODE(LIST):
+      return fmt::format("{}", fmt::join(binder.names(PG_LIST(*option.arg->list, items)), std::string(1, '\0')));
     default: throw not_supported(fmt::format("this kind of value for the option {}", option.defname));
   }
 }
@@ -23,7 +27,12 @@ BoundQuery bind_relation(Binder& binder, const PgQuery__CopyStmt& copy) {
   FromItem item = bind_from_item(binder, level, range);
   const std::vector<NamedExpr>& all = item.scope.columns;
   BoundQuery query{std::move(item.node)};
-  if (copy.n_attlist == 0) query.outputs = all;
+  // COPY FROM takes no value for a generated column.
+  const std::vector<size_t> generated =
+      binder.options.relations.find(binder.qualified(*copy.relation), *binder.search_path, nullptr).generated_columns;
+  for (size_t i = 0; i < all.size() && copy.n_attlist == 0; ++i) {
+    if (std::ranges::count(generated, i) == 0) query.outputs.push_back(all[i]);
+  }
   for (const std::string& name : binder.names(PG_LIST(copy, attlist))) {
     const std::vector<size_t> found = matching(all, name);
     if (found.size() != 1) {
@@ -42,7 +51,7 @@ connectors::Options bind_plain_options(Binder& binder, NodeList nodes) {
   connectors::Options options;
   for (const Ast* node : nodes) {
     const PgQuery__DefElem& option = *node->def_elem;
-    if (!options.emplace(binder.name(option.defname), option_value(option)).second) {
+    if (!options.emplace(binder.name(option.defname), option_value(binder, option)).second) {
       throw Error(SqlState::kDuplicateObject, "option \"{}\" provided more than once", option.defname)
           .at(option.location);
     }
@@ -51,21 +60,26 @@ connectors::Options bind_plain_options(Binder& binder, NodeList nodes) {
 }
 
 Copy bind_copy(Binder& binder, const PgQuery__CopyStmt& copy) {
-  if (copy.is_from != 0) throw not_supported("COPY FROM").hint("Use INSERT INTO name SELECT * FROM 'file'.");
   refuse(copy.is_program != 0, "COPY TO PROGRAM");
-  refuse(*copy.filename == '\0', "COPY TO STDOUT");
-  refuse(copy.query != nullptr && copy.query->node_case != PG_NODE(SELECT_STMT),
-         "COPY of a statement other than a query");
   Copy bound{.path = copy.filename, .options = bind_plain_options(binder, PG_LIST(copy, options))};
-  binder.require_administrator("write a target");
-  BoundQuery query =
-      copy.query != nullptr ? bind_query(binder, nullptr, as_select(*copy.query)) : bind_relation(binder, copy);
-  // An OID means nothing outside its catalog.
-  for (NamedExpr& output : query.outputs) {
-    const Type& type = output.expr->type;
-    if (type.id == TypeId::kOid || type.is_object_name()) output.expr = binder.cast(output.expr, type.basic_type());
+  if (!bound.path.empty()) binder.require_administrator("write a target");
+  if (copy.query != nullptr) {
+    bound.query = bind_rows(binder, *copy.query);
+  } else {
+    bound.query.plan = binder.finish(binder.materialise(bind_relation(binder, copy)));
+    bound.query.uses_sequences = binder.uses_sequences;
   }
-  bound.plan = binder.finish(binder.materialise(std::move(query)));
+  plan::Plan& plan = bound.query.plan;
+  if (!plan.root) throw Error(SqlState::kFeatureNotSupported, "COPY query must have a RETURNING clause");
+  // An OID means nothing outside its catalog.
+  std::vector<plan::Definition> plain;
+  for (ColumnId& id : plan.result) {
+    const Type type = plan.columns.type(id);
+    if (bound.path.empty() || (type.id != TypeId::kOid && !type.is_object_name())) continue;
+    const ExprPtr value = binder.cast(plan.columns.ref(id), type.basic_type());
+    id = plain.emplace_back(plan::Definition{plan.columns.add(value->type, plan.columns.name(id)), value}).id;
+  }
+  plan.root = plan::computed(std::move(plan.root), std::move(plain));
   return bound;
 }
 

@@ -85,6 +85,7 @@ std::optional<Table> bind_recursion(Binder& binder, Level& outer, Cte& cte) {
 }
 
 void bind_cte(Binder& binder, Level& level, const PgQuery__CommonTableExpr& definition, bool recursive) {
+  const bool is_step = level.has_steps;
   const std::string name = binder.name(definition.ctename);
   if (level.ctes_by_name.contains(name)) {
     throw Error(SqlState::kDuplicateAlias, "WITH query name \"{}\" specified more than once", name);
@@ -93,18 +94,32 @@ void bind_cte(Binder& binder, Level& level, const PgQuery__CommonTableExpr& defi
       Cte{.name = name, .definition = &definition, .level = &level, .is_open = true, .is_hidden = !recursive});
   level.ctes_by_name[name] = &cte;
   const size_t hints = binder.plan.hints.size();
-  std::optional<Table> table = recursive ? bind_recursion(binder, level, cte) : std::nullopt;
+  const bool writes = is_write(*definition.ctequery);
+  if (writes && !is_step) {
+    throw Error(SqlState::kFeatureNotSupported,
+                "WITH clause containing a data-modifying statement must be at the top level")
+        .hint("It cannot stand in a subquery, a view or a cursor.");
+  }
+  refuse(definition.ctequery->node_case == PG_NODE(MERGE_STMT), "MERGE in WITH");
+  std::optional<Table> table = recursive && !writes ? bind_recursion(binder, level, cte) : std::nullopt;
   const bool reads_itself = table.has_value();
   cte.work_types.reset();
   if (!table) {
     if (definition.search_clause != nullptr || definition.cycle_clause != nullptr)
       throw Error(SqlState::kSyntaxError, "WITH query is not recursive");
     binder.plan.hints.resize(hints);
-    table = bind_plain(binder, level, cte);
+    table = writes ? bind_write(binder, &level, *definition.ctequery) : bind_plain(binder, level, cte);
   }
   cte.is_open = cte.is_hidden = false;
   cte.position = level.bound_ctes++;
+  cte.returns_nothing = !table;
+  if (!table) return;
+  if (writes) table = named(binder, cte, *std::move(table));
   cte.column_names = table->names;
+  if (is_step) {
+    cte.held = hold_rows(binder, *std::move(table));
+    return;
+  }
   const bool correlated = !plan::free_columns(*table->node).empty();
   // A shared query cannot be given the outer values that the rows of a recursion carry.
   if (correlated && reads_itself) {
@@ -165,6 +180,7 @@ Cte* find_cte(Level& level, const Cte* end, const std::string& name) {
 
 void bind_with(Binder& binder, Level& level, const PgQuery__WithClause* with) {
   if (with == nullptr) return;
+  level.has_steps = with == binder.writing_with;
   for (NodeList rest = PG_LIST(*with, ctes); !rest.empty(); rest = rest.subspan(1)) {
     const PgQuery__CommonTableExpr& definition = *rest[0]->common_table_expr;
     if (with->recursive != 0) level.later_ctes = rest.subspan(1);
@@ -188,6 +204,14 @@ std::optional<Table> read_cte(Binder& binder, Level& level, std::string_view nam
     if (cte.work_types) {
       const ColumnIds ids = new_columns(binder, cte, *cte.work_types);
       return Table{binder.leaf(plan::WorkTable{ids, cte.work_table}), ids, cte.column_names};
+    }
+    if (cte.returns_nothing)
+      throw Error(SqlState::kFeatureNotSupported, "WITH query \"{}\" does not have a RETURNING clause", cte.name);
+    if (cte.held) {
+      std::vector<Type> types;
+      for (const Column& column : cte.held->describe().columns) types.push_back(column.type);
+      const ColumnIds ids = new_columns(binder, cte, types);
+      return Table{binder.leaf(plan::Scan{cte.held, cte.name, ids}), ids, cte.column_names};
     }
     if (!cte.shared) return bind_again(binder, cte);
     const ColumnIds ids = new_columns(binder, cte, binder.plan.columns.types(cte.shared->columns));

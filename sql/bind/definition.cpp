@@ -1,129 +1,14 @@
-// CREATE, IMPORT and DROP.
+// IMPORT, DROP, and CREATE of all but tables.
 #include <fmt/format.h>
 
-#include "expression/evaluate.h"
 #include "sql/bind/binder.h"
-#include "types/collations/collation.h"
 #include "types/enums/enum.h"
 #include "types/rows/composite.h"
 
-#define CONSTRAINT(name) PG_QUERY__CONSTR_TYPE__CONSTR_##name
 #define OBJECT(name) PG_QUERY__OBJECT_TYPE__OBJECT_##name
 
 namespace tenon::sql {
 namespace {
-
-// "FOREIGN TABLE" for OBJECT_FOREIGN_TABLE.
-std::string enum_words(const ProtobufCEnumDescriptor& descriptor, int value) {
-  std::string name = protobuf_c_enum_descriptor_get_value(&descriptor, value)->name;
-  std::replace(name.begin(), name.end(), '_', ' ');
-  return name.substr(name.find(' ') + 1);
-}
-
-bool is_temporary(const PgQuery__RangeVar& range) { return *range.relpersistence == 't'; }
-
-void add_key(Binder& binder, CreateTable& table, const PgQuery__Constraint& constraint,
-             std::vector<std::string> columns) {
-  const bool primary = constraint.contype == CONSTRAINT(PRIMARY);
-  refuse(!primary && constraint.contype != CONSTRAINT(UNIQUE),
-         fmt::format("a constraint of kind {}", enum_words(pg_query__constr_type__descriptor, constraint.contype)));
-  refuse(constraint.deferrable != 0 || constraint.nulls_not_distinct != 0 || constraint.n_including > 0 ||
-             constraint.n_options > 0 || *constraint.indexspace != '\0' || *constraint.indexname != '\0',
-         "a clause after a key's columns");
-  if (primary && std::any_of(table.keys.begin(), table.keys.end(), [](const UniqueKey& key) { return key.primary; })) {
-    throw Error(SqlState::kInvalidTableDefinition, "multiple primary keys for table \"{}\" are not allowed",
-                table.name.name);
-  }
-  table.keys.push_back({binder.name(constraint.conname), std::move(columns), primary});
-}
-
-Value bind_default(Binder& binder, const Ast& node, const Column& column) {
-  Level level;
-  level.enter_clause("DEFAULT expressions");
-  const Ast* plain = &node;
-  while (plain->node_case == PG_NODE(TYPE_CAST)) plain = plain->type_cast->arg;
-  refuse(plain->node_case != PG_NODE(A_CONST), "a DEFAULT that is not a literal");
-  return expression::evaluate_constant(*assigned(binder, bind_expression(binder, level, node), column));
-}
-
-void add_column(Binder& binder, CreateTable& table, const PgQuery__ColumnDef& definition) {
-  refuse(definition.n_fdwoptions > 0 || *definition.compression != '\0', "COMPRESSION or OPTIONS on a column");
-  refuse(definition.type_name == nullptr, "a column without a type");
-  Column column{binder.name(definition.colname), bind_type(binder, *definition.type_name)};
-  if (definition.coll_clause != nullptr)
-    column.type = collated(column.type, bind_collation(binder, *definition.coll_clause));
-  if (std::any_of(table.columns.begin(), table.columns.end(),
-                  [&](const Column& other) { return other.name == column.name; })) {
-    throw Error(SqlState::kDuplicateColumn, "column \"{}\" specified more than once", column.name);
-  }
-  Value default_value = Value::null(column.type);
-  for (const Ast* node : PG_LIST(definition, constraints)) {
-    const PgQuery__Constraint& constraint = *node->constraint;
-    if (constraint.contype == CONSTRAINT(NOTNULL)) {
-      column.nullable = false;
-    } else if (constraint.contype == CONSTRAINT(DEFAULT)) {
-      default_value = bind_default(binder, *constraint.raw_expr, column);
-    } else if (constraint.contype != CONSTRAINT(NULL)) {
-      add_key(binder, table, constraint, {column.name});
-    }
-  }
-  table.columns.push_back(std::move(column));
-  table.defaults.push_back(std::move(default_value));
-}
-
-void check_storage_clauses(const connectors::Options& options, const char* tablespace, const char* method,
-                           PgQuery__OnCommitAction on_commit) {
-  refuse(!options.empty() && !options.contains("server"), "WITH (…) on a table, without the option server,");
-  refuse(*tablespace != '\0' || *method != '\0', "TABLESPACE or USING on a table");
-  refuse(on_commit == PG_QUERY__ON_COMMIT_ACTION__ONCOMMIT_DELETE_ROWS ||
-             on_commit == PG_QUERY__ON_COMMIT_ACTION__ONCOMMIT_DROP,
-         "ON COMMIT DELETE ROWS or DROP");
-}
-
-CreateTable bind_create_table(Binder& binder, const PgQuery__CreateStmt& create) {
-  refuse(create.n_inh_relations > 0 || create.partspec != nullptr || create.of_typename != nullptr,
-         "INHERITS, PARTITION or OF");
-  CreateTable table{binder.qualified(*create.relation), create.if_not_exists != 0, is_temporary(*create.relation)};
-  table.options = bind_plain_options(binder, PG_LIST(create, options));
-  check_storage_clauses(table.options, create.tablespacename, create.access_method, create.oncommit);
-  for (const Ast* element : PG_LIST(create, table_elts)) {
-    located(location_of(*element), [&] {
-      if (element->node_case == PG_NODE(COLUMN_DEF)) return add_column(binder, table, *element->column_def);
-      if (element->node_case != PG_NODE(CONSTRAINT)) throw unsupported_node(*element);
-      add_key(binder, table, *element->constraint, binder.names(PG_LIST(*element->constraint, keys)));
-    });
-  }
-  return table;
-}
-
-CreateTable bind_create_table_as(Binder& binder, const PgQuery__IntoClause& into, const PgQuery__SelectStmt& select,
-                                 bool if_not_exists) {
-  CreateTable table{binder.qualified(*into.rel), if_not_exists, is_temporary(*into.rel)};
-  table.options = bind_plain_options(binder, PG_LIST(into, options));
-  check_storage_clauses(table.options, into.table_space_name, into.access_method, into.on_commit);
-  Table rows = binder.materialise(bind_query(binder, nullptr, select));
-  rename_columns(binder, rows.names, PG_LIST(into, col_names), table.name.name);
-  make_names_unique(rows.names);
-  plan::Plan plan = binder.finish(std::move(rows));
-  table.columns = plan.result_columns();
-  for (Column& column : table.columns) {
-    table.defaults.push_back(Value::null(column.type));
-  }
-  if (into.skip_data == 0) table.rows = std::move(plan);
-  return table;
-}
-
-CreateForeignTable bind_create_foreign_table(Binder& binder, const PgQuery__CreateForeignTableStmt& create) {
-  CreateTable base = bind_create_table(binder, *create.base_stmt);
-  refuse(!base.keys.empty(), "a key on a foreign table");
-  for (const Column& column : base.columns)
-    refuse(column.type.is_object_name(), fmt::format("type {} in a foreign table", column.type.base_name()));
-  refuse(std::any_of(base.defaults.begin(), base.defaults.end(), [](const Value& value) { return !value.is_null(); }),
-         "DEFAULT on a foreign table");
-  return {base.name,
-          {binder.name(create.servername), bind_plain_options(binder, PG_LIST(create, options)), base.columns},
-          base.if_not_exists};
-}
 
 CreateView bind_create_view(Binder& binder, const PgQuery__ViewStmt& create, const Statement& statement);
 
@@ -152,39 +37,9 @@ CreateView bind_create_view(Binder& binder, const PgQuery__ViewStmt& create, con
   const PgQuery__SelectStmt& select = as_select(*create.query);
   if (select.with_clause != nullptr && select.with_clause->location < 0)
     return bind_recursive_view(binder, create, statement);
-  CreateView view{binder.qualified(*create.view), {}, create.replace != 0, is_temporary(*create.view)};
-  // The text is stored, so it cannot hold parameters.
-  BindOptions without_parameters = binder.options;
-  without_parameters.parameters = {};
-  without_parameters.parameter_types = nullptr;
-  Binder own(statement, without_parameters);
-  own.reads = &view.view.reads;
-  own.pins = Pins::recording(statement.grammar_text(), statement.grammar_text().query_start, view.view.pins);
-  own.only_describes = true;
-  view.view.column_names = binder.names(PG_LIST(create, aliases));
-  Table table = bind_view_query(own, select, view.view.column_names);
-  rename_columns(own, table.names, PG_LIST(create, aliases), view.name.name);
-  for (size_t i = 0; i < table.ids.size(); ++i)
-    view.columns.push_back({table.names[i], own.plan.columns.type(table.ids[i])});
-  view.view.sql = statement.text().substr(statement.grammar_text().query_start);
-  view.view.search_path = *binder.search_path;
+  CreateView view = bind_stored_query(binder, statement, *create.view, select, PG_LIST(create, aliases));
+  view.replace = create.replace != 0;
   return view;
-}
-
-CreateIndex bind_create_index(Binder& binder, const PgQuery__IndexStmt& create) {
-  refuse(create.where_clause != nullptr, "a partial index");
-  refuse(create.n_index_including_params > 0 || create.n_options > 0 || create.nulls_not_distinct != 0 ||
-             *create.table_space != '\0',
-         "a clause after an index's columns");
-  CreateIndex index{
-      binder.qualified(*create.relation), {binder.name(create.idxname)}, create.unique != 0, create.if_not_exists != 0};
-  for (const Ast* node : PG_LIST(create, index_params)) {
-    refuse(node->index_elem->expr != nullptr, "an index on an expression");
-    refuse(node->index_elem->n_collation > 0 || node->index_elem->n_opclass > 0,
-           "a collation or operator class in an index");
-    index.key.columns.push_back(binder.name(node->index_elem->name));
-  }
-  return index;
 }
 
 AlterServer bind_alter_server(Binder& binder, const PgQuery__AlterForeignServerStmt& alter) {
@@ -236,15 +91,19 @@ AlterEnum bind_alter_enum(Binder& binder, const PgQuery__AlterEnumStmt& alter, s
 }
 
 Drop bind_drop(Binder& binder, const PgQuery__DropStmt& drop) {
-  static const std::map<PgQuery__ObjectType, Drop::Kind> kKinds{
-      {OBJECT(TABLE), Drop::Kind::kTable},   {OBJECT(FOREIGN_TABLE), Drop::Kind::kForeignTable},
-      {OBJECT(VIEW), Drop::Kind::kView},     {OBJECT(INDEX), Drop::Kind::kIndex},
-      {OBJECT(SCHEMA), Drop::Kind::kSchema}, {OBJECT(FOREIGN_SERVER), Drop::Kind::kServer},
-      {OBJECT(TYPE), Drop::Kind::kType},     {OBJECT(COLLATION), Drop::Kind::kCollation}};
+  static const std::map<PgQuery__ObjectType, Drop::Kind> kKinds{{OBJECT(TABLE), Drop::Kind::kTable},
+                                                                {OBJECT(FOREIGN_TABLE), Drop::Kind::kForeignTable},
+                                                                {OBJECT(VIEW), Drop::Kind::kView},
+                                                                {OBJECT(INDEX), Drop::Kind::kIndex},
+                                                                {OBJECT(SCHEMA), Drop::Kind::kSchema},
+                                                                {OBJECT(FOREIGN_SERVER), Drop::Kind::kServer},
+                                                                {OBJECT(MATVIEW), Drop::Kind::kMaterializedView},
+                                                                {OBJECT(SEQUENCE), Drop::Kind::kSequence},
+                                                                {OBJECT(TYPE), Drop::Kind::kType},
+                                                                {OBJECT(COLLATION), Drop::Kind::kCollation}};
   const auto kind = kKinds.find(drop.remove_type);
   refuse(kind == kKinds.end(), "DROP " + enum_words(pg_query__object_type__descriptor, drop.remove_type));
-  Drop result{kind->second, {}, drop.missing_ok != 0};
-  if (drop.behavior == PG_QUERY__DROP_BEHAVIOR__DROP_CASCADE) result.dependents = catalog::Dependents::kCascade;
+  Drop result{kind->second, {}, drop.missing_ok != 0, dependents_of(drop.behavior)};
   for (Ast* const& object : PG_LIST(drop, objects)) {
     NodeList parts = object->node_case == PG_NODE(LIST) ? PG_LIST(*object->list, items) : NodeList(&object, 1);
     if (object->node_case == PG_NODE(TYPE_NAME)) {
@@ -259,13 +118,37 @@ Drop bind_drop(Binder& binder, const PgQuery__DropStmt& drop) {
 
 }  // namespace
 
+std::string enum_words(const ProtobufCEnumDescriptor& descriptor, int value) {
+  std::string name = protobuf_c_enum_descriptor_get_value(&descriptor, value)->name;
+  std::replace(name.begin(), name.end(), '_', ' ');
+  return name.substr(name.find(' ') + 1);
+}
+
+CreateView bind_stored_query(Binder& binder, const Statement& statement, const PgQuery__RangeVar& name,
+                             const PgQuery__SelectStmt& select, NodeList aliases) {
+  CreateView view{binder.qualified(name), {}, false, is_temporary(name)};
+  // The text is stored, so it cannot hold parameters.
+  BindOptions without_parameters = binder.options;
+  without_parameters.parameters = {};
+  without_parameters.parameter_types = nullptr;
+  Binder own(statement, without_parameters);
+  own.reads = &view.view.reads;
+  own.pins = Pins::recording(statement.grammar_text(), statement.grammar_text().query_start, view.view.pins);
+  own.only_describes = true;
+  view.view.column_names = binder.names(aliases);
+  Table table = bind_view_query(own, select, view.view.column_names);
+  rename_columns(own, table.names, aliases, view.name.name);
+  for (size_t i = 0; i < table.ids.size(); ++i)
+    view.columns.push_back({table.names[i], own.plan.columns.type(table.ids[i])});
+  view.view.sql = statement.text().substr(statement.grammar_text().query_start);
+  view.view.search_path = *binder.search_path;
+  return view;
+}
+
 std::optional<Command> bind_definition(Binder& binder, const Statement& statement) {
   const Ast& node = statement.tree();
   switch (node.node_case) {
-    case PG_NODE(CREATE_STMT): return bind_create_table(binder, *node.create_stmt);
-    case PG_NODE(CREATE_FOREIGN_TABLE_STMT): return bind_create_foreign_table(binder, *node.create_foreign_table_stmt);
     case PG_NODE(VIEW_STMT): return bind_create_view(binder, *node.view_stmt, statement);
-    case PG_NODE(INDEX_STMT): return bind_create_index(binder, *node.index_stmt);
     case PG_NODE(IMPORT_FOREIGN_SCHEMA_STMT): return bind_import(binder, *node.import_foreign_schema_stmt);
     case PG_NODE(CREATE_ENUM_STMT): return bind_create_enum(binder, *node.create_enum_stmt);
     case PG_NODE(ALTER_ENUM_STMT): return bind_alter_enum(binder, *node.alter_enum_stmt, statement.text());
@@ -280,17 +163,6 @@ std::optional<Command> bind_definition(Binder& binder, const Statement& statemen
       return bind_create_collation(binder, *node.define_stmt);
     case PG_NODE(CREATE_EXTENSION_STMT): return bind_create_extension(binder, *node.create_extension_stmt);
     case PG_NODE(DROP_STMT): return bind_drop(binder, *node.drop_stmt);
-    case PG_NODE(CREATE_TABLE_AS_STMT): {
-      const PgQuery__CreateTableAsStmt& create = *node.create_table_as_stmt;
-      refuse(create.objtype != OBJECT(TABLE), "CREATE MATERIALIZED VIEW");
-      return bind_create_table_as(binder, *create.into, as_select(*create.query), create.if_not_exists != 0);
-    }
-    case PG_NODE(SELECT_STMT): {
-      if (node.select_stmt->into_clause == nullptr) return std::nullopt;
-      PgQuery__SelectStmt select = *node.select_stmt;
-      select.into_clause = nullptr;
-      return bind_create_table_as(binder, *node.select_stmt->into_clause, select, false);
-    }
     case PG_NODE(CREATE_SCHEMA_STMT): {
       const PgQuery__CreateSchemaStmt& create = *node.create_schema_stmt;
       refuse(create.authrole != nullptr || create.n_schema_elts > 0,

@@ -52,8 +52,11 @@ Explain bind_explain(Binder& binder, const PgQuery__ExplainStmt& statement) {
   if (explain.preview ? statement.n_options != (rows ? 2 : 1) : rows.has_value())
     throw Error(SqlState::kSyntaxError, "the EXPLAIN options PREVIEW and ROWS go only with each other");
   if (rows) explain.preview->rows = *rows;
-  refuse(statement.query->node_case != PG_NODE(SELECT_STMT), "EXPLAIN of a statement other than a query");
-  explain.plan = binder.finish(binder.materialise(bind_query(binder, nullptr, as_select(*statement.query))));
+  const Ast& query = *statement.query;
+  refuse(query.node_case != PG_NODE(SELECT_STMT) && query.node_case != PG_NODE(EXECUTE_STMT) && !is_write(query),
+         "EXPLAIN of a statement other than a query or a write");
+  explain.query = bind_rows(binder, query);
+  refuse(explain.preview && !explain.query.steps.empty(), "a preview of a write");
   explain.has_parameters = !binder.parameter_types.empty();
   return explain;
 }

@@ -39,11 +39,13 @@ Value bind_literal(const PgQuery__AConst& constant) {
 }
 
 ExprPtr bind_parameter(Binder& binder, int number) {
-  const bool describing = binder.options.parameter_types != nullptr;
-  if (number < 1 || number > (describing ? kMaxParameters : static_cast<int>(binder.options.parameters.size()))) {
+  const bool describing = binder.options.parameter_types != nullptr && binder.executed_with == nullptr;
+  const std::span<const Value> given =
+      binder.executed_with != nullptr ? *binder.executed_with : binder.options.parameters;
+  if (number < 1 || number > (describing ? kMaxParameters : static_cast<int>(given.size()))) {
     throw Error(SqlState::kUndefinedParameter, "there is no parameter ${}", number);
   }
-  if (!describing) return make_constant(binder.options.parameters[number - 1]);
+  if (!describing) return make_constant(given[number - 1]);
   while (static_cast<int>(binder.parameter_types.size()) < number) {
     binder.parameter_types.push_back(std::make_shared<Type>());
   }
@@ -117,7 +119,7 @@ ExprPtr bind_case(Binder& binder, Level& level, const PgQuery__CaseExpr& expr) {
 ExprPtr bind_value_function(Binder& binder, const PgQuery__SQLValueFunction& function) {
 #define FUNCTION(name) PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_##name
   const auto now = [&](TypeId type) {
-    const ExprPtr time = make_constant(Value::of(TypeId::kTimestampTz, binder.context->statement_time));
+    const ExprPtr time = make_constant(Value::of(TypeId::kTimestampTz, binder.context->transaction_time));
     return function.typmod < 0 ? binder.cast(time, type)
                                : binder.cast(binder.cast(time, modified_time(type, {&function.typmod, 1})), type);
   };

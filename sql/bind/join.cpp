@@ -93,28 +93,6 @@ std::optional<std::vector<size_t>> sides_of_subqueries(const Level& level, const
   return sides;
 }
 
-// An outer join's ON must be judged inside the join, so its subqueries go to the side whose columns they read.
-NodePtr join_with_subqueries(Level& level, plan::Join join, NodePtr left, NodePtr right, const ExprPtr& condition) {
-  if (join.type == JoinType::kInner) {
-    return filter_with_subqueries(level, plan::make_node(std::move(join), std::move(left), std::move(right)),
-                                  condition);
-  }
-  const std::optional<std::vector<size_t>> sides = sides_of_subqueries(level, *left, *right);
-  if (!sides) {
-    if (join.type == JoinType::kRight) std::swap(left, right);
-    NodePtr matches = filter_with_subqueries(level, std::move(right), condition);
-    return plan::make_node(plan::Join{.type = JoinType::kLeft, .lateral = true}, std::move(left), std::move(matches));
-  }
-  for (size_t i = 0; i < sides->size(); ++i) {
-    NodePtr& side = (*sides)[i] == 0 ? left : right;
-    NodePtr& subquery = level.prerequisites[i].node;
-    subquery->children.insert(subquery->children.begin(), std::move(side));
-    side = std::move(subquery);
-  }
-  join.conditions = expression::conjuncts(condition);
-  return plan::make_node(std::move(join), std::move(left), std::move(right));
-}
-
 // A FULL JOIN whose ON has a subquery that reads both sides: the LEFT JOIN, and then the right rows that match nothing.
 // `bind_on` binds the condition, once for each.
 NodePtr full_join_in_two_parts(Binder& binder, Level& on, std::array<NodePtr, 2> sides,
@@ -180,6 +158,28 @@ std::vector<const ScopeTable*> tables_read_by(const Scope& scope, const ExprPtr&
 }
 
 }  // namespace
+
+// An outer join's ON must be judged inside the join, so its subqueries go to the side whose columns they read.
+NodePtr join_with_subqueries(Level& level, plan::Join join, NodePtr left, NodePtr right, const ExprPtr& condition) {
+  if (join.type == JoinType::kInner) {
+    return filter_with_subqueries(level, plan::make_node(std::move(join), std::move(left), std::move(right)),
+                                  condition);
+  }
+  const std::optional<std::vector<size_t>> sides = sides_of_subqueries(level, *left, *right);
+  if (!sides) {
+    if (join.type == JoinType::kRight) std::swap(left, right);
+    NodePtr matches = filter_with_subqueries(level, std::move(right), condition);
+    return plan::make_node(plan::Join{.type = JoinType::kLeft, .lateral = true}, std::move(left), std::move(matches));
+  }
+  for (size_t i = 0; i < sides->size(); ++i) {
+    NodePtr& side = (*sides)[i] == 0 ? left : right;
+    NodePtr& subquery = level.prerequisites[i].node;
+    subquery->children.insert(subquery->children.begin(), std::move(side));
+    side = std::move(subquery);
+  }
+  join.conditions = expression::conjuncts(condition);
+  return plan::make_node(std::move(join), std::move(left), std::move(right));
+}
 
 FromItem bind_right_of(Binder& binder, Level& level, const Scope& left, const Ast& node, bool& lateral) {
   if (left.tables.size() >= kMaxJoinedTables) {

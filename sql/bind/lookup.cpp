@@ -61,7 +61,7 @@ std::shared_ptr<plan::SharedPlan> share(Binder& binder, FromItem& item, const pl
     throw not_supported(fmt::format("a persistent Lookup on {}",
                                     item.sql.empty()
                                         ? "a subquery, WITH query or function"
-                                        : "a table whose changes cannot be seen, such as a session table,"))
+                                        : "a table whose changes cannot be seen, such as a stored or temporary one,"))
         .hint("Look up a file, a foreign table, or a view of those.");
   }
   shared->source = {item.sql, *binder.base_directory, std::move(source.views), std::move(source.tables)};

@@ -11,7 +11,8 @@ std::vector<Set> bind_modes(Binder& binder, NodeList nodes, std::string_view pre
   std::vector<Set> modes;
   for (const Ast* node : nodes) {
     const PgQuery__DefElem& mode = *node->def_elem;
-    refuse(std::string_view(mode.defname) == "transaction_deferrable", "DEFERRABLE");
+    // It has no effect below SERIALIZABLE.
+    if (std::string_view(mode.defname) == "transaction_deferrable") continue;
     modes.push_back(
         {fmt::format("{}{}", prefix, mode.defname), bind_constant(binder, *mode.arg, TypeId::kText, "SET")->string()});
   }
@@ -46,10 +47,9 @@ Transaction bind_transaction(Binder& binder, const PgQuery__TransactionStmt& sta
       {TRANSACTION(COMMIT), Kind::kCommit},         {TRANSACTION(ROLLBACK), Kind::kRollback},
       {TRANSACTION(SAVEPOINT), Kind::kSavepoint},   {TRANSACTION(RELEASE), Kind::kRelease},
       {TRANSACTION(ROLLBACK_TO), Kind::kRollbackTo}};
-  refuse(statement.chain != 0, "AND CHAIN");
   refuse(!kKinds.contains(statement.kind), "a prepared transaction");
   return {kKinds.at(statement.kind), binder.name(statement.savepoint_name),
-          bind_modes(binder, PG_LIST(statement, options), "")};
+          bind_modes(binder, PG_LIST(statement, options), ""), statement.chain != 0};
 }
 
 Discard bind_discard(const PgQuery__DiscardStmt& statement) {

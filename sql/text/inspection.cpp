@@ -21,8 +21,23 @@ void for_each_token(const std::string& text, Visit visit) {
 
 }  // namespace
 
+std::vector<Token> tokens_of(const std::string& text) {
+  std::vector<Token> tokens;
+  for_each_token(text, [&](const PgQuery__ScanToken& token, std::string_view /*with_blanks*/) {
+    if (token.token != PG_QUERY__TOKEN__C_COMMENT && token.token != PG_QUERY__TOKEN__SQL_COMMENT)
+      tokens.push_back({token.token, token.start, token.end});
+  });
+  return tokens;
+}
+
 bool takes_no_secret(const PgQuery__Node& tree) {
   switch (tree.node_case) {
+    // A server's own SQL may set a password.
+    case PG_QUERY__NODE__NODE_CALL_STMT: {
+      const PgQuery__FuncCall& call = *tree.call_stmt->funccall;
+      const PgQuery__Node& name = *call.funcname[call.n_funcname - 1];
+      return name.node_case != PG_QUERY__NODE__NODE_STRING || !equal_ignoring_case(name.string->sval, "execute");
+    }
     case PG_QUERY__NODE__NODE_SELECT_STMT:
     case PG_QUERY__NODE__NODE_EXPLAIN_STMT:
     case PG_QUERY__NODE__NODE_DECLARE_CURSOR_STMT:
@@ -30,7 +45,9 @@ bool takes_no_secret(const PgQuery__Node& tree) {
     case PG_QUERY__NODE__NODE_UPDATE_STMT:
     case PG_QUERY__NODE__NODE_DELETE_STMT:
     case PG_QUERY__NODE__NODE_COPY_STMT:
-    case PG_QUERY__NODE__NODE_CALL_STMT:
+    case PG_QUERY__NODE__NODE_MERGE_STMT:
+    case PG_QUERY__NODE__NODE_PREPARE_STMT:
+    case PG_QUERY__NODE__NODE_EXECUTE_STMT:
     case PG_QUERY__NODE__NODE_VIEW_STMT:
     case PG_QUERY__NODE__NODE_CREATE_TABLE_AS_STMT: return true;
     default: return false;
@@ -61,6 +78,18 @@ bool may_hold_password(const Statement& statement) {
 std::optional<std::string> fetched_cursor(const Statement& statement) {
   if (statement.tree().node_case != PG_QUERY__NODE__NODE_FETCH_STMT) return std::nullopt;
   return statement.grammar_text().name(statement.tree().fetch_stmt->portalname);
+}
+
+bool may_end_failed_transaction(const Statement& statement) {
+  if (statement.tree().node_case != PG_QUERY__NODE__NODE_TRANSACTION_STMT) return false;
+  const PgQuery__TransactionStmtKind kind = statement.tree().transaction_stmt->kind;
+  return kind == PG_QUERY__TRANSACTION_STMT_KIND__TRANS_STMT_COMMIT ||
+         kind == PG_QUERY__TRANSACTION_STMT_KIND__TRANS_STMT_ROLLBACK ||
+         kind == PG_QUERY__TRANSACTION_STMT_KIND__TRANS_STMT_ROLLBACK_TO;
+}
+
+bool copies_with_client(const Statement& statement) {
+  return statement.tree().node_case == PG_QUERY__NODE__NODE_COPY_STMT && *statement.tree().copy_stmt->filename == '\0';
 }
 
 std::vector<Keyword> keywords() {

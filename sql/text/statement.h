@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include "sql/text/protobuf.h"
 #include "sql/text/token_pass.h"
 
@@ -27,7 +28,15 @@ class Statement {
 // As parse(), but an Interruption stays one, and an error may quote any of the text.
 [[nodiscard]] std::shared_ptr<const Statement> read_statement(std::string_view text);
 
+struct Token {
+  PgQuery__Token kind;
+  int start;
+  int end;
+};
+
 // inspection.cpp
+// Without comments.
+[[nodiscard]] std::vector<Token> tokens_of(const std::string& text);
 [[nodiscard]] bool takes_no_secret(const PgQuery__Node& tree);
 // Each quoted text becomes '***', and comments go.
 [[nodiscard]] std::string mask_quoted_texts(const std::string& text);

@@ -12,26 +12,26 @@
 namespace tenon::sql {
 namespace {
 
-using Token = PgQuery__ScanToken;
+using ScanToken = PgQuery__ScanToken;
 constexpr size_t kLongestName = 63;
 constexpr std::string_view kLongNamePrefix = "\x01long";
 
 template <typename... Kinds>
-bool is_any(const Token* token, Kinds... kinds) {
+bool is_any(const ScanToken* token, Kinds... kinds) {
   return token != nullptr && ((static_cast<int>(token->token) == static_cast<int>(kinds)) || ...);
 }
 
-bool is_comment(const Token* token) { return is_any(token, TOKEN(C_COMMENT), TOKEN(SQL_COMMENT)); }
+bool is_comment(const ScanToken* token) { return is_any(token, TOKEN(C_COMMENT), TOKEN(SQL_COMMENT)); }
 
-bool is_set_operator(const Token* token) { return is_any(token, TOKEN(UNION), TOKEN(INTERSECT), TOKEN(EXCEPT)); }
+bool is_set_operator(const ScanToken* token) { return is_any(token, TOKEN(UNION), TOKEN(INTERSECT), TOKEN(EXCEPT)); }
 
-bool ends_from_clause(const Token* token) {
+bool ends_from_clause(const ScanToken* token) {
   return is_set_operator(token) ||
          is_any(token, TOKEN(WHERE), TOKEN(GROUP_P), TOKEN(HAVING), TOKEN(WINDOW), TOKEN(ORDER), TOKEN(LIMIT),
                 TOKEN(OFFSET), TOKEN(FETCH), TOKEN(FOR), TOKEN(RETURNING));
 }
 
-bool starts_alias(const Token* token) {
+bool starts_alias(const ScanToken* token) {
   return is_any(token, TOKEN(AS), TOKEN(IDENT), TOKEN(UIDENT)) ||
          (token != nullptr && (token->keyword_kind == PG_QUERY__KEYWORD_KIND__UNRESERVED_KEYWORD ||
                                token->keyword_kind == PG_QUERY__KEYWORD_KIND__COL_NAME_KEYWORD));
@@ -40,7 +40,7 @@ bool starts_alias(const Token* token) {
 // An upper bound on the depth of the parse tree. Operators, joins and set operations nest; lists, AND and OR do not.
 class DepthGauge {
  public:
-  void see(const Token* token) {
+  void see(const ScanToken* token) {
     if (is_any(token, '(', '[', TOKEN(CASE))) {
       levels_.emplace_back();
       if (levels_.size() > kMaxDepth) throw too_deep().at(token->start);
@@ -81,10 +81,10 @@ class TokenPass {
  public:
   explicit TokenPass(const std::string& original) : original_(original) {}
 
-  GrammarText run(std::span<Token* const> tokens) {
+  GrammarText run(std::span<ScanToken* const> tokens) {
     for (size_t i = 0; i < tokens.size(); ++i) {
       count_work();
-      const Token* token = tokens[i];
+      const ScanToken* token = tokens[i];
       if (is_comment(token)) {
         lift_comment(token);
         continue;
@@ -92,7 +92,7 @@ class TokenPass {
       size_t next = i + 1;
       while (next < tokens.size() && is_comment(tokens[next])) ++next;
       depth_.see(token);
-      const Token* following = next < tokens.size() ? tokens[next] : nullptr;
+      const ScanToken* following = next < tokens.size() ? tokens[next] : nullptr;
       rewrite_name(token, following);
       follow_tables(token, following);
       previous_ = token;
@@ -111,9 +111,10 @@ class TokenPass {
     bool has_verb = false;  // a FROM here starts a FROM clause, unlike that of extract()
     bool in_from = false;
     bool awaits_type = false;  // it is that of try_cast, before its AS
+    bool is_merge = false;     // before its USING
   };
 
-  [[nodiscard]] std::string_view text_of(const Token* token) const {
+  [[nodiscard]] std::string_view text_of(const ScanToken* token) const {
     return std::string_view(original_).substr(token->start, token->end - token->start);
   }
   [[nodiscard]] int offset_of(int original) const { return static_cast<int>(result_.text.size()) + original - copied_; }
@@ -128,11 +129,11 @@ class TokenPass {
     result_.shifts.push_back({static_cast<int>(result_.text.size()), end});
   }
 
-  [[nodiscard]] bool is_try_cast(const Token* token) const {
+  [[nodiscard]] bool is_try_cast(const ScanToken* token) const {
     return is_any(token, TOKEN(IDENT)) && equal_ignoring_case(text_of(token), "try_cast");
   }
 
-  void lift_comment(const Token* token) {
+  void lift_comment(const ScanToken* token) {
     const std::string_view text = text_of(token);
     if (text.starts_with("/*+")) {
       if (!is_any(previous_, TOKEN(SELECT)) || result_.selects.back().hints_offset >= 0) {
@@ -145,7 +146,7 @@ class TokenPass {
     replace(token->start, token->end, std::string(text.size(), ' '));
   }
 
-  void rewrite_name(const Token* token, const Token* next) {
+  void rewrite_name(const ScanToken* token, const ScanToken* next) {
     if (is_any(token, TOKEN(Op)) && text_of(token).find('`') != std::string_view::npos) {
       throw Error(SqlState::kSyntaxError, "syntax error at or near \"`\"")
           .hint("Quote a name with double quotes: \"name\".")
@@ -168,7 +169,7 @@ class TokenPass {
     result_.long_names.push_back(std::move(name));
   }
 
-  void follow_tables(const Token* token, const Token* next) {
+  void follow_tables(const ScanToken* token, const ScanToken* next) {
     Bracket& bracket = brackets_.back();
     const bool at_table = std::exchange(at_table_, false);
     if (is_any(token, '(', '[')) {
@@ -186,7 +187,13 @@ class TokenPass {
       bracket = {bracket.is_table, bracket.is_first, bracket.is_query || at_table, true, false};
     } else if (is_any(token, TOKEN(FROM))) {
       if (bracket.has_verb && !is_any(previous_, TOKEN(DISTINCT))) at_table_ = bracket.in_from = true;
-    } else if (ends_from_clause(token)) {
+    } else if (is_any(token, TOKEN(INTO)) && is_any(previous_, TOKEN(MERGE))) {
+      bracket.is_merge = true;
+    } else if (is_any(token, TOKEN(USING)) && std::exchange(bracket.is_merge, false)) {
+      at_table_ = bracket.in_from = true;
+    } else if (ends_from_clause(token) ||
+               (is_any(token, TOKEN(MATCHED)) && is_any(previous_, TOKEN(WHEN), TOKEN(NOT))) ||
+               (is_any(token, TOKEN(CONFLICT)) && is_any(previous_, TOKEN(ON)))) {
       bracket.in_from = false;
     } else if (is_any(token, TOKEN(AS))) {
       if (std::exchange(bracket.awaits_type, false)) replace(token->start, token->start, ") ");
@@ -198,7 +205,7 @@ class TokenPass {
     }
   }
 
-  void close_bracket(const Token* token, const Token* next) {
+  void close_bracket(const ScanToken* token, const ScanToken* next) {
     if (brackets_.size() == 1) return;
     const Bracket closed = brackets_.back();
     brackets_.pop_back();
@@ -213,7 +220,7 @@ class TokenPass {
   const std::string& original_;
   GrammarText result_;
   int copied_ = 0;
-  const Token* previous_ = nullptr;
+  const ScanToken* previous_ = nullptr;
   DepthGauge depth_;
   std::vector<Bracket> brackets_{1};
   bool at_table_ = false;

@@ -95,7 +95,7 @@ TEST_CASE("what others depend on is dropped only with them", "[catalog]") {
     c.add_view({"public", "w"}, {.sql = "w", .reads = {{"public", "v"}}});
   });
   CHECK_THROWS_WITH(change([](Change& c) {
-                      c.drop_relations({{"public", "t"}}, Dependents::kRestrict);
+                      drop_relations(c.edit(), {{"public", "t"}}, Dependents::kRestrict, "table t");
                     }),
                     Contains("depend"));
   CHECK_THROWS_WITH(change([](Change& c) { c.drop_schema("public", Dependents::kCascade); }),
@@ -117,7 +117,7 @@ TEST_CASE("an exact name wins, and several inexact ones are ambiguous", "[catalo
     change.add_table({"public", "Emp"}, file_table("a.csv"));
     change.add_table({"public", "EMP"}, file_table("b.csv"));
   });
-  CHECK(catalog.snapshot()->find_relation("public", "EMP")->table()->options.at("path") == "/b.csv");
+  CHECK(catalog.snapshot()->find_relation("public", "EMP")->foreign()->options.at("path") == "/b.csv");
   CHECK_THROWS_WITH(catalog.snapshot()->find_relation("public", "emp"), Contains("ambiguous"));
 }
 

@@ -17,6 +17,7 @@ LAYERS = [
     "source",
     "formats",
     "connectors",
+    "storage",
     "catalog",
     "plan",
     "sql",

@@ -1,19 +1,18 @@
-// A file of rows is a series of frames: a size, a checksum and a column batch. The first holds the columns' defaults,
-// and an empty one ends the file.
+// A checkpoint is a list of records: its receipt's place, and then each relation's definition, file and last value.
+// A file of rows is a series of frames, of which an empty one is the last.
 #include "tools/workflow/checkpoint.h"
 
 #include <sys/stat.h>
 
 #include <fstream>
-#include <numeric>
-#include <random>
 
-#include "cache/file.h"
 #include "cache/record.h"
-#include "cache/type_record.h"
+#include "catalog/relation_record.h"
 #include "core/parse.h"
+#include "core/random_id.h"
 #include "io/output_file.h"
-#include "wire/column_batch.h"
+#include "storage/part_writer.h"
+#include "storage/row_frames.h"
 
 namespace tenon::tools {
 namespace {
@@ -23,244 +22,126 @@ using cache::read_record;
 using Fields = std::vector<std::string>;
 
 constexpr std::string_view kRowsExtension = ".rows";
-
-struct FrameHead {
-  uint64_t size = 0;
-  uint64_t checksum = 0;
-};
+constexpr size_t kRelationFields = 4;
 
 Error lost_tables(std::string_view cause) {
-  return Error(SqlState::kDataCorrupted, "the step's session tables cannot be restored")
+  return Error(SqlState::kDataCorrupted, "the step's temporary tables cannot be restored")
       .detail("{}", cause)
       .hint("To run every step again, use --restart.");
 }
 
-Fields fields_of(const std::string& record, size_t count) {
+Fields fields_of(const std::string& record, size_t least_count) {
   Fields fields = read_record(record);
-  if (fields.size() != count) throw lost_tables("The journal is damaged.");
+  if (fields.size() < least_count) throw lost_tables("The journal is damaged.");
   return fields;
 }
 
-int64_t number_in(const std::string& field) {
-  int64_t number = 0;
-  if (parse_integer(field, number) != Parsed::kOk) throw lost_tables("The journal is damaged.");
-  return number;
+// Its id, and then the table's name, its server and its options.
+std::string record_of_receipt(const ReceiptPlace& receipt) {
+  Fields fields{receipt.id};
+  if (!receipt.table) return make_record(fields);
+  fields.insert(fields.end(), {receipt.table->name.name, receipt.table->foreign()->server});
+  for (const auto& [name, value] : receipt.table->foreign()->options) fields.insert(fields.end(), {name, value});
+  return make_record(fields);
 }
 
-template <typename... Numbers>
-std::string record_of_numbers(Numbers... numbers) {
-  return make_record({std::to_string(static_cast<int64_t>(numbers))...});
+std::vector<Fields> relations_in(const std::string& checkpoint) {
+  const Fields records = fields_of(checkpoint, 1);
+  std::vector<Fields> relations;
+  for (const std::string& record : std::span(records).subspan(1))
+    relations.push_back(fields_of(record, kRelationFields));
+  return relations;
 }
-
-std::string record_of_columns(const std::vector<Column>& columns) {
-  Fields records;
-  for (const auto& [name, type, nullable] : columns)
-    records.push_back(make_record({name, cache::record_of_type(type)}) + record_of_numbers(nullable));
-  return make_record(records);
-}
-
-std::vector<Column> columns_in(const std::string& record) {
-  std::vector<Column> columns;
-  for (const std::string& each : read_record(record)) {
-    const Fields fields = fields_of(each, 3);
-    const std::optional<Type> type = cache::type_in_record(fields[1]);
-    if (!type) throw lost_tables("The journal is damaged.");
-    columns.push_back({fields[0], *type, number_in(fields[2]) != 0});
-  }
-  return columns;
-}
-
-std::string record_of_indexes(const std::vector<connectors::SessionIndex>& indexes) {
-  Fields records;
-  for (const connectors::SessionIndex& index : indexes) {
-    std::string columns;
-    for (const size_t column : index.columns) columns += record_of_numbers(column);
-    records.push_back(make_record({index.name, columns}) +
-                      record_of_numbers(index.unique, index.primary, index.is_constraint));
-  }
-  return make_record(records);
-}
-
-connectors::SessionIndex index_in(const std::string& record) {
-  const Fields fields = fields_of(record, 5);
-  connectors::SessionIndex index{fields[0], {}, fields[2] == "1", fields[3] == "1", fields[4] == "1"};
-  for (const std::string& column : read_record(fields[1])) index.columns.push_back(number_in(column));
-  return index;
-}
-
-std::string record_of_pins(const catalog::ColumnPins& pins) {
-  Fields records;
-  for (const auto& [place, columns] : pins) {
-    for (const auto& [name, source] : columns) records.push_back(make_record({place, name, source}));
-  }
-  return make_record(records);
-}
-
-std::string record_of_view(const catalog::View& view) {
-  Fields reads;
-  for (const catalog::RelationName& read : view.reads) reads.push_back(make_record({read.schema, read.name}));
-  return make_record({view.sql, make_record(view.column_names), make_record(reads), make_record(view.search_path),
-                      view.base_directory.native(), record_of_pins(view.pins)});
-}
-
-catalog::View view_in(const std::string& record) {
-  const Fields fields = fields_of(record, 6);
-  catalog::View view{.sql = fields[0], .column_names = read_record(fields[1])};
-  for (const std::string& read : read_record(fields[2])) {
-    const Fields name = fields_of(read, 2);
-    view.reads.push_back({name[0], name[1]});
-  }
-  view.search_path = read_record(fields[3]);
-  view.base_directory = fields[4];
-  for (const std::string& pin : read_record(fields[5])) {
-    const Fields parts = fields_of(pin, 3);
-    view.pins[parts[0]].push_back({parts[1], parts[2]});
-  }
-  return view;
-}
-
-void write_frame(OutputFile& file, std::string_view body) {
-  const FrameHead head{body.size(), cache::checksum(body)};
-  file.append({reinterpret_cast<const char*>(&head), sizeof(head)});
-  file.append(body);
-}
-
-// The column-batch format has only the basic types, so any other goes as one that has the same storage.
-Type carrier_of(const Type& type) {
-  for (const TypeId basic : {TypeId::kBytea, TypeId::kInteger, TypeId::kBigint, TypeId::kUuid}) {
-    if (!type.is_basic() && Type(basic).storage() == type.storage()) return basic;
-  }
-  return type;
-}
-
-void write_rows(OutputFile& file, Batch rows) {
-  if (rows.size > 1 && rows.byte_size() > kMegabyte) {
-    write_rows(file, rows.slice(0, rows.size / 2));
-    return write_rows(file, rows.slice(rows.size / 2, rows.size - rows.size / 2));
-  }
-  for (Vector& column : rows.columns) column = column.retyped(carrier_of(column.type()));
-  std::string message;
-  {
-    wire::Writer writer(message, '\0');
-    wire::write_column_batch(writer, rows);
-  }
-  write_frame(file, std::string_view(message).substr(sizeof(uint32_t)));
-}
-
-void write_table(OutputFile& file, connectors::SessionTable& table) {
-  Batch defaults{.size = 1};
-  for (size_t i = 0; i < table.columns().size(); ++i) {
-    const bool has_default = i < table.defaults().size() && !table.defaults()[i].is_null();
-    defaults.columns.push_back(has_default ? Vector::constant(table.defaults()[i], 1)
-                                           : Vector::all_null(table.columns()[i].type, 1));
-  }
-  write_rows(file, defaults);
-  connectors::ScanRequest request{std::vector<size_t>(table.columns().size())};
-  std::iota(request.columns.begin(), request.columns.end(), 0);
-  const auto memory = std::make_shared<MemoryAccount>("a checkpoint");
-  const std::shared_ptr<const connectors::Table> snapshot = table.snapshot();
-  const std::unique_ptr<connectors::Scan> scan = snapshot->scan(request, *memory);
-  for (const std::unique_ptr<connectors::Reader> reader = scan->make_reader(); reader->next_morsel();) {
-    while (const size_t count = reader->next_rows()) {
-      Batch rows{.size = count};
-      for (const size_t column : request.columns) rows.columns.push_back(reader->column(column, std::nullopt));
-      write_rows(file, std::move(rows));
-    }
-  }
-  write_frame(file, "");
-}
-
-class SavedRows {
- public:
-  SavedRows(const std::filesystem::path& path, const std::vector<Column>& columns)
-      : path_(path), columns_(columns), file_(path, std::ios::binary) {}
-
-  std::optional<Batch> next() {
-    FrameHead head;
-    std::error_code ignored;
-    if (!file_.read(reinterpret_cast<char*>(&head), sizeof(head)) || head.size > file_size(path_, ignored))
-      throw damaged();
-    std::string body(head.size, '\0');
-    if (!file_.read(body.data(), std::ssize(body)) || cache::checksum(body) != head.checksum) throw damaged();
-    if (body.empty()) return std::nullopt;
-    Batch rows = wire::read_column_batch(wire::Reader(body));
-    if (rows.columns.size() != columns_.size()) throw damaged();
-    for (size_t i = 0; i < columns_.size(); ++i) rows.columns[i] = rows.columns[i].retyped(columns_[i].type);
-    return rows;
-  }
-
-  std::vector<Value> defaults() {
-    const std::optional<Batch> row = next();
-    if (!row) throw damaged();
-    std::vector<Value> values;
-    for (const Vector& column : row->columns) values.push_back(column.value(0));
-    return values;
-  }
-
- private:
-  [[nodiscard]] Error damaged() const {
-    return lost_tables(fmt::format("File \"{}\" is missing or damaged.", path_.native()));
-  }
-
-  std::filesystem::path path_;
-  const std::vector<Column>& columns_;
-  std::ifstream file_;
-};
 
 }  // namespace
 
-std::string CheckpointFiles::file_of(connectors::SessionTable& table) {
-  const std::shared_ptr<const connectors::Table> snapshot = table.snapshot();
+std::string CheckpointFiles::file_of(const catalog::Table& table,
+                                     const std::shared_ptr<const catalog::TableState>& state) {
   for (const auto& [name, saved] : saved_) {
-    if (saved.lock() == snapshot) return name;
+    if (saved.lock() == state) return name;
   }
   if (mkdir(folder_.c_str(), S_IRWXU) == 0) sync_folder(folder_.parent_path());
-  std::random_device random;
-  std::string name = fmt::format("{:08x}{:08x}{}", random(), random(), kRowsExtension);
-  OutputFile file(folder_ / name, folder_ / name);
-  write_table(file, table);
+  std::string name = fmt::format("{:016x}{}", random_id(), kRowsExtension);
+  OutputFile file(folder_ / name, OutputFile::Own{});
+  const auto stored = std::make_shared<storage::StoredTable>(table.shape(), state->rows);
+  const connectors::RowSource rows = connectors::read_rows(stored, connectors::all_columns(*stored));
+  for (std::string frames; std::optional<Batch> batch = rows(); frames.clear()) {
+    storage::append_frames(frames, *std::move(batch));
+    file.append(frames);
+  }
+  file.append(std::string(sizeof(storage::FrameHead), '\0'));
   file.commit();
-  saved_[name] = snapshot;
+  saved_[name] = state;
   return name;
 }
 
-// Each relation is its schema, its name, its file, and its definition. A view has no file.
-std::string CheckpointFiles::save(engine::SessionState& session) {
-  Fields relations;
-  for (const auto& [name, relation] : session.relations) {
-    const auto& table = relation.table;
-    relations.push_back(
-        make_record({name.schema, name.name, table ? file_of(*table) : "",
-                     table ? make_record({record_of_columns(table->columns()), record_of_indexes(table->indexes())})
-                           : record_of_view(*relation.view)}));
+std::string CheckpointFiles::save(engine::SessionState& session, const ReceiptPlace& receipt) {
+  Fields records{record_of_receipt(receipt)};
+  const catalog::Contents& temporary = *session.transaction.temporary();
+  for (const auto& [name, relation] : temporary.relations) {
+    const catalog::Table* table = relation->table();
+    const storage::Counter::State counter =
+        relation->sequence() != nullptr ? relation->sequence()->counter->known_state() : storage::Counter::State();
+    records.push_back(make_record({catalog::record_of_relation(*relation, {}),
+                                   table != nullptr ? file_of(*table, temporary.states.at(table->id)) : "",
+                                   std::to_string(counter.last), counter.is_called ? "called" : ""}));
   }
-  return make_record(relations);
+  return make_record(records);
+}
+
+catalog::TableState CheckpointFiles::read_rows(const catalog::Relation& relation, const std::string& name,
+                                               const engine::SessionState& session) const {
+  const catalog::Table& table = *relation.table();
+  const std::filesystem::path path = folder_ / name;
+  const auto damaged = [&] { return lost_tables(fmt::format("File \"{}\" is missing or damaged.", path.native())); };
+  catalog::TableState state = catalog::TableState::empty(table.id, relation.name.name);
+  state.shelf->use_settings(session.settings, session.working_directory);
+  storage::PartWriter parts(table.shape(), {relation.name.name, state.shelf});
+  std::ifstream file(path, std::ios::binary);
+  std::error_code ignored;
+  for (storage::FrameHead head;;) {
+    if (!file.read(reinterpret_cast<char*>(&head), sizeof(head)) || head.size > file_size(path, ignored))
+      throw damaged();
+    if (head.size == 0) break;
+    std::string body(head.size, '\0');
+    const std::optional<Batch> rows =
+        file.read(body.data(), std::ssize(body)) ? storage::read_frame(head, body, table.columns) : std::nullopt;
+    if (!rows) throw damaged();
+    parts.add(*rows);
+  }
+  if (file.peek() != EOF) throw damaged();
+  state.rows.append(parts.finish());
+  return state;
 }
 
 void CheckpointFiles::restore(const std::string& checkpoint, engine::SessionState& session) {
-  for (const std::string& relation : read_record(checkpoint)) {
-    const Fields fields = fields_of(relation, 4);
-    const catalog::RelationName name{fields[0], fields[1]};
-    if (fields[2].empty()) {
-      session.relations.put(name, {nullptr, view_in(fields[3])});
-      continue;
+  session.transaction.change_temporary([&](catalog::Contents& contents) {
+    for (const Fields& fields : relations_in(checkpoint)) {
+      storage::Counter::State counter{.is_called = !fields[3].empty()};
+      const bool has_value = parse_integer(fields[2], counter.last) == Parsed::kOk;
+      const std::optional<catalog::Relation> relation = catalog::relation_in_record(
+          fields[0], {}, [&](int64_t id) { return std::make_shared<storage::Counter>(id, counter, nullptr); });
+      if (!relation || !has_value) throw lost_tables("The journal is damaged.");
+      contents.put(*relation);
+      if (relation->table() == nullptr) continue;
+      contents.put(read_rows(*relation, fields[1], session));
+      saved_[fields[1]] = contents.states.at(relation->table()->id);
     }
-    const Fields definition = fields_of(fields[3], 2);
-    const std::vector<Column> columns = columns_in(definition[0]);
-    SavedRows rows(folder_ / fields[2], columns);
-    const auto table = std::make_shared<connectors::SessionTable>(name.name, columns, rows.defaults());
-    table->use_settings(session.settings, session.working_directory);
-    for (const std::string& index : read_record(definition[1])) table->add_index(index_in(index));
-    table->insert([&] { return rows.next(); });
-    session.relations.put(name, {table});
-    saved_[fields[2]] = table->snapshot();
-  }
+  });
+}
+
+ReceiptPlace CheckpointFiles::receipt_in(const std::string& checkpoint) {
+  const Fields fields = fields_of(fields_of(checkpoint, 1)[0], 1);
+  if (fields.size() < 3) return {fields[0]};
+  catalog::ForeignTable table{fields[2]};
+  for (size_t i = 3; i + 1 < fields.size(); i += 2) table.options[fields[i]] = fields[i + 1];
+  return {fields[0], catalog::Relation{{"", fields[1]}, std::move(table)}};
 }
 
 void CheckpointFiles::keep_only(const std::vector<std::string>& checkpoints) {
   std::set<std::string> named;
   for (const std::string& checkpoint : checkpoints) {
-    for (const std::string& relation : read_record(checkpoint)) named.insert(fields_of(relation, 4)[2]);
+    for (const Fields& relation : relations_in(checkpoint)) named.insert(relation[1]);
   }
   std::erase_if(saved_, [&](const auto& entry) { return !named.contains(entry.first); });
   std::error_code ignored;

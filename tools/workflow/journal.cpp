@@ -100,7 +100,8 @@ bool Journal::has_marks(const WorkflowRun& run) {
 bool Journal::has_loads(const WorkflowRun& run) {
   return Query(database_,
                "SELECT 1 FROM statements WHERE run = ? AND "
-               "(lasts AND (tag LIKE 'INSERT %' OR tag LIKE 'SELECT %') OR state = 'started')",
+               "(lasts AND substr(tag, 1, 6) IN ('INSERT', 'SELECT', 'UPDATE', 'DELETE', 'MERGE ', 'COMMIT') OR state "
+               "= 'started')",
                run.number)
       .step();
 }

@@ -1,9 +1,9 @@
 // The journal has an entry for each statement before it starts, and again after it ends. A kill between the two leaves
-// it in doubt, and it is then run again: a file is replaced whole, a database finds the load's receipt, and a
-// definition that is already made fails in a way that can be told.
+// it in doubt. A commit stores a receipt, which then tells whether it was made. What has no commit is run again: a file
+// is replaced whole. A transaction block leaves its mark only at its end, so it is run again as a whole.
 //
-// What has left a mark may have been computed from the session's tables, so what follows it must find the same rows.
-// They are saved in a checkpoint before each write, in case it is left in doubt, and after each mark.
+// What has left a mark may have been computed from the temporary tables, so what follows it must find the same rows.
+// They are saved in a checkpoint before each commit or write, in case it is left in doubt, and after each mark.
 #include "tools/workflow/workflow.h"
 
 #include "core/display.h"
@@ -50,10 +50,10 @@ bool leaves_doubt(const Error& error, const engine::Session& session, bool has_b
          error.state().code().starts_with("08") || (session.has_left_mark() && error.state().code() != "23514");
 }
 
-// Whether a statement with that tag changes a session's settings, its transaction or its cursors.
+// Whether a statement with that tag changes a session's settings, transaction, cursors or prepared statements.
 bool changes_session_mode(std::string_view tag) {
-  constexpr std::array<std::string_view, 10> kVerbs{"SET",       "RESET",   "BEGIN",   "COMMIT", "ROLLBACK",
-                                                    "SAVEPOINT", "RELEASE", "DECLARE", "MOVE",   "CLOSE"};
+  constexpr std::array<std::string_view, 12> kVerbs{"SET",     "RESET",   "BEGIN", "COMMIT", "ROLLBACK", "SAVEPOINT",
+                                                    "RELEASE", "DECLARE", "MOVE",  "CLOSE",  "PREPARE",  "DEALLOCATE"};
   return std::ranges::count(kVerbs, take_while(tag, is_letter)) > 0;
 }
 
@@ -72,10 +72,12 @@ class StepRunner {
         checkpoints_(journal.checkpoints(run, step.name)) {
     session_.set_working_directory(run.directory);
     session_.state().before_write = [this] { save_before_write(); };
+    session_.state().before_commit = [this](const catalog::Relation* table) { save_before_commit(table); };
   }
 
   bool run(const std::vector<WorkflowStatement>& settings) {
     const WorkflowClock::time_point start = WorkflowClock::now();
+    settle_doubt();
     const int64_t settled = count_settled();
     WorkflowStatement current;
     try {
@@ -91,6 +93,10 @@ class StepRunner {
         add_to_total(entry.rows);
         has_checkpoint ? restore_mode(current.text, entry) : make_again(current.text, entry);
       }
+      if (session_.has_uncommitted_writes()) {
+        throw Error(SqlState::kActiveTransaction, "the step ends inside a transaction, which is rolled back")
+            .hint("End it with COMMIT.");
+      }
     } catch (const Error& error) {
       host_.report(error, current);
       return false;
@@ -105,6 +111,32 @@ class StepRunner {
  private:
   [[nodiscard]] WorkflowStatement filled(const WorkflowStatement& statement) const {
     return {with_parameters(statement.text, run_.parameters), statement.line};
+  }
+
+  [[nodiscard]] bool is_stored(const ReceiptPlace& receipt) const {
+    if (!receipt.table) return database_->catalog().has_receipt(receipt.id);
+    const StatementContext context(MemoryPool::make(MemoryPool::Level::kStatement, nullptr, MemoryPool::kNoLimit),
+                                   std::make_shared<Cancellation>(), session_.settings(), nullptr);
+    const StatementScope scope(context);
+    const std::shared_ptr<const catalog::Snapshot> catalog = database_->catalog().snapshot();
+    connectors::Receipt found{receipt.id};
+    connectors::find_wrapper(catalog->server(receipt.table->foreign()->server).wrapper)
+        .write(catalog->definition_of(*receipt.table), {.kind = connectors::WriteKind::kFindReceipt, .receipt = &found},
+               {context.cancellation});
+    return found.was_found;
+  }
+
+  // A statement whose commit was made is done, though its counts are lost.
+  void settle_doubt() {
+    for (auto& [place, entry] : earlier_) {
+      if (entry.state != EntryState::kStarted || !checkpoints_.contains(place)) continue;
+      if (const ReceiptPlace receipt = CheckpointFiles::receipt_in(checkpoints_.at(place));
+          receipt.id.empty() || !is_stored(receipt))
+        continue;
+      entry.state = EntryState::kDone;
+      entry.has_left_mark = true;
+      journal_.write(run_, step_.name, place, entry);
+    }
   }
 
   // The statements up to the last that has left a mark, or up to a write that is in doubt. They must still be the ones
@@ -146,9 +178,15 @@ class StepRunner {
 
   void save_before_write() {
     writing_place_ = place_;
-    if (saved_place_ >= place_ - 1) return;
+    if (saved_place_ >= place_ - 1 || session_.in_transaction()) return;
     journal_.add_checkpoint(run_, step_.name, place_ - 1, files_.save(session_.state()));
     saved_place_ = place_ - 1;
+  }
+
+  void save_before_commit(const catalog::Relation* table) {
+    writing_place_ = committing_place_ = place_;
+    const ReceiptPlace receipt{session_.state().receipt, table != nullptr ? std::optional(*table) : std::nullopt};
+    journal_.add_checkpoint(run_, step_.name, place_, files_.save(session_.state(), receipt));
   }
 
   void settle(int64_t place, const JournalEntry& entry) {
@@ -174,7 +212,7 @@ class StepRunner {
   void make_again(const std::string& sql, const JournalEntry& entry) {
     if (entry.has_left_mark || entry.tag.empty()) return;
     if (const std::string tag = host_.execute(session_, sql); tag != entry.tag) {
-      throw Error(SqlState::kObjectNotInPrerequisiteState, "the step's session table cannot be made as it was")
+      throw Error(SqlState::kObjectNotInPrerequisiteState, "the step's temporary table cannot be made as it was")
           .detail("The statement gave {} then, and gives {} now.", entry.tag, tag)
           .hint("Its sources have changed. {}", kStartOverHint);
     }
@@ -194,12 +232,19 @@ class StepRunner {
     const int64_t growth =
         is_in_doubt && before->second.digest == entry.digest ? entry.catalog_size - before->second.catalog_size : 0;
     entry.catalog_size -= growth;
+    // What it is, if it turns out to have committed.
+    entry.tag = session_.in_transaction() ? "COMMIT" : "INSERT 0 0";
     journal_.write(run_, step_.name, place, entry);
-    session_.set_receipt(fmt::format("{}-{}-{}", run_.token, digest_of(step_.name).substr(0, 16), place));
+    if (!session_.in_transaction())
+      session_.set_receipt(fmt::format("{}-{}-{}", run_.token, digest_of(step_.name).substr(0, 16), place));
     const WorkflowClock::time_point start = WorkflowClock::now();
     try {
       entry.tag = host_.execute(session_, sql);
-      entry.has_left_mark = session_.has_left_mark();
+      block_has_mark_ |= session_.has_left_mark();
+      entry.has_left_mark = !session_.in_transaction() && std::exchange(block_has_mark_, false);
+      // So that the journal tells a load from a file that was written.
+      if (committing_place_ == place && entry.tag.starts_with("COPY"))
+        entry.tag = fmt::format("INSERT 0 {}", count_in_tag(entry.tag));
     } catch (const Error& error) {
       if (!is_repeat(sql, error, growth)) {
         if (!is_in_doubt && !leaves_doubt(error, session_, writing_place_ == place)) entry.state = EntryState::kFailed;
@@ -211,7 +256,8 @@ class StepRunner {
       entry.has_left_mark = true;
     }
     const exec::Figures figures = session_.figures();
-    entry.rows = {static_cast<int64_t>(figures.rows_read), entry.has_left_mark ? count_in_tag(entry.tag) : 0,
+    entry.rows = {static_cast<int64_t>(figures.rows_read),
+                  session_.has_left_mark() || session_.state().writes_outside ? count_in_tag(entry.tag) : 0,
                   static_cast<int64_t>(figures.rows_rejected)};
     entry.state = EntryState::kDone;
     entry.seconds = seconds_since(start);
@@ -231,6 +277,8 @@ class StepRunner {
   int64_t place_ = 0;
   int64_t saved_place_ = 0;
   int64_t writing_place_ = 0;
+  int64_t committing_place_ = 0;
+  bool block_has_mark_ = false;
   RowCounts total_;
 };
 
@@ -257,7 +305,8 @@ bool run_workflow(const WorkflowOptions& options, const WorkflowHost& host) {
   const bool has_own_catalog = !options.catalog && !workflow.catalog;
   const auto remove_own_catalog = [&] {
     if (!has_own_catalog) return;
-    for (const char* ending : {"-journal", ""}) std::filesystem::remove(own_catalog.native() + ending);
+    for (const char* ending : {"-journal", "-wal", "-shm", ""}) std::filesystem::remove(own_catalog.native() + ending);
+    std::filesystem::remove_all(own_catalog.native() + std::string(kTablesEnding));
   };
   Journal journal(folder);
   CheckpointFiles files(folder / "journal.db.tables");

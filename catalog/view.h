@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <vector>
+
+#include "catalog/access.h"
+
+namespace tenon::catalog {
+
+// A column that a place in a view's text stood for when the view was made.
+struct PinnedColumn {
+  std::string name;
+  std::string source;  // tells it from others of that name
+
+  bool operator==(const PinnedColumn&) const = default;
+};
+// By the kind of place and its offset in the text. sql/bind/pins.h tells what they are for.
+using ColumnPins = std::map<std::string, std::vector<PinnedColumn>>;
+
+struct View {
+  std::string sql;
+  std::vector<std::string> column_names;
+  std::vector<RelationName> reads;       // as the catalog spells them
+  std::vector<std::string> search_path;  // for the names in `sql`
+  std::filesystem::path base_directory;  // for the paths in `sql`; absolute, and set by Change::add_view
+  std::string owner;                     // whose rights `sql` is read with; empty for those of the catalog's owner
+  ColumnPins pins;
+
+  bool operator==(const View&) const = default;
+};
+
+}  // namespace tenon::catalog

@@ -1,0 +1,99 @@
+#include "engine/write/copy_to.h"
+
+#include "connectors/files/target.h"
+#include "core/names.h"
+#include "engine/transaction/commands.h"
+#include "engine/write/steps.h"
+#include "formats/copy/lines.h"
+#include "io/output_file.h"
+
+namespace tenon::engine {
+namespace {
+
+using connectors::copy::Format;
+
+// `send` is given each row by itself.
+uint64_t write_lines(const Format& format, Result& rows, const TimeZone& zone,
+                     const std::function<void(std::string_view)>& send) {
+  std::string line = first_bytes(format, *rows.columns());
+  if (!line.empty()) send(line);
+  uint64_t count = 0;
+  while (const std::optional<Batch> batch = rows.next()) {
+    for (size_t row = 0; row < batch->size; ++row, ++count) {
+      line.clear();
+      append_line(line, format, *batch, row, zone);
+      send(line);
+    }
+  }
+  if (line = last_bytes(format); !line.empty()) send(line);
+  return count;
+}
+
+// Only PostgreSQL's own writer has these.
+bool has_postgres_format(const connectors::Options& options) {
+  const std::string format = ascii_lower(connectors::find_option(options, "format").value_or(""));
+  return format == "text" || format == "binary" || options.contains("force_quote") || options.contains("escape");
+}
+
+// With `is_final`, its first rows cannot be taken back.
+std::unique_ptr<Result> start_rows(NameLookup& names, sql::Query& query, bool is_final) {
+  if (!query.steps.empty() || query.uses_sequences) return run_whole_query(names, query);
+  auto running = std::make_unique<RunningQuery>(std::move(query.plan), names.session());
+  if (is_final) running->settle_types();
+  return running;
+}
+
+uint64_t copy_to_client(NameLookup& names, sql::Copy& copy) {
+  SessionState& session = names.session();
+  if (session.copy_streams == nullptr) throw not_supported("COPY TO STDOUT through this interface");
+  const Format format = Format::from(copy.options, copy.query.plan.result_columns(), false);
+  const std::unique_ptr<Result> rows = start_rows(names, copy.query, true);
+  names.opened().check_guessed_columns();
+  names.opened().forbid_restart();
+  session.copy_streams->begin_sending({rows->columns()->size(), format.kind == Format::Kind::kBinary});
+  const uint64_t count =
+      write_lines(format, *rows, session.settings.timezone, std::bind_front(&CopyStreams::send, session.copy_streams));
+  session.copy_streams->end_sending();
+  return count;
+}
+
+uint64_t copy_to_file(NameLookup& names, sql::Copy& copy) {
+  SessionState& session = names.session();
+  require_writable(session);
+  session.before_write();
+  const std::filesystem::path given = std::filesystem::path(session.settings.target_directory) / copy.path;
+  const std::filesystem::path path = session.working_directory / given;
+  std::error_code ignored;
+  const bool is_stream = is_other(path, ignored);
+  const std::unique_ptr<Result> rows = start_rows(names, copy.query, is_stream);
+  if (is_stream) names.opened().forbid_restart();
+  session.has_left_mark = true;
+  if (!has_postgres_format(copy.options)) {
+    return connectors::files::write_target(
+        {path, given, copy.options, *rows->columns(), session.settings.timezone, names.caller()},
+        [&] { return rows->next(); });
+  }
+  const Format format = Format::from(copy.options, *rows->columns(), false);
+  OutputFile file(path, given, packing_of(path));
+  const uint64_t count =
+      write_lines(format, *rows, session.settings.timezone, std::bind_front(&OutputFile::append, &file));
+  file.commit();
+  return count;
+}
+
+}  // namespace
+
+std::string copy_to(NameLookup& names, sql::Copy& copy) {
+  return fmt::format("COPY {}", copy.path.empty() ? copy_to_client(names, copy) : copy_to_file(names, copy));
+}
+
+void write_report(SessionState& session, const std::string& path, std::string_view text) {
+  session.before_write();
+  const std::filesystem::path given = std::filesystem::path(session.settings.target_directory) / path;
+  OutputFile file(session.working_directory / given, given);
+  file.append(text);
+  file.commit();
+  session.has_left_mark = true;
+}
+
+}  // namespace tenon::engine

@@ -1,0 +1,1 @@
+tenon_folder(storage USES connectors wire)
