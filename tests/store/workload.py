@@ -105,6 +105,9 @@ def transaction(random, owner, number):
         *some(random, change_without_ticket),
         "UPDATE clock SET ticket = ticket + 1 RETURNING ticket",
         *some(random, lambda: change_with_ticket(random)),
+        # So that no later transaction can cover up what this one has got wrong.
+        "SELECT count(*), sum(v * k), count(pad) FROM "
+        f"(SELECT * FROM items WHERE k / {KEYS} IN ({SHARED}, {owner}) UNION ALL TABLE stock UNION ALL TABLE heap) t",
         f"INSERT INTO log (ticket, round) SELECT ticket, {number} FROM clock",
     ]
     isolation = "REPEATABLE READ" if random.random() < 0.15 else "READ COMMITTED"
