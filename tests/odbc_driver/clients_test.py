@@ -101,17 +101,18 @@ class StatementTest(ClientTest):
             canceller.join()
         self.assertEqual(cursor.execute("SELECT 1").fetchval(), 1)
 
-    def test_rollback_is_refused_only_after_a_write(self) -> None:
+    def test_rollback_undoes_a_definition(self) -> None:
         connection = self.connect()
         connection.execute("CREATE VIEW a AS SELECT 1 AS i")
         connection.commit()
         connection.execute("SELECT * FROM a")
         connection.rollback()
         connection.execute("CREATE VIEW b AS SELECT 2 AS i")
-        with self.failure("HYC00"):
-            connection.rollback()
-        self.assertEqual(self.rows(connection, "SELECT * FROM b"), [(2,)])
-        connection.execute("DROP VIEW b")
+        connection.rollback()
+        with self.failure("42(P01|S02)"):
+            connection.execute("SELECT * FROM b")
+        self.assertEqual(self.rows(connection, "SELECT * FROM a"), [(1,)])
+        connection.execute("DROP VIEW a")
         connection.close()
         self.assertEqual(self.sockets(), [])
 

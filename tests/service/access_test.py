@@ -100,6 +100,7 @@ class NothingWithoutAGrantTest(AccessTest):
             "INSERT INTO dept VALUES (30, 'x')",
             "INSERT INTO emp (nope) VALUES (1)",
             "DELETE FROM dept",
+            "COPY own_rows FROM 'x'",
             "CREATE TABLE t WITH (server = compan) AS SELECT 1",
             "DROP VIEW own_rows",
             "DROP FOREIGN TABLE dept",
@@ -117,7 +118,7 @@ class NothingWithoutAGrantTest(AccessTest):
             "CREATE USER friend SUPERUSER PASSWORD 'x'",
             "DROP ROLE ada",
         )
-        self.assert_denied("SET ROLE boss", "SET SESSION AUTHORIZATION boss", "COPY own_rows FROM 'x'", state="0A000")
+        self.assert_denied("SET ROLE boss", "SET SESSION AUTHORIZATION boss", state="0A000")
         self.assertFalse(Path("out.csv").exists())
 
     def test_by_lookups_hints_and_settings(self) -> None:

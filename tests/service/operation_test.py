@@ -244,13 +244,15 @@ class SessionTest(OperationTest):
         self.boss.execute("ROLLBACK TO a; CREATE TEMP TABLE t (a int); SAVEPOINT b; ROLLBACK TO b; RELEASE b")
         for statement, state in (
             ("ROLLBACK TO b", "3B001"),
-            ("ROLLBACK TO a", "0A000"),
-            ("FETCH BACKWARD c", "0A000"),
-            ("COMMIT; FETCH c", "34000"),
+            ("SELECT 1", "25P02"),
+            ("ROLLBACK TO a; TABLE t", "42P01"),
+            ("ROLLBACK TO a; FETCH c", "34000"),
+            ("ROLLBACK TO a; DECLARE c CURSOR FOR SELECT 1; FETCH BACKWARD c", "0A000"),
+            ("ROLLBACK TO a; CREATE TEMP TABLE t (a int); DECLARE c CURSOR FOR SELECT 1; COMMIT; FETCH c", "34000"),
             ("SAVEPOINT a", "25P01"),
             ("BEGIN ISOLATION LEVEL SERIALIZABLE", "0A000"),
-            ("BEGIN READ ONLY; INSERT INTO t VALUES (1)", "25006"),
-            ("COMMIT; INSERT INTO t VALUES (1); SET default_transaction_read_only = on; DROP TABLE t", "25006"),
+            ("BEGIN READ ONLY; INSERT INTO t VALUES (2); DELETE FROM emp", "25006"),
+            ("COMMIT; INSERT INTO t VALUES (1); SET default_transaction_read_only = on; COMMIT; DROP TABLE t", "25006"),
             ("DEALLOCATE nothing", "26000"),
         ):
             self.assertEqual(self.failure(self.boss, statement)[0], state, statement)

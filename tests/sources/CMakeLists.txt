@@ -8,7 +8,7 @@ tenon_python_test(databases databases_test.py)
 tenon_use_client_libraries(databases)
 
 # `scripts/test servers` runs these again on PostgreSQL 18 and MySQL 9, which it installs.
-foreach(topic deployments json_and_networks reads round_trip writes)
+foreach(topic changes deployments json_and_networks materialized reads round_trip transactions writes)
   tenon_python_test(database_${topic} ${topic}_test.py)
   tenon_use_client_libraries(database_${topic})
   tenon_heavy_python_test(new_servers_${topic} ${topic}_test.py)

@@ -183,11 +183,12 @@ class ParallelTest(ServersTest):
         self.import_all()
         wanted = [str(row[0]) for row in self.on_sqlite("SELECT id FROM t WHERE n = 0 AND id % 1000 = 3")]
         self.assertEqual(self.rows("SET threads = 3", "SELECT id FROM lite.t WHERE n = 0 AND id % 1000 = 3"), wanted)
-        # A reader that is not read from stays at its scan, with a connection for each worker.
+        # A reader that is not read from stays at its scan, with a connection for each worker and one that
+        # watches for commits.
         reader = self.start(*self.command("SET threads = 3", "SELECT *, repeat('x', 99) FROM lite.t"))
         reader.stdout.readline()
         files = subprocess.run(["ls", "-l", f"/proc/{reader.pid}/fd"], capture_output=True, text=True).stdout
-        self.assertEqual(files.count("shop.db"), 3)
+        self.assertEqual(files.count("shop.db"), 4)
         reader.kill()
         for mode in ("DELETE", "WAL"):
             with closing(sqlite3.connect("shop.db", 60, isolation_level=None, check_same_thread=False)) as writer:

@@ -184,14 +184,18 @@ INSERT INTO keyed VALUES (1);"""
         self.run_flow("--resume", text=text.removesuffix("INSERT INTO keyed VALUES (1);"))
         self.assertEqual([path.name for path in Path("flow.sql.state").iterdir()], ["journal.db"])
 
-    def test_a_write_that_is_in_doubt_keeps_its_rows(self):
+    def test_a_target_tells_that_a_commit_in_doubt_was_not_made(self):
         text = f"""{SET_UP}\\step load after set_up
 CREATE TEMP TABLE d AS SELECT deptno FROM 'dept.csv';
 INSERT INTO t TABLE d;
 INSERT INTO t SELECT deptno + 1 FROM d;"""
-        Path("flow.sql").write_text(text)
+        # The first run makes the table of receipts, which is committed apart.
+        self.run_flow(text=text)
+        in_sqlite("target.db", "DELETE FROM t")
+        shutil.rmtree("flow.sql.state")
         with closing(sqlite3.connect("target.db", isolation_level=None)) as other:
-            other.execute("BEGIN IMMEDIATE")
+            # A reader lets the load write, but not commit.
+            other.executescript("BEGIN; SELECT * FROM t")
             running = self.start(TENON, "run", "flow.sql")
             self.assertIn("step set_up", running.stderr.readline())
             saved = "SELECT place FROM checkpoints WHERE step = 'load'"
@@ -200,7 +204,7 @@ INSERT INTO t SELECT deptno + 1 FROM d;"""
             running.wait()
         Path("dept.csv").write_text("deptno\n30\n40\n")
         self.resume()
-        self.assertEqual(self.loaded(), [10, 11, 20, 21])
+        self.assertEqual(self.loaded(), [30, 31, 40, 41])
 
     def test_a_table_that_nothing_was_written_from_is_read_again(self):
         Path("in.csv").write_text("i\n0\n")
