@@ -11,8 +11,9 @@ from tests.support.programs import BUILD
 INJECTOR = BUILD / "lib" / "libfault_injector.so"
 CALLS, FIRST, LAST, ACTION = range(4)
 NEVER = 2**62
-# What a failing disk gives: an I/O error, a full disk, or a commit whose outcome is unknown.
-DISK_STATES = {"58030", "53100", "08007", "40003"}
+# A commit that fails with this may have been made. With any other error, it has not.
+IN_DOUBT = "08007"
+DISK_STATES = {"58030", "53100", IN_DOUBT}
 
 
 @dataclass(frozen=True)

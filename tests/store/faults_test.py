@@ -54,7 +54,7 @@ class StoreTest(ScratchTest):
 
 class FaultTest(StoreTest):
     def attempt(self, plan, fault, call, statements):
-        """Whether they were acknowledged, and what the same process then reads, if it lives."""
+        """Whether they have committed, or None if that is in doubt, and what the process then reads."""
         with closing(Shell(self.catalog, plan.environment)) as shell:
             plan.arm(fault, call)
             with suppress(EndedError):
@@ -64,10 +64,11 @@ class FaultTest(StoreTest):
                 if failure:
                     self.assertTrue(self.has_struck and failure.state in faults.DISK_STATES, failure)
                     shell.rows("ROLLBACK")
-                return failure is None, shell.rows(CONTENTS)
+                is_in_doubt = failure and failure.state == faults.IN_DOUBT
+                return None if is_in_doubt else failure is None, shell.rows(CONTENTS)
             self.has_struck = True
             self.assertEqual((shell.process.returncode, fault), (-signal.SIGKILL, faults.KILL_BEFORE))
-            return False, None
+            return None, None
 
     def check_usable(self, shell):
         self.assertEqual(shell.ask(insert(5000, 5000)).state, None)
@@ -86,10 +87,10 @@ class FaultTest(StoreTest):
                 self.put_back()
                 with self.subTest(f"{fault.name} call {call}"):
                     self.has_struck = False
-                    is_acknowledged, seen = self.attempt(plan, fault, call, statements)
+                    has_committed, seen = self.attempt(plan, fault, call, statements)
                     with closing(Shell(self.catalog)) as shell:
                         found = shell.rows(CONTENTS)
-                        self.assertIn(found, [after] if is_acknowledged else [before, after])
+                        self.assertIn(found, {True: [after], False: [before], None: [before, after]}[has_committed])
                         self.assertIn(seen, [None, found])
                         self.check_usable(shell)
                 if not self.has_struck:

@@ -82,12 +82,11 @@ class Worker:
         if not (self.succeeds(begin) and all(map(self.run_part, parts)) and commits):
             self.shell.rows("ROLLBACK")
             return
-        # A commit that meets a failing disk may have been made all the same.
         self.round.outcome = "in doubt"
         if self.succeeds("COMMIT"):
             self.round.history.pop()
             self.round.outcome = "committed"
-        elif self.state not in faults.DISK_STATES:
+        elif self.state != faults.IN_DOUBT:
             self.round.outcome = "rolled back"
 
     def play(self, seed, number):
