@@ -165,15 +165,18 @@ void CatalogFile::run_between(const std::string& begin, const std::string& end, 
 void CatalogFile::write(const std::function<void()>& work) {
   follow_path();
   is_writing_ = true;
+  bool is_committing = false;
   try {
     run_between("BEGIN IMMEDIATE", "COMMIT", [&] {
       work();
       finish_regardless();
+      is_committing = true;
     });
   } catch (...) {
     is_writing_ = false;
-    // A commit that has failed may have been made all the same.
+    if (!is_committing) throw;
     stamp_.reset();
+    if (const Error error = current_error(); error.state() == SqlState::kIoError) throw commit_in_doubt(error);
     throw;
   }
   is_writing_ = false;

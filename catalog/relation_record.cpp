@@ -19,7 +19,8 @@ auto fields_of(View& view) {
 auto fields_of(StoredExpression& value) { return std::tie(value.sql, value.search_path, value.sequences); }
 auto fields_of(ColumnDefault& given) { return std::tie(given.kind, given.value); }
 auto fields_of(Index& index) {
-  return std::tie(index.name, index.columns, index.is_unique, index.is_primary, index.is_constraint);
+  return std::tie(index.name, index.columns, index.is_unique, index.is_primary, index.is_constraint, index.parts,
+                  index.predicate);
 }
 auto fields_of(Check& check) { return std::tie(check.name, check.condition); }
 auto fields_of(ForeignKey& key) {
@@ -28,7 +29,7 @@ auto fields_of(ForeignKey& key) {
 auto fields_of(Materialization& view) { return std::tie(view.query, view.refresh_micros, view.watermark); }
 auto fields_of(Table& table) {
   return std::tie(table.id, table.columns, table.defaults, table.indexes, table.checks, table.foreign_keys,
-                  table.materialization, table.owner, table.on_commit);
+                  table.materialization, table.owner, table.on_commit, table.is_compacted);
 }
 auto fields_of(Sequence::Options& options) {
   return std::tie(options.type, options.start, options.increment, options.least, options.greatest, options.cycles);

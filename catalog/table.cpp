@@ -5,7 +5,7 @@ namespace tenon::catalog {
 storage::Shape Table::shape() const {
   storage::Shape shape{columns};
   for (const Index& index : indexes) {
-    if (index.is_unique) shape.unique_keys.push_back(index.columns);
+    if (index.is_plain_key()) shape.unique_keys.push_back(index.columns);
     if (index.is_primary) shape.primary_key = index.columns;
   }
   return shape;
@@ -24,6 +24,12 @@ size_t Table::position_of(const std::string& column) const {
 
 TableState TableState::empty(storage::TableId id, std::string_view name) {
   return {.id = id, .shelf = std::make_shared<cache::Shelf>("Table", fmt::format("table \"{}\"", name))};
+}
+
+std::string shown_default(const Table& table, size_t column) {
+  const std::string& sql = table.defaults[column].value.sql;
+  const bool is_quoted = sql.starts_with('\'') && sql.find('\'', 1) == sql.size() - 1;
+  return is_quoted ? sql + "::" + std::string(table.columns[column].type.base_name()) : sql;
 }
 
 }  // namespace tenon::catalog

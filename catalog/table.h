@@ -33,7 +33,12 @@ struct Index {
   bool is_unique = false;
   bool is_primary = false;
   bool is_constraint = false;  // so DROP INDEX may not drop it
+  // Of one on expressions, or on some of the rows. `columns` are then all that these read.
+  std::vector<StoredExpression> parts;
+  StoredExpression predicate;
 
+  // Whether no two rows have the same values in `columns`.
+  [[nodiscard]] bool is_plain_key() const { return is_unique && parts.empty(); }
   bool operator==(const Index&) const = default;
 };
 
@@ -80,6 +85,7 @@ struct Table {
   std::optional<Materialization> materialization;
   std::string owner;  // empty for the catalog's
   OnCommit on_commit = OnCommit::kPreserveRows;
+  bool is_compacted = true;  // after each commit, and not only by VACUUM
 
   [[nodiscard]] storage::Shape shape() const;
   // Null where there is none.
@@ -88,6 +94,9 @@ struct Table {
   [[nodiscard]] size_t position_of(const std::string& column) const;
   bool operator==(const Table&) const = default;
 };
+
+// As PostgreSQL prints it: a quoted text has its column's type.
+[[nodiscard]] std::string shown_default(const Table& table, size_t column);
 
 // A materialized view's last refreshes.
 struct Refresh {

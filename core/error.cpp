@@ -31,6 +31,11 @@ Error system_error(std::string_view action, int number) {
   return {state, "could not {}: {}", action, std::generic_category().message(number)};
 }
 
+Error commit_in_doubt(const Error& cause) {
+  return Error(SqlState::kCommitInDoubt, "the commit may or may not have been made: {}", cause.message())
+      .hint("Look at the rows before you run the transaction again.");
+}
+
 Error current_error() {
   try {
     throw;

@@ -71,6 +71,8 @@ class Interruption final : public std::bad_alloc {
 [[nodiscard]] Error not_supported(std::string_view feature);
 // The Error for a failed system call: `action` is like `write cache file "x"`, `number` is its errno.
 [[nodiscard]] Error system_error(std::string_view action, int number);
+// For a commit that has failed at a point where it may have been made.
+[[nodiscard]] Error commit_in_doubt(const Error& cause);
 // The exception being handled, as an Error. Call it in a catch block.
 [[nodiscard]] Error current_error();
 

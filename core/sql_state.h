@@ -14,6 +14,7 @@ class SqlState {
 
 #define TENON_SQL_STATES(X)                  \
   X(kConnectionFailure, "08006")             \
+  X(kCommitInDoubt, "08007")                 \
   X(kUnableToConnect, "08001")               \
   X(kProtocolViolation, "08P01")             \
   X(kFeatureNotSupported, "0A000")           \

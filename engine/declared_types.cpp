@@ -1,4 +1,5 @@
 // CREATE, ALTER and DROP of types and collations, which share their names.
+#include "core/names.h"
 #include "engine/definitions.h"
 #include "types/enums/enum.h"
 
@@ -36,6 +37,46 @@ Type altered_enum(const Type& type, const sql::AlterEnum& alter) {
   return with_enum_label_renamed(type, existing_label(type, *alter.old_label), alter.label);
 }
 
+bool holds(const Type& type, const Type& wanted) {
+  return type.oid() == wanted.oid() ||
+         std::ranges::any_of(type.children(), [&](const Type& child) { return holds(child, wanted); });
+}
+
+// A table keeps its expressions as texts, so a default that is the label follows it, and any other use is refused.
+void rename_label_in_tables(catalog::Contents& contents, const Type& type, const sql::AlterEnum& alter) {
+  const std::string old_literal = enquote(*alter.old_label, '\'');
+  const auto relations = contents.relations;
+  for (const auto& [name, relation] : relations) {
+    if (relation->table() == nullptr) continue;
+    catalog::Table table = *relation->table();
+    const auto is_held = [&](const Column& column) { return holds(column.type, type); };
+    if (std::ranges::none_of(table.columns, is_held)) continue;
+    const auto require_no_mention = [&](const catalog::StoredExpression& expression) {
+      if (expression.sql.find(old_literal.substr(1, old_literal.size() - 2)) == std::string::npos) return;
+      throw not_supported("renaming a label that a check, an index or a computed default names")
+          .detail("Table \"{}\" has {}.", relation->name.name, expression.sql)
+          .hint("Drop that first, and add it again afterwards.");
+    };
+    for (size_t i = 0; i < table.columns.size(); ++i) {
+      catalog::StoredExpression& value = table.defaults[i].value;
+      const bool is_label = value.sql == old_literal || value.sql.starts_with(old_literal + "::");
+      if (is_label && table.columns[i].type.oid() == type.oid()) {
+        value.sql = enquote(alter.label, '\'');
+      } else if (is_held(table.columns[i]) || table.defaults[i].kind == catalog::ColumnDefault::Kind::kGenerated) {
+        require_no_mention(value);
+      }
+    }
+    for (const catalog::Check& check : table.checks) require_no_mention(check.condition);
+    for (const catalog::Index& index : table.indexes) {
+      std::ranges::for_each(index.parts, require_no_mention);
+      require_no_mention(index.predicate);
+    }
+    catalog::Relation changed = *relation;
+    changed.definition = std::move(table);
+    if (changed != *relation) contents.put(std::move(changed));
+  }
+}
+
 }  // namespace
 
 std::optional<Type> NameLookup::find_type(const sql::QualifiedName& name, const std::vector<std::string>& search_path,
@@ -63,6 +104,7 @@ std::string define(NameLookup& names, const sql::CreateType& create) {
 
 std::string define(NameLookup& names, const sql::AlterEnum& alter) {
   names.rights().require_administrator("define a type");
+  Type altered;
   names.change_catalog([&](catalog::Change& change) {
     const DeclaredType* found = find_on_path(change, alter.name, names.session().settings.search_path);
     if (found == nullptr) throw no_such("type", alter.name);
@@ -71,9 +113,13 @@ std::string define(NameLookup& names, const sql::AlterEnum& alter) {
     if (alter.if_not_exists && find_enum_label(type, alter.label)) {
       names.session().notices.push_back(fmt::format("enum label \"{}\" already exists, skipping", alter.label));
     } else {
-      change.change_enum(name, altered_enum(type, alter));
+      altered = altered_enum(type, alter);
+      change.change_enum(name, altered);
+      if (alter.old_label) rename_label_in_tables(change.edit(), altered, alter);
     }
   });
+  if (alter.old_label)
+    names.change(true, [&](catalog::Contents& contents) { rename_label_in_tables(contents, altered, alter); });
   return "ALTER TYPE";
 }
 

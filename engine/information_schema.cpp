@@ -80,7 +80,7 @@ Value default_text(const Located& relation, size_t column) {
   const catalog::ColumnDefault* given = relation.table() != nullptr ? &relation.table()->defaults[column] : nullptr;
   const bool has_default =
       given != nullptr && given->kind == catalog::ColumnDefault::Kind::kPlain && !given->value.sql.empty();
-  return has_default ? Value::text(given->value.sql) : Value::null(TypeId::kText);
+  return has_default ? Value::text(catalog::shown_default(*relation.table(), column)) : Value::null(TypeId::kText);
 }
 
 // The columns from is_identity on.

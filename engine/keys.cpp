@@ -86,7 +86,7 @@ void add_own_keys(NameLookup& names, const Located& relation, std::vector<Key>& 
       continue;
     const catalog::Table& other = *parent.table();
     for (const catalog::Index& index : other.indexes) {
-      if (!index.is_unique || !std::ranges::is_permutation(column_names(other, index.columns), key.referenced))
+      if (!index.is_plain_key() || !std::ranges::is_permutation(column_names(other, index.columns), key.referenced))
         continue;
       std::vector<size_t> own;
       for (const size_t column : index.columns)

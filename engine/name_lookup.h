@@ -136,6 +136,10 @@ class NameLookup final : public sql::Relations {
   std::shared_ptr<const catalog::Snapshot> newest_;  // for the rights, which no old snapshot may keep
   std::optional<Rights> rights_;
   std::map<std::string, sql::FoundRelation> lent_;
+  // A plan shares work only among scans of one object.
+  std::map<std::tuple<std::shared_ptr<const catalog::TableState>, const catalog::Relation*, bool>,
+           std::shared_ptr<const connectors::Table>>
+      stored_rows_;
   std::optional<FileName> copy_input_;  // which the client sends only once
   int64_t statement_time_ = micros_now();
   bool is_trusted_ = false;

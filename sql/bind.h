@@ -33,6 +33,7 @@ struct FoundRelation {
 struct WriteTarget {
   catalog::RelationName name;
   connectors::ChangeTarget rows;
+  std::optional<FoundRelation> view;  // in place of all else
 
   // Of one that Tenon keeps.
   std::shared_ptr<const catalog::Table> definition;
@@ -105,11 +106,29 @@ struct BindOptions {
 // The columns of a view. What Relations::view_columns knows of the views below it is not bound again.
 [[nodiscard]] std::vector<Column> describe_view(const FoundRelation& view, const BindOptions& options);
 
-// Checks a default, a generated column's value or, without a `column`, a CHECK. Gives it as it is stored.
-// With `reads_row`, a default may read the other columns.
+// What an expression in a table's definition may read, and what it must give.
+struct ExpressionUse {
+  std::string_view clause;       // for messages
+  std::optional<Column> column;  // that it is assigned to
+  bool is_condition = false;
+  bool reads_row = true;
+  bool is_immutable = false;
+};
+// Gives it as it is stored.
 [[nodiscard]] catalog::StoredExpression check_table_expression(const std::string& sql, const std::string& table_name,
-                                                               const catalog::Table& table,
-                                                               std::optional<size_t> column, const BindOptions& options,
-                                                               bool reads_row = false);
+                                                               const catalog::Table& table, const ExpressionUse& use,
+                                                               const BindOptions& options);
+[[nodiscard]] storage::Key compile_key(const catalog::Table& table, const catalog::Index& index,
+                                       const BindOptions& options);
+
+// What a view's text must become, to mean the same once a relation that it reads has a new name, or a column of that.
+struct Renaming {
+  catalog::RelationName relation;
+  catalog::RelationName new_name;
+  std::string column;
+  std::string new_column;
+};
+[[nodiscard]] catalog::View after_renaming(const FoundRelation& view, const Renaming& renaming,
+                                           const BindOptions& options);
 
 }  // namespace tenon::sql

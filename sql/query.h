@@ -43,8 +43,9 @@ struct Write {
   bool refuses_repeats = false;  // or else a row that is matched twice is changed once
   // The table that RETURNING reads the written rows from. It is then given their identities, before what is carried.
   const connectors::Table* read_back = nullptr;
-  // Of an ON CONFLICT that the plan carries out. The plan cannot tell which new rows repeat one of several keys.
-  std::vector<storage::KeyColumns> conflict_keys;
+  // Of an ON CONFLICT that the plan carries out: the names of its indexes, which on a server are empty. The plan cannot
+  // tell which new rows repeat one of several keys.
+  std::vector<std::string> conflict_keys;
   bool skips_repeated_keys = false;
   std::optional<Conflict> conflict;
 

@@ -40,6 +40,8 @@ struct AddIndex {
   bool is_primary = false;
   bool is_constraint = true;
   bool if_not_exists = false;
+  std::vector<std::string> parts;  // as SQL, in place of `columns`, if one is an expression or there is a predicate
+  std::string predicate;
 };
 
 struct AddCheck {

@@ -3,6 +3,7 @@
 #include "cache/file.h"
 #include "cache/record.h"
 #include "cache/type_record.h"
+#include "core/names.h"
 #include "core/random_id.h"
 #include "core/statement_context.h"
 #include "formats/parquet/table.h"
@@ -34,9 +35,10 @@ bool has_lasting_keys(const Type& type) {
 }
 
 // It differs wherever the entries would.
-std::string index_ending(std::span<const Column> columns, const KeyColumns& key) {
+std::string index_ending(std::span<const Column> columns, const Key& key) {
   std::vector<std::string> fields{"version 1"};
-  for (const size_t column : key)
+  if (!key.formula.empty()) fields.push_back(key.formula);
+  for (const size_t column : key.columns)
     fields.insert(fields.end(), {std::to_string(column), cache::record_of_type(columns[column].type)});
   return fmt::format(".{:016x}.keys", cache::checksum(cache::make_record(fields)));
 }
@@ -154,7 +156,7 @@ connectors::ColumnSummary Part::summary(std::span<const Column> columns, size_t 
   return summaries_[column] = all.value_or(connectors::ColumnSummary());
 }
 
-std::shared_ptr<const KeyIndex> Part::find_index(std::span<const Column> columns, const KeyColumns& key) const {
+std::shared_ptr<const KeyIndex> Part::find_index(std::span<const Column> columns, const Key& key) const {
   const std::string ending = index_ending(columns, key);
   const std::scoped_lock lock(mutex_);
   std::shared_ptr<const KeyIndex>& index = indexes_[ending];
@@ -162,19 +164,21 @@ std::shared_ptr<const KeyIndex> Part::find_index(std::span<const Column> columns
   return index;
 }
 
-std::shared_ptr<const KeyIndex> Part::make_index(std::span<const Column> columns, const KeyColumns& key,
+std::shared_ptr<const KeyIndex> Part::make_index(std::span<const Column> columns, const Key& key,
                                                  cache::Shelf& shelf) const {
   std::vector<KeyEntry> entries;
   entries.reserve(rows_);
-  const connectors::RowSource rows = connectors::read_rows(table(columns), key);
+  const connectors::RowSource rows = connectors::read_rows(table(columns), key.columns);
   for (uint32_t done = 0; std::optional<Batch> keys = rows(); done += keys->size) {
-    for (size_t i = 0; i < key.size(); ++i) keys->columns[i] = in_type(keys->columns[i], columns[key[i]].type);
-    append_entries(*keys, done, entries);
+    for (size_t i = 0; i < key.columns.size(); ++i)
+      keys->columns[i] = in_type(keys->columns[i], columns[key.columns[i]].type);
+    append_entries(key.of(*keys), done, entries);
   }
   sort_entries(entries);
   const std::string ending = index_ending(columns, key);
   std::shared_ptr<const KeyIndex> index;
-  if (file_ && std::ranges::all_of(key, [&](size_t column) { return has_lasting_keys(columns[column].type); })) {
+  if (file_ && ascii_lower(key.formula).find("collate") == std::string::npos &&
+      std::ranges::all_of(key.columns, [&](size_t column) { return has_lasting_keys(columns[column].type); })) {
     const std::filesystem::path own = path().native() + ending;
     // The name is noted first, so that the file goes with a Part that is not committed.
     static_cast<void>(find_index(columns, key));

@@ -10,6 +10,19 @@ namespace tenon::storage {
 // The columns of a unique key.
 using KeyColumns = std::vector<size_t>;
 
+// A unique key: those columns, or what is computed from them. A row with a NULL in it has no key.
+struct Key {
+  KeyColumns columns;
+  std::string formula;  // tells `compute` from any other
+  std::function<Batch(const Batch&)> compute;
+
+  // `rows` have its columns first.
+  [[nodiscard]] Batch of(Batch rows) const {
+    rows.columns.resize(columns.size());
+    return compute ? compute(rows) : rows;
+  }
+};
+
 // What the catalog knows of a table's file, by which it tells that the file is whole.
 struct FileRecord {
   std::string name;
@@ -46,9 +59,8 @@ class Part {
   [[nodiscard]] connectors::ColumnSummary summary(std::span<const Column> columns, size_t column) const;
 
   // Null unless it has been made before, by any process.
-  [[nodiscard]] std::shared_ptr<const KeyIndex> find_index(std::span<const Column> columns,
-                                                           const KeyColumns& key) const;
-  [[nodiscard]] std::shared_ptr<const KeyIndex> make_index(std::span<const Column> columns, const KeyColumns& key,
+  [[nodiscard]] std::shared_ptr<const KeyIndex> find_index(std::span<const Column> columns, const Key& key) const;
+  [[nodiscard]] std::shared_ptr<const KeyIndex> make_index(std::span<const Column> columns, const Key& key,
                                                            cache::Shelf& shelf) const;
 
  private:

@@ -75,7 +75,7 @@ void PartWriter::end_part() {
   }
   rows_ = bytes_ = 0;
   for (const KeyColumns& key : shape_.unique_keys)
-    static_cast<void>(parts_.back()->make_index(shape_.columns, key, *home_.shelf));
+    static_cast<void>(parts_.back()->make_index(shape_.columns, {key}, *home_.shelf));
 }
 
 Parts PartWriter::finish() {

@@ -88,7 +88,7 @@ class StoredScan final : public connectors::Scan {
 
  private:
   [[nodiscard]] std::optional<Selection> indexed_rows(const Part& part) const {
-    const auto index = probes_ ? part.find_index(table.shape().columns, probes_->key) : nullptr;
+    const auto index = probes_ ? part.find_index(table.shape().columns, {probes_->key}) : nullptr;
     if (!index) return std::nullopt;
     Selection rows;
     try {

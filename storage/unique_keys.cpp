@@ -10,7 +10,7 @@ namespace {
 
 // An index that is missing or damaged is made again from its part.
 template <typename Use>
-auto with_index(const Shape& shape, const Part& part, const KeyColumns& key, cache::Shelf& shelf, Use use) {
+auto with_index(const Shape& shape, const Part& part, const Key& key, cache::Shelf& shelf, Use use) {
   try {
     if (const std::shared_ptr<const KeyIndex> known = part.find_index(shape.columns, key)) return use(*known);
   } catch (const KeyIndex::Damaged&) {
@@ -25,7 +25,7 @@ auto with_index(const Shape& shape, const Part& part, const KeyColumns& key, cac
 
 class RepeatFinder {
  public:
-  RepeatFinder(const Shape& shape, const TableRows& rows, const KeyColumns& key, RowId first_new)
+  RepeatFinder(const Shape& shape, const TableRows& rows, const Key& key, RowId first_new)
       : shape_(shape), rows_(rows), key_(key), first_new_(first_new) {}
 
   [[nodiscard]] const std::optional<RepeatedKey>& found() const { return found_; }
@@ -48,13 +48,13 @@ class RepeatFinder {
       if (segment.live_rows > 0) read.deleted = read.deleted.with(RowSet::range(segment.first_row, segment.end()));
     }
     read.deleted = read.deleted.without(suspects);
-    std::vector<size_t> columns = key_;
+    std::vector<size_t> columns = key_.columns;
     columns.push_back(shape_.columns.size());
     const connectors::RowSource source =
         connectors::read_rows(std::make_shared<StoredTable>(shape_, std::move(read), true), columns);
     std::unordered_map<std::string, RowId> seen;
     while (const std::optional<Batch> batch = source()) {
-      const std::span keys = std::span(batch->columns).first(key_.size());
+      const std::vector<Vector> keys = key_.of(*batch).columns;
       const Vector bytes = make_sort_keys(keys, std::vector<Direction>(keys.size()), batch->size);
       for (size_t row = 0; row < batch->size; ++row) {
         const RowId id = batch->columns.back().data<RowId>()[row];
@@ -70,31 +70,31 @@ class RepeatFinder {
  private:
   const Shape& shape_;
   const TableRows& rows_;
-  const KeyColumns& key_;
+  const Key& key_;
   RowId first_new_;
   RowSet::Builder suspects_;
   size_t suspect_count_ = 0;
   std::optional<RepeatedKey> found_;
 };
 
-bool may_share_keys(const Shape& shape, const Part& first, const Part& second, const KeyColumns& key) {
-  return std::ranges::all_of(key, [&](size_t column) {
-    const connectors::ColumnSummary own = first.summary(shape.columns, column);
-    const connectors::ColumnSummary other = second.summary(shape.columns, column);
-    return shape.columns[column].type.is_float() || !own.least || !own.greatest ||
-           (may_pass(other, {column, connectors::Comparison::kGreaterEqual, *own.least}) &&
-            may_pass(other, {column, connectors::Comparison::kLessEqual, *own.greatest}));
-  });
+bool may_share_keys(const Shape& shape, const Part& first, const Part& second, const Key& key) {
+  return key.compute || std::ranges::all_of(key.columns, [&](size_t column) {
+           const connectors::ColumnSummary own = first.summary(shape.columns, column);
+           const connectors::ColumnSummary other = second.summary(shape.columns, column);
+           return shape.columns[column].type.is_float() || !own.least || !own.greatest ||
+                  (may_pass(other, {column, connectors::Comparison::kGreaterEqual, *own.least}) &&
+                   may_pass(other, {column, connectors::Comparison::kLessEqual, *own.greatest}));
+         });
 }
 
 }  // namespace
 
-std::vector<KeyEntry> key_entries(const Shape& shape, const Part& part, const KeyColumns& key, cache::Shelf& shelf) {
+std::vector<KeyEntry> key_entries(const Shape& shape, const Part& part, const Key& key, cache::Shelf& shelf) {
   return with_index(shape, part, key, shelf, [](const KeyIndex& index) { return index.entries(); });
 }
 
-std::optional<RepeatedKey> find_repeated_key(const Shape& shape, const TableRows& rows, const KeyColumns& key,
-                                             RowId first_new, cache::Shelf& shelf) {
+std::optional<RepeatedKey> find_repeated_key(const Shape& shape, const TableRows& rows, const Key& key, RowId first_new,
+                                             cache::Shelf& shelf) {
   RepeatFinder finder(shape, rows, key, first_new);
   for (const Segment& added : rows.segments) {
     if (added.first_row < first_new || added.live_rows == 0 || finder.found()) continue;

@@ -11,9 +11,9 @@ struct RepeatedKey {
 };
 
 // A key that one of the rows from `first_new` on shares with any other.
-[[nodiscard]] std::optional<RepeatedKey> find_repeated_key(const Shape& shape, const TableRows& rows,
-                                                           const KeyColumns& key, RowId first_new, cache::Shelf& shelf);
-[[nodiscard]] std::vector<KeyEntry> key_entries(const Shape& shape, const Part& part, const KeyColumns& key,
+[[nodiscard]] std::optional<RepeatedKey> find_repeated_key(const Shape& shape, const TableRows& rows, const Key& key,
+                                                           RowId first_new, cache::Shelf& shelf);
+[[nodiscard]] std::vector<KeyEntry> key_entries(const Shape& shape, const Part& part, const Key& key,
                                                 cache::Shelf& shelf);
 
 }  // namespace tenon::storage

@@ -1,11 +1,12 @@
 """Gives each engine a query. One process makes a view of each file, and then runs the query several times."""
 
+import functools
 import json
 import re
 import statistics
 import sys
 import tempfile
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from bench.harness.peer_session import Job, Rows, csv_rows
@@ -69,8 +70,19 @@ def clickhouse_source(query: Query, file: Path) -> str:
 
 def with_views(engine: str, query: Query, files: list[Path], scratch: Path) -> list[str]:
     source = {TENON: tenon_source, "duckdb": duckdb_source, "clickhouse": clickhouse_source}[engine]
-    views = [f"CREATE VIEW {table_of(file)} AS SELECT * FROM {source(query, file)}" for file in files]
-    return views + query.statements(engine, scratch)
+    kind = "TABLE IF NOT EXISTS" if query.is_stored else "VIEW"
+    views = [f"CREATE {kind} {table_of(file)} AS SELECT * FROM {source(query, file)}" for file in files]
+    return views + ["CHECKPOINT"] * (query.is_stored and engine == "duckdb") + query.statements(engine, scratch)
+
+
+@functools.cache
+def stores() -> tempfile.TemporaryDirectory[str]:
+    """The queries of one run share them."""
+    return tempfile.TemporaryDirectory(dir=ROOT / "build")
+
+
+def store_for(engine: str, query: Query, files: list[Path]) -> str:
+    return f"{stores().name}/{files[0].parent.name}.{engine}" if query.is_stored else ""
 
 
 def tenon_command(program: Path, query: Query, files: list[Path], scratch: Path) -> Command:
@@ -78,6 +90,7 @@ def tenon_command(program: Path, query: Query, files: list[Path], scratch: Path)
     cache = scratch / "cache"
     settings = [f"threads={query.threads}", f"memory_limit={query.memory_limit_mb}MB", f"cache_directory={cache}"]
     words = [str(program), "--format=csv", "--no-header", *(f"--set={setting}" for setting in settings)]
+    words += [store_for(TENON, query, files)] * query.is_stored
     return Command([*words, *(f"-c{sql}" for sql in [*setup, "\\timing on", *[timed] * query.repeats])])
 
 
@@ -95,6 +108,7 @@ def peer_command(peer: str, query: Query, files: list[Path], scratch: Path, pati
     decimals = {table_of(file): re.findall(r"(\w+) decimal", query.types.get(table_of(file), "")) for file in files}
     tables = {"format": query.format, "scale": query.scale, "sorted_by": query.sorted_by, "decimals": decimals}
     job = Job(peer, "" if peer == "polars" else str(find_library(peer)), statements, query.repeats, patience, tables)
+    job = replace(job, database=store_for(peer, query, files))
     python = find_polars_python() if peer == "polars" else sys.executable
     environment = {"PYTHONPATH": str(ROOT), "POLARS_MAX_THREADS": str(query.threads), "POLARS_TEMP_DIR": str(cache)}
     return Command([str(python), "-B", "-m", "bench.harness.peer_session"], environment, json.dumps(asdict(job)))

@@ -24,6 +24,7 @@ class Job:
     repeats: int
     patience: float  # a run that takes longer is not repeated
     polars_tables: dict[str, Any]
+    database: str = ""  # DuckDB's file, if it has one
 
 
 def csv_rows(text: str) -> Rows:
@@ -40,7 +41,7 @@ def open_duckdb(job: Job) -> Runner:
     library = ctypes.CDLL(job.library)
     pointer, count = ctypes.c_void_p, ctypes.c_uint64
     database, connection = pointer(), pointer()
-    library.duckdb_open(None, ctypes.byref(database))
+    library.duckdb_open(job.database.encode() or None, ctypes.byref(database))
     library.duckdb_connect(database, ctypes.byref(connection))
     error = declare(library, "duckdb_result_error", ctypes.c_char_p, pointer)
     value = declare(library, "duckdb_value_varchar", ctypes.c_char_p, pointer, count, count)

@@ -30,6 +30,7 @@ class Query:
     duckdb_sql: str = ""  # where DuckDB has a spelling of its own
     polars: str = ""  # the module that has a function of this name
     is_raced: bool = True  # or else a peer only gives the answer, with all the memory that it wants
+    is_stored: bool = False  # each engine first loads the files into its own storage
     counts_start: bool = False
     beside: dict[str, Any] = field(default_factory=dict)  # other settings, with which Tenon is timed in a peer's place
     target: dict[str, float] = field(default_factory=dict)  # by format, for the geometric mean of the ratios

@@ -81,7 +81,7 @@ def sorted_rows(connection: Connection, pick: int) -> None:
     expect(connection, query, [first, first + 499], answer)
 
 
-def session_table(connection: Connection, pick: int) -> None:
+def temporary_table(connection: Connection, pick: int) -> None:
     connection.execute(f"CREATE TEMP TABLE mine AS SELECT * FROM shops WHERE shop <= {pick % SHOPS}")
     expect(connection, "SELECT count(*) FROM mine", None, [(pick % SHOPS + 1,)])
     connection.execute("DROP TABLE mine")
@@ -146,7 +146,7 @@ def mixed_load(service: Service, clients: int, seconds: float) -> bool:
         small_join: 600,
         medium_join: 150,
         sorted_rows: 100,
-        session_table: 60,
+        temporary_table: 60,
         listing: 50,
         service.new_connection: 35,
         service.large_join: 5,

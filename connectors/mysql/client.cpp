@@ -91,6 +91,7 @@ Error Client::last_error() const {
   if (number == ER_TABLE_EXISTS_ERROR) state = SqlState::kDuplicateTable;
   if (number == ER_TABLEACCESS_DENIED_ERROR || number == ER_COLUMNACCESS_DENIED_ERROR)
     state = SqlState::kInsufficientPrivilege;
+  if (number == ER_CHECKREAD) state = SqlState::kSerializationFailure;
   if (number == ER_DUP_ENTRY) state = SqlState::kUniqueViolation;
   if (number == CR_SERVER_GONE_ERROR || number == CR_SERVER_LOST) state = SqlState::kConnectionFailure;
   return {state, "{}", MARIADB(mysql_error)(connection_.get())};

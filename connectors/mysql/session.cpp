@@ -100,6 +100,9 @@ std::optional<remote::Snapshot> share_snapshot(const remote::Ask& ask, const Ask
 
 void set_next_level(const remote::Ask& ask, remote::Level level) {
   if (level == remote::Level::kServersOwn) return;
+  // Without it, a write acts on a row that is newer than the snapshot. MySQL has no such setting.
+  if (!ask("SHOW VARIABLES LIKE 'innodb_snapshot_isolation'").empty())
+    ask(fmt::format("SET innodb_snapshot_isolation = {}", level == remote::Level::kRepeatableRead));
   ask(fmt::format("SET TRANSACTION ISOLATION LEVEL {}",
                   level == remote::Level::kRepeatableRead ? "REPEATABLE READ" : "READ COMMITTED"));
 }

@@ -94,7 +94,7 @@ void append_inserted(std::string& out, const Vector& column, size_t row) {
 std::string duplicate_key_clause(Client& client, const remote::Write& insert) {
   const Upsert& upsert = *insert.upsert;
   const remote::Dialect& sql = *dialect();
-  if (!upsert.condition.empty() || !upsert.constraint.empty()) throw Declined();
+  if (!upsert.condition.empty() || !upsert.constraint.empty() || insert.columns.empty()) throw Declined();
   size_t named = 0;
   size_t others = 0;
   for (const TableIndex& index : read_indexes(client, insert.place)) {
@@ -204,7 +204,8 @@ uint64_t change_rows(Client& client, const remote::Write& change, const Batch& r
     client.execute(change.kind == WriteKind::kDelete
                        ? fmt::format("DELETE FROM {} WHERE {}", change.place.sql(sql), where)
                        : fmt::format("UPDATE {} SET {} WHERE {}", change.place.sql(sql),
-                                     assignment_list(sql, change.columns, change.defaulted, value), where));
+                                     assignment_list(sql, change.target, change.columns, change.defaulted, value),
+                                     where));
   }
   return rows.size;
 }

@@ -13,9 +13,7 @@ class MysqlConnection final : public remote::Connection {
  public:
   explicit MysqlConnection(const remote::Login& login) : client_(login) {}
 
-  [[nodiscard]] std::shared_ptr<const remote::Dialect> dialect() const override {
-    return mysql::dialect(client_.major_version());
-  }
+  [[nodiscard]] std::shared_ptr<const remote::Dialect> dialect() const override { return dialect_; }
   void execute(const std::string& sql) override { client_.execute(sql); }
   void interrupt() noexcept override { client_.interrupt(); }
   [[nodiscard]] remote::Relation describe(const remote::Place& place) override {
@@ -81,6 +79,7 @@ class MysqlConnection final : public remote::Connection {
 
  private:
   Client client_;
+  std::shared_ptr<const remote::Dialect> dialect_ = mysql::dialect(client_.major_version());
 };
 
 }  // namespace

@@ -100,7 +100,7 @@ class OdbcDialect final : public remote::Dialect {
   }
 
   [[nodiscard]] std::string upsert_reference(std::string_view /*column*/, bool /*is_new*/) const override {
-    throw not_supported("ON CONFLICT on an ODBC source");
+    throw Declined();
   }
 
  private:

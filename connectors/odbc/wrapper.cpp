@@ -196,6 +196,11 @@ class OdbcConnection final : public remote::Connection {
     }
   }
 
+  // SQLite cannot write after it has read what is no longer the newest, and its driver would go on trying.
+  void keep_row_ids(const remote::Place& table) override {
+    if (product_ == Product::kSqlite) execute(fmt::format("DELETE FROM {} WHERE 0", table.sql(*dialect_)));
+  }
+
   uint64_t insert(const remote::Write& insert, const Batch& rows) override { return write(insert, rows).count; }
 
   remote::Written write(const remote::Write& write, const Batch& rows) override {

@@ -39,7 +39,8 @@ remote::Written insert_rows(Client& client, const remote::Write& insert, const B
     const remote::TargetColumn* column = insert.target.find(given.name);
     return column != nullptr && column->takes_copy;
   };
-  if (!insert.upsert && !insert.wants_identities && std::ranges::all_of(insert.columns, takes_copy)) {
+  if (!insert.upsert && !insert.wants_identities && !insert.columns.empty() &&
+      std::ranges::all_of(insert.columns, takes_copy)) {
     client.execute_with_settings(
         fmt::format("COPY {} {} FROM STDIN", insert.place.sql(sql), column_list(sql, insert.columns)));
     // As text, so that the server reads each value as its column's type, be that JSON, an array or an enum.
@@ -83,7 +84,7 @@ remote::Written change_rows(Client& client, const remote::Write& change, const B
   std::string statement = change.kind == WriteKind::kDelete
                               ? fmt::format("DELETE FROM {} USING {}", table, source)
                               : fmt::format("UPDATE {} SET {} FROM {}", table,
-                                            assignment_list(sql, change.columns, change.defaulted,
+                                            assignment_list(sql, change.target, change.columns, change.defaulted,
                                                             [&](size_t i) { return typed(i, change.columns[i]); }),
                                             source);
   if (change.wants_identities) statement += fmt::format(" RETURNING {}, s.n - 1", returned_identity(change));

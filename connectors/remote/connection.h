@@ -75,8 +75,9 @@ struct TargetColumn {
   std::string type;  // in the source's words
   Keeps keeps;       // null where it changes no value
   bool replaces_null = false;
-  bool takes_copy = false;  // PostgreSQL's COPY does to it just what INSERT would
-  std::string bare_type;    // PostgreSQL's, without a length, to which a cast would cut the value
+  bool takes_copy = false;              // PostgreSQL's COPY does to it just what INSERT would
+  std::string bare_type;                // PostgreSQL's, without a length, to which a cast would cut the value
+  std::string default_sql = "DEFAULT";  // for an UPDATE; SQLite lacks the word
 };
 
 struct TargetFacts {

@@ -30,7 +30,12 @@ void HeldConnection::commit() {
   // PostgreSQL would answer a COMMIT by rolling back, without an error.
   if (has_failed_)
     throw server_->named({SqlState::kInFailedTransaction, "a statement of the transaction has failed there"});
-  end([](Connection& connection) { connection.commit(); }, StatementContext::current()->cancellation);
+  try {
+    end([](Connection& connection) { connection.commit(); }, StatementContext::current()->cancellation);
+  } catch (const Error& error) {
+    if (mode.writes && error.state() == SqlState::kConnectionFailure) throw commit_in_doubt(error);
+    throw;
+  }
 }
 
 void HeldConnection::execute(const std::string& sql) {

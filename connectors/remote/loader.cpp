@@ -108,8 +108,9 @@ class Loader {
   // A chunk that fails is halved until the rows at fault stand alone.
   void send(const Batch& rows) {
     // A table that cannot roll back keeps the rows before a bad one, which a second try would double.
-    // And a server that makes up keys may tell only the last.
+    // A server that makes up keys may tell only the last, and DEFAULT VALUES is one row.
     const bool goes_singly =
+        (write_.kind == WriteKind::kInsert && write_.columns.empty()) ||
         (rejects_ != nullptr && !write_.target.rolls_back) ||
         (write_.wants_identities && !write_.target.tells_identities && !given_identities(rows.slice(0, 1)));
     if (rows.size > 1 && (goes_singly || rows.byte_size() > kMegabyte)) return send_halves(rows);

@@ -71,9 +71,10 @@ uint64_t change_in_place(TargetConnection& connection, const Write& write, const
   // MySQL does not count a row that keeps its values.
   const uint64_t matched =
       is_mysql ? count_in(connection.ask(fmt::format("SELECT count(*) FROM {}{} FOR UPDATE", select.from, where))) : 0;
-  return std::max(matched, connection.count_changed(fmt::format(
-                               "UPDATE {} SET {}{}", select.from,
-                               assignment_list(dialect, columns_of(write, branch), branch.defaulted, value), where)));
+  return std::max(
+      matched, connection.count_changed(fmt::format(
+                   "UPDATE {} SET {}{}", select.from,
+                   assignment_list(dialect, write.target, columns_of(write, branch), branch.defaulted, value), where)));
 }
 
 // A row that another transaction has changed meanwhile has a new id, and so is missed.
@@ -96,8 +97,8 @@ uint64_t change_by_row_ids(TargetConnection& connection, const Write& write, con
         : branch.kind == WriteKind::kDelete
             ? fmt::format("DELETE FROM {} t USING tenon_rows s WHERE {} AND {}", table, same_row, is_own)
             : fmt::format("UPDATE {} t SET {} FROM tenon_rows s WHERE {} AND {}", table,
-                          assignment_list(dialect, columns_of(write, branch), branch.defaulted, value), same_row,
-                          is_own);
+                          assignment_list(dialect, write.target, columns_of(write, branch), branch.defaulted, value),
+                          same_row, is_own);
     sql += fmt::format(", tenon_{} AS ({} RETURNING 1)", counts.size(), statement);
     counts.push_back(fmt::format("(SELECT count(*) FROM tenon_{})", counts.size()));
   }

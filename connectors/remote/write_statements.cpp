@@ -28,11 +28,14 @@ std::string create_statement(const Dialect& dialect, const Write& insert, const 
   return fmt::format("CREATE TABLE {} ({})", insert.place.sql(dialect), fmt::join(parts, ", "));
 }
 
-std::string assignment_list(const Dialect& dialect, std::span<const Column> columns,
+std::string assignment_list(const Dialect& dialect, const TargetFacts& target, std::span<const Column> columns,
                             std::span<const std::string> defaulted, const std::function<std::string(size_t)>& value) {
   std::vector<std::string> items;
   for (const Column& column : columns) items.push_back(dialect.name(column.name) + " = " + value(items.size()));
-  for (const std::string& name : defaulted) items.push_back(dialect.name(name) + " = DEFAULT");
+  for (const std::string& name : defaulted) {
+    const TargetColumn* known = target.find(name);
+    items.push_back(dialect.name(name) + " = " + (known != nullptr ? known->default_sql : "DEFAULT"));
+  }
   return fmt::format("{}", fmt::join(items, ", "));
 }
 
@@ -42,9 +45,10 @@ std::string change_with_parameters(const Dialect& dialect, const Write& change) 
   const std::string table = change.place.sql(dialect);
   if (change.kind == WriteKind::kDelete)
     return fmt::format("DELETE FROM {} WHERE {}", table, fmt::join(tests, " AND "));
-  return fmt::format("UPDATE {} SET {} WHERE {}", table,
-                     assignment_list(dialect, change.columns, change.defaulted, [](size_t /*column*/) { return "?"; }),
-                     fmt::join(tests, " AND "));
+  return fmt::format(
+      "UPDATE {} SET {} WHERE {}", table,
+      assignment_list(dialect, change.target, change.columns, change.defaulted, [](size_t /*column*/) { return "?"; }),
+      fmt::join(tests, " AND "));
 }
 
 Error concurrent_change(const Place& place) {
@@ -60,6 +64,10 @@ std::string column_list(const Dialect& dialect, const std::vector<Column>& colum
 }
 
 std::string insert_head(const Dialect& dialect, const Write& insert, bool has_alias) {
+  if (insert.columns.empty()) {
+    return fmt::format("INSERT INTO {}{} {}", insert.place.sql(dialect), has_alias ? " AS t" : "",
+                       dialect.traits.product == Product::kMysql ? "() VALUES ()" : "DEFAULT VALUES");
+  }
   return fmt::format("INSERT INTO {}{} {} VALUES ", insert.place.sql(dialect), has_alias ? " AS t" : "",
                      column_list(dialect, insert.columns));
 }
@@ -77,7 +85,7 @@ std::string conflict_clause(const Dialect& dialect, const Write& insert) {
 }
 
 std::string parameter_list(const Write& insert) {
-  return fmt::format("({})", fmt::join(std::vector(insert.columns.size(), '?'), ", "));
+  return insert.columns.empty() ? "" : fmt::format("({})", fmt::join(std::vector(insert.columns.size(), '?'), ", "));
 }
 
 Error other_key_conflict() {
@@ -89,7 +97,7 @@ Error other_key_conflict() {
 
 std::string values_list(const Batch& rows, const std::function<void(std::string&, const Vector&, size_t row)>& append) {
   std::string sql;
-  for (size_t row = 0; row < rows.size; ++row) {
+  for (size_t row = 0; row < rows.size && !rows.columns.empty(); ++row) {
     sql += row == 0 ? "(" : ",(";
     for (const Vector& column : rows.columns) {
       column.is_null(row) ? void(sql += "NULL") : append(sql, column, row);

@@ -16,8 +16,8 @@ namespace tenon::connectors::remote {
 // An UPDATE or a DELETE of one row, with a parameter for each of its columns.
 [[nodiscard]] std::string change_with_parameters(const Dialect& dialect, const Write& change);
 // `a = x, b = DEFAULT`
-[[nodiscard]] std::string assignment_list(const Dialect& dialect, std::span<const Column> columns,
-                                          std::span<const std::string> defaulted,
+[[nodiscard]] std::string assignment_list(const Dialect& dialect, const TargetFacts& target,
+                                          std::span<const Column> columns, std::span<const std::string> defaulted,
                                           const std::function<std::string(size_t)>& value);
 [[nodiscard]] Error concurrent_change(const Place& place);
 // For ON CONFLICT that meets a row whose key only the source takes for the same.

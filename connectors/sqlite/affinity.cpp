@@ -79,14 +79,15 @@ remote::TargetFacts describe_target(const remote::Ask& ask, const remote::Place&
                                     const std::set<std::string>& number_columns) {
   // A primary key without an index is the rowid.
   constexpr std::string_view kColumns =
-      "SELECT name, type, pk > 0 AND NOT EXISTS (SELECT 1 FROM pragma_index_list({0}) WHERE origin = 'pk') "
-      "FROM pragma_table_xinfo({0})";
+      "SELECT name, type, pk > 0 AND NOT EXISTS (SELECT 1 FROM pragma_index_list({0}) WHERE origin = 'pk'), "
+      "coalesce(dflt_value, 'NULL') FROM pragma_table_xinfo({0})";
   remote::TargetFacts facts;
   for (const auto& row : ask(fmt::format(kColumns, enquote(place.table, '\'')))) {
     const std::string declared = ascii_lower(row[1]);
     const bool holds_numbers =
         number_columns.contains(row[0]) || declared.starts_with("numeric") || declared.starts_with("decimal");
     facts.columns.push_back({row[0], row[1], keeps_of(affinity_of(declared), holds_numbers), row[2] == "1"});
+    facts.columns.back().default_sql = fmt::format("({})", row[3]);
   }
   return facts;
 }

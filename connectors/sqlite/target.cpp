@@ -87,8 +87,7 @@ class SqliteTarget final : public remote::TargetConnection {
   uint64_t insert(const remote::Write& insert, const Batch& rows) override { return write(insert, rows).count; }
 
   remote::Written write(const remote::Write& write, const Batch& rows) override {
-    if (write.upsert && !write.upsert->constraint.empty()) throw Declined();
-    if (!write.defaulted.empty()) throw not_supported("SET to DEFAULT on a SQLite table");
+    if (write.upsert && (!write.upsert->constraint.empty() || write.columns.empty())) throw Declined();
     const bool tells_ids = write.wants_identities && write.target.tells_identities;
     const std::string sql =
         write.kind != WriteKind::kInsert

@@ -125,10 +125,10 @@ std::string index_definition(const Objects& objects, Oid oid, const IndexObject&
                ? quote_name(index.columns[column - 1].name)
                : "";
   const catalog::RelationName& table = objects.classes().at(index.table).name;
-  return fmt::format("CREATE {}INDEX {} ON {} USING btree ({})", index.is_unique ? "UNIQUE " : "",
+  return fmt::format("CREATE {}INDEX {} ON {} USING btree {}", index.is_unique ? "UNIQUE " : "",
                      quote_name(objects.classes().at(oid).name.name),
                      pretty ? objects.class_name(index.table) : quote_name(table.schema) + "." + quote_name(table.name),
-                     column_list(index.columns));
+                     index.definition.empty() ? "(" + column_list(index.columns) + ")" : index.definition);
 }
 
 std::string constraint_definition(const Objects& objects, const ConstraintObject& constraint) {

@@ -2,9 +2,11 @@
 
 #include <utility>
 
+#include <fmt/format.h>
 #include "core/names.h"
 #include "engine/pg_catalog/tables.h"
-#include "sql/text/expression_text.h"
+#include "engine/tables/table_writer.h"
+#include "sql/text/column_mentions.h"
 
 namespace tenon::engine {
 namespace {
@@ -147,9 +149,13 @@ void Objects::add_indexes(Oid table) {
                                                       catalog.definition_of(relation)};
     return;
   }
-  for (const catalog::Index& index : relation.table()->indexes)
-    indexes_[add(index.name)] = {table, named_columns(index.columns, relation.table()->columns), index.is_unique,
-                                 index.is_primary};
+  for (const catalog::Index& index : relation.table()->indexes) {
+    IndexObject& object = indexes_[add(index.name)] = {table, named_columns(index.columns, relation.table()->columns),
+                                                       index.is_unique, index.is_primary};
+    if (index.parts.empty()) continue;
+    object.definition = fmt::format("({}){}{}", fmt::join(index_parts(*relation.table(), index), ", "),
+                                    index.predicate.sql.empty() ? "" : " WHERE ", index.predicate.sql);
+  }
 }
 
 std::shared_ptr<const connectors::Table> Objects::keyed_table(Oid index) const {

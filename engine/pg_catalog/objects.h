@@ -58,6 +58,7 @@ struct IndexObject {
   std::vector<Key::Part> columns;
   bool is_unique;
   bool is_primary;
+  std::string definition;  // what follows USING btree, unless that is just the columns
 };
 
 struct ConstraintObject {

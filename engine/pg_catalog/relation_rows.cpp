@@ -135,7 +135,7 @@ CellRows attribute_defaults(Objects& objects) {
   for (const auto& [oid, object] : objects.classes()) {
     for (size_t i = 0; object.table() != nullptr && i < object.table()->columns.size(); ++i) {
       if (const catalog::ColumnDefault given = default_of(object, i); has_expression(given))
-        rows.push_back({oids.add(fmt::format("{} {}", oid, i)), oid, i + 1, given.value.sql});
+        rows.push_back({oids.add(fmt::format("{} {}", oid, i)), oid, i + 1, shown_default(*object.table(), i)});
     }
   }
   return rows;
@@ -146,7 +146,8 @@ CellRows indexes(Objects& objects) {
   for (const auto& [oid, index] : objects.indexes()) {
     const size_t count = index.columns.size();
     const Vector ascending = Vector::constant(Value::of<int16_t>(TypeId::kSmallint, 0), count);
-    rows.push_back({oid, index.table, count, count, index.is_unique, index.is_primary,
+    // A client takes a unique index for a key of its columns.
+    rows.push_back({oid, index.table, count, count, index.is_unique && index.definition.empty(), index.is_primary,
                     column_numbers(index.columns, TypeId::kVector),
                     make_array(Type::array_of(TypeId::kSmallint, TypeId::kVector), ascending)});
   }

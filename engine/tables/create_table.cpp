@@ -6,9 +6,12 @@
 #include "engine/tables/table_editor.h"
 #include "engine/tables/table_writer.h"
 #include "engine/write/steps.h"
+#include "vector/cast.h"
 
 namespace tenon::engine {
 namespace {
+
+constexpr std::string_view kAutovacuumOption = "autovacuum_enabled";
 
 // A schema stands for a database's own if all its foreign tables are from there, or, with none, if a server has its
 // name.
@@ -37,7 +40,11 @@ std::optional<catalog::ForeignTable> place_on_server(NameLookup& names, const sq
     if (name.schema == kTempSchema) throw not_supported("a temporary table on a server");
     return catalog::ForeignTable{names.catalog().server(server.mapped()).name, options};
   }
-  if (!options.empty()) throw not_supported("WITH (…) on a table, without the option server,");
+  // A table's files are always full.
+  if (connectors::find_option(options, "fillfactor") == "100") options.erase("fillfactor");
+  options.erase(std::string(kAutovacuumOption));
+  if (!options.empty())
+    throw not_supported(fmt::format("the option {} of a table, without the option server,", options.begin()->first));
   const bool is_own = create.name.schema.empty() || name.schema == catalog::kPublicSchema || name.schema == kTempSchema;
   return is_own ? std::nullopt : home_of_schema(names.catalog(), name.schema);
 }
@@ -71,9 +78,12 @@ uint64_t create_here(Writing& writing, const Located& place, sql::CreateTable& c
   if (create.on_commit != catalog::Table::OnCommit::kPreserveRows && !place.is_temporary)
     throw Error(SqlState::kInvalidTableDefinition, "ON COMMIT can only be used on temporary tables");
   if (create.rows) run_steps(writing, *create.rows);
-  TableEditor editor(
-      names, place,
-      {.id = random_id(), .owner = owner_of_new(names, place.is_temporary), .on_commit = create.on_commit});
+  const std::string compacts = connectors::find_option(create.options, kAutovacuumOption).value_or("on");
+  TableEditor editor(names, place,
+                     {.id = random_id(),
+                      .owner = owner_of_new(names, place.is_temporary),
+                      .on_commit = create.on_commit,
+                      .is_compacted = cast(Value::text(compacts), TypeId::kBoolean) == Value::boolean(true)});
   const auto rest = std::ranges::find_if(create.edits, [](const sql::TableEdit& edit) {
     return !std::holds_alternative<sql::AddColumn>(edit) && !std::holds_alternative<sql::CopyColumns>(edit);
   });

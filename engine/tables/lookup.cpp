@@ -43,8 +43,13 @@ std::shared_ptr<const connectors::Table> NameLookup::rows_of(const Located& tabl
   const catalog::TableState& state = contents_of(table).state_of(*table.table());
   if (!state.refresh.is_populated && !has_row_ids)
     return std::make_shared<UnpopulatedView>(table.name.name, table.table()->columns);
-  return std::make_shared<storage::StoredTable>(definition_of(table)->shape(), state.rows, has_row_ids,
-                                                table.is_temporary ? nullptr : pin_);
+  const std::shared_ptr<const catalog::TableState>& key = contents_of(table).states.at(state.id);
+  std::shared_ptr<const connectors::Table>& rows = stored_rows_[{key, table.relation, has_row_ids}];
+  if (rows == nullptr) {
+    rows = std::make_shared<storage::StoredTable>(definition_of(table)->shape(), state.rows, has_row_ids,
+                                                  table.is_temporary ? nullptr : pin_);
+  }
+  return rows;
 }
 
 sql::FoundRelation NameLookup::read_own(const Located& relation) {
@@ -80,7 +85,10 @@ sql::WriteTarget NameLookup::find_to_write(const sql::QualifiedName& name, const
   for (const catalog::Privilege privilege : needed) {
     if (!target.is_temporary && !is_trusted_) rights().require(relation, privilege);
   }
-  if (relation.view() != nullptr) throw not_supported("writing to a view");
+  if (relation.view() != nullptr) {
+    found.view = find({target.name.schema, target.name.name}, {});
+    return found;
+  }
   if (relation.table() == nullptr || (relation.query() != nullptr && !is_trusted_))
     throw Error(SqlState::kWrongObjectType, "cannot change {} \"{}\"", relation.kind(), relation.name.name);
   found.definition = definition_of(target);

@@ -141,9 +141,9 @@ class Refresher {
 // It is stored at once, since the transaction that met it is about to be rolled back.
 void record_failure(SessionState& session, storage::TableId table, const Error& error) {
   try {
-    const StatementContext uncancelled(StatementContext::current()->memory, std::make_shared<Cancellation>(),
-                                       session.settings, nullptr);
-    const StatementScope scope(uncancelled);
+    const auto uncancelled = std::make_shared<StatementContext>(
+        StatementContext::current()->memory, std::make_shared<Cancellation>(), session.settings, nullptr);
+    const StatementScope scope(*uncancelled);
     const DeferredRefusal deferred;
     session.database->catalog().change(session.working_directory, [&](catalog::Change& change) {
       if (!change.contents().states.contains(table)) return;

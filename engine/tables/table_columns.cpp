@@ -7,7 +7,8 @@
 #include "engine/write/foreign_keys.h"
 #include "engine/write/inner_statement.h"
 #include "sql/bind/scope.h"
-#include "sql/text/expression_text.h"
+#include "sql/text/column_mentions.h"
+#include "types/rows/composite.h"
 
 namespace tenon::engine {
 namespace {
@@ -45,7 +46,7 @@ std::optional<Located> TableEditor::sequence_of(const std::string& column) const
 void TableEditor::set_default(size_t column, const sql::DefaultClause& given) {
   catalog::ColumnDefault& own = table_.defaults[column] = {given.kind};
   if (!given.sequence) {
-    if (!given.sql.empty()) own.value = checked(given.sql, column);
+    if (!given.sql.empty()) own.value = checked_for(column, given.sql);
     return;
   }
   const auto& [name, type, nullable] = table_.columns[column];
@@ -82,12 +83,41 @@ void TableEditor::operator()(const sql::AddColumn& add) {
   }
   set_default(table_.columns.size() - 1, add.given);
   rewrite(old_rows);
+  if (contents().states.contains(table_.id)) widen_row_type(add);
+}
+
+void TableEditor::widen_row_type(const sql::AddColumn& added) {
+  std::vector<Type> fields;
+  std::vector<std::string> field_names;
+  for (const Column& column : table_.columns) {
+    fields.push_back(column.type);
+    field_names.push_back(column.name);
+  }
+  const Type wider = make_composite_type(name_.name, Type::row_of(fields, field_names));
+  fields.pop_back();
+  field_names.pop_back();
+  const Type before = make_composite_type(name_.name, Type::row_of(fields, field_names));
+  for (const Located& user : names_.all()) {
+    for (size_t i = 0; user.table() != nullptr && user.relation->query() == nullptr && i < user.table()->columns.size();
+         ++i) {
+      const Column& column = user.table()->columns[i];
+      if (column.type != before) continue;
+      if (added.given.sequence || !(added.given.sql.empty() || equal_ignoring_case(added.given.sql, "null")))
+        throw not_supported(fmt::format("a default for a new column of a table whose rows are the type of {}.{}",
+                                        user.name.name, column.name));
+      const std::string value = enquote(column.name, '"');
+      const std::string row =
+          fmt::format("CASE WHEN {0} IS DISTINCT FROM NULL THEN ROW({1}{2}NULL)::{3} END", value,
+                      sql_list(field_names, "(" + value + ")."), fields.empty() ? "" : ", ", sql_name(name_));
+      define(names_, sql::AlterTable{{user.name.schema, user.name.name}, {sql::SetType{column.name, wider, row}}});
+    }
+  }
 }
 
 void TableEditor::check_generated_columns() {
   for (size_t i = 0; i < table_.columns.size(); ++i) {
     if (table_.defaults[i].kind == Generation::kGenerated)
-      table_.defaults[i].value = checked(table_.defaults[i].value.sql, i);
+      table_.defaults[i].value = checked_for(i, table_.defaults[i].value.sql);
   }
 }
 
@@ -122,8 +152,16 @@ void TableEditor::operator()(const sql::CopyColumns& copy) {
     (*this)(sql::AddCheck{other->checks[i].name, other->checks[i].condition.sql});
   for (size_t i = 0; i < other->indexes.size() && copy.has_indexes; ++i) {
     const catalog::Index& index = other->indexes[i];
-    (*this)(
-        sql::AddIndex{"", column_names(*other, index.columns), index.is_unique, index.is_primary, index.is_constraint});
+    sql::AddIndex add{"",
+                      column_names(*other, index.columns),
+                      index.is_unique,
+                      index.is_primary,
+                      index.is_constraint,
+                      false,
+                      {},
+                      index.predicate.sql};
+    for (const catalog::StoredExpression& part : index.parts) add.parts.push_back(part.sql);
+    (*this)(add);
   }
 }
 
@@ -224,13 +262,8 @@ void TableEditor::operator()(const sql::SetType& set) {
   const size_t column = find_column(set.column);
   const std::string name = table_.columns[column].name;
   require_storable(set.type, is_temporary_);
-  // USING is checked as the value of one more column.
-  catalog::Table before = table_;
-  before.columns.push_back({"new " + name, set.type});
-  before.defaults.assign(before.columns.size(), {});
-  const std::string value = sql::check_table_expression(set.sql.empty() ? enquote(name, '"') : set.sql, name_.name,
-                                                        before, before.columns.size() - 1, names_.bind_options(), true)
-                                .sql;
+  const std::string value =
+      checked(set.sql.empty() ? enquote(name, '"') : set.sql, {"USING", Column{name, set.type}}).sql;
   keeping_views("changing the type of a column", std::nullopt, [&] {
     const std::shared_ptr<const connectors::Table> old_rows = rows();
     table_.columns[column].type = set.type;
@@ -258,13 +291,17 @@ void TableEditor::operator()(const sql::RenamePart& rename) {
     throw Error(SqlState::kDuplicateColumn, "column \"{}\" of relation \"{}\" already exists", rename.new_name,
                 name_.name);
   if (table_.materialization) throw not_supported("renaming a column of a materialized view");
-  keeping_views("renaming a column", std::nullopt, [&] {
+  keep_views_through(names_, {store().name, name_, old, rename.new_name}, [&] {
     const auto new_name = [&](const std::string& name) { return name == old ? rename.new_name : name; };
     const auto respell = [&](catalog::StoredExpression& expression) {
       if (!expression.sql.empty()) expression.sql = sql::with_columns_renamed(expression.sql, new_name);
     };
     for (catalog::ColumnDefault& given : table_.defaults) respell(given.value);
     for (catalog::Check& check : table_.checks) respell(check.condition);
+    for (catalog::Index& index : table_.indexes) {
+      std::ranges::for_each(index.parts, respell);
+      respell(index.predicate);
+    }
     for (catalog::ForeignKey& key : table_.foreign_keys) std::ranges::replace(key.columns, old, rename.new_name);
     edit_references([&](const catalog::RelationName& /*from*/, catalog::ForeignKey& key) {
       std::ranges::replace(key.referenced, old, rename.new_name);
@@ -276,6 +313,7 @@ void TableEditor::operator()(const sql::RenamePart& rename) {
       names_.change(is_temporary_, [&](catalog::Contents& contents) { contents.put({own->name, sequence}); });
     }
     table_.columns[column].name = rename.new_name;
+    store();
   });
 }
 

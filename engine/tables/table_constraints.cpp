@@ -7,7 +7,7 @@
 #include "engine/write/foreign_keys.h"
 #include "engine/write/inner_statement.h"
 #include "sql/bind/scope.h"
-#include "sql/text/expression_text.h"
+#include "sql/text/column_mentions.h"
 
 namespace tenon::engine {
 namespace {
@@ -34,15 +34,24 @@ std::vector<size_t> key_positions(const catalog::Table& table, std::span<const s
 
 bool has_unique_key(const catalog::Table& table, std::span<const std::string> columns) {
   return std::ranges::any_of(table.indexes, [&](const catalog::Index& index) {
-    return index.is_unique && std::ranges::is_permutation(column_names(table, index.columns), columns);
+    return index.is_plain_key() && std::ranges::is_permutation(column_names(table, index.columns), columns);
   });
 }
 
 }  // namespace
 
 void TableEditor::operator()(const sql::AddIndex& add) {
-  catalog::Index index{add.name, key_positions(table_, add.columns), add.is_unique, add.is_primary, add.is_constraint};
-  const std::vector<std::string> columns = column_names(table_, index.columns);
+  catalog::Index index{add.name, {}, add.is_unique, add.is_primary, add.is_constraint};
+  std::set<size_t> read;
+  const auto checked_part = [&](const std::string& sql, bool is_predicate) {
+    catalog::StoredExpression part = checked(sql, {"an index", std::nullopt, is_predicate, true, true});
+    for (const std::string& column : sql::columns_named_in(part.sql)) read.insert(table_.position_of(column));
+    return part;
+  };
+  for (const std::string& part : add.parts) index.parts.push_back(checked_part(part, false));
+  if (!add.predicate.empty()) index.predicate = checked_part(add.predicate, true);
+  index.columns = add.parts.empty() ? key_positions(table_, add.columns) : std::vector(read.begin(), read.end());
+  const std::vector<std::string> columns = add.parts.empty() ? column_names(table_, index.columns) : add.columns;
   if (add.is_constraint && std::set(columns.begin(), columns.end()).size() < columns.size())
     throw Error(SqlState::kDuplicateColumn, "a column appears twice in a key");
   if (add.is_primary && table_.primary_key() != nullptr)
@@ -63,7 +72,7 @@ void TableEditor::operator()(const sql::AddIndex& add) {
 
 void TableEditor::operator()(const sql::AddCheck& add) {
   if (has_constraint(add.name)) throw taken_constraint(add.name, name_.name);
-  catalog::Check check{add.name, checked(add.sql, std::nullopt)};
+  catalog::Check check{add.name, checked(add.sql, {"check constraints", std::nullopt, true})};
   const std::vector<std::string> columns = sql::columns_named_in(check.condition.sql);
   if (check.name.empty()) check.name = free_name(name_.name + (columns.size() == 1 ? "_" + columns[0] : "") + "_check");
   if (const std::shared_ptr<const connectors::Table> old_rows = rows()) {

@@ -13,12 +13,15 @@
 namespace tenon::engine {
 namespace {
 
+sql::FoundRelation as_view(const Located& view) {
+  return {.name = view.name, .view = *view.relation->query(), .is_stored = !view.is_temporary};
+}
+
 // Nothing if it cannot be bound.
 std::optional<std::vector<Column>> columns_of_view(NameLookup& names, const Located& view) {
   names.session().view_shapes.by_name.clear();
   try {
-    return sql::describe_view({.name = view.name, .view = *view.relation->query(), .is_stored = !view.is_temporary},
-                              names.bind_options());
+    return sql::describe_view(as_view(view), names.bind_options());
   } catch (const Error& error) {
     if (error.state() == SqlState::kQueryCanceled) throw;
     return std::nullopt;
@@ -71,9 +74,14 @@ std::string TableEditor::free_name(const std::string& stem) const {
   return name;
 }
 
-catalog::StoredExpression TableEditor::checked(const std::string& sql, std::optional<size_t> column) const {
-  catalog::StoredExpression stored =
-      sql::check_table_expression(sql, name_.name, table_, column, names_.bind_options());
+catalog::StoredExpression TableEditor::checked_for(size_t column, const std::string& sql) const {
+  const bool generates = table_.defaults[column].kind == catalog::ColumnDefault::Kind::kGenerated;
+  return checked(sql, {generates ? "generated columns" : "DEFAULT expressions", table_.columns[column], false,
+                       generates, generates});
+}
+
+catalog::StoredExpression TableEditor::checked(const std::string& sql, const sql::ExpressionUse& use) const {
+  catalog::StoredExpression stored = sql::check_table_expression(sql, name_.name, table_, use, names_.bind_options());
   for (const catalog::RelationName& sequence : stored.sequences) {
     if (!is_temporary_ && names_.exactly(sequence)->is_temporary)
       throw not_supported("a temporary sequence in a stored table's definition");
@@ -186,10 +194,10 @@ void TableEditor::operator()(const sql::SetOwner& set) {
 
 void rename_relation(NameLookup& names, const Located& relation, const sql::RenameTable& rename) {
   const catalog::RelationName name = renamed(names, relation, rename);
-  // They name it in their texts.
   for (const Located& reader : names.readers_of(relation.name)) {
-    throw not_supported(fmt::format("renaming a {} that another relation reads", relation.relation->kind()))
-        .detail("The {} reads it.", describe(*reader.relation));
+    if (reader.relation->query() != nullptr) continue;
+    throw not_supported(fmt::format("renaming a {} that a table's definition names", relation.relation->kind()))
+        .detail("The {} names it.", describe(*reader.relation));
   }
   catalog::Relation moved{name, relation.relation->definition};
   // Its name has stood for that on its server.
@@ -197,7 +205,7 @@ void rename_relation(NameLookup& names, const Located& relation, const sql::Rena
       foreign != nullptr && names.catalog().server(foreign->server).wrapper != connectors::kFilesWrapper &&
       !foreign->options.contains("query"))
     foreign->options.try_emplace(std::string(connectors::kTableNameOption), relation.name.name);
-  names.change(relation.is_temporary, [&](catalog::Contents& contents) {
+  const auto move = [&](catalog::Contents& contents) {
     const auto state = relation.table() != nullptr ? contents.states.at(relation.table()->id) : nullptr;
     for (const catalog::Grant& grant : std::set(contents.access.grants)) {
       if (grant.object == relation.name) contents.access.grants.insert({name, grant.grantee, grant.privilege});
@@ -206,7 +214,38 @@ void rename_relation(NameLookup& names, const Located& relation, const sql::Rena
     contents.erase(relation.name);
     contents.put(moved);
     if (state) contents.states.set(state->id, state);
-  });
+  };
+  keep_views_through(names, {relation.name, name}, [&] { names.change(relation.is_temporary, move); });
+}
+
+void keep_views_through(NameLookup& names, const sql::Renaming& renaming, const std::function<void()>& rename) {
+  struct Rewritten {
+    Located view;
+    std::vector<Column> columns;
+    catalog::View text;
+  };
+  const auto refusal = [](const Located& view) {
+    return not_supported("renaming what this view reads")
+        .detail("The text of the {} cannot be made to follow.", describe(*view.relation))
+        .hint("Drop the view first, and make it again afterwards.");
+  };
+  std::vector<Rewritten> views;
+  for (const Located& view : names.readers_of(renaming.relation)) {
+    if (view.relation->query() == nullptr) continue;
+    const std::optional<std::vector<Column>> columns = columns_of_view(names, view);
+    if (!columns) throw refusal(view);
+    views.push_back({view, *columns, sql::after_renaming(as_view(view), renaming, names.bind_options())});
+  }
+  rename();
+  for (const auto& [view, columns, text] : views) {
+    catalog::Relation relation = *view.relation;
+    auto* table = std::get_if<catalog::Table>(&relation.definition);
+    (table != nullptr ? table->materialization->query : std::get<catalog::View>(relation.definition)) = text;
+    names.change(view.is_temporary, [&](catalog::Contents& contents) { contents.put(relation); });
+  }
+  for (const auto& [view, columns, text] : views) {
+    if (columns_of_view(names, names.exactly(view.name).value()) != columns) throw refusal(view);
+  }
   names.session().view_shapes.by_name.clear();
 }
 

@@ -44,9 +44,13 @@ class TableEditor {
   // `stem`, with a number after it if that is taken.
   [[nodiscard]] std::string free_name(const std::string& stem) const;
   void notice(std::string text) const { names_.session().notices.push_back(std::move(text)); }
-  [[nodiscard]] catalog::StoredExpression checked(const std::string& sql, std::optional<size_t> column) const;
+  [[nodiscard]] catalog::StoredExpression checked(const std::string& sql, const sql::ExpressionUse& use) const;
+  // Of the column's default, or of its generated value.
+  [[nodiscard]] catalog::StoredExpression checked_for(size_t column, const std::string& sql) const;
   void set_default(size_t column, const sql::DefaultClause& given);
   [[nodiscard]] std::optional<Located> sequence_of(const std::string& column) const;
+  // Brings the columns whose type is that of the table's rows up to the column that it has gained.
+  void widen_row_type(const sql::AddColumn& added);
   void rename_constraint(const sql::RenamePart& rename);
 
   [[nodiscard]] bool has_rows() const;
@@ -70,6 +74,8 @@ class TableEditor {
 
 // Of any kind of relation.
 void rename_relation(NameLookup& names, const Located& relation, const sql::RenameTable& rename);
+// Runs `rename`, and rewrites the views that read the relation so that they mean what they did.
+void keep_views_through(NameLookup& names, const sql::Renaming& renaming, const std::function<void()>& rename);
 void set_owner(NameLookup& names, const Located& relation, const std::string& role);
 
 }  // namespace tenon::engine

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "connectors/remote/whole_write.h"
+#include "core/names.h"
 #include "engine/transaction/commands.h"
 #include "engine/write/foreign_keys.h"
 #include "storage/unique_keys.h"
@@ -19,6 +20,14 @@ std::vector<std::string> column_names(const catalog::Table& table, std::span<con
   std::vector<std::string> names;
   for (const size_t column : columns) names.push_back(table.columns[column].name);
   return names;
+}
+
+std::vector<std::string> index_parts(const catalog::Table& table, const catalog::Index& index) {
+  std::vector<std::string> parts;
+  for (const catalog::StoredExpression& part : index.parts) parts.push_back(part.sql);
+  for (size_t i = 0; i < index.columns.size() && index.parts.empty(); ++i)
+    parts.push_back(quote_name(table.columns[index.columns[i]].name));
+  return parts;
 }
 
 TableWriter::TableWriter(NameLookup& names, const Located& table, bool is_exclusive)
@@ -73,7 +82,7 @@ void TableWriter::lock_keys(const Change& change) const {
   std::vector<uint64_t> hashes;
   for (const catalog::Index* key : change.keys) {
     for (size_t i = 0; i < change.added.size() && count <= storage::Locks::kMostSingleLocks; ++i) {
-      for (const storage::KeyEntry entry : key_entries(shape, *change.added[i], key->columns, *home().shelf))
+      for (const storage::KeyEntry entry : key_entries(shape, *change.added[i], key_of(*key), *home().shelf))
         hashes.push_back(storage::hash_in(entry));
     }
   }
@@ -82,8 +91,9 @@ void TableWriter::lock_keys(const Change& change) const {
 
 storage::RowId TableWriter::apply(const Change& change) const {
   if (is_shared_) {
-    transaction_.locks().lock_rows(locked(), change.erased);
+    // A statement that starts again keeps its locks, and then wants other rows but the same keys.
     lock_keys(change);
+    transaction_.locks().lock_rows(locked(), change.erased);
   }
   catalog::TableState latest = latest_state();
   if (!latest.rows.has_all(change.erased)) throw concurrent_change(table_.name.name);
@@ -97,19 +107,22 @@ storage::RowId TableWriter::apply(const Change& change) const {
   latest = changed(std::move(latest));
   const storage::Shape shape = definition_->shape();
   for (const catalog::Index* key : change.keys) {
-    const auto repeat = find_repeated_key(shape, latest.rows, key->columns, first_new, *home().shelf);
+    const auto repeat = find_repeated_key(shape, latest.rows, key_of(*key), first_new, *home().shelf);
     if (!repeat) continue;
-    const bool is_conflict_key = std::ranges::any_of(
-        change.conflict_keys, [&](const auto& columns) { return std::ranges::is_permutation(columns, key->columns); });
+    const bool is_conflict_key = std::ranges::count(change.conflict_keys, key->name) > 0;
     if (is_conflict_key && !repeat->is_among_new_rows && has_others_rows) throw concurrent_change(table_.name.name);
     if (is_conflict_key && repeat->is_among_new_rows && change.updates_conflicts)
       throw connectors::remote::row_changed_twice("ON CONFLICT DO UPDATE");
     throw Error(SqlState::kUniqueViolation, "duplicate key value violates unique constraint \"{}\"", key->name)
-        .detail("Key {} already exists.", key_text(column_names(*definition_, key->columns), repeat->values));
+        .detail("Key {} already exists.", key_text(*key, repeat->values));
   }
   if (!change.erased.empty() || !change.added.empty())
     put(is_shared_ && transaction_.is_repeatable() ? changed(state()) : std::move(latest));
   return first_new;
+}
+
+std::string TableWriter::key_text(const catalog::Index& index, std::span<const Value> values) const {
+  return engine::key_text(index_parts(*definition_, index), values);
 }
 
 void TableWriter::erase_all() const {
@@ -119,10 +132,10 @@ void TableWriter::erase_all() const {
 }
 
 void TableWriter::check_new_index(const catalog::Index& index) const {
-  const auto repeat = find_repeated_key(definition_->shape(), state().rows, index.columns, 0, *home().shelf);
+  const auto repeat = find_repeated_key(definition_->shape(), state().rows, key_of(index), 0, *home().shelf);
   if (!repeat) return;
   throw Error(SqlState::kUniqueViolation, "could not create unique index \"{}\"", index.name)
-      .detail("Key {} is duplicated.", key_text(column_names(*definition_, index.columns), repeat->values));
+      .detail("Key {} is duplicated.", key_text(index, repeat->values));
 }
 
 }  // namespace tenon::engine

@@ -23,13 +23,16 @@ class TableWriter {
     storage::RowSet erased;
     storage::Parts added;
     std::vector<const catalog::Index*> keys;  // that the added rows may repeat
-    std::vector<storage::KeyColumns> conflict_keys;
+    std::vector<std::string> conflict_keys;   // the indexes of ON CONFLICT
     bool updates_conflicts = false;
   };
   // Throws 40001 where another transaction has changed the same rows, and 23505 for a repeated key. Returns the id from
   // which the added rows are numbered.
   storage::RowId apply(const Change& change) const;
   void erase_all() const;
+  [[nodiscard]] storage::Key key_of(const catalog::Index& index) const {
+    return sql::compile_key(*definition_, index, names_.bind_options());
+  }
   // Throws 23505 if the rows repeat a key of that new index.
   void check_new_index(const catalog::Index& index) const;
 
@@ -38,6 +41,7 @@ class TableWriter {
   // With others' commits. Throws 40001 if the table's definition, or a foreign key that refers to it, has changed.
   [[nodiscard]] catalog::TableState latest_state() const;
   void lock_keys(const Change& change) const;
+  [[nodiscard]] std::string key_text(const catalog::Index& index, std::span<const Value> values) const;
 
   NameLookup& names_;
   Transaction& transaction_;
@@ -50,5 +54,7 @@ class TableWriter {
 // "(a, b)=(1, 2)"
 [[nodiscard]] std::string key_text(std::span<const std::string> columns, std::span<const Value> values);
 [[nodiscard]] std::vector<std::string> column_names(const catalog::Table& table, std::span<const size_t> columns);
+// As SQL.
+[[nodiscard]] std::vector<std::string> index_parts(const catalog::Table& table, const catalog::Index& index);
 
 }  // namespace tenon::engine

@@ -134,7 +134,7 @@ bool Transaction::compact_once(const catalog::RelationName& name) {
   catalog::Catalog& shared = session_.database->catalog();
   const auto choose = [&](const catalog::Snapshot& snapshot) -> std::optional<storage::Compaction> {
     const catalog::Relation* relation = snapshot.contents().find(name);
-    if (relation == nullptr || relation->table() == nullptr) return std::nullopt;
+    if (relation == nullptr || relation->table() == nullptr || !relation->table()->is_compacted) return std::nullopt;
     return choose_compaction(snapshot.contents().state_of(*relation->table()).rows,
                              {.has_files = snapshot.folder() && !relation->table()->columns.empty()});
   };

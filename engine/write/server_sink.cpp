@@ -185,7 +185,7 @@ class ServerSink {
   }
 
   uint64_t run() {
-    if (write_.changes_rows() || write_.conflict || !write_.conflict_keys.empty()) server_.allow_restart();
+    if (locks_rows() || write_.conflict) server_.allow_restart();
     if (writing_.names.leaves_writes_to_servers()) {
       if (may_go_whole()) return write_whole();
       // The rows that are to change must be locked as they are read.
@@ -193,9 +193,10 @@ class ServerSink {
     }
     if (write_.changes_rows() && target_.identity.empty()) {
       throw not_supported(
-          fmt::format("this form of {} on a server's view, or on its table without a primary key,", write_.verb));
+          fmt::format("this form of {} on a server's view, or on its table without a primary key,", write_.verb))
+          .hint("Give the table a primary key, or send the server's own SQL with CALL tenon.execute.");
     }
-    const uint64_t count = write_.changes_rows() || write_.has_branch()
+    const uint64_t count = locks_rows() || write_.has_branch()
                                ? write_by_branch()
                                : server_.ask(request_for(write_.branches[0]), std::move(step_.plan), title_of(write_));
     if (returned_) step_.rows->fill(returned_->finish());
@@ -203,6 +204,9 @@ class ServerSink {
   }
 
  private:
+  // The plan then reads the target through the connection that writes.
+  [[nodiscard]] bool locks_rows() const { return write_.changes_rows() || !write_.conflict_keys.empty(); }
+
   [[nodiscard]] size_t position_of(size_t column) const {
     return std::ranges::find(write_.columns, column) - write_.columns.begin();
   }
@@ -303,7 +307,7 @@ class ServerSink {
 
   // All is read before any is written. Deleted rows make room for the keys of updated ones, and those for new ones.
   uint64_t write_by_branch() {
-    if (write_.changes_rows() && !writing_.only_plans) server_.ask(request_of_kind(WriteKind::kBegin));
+    if (locks_rows() && !writing_.only_plans) server_.ask(request_of_kind(WriteKind::kBegin));
     std::deque<KeptRows> branches;
     for (const sql::Write::Branch& branch : write_.branches) {
       std::vector<Column> columns;

@@ -31,6 +31,9 @@ class StoredSink {
         seen_keys_(write_.skips_repeated_keys ? write_.conflict_keys.size() : 0) {
     const SessionState& session = writing.names.session();
     if (step.rows) returned_.emplace(session, step.rows->describe().columns);
+    for (size_t i = 0; i < seen_keys_.size(); ++i)
+      keys_.push_back(table_.key_of(
+          *std::ranges::find(table_.definition().indexes, write_.conflict_keys[i], &catalog::Index::name)));
     if (write_.old_columns.empty()) return;
     std::vector<Column> columns;
     for (const char* age : {"old", "new"}) {
@@ -98,9 +101,10 @@ class StoredSink {
   // A row that one key turns away does not take its other keys.
   Selection rows_with_new_keys(const Batch& rows) {
     std::vector<Vector> keys;
-    for (const storage::KeyColumns& key : write_.conflict_keys) {
-      const Batch parts = rows.select(key);
-      Vector& bytes = keys.emplace_back(make_sort_keys(parts.columns, std::vector<Direction>(key.size()), rows.size));
+    for (const storage::Key& key : keys_) {
+      const Batch parts = key.of(rows.select(key.columns));
+      Vector& bytes =
+          keys.emplace_back(make_sort_keys(parts.columns, std::vector<Direction>(parts.columns.size()), rows.size));
       for (const Vector& part : parts.columns) bytes = bytes.with_nulls_of(part);
     }
     Selection kept;
@@ -131,6 +135,7 @@ class StoredSink {
   storage::RowSet& earlier_;
   storage::RowSet::Builder erased_;
   std::vector<std::unordered_set<std::string>> seen_keys_;
+  std::vector<storage::Key> keys_;
   std::optional<KeptRows> returned_;
   std::optional<KeptRows> old_keys_;
   uint64_t count_ = 0;

@@ -26,8 +26,11 @@ std::vector<Exprs> by_column(const Exprs& conditions) {
   return groups;
 }
 
-// Nothing if the condition fails. The query itself reports that, if it comes to that row.
+// Nothing if the condition fails. The query itself reports that, if it comes to that row. A volatile one is not tried,
+// since it may do something, as nextval does.
 std::optional<Selection> passing_rows(const Exprs& conditions, const ColumnIds& layout, const Batch& rows) {
+  if (std::ranges::any_of(conditions, [](const ExprPtr& condition) { return condition->is_volatile; }))
+    return std::nullopt;
   try {
     return expression::select(*expression::with_positions(expression::make_and(conditions), layout), rows);
   } catch (const Error&) {

@@ -225,6 +225,10 @@ struct Binder {
   size_t stars_on_joins = 0;
   std::vector<Step> steps;
   const PgQuery__WithClause* writing_with = nullptr;  // the statement's own WITH, if that has a write
+  // Binds the next table that is named, which lies below a view that is being written.
+  std::function<FromItem(const FoundRelation&, const PgQuery__Alias*)> bind_written_table;
+  // Told of each relation that the text names, while `reads` is.
+  std::function<void(const PgQuery__RangeVar&, const FoundRelation&)> note_mention;
   bool uses_sequences = false;
   const std::vector<Value>* executed_with = nullptr;  // the parameters, while a prepared statement is bound
 
@@ -475,7 +479,9 @@ void bind_copy_from(Binder& binder, const PgQuery__CopyStmt& copy);
 [[nodiscard]] ExprPtr bind_sequence_call(Binder& binder, Level& level, const PgQuery__FuncCall& call,
                                          const std::string& name);
 [[nodiscard]] SequenceOptions bind_sequence_options(Binder& binder, NodeList nodes);
-// table_definition.cpp: nothing if `node` does not define or alter a table, an index or a sequence.
+// table_definition.cpp
+void refuse_other_equality(Binder& binder, const PgQuery__IndexElem& part);
+// Nothing if `node` does not define or alter a table, an index or a sequence.
 [[nodiscard]] std::optional<Command> bind_table_definition(Binder& binder, const Statement& statement);
 // explain.cpp
 [[nodiscard]] Explain bind_explain(Binder& binder, const PgQuery__ExplainStmt& statement);

@@ -65,10 +65,12 @@ FromItem bind_named(Binder& binder, Level& level, const PgQuery__RangeVar& range
   const FoundRelation relation =
       binder.options.relations.find(as_first_read(binder, name), *binder.search_path, binder.stored_view);
   if (binder.reads != nullptr) binder.reads->push_back(relation.name);
+  if (binder.reads != nullptr && binder.note_mention) binder.note_mention(range, relation);
   if (relation.view) note_for_lookup(binder, relation);
   FromItem item;
   if (relation.table) {
-    item = scan_table(binder, relation, range.alias);
+    const auto bind_written = std::exchange(binder.bind_written_table, nullptr);
+    item = bind_written ? bind_written(relation, range.alias) : scan_table(binder, relation, range.alias);
   } else {
     const RelationGuard guard(binder, range.alias, relation.name.name);
     Table view = bind_view(binder, relation);
@@ -79,6 +81,10 @@ FromItem bind_named(Binder& binder, Level& level, const PgQuery__RangeVar& range
   item.sql = enquote(relation.name.schema, '"') + "." + enquote(relation.name.name, '"');
   item.source_name = relation.name.name;
   item.scope.tables[0].type_name = relation.name.name;
+  if (range.alias != nullptr && range.alias->n_colnames > 0) {
+    for (const NamedExpr& column : item.scope.columns)
+      item.scope.tables[0].own_names[column.expr->column] = column.name;
+  }
   return item;
 }
 

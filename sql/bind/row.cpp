@@ -80,7 +80,12 @@ Exprs bind_list(Binder& binder, Level& level, NodeList nodes) {
 
 ExprPtr whole_row(Binder& binder, Level& level, const ScopeTable& table) {
   if (table.value) return table.value;
-  ExprPtr row = row_of_named(binder, table.columns);
+  std::vector<NamedExpr> fields = table.columns;
+  for (NamedExpr& field : fields) {
+    if (const auto own = table.own_names.find(field.expr->column); own != table.own_names.end())
+      field.name = own->second;
+  }
+  ExprPtr row = row_of_named(binder, fields);
   if (!table.type_name.empty()) row = binder.cast(row, make_composite_type(table.type_name, row->type));
   if (!table.outer_side) return row;
   const ExprPtr is_present = presence_of(binder, *table.outer_side);

@@ -1,6 +1,7 @@
 // The names that an expression can see. Each matches exactly, else without regard to letter case.
 #pragma once
 
+#include <map>
 #include "core/names.h"
 #include "plan/tree.h"
 
@@ -28,6 +29,7 @@ struct ScopeTable {
   plan::ExprPtr value;                    // of a function that gives single values: what the table's name stands for
   std::string type_name;                  // of its rows, if it is a table or a view
   std::shared_ptr<OuterSide> outer_side;  // the innermost that it lies on
+  std::map<plan::ColumnId, std::string> own_names;  // which that type keeps, where an alias has renamed its columns
 };
 
 // The names of one FROM item, or of several.

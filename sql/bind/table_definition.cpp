@@ -255,18 +255,23 @@ CreateForeignTable bind_create_foreign_table(Binder& binder, const Statement& st
   return foreign;
 }
 
-AlterTable bind_create_index(Binder& binder, const PgQuery__IndexStmt& create) {
-  refuse(create.where_clause != nullptr, "a partial index");
+AlterTable bind_create_index(Binder& binder, const Statement& statement) {
+  const PgQuery__IndexStmt& create = *statement.tree().index_stmt;
   refuse(create.n_index_including_params > 0 || create.n_options > 0 || create.nulls_not_distinct != 0 ||
              *create.table_space != '\0',
          "a clause after an index's columns");
   AddIndex index{binder.name(create.idxname), {}, create.unique != 0, false, false, create.if_not_exists != 0};
+  ExpressionCutter cutter(statement);
   for (const Ast* node : PG_LIST(create, index_params)) {
-    refuse(node->index_elem->expr != nullptr, "an index on an expression");
-    refuse(node->index_elem->n_collation > 0 || node->index_elem->n_opclass > 0,
-           "a collation or operator class in an index");
-    index.columns.push_back(binder.name(node->index_elem->name));
+    const PgQuery__IndexElem& part = *node->index_elem;
+    refuse_other_equality(binder, part);
+    index.columns.push_back(part.expr != nullptr ? result_name(binder, *part.expr) : binder.name(part.name));
+    index.parts.push_back(part.expr != nullptr ? cutter.cut_index_part(index.parts.size(), *part.expr)
+                                               : quote_name(index.columns.back()));
   }
+  if (create.where_clause != nullptr) index.predicate = cutter.cut(*create.where_clause);
+  const auto is_column = [](const Ast* node) { return node->index_elem->expr == nullptr; };
+  if (index.predicate.empty() && std::ranges::all_of(PG_LIST(create, index_params), is_column)) index.parts.clear();
   return {binder.qualified(*create.relation), {std::move(index)}, "CREATE INDEX"};
 }
 
@@ -310,12 +315,20 @@ std::optional<Command> bind_alteration(Binder& binder, const Statement& statemen
 
 }  // namespace
 
+// Nothing but equality matters to an index of Tenon's, and these leave that as it is.
+void refuse_other_equality(Binder& binder, const PgQuery__IndexElem& part) {
+  const std::string collation = part.n_collation > 0 ? binder.names(PG_LIST(part, collation)).back() : "C";
+  const std::string operators = part.n_opclass > 0 ? binder.names(PG_LIST(part, opclass)).back() : "_pattern_ops";
+  refuse((collation != "C" && collation != "POSIX") || !operators.ends_with("_pattern_ops") || part.n_opclassopts > 0,
+         "this collation or operator class in an index");
+}
+
 std::optional<Command> bind_table_definition(Binder& binder, const Statement& statement) {
   const Ast& node = statement.tree();
   switch (node.node_case) {
     case PG_NODE(CREATE_STMT): return bind_create_table(binder, statement, *node.create_stmt);
     case PG_NODE(CREATE_FOREIGN_TABLE_STMT): return bind_create_foreign_table(binder, statement);
-    case PG_NODE(INDEX_STMT): return bind_create_index(binder, *node.index_stmt);
+    case PG_NODE(INDEX_STMT): return bind_create_index(binder, statement);
     case PG_NODE(ALTER_TABLE_STMT):
     case PG_NODE(ALTER_OBJECT_SCHEMA_STMT):
     case PG_NODE(RENAME_STMT): return bind_alteration(binder, statement);

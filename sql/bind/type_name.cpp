@@ -49,7 +49,7 @@ std::optional<Type> find_row_type(Binder& binder, const QualifiedName& name) {
     if (error.state() != SqlState::kUndefinedTable) throw;
     return std::nullopt;
   }
-  if (binder.reads != nullptr) binder.reads->push_back(relation.name);
+  if (binder.reads != nullptr && binder.stored_expression == nullptr) binder.reads->push_back(relation.name);
   if (relation.view) {
     const Table rows = bind_view(binder, relation);
     return make_composite_type(relation.name.name, Type::row_of(binder.plan.columns.types(rows.ids), rows.names));

@@ -49,6 +49,11 @@ int least_location(const PgQuery__Node& node) {
   return least;
 }
 
+int nesting_of(const Token& token) {
+  const int kind = token.kind;
+  return kind == '(' || kind == '[' ? 1 : (kind == ')' || kind == ']' ? -1 : 0);
+}
+
 struct ColumnMention {
   std::string column;
   int start = 0;
@@ -79,20 +84,38 @@ std::string ExpressionCutter::cut(const PgQuery__Node& expression, std::span<con
   for (const int location : stops) stop = location > start ? std::min(stop, grammar.original_offset(location)) : stop;
   auto first = std::ranges::lower_bound(tokens_, grammar.original_offset(start), {}, &Token::start);
   constexpr std::array kLeads{PG_QUERY__TOKEN__DEFAULT, PG_QUERY__TOKEN__CHECK, PG_QUERY__TOKEN__AS,
-                              PG_QUERY__TOKEN__USING};
+                              PG_QUERY__TOKEN__USING, PG_QUERY__TOKEN__WHERE};
   while (first - 1 > tokens_.begin() && std::ranges::count(kLeads, first[-1].kind) == 0) --first;
   if (first[-1].kind == PG_QUERY__TOKEN__CHECK || first[-1].kind == PG_QUERY__TOKEN__AS) ++first;
   auto end = first;
   for (int depth = 0; end != tokens_.end() && end->start < stop; ++end) {
     const int kind = end->kind;
-    depth += kind == '(' || kind == '[' ? 1 : (kind == ')' || kind == ']' ? -1 : 0);
+    depth += nesting_of(*end);
     if (depth < 0 || (depth == 0 && (kind == ',' || kind == ';'))) break;
   }
+  return text_of(expression, first, end);
+}
+
+std::string ExpressionCutter::cut_index_part(size_t position, const PgQuery__Node& expression) {
+  if (tokens_.empty()) tokens_ = tokens_of(statement_.text());
+  auto first = std::ranges::find(tokens_, PG_QUERY__TOKEN__ASCII_40, &Token::kind) + 1;
+  for (int depth = 0; position > 0; ++first) {
+    depth += nesting_of(*first);
+    position -= depth == 0 && first->kind == PG_QUERY__TOKEN__ASCII_44 ? 1 : 0;
+  }
+  auto end = std::ranges::find(first, tokens_.end(), PG_QUERY__TOKEN__ASCII_40, &Token::kind);
+  for (int depth = nesting_of(*end++); depth > 0;) depth += nesting_of(*end++);
+  return text_of(expression, first, end);
+}
+
+std::string ExpressionCutter::text_of(const PgQuery__Node& expression, Tokens::const_iterator first,
+                                      Tokens::const_iterator end) const {
   // The scanner does not tell where every kind of quoted text ends.
   const size_t last = end != tokens_.end() ? end->start : statement_.text().size();
   std::string sql(trim_blanks(std::string_view(statement_.text()).substr(first->start, last - first->start)));
   if (sql.find("--") != std::string::npos) sql += '\n';
-  if (grammar.long_names.empty() && !same_tree(&expression.base, &expression_in(*parse_expression(sql)).base))
+  if (statement_.grammar_text().long_names.empty() &&
+      !same_tree(&expression.base, &expression_in(*parse_expression(sql)).base))
     throw not_supported("this form of an expression in a table's definition").hint("Put it in brackets.");
   return sql;
 }

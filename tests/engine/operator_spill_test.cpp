@@ -97,11 +97,11 @@ TEST_CASE("Rank caches only the first rows of each group", "[spill]") {
   CHECK(session.total(query + " OR r > 1e6", "spilled_bytes") > 0);
 }
 
-TEST_CASE("a session table spills, keeps its keys unique, and takes its files with it", "[spill]") {
+TEST_CASE("a temporary table spills, keeps its keys unique, and takes its files with it", "[spill]") {
   LargeSession session;
   session.set("data_cache_size", "100kB");
   session.set("index_cache_size", "50kB");
-  session.run("CREATE TABLE t (k bigint, n bigint PRIMARY KEY, pad text); INSERT INTO t SELECT * FROM a");
+  session.run("CREATE TEMP TABLE t (k bigint, n bigint PRIMARY KEY, pad text); INSERT INTO t SELECT * FROM a");
   CHECK(session.run("SELECT disk_bytes > 0 FROM tenon.caches WHERE query IS NULL") == Lines{"t"});
   CHECK_THROWS_WITH(session.run("INSERT INTO t VALUES (0, 30000, ''), (0, 17, '')"), Contains("duplicate key"));
   // Later keys are checked against each other, and against the hashes of the earlier ones.

@@ -98,8 +98,8 @@ TEST_CASE("a catalog's tables and views outlive the session, and its folder can 
     session.run(
         "CREATE FOREIGN TABLE emp () SERVER files OPTIONS (path 'emp.csv');"
         "CREATE VIEW pairs AS SELECT * FROM emp a JOIN 'emp.csv' b USING (name);"
-        "CREATE TABLE scratch (n int); CREATE VIEW over_scratch AS SELECT * FROM scratch");
-    CHECK(session.session().take_notices().size() == 2);
+        "CREATE TEMP TABLE scratch (n int); CREATE VIEW over_scratch AS SELECT * FROM scratch");
+    CHECK(session.session().take_notices().size() == 1);
   }
   std::filesystem::rename(folder.path() / "old", folder.path() / "new");
   TestSession session(folder.path() / "new/c.tenon");
@@ -109,7 +109,7 @@ TEST_CASE("a catalog's tables and views outlive the session, and its folder can 
   CHECK(session.error("DROP FOREIGN TABLE emp").state() == SqlState::kDependentObjectsStillExist);
 }
 
-TEST_CASE("a result that is open does not see later writes", "[session tables]") {
+TEST_CASE("a result that is open does not see later writes", "[tables]") {
   TestSession session;
   session.run("CREATE TABLE t AS SELECT 1 AS n");
   const auto open = session.session().execute(engine::parse("SELECT sum(n) FROM t"));

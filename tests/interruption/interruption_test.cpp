@@ -140,7 +140,7 @@ size_t try_each_event(const Case& tried, std::atomic<int64_t>& countdown, SqlSta
       REQUIRE(outcome.rows == answer);
       REQUIRE(left == after);
     }
-    // A session table has cache files of its own.
+    // A temporary table has cache files of its own.
     if (left.empty()) REQUIRE(session.cache_files() == 0);
     if (!outcome.was_reached) return failures;
   }

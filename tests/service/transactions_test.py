@@ -248,7 +248,7 @@ class GrantsTest(AccountsTest):
             ("INSERT INTO account VALUES (3, 3)", {"INSERT"}),
             ("INSERT INTO account VALUES (4, 4) RETURNING n", {"INSERT", "SELECT"}),
             ("INSERT INTO account VALUES (1, 1) ON CONFLICT (id) DO UPDATE SET n = 0", {"INSERT", "UPDATE", "SELECT"}),
-            ("UPDATE account SET n = 0", {"UPDATE"}),
+            ("UPDATE account SET n = 0", {"UPDATE", "SELECT"}),
             ("UPDATE account SET n = n + 1", {"UPDATE", "SELECT"}),
             ("DELETE FROM account WHERE id = 2", {"DELETE", "SELECT"}),
             (merge + "MATCHED THEN DELETE", {"DELETE", "SELECT"}),
@@ -257,7 +257,7 @@ class GrantsTest(AccountsTest):
                 every - {"DELETE", "TRUNCATE"},
             ),
             ("WITH gone AS (DELETE FROM account RETURNING *) TABLE gone", {"DELETE", "SELECT"}),
-            ("DELETE FROM account", {"DELETE"}),
+            ("DELETE FROM account", {"DELETE", "SELECT"}),
             ("TRUNCATE account", {"TRUNCATE"}),
         ):
             with self.subTest(statement=statement):

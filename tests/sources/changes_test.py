@@ -53,9 +53,12 @@ class StatementsTest(ModelledTest):
             "INSERT INTO t VALUES (9, 1, 'a'), (9, 2, 'b') ON CONFLICT DO NOTHING",
             "INSERT INTO pair VALUES (1, 'x', 8, 1), (3, 'x', 9, 1) ON CONFLICT (a, b) DO UPDATE SET v = excluded.v",
             "INSERT INTO pair VALUES (7, 'z', 2, 1), (8, 'z', NULL, 1) ON CONFLICT (u) DO UPDATE SET v = 5",
-            "INSERT INTO pair VALUES (7, 'z', 2, 1), (1, 'x', 8, 1), (8, 'z', 9, 1) ON CONFLICT DO NOTHING",
             "INSERT INTO pair VALUES (7, 'z', 2, 1) ON CONFLICT (a, b) DO NOTHING",
         )
+
+    def test_a_servers_own_upsert_knows_every_unique_key(self):
+        insert = "INSERT INTO pair VALUES (7, 'z', 2, 1), (1, 'x', 8, 1), (8, 'z', 9, 1) ON CONFLICT DO NOTHING"
+        self.check(insert, targets=("pg", "my", "lite"))
 
     def test_a_servers_own_upsert_lets_a_later_row_update_an_earlier_one(self):
         twice = "INSERT INTO t VALUES (1, 1, 'a'), (1, 2, 'b') ON CONFLICT (id) DO UPDATE SET n = excluded.n"

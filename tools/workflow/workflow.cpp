@@ -115,14 +115,15 @@ class StepRunner {
 
   [[nodiscard]] bool is_stored(const ReceiptPlace& receipt) const {
     if (!receipt.table) return database_->catalog().has_receipt(receipt.id);
-    const StatementContext context(MemoryPool::make(MemoryPool::Level::kStatement, nullptr, MemoryPool::kNoLimit),
-                                   std::make_shared<Cancellation>(), session_.settings(), nullptr);
-    const StatementScope scope(context);
+    const auto context = std::make_shared<StatementContext>(
+        MemoryPool::make(MemoryPool::Level::kStatement, nullptr, MemoryPool::kNoLimit),
+        std::make_shared<Cancellation>(), session_.settings(), nullptr);
+    const StatementScope scope(*context);
     const std::shared_ptr<const catalog::Snapshot> catalog = database_->catalog().snapshot();
     connectors::Receipt found{receipt.id};
     connectors::find_wrapper(catalog->server(receipt.table->foreign()->server).wrapper)
         .write(catalog->definition_of(*receipt.table), {.kind = connectors::WriteKind::kFindReceipt, .receipt = &found},
-               {context.cancellation});
+               {context->cancellation});
     return found.was_found;
   }
 

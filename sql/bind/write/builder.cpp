@@ -31,15 +31,18 @@ WriteBuilder::WriteBuilder(Binder& given, Level* outer, const PgQuery__RangeVar&
     : binder(given), level{.outer = outer}, alias_(table.alias) {
   target =
       located(table.location, [&] { return binder.options.relations.find_to_write(binder.qualified(table), needed); });
-  write = {target.name, verb};
+  write.verb = verb;
+  if (target.view) located(table.location, [&] { open_view(needed); });
+  write.table = target.name;
 }
 
 std::span<const Column> WriteBuilder::columns() const {
   return std::span(target.rows.table->describe().columns).first(target.rows.own_columns);
 }
 
-FromItem WriteBuilder::scan(const std::shared_ptr<const connectors::Table>& table, Exprs& row, Exprs& identity) const {
-  FromItem item = scan_table(binder, {target.name, table}, alias_);
+FromItem WriteBuilder::scan(const std::shared_ptr<const connectors::Table>& table, const PgQuery__Alias* alias,
+                            Exprs& row, Exprs& identity) const {
+  FromItem item = scan_table(binder, {target.name, table}, alias);
   identity.clear();
   for (const size_t column : target.rows.identity) identity.push_back(item.scope.columns[column].expr);
   item.scope.columns.resize(target.rows.own_columns);
@@ -50,7 +53,10 @@ FromItem WriteBuilder::scan(const std::shared_ptr<const connectors::Table>& tabl
   return item;
 }
 
-FromItem WriteBuilder::scan_old_rows() { return scan(target.rows.table, old_row, identity_); }
+FromItem WriteBuilder::scan_old_rows() {
+  return view_ ? FromItem{std::move(view_->rows), scope_of(old_row)}
+               : scan(target.rows.table, alias_, old_row, identity_);
+}
 
 FromItem WriteBuilder::scan_old_rows(ExprPtr& is_matched) {
   FromItem item = scan_old_rows();
@@ -65,19 +71,34 @@ FromItem WriteBuilder::scan_old_rows(ExprPtr& is_matched) {
 
 Scope WriteBuilder::scope_of(const Exprs& row, const std::string& name) const {
   const bool is_bare = name.empty() && alias_ == nullptr;
-  ScopeTable table{.schema = is_bare ? target.name.schema : "",
-                   .name = is_bare ? target.name.name : (name.empty() ? binder.name(alias_->aliasname) : name),
-                   .type_name = target.name.name};
-  for (size_t i = 0; i < row.size(); ++i) table.columns.push_back({columns()[i].name, row[i], table.name});
+  const catalog::RelationName& own = view_ ? view_->name : target.name;
+  ScopeTable table{.schema = is_bare ? own.schema : "",
+                   .name = is_bare ? own.name : (name.empty() ? binder.name(alias_->aliasname) : name),
+                   .type_name = own.name};
+  plan::Substitution values;
+  for (size_t i = 0; i < row.size(); ++i) {
+    view_ ? void(values[old_row[i]->column] = row[i])
+          : table.columns.push_back({columns()[i].name, row[i], table.name});
+  }
+  for (size_t i = 0; view_ && i < view_->columns.size(); ++i)
+    table.columns.push_back({view_->columns[i].name, plan::substitute(view_->columns[i].expr, values), table.name});
   return {{table}, table.columns};
 }
 
 size_t WriteBuilder::find_column(const std::string& name) const {
-  const std::vector<size_t> found = matching(columns(), name);
-  if (found.size() == 1) return found[0];
-  throw with_nearest(
-      Error(SqlState::kUndefinedColumn, "column \"{}\" of relation \"{}\" does not exist", name, target.name.name),
-      name, columns());
+  const auto position_in = [&](const auto& all, const std::string& relation) {
+    const std::vector<size_t> found = matching(all, name);
+    if (found.size() == 1) return found[0];
+    throw with_nearest(
+        Error(SqlState::kUndefinedColumn, "column \"{}\" of relation \"{}\" does not exist", name, relation), name,
+        all);
+  };
+  if (!view_) return position_in(columns(), target.name.name);
+  if (const std::optional<size_t> column =
+          table_column_of(view_->columns[position_in(view_->columns, view_->name.name)]))
+    return *column;
+  throw Error(SqlState::kFeatureNotSupported, "cannot write to column \"{}\" of view \"{}\", which is computed", name,
+              view_->name.name);
 }
 
 size_t WriteBuilder::find_target_column(const PgQuery__ResTarget& name, std::vector<size_t>& taken) const {
@@ -97,7 +118,11 @@ InsertedColumns WriteBuilder::bind_inserted_columns(NodeList names, PgQuery__Ove
     static_cast<void>(find_target_column(*name->res_target, inserted.positions));
     inserted.paths.push_back(PG_LIST(*name->res_target, indirection));
   }
-  for (size_t i = 0; i < columns().size() && names.empty(); ++i) inserted.positions.push_back(i);
+  for (size_t i = 0; names.empty() && i < (view_ ? view_->columns.size() : columns().size()); ++i) {
+    const std::optional<size_t> column = view_ ? table_column_of(view_->columns[i]) : i;
+    if (!column) break;
+    inserted.positions.push_back(*column);
+  }
   return inserted;
 }
 
@@ -295,7 +320,7 @@ Table WriteBuilder::bind_returning(Scope scope, NodeList returning, Exprs row, S
     write.read_back = target.read_back.get();
     refuse(target.rows.identity.empty(), "RETURNING from a server's view, or from its table without a primary key,");
     Exprs identity;
-    FromItem now = scan(target.read_back, row, identity);
+    FromItem now = scan(target.read_back, alias_, row, identity);
     plan::Join join;
     for (const ExprPtr& part : identity) {
       const ExprPtr given = binder.ref(written.ids.emplace_back(binder.add_column(part->type, "identity")));
@@ -326,6 +351,8 @@ Table WriteBuilder::bind_returning(Scope scope, NodeList returning, Exprs row, S
   for (const ColumnId id : std::set(carried.begin(), carried.end()))
     outputs.push_back(binder.ref(written.ids.emplace_back(id)));
   write.carried_count = carried.size();
+  refuse(view_ && !plan::unavailable_columns(*step.plan.root, carried).empty(),
+         "RETURNING a view's column that is a subquery");
   written.table = step.rows = make_late_table(binder, written.ids);
   return table;
 }

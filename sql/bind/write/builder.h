@@ -29,6 +29,8 @@ class WriteBuilder {
                const std::set<catalog::Privilege>& needed);
 
   [[nodiscard]] bool is_on_server() const { return target.definition == nullptr; }
+  [[nodiscard]] bool is_through_view() const { return view_.has_value(); }
+  // Those of the table, which may lie below a view. Positions count in these.
   [[nodiscard]] std::span<const Column> columns() const;
   // The table's rows as they are, under its name in the statement.
   [[nodiscard]] FromItem scan_old_rows();
@@ -71,7 +73,19 @@ class WriteBuilder {
   Exprs old_row;
 
  private:
-  [[nodiscard]] FromItem scan(const std::shared_ptr<const connectors::Table>& table, Exprs& row, Exprs& identity) const;
+  // A view of some rows and columns of one table.
+  struct WrittenView {
+    catalog::RelationName name;
+    NodePtr rows;
+    std::vector<NamedExpr> columns;  // computed from old_row
+  };
+
+  // through_view.cpp
+  void open_view(const std::set<catalog::Privilege>& needed);
+  [[nodiscard]] std::optional<size_t> table_column_of(const NamedExpr& view_column) const;
+
+  [[nodiscard]] FromItem scan(const std::shared_ptr<const connectors::Table>& table, const PgQuery__Alias* alias,
+                              Exprs& row, Exprs& identity) const;
   [[nodiscard]] size_t find_target_column(const PgQuery__ResTarget& name, std::vector<size_t>& taken) const;
   [[nodiscard]] ExprPtr with_value(const ExprPtr& whole, NodeList path, const ExprPtr& value, size_t column);
   // Throws if the column takes nothing but its default. False if a value for it is to be passed over.
@@ -82,6 +96,7 @@ class WriteBuilder {
   [[nodiscard]] Table bind_returning(Scope scope, NodeList returning, Exprs row, Step& step, Exprs& outputs);
 
   const PgQuery__Alias* alias_;
+  std::optional<WrittenView> view_;
   Exprs identity_;
   std::map<size_t, ExprPtr> defaults_;
 };

@@ -4,7 +4,12 @@
 namespace tenon::sql {
 namespace {
 
-using Keys = std::vector<storage::KeyColumns>;
+// What the statement has named, over the columns `row`.
+struct Inference {
+  Exprs row;
+  IndexKey key;  // without parts for any key
+  std::string constraint;
+};
 
 bool updates(const PgQuery__OnConflictClause& clause) {
   return clause.action == PG_QUERY__ON_CONFLICT_ACTION__ONCONFLICT_UPDATE;
@@ -15,28 +20,31 @@ Error no_matching_key() {
           "there is no unique or exclusion constraint matching the ON CONFLICT specification"};
 }
 
-// Sets its key or its constraint.
-Conflict bind_inference(WriteBuilder& builder, const PgQuery__OnConflictClause& clause) {
+Inference bind_inference(WriteBuilder& builder, const PgQuery__OnConflictClause& clause) {
   Binder& binder = builder.binder;
   const PgQuery__InferClause* key = clause.infer;
   if (key == nullptr && updates(clause))
     throw Error(SqlState::kSyntaxError, "ON CONFLICT DO UPDATE needs the columns of a key").at(clause.location);
-  if (key == nullptr) return {};
-  Conflict conflict{.constraint = binder.name(key->conname)};
+  Inference inference;
+  for (const Column& column : builder.columns())
+    inference.row.push_back(binder.ref(binder.add_column(column.type, column.name)));
+  if (key == nullptr) return inference;
+  inference.constraint = binder.name(key->conname);
+  const Scope scope = builder.scope_of(inference.row);
+  Level level{.scope = &scope};
+  level.enter_clause("index expressions");
   for (const Ast* item : PG_LIST(*key, index_elems)) {
     const PgQuery__IndexElem& part = *item->index_elem;
-    refuse(part.expr != nullptr || part.n_collation + part.n_opclass > 0, "ON CONFLICT on anything but columns");
-    const size_t column = located(key->location, [&] { return builder.find_column(binder.name(part.name)); });
-    if (std::ranges::count(conflict.key, column) == 0) conflict.key.push_back(column);
+    refuse_other_equality(binder, part);
+    inference.key.parts.push_back(located(key->location, [&] {
+      return part.expr != nullptr ? as_key(binder, bind_expression(binder, level, *part.expr))
+                                  : inference.row[builder.find_column(binder.name(part.name))];
+    }));
   }
-  if (key->where_clause == nullptr) return conflict;
-  // It picks among partial indexes, and one that is whole always fits.
-  refuse(builder.is_on_server(), "ON CONFLICT with an index's condition on a foreign table");
-  const Scope scope = builder.scope_of(builder.outcomes[0].values);
-  Level level{.scope = &scope};
-  level.enter_clause("index predicates");
-  static_cast<void>(bind_condition(binder, level, *key->where_clause, "WHERE"));
-  return conflict;
+  if (key->where_clause != nullptr)
+    inference.key.predicate = bind_condition(binder, level, *key->where_clause, "WHERE");
+  refuse(!level.prerequisites.empty(), "a subquery in the key of ON CONFLICT");
+  return inference;
 }
 
 // Without the casts that only bring a value to its column's size, which the server does too.
@@ -50,8 +58,14 @@ ExprPtr as_written(const ExprPtr& fitted) {
 }
 
 // False if it has a part that no server is sent.
-bool leave_to_server(WriteBuilder& builder, const PgQuery__OnConflictClause& clause, Conflict conflict) {
+bool leave_to_server(WriteBuilder& builder, const PgQuery__OnConflictClause& clause, const Inference& inference) {
   Binder& binder = builder.binder;
+  Conflict conflict{.constraint = inference.constraint};
+  for (const ExprPtr& part : inference.key.parts) {
+    const size_t column = std::ranges::find(inference.row, part) - inference.row.begin();
+    if (column == inference.row.size() || inference.key.predicate) return false;
+    if (std::ranges::count(conflict.key, column) == 0) conflict.key.push_back(column);
+  }
   if (updates(clause)) {
     for (ColumnIds* row : {&conflict.old_row, &conflict.new_row}) {
       for (const Column& column : builder.columns()) row->push_back(binder.add_column(column.type, column.name));
@@ -74,32 +88,55 @@ bool leave_to_server(WriteBuilder& builder, const PgQuery__OnConflictClause& cla
   return true;
 }
 
-Keys keys_of_own_table(const catalog::Table& table, const std::string& name, const Conflict& conflict) {
-  Keys keys;
+bool includes(const Exprs& all, const Exprs& some) {
+  return std::ranges::all_of(some, [&](const ExprPtr& one) {
+    return std::ranges::any_of(all, std::bind_front(expression::ExprEqual(), one));
+  });
+}
+
+std::vector<IndexKey> keys_of_own_table(WriteBuilder& builder, const Inference& inference) {
+  const catalog::Table& table = *builder.target.definition;
+  const auto conditions = [](const IndexKey& key) {
+    return key.predicate ? expression::conjuncts(key.predicate) : Exprs();
+  };
+  const Exprs& parts = inference.key.parts;
+  std::vector<IndexKey> keys;
   for (const catalog::Index& index : table.indexes) {
-    const bool fits = conflict.constraint.empty()
-                          ? conflict.key.empty() || std::ranges::is_permutation(index.columns, conflict.key)
-                          : index.is_constraint && index.name == conflict.constraint;
-    const auto is_same = [&](const storage::KeyColumns& key) {
-      return std::ranges::is_permutation(key, index.columns);
-    };
-    if (index.is_unique && fits && std::ranges::none_of(keys, is_same)) keys.push_back(index.columns);
+    if (!index.is_unique ||
+        !(inference.constraint.empty() || (index.is_constraint && index.name == inference.constraint)))
+      continue;
+    IndexKey key = bind_index_key(builder.binder, table, index, inference.row);
+    if (!parts.empty() && !(includes(parts, key.parts) && includes(key.parts, parts) &&
+                            includes(conditions(inference.key), conditions(key))))
+      continue;
+    // One that has every row goes first, since DO UPDATE goes by the first.
+    const auto place = static_cast<ptrdiff_t>(key.predicate ? keys.size() : 0);
+    builder.write.conflict_keys.insert(builder.write.conflict_keys.begin() + place, index.name);
+    keys.insert(keys.begin() + place, std::move(key));
   }
-  if (keys.empty() && !conflict.constraint.empty())
-    throw Error(SqlState::kUndefinedObject, "constraint \"{}\" for table \"{}\" does not exist", conflict.constraint,
-                name);
-  if (keys.empty() && !conflict.key.empty()) throw no_matching_key();
+  if (keys.empty() && !inference.constraint.empty()) {
+    throw Error(SqlState::kUndefinedObject, "constraint \"{}\" for table \"{}\" does not exist", inference.constraint,
+                builder.target.name.name);
+  }
+  if (keys.empty() && !parts.empty()) throw no_matching_key();
   return keys;
 }
 
-Keys keys_on_server(const WriteBuilder& builder, const Conflict& conflict) {
-  refuse(!conflict.constraint.empty(), "this form of ON CONFLICT ON CONSTRAINT on this server");
+std::vector<IndexKey> keys_on_server(WriteBuilder& builder, const Inference& inference) {
+  refuse(!inference.constraint.empty(), "this form of ON CONFLICT ON CONSTRAINT on this server");
   refuse(builder.outcomes.size() > 1, "DEFAULT in some of the rows of this form of ON CONFLICT");
-  const storage::KeyColumns& key =
-      conflict.key.empty() ? builder.target.rows.table->describe().primary_key : conflict.key;
-  refuse(key.empty() ||
-             !std::ranges::all_of(key, [&](size_t column) { return builder.outcomes[0].values[column] != nullptr; }),
+  IndexKey key = inference.key;
+  for (const size_t column : builder.target.rows.table->describe().primary_key) {
+    if (inference.key.parts.empty()) key.parts.push_back(inference.row[column]);
+  }
+  plan::ColumnSet given;
+  for (size_t i = 0; i < inference.row.size(); ++i) {
+    if (builder.outcomes[0].values[i]) given.insert(inference.row[i]->column);
+  }
+  refuse(key.parts.empty() ||
+             !std::ranges::all_of(key.values(), [&](const ExprPtr& part) { return plan::reads_only(part, given); }),
          "this form of ON CONFLICT, unless it names a key whose columns are all given,");
+  builder.write.conflict_keys = {""};
   return {key};
 }
 
@@ -112,37 +149,55 @@ ExprPtr as_stored(const WriteBuilder& builder, const ExprPtr& value, size_t colu
   return is_wider ? value : builder.binder.cast(value, type.is_any_number() ? TypeId::kPlainNumeric : type);
 }
 
-Exprs equal_keys(const WriteBuilder& builder, const storage::KeyColumns& key, const Exprs& proposed,
-                 const Exprs& old_row) {
-  Exprs conditions;
-  for (const size_t column : key) conditions.push_back(builder.binder.call("=", {proposed[column], old_row[column]}));
-  return conditions;
-}
+// The keys that the new rows may share with others.
+struct Arbiters {
+  Exprs row;  // that they read
+  std::vector<IndexKey> keys;
 
-void skip_conflicts(WriteBuilder& builder, const Exprs& proposed, const ExprPtr& place) {
-  const Keys& keys = builder.write.conflict_keys;
-  for (const storage::KeyColumns& key : keys) {
+  // A column alone keeps the type of its value, which may be wider.
+  [[nodiscard]] ExprPtr on(const WriteBuilder& builder, const ExprPtr& expr, const Exprs& values) const {
+    plan::Substitution substitution;
+    for (size_t i = 0; i < row.size(); ++i) {
+      if (plan::reads_any(expr, {row[i]->column}))
+        substitution[row[i]->column] = expr->is_column() ? values[i] : builder.binder.cast(values[i], row[i]->type);
+    }
+    return plan::substitute(expr, substitution);
+  }
+
+  [[nodiscard]] Exprs matching(const WriteBuilder& builder, const IndexKey& key, const Exprs& proposed) const {
+    Exprs conditions;
+    if (key.predicate) conditions = {on(builder, key.predicate, proposed), on(builder, key.predicate, builder.old_row)};
+    for (const ExprPtr& part : key.parts)
+      conditions.push_back(builder.binder.call("=", {on(builder, part, proposed), on(builder, part, builder.old_row)}));
+    return conditions;
+  }
+};
+
+void skip_conflicts(WriteBuilder& builder, const Arbiters& arbiters, const Exprs& proposed, const ExprPtr& place) {
+  for (const IndexKey& key : arbiters.keys) {
     FromItem table = builder.scan_old_rows();
-    const plan::Join join{plan::JoinType::kAnti, equal_keys(builder, key, proposed, builder.old_row)};
+    const plan::Join join{plan::JoinType::kAnti, arbiters.matching(builder, key, proposed)};
     builder.node = plan::make_node(join, std::move(builder.node), std::move(table.node));
   }
-  builder.write.skips_repeated_keys = place && keys.size() > 1;
-  if (!place || keys.size() != 1) return;
+  builder.write.skips_repeated_keys = place && arbiters.keys.size() > 1;
+  if (!place || arbiters.keys.size() != 1) return;
   Exprs key;
   Exprs is_first;
-  for (const size_t column : keys[0]) is_first.push_back(expression::make_is_null(key.emplace_back(proposed[column])));
+  for (const ExprPtr& part : arbiters.keys[0].values())
+    is_first.push_back(
+        expression::make_is_null(key.emplace_back(builder.computed(arbiters.on(builder, part, proposed), "key"))));
   is_first.push_back(
       builder.binder.call("=", {builder.numbered(key, {{place}}), expression::make_constant(Value::bigint(1))}));
   builder.node = plan::filtered(std::move(builder.node), {expression::make_or(is_first)});
 }
 
-void update_conflicts(WriteBuilder& builder, const PgQuery__OnConflictClause& clause, const Exprs& proposed) {
+void update_conflicts(WriteBuilder& builder, const PgQuery__OnConflictClause& clause, const Arbiters& arbiters,
+                      const Exprs& proposed) {
   Binder& binder = builder.binder;
   Level& level = builder.level;
   ExprPtr is_matched;
   FromItem table = builder.scan_old_rows(is_matched);
-  const plan::Join join{plan::JoinType::kLeft,
-                        equal_keys(builder, builder.write.conflict_keys[0], proposed, builder.old_row)};
+  const plan::Join join{plan::JoinType::kLeft, arbiters.matching(builder, arbiters.keys[0], proposed)};
   builder.node = plan::make_node(join, std::move(builder.node), std::move(table.node));
   table.scope.append(builder.scope_of(proposed, "excluded"));
   level.scope = &table.scope;
@@ -168,11 +223,11 @@ void update_conflicts(WriteBuilder& builder, const PgQuery__OnConflictClause& cl
 
 void bind_conflict(WriteBuilder& builder, const PgQuery__InsertStmt& insert) {
   const PgQuery__OnConflictClause& clause = *insert.on_conflict_clause;
-  const Conflict conflict = bind_inference(builder, clause);
-  if (builder.target.takes_conflict && leave_to_server(builder, clause, conflict)) return;
-  builder.write.conflict_keys = builder.is_on_server()
-                                    ? keys_on_server(builder, conflict)
-                                    : keys_of_own_table(*builder.target.definition, builder.target.name.name, conflict);
+  refuse(builder.is_through_view(), "ON CONFLICT on a view");
+  const Inference inference = bind_inference(builder, clause);
+  if (builder.target.takes_conflict && leave_to_server(builder, clause, inference)) return;
+  const Arbiters arbiters{inference.row, builder.is_on_server() ? keys_on_server(builder, inference)
+                                                                : keys_of_own_table(builder, inference)};
   const auto* listed = builder.node->as<plan::Values>();
   const bool is_one_row = listed != nullptr && listed->rows.size() == 1;
   const bool keeps_order = insert.n_returning_list > 0 || (!updates(clause) && builder.write.conflict_keys.size() > 1);
@@ -188,7 +243,8 @@ void bind_conflict(WriteBuilder& builder, const PgQuery__InsertStmt& insert) {
   }
   const bool may_give_rows_twice = !is_one_row || !builder.level.prerequisites.empty();
   const ExprPtr place = may_give_rows_twice && (keeps_order || !updates(clause)) ? builder.numbered({}) : nullptr;
-  updates(clause) ? update_conflicts(builder, clause, proposed) : skip_conflicts(builder, proposed, place);
+  updates(clause) ? update_conflicts(builder, clause, arbiters, proposed)
+                  : skip_conflicts(builder, arbiters, proposed, place);
   if (place && keeps_order) builder.node = plan::make_node(plan::Sort{{{place}}}, std::move(builder.node));
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "expression/evaluate.h"
 #include "sql/text/expression_text.h"
 
 namespace tenon::sql {
@@ -49,6 +50,16 @@ NodePtr with_columns(Binder& binder, const catalog::Table& table, NodePtr node, 
     row[i] = binder.ref(columns.back().id);
   }
   return plan::computed(std::move(node), std::move(columns));
+}
+
+// Whether it turns an instant into something else, or back, other than in a zone that it names.
+bool goes_by_time_zone(const expression::Expr& expr) {
+  const auto is_instant = [](const ExprPtr& arg) { return arg->type.id == TypeId::kTimestampTz; };
+  const auto instants = static_cast<size_t>(std::ranges::count_if(expr.args, is_instant));
+  const bool is_mixed = (instants > 0 || expr.type.id == TypeId::kTimestampTz) && instants < expr.args.size();
+  const bool converts = instants == 1 && expr.args.size() == 1 && expr.type.id != TypeId::kBoolean;
+  return (expr.kind == expression::Kind::kCall && !expr.is_call("timezone") && (is_mixed || converts)) ||
+         std::ranges::any_of(expr.args, [](const ExprPtr& arg) { return goes_by_time_zone(*arg); });
 }
 
 // Its arguments are the row, the checks' results, and whether the row is written.
@@ -144,30 +155,61 @@ NodePtr completed_row(Binder& binder, const WriteTarget& target, NodePtr node, E
                                                                 TypeId::kBoolean, std::move(args))});
 }
 
+IndexKey bind_index_key(Binder& binder, const catalog::Table& table, const catalog::Index& index, const Exprs& row) {
+  IndexKey key;
+  for (size_t i = 0; i < index.columns.size() && index.parts.empty(); ++i) key.parts.push_back(row[index.columns[i]]);
+  for (const catalog::StoredExpression& part : index.parts)
+    key.parts.push_back(as_key(binder, bind_stored(binder, part, "", table, row, "index expressions")));
+  if (!index.predicate.sql.empty())
+    key.predicate =
+        as_condition(binder, bind_stored(binder, index.predicate, "", table, row, "index predicates"), "WHERE");
+  return key;
+}
+
+Exprs IndexKey::values() const {
+  Exprs all;
+  for (const ExprPtr& part : parts) all.push_back(only_where(predicate, part));
+  return all;
+}
+
+storage::Key compile_key(const catalog::Table& table, const catalog::Index& index, const BindOptions& options) {
+  if (index.parts.empty()) return {index.columns};
+  const std::shared_ptr<const Statement> statement = parse_expression(index.parts[0].sql);
+  Binder binder(*statement, options);
+  Exprs row;
+  for (const Column& column : table.columns) row.push_back(binder.ref(binder.add_column(column.type, column.name)));
+  const Exprs values = expression::with_positions(bind_index_key(binder, table, index, row).values(),
+                                                  ColumnIds(index.columns.begin(), index.columns.end()));
+  std::string formula = index.predicate.sql;
+  for (const catalog::StoredExpression& part : index.parts) formula += '\0' + part.sql;
+  // Two columns may have swapped their names.
+  for (const size_t column : index.columns) formula += '\0' + table.columns[column].name;
+  return {index.columns, formula, [values](const Batch& rows) { return expression::evaluate_all(values, rows); }};
+}
+
 catalog::StoredExpression check_table_expression(const std::string& sql, const std::string& table_name,
-                                                 const catalog::Table& table, std::optional<size_t> column,
-                                                 const BindOptions& options, bool reads_row) {
+                                                 const catalog::Table& table, const ExpressionUse& use,
+                                                 const BindOptions& options) {
   const std::shared_ptr<const Statement> statement = parse_expression(sql);
   Binder binder(*statement, options);
   catalog::StoredExpression stored{sql, options.settings.search_path};
   std::vector<catalog::RelationName> reads;
   binder.reads = &reads;
   binder.only_describes = true;
-  const bool generates = column && is_generated(table.defaults[*column]);
   Exprs row;
-  for (size_t i = 0; i < table.columns.size() && (!column || generates || reads_row); ++i)
+  for (size_t i = 0; i < table.columns.size() && use.reads_row; ++i)
     row.push_back(binder.ref(binder.add_column(table.columns[i].type, table.columns[i].name)));
-  if (row.empty() && !columns_named_in(sql).empty())
+  if (!use.reads_row && !columns_named_in(sql).empty())
     throw Error(SqlState::kFeatureNotSupported, "cannot use column reference in DEFAULT expression");
   LookupSource steadiness;
   binder.lookup_source = &steadiness;
-  const ExprPtr value =
-      bind_stored(binder, stored, table_name, table, row,
-                  generates ? "generated columns" : (column ? "DEFAULT expressions" : "check constraints"));
-  static_cast<void>(column ? assigned(binder, value, table.columns[*column]) : as_condition(binder, value, "CHECK"));
-  if (generates && (steadiness.differs_by_statement || steadiness.can_change_unseen))
-    throw Error(SqlState::kInvalidObjectDefinition, "generation expression is not immutable");
-  for (size_t i = 0; i < row.size() && generates; ++i) {
+  const ExprPtr value = bind_stored(binder, stored, table_name, table, row, use.clause);
+  static_cast<void>(use.column ? assigned(binder, value, *use.column)
+                               : (use.is_condition ? as_condition(binder, value, "CHECK") : as_key(binder, value)));
+  if (use.is_immutable &&
+      (steadiness.differs_by_statement || steadiness.can_change_unseen || goes_by_time_zone(*value)))
+    throw Error(SqlState::kInvalidObjectDefinition, "functions in {} must be immutable", use.clause);
+  for (size_t i = 0; i < row.size() && use.is_immutable && use.column; ++i) {
     if (!is_generated(table.defaults[i]) || !plan::reads_any(value, {row[i]->column})) continue;
     throw Error(SqlState::kInvalidObjectDefinition,
                 "cannot use generated column \"{}\" in column generation expression", table.columns[i].name);

@@ -1,4 +1,4 @@
-// The catalog functions on session tables. Foreign keys need a source, so clients_test.py has those.
+// The catalog functions on temporary tables. Foreign keys need a source, so clients_test.py has those.
 #include "tests/odbc_driver/calls/harness.h"
 
 namespace tenon::calls {
