@@ -180,7 +180,7 @@ class DatabasesTest(ServersTest):
                 action = "ON CONFLICT (k) DO UPDATE SET n = u.n + excluded.n"
                 upsert = f"INSERT INTO {table} AS u VALUES (2, 10), (4, 4), (2, 100) {action}"
                 if server.startswith("o"):
-                    self.assertIn("not supported", self.error(upsert))
+                    self.assertIn("21000", self.error(upsert))
                     continue
                 self.rows(upsert, f"INSERT INTO {table} SELECT k, 0 FROM {table} ON CONFLICT DO NOTHING")
                 self.assertEqual(self.rows(f"SELECT * FROM {table} ORDER BY k"), ["1,1", "2,112", "4,4"])
