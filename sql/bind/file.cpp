@@ -1,7 +1,7 @@
 // Files that a statement names.
 
-#include "connectors/registry.h"
 #include "connectors/memory_table.h"
+#include "connectors/registry.h"
 #include "core/statement_context.h"
 #include "formats/registry.h"
 #include "sql/bind/binder.h"

@@ -12,14 +12,6 @@ namespace {
 
 constexpr std::string_view kBeforeExpression = "SELECT ";
 
-template <typename T>
-T member_at(const ProtobufCMessage* message, unsigned offset) {
-  T value;
-  std::memcpy(&value, reinterpret_cast<const char*>(message) + offset,
-              sizeof(T));  // NOLINT(bugprone-sizeof-expression)
-  return value;
-}
-
 void for_each_message(const ProtobufCMessage* message, const std::function<void(const ProtobufCMessage*)>& visit) {
   using Message = const ProtobufCMessage*;
   if (message == nullptr) return;
@@ -27,14 +19,14 @@ void for_each_message(const ProtobufCMessage* message, const std::function<void(
   visit(message);
   for (const ProtobufCFieldDescriptor& field : std::span(message->descriptor->fields, message->descriptor->n_fields)) {
     const bool is_left_out = (field.flags & PROTOBUF_C_FIELD_FLAG_ONEOF) != 0 &&
-                             member_at<uint32_t>(message, field.quantifier_offset) != field.id;
+                             field_at<uint32_t>(message, field.quantifier_offset) != field.id;
     if (field.type != PROTOBUF_C_TYPE_MESSAGE || is_left_out) continue;
     if (field.label != PROTOBUF_C_LABEL_REPEATED) {
-      for_each_message(member_at<Message>(message, field.offset), visit);
+      for_each_message(field_at<Message>(message, field.offset), visit);
       continue;
     }
     for (const Message item :
-         std::span(member_at<Message*>(message, field.offset), member_at<size_t>(message, field.quantifier_offset)))
+         std::span(field_at<Message*>(message, field.offset), field_at<size_t>(message, field.quantifier_offset)))
       for_each_message(item, visit);
   }
 }
@@ -43,7 +35,7 @@ int least_location(const PgQuery__Node& node) {
   int least = INT_MAX;
   for_each_message(&node.base, [&](const ProtobufCMessage* message) {
     const auto* field = protobuf_c_message_descriptor_get_field_by_name(message->descriptor, "location");
-    if (const int location = field != nullptr ? member_at<int32_t>(message, field->offset) : -1; location > 0)
+    if (const int location = field != nullptr ? field_at<int32_t>(message, field->offset) : -1; location > 0)
       least = std::min(least, location);
   });
   return least;

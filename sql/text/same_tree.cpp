@@ -7,14 +7,6 @@
 namespace tenon::sql {
 namespace {
 
-template <typename T>
-T field_at(const ProtobufCMessage* message, unsigned offset) {
-  T value;
-  std::memcpy(&value, reinterpret_cast<const char*>(message) + offset,
-              sizeof(T));  // NOLINT(bugprone-sizeof-expression)
-  return value;
-}
-
 // The grammar's messages hold only lists of nodes, nodes, strings and 32-bit values.
 bool same_field(const ProtobufCFieldDescriptor& field, const ProtobufCMessage* a, const ProtobufCMessage* b) {
   using Message = const ProtobufCMessage*;
