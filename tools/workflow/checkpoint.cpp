@@ -65,7 +65,8 @@ std::string CheckpointFiles::file_of(const catalog::Table& table,
   OutputFile file(folder_ / name, OutputFile::Own{});
   const auto stored = std::make_shared<storage::StoredTable>(table.shape(), state->rows);
   const connectors::RowSource rows = connectors::read_rows(stored, connectors::all_columns(*stored));
-  for (std::string frames; std::optional<Batch> batch = rows(); frames.clear()) {
+  while (std::optional<Batch> batch = rows()) {
+    std::string frames;
     storage::append_frames(frames, *std::move(batch));
     file.append(frames);
   }

@@ -5,7 +5,7 @@ namespace {
 
 // A null value stands for DEFAULT.
 std::vector<Exprs> bind_rows_with_defaults(WriteBuilder& builder, NodeList written) {
-  const ExprPtr marker = expression::make_constant(Value());
+  ExprPtr marker = expression::make_constant(Value());
   std::vector<Exprs> rows =
       bind_value_rows(builder.binder, builder.level, written, [&](size_t /*position*/) { return marker; });
   for (Exprs& row : rows) std::ranges::replace(row, marker, nullptr);
