@@ -248,9 +248,14 @@ void send_rows(const Handle& statement, const Batch& rows) {
   std::vector<SQLUSMALLINT> statuses(rows.size, SQL_PARAM_SUCCESS);
   statement.set_attribute(SQL_ATTR_PARAMSET_SIZE, rows.size);
   statement.set_attribute(SQL_ATTR_PARAM_STATUS_PTR, reinterpret_cast<uintptr_t>(statuses.data()));
-  statement.check(TENON_ODBC(SQLExecute)(statement.get()));
-  // A driver may go on after a row that fails, and only warn.
-  if (std::count(statuses.begin(), statuses.end(), SQL_PARAM_ERROR) > 0) throw statement.last_error();
+  const SQLRETURN outcome = TENON_ODBC(SQLExecute)(statement.get());
+  statement.check(outcome);
+  // A driver may go on after a row that fails, and only warn. MariaDB's calls such a row's fate unknown.
+  const auto has_failed = [&](SQLUSMALLINT status) {
+    return status == SQL_PARAM_ERROR ||
+           (outcome == SQL_SUCCESS_WITH_INFO && status != SQL_PARAM_SUCCESS && status != SQL_PARAM_SUCCESS_WITH_INFO);
+  };
+  if (std::ranges::any_of(statuses, has_failed)) throw statement.last_error();
   while (statement.check(TENON_ODBC(SQLMoreResults)(statement.get()))) {
   }
   statement.set_attribute(SQL_ATTR_PARAM_STATUS_PTR, 0);

@@ -37,6 +37,7 @@ class StatementsTest(ModelledTest):
             "INSERT INTO src DEFAULT VALUES",
             "INSERT INTO t SELECT id + 10, n, s FROM t",
             "INSERT INTO t VALUES (5, 1, 'a'), (1, 1, 'again')",
+            "INSERT INTO t VALUES (5, 1, 'a'), (1, 1, 'again'), (6, 1, 'b')",
         )
 
     def test_on_conflict(self):

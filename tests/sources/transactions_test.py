@@ -4,6 +4,7 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.sources.modelled import TARGETS, ModelledTest
+from tests.sources.servers import NEW_SERVERS
 from tests.support.service import rows
 
 WRITES = (
@@ -184,7 +185,8 @@ class OthersTest(ModelledTest):
                         self.assertEqual(rows(self.tenon, "TABLE t"), [])
 
     def test_repeatable_read_overwrites_no_newer_row(self):
-        for target in NATIVE:
+        # MySQL, unlike MariaDB, changes the newest row.
+        for target in (each for each in NATIVE if each != "my" or not NEW_SERVERS):
             for update in ("UPDATE t SET n = n + 1", "UPDATE t SET n = n + h.id FROM here h"):
                 with self.subTest(target=target, update=update):
                     self.begin_with(target)
