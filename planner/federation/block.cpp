@@ -27,8 +27,7 @@ void Inputs::add(const Inputs& other) {
   is_repeatable = is_repeatable && other.is_repeatable;
 }
 
-// It stands beside the columns of the server's tables, and those are often named like c1.
-std::string column_name(plan::ColumnId id) { return fmt::format("tn_{}", id); }
+std::string column_name(plan::ColumnId id) { return fmt::format("{}{}", kColumnPrefix, id); }
 
 Block block_of(Site& site, const connectors::remote::Select& select, const plan::ColumnIds& ids) {
   Block block{.site = &site, .from = select.from, .alias = select.alias};

@@ -20,6 +20,9 @@ struct Inputs {
   void add(const Inputs& other);
 };
 
+// Of a subquery's columns. They stand beside those of the server's tables, which are often named like c1.
+inline constexpr std::string_view kColumnPrefix = "tn_";
+
 struct Block {
   // What can still be added: anything; all but a join; only columns, ORDER BY and LIMIT; nothing.
   enum class Stage : uint8_t { kRows, kComputed, kGrouped, kClosed };

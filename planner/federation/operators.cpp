@@ -236,6 +236,15 @@ void BlockBuilder::add(Block& block, const plan::Sort& sort) {
     block.order.push_back({columns_.ref(id), key.direction});
     if (!key.expr->is_column()) block.stage = std::max(block.stage, Stage::kComputed);
   }
+  // In an ORDER BY, Trino takes a name for the result that has it, and refuses that within an aggregate.
+  const auto computes_from_result = [&](const plan::SortKey& key) {
+    const std::string& sql = block.terms.at(key.expr->column).sql;
+    return std::ranges::any_of(block.terms, [&](const auto& each) {
+      const std::string& name = each.second.sql;
+      return name.starts_with(kColumnPrefix) && name != sql && sql.find(name) != std::string::npos;
+    });
+  };
+  if (block.stage == Stage::kGrouped && std::ranges::any_of(block.order, computes_from_result)) block.nest();
 }
 
 void BlockBuilder::add(Block& block, const plan::Limit& limit) {

@@ -27,6 +27,11 @@ class OffloadTest(ShopTest):
         for bound in ("(SELECT min(at) FROM eras) - interval '24 hours'", "'0044-03-15 BC'"):
             self.assertEqual(self.rows(TRINO, f"SELECT count(*) FROM eras WHERE at > {bound}"), ["10"])
 
+    def test_an_order_by_an_aggregate_of_a_subquerys_column_that_is_also_selected(self):
+        first = "SELECT id FROM customers ORDER BY id LIMIT 3"
+        query = f"SELECT id, max(id + 1) FROM ({first}) c GROUP BY id ORDER BY max(id + 1) DESC"
+        self.assertEqual(self.rows(TRINO, query), self.rows(query))
+
     def test_the_plan_says_what_ran_where_and_why(self):
         plan = self.plan(TRINO, JOIN)
         self.assert_sent_whole(plan)
