@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/names.h"
+#include "io/file_system.h"
 
 namespace tenon::catalog {
 namespace {
@@ -28,7 +29,7 @@ Change::Change(const Snapshot& newest, const fs::path& working_directory)
 
 void Change::anchor_path(connectors::Options& options) const {
   const auto option = options.find(connectors::kPathOption);
-  if (option == options.end() || fs::path(option->second).is_absolute()) return;
+  if (option == options.end() || fs::path(option->second).is_absolute() || is_url(option->second)) return;
   // Links among the folders are resolved, so that ".." means what it says. A link to the file itself stays one.
   const fs::path full = working_directory_ / option->second;
   const fs::path resolved = (weakly_canonical(full.parent_path()) / full.filename()).lexically_normal();

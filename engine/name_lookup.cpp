@@ -7,6 +7,7 @@
 #include "engine/activity_views.h"
 #include "engine/caches.h"
 #include "engine/concealment.h"
+#include "engine/expected_files.h"
 #include "engine/information_schema.h"
 #include "engine/pg_catalog/functions.h"
 #include "engine/pg_catalog/rows.h"
@@ -330,6 +331,9 @@ void NameLookup::pin_view(const catalog::RelationName& view, catalog::ColumnPins
 std::shared_ptr<const connectors::Table> NameLookup::open(std::string_view wrapper,
                                                           const connectors::TableDefinition& definition,
                                                           bool is_scanned) {
+  if (wrapper == connectors::kFilesWrapper && connectors::files::is_remote(definition)) {
+    if (const sql::Statement* statement = opened_.take_statement()) expect_remote_files(*this, *statement);
+  }
   std::shared_ptr<const connectors::Table> table =
       with_notes_told(opened_.open(wrapper, definition, is_scanned), session_);
   if (shape_ != nullptr) {

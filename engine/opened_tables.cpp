@@ -52,6 +52,9 @@ std::shared_ptr<const connectors::Table> OpenedTables::open(std::string_view wra
 }
 
 sql::Command OpenedTables::bind(const sql::Statement& statement, const sql::BindOptions& options) {
+  if (tables_.empty()) being_bound_ = &statement;
+  const std::unique_ptr<OpenedTables, void (*)(OpenedTables*)> ends_binding(
+      this, [](OpenedTables* self) { self->being_bound_ = nullptr; });
   sql::Command command = sql::bind(statement, options);
   const auto* query = std::get_if<sql::Query>(&command);
   if (has_widened_ || query == nullptr || !is_peek(*query)) return command;

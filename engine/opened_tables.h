@@ -24,6 +24,8 @@ class OpenedTables {
                                                               bool is_scanned = false);
   // A peek reads too little to check types, so it always gets those of the sample, whatever has been found since.
   [[nodiscard]] sql::Command bind(const sql::Statement& statement, const sql::BindOptions& options);
+  // The statement that is being bound, the first time that it is asked for. Else null.
+  [[nodiscard]] const sql::Statement* take_statement() { return std::exchange(being_bound_, nullptr); }
   // Lets a table that is scanned guess its columns. The second is then due before any row is given.
   void allow_guessed_columns() { allows_guesses_ = true; }
   void check_guessed_columns();
@@ -58,6 +60,7 @@ class OpenedTables {
   Caller caller_;
   std::vector<Opened> tables_;
   std::map<std::string, Error> unreachable_;  // by server, so that a listing waits once for each
+  const sql::Statement* being_bound_ = nullptr;
   bool may_restart_ = true;
   bool has_widened_ = false;
   bool allows_guesses_ = false;

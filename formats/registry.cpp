@@ -99,7 +99,8 @@ const Format& format_of(const fs::path& path, const Options& options) {
   const std::string extension = extension_of(path);
   if (is_among(extension, "bz2 xz zip lz4 7z tar tgz")) {
     throw not_supported(fmt::format("the {} packing of file \"{}\"", extension, path.native()))
-        .hint("Unpack it, or use gzip or zstd.");
+        .hint("{}", extension == "zip" ? "Tenon reads one zip file at a time, as a folder, and writes none."
+                                       : "Unpack it, or use gzip or zstd.");
   }
   const std::optional<std::string> given = find_option(options, "format");
   const std::string word = given ? ascii_lower(*given) : options.contains("widths") ? "fixed" : extension;

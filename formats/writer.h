@@ -15,6 +15,7 @@ struct WriterSetup {
   Options options;
   TimeZone zone;
   Caller caller;
+  bool is_for_others = false;  // it is not a part of a stored table, so it may be read from afar
 };
 
 class Writer {

@@ -10,7 +10,7 @@ namespace tenon {
 struct FileStamp {
   static constexpr std::chrono::milliseconds kLongestTick{20};
 
-  uint64_t inode = 0;
+  uint64_t inode = 0;  // or the hash of a remote file's ETag, which is 0 if that is not known
   uint64_t size = 0;
   std::chrono::nanoseconds changed{0};  // since 1970
 

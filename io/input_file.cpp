@@ -1,13 +1,7 @@
 #include "io/input_file.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include <cerrno>
-
 #include "core/error.h"
 #include "core/interrupts.h"
-#include "io/scratch_file.h"
 #include "io/stream_window.h"
 
 namespace tenon {
@@ -35,19 +29,19 @@ class File::StoredBytes final : public ByteStream {
   uint64_t offset_ = 0;
 };
 
-File::File(const FileName& name, size_t look_back) : name_(name) {
+File::File(const FileName& name, size_t look_back)
+    : name_(name),
+      bytes_((name.copy ? local_files() : name.system)->open(name)),
+      stamp_(bytes_->stamp()),
+      is_remote_(name.is_remote()) {
   if (name.is_stream()) {
     const auto open = [this] { return open_stream(); };
     window_ = std::make_unique<StreamWindow>(open, look_back);
     window_for_lines_ = std::make_unique<StreamWindow>(open, look_back);
   }
-  descriptor_ =
-      name.copy ? fcntl(name.copy->descriptor(), F_DUPFD_CLOEXEC, 0) : open(name.path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (const int error = errno; descriptor_ < 0) throw system_error(fmt::format("open file \"{}\"", name_.shown), error);
-  stamp_ = FileStamp::of(descriptor_);
 }
 
-File::~File() { close(descriptor_); }
+File::~File() = default;
 
 std::unique_ptr<ByteStream> File::open_stream() const {
   std::unique_ptr<ByteStream> bytes = unpacking(std::make_unique<StoredBytes>(*this), name_.packing, name_.shown);
@@ -68,20 +62,7 @@ bool File::has_byte_at(uint64_t offset) const {
 }
 
 void File::check_unchanged_since(const FileStamp& earlier) const {
-  if (FileStamp::of(descriptor_) != earlier) throw_file_changed(name_.shown);
-}
-
-void File::read(uint64_t offset, std::span<char> into) const {
-  while (!into.empty()) {
-    const ssize_t count = pread(descriptor_, into.data(), into.size(), static_cast<off_t>(offset));
-    if (const int error = errno; count < 0) {
-      if (error == EINTR) continue;
-      throw system_error(fmt::format("read file \"{}\"", name_.shown), error);
-    }
-    if (count == 0) throw_file_changed(name_.shown);
-    offset += count;
-    into = into.subspan(count);
-  }
+  if (bytes_->stamp() != earlier) throw_file_changed(name_.shown);
 }
 
 size_t File::read_some(uint64_t offset, std::span<char> into) const {

@@ -9,8 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "io/file_label.h"
-#include "io/file_stamp.h"
+#include "io/file_system.h"
 #include "io/packing.h"
 
 namespace tenon {
@@ -26,7 +25,12 @@ struct FileName {
   // With either of these it is a stream: its bytes are those of the decoded text, and are best read in order.
   Packing packing = Packing::kNone;
   std::string encoding;  // empty for UTF-8
+  std::shared_ptr<const FileSystem> system = local_files();
+  std::optional<FileStamp> stamp;  // that it was found with
+  bool is_read_once = false;       // see FolderEntry::is_stream
 
+  [[nodiscard]] bool is_remote() const { return !copy && is_url(path.native()); }
+  [[nodiscard]] FileName readable(const Caller& caller) const { return system->make_readable(*this, caller); }
   [[nodiscard]] bool is_stream() const { return packing != Packing::kNone || !encoding.empty(); }
 };
 
@@ -48,16 +52,20 @@ class File {
   [[nodiscard]] std::optional<uint64_t> known_end() const;
   [[nodiscard]] uint64_t estimated_end() const;
   [[nodiscard]] bool has_byte_at(uint64_t offset) const;
-  // For a library that opens files itself.
-  [[nodiscard]] std::string open_path() const { return "/proc/self/fd/" + std::to_string(descriptor_); }
-  [[nodiscard]] std::string label() const { return label_of(descriptor_); }
+  [[nodiscard]] std::string label() const { return bytes_->label(); }
+  [[nodiscard]] bool is_remote() const { return is_remote_; }
+  // As OpenFile's. The first is null for a stream too, which reads ahead by itself.
+  [[nodiscard]] std::unique_ptr<Fetch> fetch(std::vector<ByteRange> ranges) const {
+    return window_ ? nullptr : bytes_->fetch(std::move(ranges));
+  }
+  void fetch_to_cache(std::vector<ByteRange> ranges) const { bytes_->fetch_to_cache(std::move(ranges)); }
   // As it was when opened.
   [[nodiscard]] const FileStamp& stamp() const { return stamp_; }
   // Throws unless the file is still as it was.
   void check_unchanged_since(const FileStamp& earlier) const;
 
   // Of the bytes on disk, which must all be there.
-  void read(uint64_t offset, std::span<char> into) const;
+  void read(uint64_t offset, std::span<char> into) const { bytes_->read(offset, into); }
   // These two give fewer bytes at the end.
   [[nodiscard]] size_t read_some(uint64_t offset, std::span<char> into) const;
   [[nodiscard]] std::string read_text(uint64_t offset, size_t bytes) const;
@@ -79,8 +87,9 @@ class File {
   mutable std::atomic<uint64_t> most_stored_bytes_read_ = 0;
   mutable std::mutex mutex_;
   mutable std::vector<uint64_t> lines_before_step_{0};
-  int descriptor_ = -1;
+  std::unique_ptr<OpenFile> bytes_;
   FileStamp stamp_;
+  bool is_remote_;
 };
 
 // SQLSTATE 55000.

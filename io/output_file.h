@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include <sys/types.h>
+#include "io/file_system.h"
 #include "io/packing.h"
 
 namespace tenon {
@@ -14,8 +14,7 @@ namespace tenon {
 // Puts on disk the names in a folder, so that a file that was just made there outlasts a loss of power.
 void sync_folder(const std::filesystem::path& folder);
 
-// A file that takes its name only when it is whole. Until commit it is hidden in the same folder, and goes with this
-// object. A device or a pipe is written directly. A protected file is refused.
+// A NewFile with a buffer, which can pack what it is given.
 class OutputFile {
  public:
   // A new file of Tenon's own, which may lie in a protected folder.
@@ -25,9 +24,8 @@ class OutputFile {
 
   OutputFile(const std::filesystem::path& path, std::string shown, Packing packing = Packing::kNone);
   OutputFile(const std::filesystem::path& path, Own own);
-  ~OutputFile();
-  OutputFile(const OutputFile&) = delete;
-  OutputFile& operator=(const OutputFile&) = delete;
+  // It is packed as its extension says.
+  OutputFile(const Location& place, std::string shown, bool with_folders = false);
 
   [[nodiscard]] const std::string& name() const { return shown_; }
   // Bytes appended so far.
@@ -38,17 +36,11 @@ class OutputFile {
   void commit(std::string_view label = {});
 
  private:
-  void open_hidden(mode_t mode);
   void flush();
-  void check(int error) const;
 
-  std::filesystem::path path_;
-  std::filesystem::path hidden_path_;  // empty when there is none
   std::string shown_;
   Packing packing_ = Packing::kNone;
-  bool is_synced_ = true;
-  int descriptor_ = -1;
-  bool is_unnamed_ = false;
+  std::unique_ptr<NewFile> file_;
   std::string buffer_;
   uint64_t flushed_ = 0;
 };

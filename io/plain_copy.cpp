@@ -56,7 +56,8 @@ FileName copy_of_stream(const FileName& name, const Caller& caller) {
 }
 
 FileName unpacked(const FileName& name, const Caller& caller) {
-  const FileName packed{name.path, name.shown, name.copy, packing_of(name.path)};
+  FileName packed = name;
+  packed.packing = packing_of(name.path);
   if (!packed.is_stream()) return name;
   const File file(packed, 0);
   const auto copy = std::make_shared<ScratchFile>(name, caller);

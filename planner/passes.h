@@ -30,6 +30,8 @@ void lower(NodePtr& node, ColumnTable& columns);
 void push_down_filters(NodePtr& node, const ColumnTable& columns);
 // The same, and comparisons of a cast or truncated time become ranges of its column, which sources can skip rows by.
 void push_down_with_ranges(NodePtr& node, const ColumnTable& columns);
+// Tells each remote table which of its columns the estimates may sample, so that all are fetched at once.
+void expect_samples(Plan& plan);
 // Moves the conditions on a subquery's outer rows into the shared plan that decorrelate() has made of them.
 void narrow_outer_rows(Plan& plan);
 // Gives each reader its own copy of a shared join that has more rows than its tables.

@@ -15,6 +15,7 @@ void optimise(Plan& plan, const Settings& settings, const Clusters& clusters) {
     lower(root, plan.columns);
     settings.pushdown ? push_down_with_ranges(root, plan.columns) : push_down_filters(root, plan.columns);
   });
+  expect_samples(plan);
   narrow_outer_rows(plan);
   // A hint or join_algorithm is about the joins as they are written.
   const bool is_free = plan.hints.empty() && settings.join_algorithm == JoinAlgorithm::kAuto;

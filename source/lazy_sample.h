@@ -21,6 +21,10 @@ class LazySample {
     }
     return found->second;
   }
+  [[nodiscard]] bool has(size_t column) const {
+    const std::scoped_lock lock(mutex_);
+    return columns_.contains(column);
+  }
   [[nodiscard]] size_t byte_size() const { return bytes_; }
 
  private:

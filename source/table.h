@@ -11,6 +11,7 @@
 #include <limits>
 #include "core/cancellation.h"
 #include "core/memory.h"
+#include "io/fetch.h"
 #include "vector/vector.h"
 
 namespace tenon::connectors {
@@ -163,8 +164,7 @@ struct ScanRequest {
 // between calls for any length of time: it must never wait for what another Reader does in a later call.
 class Reader {
  public:
-  // Puts the calling worker to sleep until the result is dropped.
-  using Sleep = std::function<std::shared_ptr<void>()>;
+  using Sleep = Fetch::Sleep;
 
   virtual ~Reader() = default;
   // False if next_morsel would have to wait for the source. It has then called `sleep`, and keeps the result till then.
@@ -187,8 +187,11 @@ class Scan {
   // How many Readers can work at once; from 1 to request.max_readers.
   [[nodiscard]] virtual size_t useful_readers() const = 0;
   [[nodiscard]] virtual std::unique_ptr<Reader> make_reader() = 0;
-  // Only the scan of one file tells.
+  // Only the scan of one file tells these three.
   [[nodiscard]] virtual bool has_morsel(uint64_t /*number*/) const { return false; }
+  [[nodiscard]] virtual bool is_remote_file() const { return false; }
+  // Starts to fetch what a Reader will need for that morsel. Null if nothing can be fetched ahead.
+  [[nodiscard]] virtual std::unique_ptr<Fetch> fetch(uint64_t /*morsel*/) { return nullptr; }
 };
 
 // Thread-safe, and unchanging: a source that has changed is opened as a new Table.
@@ -204,6 +207,9 @@ class Table {
   // none. A bad value is NULL here.
   [[nodiscard]] virtual Vector sample(size_t column) const = 0;
   [[nodiscard]] virtual size_t sample_bytes() const { return 0; }
+  // Where a sample takes a request to another machine, it pays to tell of all that may be wanted before the first.
+  [[nodiscard]] virtual bool has_remote_samples() const { return false; }
+  virtual void expect_samples(std::span<const size_t> /*columns*/) const {}
   // These two may ask the source, where it keeps better figures than describe() and sample() give.
   [[nodiscard]] virtual double estimated_rows() const { return describe().estimated_rows; }
   [[nodiscard]] virtual DistinctBounds distinct_values(size_t /*column*/) const { return {}; }

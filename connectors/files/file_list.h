@@ -16,27 +16,37 @@ struct FoundFile {
 using Partition = std::vector<std::pair<std::string, std::optional<std::string>>>;
 
 struct FileList {
-  std::filesystem::path base;    // of their paths
+  Location base;                 // of their paths
   std::vector<FoundFile> files;  // in the order of their paths; never none
   size_t fixed_bytes = 0;        // of the start that the path gives them all
-  bool is_stream = false;        // one pipe or device
+  bool is_stream = false;        // it has one file, which is a stream
   bool is_many = false;          // a glob or a folder, however many it holds
 
-  [[nodiscard]] FileName name_of(const FoundFile& file) const { return {base / file.shown, file.shown}; }
+  [[nodiscard]] FileName name_of(const FoundFile& file) const;
   [[nodiscard]] Partition partition_of(const FoundFile& file) const;
 };
 
-// Throws 58P01 where there is none.
-[[nodiscard]] FileList find_files(const std::filesystem::path& folder, const std::string& given,
-                                  const Options& options);
+// `given` starts from `folder` unless it is absolute. `place` is where that leads, and `entry` what is there.
+struct FoundPath {
+  FoundPath(const std::string& folder, const std::string& path, const Options& server_options);
 
-struct FolderEntry {
-  std::string name;
-  bool is_file = false;  // this and the next follow a link
-  bool is_folder = false;
-  bool is_link = false;
+  std::string given;  // without secrets
+  Location base;
+  Location place;
+  std::optional<FolderEntry> entry;
 };
+
+[[nodiscard]] bool is_pattern(std::string_view path);
+// Throws 58P01 where there is none.
+[[nodiscard]] FileList find_files(const FoundPath& path, const Options& options);
+
+// The one file that the path names, to be read in order and unpacked by its extension.
+[[nodiscard]] FileName one_file(const std::string& folder, const std::string& path);
+
+enum class TableFormat : uint8_t { kNone, kDelta, kIceberg, kHudi };
+[[nodiscard]] TableFormat table_format_of(const Location& folder);
+
 // Sorted, and without hidden ones and those like _SUCCESS.
-[[nodiscard]] std::vector<FolderEntry> visible_entries(const std::filesystem::path& folder);
+[[nodiscard]] std::vector<FolderEntry> visible_entries(const Location& folder);
 
 }  // namespace tenon::connectors::files

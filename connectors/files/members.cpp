@@ -32,7 +32,9 @@ std::shared_ptr<const FileTable> Members::open(size_t file, bool keeps_sample) c
   present.cancellation = statement != nullptr ? statement->cancellation : Caller().cancellation;
   const FoundFile& found = list.files[file];
   std::shared_ptr<const FileTable> table = open_file(list, found, keeps_sample, present);
-  if (!list.is_stream && FileStamp::of(list.base / found.shown) != found.stamp) throw_file_changed(found.shown);
+  // Elsewhere each read is checked against the stamp.
+  if (!list.is_stream && list.base.system == local_files() && FileStamp::of(list.name_of(found).path) != found.stamp)
+    throw_file_changed(found.shown);
   return table;
 }
 

@@ -1,19 +1,18 @@
 // Files as the targets of COPY.
 #pragma once
 
-#include <filesystem>
 #include <functional>
 
 #include "connectors/target.h"
 #include "core/time_zone.h"
-#include "io/caller.h"
+#include "io/file_system.h"
 #include "source/options.h"
 #include "vector/vector.h"
 
 namespace tenon::connectors::files {
 
 struct Target {
-  std::filesystem::path path;
+  Location place;
   std::string shown;  // in messages
   Options options;
   std::vector<Column> columns;
@@ -22,6 +21,6 @@ struct Target {
 };
 
 // Writes what `next` gives, and counts the rows. A file of that name is replaced only once all is written.
-uint64_t write_target(const Target& target, const RowSource& next);
+uint64_t write_target(const Target& target, const RowSource& next, bool with_folders = false);
 
 }  // namespace tenon::connectors::files

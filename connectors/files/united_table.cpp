@@ -44,6 +44,12 @@ class UnitedTable final : public Table {
     for (const auto& [file, table] : kept_) bytes += table->sample_bytes();
     return bytes;
   }
+  [[nodiscard]] bool has_remote_samples() const override { return kept_.begin()->second->has_remote_samples(); }
+  void expect_samples(std::span<const size_t> columns) const override {
+    for (const auto& [file, part] : parts_) {
+      if (is_sampled(file)) part->table->expect_samples(own_columns(part->positions, columns));
+    }
+  }
   // Only while every file is at hand.
   [[nodiscard]] ColumnSummary summary(size_t column) const override {
     if (parts_.size() < file_count()) return {};
@@ -66,7 +72,9 @@ class UnitedTable final : public Table {
       const auto kept = parts_.find(file);
       return kept != parts_.end() ? kept->second : std::make_shared<Part>(*members_, file, open(file), facts_.columns);
     };
-    return make_united_scan({*members_, facts_.columns, is_constant_, part}, request, memory);
+    return make_united_scan(
+        {*members_, facts_.columns, is_constant_, part, [this](size_t file) { return parts_.contains(file); }}, request,
+        memory);
   }
 
   [[nodiscard]] uint64_t unchecked_bytes(std::span<const size_t> columns) const override {
@@ -159,6 +167,9 @@ class UnitedTable final : public Table {
     std::vector<std::shared_ptr<const FileTable>> tables(count);
     std::vector<std::optional<Error>> failures(count);
     std::atomic<size_t> next = 0;
+    std::vector<std::unique_ptr<Fetch>> tails;
+    for (const FoundFile& file : std::span(members_->list.files).subspan(first, count))
+      tails.push_back(fetch_tail(members_->list.name_of(file)));
     run_in_parallel(count / 2, [&] {
       for (size_t i = next++; i < count; i = next++) {
         try {

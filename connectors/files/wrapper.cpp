@@ -5,12 +5,13 @@
 #include <utility>
 
 #include "cache/file.h"
+#include "connectors/files/locations.h"
 #include "connectors/files/united_table.h"
 #include "connectors/table_cache.h"
 #include "core/names.h"
 #include "formats/registry.h"
 #include "formats/text/columns.h"
-#include "io/plain_copy.h"
+#include "io/http/url.h"
 #include "source/rejects.h"
 #include "source/source_names.h"
 
@@ -28,7 +29,7 @@ std::shared_ptr<const FileTable> open_file(const FileList& list, const FoundFile
   const FileName name = list.name_of(file);
   const Format& format = format_of(name.path, options);
   format.check_options(options);
-  return format.open({list.is_stream ? copy_of_stream(name, caller) : name, options, parsed, declared, caller});
+  return format.open({name.readable(caller), options, parsed, declared, caller});
 }
 
 // A file is not asked for the columns that its path gives.
@@ -48,12 +49,12 @@ std::shared_ptr<const FileTable> open_member(const FileList& list, const FoundFi
   return open_file(list, file, options, parsed, own, caller);
 }
 
-std::shared_ptr<const Table> open_files(FileList list, const TableDefinition& definition, const Caller& caller) {
+std::shared_ptr<const Table> open_files(FileList list, const std::string& given, const TableDefinition& definition,
+                                        const Caller& caller) {
   const Options& options = definition.table_options;
   text::TextOptions parsed = text::parse_options(options);
   if (rejects_bad_rows(options)) parsed.rejects_as = definition.name;
-  Shape shape{fmt::format("file \"{}\"", options.find(kPathOption)->second), definition.columns, parsed.types,
-              parsed.sorted_by};
+  Shape shape{fmt::format("file \"{}\"", given), definition.columns, parsed.types, parsed.sorted_by};
   if (!parsed.header_names.empty() && parsed.header_names.size() != shape.declared.size()) {
     throw Error(SqlState::kInvalidParameterValue,
                 "the option \"header_names\" has {} names, but {} columns are declared", parsed.header_names.size(),
@@ -99,19 +100,31 @@ std::vector<FileStamp> stamps_of(const FileList& list) {
   return stamps;
 }
 
-fs::path folder_of(const TableDefinition& definition) {
-  return definition.base_directory / find_option(definition.server_options, kPathOption).value_or("");
+std::string folder_of(const TableDefinition& definition) {
+  const std::string folder = find_option(definition.server_options, kPathOption).value_or("");
+  return is_url(folder) ? folder : absolute(definition.base_directory / folder / ".").parent_path().native();
+}
+
+FoundPath find_path(const TableDefinition& definition) {
+  return {folder_of(definition), required_option(definition.table_options, kPathOption, "a file"),
+          definition.server_options};
+}
+
+// Enough of it to tell the format by, which for a zip file is that of its members.
+std::string name_in(const Options& options) {
+  const std::string path = http::without_secrets(required_option(options, kPathOption, "a table on a file"));
+  // It may be a relative address, which ends in a query.
+  const std::string name = path.substr(0, path.find('=') != std::string::npos ? path.find('?') : path.size());
+  return ascii_lower(name).ends_with(".zip") ? name + '/' : name;
 }
 
 class FilesWrapper final : public Wrapper {
  public:
-  void check_server_options(const Options& options) const override {
-    check_option_names(options, {kPathOption}, "a server of files");
-  }
+  void check_server_options(const Options& options) const override { check_place_options(options); }
 
   void check_table_options(const Options& options) const override {
     check_option_names(options, file_option_names(), "a file");
-    const std::string path = required_option(options, kPathOption, "a table on a file");
+    const std::string path = name_in(options);
     const Format& format = format_of(path, options);
     if (format_by_extension(path) != nullptr || options.contains("format")) format.check_options(options);
     static_cast<void>(text::parse_options(options));
@@ -124,7 +137,8 @@ class FilesWrapper final : public Wrapper {
     static_cast<void>(required_option(server.server_options, kPathOption, "a server to import files from"));
     std::vector<RemoteTable> tables;
     std::vector<std::string> names;
-    const fs::path folder = folder_of(server);
+    const Location folder = locate(folder_of(server), server.server_options);
+    if (!folder.find()) throw system_error(fmt::format("read folder \"{}\"", folder.path), ENOENT);
     for (const FolderEntry& entry : visible_entries(folder)) {
       if (entry.is_folder ? !is_partitioned(folder / entry.name) : format_by_extension(entry.name) == nullptr) continue;
       names.push_back(stem_of(entry.name));
@@ -139,9 +153,9 @@ class FilesWrapper final : public Wrapper {
                                                   const Caller& caller) const override {
     check_server_options(definition.server_options);
     check_table_options(definition.table_options);
-    FileList list =
-        find_files(folder_of(definition), definition.table_options.find(kPathOption)->second, definition.table_options);
-    const auto open_list = [&] { return open_files(std::move(list), definition, caller); };
+    const FoundPath path = find_path(definition);
+    FileList list = find_files(path, definition.table_options);
+    const auto open_list = [&] { return open_files(std::move(list), path.given, definition, caller); };
     std::shared_ptr<const Table> table =
         list.is_stream ? open_list() : cache_.get(definition, stamps_of(list), open_list);
     if (table->has_guessed_columns() && !caller.takes_guessed_columns) table->check_types({}, *caller.cancellation);
@@ -150,11 +164,15 @@ class FilesWrapper final : public Wrapper {
   }
 
  private:
-  static bool is_partitioned(const fs::path& folder) {
-    std::error_code ignored;
-    return std::any_of(fs::directory_iterator(folder, ignored), {}, [](const fs::directory_entry& entry) {
-      return entry.is_directory() && entry.path().filename().native().find('=') != std::string::npos;
-    });
+  static bool is_partitioned(const Location& folder) {
+    try {
+      return std::ranges::any_of(folder.list(), [](const FolderEntry& entry) {
+        return entry.is_folder && entry.name.find('=') != std::string::npos;
+      });
+    } catch (const Error& error) {
+      if (error.state() != SqlState::kInsufficientPrivilege) throw;
+      return false;
+    }
   }
 
   mutable TableCache cache_{*this};
@@ -170,10 +188,12 @@ std::optional<std::string> read_header_names(TableDefinition definition, const C
   try {
     const auto has_header = [&](const fs::path& path) { return format_of(path, options).takes("header"); };
     // A table that has no header is asked at each reading, so that answer must be quick.
-    const std::string path = required_option(options, kPathOption, "a file");
-    if (!has_header(path)) return std::nullopt;
-    const FileList list = find_files(folder_of(definition), path, options);
-    if (list.is_stream || !std::ranges::all_of(list.files, has_header, &FoundFile::shown)) return std::nullopt;
+    if (!has_header(name_in(options))) return std::nullopt;
+    const FoundPath path = find_path(definition);
+    if (path.entry && path.entry->is_folder && table_format_of(path.place) != TableFormat::kNone) return std::nullopt;
+    const FileList list = find_files(path, options);
+    if ((list.is_stream && !path.place.is_remote()) || !std::ranges::all_of(list.files, has_header, &FoundFile::shown))
+      return std::nullopt;
     // The declared columns may go by other names, and these options then use those.
     definition.table_options.erase("types");
     definition.table_options.erase("sorted_by");
@@ -187,6 +207,19 @@ std::optional<std::string> read_header_names(TableDefinition definition, const C
   for (const std::string& name : text::match_declared(declared, names))
     value += (value.empty() ? "" : ", ") + quote_name(name);
   return value.empty() ? std::nullopt : std::optional(value);
+}
+
+bool is_remote(const TableDefinition& definition) {
+  const auto has_url = [](const Options& options) { return is_url(find_option(options, kPathOption).value_or("")); };
+  return has_url(definition.table_options) || has_url(definition.server_options);
+}
+
+void expect(const TableDefinition& definition) {
+  if (!is_remote(definition)) return;
+  const std::string path =
+      joined_path(folder_of(definition), required_option(definition.table_options, kPathOption, "a file"));
+  const Location place = locate_outside_archives(path, definition.server_options);
+  if (!is_pattern(place.path)) place.system->expect(place.path);
 }
 
 const Wrapper& wrapper() {

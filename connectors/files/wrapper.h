@@ -6,6 +6,10 @@ namespace tenon::connectors::files {
 
 [[nodiscard]] const Wrapper& wrapper();
 
+[[nodiscard]] bool is_remote(const TableDefinition& definition);
+// Says that this statement is about to open the table. See FileSystem::expect.
+void expect(const TableDefinition& definition);
+
 // Ties a table's declared columns to the names in its file's header, so that none takes another's values later.
 inline constexpr std::string_view kHeaderNamesOption = "header_names";
 // The value of that option for the file as it is now. Nothing if the file cannot be read, if its format has no header,

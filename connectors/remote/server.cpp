@@ -43,21 +43,6 @@ class Pool {
   std::multimap<std::string, std::unique_ptr<Connection>> idle_;
 };
 
-// The option `name`, or the environment variable that `name`_env names.
-std::optional<std::string> secret_option(const Options& options, const std::string& name, bool reads_environment) {
-  const std::optional<std::string> variable = find_option(options, name + "_env");
-  if (variable && options.contains(name))
-    throw Error(SqlState::kInvalidParameterValue, "give either the option \"{0}\" or \"{0}_env\"", name);
-  if (!variable || !reads_environment) return find_option(options, name);
-  const char* secret = std::getenv(variable->c_str());
-  // The name is not shown, as people put the secret itself there.
-  if (secret == nullptr) {
-    throw Error(SqlState::kUnableToConnect, "the environment variable that the option {}_env names is not set", name)
-        .hint("Set it before Tenon, or the program that loads its driver, starts.");
-  }
-  return secret;
-}
-
 constexpr std::string_view kBeforeServerName = "server \"";
 
 std::string message_start(const std::string& server) { return fmt::format("{}{}\": ", kBeforeServerName, server); }

@@ -4,8 +4,8 @@
 #include <utf8proc.h>
 
 #include "connectors/remote/sql_wrapper.h"
-#include "connectors/trino/http.h"
 #include "core/names.h"
+#include "io/http/url.h"
 
 namespace tenon::connectors::trino {
 namespace {
@@ -42,9 +42,9 @@ std::string address_of(const Options& options, std::string_view default_port) {
 std::string postgres_url(const Options& options, const std::string& user) {
   std::string url =
       fmt::format("jdbc:postgresql://{}/{}?sslmode={}", address_of(options, "5432"),
-                  percent_encoded(find_option(options, "dbname").value_or(user)), remote::tls_mode(options));
+                  http::percent_encoded(find_option(options, "dbname").value_or(user)), remote::tls_mode(options));
   if (const std::optional<std::string> root = find_option(options, "sslrootcert"))
-    url += "&sslrootcert=" + percent_encoded(*root);
+    url += "&sslrootcert=" + http::percent_encoded(*root);
   return url;
 }
 

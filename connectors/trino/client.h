@@ -1,8 +1,9 @@
 // Trino's client protocol: a statement is posted, and each page of its result names the next.
 #pragma once
 
-#include "connectors/trino/http.h"
+#include "connectors/remote/server.h"
 #include "connectors/trino/page.h"
+#include "io/http/request.h"
 
 namespace tenon::connectors::trino {
 
@@ -11,16 +12,21 @@ class Client {
   explicit Client(const remote::Login& login);
 
   // Tries again, for retry_timeout, while a gateway or Trino asks for that, or a page does not arrive whole.
-  [[nodiscard]] std::string request(Http::Method method, const std::string& url, std::string_view body = {});
+  [[nodiscard]] std::string request(http::Method method, const std::string& url, std::string_view body = {});
   [[nodiscard]] const std::string& statement_url() const { return statement_url_; }
-  void interrupt() noexcept { http_.interrupt(); }
+  // From any thread. Requests then throw 57014, but a DELETE is brief and is still sent.
+  void interrupt() noexcept { is_interrupted_ = true; }
 
  private:
-  Http http_;
+  [[nodiscard]] http::Response send(http::Method method, const std::string& url, std::string_view body) const;
+  void pause(std::chrono::milliseconds time) const;
+  void check_interrupt() const;
+
   std::string statement_url_;
   std::string origin_;
-  std::vector<std::string> headers_;
+  http::Request common_;
   std::chrono::seconds retry_timeout_;
+  std::atomic<bool> is_interrupted_ = false;
 };
 
 // One that is left before its end is cancelled.

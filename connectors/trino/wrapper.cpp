@@ -5,6 +5,7 @@
 #include "connectors/trino/dialect.h"
 #include "connectors/trino/target.h"
 #include "core/statement_context.h"
+#include "io/http/url.h"
 
 namespace tenon::connectors::trino {
 namespace {
@@ -15,7 +16,7 @@ void check_options(const Options& options) {
   const std::string url = required_option(options, "url", "a Trino server");
   static_cast<void>(required_option(options, "catalog", "a Trino server"));
   static_cast<void>(retry_timeout(options));
-  const std::optional<std::string> origin = origin_of(url);
+  const std::optional<std::string> origin = http::origin_of(url);
   // The value is not shown, as it may hold a password.
   if (!origin || url.find_first_of("?#") != std::string::npos) {
     throw Error(SqlState::kInvalidParameterValue, "the option \"url\" is not like https://host:port")

@@ -1,6 +1,7 @@
 // The rows that tell of schemas, tables, views, keys and servers.
 #include "core/names.h"
 #include "engine/pg_catalog/rows.h"
+#include "io/http/url.h"
 #include "vector/nested.h"
 #include "wire/type_oid.h"
 
@@ -63,6 +64,8 @@ Cell option_list(const connectors::Options& options) {
   std::vector<std::string> items;
   for (const auto& [name, value] : options) {
     const bool may_be_secret = name == "connection" || name == "url" || name == "token" ||
+                               (name == "path" && value.find('=', value.find('?')) != std::string::npos) ||
+                               http::holds_secret_url(value) ||
                                (name.find("password") != std::string::npos && name != "password_env");
     items.push_back(fmt::format("{}={}", name, may_be_secret ? "***" : value));
   }

@@ -1,10 +1,12 @@
 #include "engine/write/copy_to.h"
 
-#include "connectors/files/target.h"
+#include "connectors/files/locations.h"
+#include "connectors/files/partitioned_target.h"
 #include "core/names.h"
 #include "engine/transaction/commands.h"
 #include "engine/write/steps.h"
 #include "formats/copy/lines.h"
+#include "io/http/url.h"
 #include "io/output_file.h"
 
 namespace tenon::engine {
@@ -57,24 +59,35 @@ uint64_t copy_to_client(NameLookup& names, sql::Copy& copy) {
   return count;
 }
 
+// Where a target of that name lies, and its name in messages.
+std::pair<Location, std::string> locate_target(const SessionState& session, const std::string& path) {
+  const std::string given = joined_path(session.settings.target_directory, path);
+  const std::string whole = joined_path(session.working_directory.native(), given);
+  return {is_url(whole)
+              ? Location{connectors::files::locate_outside_archives(whole, {}).system, http::without_secrets(whole)}
+              : Location{local_files(), whole},
+          http::without_secrets(given)};
+}
+
 uint64_t copy_to_file(NameLookup& names, sql::Copy& copy) {
   SessionState& session = names.session();
   require_writable(session);
   session.before_write();
-  const std::filesystem::path given = std::filesystem::path(session.settings.target_directory) / copy.path;
-  const std::filesystem::path path = session.working_directory / given;
+  const auto [place, given] = locate_target(session, copy.path);
   std::error_code ignored;
-  const bool is_stream = is_other(path, ignored);
+  const bool is_stream = std::filesystem::is_other(place.path, ignored);
   const std::unique_ptr<Result> rows = start_rows(names, copy.query, is_stream);
   if (is_stream) names.opened().forbid_restart();
   session.has_left_mark = true;
   if (!has_postgres_format(copy.options)) {
-    return connectors::files::write_target(
-        {path, given, copy.options, *rows->columns(), session.settings.timezone, names.caller()},
-        [&] { return rows->next(); });
+    const connectors::files::Target target{
+        place, given, copy.options, *rows->columns(), session.settings.timezone, names.caller()};
+    const auto next = [&] { return rows->next(); };
+    return copy.options.contains(connectors::files::kPartitionOption) ? write_partitions(target, next)
+                                                                      : write_target(target, next);
   }
   const Format format = Format::from(copy.options, *rows->columns(), false);
-  OutputFile file(path, given, packing_of(path));
+  OutputFile file(place, given);
   const uint64_t count =
       write_lines(format, *rows, session.settings.timezone, std::bind_front(&OutputFile::append, &file));
   file.commit();
@@ -89,8 +102,8 @@ std::string copy_to(NameLookup& names, sql::Copy& copy) {
 
 void write_report(SessionState& session, const std::string& path, std::string_view text) {
   session.before_write();
-  const std::filesystem::path given = std::filesystem::path(session.settings.target_directory) / path;
-  OutputFile file(session.working_directory / given, given);
+  const auto [place, given] = locate_target(session, path);
+  OutputFile file(place, given);
   file.append(text);
   file.commit();
   session.has_left_mark = true;

@@ -3,6 +3,7 @@
 #include <map>
 #include <utility>
 
+#include "connectors/files/file_set_scan.h"
 #include "connectors/remote/sql_table.h"
 #include "exec/scan/order_check.h"
 #include "exec/scan/row_picker.h"
@@ -90,7 +91,7 @@ class TableScan final : public Source {
     request_.max_readers = max_workers;
     if (!add_master_keys()) return 1;
     if (const auto* remote = scan_.table->remote()) options_.meter.sql = remote->statement(request_);
-    table_scan_ = scan_.table->scan(request_, *options_.meter.memory);
+    table_scan_ = connectors::files::with_read_ahead(scan_.table->scan(request_, *options_.meter.memory));
     return table_scan_->useful_readers();
   }
   std::unique_ptr<Reader> make_reader() override { return std::make_unique<TableReader>(*this); }

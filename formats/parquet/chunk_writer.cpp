@@ -13,6 +13,7 @@ namespace tenon::connectors::parquet {
 namespace {
 
 constexpr size_t kPageBytes = 256 * kKilobyte;
+constexpr size_t kIndexedPageBytes = 64 * kKilobyte;
 
 bool is_printed(const Type& type) { return type.id == TypeId::kInterval || !type.is_basic(); }
 
@@ -152,7 +153,9 @@ void ChunkWriter::add(const Vector& values) {
   if (const uint8_t* nulls = values.nulls())
     std::transform(nulls, nulls + values.size(), &definitions_[first], [](uint8_t is_null) { return is_null ^ 1; });
   is_numbering_ ? dictionary_.add(values, numbers_) : add_plain(values);
-  if (values_.size() + numbers_.size() * sizeof(uint32_t) + definitions_.size() >= kPageBytes) end_page();
+  if (values_.size() + numbers_.size() * sizeof(uint32_t) + definitions_.size() >=
+      (has_index_ ? kIndexedPageBytes : kPageBytes))
+    end_page();
 }
 
 void ChunkWriter::add_plain(const Vector& values) {
@@ -183,7 +186,7 @@ void ChunkWriter::add_plain(const Vector& values) {
 void ChunkWriter::add(const Vector& values, const Levels& levels) {
   if (is_printed(values.type())) return add(printed(values), levels);
   type_ = values.type();
-  is_numbering_ = false;
+  is_numbering_ = has_index_ = false;
   value_definition_ = static_cast<char>(levels.most_definition + 1);
   widen_bounds(values);
   visit_storage(values.type(), [&]<typename T>() {
@@ -208,8 +211,12 @@ void ChunkWriter::widen_bounds(const Vector& values) {
   // The format orders texts by their bytes.
   const std::optional<std::pair<Value, Value>> bounds =
       bounds_of(type_.storage() == Storage::kText ? values.retyped(TypeId::kBytea) : values);
-  if (bounds && (!least_ || comes_before(bounds->first, *least_))) least_ = bounds->first;
-  if (bounds && (!greatest_ || comes_before(*greatest_, bounds->second))) greatest_ = bounds->second;
+  if (!bounds) return;
+  for (Bounds* known : {&bounds_, &open_page_bounds_}) {
+    if (!*known) *known = bounds;
+    if (comes_before(bounds->first, (*known)->first)) (*known)->first = bounds->first;
+    if (comes_before((*known)->second, bounds->second)) (*known)->second = bounds->second;
+  }
 }
 
 std::string ChunkWriter::page_of(PageHeader header, const std::string& plain) {
@@ -242,18 +249,41 @@ void ChunkWriter::end_page() {
                       encoded_levels(definitions_, value_definition_ == 1);
   if (!numbers_.empty()) values_ = packed_numbers(numbers_, dictionary_.size());
   if (type_.id == TypeId::kBoolean) values_ = packed_bits(values_);
+  const size_t offset = pages_.size();
   pages_ += page_of({.values = static_cast<uint32_t>(definitions_.size()),
                      .encoding = numbers_.empty() ? Encoding::kPlain : Encoding::kDictionary},
                     plain += values_);
+  const uint64_t nulls = definitions_.size() - std::ranges::count(definitions_, value_definition_);
+  if (has_index_) {
+    index_.push_back({offset, pages_.size() - offset, chunk_.values, nulls == definitions_.size(), nulls});
+    page_bounds_.push_back(open_page_bounds_);
+  }
+  open_page_bounds_.reset();
   chunk_.values += definitions_.size();
-  *chunk_.nulls += definitions_.size() - std::ranges::count(definitions_, value_definition_);
+  *chunk_.nulls += nulls;
   definitions_.clear();
   repetitions_.clear();
   values_.clear();
   numbers_.clear();
 }
 
-std::pair<std::string, ColumnChunk> ChunkWriter::finish() {
+// A page of numbered texts takes the bounds of the dictionary, which were the last to be seen.
+bool ChunkWriter::bound_pages() {
+  std::vector<std::pair<Value, Value>> all;
+  for (size_t i = 0; i < index_.size(); ++i) {
+    if (index_[i].is_all_null) continue;
+    const Bounds& bounds = page_bounds_[i] ? page_bounds_[i] : open_page_bounds_;
+    const std::optional<std::string> least = bounds ? encoded_bound(bounds->first, true) : std::nullopt;
+    const std::optional<std::string> greatest = bounds ? encoded_bound(bounds->second, false) : std::nullopt;
+    if (!least || !greatest) return false;
+    std::tie(index_[i].least, index_[i].greatest) = std::pair(*least, *greatest);
+    all.push_back(*bounds);
+  }
+  return all.size() > 1 && !type_.is_float() &&
+         (comes_before(all.front().second, all.back().first) || comes_before(all.back().second, all.front().first));
+}
+
+ChunkWriter::Finished ChunkWriter::finish() {
   end_page();
   if (dictionary_.size() > 0) {
     const std::string page = page_of(
@@ -264,9 +294,13 @@ std::pair<std::string, ColumnChunk> ChunkWriter::finish() {
     widen_bounds(dictionary_.texts(type_));
   }
   chunk_.packed_bytes = pages_.size();
-  if (least_) chunk_.least = encoded_bound(*least_, true);
-  if (greatest_) chunk_.greatest = encoded_bound(*greatest_, false);
-  return {std::move(pages_), std::move(chunk_)};
+  if (bounds_) {
+    chunk_.least = encoded_bound(bounds_->first, true);
+    chunk_.greatest = encoded_bound(bounds_->second, false);
+  }
+  for (IndexedPage& page : index_) page.offset += chunk_.dictionary_bytes;
+  const bool has_useful_bounds = bound_pages();
+  return {std::move(pages_), std::move(chunk_), std::move(index_), has_useful_bounds};
 }
 
 }  // namespace tenon::connectors::parquet

@@ -24,7 +24,9 @@ struct Levels {
 
 class ChunkWriter {
  public:
-  explicit ChunkWriter(Compression compression) { chunk_.compression = compression; }
+  // With an index, its pages are also smaller, so that a few rows can be fetched without much else.
+  ChunkWriter(Compression compression, bool has_index)
+      : chunk_{.compression = compression, .nulls = 0}, has_index_(has_index) {}
 
   // Of a column that is not nested.
   void add(const Vector& values);
@@ -33,8 +35,14 @@ class ChunkWriter {
     return pages_.size() + values_.size() + definitions_.size() + repetitions_.size() + dictionary_.held_bytes() +
            numbers_.size() * sizeof(uint32_t);
   }
-  // The chunk's pages, and all that the footer says of them but their offset.
-  [[nodiscard]] std::pair<std::string, ColumnChunk> finish();
+  // Offsets count from the start of its bytes.
+  struct Finished {
+    std::string bytes;
+    ColumnChunk chunk;
+    std::vector<IndexedPage> pages;  // none without an index
+    bool has_useful_bounds = false;  // each page has its own, and they tell the pages apart
+  };
+  [[nodiscard]] Finished finish();
 
  private:
   void widen_bounds(const Vector& values);
@@ -42,7 +50,10 @@ class ChunkWriter {
   void end_page();
   [[nodiscard]] std::string page_of(PageHeader header, const std::string& plain);
 
-  ColumnChunk chunk_{.nulls = 0};
+  [[nodiscard]] bool bound_pages();
+
+  ColumnChunk chunk_;
+  bool has_index_;
   std::string pages_;
   // A byte for each entry of the open page.
   std::string definitions_;
@@ -54,8 +65,11 @@ class ChunkWriter {
   std::vector<uint32_t> numbers_;
   bool is_numbering_ = true;
   Type type_;
-  std::optional<Value> least_;
-  std::optional<Value> greatest_;
+  using Bounds = std::optional<std::pair<Value, Value>>;
+  Bounds bounds_;
+  Bounds open_page_bounds_;  // of its plain values
+  std::vector<IndexedPage> index_;
+  std::vector<Bounds> page_bounds_;
 };
 
 }  // namespace tenon::connectors::parquet

@@ -9,10 +9,12 @@ namespace tenon::connectors::parquet {
 namespace {
 
 // A sample costs at most an eighth of a scan, unless the file is small.
-std::vector<const RowGroup*> sampled_groups(const std::vector<RowGroup>& all) {
+std::vector<const RowGroup*> sampled_groups(const Contents& contents) {
+  const std::vector<RowGroup>& all = contents.groups;
   constexpr size_t kMostGroups = 8;
   constexpr uint64_t kRowsOfSmallFile = 64 * kBatchRows;
   if (all.empty()) return {};
+  if (contents.name.is_remote()) return {&all[all.size() / 2]};
   const size_t affordable = std::max<uint64_t>(all.size() / kMostGroups, kRowsOfSmallFile / all[0].rows);
   std::vector<const RowGroup*> groups(std::clamp<size_t>(affordable, 1, std::min(kMostGroups, all.size())));
   for (size_t i = 0; i < groups.size(); ++i) groups[i] = &all[(2 * i + 1) * (all.size() - 1) / (2 * groups.size())];
@@ -33,7 +35,7 @@ Vector read_spaced(const Contents& contents, const RowGroup& group, size_t colum
   const auto memory = std::make_shared<MemoryAccount>("the sample");
   std::vector<Vector> parts;
   try {
-    const std::unique_ptr<Scan> scan = make_scan(contents, {&group}, {.columns = {column}}, *memory);
+    const std::unique_ptr<Scan> scan = make_sampling_scan(contents, group, column, *memory);
     const std::unique_ptr<Reader> reader = scan->make_reader();
     TENON_CHECK(reader->next_morsel().has_value());
     for (uint64_t first = 0, taken = 0; taken < count;) {
@@ -51,17 +53,17 @@ Vector read_spaced(const Contents& contents, const RowGroup& group, size_t colum
 }
 
 // How many of its first rows a group is sampled from. It is the same for all its columns.
-uint64_t sampled_reach(const RowGroup& group) {
+uint64_t sampled_reach(const Contents& contents, const RowGroup& group) {
   constexpr double kMostBytesOfColumn = 8 * kMegabyte;
   const auto widest = std::ranges::max_element(group.chunks, {}, &ColumnChunk::unpacked_bytes);
   const double affordable = kMostBytesOfColumn / static_cast<double>(widest->unpacked_bytes + 1);
-  return static_cast<uint64_t>(
-      std::clamp(std::min(affordable, 1.0) * static_cast<double>(group.rows), 1.0, 64.0 * kBatchRows));
+  return static_cast<uint64_t>(std::clamp(std::min(affordable, 1.0) * static_cast<double>(group.rows), 1.0,
+                                          (contents.name.is_remote() ? 8.0 : 64.0) * kBatchRows));
 }
 
 // The share of rows whose value is not that of the row before.
 double share_of_changes(const Contents& contents, const RowGroup& group, size_t column) {
-  const size_t count = std::min<uint64_t>(sampled_reach(group), kBatchRows);
+  const size_t count = std::min<uint64_t>(sampled_reach(contents, group), kBatchRows);
   const Vector values = read_spaced(contents, group, column, count, count);
   std::vector<uint64_t> hashes(values.size());
   hash_rows({&values, 1}, hashes.size(), hashes.data());
@@ -112,15 +114,30 @@ DistinctBounds distinct_bounds_of(const Contents& contents, size_t column) {
   }
   const ColumnSummary summary = summary_of(contents, column);
   if (bounds.most == rows && !fills_range(summary, rows))
-    bounds.most *= share_of_changes(contents, *sampled_groups(contents.groups)[0], column);
+    bounds.most *= share_of_changes(contents, *sampled_groups(contents)[0], column);
   return narrowed(bounds, summary, rows);
 }
 
+void fetch_samples(const Contents& contents, std::span<const size_t> columns) {
+  // Enough for the usual dictionary and first page.
+  constexpr uint64_t kHeadBytes = 1280 * kKilobyte;
+  constexpr uint64_t kHeaderSlack = 256;
+  std::vector<ByteRange> ranges;
+  for (const RowGroup* group : sampled_groups(contents)) {
+    for (const size_t column : columns) {
+      const ColumnChunk& chunk = group->chunks[contents.fields[column].first_leaf];
+      ranges.push_back({chunk.offset, std::min({chunk.packed_bytes + kHeaderSlack, kHeadBytes,
+                                                MemoryBudget::limit() / 16 / columns.size()})});
+    }
+  }
+  File(contents.name).fetch_to_cache(std::move(ranges));
+}
+
 Vector sample_of(const Contents& contents, size_t column) {
-  const std::vector<const RowGroup*> groups = sampled_groups(contents.groups);
+  const std::vector<const RowGroup*> groups = sampled_groups(contents);
   std::vector<Vector> parts;
   for (const RowGroup* group : groups) {
-    const uint64_t reach = sampled_reach(*group);
+    const uint64_t reach = sampled_reach(contents, *group);
     const size_t count = std::min<uint64_t>(reach, kBatchRows / groups.size());
     parts.push_back(read_spaced(contents, *group, column, count, reach));
   }

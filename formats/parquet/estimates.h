@@ -9,4 +9,7 @@ namespace tenon::connectors::parquet {
 [[nodiscard]] DistinctBounds distinct_bounds_of(const Contents& contents, size_t column);
 [[nodiscard]] Vector sample_of(const Contents& contents, size_t column);
 
+// Starts to fetch what sample_of will read of a remote file.
+void fetch_samples(const Contents& contents, std::span<const size_t> columns);
+
 }  // namespace tenon::connectors::parquet

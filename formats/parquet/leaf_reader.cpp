@@ -50,6 +50,10 @@ uint64_t LeafReader::start_page(uint64_t skipped) {
   decoder_ = nullptr;
   indexes_.reset();
   require(unread_ > 0, "a column has fewer values than its row group has rows");
+  if (const uint64_t passed = pages_.pass_over(std::min(skipped, unread_))) {
+    unread_ -= passed;
+    return passed;
+  }
   const PageHeader& header = pages_.next_header();
   if (header.kind == PageKind::kDictionary) read_dictionary(header);
   if (header.kind != PageKind::kData && header.kind != PageKind::kDataV2) return 0;

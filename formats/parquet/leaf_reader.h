@@ -14,6 +14,9 @@ class LeafReader {
 
   [[nodiscard]] const Field& leaf() const { return leaf_; }
 
+  // See Pages::set_places. They outlive this.
+  void set_places(std::span<const IndexedPage> places) { pages_.set_places(places); }
+
   // For a flat column: the next `count` rows, up to kBatchRows, or only the ascending `rows` among them.
   [[nodiscard]] Vector read(size_t count, std::optional<Rows> rows);
   // Whole pages are not even unpacked.

@@ -108,6 +108,7 @@ ColumnChunk read_column_chunk(ThriftReader& in) {
       if (id == 4) chunk.compression = read_enum(in, Compression::kLz4, "codec");
       if (id == 5) chunk.values = read_count(in);
       if (id == 6) chunk.unpacked_bytes = read_count(in);
+      if (id == 7) chunk.packed_bytes = std::max<int64_t>(in.integer(), 0);
       if (id == 9) chunk.offset = read_count(in);
       if (id == 11) dictionary_offset = in.integer();
       if (id == 12) read_statistics(in, chunk);
@@ -198,19 +199,26 @@ Footer read_footer(const File& file) {
   return footer;
 }
 
-std::vector<IndexedPage> read_page_index(const File& file, const ColumnChunk& chunk) {
+namespace {
+
+std::string read_index_part(const File& file, Extent part) {
+  require(part.offset < file.size() && part.bytes <= std::min<uint64_t>(file.size() - part.offset, INT32_MAX - 1),
+          "a page index lies past its end");
+  return file.read_text(part.offset, part.bytes);
+}
+
+}  // namespace
+
+std::vector<IndexedPage> read_page_places(const File& file, const ColumnChunk& chunk) {
   std::vector<IndexedPage> pages;
-  if (chunk.page_bounds.bytes == 0 || chunk.page_places.bytes == 0) return pages;
-  const auto read_part = [&](Extent part) {
-    require(part.offset < file.size() && part.bytes <= std::min<uint64_t>(file.size() - part.offset, INT32_MAX - 1),
-            "a page index lies past its end");
-    return file.read_text(part.offset, part.bytes);
-  };
-  const std::string place_bytes = read_part(chunk.page_places);
+  if (chunk.page_places.bytes == 0) return pages;
+  const std::string place_bytes = read_index_part(file, chunk.page_places);
   ThriftReader places(place_bytes);
   const auto read_place = [&] {
     IndexedPage& page = pages.emplace_back();
     places.fields([&](int id) {
+      if (id == 1) page.offset = read_count(places);
+      if (id == 2) page.bytes = read_size(places);
       if (id == 3) page.first_row = read_count(places);
     });
     require(pages.size() == 1 ? page.first_row == 0 : page.first_row >= pages[pages.size() - 2].first_row,
@@ -219,7 +227,13 @@ std::vector<IndexedPage> read_page_index(const File& file, const ColumnChunk& ch
   places.fields([&](int id) {
     if (id == 1) places.list(read_place);
   });
-  const std::string bound_bytes = read_part(chunk.page_bounds);
+  return pages;
+}
+
+std::vector<IndexedPage> read_page_index(const File& file, const ColumnChunk& chunk) {
+  if (chunk.page_bounds.bytes == 0 || chunk.page_places.bytes == 0) return {};
+  std::vector<IndexedPage> pages = read_page_places(file, chunk);
+  const std::string bound_bytes = read_index_part(file, chunk.page_bounds);
   ThriftReader bounds(bound_bytes);
   size_t lists = 0;
   bounds.fields([&](int id) {

@@ -144,6 +144,8 @@ struct PageHeader {
 
 // What the page index says of one page.
 struct IndexedPage {
+  uint64_t offset = 0;
+  uint64_t bytes = 0;  // with its header
   uint64_t first_row = 0;
   bool is_all_null = false;
   std::optional<uint64_t> nulls;
@@ -151,7 +153,8 @@ struct IndexedPage {
   std::string greatest;
 };
 
-// None where the chunk has no index.
+// These two give none where the chunk has no index. The first leaves out the bounds.
+[[nodiscard]] std::vector<IndexedPage> read_page_places(const File& file, const ColumnChunk& chunk);
 [[nodiscard]] std::vector<IndexedPage> read_page_index(const File& file, const ColumnChunk& chunk);
 // The bits of the chunk's Bloom filter. None where it has none of the one kind that the format has defined.
 [[nodiscard]] Extent find_bloom_bits(const File& file, const ColumnChunk& chunk);

@@ -43,6 +43,16 @@ bool unpack_hadoop_lz4(std::string_view packed, std::span<char> into) {
 
 }  // namespace
 
+uint64_t Pages::pass_over(uint64_t most_rows) {
+  while (!places_.empty() && places_[0].offset < next_offset_) places_ = places_.subspan(1);
+  if (places_.size() < 2 || places_[0].offset != next_offset_) return 0;
+  const uint64_t rows = places_[1].first_row - places_[0].first_row;
+  if (rows == 0 || rows > most_rows) return 0;
+  require(places_[1].offset > next_offset_, "a page index is out of order");
+  next_offset_ = places_[1].offset;
+  return rows;
+}
+
 const PageHeader& Pages::next_header() {
   header_ = read_page_header(file_, next_offset_);
   next_offset_ += uint64_t{header_.header_bytes} + header_.packed_bytes;

@@ -11,6 +11,11 @@ class Pages {
   Pages(const File& file, const ColumnChunk& chunk, BufferPool& buffers)
       : file_(file), compression_(chunk.compression), next_offset_(chunk.offset), buffers_(buffers) {}
 
+  // With the places of a flat column's pages, those can be passed over without reading even their headers.
+  void set_places(std::span<const IndexedPage> places) { places_ = places; }
+  // Passes over the next page if it is known to have at most that many rows, and says how many. Else 0.
+  [[nodiscard]] uint64_t pass_over(uint64_t most_rows);
+
   const PageHeader& next_header();
   // That page's bytes, with kPagePadding after them. They live as long as `owner`.
   struct Content {
@@ -29,6 +34,7 @@ class Pages {
   uint64_t next_offset_;
   BufferPool& buffers_;
   PageHeader header_;
+  std::span<const IndexedPage> places_;  // from the next page on
 };
 
 }  // namespace tenon::connectors::parquet

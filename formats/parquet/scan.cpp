@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "core/interrupts.h"
+#include "formats/parquet/group_bytes.h"
 #include "formats/parquet/nested_reader.h"
 #include "formats/parquet/skipping.h"
 
@@ -12,14 +13,20 @@ namespace {
 class ParquetScan final : public Scan {
  public:
   ParquetScan(const Contents& all, std::vector<const RowGroup*> wanted, ScanRequest given, MemoryAccount& account,
-              HotColumns* kept)
+              HotColumns* kept, bool is_sample)
       : contents(all),
         groups(std::move(wanted)),
         request(std::move(given)),
         file(all.name),
         memory(account.shared_from_this()),
-        hot(kept) {
+        hot(kept),
+        fetches(file.is_remote() && !is_sample) {
     file.check_unchanged_since(all.stamp);
+    if (!fetches) return;
+    std::vector<ByteRange> ranges = index_ranges(contents, groups, request);
+    uint64_t bytes = 0;
+    for (const ByteRange& range : ranges) bytes += range.bytes;
+    if (bytes <= MemoryBudget::limit() / 32) indexes = file.fetch(std::move(ranges));
   }
 
   [[nodiscard]] size_t useful_readers() const override {
@@ -27,6 +34,24 @@ class ParquetScan final : public Scan {
   }
   [[nodiscard]] bool has_morsel(uint64_t number) const override { return number < groups.size(); }
   [[nodiscard]] std::unique_ptr<Reader> make_reader() override;
+  [[nodiscard]] bool is_remote_file() const override { return fetches; }
+  [[nodiscard]] std::unique_ptr<Fetch> fetch(uint64_t morsel) override;
+
+  [[nodiscard]] std::vector<RowRange> wanted_rows(const RowGroup& group) const {
+    const std::vector<Field>& fields = contents.fields;
+    const std::optional<Cutoff>& cutoff = request.cutoff;
+    if (cutoff && sorts_alike(fields[cutoff->column]) && !range_of(fields[cutoff->column], group).may_pass(*cutoff))
+      return {};
+    if (fetches && !indexes) return {{0, group.rows}};
+    return rows_that_may_pass(file, fields, group, request.filters);
+  }
+
+  [[nodiscard]] GroupBytes bytes_of(const RowGroup& group, std::span<const RowRange> wanted) const {
+    std::vector<size_t> cold = request.columns;
+    if (hot != nullptr)
+      std::erase_if(cold, [&](size_t column) { return hot->use({group.first_row, column}) != nullptr; });
+    return {file, contents, group, cold, wanted};
+  }
 
   const Contents& contents;
   const std::vector<const RowGroup*> groups;
@@ -34,10 +59,35 @@ class ParquetScan final : public Scan {
   const File file;
   const std::shared_ptr<MemoryAccount> memory;
   HotColumns* const hot;
+  const bool fetches;
+  std::unique_ptr<Fetch> indexes;  // null if they are too large to fetch
   const std::shared_ptr<BufferPool> buffers =
       std::make_shared<BufferPool>(*memory, std::min(MemoryBudget::limit() / 32, 8 * kMegabyte * request.max_readers));
   std::atomic<size_t> next_group = 0;
 };
+
+// Which pages are wanted is known only once the indexes have come.
+class GroupFetch final : public Fetch {
+ public:
+  GroupFetch(const ParquetScan& scan, const RowGroup& group) : scan_(scan), group_(group) {}
+
+  [[nodiscard]] bool has_arrived(const Sleep& sleep) override {
+    if (!pages_ && scan_.indexes && !scan_.indexes->has_arrived(sleep)) return false;
+    if (!pages_)
+      naming_file(scan_.file.name(), "", [&] { pages_.emplace(scan_.bytes_of(group_, scan_.wanted_rows(group_))); });
+    return pages_->has_arrived(sleep);
+  }
+  [[nodiscard]] size_t bytes() const override { return pages_ ? pages_->bytes() : 0; }
+
+ private:
+  const ParquetScan& scan_;
+  const RowGroup& group_;
+  std::optional<GroupBytes> pages_;
+};
+
+std::unique_ptr<Fetch> ParquetScan::fetch(uint64_t morsel) {
+  return fetches ? std::make_unique<GroupFetch>(*this, *groups[morsel]) : nullptr;
+}
 
 // A column is opened, and its earlier rows skipped, only when some of its rows are asked for.
 class ParquetReader final : public Reader {
@@ -49,7 +99,10 @@ class ParquetReader final : public Reader {
     if (morsel >= scan_.groups.size()) return std::nullopt;
     group_ = scan_.groups[morsel];
     first_row_ = size_ = 0;
-    naming_file(scan_.file.name(), "", [&] { wanted_ = wanted_rows(); });
+    naming_file(scan_.file.name(), "", [&] {
+      wanted_ = scan_.wanted_rows(*group_);
+      if (scan_.fetches) bytes_.emplace(scan_.bytes_of(*group_, wanted_));
+    });
     std::ranges::reverse(wanted_);
     double bytes = 1;
     for (const size_t column : scan_.request.columns) {
@@ -70,12 +123,14 @@ class ParquetReader final : public Reader {
     if (!wanted_.empty()) first_row_ = std::max(first_row_, wanted_.back().begin);
     size_ = wanted_.empty() ? 0 : std::min<uint64_t>(wanted_.back().end - first_row_, batch_rows_);
     if (scan_.hot != nullptr) size_ = std::min(size_, kBatchRows - first_row_ % kBatchRows);
+    if (size_ > 0 && bytes_) bytes_->move_to(first_row_);
     if (size_ > 0) return size_;
     for (OpenColumn& column : columns_) {
       column.reader.emplace<std::monostate>();
       column.next_row = 0;
       column.hot.reset();
     }
+    bytes_.reset();
     scan_.file.check_unchanged_since(scan_.contents.stamp);
     return 0;
   }
@@ -94,7 +149,8 @@ class ParquetReader final : public Reader {
     };
     naming_file(scan_.file.name(), field.name, [&] {
       if (column.next_row == 0 && field.is_flat()) {
-        column.reader.emplace<LeafReader>(scan_.file, field, group_->chunks[field.first_leaf], *scan_.buffers);
+        column.reader.emplace<LeafReader>(scan_.file, field, group_->chunks[field.first_leaf], *scan_.buffers)
+            .set_places(places_of(position));
       } else if (column.next_row == 0) {
         column.reader.emplace<NestedReader>(scan_.file, field, *group_, *scan_.buffers);
       }
@@ -116,6 +172,7 @@ class ParquetReader final : public Reader {
     const Field& field = scan_.contents.fields[key.second];
     if (!field.is_flat()) return nullptr;
     if (auto kept = scan_.hot->use(key)) return kept;
+    if (!places_of(position).empty()) return nullptr;
     const ColumnChunk& chunk = group_->chunks[field.first_leaf];
     const size_t bytes =
         group_->rows * field.type.width() + (field.physical == Physical::kBytes ? chunk.unpacked_bytes : 0);
@@ -136,15 +193,12 @@ class ParquetReader final : public Reader {
     return scan_.hot->keep(key, std::move(run));
   }
 
-  [[nodiscard]] std::vector<RowRange> wanted_rows() const {
-    const std::vector<Field>& fields = scan_.contents.fields;
-    const std::optional<Cutoff>& cutoff = scan_.request.cutoff;
-    if (cutoff && sorts_alike(fields[cutoff->column]) && !range_of(fields[cutoff->column], *group_).may_pass(*cutoff))
-      return {};
-    return rows_that_may_pass(scan_.file, fields, *group_, scan_.request.filters);
+  [[nodiscard]] std::span<const IndexedPage> places_of(size_t position) const {
+    return bytes_ ? bytes_->places(scan_.request.columns[position]) : std::span<const IndexedPage>();
   }
 
   ParquetScan& scan_;
+  std::optional<GroupBytes> bytes_;  // of a remote file
   std::vector<OpenColumn> columns_;
   const RowGroup* group_ = nullptr;
   std::vector<RowRange> wanted_;  // of the group, the next one last
@@ -169,7 +223,13 @@ void naming_file(const std::string& file, std::string_view column, const std::fu
 
 std::unique_ptr<Scan> make_scan(const Contents& contents, std::vector<const RowGroup*> groups,
                                 const ScanRequest& request, MemoryAccount& memory, HotColumns* hot) {
-  return std::make_unique<ParquetScan>(contents, std::move(groups), request, memory, hot);
+  return std::make_unique<ParquetScan>(contents, std::move(groups), request, memory, hot, false);
+}
+
+std::unique_ptr<Scan> make_sampling_scan(const Contents& contents, const RowGroup& group, size_t column,
+                                         MemoryAccount& memory) {
+  return std::make_unique<ParquetScan>(contents, std::vector{&group}, ScanRequest{.columns = {column}}, memory, nullptr,
+                                       true);
 }
 
 }  // namespace tenon::connectors::parquet

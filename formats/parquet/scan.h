@@ -21,4 +21,8 @@ void naming_file(const std::string& file, std::string_view column, const std::fu
                                               const ScanRequest& request, MemoryAccount& memory,
                                               HotColumns* hot = nullptr);
 
+// It fetches nothing ahead, since only its first rows are read.
+[[nodiscard]] std::unique_ptr<Scan> make_sampling_scan(const Contents& contents, const RowGroup& group, size_t column,
+                                                       MemoryAccount& memory);
+
 }  // namespace tenon::connectors::parquet

@@ -71,10 +71,7 @@ bool bloom_may_hold(const File& file, Extent bits, std::string_view bytes) {
 }
 
 bool bloom_may_pass(const File& file, const Field& field, const ColumnChunk& chunk, const Filter& filter) {
-  constexpr size_t kMostLookUps = 32;
-  if ((filter.comparison != Comparison::kEqual && filter.comparison != Comparison::kIn) ||
-      filter.operands().size() > kMostLookUps)
-    return true;
+  if (!asks_bloom_filter(filter)) return true;
   const Extent bits = find_bloom_bits(file, chunk);
   return std::ranges::any_of(filter.operands(), [&](const Value& value) {
     const std::optional<std::string> bytes = plain_bytes(field, value);
@@ -113,6 +110,12 @@ std::vector<RowRange> rows_in_both(std::span<const RowRange> first, std::span<co
 bool sorts_alike(const Field& field) {
   return field.is_flat() && field.physical != Physical::kInt96 && field.type.id != TypeId::kInterval &&
          !field.is_parsed() && field.annotation.kind != Logical::kAlwaysNull;
+}
+
+bool asks_bloom_filter(const Filter& filter) {
+  constexpr size_t kMostLookUps = 32;
+  return (filter.comparison == Comparison::kEqual || filter.comparison == Comparison::kIn) &&
+         filter.operands().size() <= kMostLookUps;
 }
 
 ValueRange range_of(const Field& field, const RowGroup& group) {

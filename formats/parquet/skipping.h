@@ -9,6 +9,7 @@ namespace tenon::connectors::parquet {
 // Whether statistics order the field's values as Tenon does.
 [[nodiscard]] bool sorts_alike(const Field& field);
 [[nodiscard]] ValueRange range_of(const Field& field, const RowGroup& group);
+[[nodiscard]] bool asks_bloom_filter(const Filter& filter);
 
 struct RowRange {
   uint64_t begin = 0;

@@ -17,7 +17,7 @@ class ParquetTable final : public FileTable {
         is_one_of_many_(opening.parsed.is_one_of_many || !stored.empty()),
         keeps_hot_columns_(!stored.empty() || HotColumns::is_for_all_files()) {
     const File file(name);
-    contents_.stamp = file.stamp();
+    contents_.name.stamp = contents_.stamp = file.stamp();
     scratch_bytes = name.copy ? file.size() : 0;
     naming_file(name.shown, "", [&] { read_contents(file); });
     std::vector<std::string> names;
@@ -45,6 +45,12 @@ class ParquetTable final : public FileTable {
     return sample_.get(column, [&] { return sample_of(contents_, column); });
   }
   [[nodiscard]] size_t sample_bytes() const override { return sample_.byte_size(); }
+  [[nodiscard]] bool has_remote_samples() const override { return contents_.name.is_remote(); }
+  void expect_samples(std::span<const size_t> columns) const override {
+    std::vector<size_t> untaken(columns.begin(), columns.end());
+    std::erase_if(untaken, [&](size_t column) { return sample_.has(column); });
+    if (has_remote_samples()) fetch_samples(contents_, untaken);
+  }
   [[nodiscard]] ColumnSummary summary(size_t column) const override { return summary_of(contents_, column); }
   [[nodiscard]] DistinctBounds distinct_values(size_t column) const override {
     const std::scoped_lock lock(distinct_mutex_);
@@ -75,7 +81,12 @@ class ParquetTable final : public FileTable {
       if (std::all_of(request.filters.begin(), request.filters.end(), may_pass)) groups.push_back(&group);
     }
     if (request.cutoff && request.ordering.empty()) put_best_first(groups, *request.cutoff);
-    return make_scan(contents_, std::move(groups), request, memory, keeps_hot_columns_ ? &hot_ : nullptr);
+    ScanRequest own = request;
+    // An index that lies on another machine is read only if it is likely to spare pages.
+    if (contents_.name.is_remote())
+      std::erase_if(own.filters,
+                    [&](const Filter& filter) { return !can_skip_by(filter.column) && !asks_bloom_filter(filter); });
+    return make_scan(contents_, std::move(groups), own, memory, keeps_hot_columns_ ? &hot_ : nullptr);
   }
 
   [[nodiscard]] std::string reason_for_type(size_t column) const override {

@@ -124,7 +124,8 @@ void ThriftWriter::structure(int id, const std::function<void()>& write_fields) 
 }
 
 void ThriftWriter::list(int id, Element element, size_t size, const std::function<void(size_t)>& write_element) {
-  constexpr std::array kTypes{protocol::T_I32, protocol::T_STRING, protocol::T_STRUCT};
+  constexpr std::array kTypes{protocol::T_I32, protocol::T_STRING, protocol::T_STRUCT, protocol::T_BOOL,
+                              protocol::T_I64};
   state_->field(id, protocol::T_LIST).writeListBegin(kTypes[static_cast<size_t>(element)], size);
   for (size_t i = 0; i < size; ++i) write_element(i);
 }

@@ -32,7 +32,7 @@ class ThriftReader {
 class ThriftWriter {
  public:
   static constexpr int kElement = 0;
-  enum class Element : uint8_t { kInt32, kBinary, kStruct };
+  enum class Element : uint8_t { kInt32, kBinary, kStruct, kBoolean, kInt64 };
 
   ThriftWriter();
   ~ThriftWriter();

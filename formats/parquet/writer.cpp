@@ -7,6 +7,7 @@
 #include "core/in_parallel.h"
 #include "core/memory.h"
 #include "core/names.h"
+#include "formats/parquet/index_writer.h"
 #include "formats/parquet/shredding.h"
 #include "formats/parquet/thrift.h"
 #include "vector/printed.h"
@@ -106,6 +107,11 @@ void write_chunk(ThriftWriter& out, const LeafPath& leaf, const ColumnChunk& chu
       out.binary(6, *chunk.least);
     });
   });
+  for (const auto& [id, extent] : {std::pair(4, chunk.page_places), {6, chunk.page_bounds}}) {
+    if (extent.bytes == 0) continue;
+    out.int64(id, extent.offset);
+    out.int32(id + 1, extent.bytes);
+  }
 }
 
 class ParquetWriter final : public Writer {
@@ -114,6 +120,7 @@ class ParquetWriter final : public Writer {
       : file_(setup.file),
         columns_(setup.columns),
         compression_(parse_compression(setup.options)),
+        has_index_(setup.is_for_others),
         memory_(*std::make_shared<MemoryAccount>("the Parquet writer")) {
     check_option_names(setup.options, {"format", "compression"}, "a Parquet target");
     for (const Column& column : columns_) {
@@ -135,6 +142,7 @@ class ParquetWriter final : public Writer {
   void finish() override {
     if (footer_.schema.empty()) settle_schema();
     encode(true);
+    index_.append_to(file_, footer_.groups);
     const std::string footer = encoded_footer();
     const auto size = static_cast<uint32_t>(footer.size());
     file_.append(footer);
@@ -160,7 +168,7 @@ class ParquetWriter final : public Writer {
       first_leaves_.push_back(leaves_.size());
       add_leaf_paths(rest, {}, leaves_);
     }
-    chunks_.assign(leaves_.size(), ChunkWriter(compression_));
+    chunks_.assign(leaves_.size(), ChunkWriter(compression_, has_index_));
     for (Batch& batch : std::exchange(first_batches_, {})) add(std::move(batch));
   }
 
@@ -178,7 +186,7 @@ class ParquetWriter final : public Writer {
   void encode(bool ends_group) {
     constexpr size_t kBytesForThread = 256 * kKilobyte;
     if (rows_ == 0) return;
-    std::vector<std::pair<std::string, ColumnChunk>> finished(chunks_.size());
+    std::vector<ChunkWriter::Finished> finished(chunks_.size());
     std::atomic<size_t> next_column = 0;
     run_in_parallel(std::min(columns_.size(), waiting_bytes_ / kBytesForThread), [&] {
       for (size_t column = 0; (column = next_column++) < columns_.size();) {
@@ -189,7 +197,7 @@ class ParquetWriter final : public Writer {
         }
         const size_t end = column + 1 < columns_.size() ? first_leaves_[column + 1] : chunks_.size();
         for (size_t leaf = first_leaves_[column]; leaf < end && ends_group; ++leaf)
-          finished[leaf] = std::exchange(chunks_[leaf], ChunkWriter(compression_)).finish();
+          finished[leaf] = std::exchange(chunks_[leaf], ChunkWriter(compression_, has_index_)).finish();
       }
     });
     waiting_.clear();
@@ -198,11 +206,12 @@ class ParquetWriter final : public Writer {
     memory_.resize(2 * held_bytes_);  // strings grow by doubling
     if (!ends_group) return;
     RowGroup& group = footer_.groups.emplace_back(RowGroup{std::exchange(rows_, 0)});
-    for (auto& [pages, chunk] : finished) {
-      chunk.offset = file_.size();
-      file_.append(pages);
-      group.chunks.push_back(std::move(chunk));
+    for (ChunkWriter::Finished& each : finished) {
+      each.chunk.offset = file_.size();
+      file_.append(each.bytes);
+      group.chunks.push_back(each.chunk);
     }
+    index_.add_group(footer_.groups.size() - 1, finished);
   }
 
   void write_group(ThriftWriter& out, const RowGroup& group) const {
@@ -246,6 +255,8 @@ class ParquetWriter final : public Writer {
   OutputFile& file_;
   std::vector<Column> columns_;
   Compression compression_;
+  bool has_index_;
+  IndexWriter index_;
   Reservation memory_;
   Footer footer_;                     // without the schema's root
   std::vector<Batch> first_batches_;  // until the schema is settled

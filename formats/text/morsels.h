@@ -26,6 +26,7 @@ class Morsels {
   Morsels(const File& file, const Layout& layout, size_t bytes)
       : file_(file), layout_(layout), bytes_(bytes), start_(layout.data_start) {}
 
+  [[nodiscard]] uint64_t begin_of(uint64_t morsel) const { return layout_.data_start + morsel * bytes_; }
   [[nodiscard]] bool has(uint64_t morsel) const;
   [[nodiscard]] uint64_t estimated_count() const;
   // Indexes the next one in `chunk`. Thread-safe.
@@ -36,7 +37,6 @@ class Morsels {
   }
 
  private:
-  [[nodiscard]] uint64_t begin_of(uint64_t morsel) const { return layout_.data_start + morsel * bytes_; }
   void index(Chunk& chunk, uint64_t morsel);
 
   const File& file_;

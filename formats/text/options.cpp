@@ -150,6 +150,12 @@ void apply_thousands_mark(const std::string& mark, TextOptions& options) {
 
 }  // namespace
 
+std::vector<std::string> parse_names(std::string_view list) {
+  std::vector<std::string> names;
+  for (const std::string_view item : split_list(list)) names.push_back(unquoted(item));
+  return names;
+}
+
 TextOptions parse_options(const Options& options) {
   TextOptions parsed;
   for (const auto& [name, value] : options) apply(name, value, parsed);

@@ -39,6 +39,8 @@ struct TextOptions {
 };
 
 // Throws 22023 for a bad value.
+// Of a list like `year, "Sales region"`.
+[[nodiscard]] std::vector<std::string> parse_names(std::string_view list);
 [[nodiscard]] TextOptions parse_options(const Options& options);
 
 }  // namespace tenon::connectors::text

@@ -31,8 +31,12 @@ Sample::Sample(const RecordFile& source, const File& file, MemoryAccount& memory
   uint64_t rows = 0;
   uint64_t bytes = 0;
   const size_t count = source.name.is_stream() ? 0 : std::min(kPieceCount, affordable / kPieceBytes);
-  for (size_t i = 1; i <= count; ++i) {
-    const uint64_t begin = rest + (end - kPieceBytes - rest) * i / count;
+  std::vector<ByteRange> ranges;
+  for (size_t i = 1; i <= count; ++i)
+    ranges.push_back({rest + (end - kPieceBytes - rest) * i / count - 1, 1 + kPieceBytes + kFirstOverlap});
+  const std::unique_ptr<Fetch> fetch = file.fetch(ranges);
+  for (const ByteRange& range : ranges) {
+    const uint64_t begin = range.offset + 1;
     std::unique_ptr<Chunk> piece = source.chunk_of_all_fields(file, memory);
     piece->read(begin, begin + kPieceBytes);
     const uint64_t start = piece->likely_start();

@@ -26,6 +26,14 @@ class TextScan final : public Scan {
   }
   [[nodiscard]] std::unique_ptr<Reader> make_reader() override;
   [[nodiscard]] bool has_morsel(uint64_t number) const override { return morsels_.has(number); }
+  [[nodiscard]] bool is_remote_file() const override { return file_->is_remote(); }
+  // A morsel is too small for a request of its own, so several share a block.
+  [[nodiscard]] std::unique_ptr<Fetch> fetch(uint64_t morsel) override {
+    const uint64_t block = std::clamp(MemoryBudget::limit() / 64, kUsualMorselBytes, 2 * kMegabyte);
+    const uint64_t first = (std::max<uint64_t>(morsels_.begin_of(morsel), 1) - 1) / block;
+    const uint64_t last = (morsels_.begin_of(morsel + 1) + kFirstOverlap) / block;
+    return file_->fetch({{first * block, (last - first + 1) * block}});
+  }
 
   [[nodiscard]] const ScanPlan& plan() const { return plan_; }
   [[nodiscard]] std::unique_ptr<Chunk> make_chunk() const {

@@ -24,7 +24,7 @@ bool has_table(const Package& package, const Workbook::Sheet& sheet) {
   size_t values = 0;
   size_t rows = 0;
   try {
-    package.read(sheet.part, {[&](const Element& element) {
+    package.read(sheet.part, {[&](const XmlElement& element) {
                    if (element.name == "row") values = 0;
                    if ((element.name == "v" || element.name == "is") && ++values == 2 && ++rows == 2) throw Found();
                  }});

@@ -27,7 +27,7 @@ class SheetReader {
   SheetReader(const Package& package, Workbook& workbook, const Area& area, SpoolWriter& spool)
       : package_(package), workbook_(workbook), area_(area), spool_(spool) {}
 
-  void start(const Element& element) {
+  void start(const XmlElement& element) {
     if (element.name == "c") return start_cell(element);
     if (element.name == "v") return;
     if (element.name == "row") {
@@ -64,7 +64,7 @@ class SheetReader {
   bool has_computed_value = false;
 
  private:
-  void start_cell(const Element& element) {
+  void start_cell(const XmlElement& element) {
     std::string_view written;
     std::string_view style;
     type_.clear();
@@ -185,7 +185,7 @@ text::RecordFile read_sheet(const Package& package, Workbook& workbook, const Wo
                             const Opening& opening) {
   SpoolWriter spool(opening.name, opening.caller, opening.parsed.keeps_empty_rows);
   SheetReader reader(package, workbook, area, spool);
-  package.read(sheet.part, {[&](const Element& element) { reader.start(element); },
+  package.read(sheet.part, {[&](const XmlElement& element) { reader.start(element); },
                             [&](std::string_view element, std::string_view text) { reader.end(element, text); }});
   package.file().check_unchanged_since(package.file().stamp());
   const bool has_uncomputed_zeros = workbook.wants_computing() && !reader.has_computed_value;

@@ -19,7 +19,7 @@ struct Link {
 std::vector<Link> links_of(const Package& package, const std::filesystem::path& part) {
   std::vector<Link> links;
   package.read(
-      part.parent_path() / "_rels" / (part.filename().native() + ".rels"), {[&](const Element& element) {
+      part.parent_path() / "_rels" / (part.filename().native() + ".rels"), {[&](const XmlElement& element) {
         constexpr size_t kMostLinks = 100'000;
         if (element.name != "Relationship") return;
         if (links.size() == kMostLinks) throw package.damaged("it has too many parts");
@@ -71,7 +71,7 @@ Workbook::Workbook(const Package& package, const FileName& name, const Caller& c
   const Link* main = find_link(top, &Link::kind, "officeDocument");
   if (main == nullptr) throw package.damaged("it names no workbook");
   const std::vector<Link> links = links_of(package, main->part);
-  package.read(main->part, {[&](const Element& element) {
+  package.read(main->part, {[&](const XmlElement& element) {
                  if (element.name == "workbookPr" && !element.attribute("date1904").empty()) {
                    static_cast<void>(parse_boolean(element.attribute("date1904"), counts_from_1904_));
                  }
@@ -91,7 +91,7 @@ Workbook::Workbook(const Package& package, const FileName& name, const Caller& c
 void Workbook::read_texts(const std::string& part) {
   bool is_phonetic = false;
   std::string whole;
-  package_.read(part, {[&](const Element& element) { is_phonetic |= element.name == "rPh"; },
+  package_.read(part, {[&](const XmlElement& element) { is_phonetic |= element.name == "rPh"; },
                        [&](std::string_view name, std::string_view text) {
                          if (name == "rPh") is_phonetic = false;
                          if (name == "t" && !is_phonetic) append_unescaped(whole, text);
@@ -105,7 +105,7 @@ void Workbook::read_texts(const std::string& part) {
 void Workbook::read_styles(const std::string& part) {
   std::map<size_t, CellFormat> own_formats;
   std::string list;
-  package_.read(part, {[&](const Element& element) {
+  package_.read(part, {[&](const XmlElement& element) {
                   constexpr size_t kMostStyles = 1'000'000;
                   if (element.name == "numFmts" || element.name.ends_with("fs")) list = element.name;
                   const size_t id = index_from(element.attribute("numFmtId"));

@@ -67,15 +67,6 @@ std::string percent_decoded(std::string_view text) {
   return bytes;
 }
 
-std::string percent_encoded(std::string_view text) {
-  std::string encoded;
-  for (const char c : text) {
-    const bool is_plain = is_letter(c) || is_digit(c) || c == '.' || c == '_' || c == '-';
-    is_plain ? encoded += c : encoded += fmt::format("%{:02X}", static_cast<uint8_t>(c));
-  }
-  return encoded;
-}
-
 struct Exchange::Parser : http::request_parser<http::string_body> {};
 
 Exchange::Exchange(int socket, const wire::TlsIdentity* tls, wire::Deadline deadline, size_t largest_body)

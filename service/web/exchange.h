@@ -29,7 +29,6 @@ struct Request {
 };
 
 [[nodiscard]] std::string percent_decoded(std::string_view text);
-[[nodiscard]] std::string percent_encoded(std::string_view text);
 
 // Every call throws ConnectionLost once the client has gone.
 class Exchange {

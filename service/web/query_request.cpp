@@ -6,6 +6,7 @@
 
 #include "core/names.h"
 #include "core/parse.h"
+#include "io/http/url.h"
 #include "service/portal.h"
 #include "sql/text/table_name.h"
 
@@ -197,9 +198,10 @@ QueryRequest view_query(const Request& request, const std::string& name, engine:
   for (const auto& [option, value] : take_common_options(request, query)) view.add_option(option, value);
   query.sql = view.sql(table);
   if (query.limit.value_or(0) == 0) return query;
-  query.next_page = fmt::format("/v1/views/{}?", percent_encoded(name));
+  query.next_page = fmt::format("/v1/views/{}?", tenon::http::percent_encoded(name));
   for (const auto& [option, value] : request.query) {
-    if (option != "offset") query.next_page += percent_encoded(option) + "=" + percent_encoded(value) + "&";
+    if (option != "offset")
+      query.next_page += tenon::http::percent_encoded(option) + "=" + tenon::http::percent_encoded(value) + "&";
   }
   query.next_page += fmt::format("offset={}", view.offset() + *query.limit);
   return query;

@@ -1,5 +1,6 @@
 // COPY … TO, and lists of options.
 #include <fmt/format.h>
+#include "connectors/files/partitioned_target.h"
 #include "sql/bind/binder.h"
 
 namespace tenon::sql {
@@ -45,6 +46,18 @@ BoundQuery bind_relation(Binder& binder, const PgQuery__CopyStmt& copy) {
   return query;
 }
 
+// Each partition keeps the order that the query asks for.
+void sort_by_partition(plan::Plan& plan, const connectors::Options& options) {
+  std::vector<plan::SortKey> keys;
+  for (const size_t column : connectors::files::partition_columns(options, plan.result_columns()))
+    keys.push_back({plan.columns.ref(plan.result[column])});
+  if (keys.empty()) return;
+  const plan::Node* node = plan.root.get();
+  while (node->as<plan::Compute>() != nullptr || node->as<plan::Limit>() != nullptr) node = node->children[0].get();
+  if (const auto* sort = node->as<plan::Sort>()) keys.insert(keys.end(), sort->keys.begin(), sort->keys.end());
+  plan.root = plan::make_node(plan::Sort{std::move(keys)}, std::move(plan.root));
+}
+
 }  // namespace
 
 connectors::Options bind_plain_options(Binder& binder, NodeList nodes) {
@@ -80,6 +93,7 @@ Copy bind_copy(Binder& binder, const PgQuery__CopyStmt& copy) {
     id = plain.emplace_back(plan::Definition{plan.columns.add(value->type, plan.columns.name(id)), value}).id;
   }
   plan.root = plan::computed(std::move(plan.root), std::move(plain));
+  if (!bound.path.empty()) sort_by_partition(plan, bound.options);
   return bound;
 }
 

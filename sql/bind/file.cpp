@@ -4,6 +4,7 @@
 #include "connectors/registry.h"
 #include "core/statement_context.h"
 #include "formats/registry.h"
+#include "io/http/url.h"
 #include "sql/bind/binder.h"
 
 namespace tenon::sql {
@@ -31,7 +32,7 @@ connectors::TableDefinition definition_of(Binder& binder, const PgQuery__FuncCal
   if (function.starts_with("read_") && function != "read_file")
     options.emplace("format", function.substr(sizeof("read")));
   const std::string path = connectors::required_option(options, connectors::kPathOption, "a file");
-  return {connectors::stem_of(path), {}, options, {}, *binder.base_directory};
+  return {connectors::stem_of(http::without_secrets(path)), {}, options, {}, *binder.base_directory};
 }
 
 FromItem bind_layout(Binder& binder, const connectors::TableDefinition& definition, const PgQuery__Alias* alias) {
@@ -54,7 +55,7 @@ FromItem bind_file(Binder& binder, const PgQuery__FuncCall& call, const PgQuery_
   const connectors::TableDefinition definition = definition_of(binder, call, function);
   if (function == kLayoutFunction) return bind_layout(binder, definition, alias);
   const connectors::Options& options = definition.table_options;
-  const std::string& path = options.find(connectors::kPathOption)->second;
+  const std::string path = http::without_secrets(options.find(connectors::kPathOption)->second);
   const bool is_scanned = binder.is_query && !binder.only_describes && binder.lookup_source == nullptr;
   const FoundRelation relation{{"", definition.name}, binder.options.relations.open_file(definition, is_scanned)};
   FromItem item = scan_table(binder, relation, alias);

@@ -1,5 +1,6 @@
 // What can be told of a statement, and of the grammar, without binding anything.
 #include "core/names.h"
+#include "io/http/url.h"
 #include "sql/parse.h"
 #include "sql/text/statement.h"
 
@@ -69,6 +70,7 @@ std::string mask_quoted_texts(const std::string& text) {
 }
 
 bool may_hold_password(const Statement& statement) {
+  if (http::holds_secret_url(statement.text())) return true;
   if (takes_no_secret(statement.tree())) return false;
   const std::string lower = ascii_lower(statement.text());
   return lower.find("password") != std::string::npos || lower.find("pwd") != std::string::npos ||

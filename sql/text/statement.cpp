@@ -5,6 +5,7 @@
 #include "core/memory.h"
 #include "core/names.h"
 #include "core/parse.h"
+#include "io/http/url.h"
 #include "sql/parse.h"
 #include "sql/text/script.h"
 
@@ -45,6 +46,7 @@ size_t parser_bytes(std::string_view text) {
 // A syntax error quotes the text where it lies, and its place makes a client print the line.
 bool may_quote_secret(const Error& error, std::string_view text) {
   if (error.state() != SqlState::kSyntaxError) return false;
+  if (http::holds_secret_url(text)) return true;
   const std::string lower = ascii_lower(text);
   const auto has = [&](std::string_view word) { return lower.find(word) != std::string::npos; };
   const bool defines_account = (has("create") || has("alter")) && (has(" user") || has(" role") || has(" server"));
@@ -82,7 +84,7 @@ Statement::Statement(std::string text) : text_(std::move(text)) {
   const PgQuery__ParseResult& result = arena_.unpack(pg_query__parse_result__unpack, parsed.parse_tree);
   if (result.n_stmts != 1) throw Error(SqlState::kSyntaxError, "expected one statement, found {}", result.n_stmts);
   tree_ = result.stmts[0]->stmt;
-  if (takes_no_secret(*tree_)) return;
+  if (takes_no_secret(*tree_) && !http::holds_secret_url(text_)) return;
   parser.resize(needed);
   masked_text_ = mask_quoted_texts(text_);
 }

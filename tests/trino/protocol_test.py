@@ -145,7 +145,7 @@ class ProtocolTest(StatementTest):
             "worker 7 is gone": [failure],
             "HTTP 500": [500],
             "HTTP 410": [410],
-            "lost the Trino cluster at http://127.0.0.1": [None] * 100,
+            "lost the connection to the Trino cluster at http://127.0.0.1": [None] * 100,
             "not a page": [b'{"id": "q", "data": [[2], '],
             "not a page of": [b"{}"],
             "a row of 2 values": [{"data": [[2, 3]]}],

@@ -1,8 +1,10 @@
 // COPY FROM, as an INSERT of what the file or the client gives.
+#include "connectors/files/file_list.h"
 #include "connectors/memory_table.h"
 #include "connectors/registry.h"
 #include "formats/copy/table.h"
 #include "formats/registry.h"
+#include "io/http/url.h"
 #include "sql/bind/write/builder.h"
 
 namespace tenon::sql {
@@ -23,7 +25,7 @@ std::shared_ptr<const connectors::Table> open_input(Binder& binder, const PgQuer
   const std::string path = copy.filename;
   connectors::Options options = bind_plain_options(binder, PG_LIST(copy, options));
   if (!path.empty()) binder.require_administrator("name a file");
-  if (is_read_as_table(path, options)) {
+  if (is_read_as_table(http::without_secrets(path), options)) {
     options[std::string(connectors::kPathOption)] = path;
     return binder.options.relations.open_file({table, {}, options, columns, *binder.base_directory}, false);
   }
@@ -34,7 +36,7 @@ std::shared_ptr<const connectors::Table> open_input(Binder& binder, const PgQuer
     format.header = Format::Header::kIfNamesMatch;
   const FileName name =
       path.empty() ? binder.options.relations.receive_copy(columns.size(), format.kind == Format::Kind::kBinary)
-                   : FileName{*binder.base_directory / path, path, nullptr, packing_of(path)};
+                   : connectors::files::one_file(absolute(*binder.base_directory / ".").parent_path(), path);
   return connectors::copy::open_table(name, std::move(format), columns, table, binder.context->zone);
 }
 

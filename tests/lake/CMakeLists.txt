@@ -1,0 +1,15 @@
+# `scripts/test lake` installs MinIO, and two Pythons from conda-forge, since deltalake and pyiceberg cannot share one.
+file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.py)
+foreach(file ${files})
+  string(REPLACE "_test.py" "" topic ${file})
+  set(python /usr/bin/python3)
+  if(topic MATCHES "^delta")
+    set(python ${PROJECT_SOURCE_DIR}/build/lake/bin/python)
+  elseif(topic MATCHES "^iceberg")
+    set(python ${PROJECT_SOURCE_DIR}/build/iceberg/bin/python)
+  endif()
+  add_test(NAME lake_${topic} CONFIGURATIONS heavy COMMAND ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+  set_tests_properties(lake_${topic} PROPERTIES LABELS lake TIMEOUT 900
+                       ENVIRONMENT "PYTHONPATH=${PROJECT_SOURCE_DIR};TENON_BUILD=${PROJECT_BINARY_DIR}")
+  tenon_use_client_libraries(lake_${topic})
+endforeach()
