@@ -107,6 +107,7 @@ def peer_command(peer: str, query: Query, files: list[Path], scratch: Path, pati
         statements = [f"SET {', '.join(own.split())}", *with_views(peer, query, files, scratch)]
     decimals = {table_of(file): re.findall(r"(\w+) decimal", query.types.get(table_of(file), "")) for file in files}
     tables = {"format": query.format, "scale": query.scale, "sorted_by": query.sorted_by, "decimals": decimals}
+    tables["place"] = query.place
     job = Job(peer, "" if peer == "polars" else str(find_library(peer)), statements, query.repeats, patience, tables)
     job = replace(job, database=store_for(peer, query, files))
     python = find_polars_python() if peer == "polars" else sys.executable

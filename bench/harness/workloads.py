@@ -22,6 +22,7 @@ class Query:
     scale: float = 1
     types: dict[str, str] = field(default_factory=dict)  # by table, of the columns that a CSV file cannot tell
     sorted_by: str = ""  # of every file
+    place: str = ""  # where Polars finds the files, if not on this machine
     threads: int = 0
     repeats: int = 0
     memory_limit_mb: int = 0

@@ -13,9 +13,10 @@ class Tables:
     scale: float
     sorted_by: str
     decimals: dict[str, list[str]]  # by table
+    place: str = ""  # such as s3://lake/, in place of the working directory
 
     def __getitem__(self, name: str) -> pl.LazyFrame:
-        table = self.scan(name, f"{name}.{self.format}")
+        table = self.scan(name, f"{self.place}{name}.{self.format}")
         return table.set_sorted(*self.sorted_by.split(", ")) if self.sorted_by else table
 
     def scan(self, name: str, file: str) -> pl.LazyFrame:

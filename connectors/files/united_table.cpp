@@ -16,6 +16,7 @@ namespace tenon::connectors::files {
 namespace {
 
 constexpr size_t kSampledFiles = 8;
+constexpr size_t kSampledRemoteFiles = 2;
 constexpr size_t kMostKeptColumns = 4096;
 // Each holds a descriptor.
 constexpr size_t kMostKeptCopies = 16;
@@ -137,7 +138,9 @@ class UnitedTable final : public Table {
  private:
   [[nodiscard]] size_t file_count() const { return members_->list.files.size(); }
   [[nodiscard]] bool is_sampled(size_t file) const {
-    return file % ((file_count() + kSampledFiles - 1) / kSampledFiles) == 0;
+    const size_t most =
+        members_->list.base.is_remote() || is_url(members_->list.files[0].shown) ? kSampledRemoteFiles : kSampledFiles;
+    return file % ((file_count() + most - 1) / most) == 0;
   }
   [[nodiscard]] std::shared_ptr<const FileTable> open(size_t file) const {
     check_interrupts();

@@ -65,7 +65,12 @@ std::unique_ptr<Connection> HeldConnection::borrow(const std::function<void()>& 
   ++waiting_;
   const auto leave = [](std::atomic<size_t>* count) { --*count; };
   const std::unique_ptr<std::atomic<size_t>, decltype(leave)> waiting(&waiting_, leave);
-  while (!returned_.wait_for(lock, kGlance, [&] { return !is_lent_; })) check();
+  while (!returned_.wait_for(lock, kGlance, [&] { return !is_lent_; })) {
+    // A Lease gives the connection back under its own lock, which `check` takes too.
+    lock.unlock();
+    check();
+    lock.lock();
+  }
   is_lent_ = true;
   return std::move(connection_);
 }

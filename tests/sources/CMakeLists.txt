@@ -1,6 +1,8 @@
 include(${PROJECT_SOURCE_DIR}/cmake/python_tests.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/heavy_tests.cmake)
 tenon_python_test(files files_test.py)
+tenon_python_test(places places_test.py)
+tenon_use_client_libraries(places)
 tenon_python_test(saved_files saved_files_test.py)
 tenon_python_test(json_records json_property_test.py)
 tenon_python_test(dressed_files dressed_files_test.py)
