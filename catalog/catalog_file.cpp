@@ -234,6 +234,12 @@ Contents CatalogFile::load_definitions() {
                              [](ForeignTable& table, const Statement& /*row*/) { table.is_made_here = true; });
     load_stored_relations(contents);
   }
+  if (version() >= kCheckOptionVersion) {
+    load_parts<View>(database_, relations, "SELECT relation, cascades FROM view_checks",
+                     [](View& view, const Statement& row) {
+                       view.check_option = row.integer(1) != 0 ? CheckOption::kCascaded : CheckOption::kLocal;
+                     });
+  }
   for (auto& [id, relation] : relations) contents.put(std::move(relation));
   return contents;
 }
@@ -397,6 +403,10 @@ void CatalogFile::insert(const Relation& relation) {
   position = 0;
   for (const std::string& schema : view.search_path)
     run("INSERT INTO view_search_paths VALUES (?, ?, ?)", id, position++, schema);
+  if (view.check_option != CheckOption::kNone) {
+    raise_to(kCheckOptionVersion);
+    run("INSERT INTO view_checks VALUES (?, ?)", id, int64_t{view.check_option == CheckOption::kCascaded});
+  }
   if (!view.pins.empty()) raise_to(kPinVersion);
   for (const auto& [place, columns] : view.pins) {
     position = 0;

@@ -49,7 +49,8 @@ class CatalogFile {
   static constexpr int64_t kPinVersion = 4;
   static constexpr int64_t kTypeVersion = kPinVersion;
   static constexpr int64_t kStoreVersion = 5;
-  static constexpr int64_t kNewestVersion = kStoreVersion;
+  static constexpr int64_t kCheckOptionVersion = 6;
+  static constexpr int64_t kNewestVersion = kCheckOptionVersion;
 
   [[nodiscard]] int64_t version();
   // A file is raised only by what needs the newer tables, so until then an older Tenon can share it.

@@ -79,7 +79,12 @@ CREATE TABLE retired_files (file TEXT PRIMARY KEY, retired INTEGER NOT NULL) WIT
 CREATE TABLE receipts (run TEXT PRIMARY KEY, id TEXT NOT NULL) WITHOUT ROWID;
 )sql";
 
-constexpr std::array kMigrations{kTables, kAccessTables, kScorecardTables, kPinTables, kStoreTables};
+constexpr std::string_view kCheckOptionTables = R"sql(
+CREATE TABLE view_checks (relation INTEGER PRIMARY KEY REFERENCES relations ON DELETE CASCADE, cascades INTEGER NOT NULL);
+)sql";
+
+constexpr std::array kMigrations{kTables,    kAccessTables, kScorecardTables,
+                                 kPinTables, kStoreTables,  kCheckOptionTables};
 
 }  // namespace
 

@@ -39,6 +39,9 @@ auto fields_of(Sequence& sequence) {
 }
 auto fields_of(std::pair<std::string, std::vector<PinnedColumn>>& place) { return std::tie(place.first, place.second); }
 
+// By CheckOption. It is no field, so that the records of earlier versions keep their form.
+constexpr std::array<std::string_view, 3> kViewKinds{"view", "view with local check", "view with cascaded check"};
+
 using PinList = std::vector<std::pair<std::string, std::vector<PinnedColumn>>>;
 
 struct RecordWriter {
@@ -121,8 +124,10 @@ std::string record_of_relation(const Relation& given, const std::filesystem::pat
   Relation relation = given;
   const RecordWriter write{directory};
   const std::string name = write(relation.name);
-  const std::string kind = relation.view() != nullptr ? "view" : (relation.table() != nullptr ? "table" : "sequence");
-  const std::string definition = kind == "view"    ? write(std::get<View>(relation.definition))
+  const View* view = relation.view();
+  const std::string kind(view != nullptr ? kViewKinds.at(static_cast<size_t>(view->check_option))
+                                         : (relation.table() != nullptr ? "table" : "sequence"));
+  const std::string definition = view != nullptr   ? write(std::get<View>(relation.definition))
                                  : kind == "table" ? write(std::get<Table>(relation.definition))
                                                    : write(std::get<Sequence>(relation.definition));
   return cache::make_record({kind, name, definition, checksum_text(kind, name, definition)});
@@ -134,9 +139,11 @@ std::optional<Relation> relation_in_record(std::string_view record, const std::f
   if (fields.size() != 4 || fields[3] != checksum_text(fields[0], fields[1], fields[2])) return std::nullopt;
   const RecordReader read{directory, make_counter};
   Relation relation;
-  const bool is_whole = fields[0] == "view"    ? read(fields[2], relation.definition.emplace<View>())
-                        : fields[0] == "table" ? read(fields[2], relation.definition.emplace<Table>())
-                                               : read(fields[2], relation.definition.emplace<Sequence>());
+  const size_t view_kind = std::ranges::find(kViewKinds, fields[0]) - kViewKinds.begin();
+  const View view{.check_option = static_cast<CheckOption>(view_kind % kViewKinds.size())};
+  const bool is_whole = view_kind < kViewKinds.size() ? read(fields[2], relation.definition.emplace<View>(view))
+                        : fields[0] == "table"        ? read(fields[2], relation.definition.emplace<Table>())
+                                                      : read(fields[2], relation.definition.emplace<Sequence>());
   return is_whole && read(fields[1], relation.name) ? std::optional(std::move(relation)) : std::nullopt;
 }
 

@@ -18,6 +18,9 @@ struct PinnedColumn {
 // By the kind of place and its offset in the text. sql/bind/pins.h tells what they are for.
 using ColumnPins = std::map<std::string, std::vector<PinnedColumn>>;
 
+// Which conditions a row that is written through a view must meet: none, the view's own, or those below it too.
+enum class CheckOption : uint8_t { kNone, kLocal, kCascaded };
+
 struct View {
   std::string sql;
   std::vector<std::string> column_names;
@@ -26,6 +29,7 @@ struct View {
   std::filesystem::path base_directory;  // for the paths in `sql`; absolute, and set by Change::add_view
   std::string owner;                     // whose rights `sql` is read with; empty for those of the catalog's owner
   ColumnPins pins;
+  CheckOption check_option = CheckOption::kNone;
 
   bool operator==(const View&) const = default;
 };

@@ -75,6 +75,8 @@ struct ChangeTarget {
   std::shared_ptr<const Table> table;  // its own columns, and then any that only the identity needs
   size_t own_columns = 0;
   std::vector<size_t> identity;  // the columns that tell a row from all others; none where there are no such
+  // The columns of each unique key that has every row, and only whole columns of the table.
+  std::vector<std::vector<size_t>> unique_keys;
 };
 
 }  // namespace tenon::connectors

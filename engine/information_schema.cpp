@@ -63,7 +63,9 @@ std::vector<Row> views(NameLookup& names) {
   for (const Located& relation : names.all()) {
     if (relation.view() == nullptr) continue;
     const Value text = names.may_see_behind(relation) ? Value::text(relation.view()->sql) : Value::null(TypeId::kText);
-    rows.push_back(row_of(relation, {text, Value::text("NONE"), Value::text("NO")}));
+    constexpr std::array kCheckOptions{"NONE", "LOCAL", "CASCADED"};
+    const Value check = Value::text(kCheckOptions.at(static_cast<size_t>(relation.view()->check_option)));
+    rows.push_back(row_of(relation, {text, check, Value::text("NO")}));
   }
   return rows;
 }

@@ -33,7 +33,8 @@ struct FoundRelation {
 struct WriteTarget {
   catalog::RelationName name;
   connectors::ChangeTarget rows;
-  std::optional<FoundRelation> view;  // in place of all else
+  std::optional<Error> refusal_to_read;  // for a user without the SELECT privilege
+  std::optional<FoundRelation> view;     // in place of all else
 
   // Of one that Tenon keeps.
   std::shared_ptr<const catalog::Table> definition;

@@ -40,12 +40,14 @@ struct Write {
   std::vector<size_t> old_columns;  // their old values, for the foreign keys that refer to them
   size_t carried_count = 0;         // for RETURNING
 
+  bool hides_values = false;     // the user may not read the table, so no error may quote its rows
   bool refuses_repeats = false;  // or else a row that is matched twice is changed once
   // The table that RETURNING reads the written rows from. It is then given their identities, before what is carried.
   const connectors::Table* read_back = nullptr;
   // Of an ON CONFLICT that the plan carries out: the names of its indexes, which on a server are empty. The plan cannot
   // tell which new rows repeat one of several keys.
   std::vector<std::string> conflict_keys;
+  std::vector<std::vector<size_t>> server_keys;  // the columns of each of those on a server
   bool skips_repeated_keys = false;
   std::optional<Conflict> conflict;
 

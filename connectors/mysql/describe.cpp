@@ -177,6 +177,9 @@ remote::Relation describe(Client& client, const remote::Place& place) {
   if (columns != "*") return relation;
   for (const TableIndex& index : read_indexes(client, place)) {
     if (index.is_ordered) relation.indexes.push_back(static_cast<const remote::Index&>(index));
+    if (!index.is_unique) continue;
+    std::vector<std::string>& key = relation.unique_keys.emplace_back();
+    for (const auto& part : index.columns) key.push_back(part.first);
   }
   relation.split = remote::split_by_key(client.asker(), *dialect(), place, relation);
   return relation;

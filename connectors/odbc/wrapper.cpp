@@ -114,13 +114,17 @@ class OdbcConnection final : public remote::Connection {
   [[nodiscard]] remote::Relation describe(const remote::Place& place) override {
     constexpr double kUnknownRows = 100'000;
     remote::Relation relation{.estimated_rows = kUnknownRows};
+    bool has_all_columns = true;
     {
-      const Statement none = no_rows(place);
+      const Statement none = no_rows(place, has_all_columns);
       for (size_t i = 0; i < column_count(*none); ++i)
         relation.columns.push_back(describe_column(connection_, *none, i));
     }
     if (!place.query.empty()) return relation;
     read_keys(place, relation);
+    // The user may be shown only some parts of a key.
+    if (!has_all_columns) relation.unique_keys.clear();
+    if (!relation.unique_keys.empty()) correct_unique_keys(place, relation);
     if (product_ == Product::kPostgres) read_postgres_facts(place, relation);
     if (product_ == Product::kPostgres || product_ == Product::kMysql)
       relation.split = remote::split_by_key(ask_, *dialect_, place, relation);
@@ -132,7 +136,8 @@ class OdbcConnection final : public remote::Connection {
     if (product_ == Product::kMysql) return mysql::describe_target(ask_, place);
     if (product_ == Product::kSqlite) return describe_sqlite_target(place);
     remote::TargetFacts facts;
-    const Statement none = no_rows(place);
+    bool has_all_columns = true;
+    const Statement none = no_rows(place, has_all_columns);
     for (size_t i = 0; i < column_count(*none); ++i) facts.columns.push_back(describe_target_column(*none, i));
     return facts;
   }
@@ -251,7 +256,7 @@ class OdbcConnection final : public remote::Connection {
   }
 
   // A result with the table's columns, or else with those that the user may read.
-  Statement no_rows(const remote::Place& place) {
+  Statement no_rows(const remote::Place& place, bool& has_all_columns) {
     const auto select = [&](const std::string& list) {
       return run(fmt::format("SELECT {} FROM {} t WHERE 1 = 0", list, place.sql(*dialect_)));
     };
@@ -259,6 +264,7 @@ class OdbcConnection final : public remote::Connection {
       return select("*");
     } catch (const Error& error) {
       if (!error.state().code().starts_with("42") || !place.query.empty()) throw;
+      has_all_columns = false;
       std::string granted;
       for (const std::string& column : column_names(place)) {
         try {
@@ -297,6 +303,27 @@ class OdbcConnection final : public remote::Connection {
             .at(0);
     if (const double rows = std::strtod(table[0].c_str(), nullptr); rows > 0) relation.estimated_rows = rows;
     for (remote::Index& index : relation.indexes) index.is_primary &= table[1] == "0";
+    if (table[1] != "0") relation.unique_keys.clear();
+  }
+
+  // The drivers of PostgreSQL and SQLite do not tell that an index is partial, so the server's own catalog is asked.
+  void correct_unique_keys(const remote::Place& place, remote::Relation& relation) {
+    constexpr std::string_view kOfPostgres = R"(
+SELECT n, attname FROM pg_index CROSS JOIN generate_series(0, indnkeyatts - 1) n
+LEFT JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[n]
+WHERE indrelid = {}::regclass AND indisunique AND indisvalid AND indpred IS NULL ORDER BY indexrelid, n)";
+    constexpr std::string_view kOfSqlite = R"(
+SELECT part.seqno, part.name FROM pragma_index_list({}) i, pragma_index_info(i.name) part
+WHERE i."unique" AND NOT i.partial ORDER BY i.seq, part.seqno)";
+    if (product_ != Product::kPostgres && product_ != Product::kSqlite) return;
+    const remote::TextRows parts = ask_(
+        product_ == Product::kPostgres ? fmt::format(kOfPostgres, postgres::dialect()->quoted(place.sql(*dialect_)))
+                                       : fmt::format(kOfSqlite, dialect_->quoted(place.table)));
+    relation.unique_keys.clear();
+    for (const std::vector<std::string>& part : parts) {
+      if (part[0] == "0") relation.unique_keys.emplace_back();
+      relation.unique_keys.back().push_back(part[1]);
+    }
   }
 
   // Its driver writes a timestamp with three digits of a second.
@@ -354,9 +381,12 @@ class OdbcConnection final : public remote::Connection {
     // MariaDB's driver finds no primary key on MySQL 8 and later.
     const bool seeks_primary_key = product_ == Product::kMysql && relation.indexes.empty();
     remote::Index primary_key{.is_primary = true};
+    std::map<std::string, std::vector<std::string>> unique_keys;
     while (rows->fetch()) {
-      const std::array parts{rows->text(3), rows->text(5), rows->text(6), rows->text(7), rows->text(8), rows->text(10)};
-      const auto& [non_unique, index, kind, place_in_index, column, cardinality] = parts;
+      const std::array parts{rows->text(3), rows->text(5),  rows->text(6), rows->text(7),
+                             rows->text(8), rows->text(10), rows->text(12)};
+      const auto& [non_unique, index, kind, place_in_index, column, cardinality, condition] = parts;
+      if (non_unique == "0" && kind != "0" && condition.empty()) unique_keys[index].push_back(column);
       if (seeks_primary_key && index == "PRIMARY") primary_key.columns.emplace_back(column, false);
       if (const double count = std::strtod(cardinality.c_str(), nullptr);
           count > 0 && (kind == "0" || non_unique == "0"))
@@ -364,6 +394,11 @@ class OdbcConnection final : public remote::Connection {
       if (place_in_index == "1") relation.indexes.push_back({{{column, false}}});
     }
     if (!primary_key.columns.empty()) relation.indexes.insert(relation.indexes.begin(), std::move(primary_key));
+    for (auto& [name, key] : unique_keys) relation.unique_keys.push_back(std::move(key));
+    // A table that has no other key needs no further question.
+    if (unique_keys.size() == 1 && !relation.indexes.empty() && relation.indexes[0].is_primary &&
+        product_ == Product::kPostgres)
+      relation.unique_keys.clear();
   }
 
   remote::Login login_;

@@ -25,7 +25,7 @@ SELECT attname, attnotnull AND attnum NOT IN
         FROM pg_database d WHERE datname = current_database())
 FROM pg_attribute LEFT JOIN pg_collation c ON c.oid = attcollation
 WHERE attrelid = {0}::regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum;
-SELECT n, attname, indoption[n] & 1 = 1, indisprimary
+SELECT n, attname, indoption[n] & 1 = 1, indisprimary, indisunique
 FROM pg_index JOIN pg_class c ON c.oid = indexrelid JOIN pg_am m ON m.oid = relam
 CROSS JOIN generate_series(0, indnkeyatts - 1) n LEFT JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[n]
 WHERE indrelid = {0}::regclass AND amname = 'btree' AND indisvalid AND indpred IS NULL ORDER BY indexrelid, n)";
@@ -188,6 +188,9 @@ remote::Relation describe(Client& client, const remote::Place& place) {
     if (indexes.text(row, 0) == "0")
       relation.indexes.push_back({.is_primary = has_constraints && indexes.is_true(row, 3)});
     relation.indexes.back().columns.emplace_back(indexes.text(row, 1), indexes.is_true(row, 2));
+    if (!has_constraints || !indexes.is_true(row, 4)) continue;
+    if (indexes.text(row, 0) == "0") relation.unique_keys.emplace_back();
+    relation.unique_keys.back().emplace_back(indexes.text(row, 1));
   }
   return relation;
 }

@@ -53,6 +53,8 @@ struct Relation {
   std::optional<Split> split;
   // Hidden columns that name one version of a row, so that no lock is needed to see that it has changed.
   std::vector<SqlColumn> row_id;
+  // Of those that have every row. A part that is an expression has no name.
+  std::vector<std::vector<std::string>> unique_keys;
 };
 
 // A batch ends once its texts have this many bytes.

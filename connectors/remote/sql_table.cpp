@@ -155,6 +155,14 @@ ChangeTarget SqlTable::to_change(bool locks_rows) const {
   const auto table = std::make_shared<SqlTable>(server_, dialect_, place_, relation_, source_names_);
   ChangeTarget target{table, source_names_.size(),
                       relation_.row_id.empty() ? facts_.primary_key : std::vector<size_t>()};
+  for (const std::vector<std::string>& names : relation_.unique_keys) {
+    std::vector<size_t> key;
+    for (const std::string& name : names) {
+      const size_t position = std::ranges::find(source_names_, name) - source_names_.begin();
+      if (position < source_names_.size() && !relation_.columns[position].fetched) key.push_back(position);
+    }
+    if (key.size() == names.size()) target.unique_keys.push_back(std::move(key));
+  }
   for (const SqlColumn& column : relation_.row_id) {
     target.identity.push_back(table->source_names_.size());
     table->source_names_.push_back(column.column.name);

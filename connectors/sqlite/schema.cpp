@@ -127,6 +127,19 @@ void read_orderings(Database& database, Schema& schema) {
   schema.columns[schema.primary_key[0]].is_enforced = true;
 }
 
+void read_unique_keys(Database& database, Schema& schema) {
+  Statement indexes(database, "SELECT name FROM pragma_index_list(?) WHERE \"unique\" AND NOT partial", schema.name);
+  while (indexes.step()) {
+    std::vector<size_t> key;
+    size_t part_count = 0;
+    for (Statement parts(database, "SELECT coalesce(name, '') FROM pragma_index_info(?)", indexes.text(0));
+         parts.step(); ++part_count) {
+      if (const std::optional<size_t> column = find_comparable(schema, parts.text(0))) key.push_back(*column);
+    }
+    if (key.size() == part_count) schema.unique_keys.push_back(std::move(key));
+  }
+}
+
 }  // namespace
 
 std::string Schema::from_clause() const { return fmt::format(" FROM {} AS t", enquote(name, '"')); }
@@ -158,6 +171,7 @@ Schema read_schema(Database& database, std::string_view name, const std::vector<
   }
   if (schema.primary_key.size() != key.size()) schema.primary_key.clear();
   read_orderings(database, schema);
+  read_unique_keys(database, schema);
   return schema;
 }
 

@@ -25,6 +25,7 @@ struct Schema {
   bool is_strict = false;
   std::vector<SourceColumn> columns;
   std::vector<size_t> primary_key;
+  std::vector<std::vector<size_t>> unique_keys;  // as in a ChangeTarget, but for a key that is the rowid
   std::vector<Ordering> orderings;
 
   [[nodiscard]] std::string from_clause() const;

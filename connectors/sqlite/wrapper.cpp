@@ -46,7 +46,8 @@ class SqliteTable final : public Table {
     const auto table = std::make_shared<SqliteTable>(*this);
     const size_t own = facts_.columns.size();
     table->sendable_.reset();
-    if (!schema_.has_rowid) return {table, own, schema_.is_plain_table ? schema_.primary_key : std::vector<size_t>()};
+    if (!schema_.has_rowid)
+      return {table, own, schema_.is_plain_table ? schema_.primary_key : std::vector<size_t>(), schema_.unique_keys};
     const Column id{"_rowid_", TypeId::kBigint};
     table->schema_.columns.push_back({id, id.name, "t._rowid_", true, true, false, true});
     table->facts_.columns.push_back(id);
@@ -54,7 +55,7 @@ class SqliteTable final : public Table {
     Vector ids(TypeId::kBigint, sample_.size);
     std::iota(ids.mutable_data<int64_t>(), ids.mutable_data<int64_t>() + sample_.size, 0);
     table->sample_.columns.push_back(ids);
-    return {table, own, {own}};
+    return {table, own, {own}, schema_.unique_keys};
   }
 
   [[nodiscard]] std::string server_key() const override { return location_.key(); }

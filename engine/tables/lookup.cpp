@@ -85,6 +85,11 @@ sql::WriteTarget NameLookup::find_to_write(const sql::QualifiedName& name, const
   for (const catalog::Privilege privilege : needed) {
     if (!target.is_temporary && !is_trusted_) rights().require(relation, privilege);
   }
+  try {
+    if (!target.is_temporary && !is_trusted_) rights().require(relation, catalog::Privilege::kSelect);
+  } catch (const Error& refusal) {
+    found.refusal_to_read = refusal;
+  }
   if (relation.view() != nullptr) {
     found.view = find({target.name.schema, target.name.name}, {});
     return found;

@@ -3,6 +3,7 @@
 #include "connectors/trino/wrapper.h"
 #include "engine/kept_rows.h"
 #include "engine/transaction/commands.h"
+#include "engine/write/seen_keys.h"
 #include "engine/write/steps.h"
 #include "planner/federation/federation.h"
 
@@ -276,6 +277,15 @@ class ServerSink {
     return count;
   }
 
+  [[nodiscard]] Batch without_repeated_keys(const Batch& rows) {
+    std::vector<Batch> keys;
+    for (std::vector<size_t> positions : write_.server_keys) {
+      for (size_t& column : positions) column = position_of(column);
+      keys.push_back(rows.select(positions));
+    }
+    return rows.take(seen_keys_.rows_with_new_keys(keys));
+  }
+
   void sort_into_branches(const Batch& rows, std::deque<KeptRows>& branches) {
     for (size_t row = 0; row < rows.size && write_.has_repeat; ++row) {
       if (rows.columns[write_.repeat_position()].data<int64_t>()[row] > 1)
@@ -315,7 +325,8 @@ class ServerSink {
       branches.emplace_back(writing_.names.session(), std::move(columns));
     }
     writing_.run(std::move(step_.plan), title_of(write_), [&](const connectors::RowSource& rows) {
-      while (const std::optional<Batch> batch = rows()) sort_into_branches(*batch, branches);
+      while (const std::optional<Batch> batch = rows())
+        sort_into_branches(write_.skips_repeated_keys ? without_repeated_keys(*batch) : *batch, branches);
     });
     uint64_t count = 0;
     for (const WriteKind kind : {WriteKind::kDelete, WriteKind::kUpdate, WriteKind::kInsert}) {
@@ -338,6 +349,7 @@ class ServerSink {
   std::vector<Column> named_;  // the table's, as the server names them
   std::vector<Column> sent_;   // the plan's, under those names
   std::optional<KeptRows> returned_;
+  SeenKeys seen_keys_;
 };
 
 }  // namespace

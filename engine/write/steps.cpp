@@ -90,9 +90,18 @@ uint64_t run_steps_alone(Writing& writing, sql::Query& query) {
 }
 
 uint64_t run_steps(Writing& writing, sql::Query& query) {
-  const uint64_t count = run_steps_alone(writing, query);
-  keep_foreign_keys(writing);
-  return count;
+  try {
+    const uint64_t count = run_steps_alone(writing, query);
+    keep_foreign_keys(writing);
+    return count;
+  } catch (Error& error) {
+    // The detail of a broken constraint or check option quotes a row or a key.
+    const auto hides_values = [](const sql::Step& step) { return step.write && step.write->hides_values; };
+    const std::string code(error.state().code());
+    if ((code.starts_with("23") || code.starts_with("44")) && std::ranges::any_of(query.steps, hides_values))
+      throw std::move(error).detail("");
+    throw;
+  }
 }
 
 std::unique_ptr<Result> run_whole_query(NameLookup& names, sql::Query& query) {

@@ -1,11 +1,9 @@
 // Writes a plan's rows to a stored or temporary table. An update deletes the old row, and adds a new one.
-#include <unordered_set>
-
 #include "connectors/remote/whole_write.h"
 #include "engine/kept_rows.h"
 #include "engine/tables/table_writer.h"
+#include "engine/write/seen_keys.h"
 #include "engine/write/steps.h"
-#include "vector/sort_key.h"
 
 namespace tenon::engine {
 namespace {
@@ -27,11 +25,10 @@ class StoredSink {
       : write_(*step.write),
         table_(writing.names, table, false),
         parts_(table_.definition().shape(), table_.home()),
-        earlier_(writing.changed_rows[table_.definition().id]),
-        seen_keys_(write_.skips_repeated_keys ? write_.conflict_keys.size() : 0) {
+        earlier_(writing.changed_rows[table_.definition().id]) {
     const SessionState& session = writing.names.session();
     if (step.rows) returned_.emplace(session, step.rows->describe().columns);
-    for (size_t i = 0; i < seen_keys_.size(); ++i)
+    for (size_t i = 0; i < write_.conflict_keys.size() && write_.skips_repeated_keys; ++i)
       keys_.push_back(table_.key_of(
           *std::ranges::find(table_.definition().indexes, write_.conflict_keys[i], &catalog::Index::name)));
     if (write_.old_columns.empty()) return;
@@ -98,26 +95,10 @@ class StoredSink {
     return kept;
   }
 
-  // A row that one key turns away does not take its other keys.
   Selection rows_with_new_keys(const Batch& rows) {
-    std::vector<Vector> keys;
-    for (const storage::Key& key : keys_) {
-      const Batch parts = key.of(rows.select(key.columns));
-      Vector& bytes =
-          keys.emplace_back(make_sort_keys(parts.columns, std::vector<Direction>(parts.columns.size()), rows.size));
-      for (const Vector& part : parts.columns) bytes = bytes.with_nulls_of(part);
-    }
-    Selection kept;
-    for (uint32_t row = 0; row < rows.size; ++row) {
-      bool is_new = true;
-      for (size_t i = 0; i < keys.size(); ++i)
-        is_new &= keys[i].is_null(row) || !seen_keys_[i].contains(std::string(keys[i].stored(row)));
-      for (size_t i = 0; i < keys.size() && is_new; ++i) {
-        if (!keys[i].is_null(row)) seen_keys_[i].emplace(keys[i].stored(row));
-      }
-      if (is_new) kept.push_back(row);
-    }
-    return kept;
+    std::vector<Batch> keys;
+    for (const storage::Key& key : keys_) keys.emplace_back(key.of(rows.select(key.columns))).size = rows.size;
+    return seen_keys_.rows_with_new_keys(keys);
   }
 
   void keep_old_keys(const Batch& rows) {
@@ -134,7 +115,7 @@ class StoredSink {
   storage::PartWriter parts_;
   storage::RowSet& earlier_;
   storage::RowSet::Builder erased_;
-  std::vector<std::unordered_set<std::string>> seen_keys_;
+  SeenKeys seen_keys_;
   std::vector<storage::Key> keys_;
   std::optional<KeptRows> returned_;
   std::optional<KeptRows> old_keys_;

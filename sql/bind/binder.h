@@ -113,6 +113,13 @@ struct SharedView {
 };
 using SharedViews = std::map<std::pair<catalog::RelationName, bool>, SharedView>;  // also by in_opaque_view
 
+// A view that a write goes through.
+struct WrittenLayer {
+  std::string name;
+  catalog::CheckOption check_option;
+  const plan::Node* root;
+};
+
 struct Level;
 
 struct Cte {
@@ -227,6 +234,7 @@ struct Binder {
   const PgQuery__WithClause* writing_with = nullptr;  // the statement's own WITH, if that has a write
   // Binds the next table that is named, which lies below a view that is being written.
   std::function<FromItem(const FoundRelation&, const PgQuery__Alias*)> bind_written_table;
+  std::vector<WrittenLayer> written_layers;  // the views above that table, from the lowest up
   // Told of each relation that the text names, while `reads` is.
   std::function<void(const PgQuery__RangeVar&, const FoundRelation&)> note_mention;
   bool uses_sequences = false;

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "sql/bind/binder.h"
+#include "sql/bind/write/check_option.h"
 #include "types/enums/enum.h"
 #include "types/rows/composite.h"
 
@@ -33,12 +34,13 @@ CreateView bind_recursive_view(Binder& binder, const PgQuery__ViewStmt& create, 
 
 CreateView bind_create_view(Binder& binder, const PgQuery__ViewStmt& create, const Statement& statement) {
   refuse(create.n_options > 0, "WITH (…) on a view");
-  refuse(create.with_check_option != PG_QUERY__VIEW_CHECK_OPTION__NO_CHECK_OPTION, "WITH CHECK OPTION");
   const PgQuery__SelectStmt& select = as_select(*create.query);
   if (select.with_clause != nullptr && select.with_clause->location < 0)
     return bind_recursive_view(binder, create, statement);
   CreateView view = bind_stored_query(binder, statement, *create.view, select, PG_LIST(create, aliases));
   view.replace = create.replace != 0;
+  if (create.with_check_option != PG_QUERY__VIEW_CHECK_OPTION__NO_CHECK_OPTION)
+    add_check_option(binder, create, view.view);
   return view;
 }
 

@@ -248,7 +248,12 @@ class GrantsTest(AccountsTest):
             ("INSERT INTO account VALUES (3, 3)", {"INSERT"}),
             ("INSERT INTO account VALUES (4, 4) RETURNING n", {"INSERT", "SELECT"}),
             ("INSERT INTO account VALUES (1, 1) ON CONFLICT (id) DO UPDATE SET n = 0", {"INSERT", "UPDATE", "SELECT"}),
-            ("UPDATE account SET n = 0", {"UPDATE", "SELECT"}),
+            ("UPDATE account SET n = 0", {"UPDATE"}),
+            ("UPDATE account SET n = k FROM (VALUES (1)) x (k) WHERE k > 0 RETURNING k", {"UPDATE"}),
+            ("UPDATE account SET n = 0 RETURNING id", {"UPDATE", "SELECT"}),
+            ("UPDATE account SET n = length(account::text)", {"UPDATE", "SELECT"}),
+            ("UPDATE account SET n = (SELECT k FROM (VALUES (1)) x (k) WHERE k = id)", {"UPDATE", "SELECT"}),
+            ("DELETE FROM account WHERE EXISTS (SELECT WHERE n = 5)", {"DELETE", "SELECT"}),
             ("UPDATE account SET n = n + 1", {"UPDATE", "SELECT"}),
             ("DELETE FROM account WHERE id = 2", {"DELETE", "SELECT"}),
             (merge + "MATCHED THEN DELETE", {"DELETE", "SELECT"}),
@@ -257,7 +262,7 @@ class GrantsTest(AccountsTest):
                 every - {"DELETE", "TRUNCATE"},
             ),
             ("WITH gone AS (DELETE FROM account RETURNING *) TABLE gone", {"DELETE", "SELECT"}),
-            ("DELETE FROM account", {"DELETE", "SELECT"}),
+            ("DELETE FROM account", {"DELETE"}),
             ("TRUNCATE account", {"TRUNCATE"}),
         ):
             with self.subTest(statement=statement):
@@ -268,6 +273,30 @@ class GrantsTest(AccountsTest):
                 self.assertEqual(self.accounts(), before)
                 self.one.execute(f"REVOKE ALL ON account FROM eve; GRANT {', '.join(needed)} ON account TO eve")
                 self.eve.execute(statement)
+
+    def test_an_error_quotes_no_row_to_a_user_who_may_not_read_it(self) -> None:
+        self.one.execute("ALTER TABLE account ADD CHECK (id > 0); GRANT UPDATE ON account TO eve")
+        for connection, is_quoted in ((self.one, True), (self.eve, False)):
+            with self.assertRaises(psycopg.errors.CheckViolation) as caught:
+                connection.execute("UPDATE account SET id = 0")
+            self.assertEqual("(0, 10)" in str(caught.exception), is_quoted)
+
+    def test_a_write_through_a_view_needs_select_only_to_read(self) -> None:
+        self.one.execute("CREATE VIEW shown AS TABLE account; GRANT SELECT ON shown TO eve")
+        self.one.execute("GRANT UPDATE ON account TO eve")
+        self.eve.execute("CREATE TEMP VIEW v AS TABLE shown")
+        self.eve.execute("UPDATE v SET n = 0")
+        for statement in ("UPDATE v SET n = id", "UPDATE v SET n = 1 RETURNING n"):
+            self.assert_fails(self.eve, statement, "42501")
+        self.assertEqual(self.accounts(), [(1, 0), (2, 0)])
+
+    def test_a_check_option_is_stored_in_the_catalog(self) -> None:
+        self.one.execute("CREATE VIEW v AS SELECT * FROM account WHERE n > 0 WITH LOCAL CHECK OPTION;")
+        query = "SELECT check_option, view_definition FROM information_schema.views WHERE table_name = 'v'"
+        listed = self.run_program(TENON, "team.tenon", "--format=csv", "--no-header", "-c", query)[0]
+        self.assertRegex(listed, r"^LOCAL,.?SELECT \* FROM account WHERE n > 0.?$")
+        errors = self.run_program(TENON, "team.tenon", "-c", "UPDATE v SET n = 0", status=1)[1]
+        self.assertIn('new row violates check option for view "v"', errors)
 
     def test_no_grant_lets_a_user_redefine_a_table_or_reach_a_server(self) -> None:
         self.one.execute("CREATE MATERIALIZED VIEW m AS TABLE account; GRANT ALL ON account, m TO eve")

@@ -57,9 +57,49 @@ class StatementsTest(ModelledTest):
             "INSERT INTO pair VALUES (7, 'z', 2, 1) ON CONFLICT (a, b) DO NOTHING",
         )
 
-    def test_a_servers_own_upsert_knows_every_unique_key(self):
+    def test_on_conflict_without_a_key_knows_every_unique_one(self):
         insert = "INSERT INTO pair VALUES (7, 'z', 2, 1), (1, 'x', 8, 1), (8, 'z', 9, 1) ON CONFLICT DO NOTHING"
-        self.check(insert, targets=("pg", "my", "lite"))
+        self.check(
+            insert,
+            insert + " RETURNING *",
+            # The second row is turned away by its first key, and so leaves its other key to the third.
+            "INSERT INTO pair VALUES (7, 'z', 7, 1), (7, 'z', 8, 2), (8, 'z', 8, 3), (9, 'z', 7, 4), "
+            "(5, 'z', NULL, 5), (6, 'z', NULL, 6) ON CONFLICT DO NOTHING",
+            "INSERT INTO pair (a, b) VALUES (1, 'x'), (9, 'x') ON CONFLICT DO NOTHING",
+        )
+
+    def test_a_partial_index_turns_away_no_row_outside_it(self):
+        for run in (self.on_postgres, self.on_sqlite, self.model.execute):
+            run("CREATE UNIQUE INDEX few ON pair (v) WHERE v > 5")
+        insert = "INSERT INTO pair VALUES (7, 'z', 7, 0), (8, 'z', 2, 0) ON CONFLICT DO NOTHING"
+        self.check(insert, targets=("pg", "opg", "lite", "olite"))
+
+    def test_writes_through_a_view(self):
+        view = "CREATE TEMP VIEW v AS SELECT id AS k, n, n + 1 AS more FROM t WHERE n > 5"
+        upsert = "INSERT INTO v VALUES (1, 1), (3, 3), (9, 9) ON CONFLICT "
+        self.check(
+            (view, upsert + "DO NOTHING", upsert + "(k) DO UPDATE SET n = excluded.more + v.k"),
+            (
+                view + " WITH CHECK OPTION",
+                "INSERT INTO v VALUES (5, 6), (6, 5)",
+                "INSERT INTO v VALUES (5, 6) RETURNING *",
+                "INSERT INTO v SELECT id + 10, n FROM t",
+                "UPDATE v SET n = n - 5",
+                "UPDATE v SET n = n - 5 WHERE k = 2",
+                "UPDATE v SET k = k + 20 WHERE k = 4",
+                upsert + "DO NOTHING",
+                upsert + "(k) DO UPDATE SET n = excluded.n",
+                upsert + "(k) DO UPDATE SET n = excluded.more + 5",
+                "DELETE FROM v WHERE k = 1",
+            ),
+        )
+
+    def test_a_check_option_cannot_read_a_servers_default(self):
+        self.begin_with("pg")
+        self.tenon.execute("CREATE TEMP VIEW v AS SELECT * FROM t WHERE n > 5 WITH CHECK OPTION")
+        for statement in ("INSERT INTO v (id) VALUES (9)", "UPDATE v SET n = DEFAULT"):
+            self.assertEqual(self.failure(self.tenon, statement)[0], "0A000")
+            self.assert_same_tables(statement)
 
     def test_a_servers_own_upsert_lets_a_later_row_update_an_earlier_one(self):
         twice = "INSERT INTO t VALUES (1, 1, 'a'), (1, 2, 'b') ON CONFLICT (id) DO UPDATE SET n = excluded.n"

@@ -34,6 +34,13 @@ WriteBuilder::WriteBuilder(Binder& given, Level* outer, const PgQuery__RangeVar&
   write.verb = verb;
   if (target.view) located(table.location, [&] { open_view(needed); });
   write.table = target.name;
+  write.hides_values = target.refusal_to_read.has_value();
+}
+
+void WriteBuilder::withhold_unreadable_columns() {
+  if (!target.refusal_to_read) return;
+  for (size_t i = 0; i < (view_ ? view_->columns.size() : columns().size()); ++i)
+    withheld_.push_back(binder.add_column(view_ ? view_->columns[i].expr->type : columns()[i].type, "withheld"));
 }
 
 std::span<const Column> WriteBuilder::columns() const {
@@ -54,8 +61,10 @@ FromItem WriteBuilder::scan(const std::shared_ptr<const connectors::Table>& tabl
 }
 
 FromItem WriteBuilder::scan_old_rows() {
-  return view_ ? FromItem{std::move(view_->rows), scope_of(old_row)}
-               : scan(target.rows.table, alias_, old_row, identity_);
+  if (view_ && view_->rows) return {std::move(view_->rows), scope_of(old_row)};
+  FromItem item = scan(target.rows.table, alias_, old_row, identity_);
+  if (view_ || !withheld_.empty()) item.scope = scope_of(old_row);
+  return item;
 }
 
 FromItem WriteBuilder::scan_old_rows(ExprPtr& is_matched) {
@@ -71,17 +80,14 @@ FromItem WriteBuilder::scan_old_rows(ExprPtr& is_matched) {
 
 Scope WriteBuilder::scope_of(const Exprs& row, const std::string& name) const {
   const bool is_bare = name.empty() && alias_ == nullptr;
-  const catalog::RelationName& own = view_ ? view_->name : target.name;
+  const catalog::RelationName& own = view_ ? view_->relation.name : target.name;
   ScopeTable table{.schema = is_bare ? own.schema : "",
                    .name = is_bare ? own.name : (name.empty() ? binder.name(alias_->aliasname) : name),
                    .type_name = own.name};
-  plan::Substitution values;
-  for (size_t i = 0; i < row.size(); ++i) {
-    view_ ? void(values[old_row[i]->column] = row[i])
-          : table.columns.push_back({columns()[i].name, row[i], table.name});
-  }
-  for (size_t i = 0; view_ && i < view_->columns.size(); ++i)
-    table.columns.push_back({view_->columns[i].name, plan::substitute(view_->columns[i].expr, values), table.name});
+  if (view_) table.columns = view_columns_on(row);
+  for (size_t i = 0; !view_ && i < row.size(); ++i) table.columns.push_back({columns()[i].name, row[i]});
+  for (NamedExpr& column : table.columns) column.table = table.name;
+  for (size_t i = 0; i < withheld_.size(); ++i) table.columns[i].expr = binder.ref(withheld_[i]);
   return {{table}, table.columns};
 }
 
@@ -95,10 +101,10 @@ size_t WriteBuilder::find_column(const std::string& name) const {
   };
   if (!view_) return position_in(columns(), target.name.name);
   if (const std::optional<size_t> column =
-          table_column_of(view_->columns[position_in(view_->columns, view_->name.name)]))
+          table_column_of(view_->columns[position_in(view_->columns, view_->relation.name.name)]))
     return *column;
   throw Error(SqlState::kFeatureNotSupported, "cannot write to column \"{}\" of view \"{}\", which is computed", name,
-              view_->name.name);
+              view_->relation.name.name);
 }
 
 size_t WriteBuilder::find_target_column(const PgQuery__ResTarget& name, std::vector<size_t>& taken) const {
@@ -281,9 +287,12 @@ Exprs WriteBuilder::new_values() {
     }
   }
   node = with_prerequisites(level, std::move(node), row);
-  if (is_on_server() || !(write.has(Action::kInsert) || write.has(Action::kUpdate))) return row;
-  node = completed_row(binder, target, std::move(node), row,
-                       write.has(Action::kDelete) ? expression::make_or(are_written) : nullptr);
+  if (!write.has(Action::kInsert) && !write.has(Action::kUpdate)) return row;
+  if (!is_on_server()) {
+    node = completed_row(binder, target, std::move(node), row,
+                         write.has(Action::kDelete) ? expression::make_or(are_written) : nullptr);
+  }
+  if (has_check_option()) check_view(row);
   return row;
 }
 
@@ -351,8 +360,6 @@ Table WriteBuilder::bind_returning(Scope scope, NodeList returning, Exprs row, S
   for (const ColumnId id : std::set(carried.begin(), carried.end()))
     outputs.push_back(binder.ref(written.ids.emplace_back(id)));
   write.carried_count = carried.size();
-  refuse(view_ && !plan::unavailable_columns(*step.plan.root, carried).empty(),
-         "RETURNING a view's column that is a subquery");
   written.table = step.rows = make_late_table(binder, written.ids);
   return table;
 }
@@ -369,6 +376,12 @@ std::optional<Table> WriteBuilder::finish(Scope scope, NodeList returning) {
   for (size_t i = 0; i < outputs.size(); ++i)
     query.outputs.push_back({i < row.size() ? columns()[write.columns[i]].name : "", outputs[i]});
   Table table = binder.materialise(std::move(query));
+  if (view_ || !withheld_.empty()) {
+    const plan::ColumnSet lacking = plan::free_columns(*table.node);
+    if (std::ranges::any_of(withheld_, [&](ColumnId id) { return lacking.contains(id); }))
+      throw Error(*target.refusal_to_read);
+    refuse(!lacking.empty(), "a view's column that is a subquery, in RETURNING or ON CONFLICT,");
+  }
   step.plan = {std::move(table.node),    table.ids,      table.names, binder.plan.columns,
                step.plan.relation_names, step.plan.hints};
   step.write = std::move(write);

@@ -29,7 +29,13 @@ class WriteBuilder {
                const std::set<catalog::Privilege>& needed);
 
   [[nodiscard]] bool is_on_server() const { return target.definition == nullptr; }
-  [[nodiscard]] bool is_through_view() const { return view_.has_value(); }
+  // Null unless the statement names a view.
+  [[nodiscard]] const std::string* view_name() const { return view_ ? &view_->relation.name.name : nullptr; }
+  [[nodiscard]] bool has_check_option() const { return view_ && view_->has_check_option; }
+  // From here on the old rows are all of the table's, and not only those that a view shows.
+  void look_past_view();
+  // If the user may not read the table, its columns' names then lead to no values, and finish() refuses their use.
+  void withhold_unreadable_columns();
   // Those of the table, which may lie below a view. Positions count in these.
   [[nodiscard]] std::span<const Column> columns() const;
   // The table's rows as they are, under its name in the statement.
@@ -75,14 +81,20 @@ class WriteBuilder {
  private:
   // A view of some rows and columns of one table.
   struct WrittenView {
-    catalog::RelationName name;
-    NodePtr rows;
-    std::vector<NamedExpr> columns;  // computed from old_row
+    FoundRelation relation;
+    NodePtr rows;  // null once they are taken or passed over
+    Exprs table_row;
+    std::vector<NamedExpr> columns;  // computed from table_row
+    bool has_check_option = false;
   };
 
   // through_view.cpp
   void open_view(const std::set<catalog::Privilege>& needed);
   [[nodiscard]] std::optional<size_t> table_column_of(const NamedExpr& view_column) const;
+  [[nodiscard]] std::vector<NamedExpr> view_columns_on(const Exprs& row) const;
+  // `row` has the values of write.columns, and then reads them from `node`.
+  void check_view(Exprs& row);
+  [[nodiscard]] ExprPtr value_on_server(size_t column, const Exprs& row) const;
 
   [[nodiscard]] FromItem scan(const std::shared_ptr<const connectors::Table>& table, const PgQuery__Alias* alias,
                               Exprs& row, Exprs& identity) const;
@@ -98,6 +110,7 @@ class WriteBuilder {
   const PgQuery__Alias* alias_;
   std::optional<WrittenView> view_;
   Exprs identity_;
+  ColumnIds withheld_;  // in place of the columns that the statement can name
   std::map<size_t, ExprPtr> defaults_;
 };
 

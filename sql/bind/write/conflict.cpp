@@ -30,6 +30,11 @@ Inference bind_inference(WriteBuilder& builder, const PgQuery__OnConflictClause&
     inference.row.push_back(binder.ref(binder.add_column(column.type, column.name)));
   if (key == nullptr) return inference;
   inference.constraint = binder.name(key->conname);
+  if (!inference.constraint.empty() && builder.view_name() != nullptr) {
+    throw Error(SqlState::kUndefinedObject, "constraint \"{}\" for table \"{}\" does not exist", inference.constraint,
+                *builder.view_name())
+        .hint("A view has no constraints, so name the key's columns.");
+  }
   const Scope scope = builder.scope_of(inference.row);
   Level level{.scope = &scope};
   level.enter_clause("index expressions");
@@ -80,6 +85,11 @@ bool leave_to_server(WriteBuilder& builder, const PgQuery__OnConflictClause& cla
       conflict.condition = bind_condition(binder, builder.level, *clause.where_clause, "WHERE");
     builder.level.scope = nullptr;
     if (builder.level.prerequisites.size() > prerequisites || !outcome.defaulted.empty()) return false;
+    // A view's column may be a subquery.
+    plan::ColumnSet known = plan::to_set(conflict.old_row);
+    known.insert(conflict.new_row.begin(), conflict.new_row.end());
+    const auto is_sendable = [&](const ExprPtr& expr) { return !expr || plan::reads_only(expr, known); };
+    if (!is_sendable(conflict.condition) || !std::ranges::all_of(outcome.values, is_sendable)) return false;
     for (size_t i = 0; i < outcome.values.size(); ++i) {
       if (outcome.values[i]) conflict.assignments.emplace_back(i, as_written(outcome.values[i]));
     }
@@ -125,19 +135,33 @@ std::vector<IndexKey> keys_of_own_table(WriteBuilder& builder, const Inference& 
 std::vector<IndexKey> keys_on_server(WriteBuilder& builder, const Inference& inference) {
   refuse(!inference.constraint.empty(), "this form of ON CONFLICT ON CONSTRAINT on this server");
   refuse(builder.outcomes.size() > 1, "DEFAULT in some of the rows of this form of ON CONFLICT");
-  IndexKey key = inference.key;
-  for (const size_t column : builder.target.rows.table->describe().primary_key) {
-    if (inference.key.parts.empty()) key.parts.push_back(inference.row[column]);
-  }
   plan::ColumnSet given;
   for (size_t i = 0; i < inference.row.size(); ++i) {
     if (builder.outcomes[0].values[i]) given.insert(inference.row[i]->column);
   }
-  refuse(key.parts.empty() ||
-             !std::ranges::all_of(key.values(), [&](const ExprPtr& part) { return plan::reads_only(part, given); }),
-         "this form of ON CONFLICT, unless it names a key whose columns are all given,");
-  builder.write.conflict_keys = {""};
-  return {key};
+  const auto is_given = [&](const IndexKey& key) {
+    return std::ranges::all_of(key.values(), [&](const ExprPtr& part) { return plan::reads_only(part, given); });
+  };
+  std::vector<IndexKey> keys;
+  if (inference.key.parts.empty()) {
+    std::vector<std::vector<size_t>>& taken = builder.write.server_keys;
+    std::vector<std::vector<size_t>> all = builder.target.rows.unique_keys;
+    all.insert(all.begin(), builder.target.rows.table->describe().primary_key);
+    for (std::vector<size_t>& columns : all) {
+      IndexKey key;
+      for (const size_t column : columns) key.parts.push_back(inference.row[column]);
+      std::ranges::sort(columns);
+      // Only the server knows what a column that is left out will hold, and it refuses a row that then repeats a key.
+      if (columns.empty() || !is_given(key) || std::ranges::count(taken, columns) > 0) continue;
+      taken.push_back(columns);
+      keys.push_back(std::move(key));
+    }
+  } else if (is_given(inference.key)) {
+    keys = {inference.key};
+  }
+  refuse(keys.empty(), "this form of ON CONFLICT, unless it names a key whose columns are all given,");
+  builder.write.conflict_keys.resize(keys.size());
+  return keys;
 }
 
 // A value that is sent as text, or wider than its column, is compared as what it will be.
@@ -223,9 +247,11 @@ void update_conflicts(WriteBuilder& builder, const PgQuery__OnConflictClause& cl
 
 void bind_conflict(WriteBuilder& builder, const PgQuery__InsertStmt& insert) {
   const PgQuery__OnConflictClause& clause = *insert.on_conflict_clause;
-  refuse(builder.is_through_view(), "ON CONFLICT on a view");
+  builder.look_past_view();
   const Inference inference = bind_inference(builder, clause);
-  if (builder.target.takes_conflict && leave_to_server(builder, clause, inference)) return;
+  // A check option needs the rows as they will be, which a server's own upsert does not tell.
+  if (builder.target.takes_conflict && !builder.has_check_option() && leave_to_server(builder, clause, inference))
+    return;
   const Arbiters arbiters{inference.row, builder.is_on_server() ? keys_on_server(builder, inference)
                                                                 : keys_of_own_table(builder, inference)};
   const auto* listed = builder.node->as<plan::Values>();

@@ -9,6 +9,7 @@ using catalog::Privilege;
 
 // Sets the builder's node to the rows of the table that WHERE keeps.
 void bind_affected_rows(WriteBuilder& builder, Scope& scope, NodeList others, const Ast* where) {
+  builder.withhold_unreadable_columns();
   FromItem table = builder.scan_old_rows();
   builder.node = std::move(table.node);
   scope = std::move(table.scope);
@@ -26,7 +27,7 @@ void bind_affected_rows(WriteBuilder& builder, Scope& scope, NodeList others, co
 }
 
 std::optional<Table> bind_update(Binder& binder, Level* outer, const PgQuery__UpdateStmt& update) {
-  WriteBuilder builder(binder, outer, *update.relation, "UPDATE", {Privilege::kUpdate, Privilege::kSelect});
+  WriteBuilder builder(binder, outer, *update.relation, "UPDATE", {Privilege::kUpdate});
   Scope scope;
   bind_with(binder, builder.level, update.with_clause);
   bind_affected_rows(builder, scope, PG_LIST(update, from_clause), update.where_clause);
@@ -35,7 +36,7 @@ std::optional<Table> bind_update(Binder& binder, Level* outer, const PgQuery__Up
 }
 
 std::optional<Table> bind_delete(Binder& binder, Level* outer, const PgQuery__DeleteStmt& remove) {
-  WriteBuilder builder(binder, outer, *remove.relation, "DELETE", {Privilege::kDelete, Privilege::kSelect});
+  WriteBuilder builder(binder, outer, *remove.relation, "DELETE", {Privilege::kDelete});
   Scope scope;
   bind_with(binder, builder.level, remove.with_clause);
   bind_affected_rows(builder, scope, PG_LIST(remove, using_clause), remove.where_clause);
