@@ -208,8 +208,17 @@ void Scheduler::wait_until(const std::function<bool()>& ready) {
   while (!failure_ && !ready()) {
     // With no worker active, nothing could ever end the wait.
     TENON_CHECK(active_workers_ + outside_waits_ > 0);
-    if (caller_queue_.empty()) {
+    if (caller_queue_.empty() && outside_waits_ == 0) {
       changed_.wait(lock);
+      continue;
+    }
+    // A worker that sleeps until another machine answers cannot see that its statement is to stop.
+    if (caller_queue_.empty()) {
+      const bool is_quiet = changed_.wait_for(lock, std::chrono::milliseconds(20)) == std::cv_status::timeout;
+      if (!is_quiet || !options_.statement.cancellation->is_due()) continue;
+      lock.unlock();
+      fail(std::make_exception_ptr(Interruption(options_.statement.cancellation->error())));
+      lock.lock();
       continue;
     }
     Job* worker = &caller_queue_.front();
