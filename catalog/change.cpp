@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "connectors/rest/wrapper.h"
 #include "core/names.h"
 #include "io/file_system.h"
 
@@ -96,7 +97,8 @@ void Change::add_table(const RelationName& name, ForeignTable table) {
   for (const Column& column : table.columns) column_names.push_back(column.name);
   check_distinct(column_names);
   table.server = source.name;
-  if (!source.options.contains(connectors::kPathOption)) anchor_path(table.options);
+  if (!source.options.contains(connectors::kPathOption) && source.wrapper != connectors::rest::kWrapperName)
+    anchor_path(table.options);
   add_relation({{schema(name.schema), name.name}, std::move(table)});
 }
 

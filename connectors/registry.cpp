@@ -4,6 +4,7 @@
 #include "connectors/mysql/wrapper.h"
 #include "connectors/odbc/wrapper.h"
 #include "connectors/postgres/wrapper.h"
+#include "connectors/rest/wrapper.h"
 #include "connectors/sqlite/wrapper.h"
 #include "connectors/trino/wrapper.h"
 #include "core/names.h"
@@ -17,9 +18,13 @@ struct Registration {
 };
 
 constexpr Registration kWrappers[] = {
-    {kFilesWrapper, files::wrapper},  //
-    {"sqlite", sqlite::wrapper},     {"postgres", postgres::wrapper},       {"mysql", mysql::wrapper},
-    {"odbc", odbc::wrapper},         {trino::kWrapperName, trino::wrapper},
+    {kFilesWrapper, files::wrapper},      //
+    {rest::kWrapperName, rest::wrapper},  //
+    {"sqlite", sqlite::wrapper},
+    {"postgres", postgres::wrapper},
+    {"mysql", mysql::wrapper},
+    {"odbc", odbc::wrapper},
+    {trino::kWrapperName, trino::wrapper},
 };
 
 }  // namespace

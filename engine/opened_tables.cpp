@@ -1,6 +1,7 @@
 #include "engine/opened_tables.h"
 
 #include "cache/spill_area.h"
+#include "connectors/rest/table.h"
 
 namespace tenon::engine {
 namespace {
@@ -85,7 +86,10 @@ bool OpenedTables::widen_after(const Error& error) {
     // Any mistake may come from a column that is missing.
     if (error.offset() && table->has_guessed_columns()) table->check_types({}, *caller_.cancellation);
     table = connectors::newest(table);
-    if (met_misfit || (may_be_misfit && table->unchecked_bytes(connectors::all_columns(*table)) <= kMostCheckedBytes))
+    const bool may_be_on_later_page =
+        error.state() == SqlState::kUndefinedColumn && error.offset() && connectors::rest::may_gain_columns(*table);
+    if (met_misfit || may_be_on_later_page ||
+        (may_be_misfit && table->unchecked_bytes(connectors::all_columns(*table)) <= kMostCheckedBytes))
       table = connectors::checked_whole(table, *caller_.cancellation);
     changed |= table != before;
   }
