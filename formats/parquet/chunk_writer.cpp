@@ -259,6 +259,7 @@ void ChunkWriter::end_page() {
     page_bounds_.push_back(open_page_bounds_);
   }
   open_page_bounds_.reset();
+  ++(numbers_.empty() ? chunk_.plain_pages : *chunk_.numbered_pages);
   chunk_.values += definitions_.size();
   *chunk_.nulls += nulls;
   definitions_.clear();

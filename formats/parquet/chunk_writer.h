@@ -26,7 +26,7 @@ class ChunkWriter {
  public:
   // With an index, its pages are also smaller, so that a few rows can be fetched without much else.
   ChunkWriter(Compression compression, bool has_index)
-      : chunk_{.compression = compression, .nulls = 0}, has_index_(has_index) {}
+      : chunk_{.compression = compression, .numbered_pages = 0, .nulls = 0}, has_index_(has_index) {}
 
   // Of a column that is not nested.
   void add(const Vector& values);

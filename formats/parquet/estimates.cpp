@@ -121,12 +121,19 @@ DistinctBounds distinct_bounds_of(const Contents& contents, size_t column) {
 void fetch_samples(const Contents& contents, std::span<const size_t> columns) {
   // Enough for the usual dictionary and first page.
   constexpr uint64_t kHeadBytes = 1280 * kKilobyte;
+  constexpr uint64_t kSmallPageBytes = 128 * kKilobyte;
   constexpr uint64_t kHeaderSlack = 256;
   std::vector<ByteRange> ranges;
   for (const RowGroup* group : sampled_groups(contents)) {
     for (const size_t column : columns) {
       const ColumnChunk& chunk = group->chunks[contents.fields[column].first_leaf];
-      ranges.push_back({chunk.offset, std::min({chunk.packed_bytes + kHeaderSlack, kHeadBytes,
+      const uint64_t pages = chunk.packed_bytes - std::min(chunk.packed_bytes, chunk.dictionary_bytes);
+      // Writers that make an index keep their pages small.
+      const uint64_t head =
+          chunk.page_places.bytes == 0
+              ? kHeadBytes
+              : chunk.dictionary_bytes + pages / group->rows * sampled_reach(contents, *group) + kSmallPageBytes;
+      ranges.push_back({chunk.offset, std::min({chunk.packed_bytes + kHeaderSlack, head,
                                                 MemoryBudget::limit() / 16 / columns.size()})});
     }
   }

@@ -64,7 +64,10 @@ GroupBytes::GroupBytes(const File& file, const Contents& contents, const RowGrou
 
 void GroupBytes::add_pages(const ColumnChunk& chunk, std::span<const IndexedPage> pages,
                            std::span<const RowRange> wanted) {
-  if (!pages.empty() && pages[0].offset > chunk.offset)
+  // Writers give up a dictionary that has grown too large, and the later pages do without it.
+  const uint64_t numbered = chunk.numbered_pages.value_or(pages.size());
+  const bool needs_dictionary = numbered >= pages.size() || wanted[0].begin < pages[numbered].first_row;
+  if (!pages.empty() && pages[0].offset > chunk.offset && needs_dictionary)
     stretches_.push_back({{chunk.offset, pages[0].offset - chunk.offset}, {wanted[0].begin, wanted[0].begin + 1}});
   for (size_t i = 0; i < pages.size(); ++i) {
     const RowRange rows{pages[i].first_row, i + 1 < pages.size() ? pages[i + 1].first_row : rows_};

@@ -55,7 +55,7 @@ uint64_t LeafReader::start_page(uint64_t skipped) {
     return passed;
   }
   const PageHeader& header = pages_.next_header();
-  if (header.kind == PageKind::kDictionary) read_dictionary(header);
+  if (header.kind == PageKind::kDictionary) read_dictionary(pages_, header);
   if (header.kind != PageKind::kData && header.kind != PageKind::kDataV2) return 0;
   require(header.values <= unread_, "a column has more values than it says");
   unread_ -= header.values;
@@ -64,8 +64,8 @@ uint64_t LeafReader::start_page(uint64_t skipped) {
   return 0;
 }
 
-void LeafReader::read_dictionary(const PageHeader& header) {
-  const Pages::Content content = pages_.read_content();
+void LeafReader::read_dictionary(Pages& pages, const PageHeader& header) {
+  const Pages::Content content = pages.read_content();
   require(header.values <= content.bytes.size() * 8, "a page ends early");
   dictionary_memory_.resize(header.values * leaf_.type.width());
   const Vector stored =
@@ -92,6 +92,10 @@ void LeafReader::open_data(const PageHeader& header) {
   definitions_ = take_levels(page_.bytes, header, true);
   encoding_ = header.encoding;
   left_in_page_ = header.values;
+  if (!has_indexes() || !at_dictionary_) return;
+  if (const PageHeader& first = at_dictionary_->next_header(); first.kind == PageKind::kDictionary)
+    read_dictionary(*at_dictionary_, first);
+  at_dictionary_.reset();
 }
 
 bool LeafReader::has_indexes() const {

@@ -15,7 +15,11 @@ class LeafReader {
   [[nodiscard]] const Field& leaf() const { return leaf_; }
 
   // See Pages::set_places. They outlive this.
-  void set_places(std::span<const IndexedPage> places) { pages_.set_places(places); }
+  void set_places(std::span<const IndexedPage> places) {
+    if (places.empty()) return;
+    at_dictionary_.emplace(pages_);
+    pages_.set_places(places);
+  }
 
   // For a flat column: the next `count` rows, up to kBatchRows, or only the ascending `rows` among them.
   [[nodiscard]] Vector read(size_t count, std::optional<Rows> rows);
@@ -34,7 +38,7 @@ class LeafReader {
  private:
   // Returns how many of `skipped` values it passed over.
   uint64_t start_page(uint64_t skipped = 0);
-  void read_dictionary(const PageHeader& header);
+  void read_dictionary(Pages& pages, const PageHeader& header);
   void open_data(const PageHeader& header);
   [[nodiscard]] RleDecoder take_levels(std::string_view& bytes, const PageHeader& header, bool is_definition);
   [[nodiscard]] Vector read_in_page(size_t count, std::optional<Rows> rows);
@@ -47,7 +51,8 @@ class LeafReader {
 
   const Field& leaf_;
   Pages pages_;
-  uint64_t unread_;  // in later pages
+  std::optional<Pages> at_dictionary_;  // which has been put off until a page needs it
+  uint64_t unread_;                     // in later pages
   uint32_t left_in_page_ = 0;
   Pages::Content page_;
   RleDecoder repetitions_;

@@ -95,6 +95,19 @@ void read_statistics(ThriftReader& in, ColumnChunk& chunk) {
   }
 }
 
+// From one of the format's PageEncodingStats.
+void count_numbered_pages(ThriftReader& in, ColumnChunk& chunk) {
+  std::array<int64_t, 3> fields{};
+  in.fields([&](int id) {
+    if (id >= 1 && id <= 3) fields[id - 1] = in.integer();
+  });
+  const auto [kind, encoding, count] = fields;
+  const bool is_numbered =
+      kind != static_cast<int>(PageKind::kDictionary) &&
+      (encoding == static_cast<int>(Encoding::kDictionary) || encoding == static_cast<int>(Encoding::kPlainDictionary));
+  chunk.numbered_pages = chunk.numbered_pages.value_or(0) + (is_numbered ? count : 0);
+}
+
 ColumnChunk read_column_chunk(ThriftReader& in) {
   ColumnChunk chunk;
   int64_t dictionary_offset = 0;
@@ -112,12 +125,15 @@ ColumnChunk read_column_chunk(ThriftReader& in) {
       if (id == 9) chunk.offset = read_count(in);
       if (id == 11) dictionary_offset = in.integer();
       if (id == 12) read_statistics(in, chunk);
+      if (id == 13) in.list([&] { count_numbered_pages(in, chunk); });
       if (id == 14) chunk.bloom_offset = in.integer();
     });
   });
   // Some writers give 0 for no dictionary.
-  if (dictionary_offset > 0 && (chunk.offset == 0 || static_cast<uint64_t>(dictionary_offset) < chunk.offset))
+  if (dictionary_offset > 0 && (chunk.offset == 0 || static_cast<uint64_t>(dictionary_offset) < chunk.offset)) {
+    chunk.dictionary_bytes = chunk.offset - std::min<uint64_t>(chunk.offset, dictionary_offset);
     chunk.offset = dictionary_offset;
+  }
   require(chunk.offset > 0 || chunk.values == 0, "a column has no pages");
   return chunk;
 }

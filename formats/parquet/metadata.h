@@ -86,8 +86,10 @@ struct Extent {
 struct ColumnChunk {
   Compression compression = Compression::kNone;
   uint64_t values = 0;
-  uint64_t offset = 0;            // of its first page
-  uint64_t dictionary_bytes = 0;  // only for the writer
+  uint64_t offset = 0;  // of its first page
+  uint64_t dictionary_bytes = 0;
+  std::optional<uint64_t> numbered_pages;  // which need the dictionary
+  uint64_t plain_pages = 0;                // only for the writer
   uint64_t packed_bytes = 0;
   uint64_t unpacked_bytes = 0;
   std::optional<uint64_t> nulls;

@@ -12,7 +12,11 @@ class Pages {
       : file_(file), compression_(chunk.compression), next_offset_(chunk.offset), buffers_(buffers) {}
 
   // With the places of a flat column's pages, those can be passed over without reading even their headers.
-  void set_places(std::span<const IndexedPage> places) { places_ = places; }
+  // It goes on at the first of them, past any dictionary.
+  void set_places(std::span<const IndexedPage> places) {
+    places_ = places;
+    next_offset_ = places[0].offset;
+  }
   // Passes over the next page if it is known to have at most that many rows, and says how many. Else 0.
   [[nodiscard]] uint64_t pass_over(uint64_t most_rows);
 

@@ -43,6 +43,7 @@ class ParquetScan final : public Scan {
     if (cutoff && sorts_alike(fields[cutoff->column]) && !range_of(fields[cutoff->column], group).may_pass(*cutoff))
       return {};
     if (fetches && !indexes) return {{0, group.rows}};
+    if (const std::scoped_lock lock(mutex); narrowed.contains(&group)) return narrowed.at(&group);
     return rows_that_may_pass(file, fields, group, request.filters);
   }
 
@@ -64,24 +65,59 @@ class ParquetScan final : public Scan {
   const std::shared_ptr<BufferPool> buffers =
       std::make_shared<BufferPool>(*memory, std::min(MemoryBudget::limit() / 32, 8 * kMegabyte * request.max_readers));
   std::atomic<size_t> next_group = 0;
+  mutable std::mutex mutex;
+  std::map<const RowGroup*, std::vector<RowRange>>
+      narrowed;  // the wanted rows, where a GroupFetch has looked at the keys
 };
 
-// Which pages are wanted is known only once the indexes have come.
+// Which pages are wanted is known only once the indexes have come. A page of keys may span many pages of a wider
+// column, so where a few keys are looked up, their own pages come next, and tell which of the others hold them.
 class GroupFetch final : public Fetch {
  public:
-  GroupFetch(const ParquetScan& scan, const RowGroup& group) : scan_(scan), group_(group) {}
+  GroupFetch(ParquetScan& scan, const RowGroup& group) : scan_(scan), group_(group) {}
 
   [[nodiscard]] bool has_arrived(const Sleep& sleep) override {
-    if (!pages_ && scan_.indexes && !scan_.indexes->has_arrived(sleep)) return false;
-    if (!pages_)
-      naming_file(scan_.file.name(), "", [&] { pages_.emplace(scan_.bytes_of(group_, scan_.wanted_rows(group_))); });
+    if (!wanted_ && scan_.indexes && !scan_.indexes->has_arrived(sleep)) return false;
+    if (!wanted_) naming_file(scan_.file.name(), "", [&] { fetch_keys(); });
+    if (!pages_ && keys_ && !keys_->has_arrived(sleep)) return false;
+    if (!pages_) naming_file(scan_.file.name(), "", [&] { fetch_pages(); });
     return pages_->has_arrived(sleep);
   }
-  [[nodiscard]] size_t bytes() const override { return pages_ ? pages_->bytes() : 0; }
+  [[nodiscard]] size_t bytes() const override { return (keys_ ? keys_->bytes() : 0) + (pages_ ? pages_->bytes() : 0); }
 
  private:
-  const ParquetScan& scan_;
+  void fetch_keys() {
+    wanted_ = scan_.wanted_rows(group_);
+    for (const Filter& filter : scan_.request.filters) {
+      const Field& field = scan_.contents.fields[filter.column];
+      const bool is_look_up = (filter.comparison == Comparison::kEqual || filter.comparison == Comparison::kIn) &&
+                              filter.operands().size() < group_.rows / kBatchRows * scan_.groups.size();
+      if (!is_look_up || !scan_.indexes || field.type.is_float() ||
+          group_.chunks[field.first_leaf].page_bounds.bytes == 0)
+        continue;
+      look_up_ = &filter;
+      keys_.emplace(scan_.file, scan_.contents, group_, std::span(&filter.column, 1), *wanted_);
+      return;
+    }
+  }
+
+  void fetch_pages() {
+    if (look_up_ != nullptr) {
+      const Field& field = scan_.contents.fields[look_up_->column];
+      LeafReader column(scan_.file, field, group_.chunks[field.first_leaf], *scan_.buffers);
+      column.set_places(keys_->places(look_up_->column));
+      wanted_ = rows_near_matches(column, *wanted_, *look_up_);
+      const std::scoped_lock lock(scan_.mutex);
+      scan_.narrowed[&group_] = *wanted_;
+    }
+    pages_.emplace(scan_.bytes_of(group_, *wanted_));
+  }
+
+  ParquetScan& scan_;
   const RowGroup& group_;
+  std::optional<std::vector<RowRange>> wanted_;
+  const Filter* look_up_ = nullptr;
+  std::optional<GroupBytes> keys_;
   std::optional<GroupBytes> pages_;
 };
 

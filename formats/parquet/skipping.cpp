@@ -7,6 +7,7 @@
 
 #include "formats/parquet/bits.h"
 #include "formats/parquet/decoders.h"
+#include "formats/parquet/leaf_reader.h"
 #include "types/times/datetime.h"
 #include "vector/cast.h"
 
@@ -134,6 +135,24 @@ std::vector<RowRange> rows_that_may_pass(const File& file, std::span<const Field
     ranges = rows_in_both(ranges, passing_pages(file, field, group, filter));
   }
   return ranges;
+}
+
+std::vector<RowRange> rows_near_matches(LeafReader& column, std::span<const RowRange> rows, const Filter& filter) {
+  constexpr uint64_t kStepRows = 256;
+  std::vector<RowRange> near;
+  uint64_t row = 0;
+  for (const RowRange& range : rows) {
+    column.skip(range.begin - row);
+    for (row = range.begin; row < range.end;) {
+      const Vector values = column.read(std::min(kStepRows, range.end - row), std::nullopt);
+      const uint64_t first = std::exchange(row, row + values.size());
+      const std::optional<std::pair<Value, Value>> bounds = bounds_of(values);
+      if (!bounds || !ValueRange{bounds->first, bounds->second}.may_pass(filter)) continue;
+      if (near.empty() || near.back().end < first) near.push_back({first});
+      near.back().end = row;
+    }
+  }
+  return near;
 }
 
 }  // namespace tenon::connectors::parquet

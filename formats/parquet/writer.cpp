@@ -106,6 +106,18 @@ void write_chunk(ThriftWriter& out, const LeafPath& leaf, const ColumnChunk& chu
       out.binary(5, *chunk.greatest);
       out.binary(6, *chunk.least);
     });
+    if (chunk.dictionary_bytes == 0) return;
+    const std::array<std::tuple<PageKind, Encoding, uint64_t>, 3> counts{
+        {{PageKind::kDictionary, Encoding::kPlain, 1},
+         {PageKind::kData, Encoding::kDictionary, *chunk.numbered_pages},
+         {PageKind::kData, Encoding::kPlain, chunk.plain_pages}}};
+    out.list(13, Element::kStruct, chunk.plain_pages > 0 ? 3 : 2, [&](size_t i) {
+      out.structure(kInList, [&] {
+        out.int32(1, static_cast<int>(std::get<PageKind>(counts[i])));
+        out.int32(2, static_cast<int>(std::get<Encoding>(counts[i])));
+        out.int32(3, std::get<uint64_t>(counts[i]));
+      });
+    });
   });
   for (const auto& [id, extent] : {std::pair(4, chunk.page_places), {6, chunk.page_bounds}}) {
     if (extent.bytes == 0) continue;

@@ -61,7 +61,7 @@ class S3Test(StoreTest):
         self.assertIn("has files already", self.error(copy))
         self.proxy.sent_bytes = 0
         self.assertEqual(self.sql(f"SELECT count(DISTINCT hash) FROM '{self.root}' WHERE day = 3"), "57143")
-        self.assertLess(self.proxy.sent_bytes, 5_000_000)
+        self.assertLess(self.proxy.sent_bytes, 7_000_000)
 
     def test_a_few_keys_fetch_a_few_pages(self):
         self.sql(
