@@ -10,6 +10,7 @@
 #include "io/input_file.h"
 #include "io/local_output.h"
 #include "io/plain_copy.h"
+#include "io/protected_file.h"
 #include "io/scratch_file.h"
 
 namespace tenon {
@@ -86,6 +87,7 @@ class LocalFiles final : public FileSystem {
   [[nodiscard]] std::unique_ptr<NewFile> create(const std::string& path, const std::string& shown,
                                                 bool with_folders) const override {
     std::error_code error;
+    if (with_folders) require_unprotected(path, shown);
     if (with_folders) fs::create_directories(fs::path(path).parent_path(), error);
     if (error) throw system_error(fmt::format("make the folder of file \"{}\"", shown), error.value());
     return replace_local_file(path, shown);

@@ -122,7 +122,7 @@ def main() -> int:
         for query in read_workloads()
         if (query.workload, query.variant, query.format) == ("tpch", "sf1", "parquet")
     ]
-    files = files_of(queries[0], engines)
+    files = sorted({file for query in queries for file in files_of(query, engines)})
     with (
         temporary_minio() as minio,
         running_proxy(minio.port, DELAY_SECONDS) as proxy,

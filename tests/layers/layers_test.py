@@ -42,10 +42,10 @@ CONFINED = {
     "simdjson": ("types/json", "connectors/trino"),
     "mpfr": ("types/decimal",),
     "unicode/": ("types/collations",),
-    "curl/": ("connectors/trino",),
+    "curl/": ("io/http",),
     "xlsxwriter": ("formats/xlsx",),
-    "minizip/": ("formats/xlsx",),
-    "expat": ("formats/xlsx",),
+    "minizip/": ("io/zip",),
+    "expat": ("io",),
 }
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 

@@ -15,7 +15,10 @@ CONNECT_TCP = 2
 READABLE = ("/usr", "/lib", "/lib64", "/etc", "/proc", "/sys")
 DEVICES = ("/dev/null", "/dev/urandom")
 # Landlock does not cover Unix sockets, which these try by default. Only CREATE SERVER can name a wrapper.
-NETWORK_WRAPPER = re.compile(r"wrapper.*(postgres|mysql|maria|odbc|trino|u&)", re.IGNORECASE | re.DOTALL)
+# Nor does it cover the lookup of a URL's host.
+NETWORK_WRAPPER = re.compile(
+    r"wrapper.*(postgres|mysql|maria|odbc|trino|rest|iceberg|u&)|://", re.IGNORECASE | re.DOTALL
+)
 
 LIBC = ctypes.CDLL(None, use_errno=True)
 

@@ -74,6 +74,7 @@ class Proxy:
         if "chunked" in answer[2].get("transfer-encoding", ""):
             writer.write(await answers.readuntil(b"0\r\n\r\n"))
         left = int(answer[2].get("content-length", 0)) // (2 if fault == "cut" else 1)
+        left *= first[0] != "HEAD"
         while left > 0 and (piece := await answers.read(min(left, 1 << 20))):
             left -= len(piece)
             self.sent_bytes += len(piece)
