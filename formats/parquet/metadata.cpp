@@ -70,6 +70,7 @@ SchemaElement read_schema_element(ThriftReader& in) {
     if (id == 6) older = from_converted_type(in.integer());
     if (id == 7) scale = in.integer();
     if (id == 8) precision = in.integer();
+    if (id == 9) element.id = in.integer();
     if (id == 10) element.annotation = read_logical_type(in);
   });
   older.scale = scale;

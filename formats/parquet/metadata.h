@@ -76,6 +76,7 @@ struct SchemaElement {
   Repetition repetition = Repetition::kRequired;
   uint32_t children = 0;
   Annotation annotation;
+  std::optional<int64_t> id;  // by which a table knows it under any name
 };
 
 struct Extent {

@@ -61,29 +61,6 @@ Type logical_type(Field& leaf) {
 
 constexpr TypeId kOtherNesting = TypeId::kJsonb;
 
-// Its fields have their types.
-void settle_group(Field& group) {
-  if (group.annotation.kind == Logical::kVariant) {
-    group.shape = Field::Shape::kJson;
-    group.type = TypeId::kJsonb;
-  } else if (group.collection() == Logical::kNone) {
-    std::vector<Type> types;
-    std::vector<std::string> names;
-    for (const Field& member : group.fields) {
-      types.push_back(member.whole_type());
-      names.push_back(member.name);
-    }
-    group.shape = Field::Shape::kRow;
-    group.type = Type::row_of(std::move(types), std::move(names));
-  } else if (group.collection() == Logical::kMap || group.element().collection() == Logical::kList) {
-    group.shape = Field::Shape::kJson;
-    group.type = kOtherNesting;
-  } else {
-    group.shape = Field::Shape::kArray;
-    group.type = Type::array_of(group.element().type);
-  }
-}
-
 // Takes over what the writer has told of the field's type, as far as the field agrees with it.
 void adopt_type(Field& field, const Type& declared) {
   if (field.repetition == Repetition::kRepeated) return;
@@ -298,6 +275,28 @@ Vector from_bytes(const Field& leaf, const Vector& stored) {
 }
 
 }  // namespace
+
+void settle_group(Field& group) {
+  if (group.annotation.kind == Logical::kVariant) {
+    group.shape = Field::Shape::kJson;
+    group.type = TypeId::kJsonb;
+  } else if (group.collection() == Logical::kNone) {
+    std::vector<Type> types;
+    std::vector<std::string> names;
+    for (const Field& member : group.fields) {
+      types.push_back(member.whole_type());
+      names.push_back(member.name);
+    }
+    group.shape = Field::Shape::kRow;
+    group.type = Type::row_of(std::move(types), std::move(names));
+  } else if (group.collection() == Logical::kMap || group.element().collection() == Logical::kList) {
+    group.shape = Field::Shape::kJson;
+    group.type = kOtherNesting;
+  } else {
+    group.shape = Field::Shape::kArray;
+    group.type = Type::array_of(group.element().type);
+  }
+}
 
 Logical Field::collection() const {
   if (fields.size() != 1 || fields[0].repetition != Repetition::kRepeated) return Logical::kNone;

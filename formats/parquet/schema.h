@@ -31,6 +31,8 @@ struct Field : SchemaElement {
 
 // The root's fields.
 [[nodiscard]] std::vector<Field> read_fields(const Footer& footer);
+// Gives a group its shape and its type, once its fields have theirs.
+void settle_group(Field& group);
 
 // What decoders give for a physical type: bytea for the three that are bytes.
 [[nodiscard]] Type stored_type(Physical physical);

@@ -12,14 +12,17 @@ namespace {
 class ParquetTable final : public FileTable {
  public:
   // `stored` has the columns of the stored table that the file is a part of, if it is one.
-  ParquetTable(const FileName& name, const Opening& opening, std::span<const Column> stored = {})
+  ParquetTable(const FileName& name, const Opening& opening, std::span<const Column> stored = {},
+               const Adaptation& adaptation = {})
       : contents_{name},
         is_one_of_many_(opening.parsed.is_one_of_many || !stored.empty()),
-        keeps_hot_columns_(!stored.empty() || HotColumns::is_for_all_files()) {
+        keeps_hot_columns_(!stored.empty() || HotColumns::is_for_all_files()),
+        skips_no_pages_(adaptation.skips_no_pages) {
     const File file(name);
     contents_.name.stamp = contents_.stamp = file.stamp();
     scratch_bytes = name.copy ? file.size() : 0;
     naming_file(name.shown, "", [&] { read_contents(file); });
+    if (adaptation.change_fields) naming_file(name.shown, "", [&] { adaptation.change_fields(contents_.fields); });
     std::vector<std::string> names;
     for (const Field& field : contents_.fields)
       names.push_back(field.name.empty() ? fmt::format("column{}", names.size() + 1) : field.name);
@@ -82,6 +85,7 @@ class ParquetTable final : public FileTable {
     }
     if (request.cutoff && request.ordering.empty()) put_best_first(groups, *request.cutoff);
     ScanRequest own = request;
+    if (skips_no_pages_) own.filters.clear();
     // An index that lies on another machine is read only if it is likely to spare pages.
     if (contents_.name.is_remote())
       std::erase_if(own.filters,
@@ -170,6 +174,7 @@ class ParquetTable final : public FileTable {
   TableFacts facts_;
   bool is_one_of_many_;
   bool keeps_hot_columns_;
+  bool skips_no_pages_;
   mutable HotColumns hot_;
   LazySample sample_;
   mutable std::mutex distinct_mutex_;
@@ -184,6 +189,10 @@ std::shared_ptr<const FileTable> open_table(const Opening& opening) {
 
 std::shared_ptr<const FileTable> open_stored_file(const FileName& name, std::span<const Column> columns) {
   return std::make_shared<ParquetTable>(name, Opening{name, {}, {}, {}, {}}, columns);
+}
+
+std::shared_ptr<const FileTable> open_adapted_file(const FileName& name, const Adaptation& adaptation) {
+  return std::make_shared<ParquetTable>(name, Opening{name, {}, {}, {}, {}}, std::span<const Column>(), adaptation);
 }
 
 }  // namespace tenon::connectors::parquet
