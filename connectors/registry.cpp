@@ -1,6 +1,7 @@
 #include "connectors/registry.h"
 
 #include "connectors/files/wrapper.h"
+#include "connectors/iceberg/wrapper.h"
 #include "connectors/mysql/wrapper.h"
 #include "connectors/odbc/wrapper.h"
 #include "connectors/postgres/wrapper.h"
@@ -25,6 +26,7 @@ constexpr Registration kWrappers[] = {
     {"mysql", mysql::wrapper},
     {"odbc", odbc::wrapper},
     {trino::kWrapperName, trino::wrapper},
+    {"iceberg", iceberg::wrapper},
 };
 
 }  // namespace
