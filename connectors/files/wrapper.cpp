@@ -5,8 +5,11 @@
 #include <utility>
 
 #include "cache/file.h"
+#include "connectors/delta/table.h"
 #include "connectors/files/locations.h"
 #include "connectors/files/united_table.h"
+#include "connectors/iceberg/folder.h"
+#include "connectors/lake/table.h"
 #include "connectors/table_cache.h"
 #include "core/names.h"
 #include "formats/registry.h"
@@ -123,6 +126,8 @@ class FilesWrapper final : public Wrapper {
   void check_server_options(const Options& options) const override { check_place_options(options); }
 
   void check_table_options(const Options& options) const override {
+    if (options.contains(lake::kVersionOption))
+      return lake::check_table_options(options, {kPathOption}, "a Delta or Iceberg table");
     check_option_names(options, file_option_names(), "a file");
     const std::string path = name_in(options);
     const Format& format = format_of(path, options);
@@ -140,7 +145,7 @@ class FilesWrapper final : public Wrapper {
     const Location folder = locate(folder_of(server), server.server_options);
     if (!folder.find()) throw system_error(fmt::format("read folder \"{}\"", folder.path), ENOENT);
     for (const FolderEntry& entry : visible_entries(folder)) {
-      if (entry.is_folder ? !is_partitioned(folder / entry.name) : format_by_extension(entry.name) == nullptr) continue;
+      if (entry.is_folder ? !is_table(folder / entry.name) : format_by_extension(entry.name) == nullptr) continue;
       names.push_back(stem_of(entry.name));
       tables.push_back({"", {{std::string(kPathOption), entry.name}}});
     }
@@ -154,7 +159,9 @@ class FilesWrapper final : public Wrapper {
     check_server_options(definition.server_options);
     check_table_options(definition.table_options);
     const FoundPath path = find_path(definition);
+    if (std::shared_ptr<const Table> table = open_lake_table(path, definition)) return table;
     FileList list = find_files(path, definition.table_options);
+    check_option_names(definition.table_options, file_option_names(), "a file");
     const auto open_list = [&] { return open_files(std::move(list), path.given, definition, caller); };
     std::shared_ptr<const Table> table =
         list.is_stream ? open_list() : cache_.get(definition, stamps_of(list), open_list);
@@ -164,8 +171,21 @@ class FilesWrapper final : public Wrapper {
   }
 
  private:
-  static bool is_partitioned(const Location& folder) {
+  // Null unless it is one. With the option format, the files themselves are asked for.
+  [[nodiscard]] std::shared_ptr<const Table> open_lake_table(const FoundPath& path,
+                                                             const TableDefinition& definition) const {
+    if (!path.entry || definition.table_options.contains("format")) return nullptr;
+    const TableFormat format = path.entry->is_folder ? table_format_of(path.place) : TableFormat::kNone;
+    if (format == TableFormat::kDelta) return delta::open_folder(path.place, definition, cache_);
+    const bool is_iceberg =
+        format == TableFormat::kIceberg || (path.entry->is_file && iceberg::is_metadata_file(path.place.path));
+    return is_iceberg ? iceberg::open_path(path.place, definition, cache_) : nullptr;
+  }
+
+  static bool is_table(const Location& folder) {
     try {
+      const TableFormat format = table_format_of(folder);
+      if (format == TableFormat::kDelta || format == TableFormat::kIceberg) return true;
       return std::ranges::any_of(folder.list(), [](const FolderEntry& entry) {
         return entry.is_folder && entry.name.find('=') != std::string::npos;
       });
