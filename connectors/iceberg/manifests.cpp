@@ -70,8 +70,7 @@ class ManifestReader {
     if (!snapshot_.knows_deleted_rows) snapshot_.deletes = std::move(deletes_);
     snapshot_.findings = {{"format", fmt::format("Iceberg {}", metadata_.format_version), {}, "the metadata says so"}};
     if (metadata_.snapshot_id)
-      snapshot_.findings.push_back(
-          {"version", std::to_string(*metadata_.snapshot_id), {}, "the metadata has the snapshot"});
+      snapshot_.findings.push_back({"version", *metadata_.snapshot_id, {}, "the metadata has the snapshot"});
     return std::move(snapshot_);
   }
 

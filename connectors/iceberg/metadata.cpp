@@ -8,7 +8,7 @@ namespace tenon::connectors::iceberg {
 using lake::Json;
 
 Metadata::Metadata(Json root, std::optional<int64_t> wanted)
-    : format_version(root.required("format-version").integer()), snapshot_id(wanted) {
+    : format_version(root.required("format-version").integer()) {
   if (format_version != 1 && format_version != 2)
     throw not_supported(fmt::format("Iceberg's format version {}", format_version));
   location = root.required("location").string();
@@ -16,8 +16,9 @@ Metadata::Metadata(Json root, std::optional<int64_t> wanted)
     const std::string text = mapping.string();
     name_mapping_ = Json::parse(text).text();
   }
-  if (const Json current = root["current-snapshot-id"]; !wanted && current && current.integer() != -1)
-    snapshot_id = current.integer();
+  if (const Json current = root["current-snapshot-id"]; current && current.scalar() != "-1")
+    snapshot_id = current.scalar();
+  if (wanted) snapshot_id = std::to_string(*wanted);
   const Json snapshot = find_snapshot(root, wanted.has_value());
   if (snapshot && (format_version > 1 || snapshot["manifest-list"])) {
     manifest_list = snapshot.required("manifest-list").string();
@@ -38,13 +39,13 @@ Json Metadata::find_snapshot(Json root, bool is_wanted) const {
   if (!snapshot_id) return {};
   const std::vector<Json> snapshots = root["snapshots"].elements();
   for (const Json snapshot : snapshots) {
-    if (snapshot.required("snapshot-id").integer() == *snapshot_id) return snapshot;
+    if (snapshot.required("snapshot-id").scalar() == *snapshot_id) return snapshot;
   }
   if (!is_wanted) throw lake::damaged("its current snapshot {} is not among its snapshots", *snapshot_id);
   constexpr size_t kMostNamed = 5;
   std::string latest;
   for (const Json snapshot : std::span(snapshots).last(std::min(snapshots.size(), kMostNamed)))
-    latest += fmt::format("{}{}", latest.empty() ? "" : ", ", snapshot["snapshot-id"].integer());
+    latest += fmt::format("{}{}", latest.empty() ? "" : ", ", snapshot["snapshot-id"].scalar());
   throw Error(SqlState::kInvalidParameterValue, "the table has no snapshot {}", *snapshot_id)
       .hint("{}", latest.empty() ? "It has none yet." : "The ids of its last snapshots are " + latest + ".");
 }

@@ -20,7 +20,8 @@ class Metadata {
 
   int64_t format_version = 0;
   std::string location;
-  std::optional<int64_t> snapshot_id;  // nothing in a table that has never had rows
+  // Nothing in a table that has never had rows. It is text because some writers' ids are past the range of a long.
+  std::optional<std::string> snapshot_id;
   // Version 1 may name the manifests in place of their list.
   std::string manifest_list;
   std::vector<std::string> manifests;
