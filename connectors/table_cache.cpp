@@ -17,7 +17,10 @@ constexpr size_t kMaxScratchBytes = 1024 * kMegabyte;
 std::string identity_of(const TableDefinition& definition, const std::vector<FileStamp>& stamps) {
   std::vector<std::string> fields{definition.name};
   for (const Options* options : {&definition.server_options, &definition.table_options}) {
-    for (const auto& [name, value] : *options) fields.push_back(name + "=" + value);
+    for (const auto& [name, value] : *options) {
+      // An identity may be stored, so it holds no secret.
+      if (name != "token") fields.push_back(name + "=" + value);
+    }
   }
   for (const Column& column : definition.columns)
     fields.push_back(fmt::format("{} {} {}", column.name, column.type.name(), column.nullable));

@@ -54,10 +54,7 @@ class IcebergWrapper final : public Wrapper {
     const std::string schema = *find_option(options, kSchemaNameOption);
     const std::string table = find_option(options, kTableNameOption).value_or(definition.name);
     const std::string text = RestCatalog(definition).load_table(schema, table);
-    // A table's identity is stored, so it is made without the token.
-    TableDefinition without_token = definition;
-    without_token.server_options.erase("token");
-    return cache_.get(without_token, {{.inode = cache::checksum(text), .size = text.size()}}, [&] {
+    return cache_.get(definition, {{.inode = cache::checksum(text), .size = text.size()}}, [&] {
       const std::string name = schema + '.' + table;
       std::optional<Metadata> metadata;
       lake::naming("the metadata of Iceberg table", name,
