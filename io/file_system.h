@@ -41,9 +41,9 @@ class OpenFile {
   [[nodiscard]] virtual FileStamp stamp() const = 0;
   // The bytes must all be there.
   virtual void read(uint64_t offset, std::span<char> into) const = 0;
-  // Starts to fetch bytes that will soon be read. They stay at hand while the result lives. Null for a local file.
+  // Fetches bytes ahead, and holds them while the result lives. Null for a local file. NOLINTNEXTLINE(*-value-param)
   [[nodiscard]] virtual std::unique_ptr<Fetch> fetch(std::vector<ByteRange> /*ranges*/) const { return nullptr; }
-  // The same, but they go to a cache of recent bytes, and may be dropped from it.
+  // The same, but they go to a cache of recent bytes, and may be dropped from it. NOLINTNEXTLINE(*-value-param)
   virtual void fetch_to_cache(std::vector<ByteRange> /*ranges*/) const {}
   // See file_label.h.
   [[nodiscard]] virtual std::string label() const { return {}; }

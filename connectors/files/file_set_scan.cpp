@@ -146,7 +146,7 @@ class RemoteFilesScan final : public FileSetScan {
   }
 
   size_t most_budget_ = std::min(MemoryBudget::limit() / 12, 64 * kMegabyte);
-  size_t budget_ = std::min(most_budget_, 16 * kMegabyte);
+  size_t budget_ = std::min(most_budget_, 32 * kMegabyte);
   std::deque<Tail> tails_;
   std::shared_ptr<FileScan> last_;
   std::deque<Claim> morsels_;

@@ -1,6 +1,6 @@
 // Reads the Avro files that manifests and their lists are. A value is decoded only when it is asked for.
 //
-// Avro C is not used: it lacks the codec zstandard, which Iceberg allows, and forgets the fields' ids.
+// Avro C is not used: it lacks the codec zstandard, which Iceberg allows.
 #pragma once
 
 #include <functional>

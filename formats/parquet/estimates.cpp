@@ -118,7 +118,7 @@ DistinctBounds distinct_bounds_of(const Contents& contents, size_t column) {
   return narrowed(bounds, summary, rows);
 }
 
-void fetch_samples(const Contents& contents, std::span<const size_t> columns) {
+void fetch_samples(const Contents& contents, std::span<const size_t> columns, bool is_one_of_many) {
   // Enough for the usual dictionary and first page.
   constexpr uint64_t kHeadBytes = 1280 * kKilobyte;
   constexpr uint64_t kSmallPageBytes = 128 * kKilobyte;
@@ -137,7 +137,20 @@ void fetch_samples(const Contents& contents, std::span<const size_t> columns) {
                                                 MemoryBudget::limit() / 16 / columns.size()})});
     }
   }
-  File(contents.name).fetch_to_cache(std::move(ranges));
+  const File file(contents.name);
+  file.fetch_to_cache(ranges);
+  // If they are small, the rest of the columns follows, since the scan will want it.
+  ranges.clear();
+  uint64_t bytes = 0;
+  for (const RowGroup& group : contents.groups) {
+    for (const size_t column : columns) {
+      const ColumnChunk& chunk = group.chunks[contents.fields[column].first_leaf];
+      bytes +=
+          ranges.emplace_back(ByteRange{chunk.offset, std::min(chunk.packed_bytes, file.size()) + kHeaderSlack}).bytes;
+    }
+  }
+  if (!is_one_of_many && bytes <= std::min(MemoryBudget::limit() / 64, 16 * kMegabyte))
+    file.fetch_to_cache(std::move(ranges));
 }
 
 Vector sample_of(const Contents& contents, size_t column) {

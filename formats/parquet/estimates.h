@@ -10,6 +10,6 @@ namespace tenon::connectors::parquet {
 [[nodiscard]] Vector sample_of(const Contents& contents, size_t column);
 
 // Starts to fetch what sample_of will read of a remote file.
-void fetch_samples(const Contents& contents, std::span<const size_t> columns);
+void fetch_samples(const Contents& contents, std::span<const size_t> columns, bool is_one_of_many);
 
 }  // namespace tenon::connectors::parquet

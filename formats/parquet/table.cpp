@@ -52,7 +52,7 @@ class ParquetTable final : public FileTable {
   void expect_samples(std::span<const size_t> columns) const override {
     std::vector<size_t> untaken(columns.begin(), columns.end());
     std::erase_if(untaken, [&](size_t column) { return sample_.has(column); });
-    if (has_remote_samples()) fetch_samples(contents_, untaken);
+    if (has_remote_samples()) fetch_samples(contents_, untaken, is_one_of_many_);
   }
   [[nodiscard]] ColumnSummary summary(size_t column) const override { return summary_of(contents_, column); }
   [[nodiscard]] DistinctBounds distinct_values(size_t column) const override {

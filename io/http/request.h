@@ -48,7 +48,6 @@ struct Request {
   std::chrono::seconds timeout{0};  // of one attempt; 0 for none
 
   // The rest concern the body of a success.
-  size_t expected_bytes = 0;      // are set aside at once, and so count in the sender's memory
   bool takes_only_start = false;  // it is cut off at most_bytes
   // Takes it piece by piece, on another thread. Each attempt starts again at offset 0.
   std::function<void(uint64_t offset, std::string_view bytes)> receive;
@@ -59,6 +58,7 @@ struct Response {
   std::string url;                                          // that gave it, after any redirects
   std::map<std::string, std::string, std::less<>> headers;  // by names in lower case; repeated ones are joined by ", "
   std::string body;
+  uint64_t body_bytes = 0;  // also where `receive` has taken them
   std::chrono::seconds retry_after{0};
 
   [[nodiscard]] bool is_success() const { return status >= 200 && status < 300; }

@@ -54,7 +54,6 @@ Transfer::Transfer(Request request)
   std::ranges::for_each(request_.headers, require_one_line);
   std::ranges::for_each(credentials.headers, require_one_line);
   response_.url = request_.url;
-  response_.body.reserve(request_.expected_bytes);
 }
 
 bool Transfer::is_done(const Fetch::Sleep& sleep) {
@@ -118,7 +117,7 @@ CURL* Transfer::start_attempt() {
   handle_.reset(made(CURL_CALL(easy_init)()));
   headers_.reset();
   cause_[0] = '\0';
-  received_ = 0;
+  response_.body_bytes = 0;
   response_.headers.clear();
   response_.body.clear();
 
@@ -188,14 +187,14 @@ size_t Transfer::on_body(char* bytes, size_t /*one*/, size_t count, void* self) 
 bool Transfer::take_body(std::string_view bytes) {
   CURL_CALL(easy_getinfo)(handle_.get(), CURLINFO_RESPONSE_CODE, &response_.status);
   const bool is_success = response_.is_success();
-  const uint64_t room = (is_success ? request_.most_bytes : kLongestRefusal) - received_;
+  const uint64_t room = (is_success ? request_.most_bytes : kLongestRefusal) - response_.body_bytes;
   is_cut_ = bytes.size() > room;
   if (is_cut_ && is_success && !request_.takes_only_start) {
     throw Error(SqlState::kProgramLimitExceeded, "{} sent an answer of more than {} MB", request_.shown,
                 request_.most_bytes / kMegabyte);
   }
   bytes = bytes.substr(0, room);
-  const uint64_t offset = std::exchange(received_, received_ + bytes.size());
+  const uint64_t offset = std::exchange(response_.body_bytes, response_.body_bytes + bytes.size());
   if (const std::scoped_lock lock(mutex_); is_success && request_.receive) {
     request_.receive(offset, bytes);
     return !is_cut_;

@@ -57,7 +57,6 @@ class Transfer {
   std::unique_ptr<CURL, void (*)(CURL*)> handle_;
   std::array<char, CURL_ERROR_SIZE> cause_{};
   std::exception_ptr thrown_;  // by a callback
-  uint64_t received_ = 0;
   bool is_cut_ = false;
 
   std::mutex mutex_;

@@ -50,16 +50,38 @@ Piece::Piece(std::shared_ptr<RemoteVersion> version, ByteRange range, std::share
     : version_(std::move(version)), range_(range), files_(std::move(files)), asker_(asking_statement()) {
   http::Request request = files_->request_for(version_->path);
   request.headers.push_back(fmt::format("Range: bytes={}-{}", range.offset, range.end() - 1));
-  request.most_bytes = request.expected_bytes = range.bytes;
+  request.most_bytes = range.bytes;
+  request.receive = std::bind_front(&Piece::store, this);
+  make_room();
   request.takes_only_start = true;
   exchange_.emplace(std::move(request));
 }
 
-Piece::Piece(std::shared_ptr<RemoteVersion> version, uint64_t offset, std::string bytes)
-    : version_(std::move(version)), range_{offset, bytes.size()}, given_(std::move(bytes)), verified_(given_.data()) {}
+Piece::Piece(std::shared_ptr<RemoteVersion> version, uint64_t offset, std::string_view bytes)
+    : version_(std::move(version)), range_{offset, bytes.size()}, is_verified_(true) {
+  make_room();
+  store(0, bytes);
+}
 
-void Piece::verify(const http::Response& response) {
+void Piece::make_room() {
+  const auto account = std::make_shared<MemoryAccount>("reading a remote file");
+  for (uint64_t done = 0; done < range_.bytes; done += Block::kPageSize)
+    pages_.emplace_back(*account, std::min(Block::kPageSize, range_.bytes - done));
+}
+
+void Piece::store(uint64_t offset, std::string_view bytes) {
+  for (stored_ = offset; !bytes.empty();) {
+    const size_t start = stored_ % Block::kPageSize;
+    const size_t count = bytes.copy(pages_[stored_ / Block::kPageSize].data() + start, Block::kPageSize - start);
+    bytes.remove_prefix(count);
+    stored_ += count;
+  }
+}
+
+void Piece::wait() {
   constexpr long kPastTheEnd = 416;
+  if (is_verified_) return;
+  const http::Response& response = exchange_->wait();
   if (response.status == kPastTheEnd) version_->confirm(UINT64_MAX, 0);
   if (!response.is_success()) throw files_->refusal(version_->path, response);
   const uint64_t etag = hash_of_etag(response.header("etag"));
@@ -70,25 +92,29 @@ void Piece::verify(const http::Response& response) {
       response.status == 200 && parse_integer(response.header("content-length"), length) == Parsed::kOk;
   if (given || is_whole) version_->confirm(given ? given->file_size : static_cast<uint64_t>(length), etag);
   const bool starts_rightly = given ? given->range.offset == range_.offset : is_whole && range_.offset == 0;
-  if (!starts_rightly || response.body.size() != range_.bytes) {
+  if (!starts_rightly || response.body_bytes != range_.bytes) {
     throw Error(SqlState::kProtocolViolation, "the server of file \"{}\" sent other bytes than those from {} to {}",
                 version_->path, range_.offset, range_.end() - 1);
   }
+  is_verified_ = true;
 }
 
-std::string_view Piece::bytes() {
-  if (verified_ == nullptr) {
-    const http::Response& response = exchange_->wait();
-    verify(response);
-    verified_ = response.body.data();
+size_t Piece::read(uint64_t offset, std::span<char> into) {
+  wait();
+  const size_t total = std::min(into.size(), range_.end() - offset);
+  for (size_t done = 0; done < total;) {
+    const uint64_t place = offset - range_.offset + done;
+    const size_t count = std::min(total - done, Block::kPageSize - place % Block::kPageSize);
+    std::copy_n(pages_[place / Block::kPageSize].data() + place % Block::kPageSize, count, &into[done]);
+    done += count;
   }
-  return {verified_, range_.bytes};
+  return total;
 }
 
 bool Piece::is_of_no_use() {
-  if (verified_ != nullptr || !has_arrived(nullptr)) return false;
+  if (is_verified_ || !has_arrived(nullptr)) return false;
   try {
-    static_cast<void>(bytes());
+    wait();
     return false;
   } catch (const std::exception&) {
     const std::shared_ptr<const StatementContext> asker = asker_.lock();
@@ -147,8 +173,8 @@ size_t RemoteVersion::cover(ByteRange range, const std::shared_ptr<const RemoteF
   return asked;
 }
 
-void RemoteVersion::take(uint64_t offset, std::string bytes) {
-  const auto piece = std::make_shared<Piece>(shared_from_this(), offset, std::move(bytes));
+void RemoteVersion::take(uint64_t offset, std::string_view bytes) {
+  const auto piece = std::make_shared<Piece>(shared_from_this(), offset, bytes);
   {
     const std::scoped_lock lock(mutex_);
     std::erase_if(pieces_, [](const auto& entry) { return entry.second.expired(); });

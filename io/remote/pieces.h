@@ -20,25 +20,30 @@ class RemoteVersion;
 class Piece {
  public:
   Piece(std::shared_ptr<RemoteVersion> version, ByteRange range, std::shared_ptr<const RemoteFiles> files);
-  Piece(std::shared_ptr<RemoteVersion> version, uint64_t offset, std::string bytes);
+  Piece(std::shared_ptr<RemoteVersion> version, uint64_t offset, std::string_view bytes);
 
   [[nodiscard]] ByteRange range() const { return range_; }
   [[nodiscard]] bool has_arrived(const Fetch::Sleep& sleep) { return !exchange_ || exchange_->is_done(sleep); }
-  // Waits for them. Throws unless they are those bytes of that version.
-  [[nodiscard]] std::string_view bytes();
+  // Waits for its bytes, and copies as many as it has from that offset of the file on.
+  size_t read(uint64_t offset, std::span<char> into);
   // A failure belongs to the statement that asked, and the next one asks again.
   [[nodiscard]] bool is_of_no_use();
 
  private:
-  void verify(const http::Response& response);
+  void make_room();
+  void store(uint64_t offset, std::string_view bytes);
+  // Throws unless they are those bytes of that version.
+  void wait();
 
   std::shared_ptr<RemoteVersion> version_;
   ByteRange range_;
   std::shared_ptr<const RemoteFiles> files_;
   std::weak_ptr<const StatementContext> asker_;
+  // These are reused, where fresh memory would cost as much as the network does.
+  std::vector<Block> pages_;
+  uint64_t stored_ = 0;
+  std::atomic<bool> is_verified_ = false;
   std::optional<http::Exchange> exchange_;
-  std::string given_;
-  std::atomic<const char*> verified_ = nullptr;
 };
 
 using Pieces = std::vector<std::shared_ptr<Piece>>;
@@ -55,7 +60,7 @@ class RemoteVersion : public std::enable_shared_from_this<RemoteVersion> {
   // Adds the pieces that hold `range`, and asks for those that are missing. Returns the size of these.
   size_t cover(ByteRange range, const std::shared_ptr<const RemoteFiles>& files, Pieces& pieces);
   // Puts bytes that came by another way into the cache.
-  void take(uint64_t offset, std::string bytes);
+  void take(uint64_t offset, std::string_view bytes);
   // Throws if the file is another one now.
   void confirm(uint64_t size, uint64_t etag);
 

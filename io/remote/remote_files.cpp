@@ -49,7 +49,7 @@ class RemoteFile final : public OpenFile {
       const std::shared_ptr<Piece> piece = version_->piece_at(offset);
       if (!piece || offset >= window_middle_) asked = read_ahead({offset, into.size()}, piece == nullptr);
       if (!piece) continue;
-      const size_t count = piece->bytes().copy(into.data(), into.size(), offset - piece->range().offset);
+      const size_t count = piece->read(offset, into);
       offset += count;
       into = into.subspan(count);
     }

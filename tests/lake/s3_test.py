@@ -85,10 +85,8 @@ class S3Test(StoreTest):
         options = (
             f"path '{self.root}/', endpoint '{self.minio.endpoint}', access_key_env 'KEY', secret_key_env 'SECRET'"
         )
-        self.sql(
-            f"CREATE SERVER s FOREIGN DATA WRAPPER files OPTIONS ({options}); IMPORT FOREIGN SCHEMA main FROM SERVER s INTO public",
-            "c.tenon",
-        )
+        self.sql(f"CREATE SERVER s FOREIGN DATA WRAPPER files OPTIONS ({options})", "c.tenon")
+        self.sql("IMPORT FOREIGN SCHEMA main FROM SERVER s INTO public", "c.tenon")
         self.assertEqual(self.sql("SELECT count(*) FROM emp", "c.tenon"), "3")
         message = self.error(f"SELECT * FROM '{self.root}/emp.csv'")
         self.assertRegex(message, "42501.*SignatureDoesNotMatch")

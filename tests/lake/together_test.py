@@ -18,7 +18,7 @@ CUSTOMERS = 300_000
 WRITE_CUSTOMERS = f"""
 import os, sys, pyarrow
 from pyiceberg.catalog.sql import SqlCatalog
-store = {{"s3.endpoint": os.environ["AWS_ENDPOINT_URL"], "s3.region": os.environ["AWS_REGION"]}}
+store = {{"s3.endpoint": sys.argv[2], "s3.region": os.environ["AWS_REGION"]}}
 catalog = SqlCatalog("main", uri="sqlite:///catalog.db", warehouse=sys.argv[1], **store)
 catalog.create_namespace("crm")
 rows = pyarrow.table({{"customer": range({CUSTOMERS}), "country": [n % 50 for n in range({CUSTOMERS})]}})
@@ -53,7 +53,8 @@ class TogetherTest(StoreTest):
         api = self.enterContext(ThreadingHTTPServer(("127.0.0.1", 0), Rates))
         threading.Thread(target=api.serve_forever).start()
         self.addCleanup(api.shutdown)
-        self.run_program(PROGRAM.parents[2] / "iceberg/bin/python", "-c", WRITE_CUSTOMERS, f"{self.root}/customers")
+        python = PROGRAM.parents[2] / "iceberg/bin/python"
+        self.run_program(python, "-c", WRITE_CUSTOMERS, f"{self.root}/customers", self.minio.endpoint)
         self.sql(
             f"""COPY (SELECT i % {CUSTOMERS} AS customer, i % 100 AS amount, md5(i::text) AS note
                   FROM generate_series(1, {ORDERS}) AS i) TO '{self.root}/orders.parquet';

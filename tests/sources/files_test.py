@@ -245,7 +245,8 @@ class ReadersTest(StatementTest):
         self.rows("COPY (SELECT n, n % 7 AS m FROM generate_series(1, 400000) n) TO 't.parquet'")
         query = "SELECT sum(m) FROM 't.parquet' t JOIN 'dept.csv' d ON n = deptno"
         self.assertEqual(self.rows(query), ["9"])
-        self.assertIn(122_880, [scan["rows_read"] for scan in self.operators(query, "Scan")])
+        # That is the first page of the first row group.
+        self.assertIn(14_336, [scan["rows_read"] for scan in self.operators(query, "Scan")])
         self.assertEqual(
             self.rows("SELECT m FROM 't.parquet' WHERE n IN (122880, 122881) OR n > 399999"), ["2", "3", "6"]
         )

@@ -312,11 +312,12 @@ class ManyFilesTest(FileTest):
         self.assertIn("already has a column", self.error("SELECT * FROM read_file('s', filename => 'n')"))
         self.assertEqual(self.rows("\\d 's'"), ['n,bigint,""'])
 
-    def test_a_folder_with_a_log_of_deleted_files_is_refused(self):
+    def test_the_files_of_a_table_with_a_log_are_not_read_as_plain_ones(self):
         for log, name in (("_delta_log/0.json", "Delta"), ("metadata/v1.metadata.json", "Iceberg")):
             write(f"{name}/{log}", "{}")
             write(f"{name}/a.csv", "n\n1\n")
-            self.assertRegex(self.error(f"SELECT * FROM '{name}'"), f"0A000: the {name}")
+            self.assertRegex(self.error(f"SELECT * FROM '{name}/*.csv'"), f"0A000: reading the {name}")
+            self.assertRegex(self.error(f"SELECT * FROM '{name}'"), f"ERROR .*{name}")
 
 
 if __name__ == "__main__":
