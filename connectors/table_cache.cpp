@@ -1,6 +1,7 @@
 #include "connectors/table_cache.h"
 
 #include <algorithm>
+#include "cache/file.h"
 #include "cache/record.h"
 #include "connectors/remembered_tables.h"
 #include "core/memory.h"
@@ -19,7 +20,9 @@ std::string identity_of(const TableDefinition& definition, const std::vector<Fil
   for (const Options* options : {&definition.server_options, &definition.table_options}) {
     for (const auto& [name, value] : *options) {
       // An identity may be stored, so it holds no secret.
-      if (name != "token") fields.push_back(name + "=" + value);
+      const bool may_be_signed = name == kPathOption && value.find('=', value.find('?')) != std::string::npos;
+      if (name != "token")
+        fields.push_back(name + "=" + (may_be_signed ? std::to_string(cache::checksum(value)) : value));
     }
   }
   for (const Column& column : definition.columns)

@@ -26,7 +26,8 @@ DELAY_SECONDS = 0.03
 MOST_TIME_OF_POLARS = 0.7
 MOST_FETCHED_SHARE = 0.02
 MOST_CPU_OF_LOCAL = 1.5
-SORTED_ROWS = """SELECT i * 3::bigint AS id, i % 1000 AS shop, (i::bigint * 7919 % 100003 / 100.0)::numeric(9,2) AS amount,
+SORTED_ROWS = """SELECT i * 3::bigint AS id, i % 1000 AS shop,
+    (i::bigint * 7919 % 100003 / 100.0)::numeric(9,2) AS amount,
     md5(i::text) AS hash, md5((-i)::text) AS note FROM generate_series(1, 14000000) AS i"""
 
 

@@ -7,6 +7,7 @@
 #include "connectors/files/locations.h"
 #include "core/interrupts.h"
 #include "core/names.h"
+#include "core/statement_context.h"
 #include "formats/registry.h"
 #include "io/http/url.h"
 #include "io/plain_copy.h"
@@ -196,9 +197,10 @@ std::vector<FolderEntry> visible_entries(const Location& folder) {
   return entries;
 }
 
-FoundPath::FoundPath(const std::string& folder, const std::string& path, const Options& server_options) {
+FoundPath::FoundPath(const std::string& folder, const std::string& path, const Options& server_options,
+                     const Caller& caller) {
   const std::string whole = joined_path(folder, path);
-  place = locate(whole, server_options);
+  place = locate(whole, server_options, caller);
   base = {place.system, folder};
   // What was cut off is the query of a web address.
   given = is_url(path) ? place.path : path.substr(0, path.size() - (whole.size() - place.path.size()));
@@ -207,11 +209,13 @@ FoundPath::FoundPath(const std::string& folder, const std::string& path, const O
 }
 
 FileName one_file(const std::string& folder, const std::string& path) {
-  const FoundPath found(folder, path, {});
+  const std::shared_ptr<const StatementContext> statement = StatementContext::current();
+  const Caller caller{.cancellation = statement->cancellation, .max_scratch_bytes = statement->settings.max_cache_disk};
+  const FoundPath found(folder, path, {}, caller);
   FileName name = found.place.file(found.entry ? found.entry->stamp : std::nullopt);
   name.shown = found.given;
   name.is_read_once = found.place.is_remote() && found.entry && found.entry->is_stream;
-  name = name.readable({});
+  name = name.readable(caller);
   name.packing = packing_of(name.path);
   return name;
 }

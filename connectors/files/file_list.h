@@ -28,7 +28,7 @@ struct FileList {
 
 // `given` starts from `folder` unless it is absolute. `place` is where that leads, and `entry` what is there.
 struct FoundPath {
-  FoundPath(const std::string& folder, const std::string& path, const Options& server_options);
+  FoundPath(const std::string& folder, const std::string& path, const Options& server_options, const Caller& caller);
 
   std::string given;  // without secrets
   Location base;

@@ -110,7 +110,7 @@ Location locate_outside_archives(const std::string& path, const Options& server_
   return place;
 }
 
-Location locate(const std::string& path, const Options& server_options) {
+Location locate(const std::string& path, const Options& server_options, const Caller& caller) {
   Location place = locate_plainly(path, server_options);
   for (size_t end = start_of_path(place.path); (end = end_of_archive_name(place.path, end)) != std::string::npos;) {
     const Location archive{place.system, place.path.substr(0, end)};
@@ -120,7 +120,7 @@ Location locate(const std::string& path, const Options& server_options) {
     if (!entry || entry->is_folder) continue;
     FileName name = archive.file(entry->stamp);
     name.is_read_once = entry->is_stream;
-    return {open_zip_files(name.readable({})), place.path};
+    return {open_zip_files(name.readable(caller)), place.path};
   }
   return place;
 }

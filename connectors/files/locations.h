@@ -11,7 +11,7 @@ namespace tenon::connectors::files {
 // Those of a server of files.
 void check_place_options(const Options& server_options);
 // `path` is absolute, or a URL, and may lead into a zip file. Throws 0A000 for a scheme that is not built.
-[[nodiscard]] Location locate(const std::string& path, const Options& server_options);
+[[nodiscard]] Location locate(const std::string& path, const Options& server_options, const Caller& caller = {});
 
 // The same, but it asks nothing, and so stops at a zip file.
 [[nodiscard]] Location locate_outside_archives(const std::string& path, const Options& server_options);

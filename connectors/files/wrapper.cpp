@@ -108,9 +108,9 @@ std::string folder_of(const TableDefinition& definition) {
   return is_url(folder) ? folder : absolute(definition.base_directory / folder / ".").parent_path().native();
 }
 
-FoundPath find_path(const TableDefinition& definition) {
+FoundPath find_path(const TableDefinition& definition, const Caller& caller) {
   return {folder_of(definition), required_option(definition.table_options, kPathOption, "a file"),
-          definition.server_options};
+          definition.server_options, caller};
 }
 
 // Enough of it to tell the format by, which for a zip file is that of its members.
@@ -137,12 +137,12 @@ class FilesWrapper final : public Wrapper {
   }
 
   [[nodiscard]] std::vector<RemoteTable> list_tables(const TableDefinition& server, std::string_view schema,
-                                                     const Caller& /*caller*/) const override {
+                                                     const Caller& caller) const override {
     check_main_schema(schema);
     static_cast<void>(required_option(server.server_options, kPathOption, "a server to import files from"));
     std::vector<RemoteTable> tables;
     std::vector<std::string> names;
-    const Location folder = locate(folder_of(server), server.server_options);
+    const Location folder = locate(folder_of(server), server.server_options, caller);
     if (!folder.find()) throw system_error(fmt::format("read folder \"{}\"", folder.path), ENOENT);
     for (const FolderEntry& entry : visible_entries(folder)) {
       if (entry.is_folder ? !is_table(folder / entry.name) : format_by_extension(entry.name) == nullptr) continue;
@@ -158,7 +158,7 @@ class FilesWrapper final : public Wrapper {
                                                   const Caller& caller) const override {
     check_server_options(definition.server_options);
     check_table_options(definition.table_options);
-    const FoundPath path = find_path(definition);
+    const FoundPath path = find_path(definition, caller);
     if (std::shared_ptr<const Table> table = open_lake_table(path, definition)) return table;
     FileList list = find_files(path, definition.table_options);
     check_option_names(definition.table_options, file_option_names(), "a file");
@@ -209,7 +209,7 @@ std::optional<std::string> read_header_names(TableDefinition definition, const C
     const auto has_header = [&](const fs::path& path) { return format_of(path, options).takes("header"); };
     // A table that has no header is asked at each reading, so that answer must be quick.
     if (!has_header(name_in(options))) return std::nullopt;
-    const FoundPath path = find_path(definition);
+    const FoundPath path = find_path(definition, caller);
     if (path.entry && path.entry->is_folder && table_format_of(path.place) != TableFormat::kNone) return std::nullopt;
     const FileList list = find_files(path, options);
     if ((list.is_stream && !path.place.is_remote()) || !std::ranges::all_of(list.files, has_header, &FoundFile::shown))

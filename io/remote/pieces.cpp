@@ -70,11 +70,11 @@ void Piece::make_room() {
 }
 
 void Piece::store(uint64_t offset, std::string_view bytes) {
-  for (stored_ = offset; !bytes.empty();) {
-    const size_t start = stored_ % Block::kPageSize;
-    const size_t count = bytes.copy(pages_[stored_ / Block::kPageSize].data() + start, Block::kPageSize - start);
+  while (!bytes.empty()) {
+    const size_t start = offset % Block::kPageSize;
+    const size_t count = bytes.copy(pages_[offset / Block::kPageSize].data() + start, Block::kPageSize - start);
     bytes.remove_prefix(count);
-    stored_ += count;
+    offset += count;
   }
 }
 

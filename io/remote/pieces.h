@@ -41,7 +41,6 @@ class Piece {
   std::weak_ptr<const StatementContext> asker_;
   // These are reused, where fresh memory would cost as much as the network does.
   std::vector<Block> pages_;
-  uint64_t stored_ = 0;
   std::atomic<bool> is_verified_ = false;
   std::optional<http::Exchange> exchange_;
 };
