@@ -1,6 +1,7 @@
 // A new object of S3. A small one is sent whole, and a larger one in parts while it is being written.
 #include <algorithm>
 #include <deque>
+#include <thread>
 #include <utility>
 
 #include "io/http/exchange.h"
@@ -20,6 +21,12 @@ class S3Upload final : public NewFile {
   // The store would keep the parts, and charge for them.
   ~S3Upload() override {
     if (!abort_) return;
+    // A part that the store is still taking could outlast the abort, so those get a moment to end.
+    const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(2);
+    for (http::Exchange& part : sending_) {
+      while (!part.is_done() && std::chrono::steady_clock::now() < end)
+        std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    }
     sending_.clear();
     part_ = std::string();
     try {
