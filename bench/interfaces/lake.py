@@ -8,6 +8,7 @@ import os
 import random
 import statistics
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -117,9 +118,9 @@ def main() -> int:
     if not arguments.no_build:
         build(arguments.build, "tenon", "bench_generate")
     engines = Engines(arguments.build.resolve() / "bin" / "tenon")
-    settings = {"threads": len(os.sched_getaffinity(0)), "repeats": 1, "memory_limit_mb": AMPLE_MB}
+    threads = len(os.sched_getaffinity(0))
     queries = [
-        replace(query, place="s3://lake/", **settings)  # type: ignore[arg-type]
+        replace(query, place="s3://lake/", threads=threads, repeats=1, memory_limit_mb=AMPLE_MB)
         for query in read_workloads()
         if (query.workload, query.variant, query.format) == ("tpch", "sf1", "parquet")
     ]
@@ -133,7 +134,7 @@ def main() -> int:
         lake = Lake(engines, minio, proxy, Path(scratch), arguments.repeats)
         for file in files:
             lake.upload(file)
-        parts = {
+        parts: dict[str, Callable[[], bool]] = {
             "tpch": lambda: race_tpch(lake, queries, files),
             "keys": lambda: join_keys(lake),
             "scan": lambda: scan(lake, files[0].with_name("lineitem.parquet")),
