@@ -26,10 +26,4 @@ TableState TableState::empty(storage::TableId id, std::string_view name) {
   return {.id = id, .shelf = std::make_shared<cache::Shelf>("Table", fmt::format("table \"{}\"", name))};
 }
 
-std::string shown_default(const Table& table, size_t column) {
-  const std::string& sql = table.defaults[column].value.sql;
-  const bool is_quoted = sql.starts_with('\'') && sql.find('\'', 1) == sql.size() - 1;
-  return is_quoted ? sql + "::" + std::string(table.columns[column].type.base_name()) : sql;
-}
-
 }  // namespace tenon::catalog

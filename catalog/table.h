@@ -95,9 +95,6 @@ struct Table {
   bool operator==(const Table&) const = default;
 };
 
-// As PostgreSQL prints it: a quoted text has its column's type.
-[[nodiscard]] std::string shown_default(const Table& table, size_t column);
-
 // A materialized view's last refreshes.
 struct Refresh {
   bool is_populated = true;

@@ -18,6 +18,11 @@ class MemoryTable final : public Table {
 
   [[nodiscard]] const TableFacts& describe() const override { return facts_; }
   [[nodiscard]] const Chunks& chunks() const { return chunks_; }
+  // Rows count from 0.
+  [[nodiscard]] size_t chunk_of(uint64_t row) const {
+    return std::ranges::upper_bound(first_rows_, row) - first_rows_.begin() - 1;
+  }
+  [[nodiscard]] uint64_t first_row_of(size_t chunk) const { return first_rows_[chunk]; }
   [[nodiscard]] Vector sample(size_t column) const override;
   [[nodiscard]] std::unique_ptr<Scan> scan(const ScanRequest& request, MemoryAccount& memory) const override;
 

@@ -91,4 +91,23 @@ std::string quote_name(std::string_view name) {
   return plain ? std::string(name) : enquote(name, '"');
 }
 
+std::optional<std::vector<std::string>> take_dotted_names(std::string_view& text) {
+  const auto is_in_name = [](char c) { return is_letter(c) || is_digit(c) || c == '_' || c == '$' || (c & 0x80) != 0; };
+  std::vector<std::string> names;
+  do {
+    take_while(text, is_blank);
+    if (text.empty() || is_digit(text[0]) || text[0] == '$') return std::nullopt;
+    std::string& name = names.emplace_back(ascii_lower(take_while(text, is_in_name)));
+    for (bool is_quoted = name.empty() && take_char(text, '"'); is_quoted;) {
+      name += take_while(text, [](char c) { return c != '"'; });
+      if (!take_char(text, '"')) return std::nullopt;
+      is_quoted = take_char(text, '"');
+      if (is_quoted) name += '"';
+    }
+    if (name.empty()) return std::nullopt;
+    take_while(text, is_blank);
+  } while (take_char(text, '.'));
+  return names;
+}
+
 }  // namespace tenon

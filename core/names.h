@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace tenon {
 
@@ -18,5 +19,7 @@ namespace tenon {
 [[nodiscard]] std::string enquote(std::string_view text, char quote);
 // As a name in SQL, in double quotes if it needs them.
 [[nodiscard]] std::string quote_name(std::string_view name);
+// Takes names with dots between them from the start of `text`, as SQL reads them. Nothing if one is malformed.
+[[nodiscard]] std::optional<std::vector<std::string>> take_dotted_names(std::string_view& text);
 
 }  // namespace tenon

@@ -148,6 +148,12 @@ struct Entry {
   void (*set)(Settings&, Input);  // null for a setting that cannot be changed
 };
 
+constexpr Entry always_off(std::string_view name, std::string_view meaning) {
+  return {{name, meaning, false},
+          [](const Settings&) { return show_flag(false); },
+          [](Settings&, Input input) { input.require(!input.flag()); }};
+}
+
 // A new setting is a member of Settings, an entry here and a row in docs/settings.md.
 constexpr Entry kEntries[] = {
     {{"application_name", "The client's name for itself.", false},
@@ -167,6 +173,7 @@ constexpr Entry kEntries[] = {
     {{"case_sensitive_joins", "Off compares text join keys without regard to letter case.", false},
      [](const Settings& settings) { return show_flag(settings.case_sensitive_joins); },
      [](Settings& settings, Input input) { settings.case_sensitive_joins = input.flag(); }},
+    always_off("check_function_bodies", "Tenon stores no functions."),
     {{"client_encoding", "The encoding of statements and results.", false},
      [](const Settings&) { return std::string("UTF8"); },
      // To PostgreSQL, SQL_ASCII means "convert nothing"; psql asks for it in the C locale.
@@ -185,6 +192,12 @@ constexpr Entry kEntries[] = {
     {{"DateStyle", "How dates are written.", false},
      [](const Settings&) { return std::string("ISO, MDY"); },
      require_iso_style},
+    {{"default_table_access_method", "Tenon stores all tables in one way.", false},
+     [](const Settings&) { return std::string("heap"); },
+     [](Settings&, Input input) { input.require(input.is_one_of({"heap"})); }},
+    {{"default_tablespace", "Tenon stores all tables in one place.", false},
+     [](const Settings&) { return std::string(); },
+     [](Settings&, Input input) { input.require(input.is_one_of({""})); }},
     {{"default_transaction_isolation", "Whether each statement, or each transaction, has one snapshot.", false},
      [](const Settings& settings) { return show_isolation(settings.default_transaction_isolation); },
      [](Settings& settings, Input input) { settings.default_transaction_isolation = isolation_of(input); }},
@@ -197,6 +210,12 @@ constexpr Entry kEntries[] = {
     {{"extra_float_digits", "Every value from 1 to 3 writes floats in their shortest exact form.", false},
      [](const Settings&) { return std::string("1"); },
      [](Settings&, Input input) { input.require(input.integer(-15, 3) >= 1); }},
+    {{"idle_in_transaction_session_timeout", "A transaction may stay idle for any time.", false},
+     [](const Settings&) { return std::string("0"); },
+     [](Settings&, Input input) { input.require(input.is_one_of({"0"})); }},
+    {{"in_hot_standby", "The service is no standby of another.", false},
+     [](const Settings&) { return std::string("off"); },
+     nullptr},
     {{"index_cache_size", "The most memory for one operator's cached keys.", false},
      [](const Settings& settings) { return show_size(settings.index_cache_size); },
      [](Settings& settings, Input input) { settings.index_cache_size = input.size_or_auto(1); }},
@@ -206,11 +225,18 @@ constexpr Entry kEntries[] = {
     {{"IntervalStyle", "How intervals are written.", false},
      [](const Settings&) { return std::string("postgres"); },
      [](Settings&, Input input) { input.require(input.is_one_of({"postgres"})); }},
+    always_off("jit", "Queries are not compiled to machine code."),
     {{"join_algorithm", "auto, or hash, merge or nested_loop wherever it can apply.", false},
      [](const Settings& settings) {
        return std::string(kJoinAlgorithms[static_cast<size_t>(settings.join_algorithm)]);
      },
      [](Settings& settings, Input input) { settings.join_algorithm = input.join_algorithm(); }},
+    {{"lc_collate", "Texts are ordered by their bytes, unless they have a collation.", false},
+     [](const Settings&) { return std::string("C"); },
+     nullptr},
+    {{"lc_ctype", "Letter case follows Unicode.", false},
+     [](const Settings&) { return std::string("C.UTF-8"); },
+     nullptr},
     {{"lock_timeout", "The longest a write waits for another transaction; 0 for no limit.", false},
      [](const Settings& settings) { return format_quantity(settings.lock_timeout.count(), kTimeUnits); },
      [](Settings& settings, Input input) { settings.lock_timeout = input.duration(); }},
@@ -260,6 +286,7 @@ constexpr Entry kEntries[] = {
     {{"statement_timeout", "The longest a statement may run; 0 for no limit.", false},
      [](const Settings& settings) { return format_quantity(settings.statement_timeout.count(), kTimeUnits); },
      [](Settings& settings, Input input) { settings.statement_timeout = input.duration(); }},
+    always_off("synchronize_seqscans", "Every scan starts at the start of its table."),
     {{"target_directory", "Where a target with a relative path goes.", false},
      [](const Settings& settings) { return settings.target_directory; },
      [](Settings& settings, Input input) { settings.target_directory = input.text; }},
@@ -281,6 +308,9 @@ constexpr Entry kEntries[] = {
     {{"work_directory", "Where the Sorter's files go; a ; list is used in turn.", false},
      [](const Settings& settings) { return settings.work_directory; },
      [](Settings& settings, Input input) { settings.work_directory = input.directories(); }},
+    {{"xmloption", "Tenon has no XML.", false},
+     [](const Settings&) { return std::string("content"); },
+     [](Settings&, Input input) { input.require(input.is_one_of({"content"})); }},
 };
 
 constexpr auto kInfos = [] {
@@ -317,9 +347,26 @@ std::string expand_variables(std::string_view text) {
   return expanded.append(text);
 }
 
+void set_custom(Settings& settings, std::string_view name, std::string_view value) {
+  constexpr size_t kMostCustom = 100;
+  constexpr size_t kLongestCustom = 64 * kKilobyte;
+  auto changed = settings.custom ? *settings.custom : std::map<std::string, std::string>();
+  changed[ascii_lower(name)] = value;
+  if (changed.size() > kMostCustom || name.size() + value.size() > kLongestCustom) {
+    throw Error(SqlState::kProgramLimitExceeded, "a session can have at most {} custom settings, of {} each",
+                kMostCustom, format_size(kLongestCustom));
+  }
+  settings.custom = std::make_shared<const std::map<std::string, std::string>>(std::move(changed));
+}
+
 }  // namespace
 
+bool Settings::has(std::string_view name) const {
+  return is_custom(name) ? custom && custom->contains(ascii_lower(name)) : find(name) != nullptr;
+}
+
 void Settings::set(std::string_view name, std::string_view value) {
+  if (is_custom(name)) return set_custom(*this, name, value);
   const Entry& entry = entry_named(name);
   if (entry.set != nullptr) return entry.set(*this, {entry.info.name, value});
   if (value != entry.get(*this)) {
@@ -327,7 +374,9 @@ void Settings::set(std::string_view name, std::string_view value) {
   }
 }
 
-std::string Settings::get(std::string_view name) const { return entry_named(name).get(*this); }
+std::string Settings::get(std::string_view name) const {
+  return is_custom(name) && has(name) ? custom->at(ascii_lower(name)) : entry_named(name).get(*this);
+}
 
 std::span<const SettingInfo> Settings::all() { return kInfos; }
 

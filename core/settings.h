@@ -2,6 +2,8 @@
 #pragma once
 
 #include <chrono>
+#include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -53,6 +55,8 @@ struct Settings {
   Isolation default_transaction_isolation = Isolation::kReadCommitted;
   Isolation transaction_isolation = Isolation::kReadCommitted;
   bool shows_notices = true;  // client_min_messages
+  // The settings that users make up, whose names have a dot. Null for none.
+  std::shared_ptr<const std::map<std::string, std::string>> custom;
   // No setting: the size of the process's pool, where `threads` is only a session's share of it.
   std::optional<size_t> pool_threads;
 
@@ -61,6 +65,10 @@ struct Settings {
   [[nodiscard]] std::string get(std::string_view name) const;
   [[nodiscard]] static std::span<const SettingInfo> all();
   [[nodiscard]] static const SettingInfo* find(std::string_view name);
+
+  [[nodiscard]] static bool is_custom(std::string_view name) { return name.find('.') != std::string_view::npos; }
+  // Whether get() knows the name. A custom setting is known once it has been set.
+  [[nodiscard]] bool has(std::string_view name) const;
 
   static size_t default_memory_limit();
   static size_t default_threads();

@@ -124,6 +124,8 @@ class Runner {
     if (set.name.empty()) {
       reset_settings(session_);
     } else {
+      if (set.is_local && session_.transaction.block() == Transaction::Block::kNone)
+        session_.notices.emplace_back("SET LOCAL has no effect outside a transaction block");
       run_set(session_, set);
     }
     return ended(set.value ? "SET" : "RESET");
@@ -187,6 +189,11 @@ class Runner {
   }
 
   ResultPtr operator()(sql::Unlisten& /*request*/) const { return ended("UNLISTEN"); }
+
+  ResultPtr operator()(sql::LockTables& request) const {
+    lock_tables(names_, request);
+    return ended("LOCK TABLE");
+  }
 
   ResultPtr operator()(sql::DeclareCursor& declare) const {
     declare_cursor(names_, declare);

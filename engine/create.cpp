@@ -1,7 +1,6 @@
 #include "connectors/files/wrapper.h"
 #include "core/names.h"
 #include "engine/definitions.h"
-#include "engine/information_schema.h"
 #include "sql/bind/scope.h"
 
 namespace tenon::engine {

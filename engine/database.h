@@ -4,6 +4,7 @@
 #include "core/memory_pool.h"
 #include "core/settings.h"
 #include "engine/activity.h"
+#include "engine/recent_listings.h"
 #include "engine/recent_tables.h"
 
 namespace tenon::engine {
@@ -20,6 +21,7 @@ class Database {
   [[nodiscard]] catalog::Catalog& catalog() { return catalog_; }
   [[nodiscard]] Activity& activity() { return activity_; }
   [[nodiscard]] RecentTables& recent_tables() { return recent_tables_; }
+  [[nodiscard]] RecentListings& recent_listings() { return recent_listings_; }
   [[nodiscard]] const std::optional<std::filesystem::path>& catalog_file() const { return catalog_file_; }
   [[nodiscard]] const Settings& initial_settings() const { return initial_; }
 
@@ -39,6 +41,7 @@ class Database {
   const Settings initial_;
   Activity activity_;
   RecentTables recent_tables_;
+  RecentListings recent_listings_;
   std::mutex mutex_;
   Settings process_;
   std::optional<std::chrono::steady_clock::time_point> last_removal_;

@@ -20,7 +20,7 @@ class KeptRows {
     while (const std::optional<Batch> batch = rows()) add(*batch);
   }
   [[nodiscard]] bool empty() const { return facts_.estimated_rows == 0; }
-  [[nodiscard]] std::shared_ptr<const connectors::Table> finish() {
+  [[nodiscard]] std::shared_ptr<const connectors::MemoryTable> finish() {
     return std::make_shared<connectors::MemoryTable>(facts_, chunks_.finish());
   }
 

@@ -94,7 +94,7 @@ void add_own_keys(NameLookup& names, const Located& relation, std::vector<Key>& 
             key.columns[std::ranges::find(key.referenced, other.columns[column].name) - key.referenced.begin()]));
       keys.push_back({relation.name, key.name, key_parts(own, table.columns), false,
                       Key::Reference{key.table, index.name, key_parts(index.columns, other.columns),
-                                     rule_name(key.on_update), rule_name(key.on_delete)}});
+                                     rule_name(key.on_update), rule_name(key.on_delete), key.matches_fully}});
       break;
     }
   }

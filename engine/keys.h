@@ -17,6 +17,7 @@ struct Key {
     std::vector<Part> columns;
     std::string update_rule;
     std::string delete_rule;
+    bool matches_fully = false;
   };
 
   catalog::RelationName table;

@@ -8,14 +8,11 @@
 #include "engine/caches.h"
 #include "engine/concealment.h"
 #include "engine/expected_files.h"
-#include "engine/information_schema.h"
 #include "engine/pg_catalog/functions.h"
-#include "engine/pg_catalog/rows.h"
 #include "engine/scorecards.h"
 #include "engine/session_settings.h"
 #include "engine/tables/table_views.h"
 #include "formats/registry.h"
-#include "source/late_table.h"
 
 namespace tenon::engine {
 namespace {
@@ -29,24 +26,6 @@ std::shared_ptr<const connectors::Table> with_notes_told(std::shared_ptr<const c
     if (std::count(session.notices.begin(), session.notices.end(), note) == 0) session.notices.push_back(note);
   }
   return table;
-}
-
-sql::FoundRelation read_catalog_table(const CatalogTable& table, CatalogFunctions& functions) {
-  sql::FoundRelation found{.name = {std::string(kPgCatalog), std::string(table.name)},
-                           .table_oid = Cell(table.oid).as(TypeId::kOid),
-                           .row_test = table.name == "pg_class" ? functions.existence_test() : nullptr};
-  if (table.name != "pg_attribute") {
-    found.table =
-        make_system_table(table.heading, table.rows != nullptr ? table.rows(*functions.objects()) : CellRows());
-    return found;
-  }
-  // A table's columns are known only to its source, and clients mostly ask for those of one table.
-  const auto late = std::make_shared<connectors::LateTable>(make_system_table(table.heading, {}));
-  found.table = late;
-  found.fill = [late, &table, objects = functions.objects()](const sql::FoundRelation::Wanted& wanted) {
-    late->fill(make_system_table(table.heading, pg_rows::wanted_attributes(*objects, wanted)));
-  };
-  return found;
 }
 
 }  // namespace
@@ -152,6 +131,14 @@ const catalog::Contents& NameLookup::temporary() {
   return *temporary_;
 }
 
+std::vector<std::shared_ptr<const void>> NameLookup::snapshots() {
+  static_cast<void>(rights());
+  std::vector<std::shared_ptr<const void>> all{newest_};
+  if (&catalog() != newest_.get()) all.push_back(catalog_);
+  if (!temporary().relations.empty()) all.push_back(temporary_);
+  return all;
+}
+
 std::optional<Located> NameLookup::exactly(const catalog::RelationName& name) {
   if (const catalog::Relation* own = temporary().find(name)) return Located{name, own, true};
   const catalog::Relation* stored = catalog().contents().find(name);
@@ -236,7 +223,6 @@ Located NameLookup::locate(const sql::QualifiedName& name, const std::vector<std
 
 std::optional<sql::FoundRelation> NameLookup::find_system(const sql::QualifiedName& name) {
   const catalog::RelationName lower{ascii_lower(name.schema), ascii_lower(name.name)};
-  if (lower.schema == kInformationSchema) return read_information_schema(*this, lower.name);
   if (const auto lent = lent_.find(name.name); lent != lent_.end() && name.schema == kLentSchema) return lent->second;
   if (lower.schema == kSystemSchema) {
     if (auto view = read_table_view(*this, lower.name)) return {{lower, std::move(view)}};
@@ -244,11 +230,11 @@ std::optional<sql::FoundRelation> NameLookup::find_system(const sql::QualifiedNa
     if (auto view = read_scorecard_view(*this, lower.name)) return {{lower, std::move(view)}};
     if (auto view = read_system_view(session_, lower.name)) return {{lower, std::move(view)}};
   }
-  if (!lower.schema.empty() && name.schema != kPgCatalog) return std::nullopt;
-  const CatalogTable* table = find_catalog_table(lower.name);
-  if (table == nullptr && !lower.schema.empty()) throw not_supported(fmt::format("pg_catalog.{}", lower.name));
-  if (table == nullptr) return std::nullopt;
-  return read_catalog_table(*table, functions());
+  if (!lower.schema.empty() &&
+      (!is_system_schema(lower.schema) || (lower.schema == kPgCatalog && name.schema != kPgCatalog)))
+    return std::nullopt;
+  return functions().read({lower.schema.empty() ? std::string(kPgCatalog) : lower.schema, lower.name},
+                          !lower.schema.empty() && lower.schema != kSystemSchema);
 }
 
 // Only what the view read when it was made counts, so that nobody can put another relation in its place.

@@ -9,6 +9,8 @@ namespace tenon::engine {
 
 class CatalogFunctions;
 
+inline constexpr std::string_view kPgCatalog = "pg_catalog";
+inline constexpr std::string_view kInformationSchema = "information_schema";
 inline constexpr std::string_view kLentSchema = "pg_lent";
 
 // information_schema, pg_catalog or tenon.
@@ -88,6 +90,8 @@ class NameLookup final : public sql::Relations {
   [[nodiscard]] const Caller& caller() const { return opened_.caller(); }
   [[nodiscard]] const catalog::Snapshot& catalog();
   [[nodiscard]] const catalog::Contents& temporary();
+  // All that catalog(), temporary() and rights() point into. They are the same objects while nothing has changed.
+  [[nodiscard]] std::vector<std::shared_ptr<const void>> snapshots();
   // The one of those two that it is in.
   [[nodiscard]] const catalog::Contents& contents_of(const Located& relation) {
     return relation.is_temporary ? temporary() : catalog().contents();

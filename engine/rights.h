@@ -36,6 +36,8 @@ class Rights {
   // Throws 42501 without it.
   void require(const catalog::Relation& relation, catalog::Privilege privilege) const;
 
+  bool operator==(const Rights&) const = default;
+
  private:
   Rights(const catalog::Access& access, const catalog::Role* role);
   [[nodiscard]] bool is_granted(const catalog::RelationName& object, catalog::Privilege privilege) const;

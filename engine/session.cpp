@@ -12,7 +12,10 @@
 #include "engine/commands.h"
 #include "engine/concealment.h"
 #include "engine/cursor.h"
+#include "engine/pg_catalog/listing.h"
 #include "engine/session_settings.h"
+#include "engine/setting_calls.h"
+#include "engine/transaction/commands.h"
 
 namespace tenon::engine {
 namespace {
@@ -27,9 +30,13 @@ std::string system_user() {
   return found != nullptr ? entry.pw_name : std::to_string(geteuid());
 }
 
-std::vector<sql::ColumnOrigin> take_origins(sql::Command& command) {
+std::vector<sql::ColumnOrigin> take_origins(NameLookup& names, sql::Command& command) {
   auto* query = std::get_if<sql::Query>(&command);
-  return query != nullptr ? std::move(query->origins) : std::vector<sql::ColumnOrigin>();
+  if (query == nullptr) return {};
+  for (sql::ColumnOrigin& origin : query->origins) {
+    if (origin.number > 0) origin.table_oid = oid_of_relation(names, {origin.schema, origin.table});
+  }
+  return std::move(query->origins);
 }
 
 std::shared_ptr<StatementContext> make_context(const SessionState& session, std::shared_ptr<Cancellation> cancellation,
@@ -204,7 +211,7 @@ Description Session::describe(const Statement& statement, std::span<const Type> 
     sql::BindOptions options = names.bind_options();
     options.parameter_types = &description.parameters;
     sql::Command command = opened.with_fitting_types([&] { return opened.bind(*statement, options); });
-    description.origins = take_origins(command);
+    description.origins = take_origins(names, command);
     description.columns = result_columns(names, command);
     state_->transaction.end_description();
   } catch (...) {
@@ -239,12 +246,15 @@ std::unique_ptr<Result> Session::execute(const Statement& statement, std::span<c
     std::vector<sql::ColumnOrigin> origins;
     opened.allow_guessed_columns();
     std::unique_ptr<Result> result = run_to_end(names, *context, [&] {
+      state_->setting_calls = nullptr;
       sql::Command command = opened.bind(*statement, names.bind_options(parameters));
       if (keeps_memory(command)) require_room();
-      origins = take_origins(command);
+      origins = take_origins(names, command);
       if (names.reads_opaque_view()) activity.hide_figures(state_->query_id);
       std::unique_ptr<Result> started = run_command(names, command);
       opened.check_guessed_columns();
+      for (const sql::Set& call : state_->setting_calls ? state_->setting_calls->calls() : std::vector<sql::Set>())
+        run_set(*state_, call);
       state_->transaction.end_statement();
       return started;
     });
@@ -288,6 +298,10 @@ std::shared_ptr<Cancellation> Session::cancellation_for(const Statement& stateme
   const auto cursor = name ? state_->cursors.find(*name) : state_->cursors.end();
   return cursor != state_->cursors.end() ? cursor->second->cancellation() : std::make_shared<Cancellation>();
 }
+
+bool Session::has_cursor(const std::string& name) const { return state_->cursors.contains(name); }
+
+void Session::close_cursor(const std::string& name) { state_->cursors.erase(name); }
 
 void Session::log_refusal(const Error& error) {
   Activity& activity = state_->database->activity();

@@ -75,6 +75,9 @@ class Session {
 
   // What will stop `statement`. A cursor's query runs on from one FETCH to the next, so they share one.
   [[nodiscard]] std::shared_ptr<Cancellation> cancellation_for(const Statement& statement) const;
+  // Of those that DECLARE has made.
+  [[nodiscard]] bool has_cursor(const std::string& name) const;
+  void close_cursor(const std::string& name);
   // Puts in the query log a statement that failed before it could be executed.
   void log_refusal(const Error& error);
 

@@ -56,7 +56,10 @@ void apply_setting(SessionState& session, std::string_view name, std::string_vie
   refresh_process_settings(session);
   Settings changed = session.settings;
   changed.set(name, value);
-  TENON_CHECK(info != nullptr);
+  if (info == nullptr) {
+    session.settings.custom = std::move(changed.custom);
+    return;
+  }
   if (session.login.shares_process) require_within_share(changed, session.database->initial_settings(), info->name);
   keep_transaction_modes(session, changed);
   session.settings = std::move(changed);

@@ -3,6 +3,7 @@
 #include "connectors/remote/server.h"
 #include "engine/copy_streams.h"
 #include "engine/database.h"
+#include "engine/pg_catalog/oids.h"
 #include "engine/tables/used_sequences.h"
 #include "engine/transaction/transaction.h"
 #include "engine/view_shapes.h"
@@ -15,6 +16,7 @@ inline constexpr std::string_view kTempSchema = "pg_temp";
 
 class Cursor;
 class RunningQuery;
+class SettingCalls;
 
 // What engine auto has done for one statement.
 struct Offload {
@@ -56,10 +58,12 @@ class SessionState {
   std::function<void(const catalog::Relation*)> before_commit = [](const catalog::Relation* /*table*/) {};
   int64_t query_id = 0;  // in the Activity, of the statement that is being started
   std::shared_ptr<exec::Progress> progress = std::make_shared<exec::Progress>();  // of the same
-  bool has_left_mark = false;   // that statement has changed something which outlasts the session
-  bool writes_outside = false;  // or will have, once its transaction commits
-  std::string receipt;          // see Session::set_receipt
-  Offload offload;              // of the same
+  bool has_left_mark = false;                   // that statement has changed something which outlasts the session
+  bool writes_outside = false;                  // or will have, once its transaction commits
+  std::string receipt;                          // see Session::set_receipt
+  Offload offload;                              // of the same
+  std::shared_ptr<SettingCalls> setting_calls;  // of the same; null unless it names set_config
+  KnownOids known_oids;
   ViewShapes view_shapes;
   std::set<RunningQuery*> open_queries;                    // those that read a server
   std::map<std::string, std::shared_ptr<Cursor>> cursors;  // last, because their queries use the rest

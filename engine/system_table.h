@@ -3,7 +3,7 @@
 
 #include <concepts>
 
-#include "source/table.h"
+#include "connectors/memory_table.h"
 
 namespace tenon::engine {
 
@@ -20,20 +20,31 @@ class Cell {
   Cell(bool flag) : value_(Value::boolean(flag)) {}
   template <std::integral T>
   Cell(T number) : value_(Value::bigint(static_cast<int64_t>(number))) {}
+  template <typename T>
+  Cell(const std::optional<T>& given) : Cell(given ? Cell(*given) : Cell(nullptr)) {}
   // NOLINTEND(google-explicit-constructor)
 
-  [[nodiscard]] Value as(Type type) const;
+  [[nodiscard]] bool is_null() const { return value_.is_null(); }
+  [[nodiscard]] Value as(const Type& type) const;
 
  private:
   Value value_;
 };
+
+// NULL for none.
+[[nodiscard]] Cell text_array(std::span<const std::string> texts);
+// `kind` is kArray or kVector.
+[[nodiscard]] Value number_array(std::span<const int64_t> numbers, TypeId element, TypeId kind = TypeId::kArray);
 
 using CellRows = std::vector<std::vector<Cell>>;
 
 // A heading lists columns between spaces, each as name[:type][=value]. The type is text unless it is given, and may
 // end with []. A column with a value has that in every row, or NULL for ?, and the rows leave it out.
 [[nodiscard]] std::vector<Column> columns_of_heading(std::string_view heading);
-[[nodiscard]] std::shared_ptr<const connectors::Table> make_system_table(std::string_view heading,
-                                                                         const CellRows& rows);
+[[nodiscard]] std::vector<Batch> make_batches(std::string_view heading, const CellRows& rows);
+// The rows follow any `chunks`.
+[[nodiscard]] std::shared_ptr<const connectors::MemoryTable> make_system_table(std::string_view heading,
+                                                                               const CellRows& rows,
+                                                                               connectors::Chunks chunks = {});
 
 }  // namespace tenon::engine

@@ -207,7 +207,7 @@ Type type_as(const Expr& expr, TypeId id) {
   if (Type(id).is_numeric()) return numeric_type_of(expr);
   if (id == TypeId::kArray) return Type::array_of(expr.type.is_array() ? expr.type.element_type() : TypeId::kText);
   const Type& own = id == TypeId::kCollatedText ? expr.type : expr.type.uncollated();
-  return own.id == id ? own : Type(id);
+  return own.id == id && id != TypeId::kText ? own : Type(id);
 }
 
 Type array_type_as(const Expr& expr, Type element) {

@@ -1,6 +1,7 @@
 #include "service/conversation.h"
 
 #include <array>
+#include "core/names.h"
 
 namespace tenon::service {
 namespace {
@@ -9,9 +10,17 @@ using wire::Reply;
 using wire::Request;
 
 // PostgreSQL's clients expect to be told these, and again when one changes.
-constexpr std::array<std::string_view, 9> kReportedSettings{
-    "application_name", "client_encoding", "DateStyle", "integer_datetimes",          "IntervalStyle",
-    "server_encoding",  "server_version",  "TimeZone",  "standard_conforming_strings"};
+constexpr std::array<std::string_view, 11> kReportedSettings{"application_name",
+                                                             "client_encoding",
+                                                             "DateStyle",
+                                                             "default_transaction_read_only",
+                                                             "in_hot_standby",
+                                                             "integer_datetimes",
+                                                             "IntervalStyle",
+                                                             "server_encoding",
+                                                             "server_version",
+                                                             "TimeZone",
+                                                             "standard_conforming_strings"};
 
 // What one session may keep. A parsed statement takes many times its text.
 constexpr size_t kMostStatements = 10'000;
@@ -201,7 +210,7 @@ void Conversation::parse(wire::Reader body) {
 void Conversation::bind(wire::Reader body) {
   const wire::Bind request = wire::read_bind(body);
   if (request.portal.empty()) portals_.erase("");
-  if (portals_.contains(request.portal)) {
+  if (portals_.contains(request.portal) || session_.has_cursor(std::string(request.portal))) {
     throw Error(SqlState::kDuplicateCursor, "portal \"{}\" already exists", request.portal);
   }
   if (portals_.size() >= kMostPortals)
@@ -230,7 +239,8 @@ void Conversation::describe_statement(std::string_view name) {
   subject_->note_columns(description.columns);
   wire::write_parameter_description(channel_, description.parameters);
   if (description.columns) {
-    wire::write_row_description(channel_, *description.columns, wire::Format::kText);
+    describe_rows(channel_, *description.columns, std::vector(description.columns->size(), wire::Format::kText),
+                  description.origins);
     send_origins(description.origins);
   } else {
     channel_.write(Reply::kNoData);
@@ -238,6 +248,7 @@ void Conversation::describe_statement(std::string_view name) {
 }
 
 void Conversation::describe_portal(const std::string& name) {
+  if (!portals_.contains(name) && session_.has_cursor(name)) return portal_of_cursor(name, 0).describe(channel_);
   // A client awaits no answer before it has sent Flush or Sync, so another message is on its way. If that one
   // executes this portal, starting now saves planning the statement twice.
   wire::Message next = channel_.peek();
@@ -261,11 +272,23 @@ void Conversation::send_origins(std::span<const sql::ColumnOrigin> origins) {
 }
 
 void Conversation::execute(wire::Reader body) {
-  const std::string_view name = body.string();
+  const std::string name(body.string());
   const int32_t row_limit = std::max(body.int32(), 0);
   body.expect_end();
   session_.begin_implicit_transaction();
-  use_portal(name, [&](Portal& portal) { portal.execute(channel_, row_limit); });
+  if (portals_.contains(name) || !session_.has_cursor(name))
+    return use_portal(name, [&](Portal& portal) { portal.execute(channel_, row_limit); });
+  Portal portal = portal_of_cursor(name, row_limit);
+  const Peer::Awaiting awaiting(peer_, portal.cancellation());
+  portal.execute(channel_, row_limit);
+}
+
+// To the protocol, a cursor that DECLARE has made is a portal.
+Portal Conversation::portal_of_cursor(const std::string& name, int32_t row_limit) {
+  const std::shared_ptr<Prepared> fetch =
+      prepare(fmt::format("FETCH {} FROM {}", row_limit > 0 ? std::to_string(row_limit) : "ALL", enquote(name, '"')));
+  fetch->statement = parse_for(peer_, session_, fetch->text);
+  return {session_, fetch, wire::Bind()};
 }
 
 void Conversation::close(wire::Reader body) {
@@ -275,7 +298,7 @@ void Conversation::close(wire::Reader body) {
   if (kind == wire::kStatement) {
     name.empty() ? void(statements_.erase(name)) : void(deallocate(name));
   } else {
-    portals_.erase(name);
+    if (portals_.erase(name) == 0) session_.close_cursor(name);
   }
   channel_.write(Reply::kCloseComplete);
 }
@@ -301,13 +324,11 @@ void Conversation::use_portal(std::string_view name, Work work) {
     portals_.erase(found);
     throw;
   }
-  settings_may_differ_ |= !portal.returns_rows();
   send_notices();
 }
 
 void Conversation::report(Error error) {
   session_.fail_transaction();
-  settings_may_differ_ = true;
   // The error may be that this very buffer could not grow.
   if (channel_.unsent() >= kFlushSize) channel_.flush();
   send_notices();
@@ -334,13 +355,11 @@ void Conversation::end_implicit_transaction() {
 void Conversation::send_ready() {
   if (!session_.in_transaction())
     std::erase_if(portals_, [](const auto& entry) { return entry.second.ends_with_transaction(); });
-  if (std::exchange(settings_may_differ_, false)) {
-    for (const std::string_view name : kReportedSettings) {
-      const std::string value = session_.settings().get(name);
-      const auto [reported, first] = reported_settings_.try_emplace(name, value);
-      if (first || std::exchange(reported->second, value) != value) {
-        channel_.write(Reply::kParameterStatus).string(name).string(value);
-      }
+  for (const std::string_view name : kReportedSettings) {
+    const std::string value = session_.settings().get(name);
+    const auto [reported, first] = reported_settings_.try_emplace(name, value);
+    if (first || std::exchange(reported->second, value) != value) {
+      channel_.write(Reply::kParameterStatus).string(name).string(value);
     }
   }
   if (const bool has_work = session_.has_work_to_lose();

@@ -37,6 +37,7 @@ class Conversation {
   [[nodiscard]] engine::Statement parse_part(const engine::StatementText& part);
   bool deallocate(const std::string& name);
   [[nodiscard]] const std::shared_ptr<Prepared>& statement_named(std::string_view name) const;
+  [[nodiscard]] Portal portal_of_cursor(const std::string& name, int32_t row_limit);
   // Runs `work(portal)` where a cancel request can reach it, and drops the portal if that fails.
   template <typename Work>
   void use_portal(std::string_view name, Work work);
@@ -58,7 +59,6 @@ class Conversation {
   std::map<std::string_view, std::string> reported_settings_;
   bool wants_origins_ = false;  // as Tenon's ODBC driver does
   bool has_reported_work_ = false;
-  bool settings_may_differ_ = true;
   bool skipping_to_sync_ = false;
 };
 

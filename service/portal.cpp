@@ -40,6 +40,15 @@ std::string binary_to_text(std::string_view bytes, const Type& type) {
 
 }  // namespace
 
+void describe_rows(wire::Channel& channel, std::span<const Column> columns, std::span<const wire::Format> formats,
+                   std::span<const sql::ColumnOrigin> origins) {
+  std::vector<wire::TableColumn> sources(columns.size());
+  for (size_t i = 0; i < origins.size(); ++i) {
+    if (origins[i].table_oid != 0) sources[i] = {origins[i].table_oid, static_cast<uint16_t>(origins[i].number)};
+  }
+  wire::write_row_description(channel, columns, formats, sources);
+}
+
 engine::Description Prepared::describe(engine::Session& session) {
   engine::Description description;
   if (statement) description = session.describe(statement, parameter_types);
@@ -126,7 +135,7 @@ void Portal::describe(wire::Channel& channel) {
   settle_formats();
   prepared_->note_columns(columns_);
   if (columns_) {
-    wire::write_row_description(channel, *columns_, formats_);
+    describe_rows(channel, *columns_, formats_, origins_);
   } else {
     channel.write(Reply::kNoData);
   }

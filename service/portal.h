@@ -9,6 +9,9 @@ namespace tenon::service {
 // Replies are sent once this many bytes of them have gathered.
 inline constexpr size_t kFlushSize = 32 * kKilobyte;
 
+void describe_rows(wire::Channel& channel, std::span<const Column> columns, std::span<const wire::Format> formats,
+                   std::span<const sql::ColumnOrigin> origins);
+
 // A statement as a Parse message leaves it.
 struct Prepared {
   std::string text;                   // all that the client sent

@@ -13,7 +13,7 @@ inline constexpr std::string_view kCatalogName = "tenon";
 
 struct FoundRelation {
   // Says of each row, from its values in the columns from `first_position` on, whether the query may use it.
-  using Wanted = std::function<std::vector<bool>(size_t first_position, const std::vector<std::vector<Value>>& rows)>;
+  using Wanted = std::function<std::vector<bool>(size_t first_position, std::span<const Batch> rows)>;
   using Fill = std::function<void(const Wanted&)>;
 
   catalog::RelationName name;

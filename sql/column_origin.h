@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 namespace tenon::sql {
@@ -9,6 +10,8 @@ struct ColumnOrigin {
   std::string schema;
   std::string table;
   std::string column;
+  size_t number = 0;       // of the column, from 1
+  uint32_t table_oid = 0;  // which the engine fills in
 };
 
 }  // namespace tenon::sql

@@ -198,12 +198,21 @@ struct DeclareCursor {
   std::string name;
   plan::Plan plan;
   bool with_hold = false;
+  bool scrolls = false;
+  std::string text;
 };
 
 struct Fetch {
+  enum class Direction : uint8_t { kForward, kBackward, kAbsolute, kRelative };
   std::string cursor;
-  uint64_t count = 0;
+  Direction direction = Direction::kForward;
+  int64_t count = 0;
   bool only_moves = false;
+};
+
+// In a mode that keeps out no reader and no writer.
+struct LockTables {
+  std::vector<QualifiedName> tables;
 };
 
 struct CloseCursor {
@@ -249,10 +258,10 @@ struct Call {
   std::map<std::string, std::string> named_arguments;
 };
 
-using Command =
-    std::variant<Query, Explain, Copy, Truncate, Vacuum, CreateTable, AlterTable, RefreshView, DefineSequence, Prepare,
-                 CreateView, CreateSchema, CreateServer, AlterServer, CreateForeignTable, ImportSchema, Drop, Set, Show,
-                 Call, SetModes, Transaction, Discard, Deallocate, Unlisten, DeclareCursor, Fetch, CloseCursor,
-                 DefineRole, DropRoles, GrantRoles, GrantPrivileges, CreateType, AlterEnum, CreateExtension>;
+using Command = std::variant<Query, Explain, Copy, Truncate, Vacuum, CreateTable, AlterTable, RefreshView,
+                             DefineSequence, Prepare, CreateView, CreateSchema, CreateServer, AlterServer,
+                             CreateForeignTable, ImportSchema, Drop, Set, Show, Call, SetModes, Transaction, Discard,
+                             Deallocate, Unlisten, DeclareCursor, Fetch, CloseCursor, LockTables, DefineRole, DropRoles,
+                             GrantRoles, GrantPrivileges, CreateType, AlterEnum, CreateExtension>;
 
 }  // namespace tenon::sql

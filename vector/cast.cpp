@@ -102,7 +102,7 @@ CastContext cast_context(const Type& from_type, const Type& to_type) {
   if (from == kRow && to == kRow) return row_cast_context(from_type, to_type);
   if (const Conversion own = conversion_between(from_type, to_type); own.convert != nullptr) return own.context;
   // Two types that users have declared are of one kind, and still have no cast.
-  if (from == to && from_type.oid() != to_type.oid()) return CastContext::kNever;
+  if (from == to && from != kText && from_type.oid() != to_type.oid()) return CastContext::kNever;
   if (from == to || from == kUnknown) return CastContext::kImplicit;
   if (to == kUnknown) return CastContext::kNever;
   if (Type(to).is_string()) return Type(from).is_string() ? CastContext::kImplicit : CastContext::kAssignment;

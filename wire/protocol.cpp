@@ -111,17 +111,15 @@ Bind read_bind(Reader body) {
   return bind;
 }
 
-void write_row_description(Channel& channel, std::span<const Column> columns, Format format) {
-  write_row_description(channel, columns, std::vector(columns.size(), format));
-}
-
-void write_row_description(Channel& channel, std::span<const Column> columns, std::span<const Format> formats) {
+void write_row_description(Channel& channel, std::span<const Column> columns, std::span<const Format> formats,
+                           std::span<const TableColumn> sources) {
   Writer message = channel.write(Reply::kRowDescription);
   message.int16(checked_count(columns.size(), "columns"));
   for (const Column& column : columns) {
     const Format format = formats[&column - columns.data()];
     const PostgresType type = to_postgres(resolved(column.type));
-    message.string(column.name).int32(0).int16(0);  // no table and no column number
+    const TableColumn source = sources[&column - columns.data()];
+    message.string(column.name).int32(source.table).int16(source.number);
     message.int32(type.oid).int16(type.size).int32(type.modifier).int16(static_cast<uint16_t>(format));
   }
 }

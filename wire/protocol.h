@@ -75,8 +75,13 @@ struct Bind {
 void write_bind(Channel& channel, const Bind& bind);
 [[nodiscard]] Bind read_bind(Reader body);
 
-void write_row_description(Channel& channel, std::span<const Column> columns, std::span<const Format> formats);
-void write_row_description(Channel& channel, std::span<const Column> columns, Format format);
+// The OID of the table that a result's column comes from, and its number there. Both are 0 for none.
+struct TableColumn {
+  uint32_t table = 0;
+  uint16_t number = 0;
+};
+void write_row_description(Channel& channel, std::span<const Column> columns, std::span<const Format> formats,
+                           std::span<const TableColumn> sources);
 // This and read_parameter_description give plain types, as column batches have.
 [[nodiscard]] std::vector<Column> read_row_description(Reader body);
 

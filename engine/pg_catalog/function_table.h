@@ -10,6 +10,7 @@ class CatalogArguments {
  public:
   explicit CatalogArguments(std::vector<Value> values) : values_(std::move(values)) {}
 
+  [[nodiscard]] size_t size() const { return values_.size(); }
   [[nodiscard]] bool has(size_t position) const { return position < values_.size() && !values_[position].is_null(); }
   [[nodiscard]] bool is_text(size_t position) const { return values_[position].type().is_string(); }
   [[nodiscard]] const std::string& text(size_t position) const { return values_[position].string(); }
@@ -23,6 +24,10 @@ class CatalogArguments {
   std::vector<Value> values_;
 };
 
+// Of an argument that is a name or an OID. Null for an OID of nothing.
+[[nodiscard]] const ClassObject* class_argument(const Objects& objects, const CatalogArguments& args,
+                                                size_t position = 0);
+
 // Workers call it, so it holds all that it needs.
 using RowFunction = std::function<Cell(const CatalogArguments&)>;
 
@@ -35,6 +40,7 @@ struct CatalogFunction {
 };
 
 void add_object_functions(std::vector<CatalogFunction>& functions);
+void add_privilege_functions(std::vector<CatalogFunction>& functions);
 void add_session_functions(std::vector<CatalogFunction>& functions);
 
 }  // namespace tenon::engine

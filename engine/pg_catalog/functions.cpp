@@ -11,6 +11,7 @@ const CatalogFunction* find_catalog_function(std::string_view name) {
   static const auto* const kFunctions = [] {
     auto* functions = new std::vector<CatalogFunction>;  // never destroyed: sessions may outlive main
     add_object_functions(*functions);
+    add_privilege_functions(*functions);
     add_session_functions(*functions);
     return functions;
   }();
@@ -35,6 +36,12 @@ expression::Kernel row_by_row(RowFunction function, bool strict) {
 
 }  // namespace
 
+const ClassObject* class_argument(const Objects& objects, const CatalogArguments& args, size_t position) {
+  const auto found = objects.classes().find(
+      args.is_text(position) ? require_object(objects, TypeId::kRegclass, args.text(position)) : args.oid(position));
+  return found != objects.classes().end() ? &found->second : nullptr;
+}
+
 const std::shared_ptr<Objects>& CatalogFunctions::objects() {
   if (!objects_) objects_ = std::make_shared<Objects>(names_);
   return objects_;
@@ -52,9 +59,12 @@ plan::ExprPtr CatalogFunctions::call(std::string_view name, const plan::Exprs& a
   const CatalogFunction* function = find_catalog_function(name);
   if (function == nullptr) return nullptr;
   const expression::Kernel kernel = row_by_row(function->prepare(*this), function->traits.strict);
+  expression::Traits traits = function->traits;
+  // It is to see what set_config has done before it.
+  traits.is_volatile |= name == "current_setting" && names_.session().setting_calls;
   std::vector<expression::Overload> overloads;
   for (const std::vector<TypeId>& form : function->forms)
-    overloads.push_back({form, function->result, kernel, nullptr, nullptr, function->traits});
+    overloads.push_back({form, function->result, kernel, nullptr, nullptr, traits});
   return expression::call_overloaded(name, overloads, args, context);
 }
 
@@ -62,9 +72,8 @@ plan::ExprPtr CatalogFunctions::look_up(const plan::ExprPtr& name_or_oid, Type t
                                         const expression::ContextPtr& context) {
   const bool is_constant = name_or_oid->is_constant() && !name_or_oid->value.is_null();
   const RowFunction function = [known = objects(), to](const CatalogArguments& args) {
-    const Oid oid = args.is_text(0) ? require_object(*known, to.id, args.text(0)) : args.oid(0);
-    return Value::text(
-        make_object_name(oid, oid == 0 ? "-" : object_name(*known, to.id, oid).value_or(std::to_string(oid))), to);
+    return object_name_value(*known, to.id,
+                             args.is_text(0) ? require_object(*known, to.id, args.text(0)) : args.oid(0));
   };
   // As in PostgreSQL, a literal that names nothing fails at once.
   if (is_constant) return expression::make_constant(function(CatalogArguments({name_or_oid->value})).as(to));

@@ -4,39 +4,12 @@
 #include "engine/pg_catalog/function_table.h"
 #include "engine/pg_catalog/object_names.h"
 #include "engine/pg_catalog/rows.h"
+#include "engine/pg_catalog/stored_texts.h"
 
 namespace tenon::engine {
 namespace {
 
 using enum TypeId;
-
-// Of an argument that is a name or an OID. Null for an OID of nothing.
-const ClassObject* class_argument(const Objects& objects, const CatalogArguments& args) {
-  const auto found =
-      objects.classes().find(args.is_text(0) ? require_object(objects, kRegclass, args.text(0)) : args.oid(0));
-  return found != objects.classes().end() ? &found->second : nullptr;
-}
-
-// Of an argument that is a name, as it is spelt, or an OID.
-const std::string* name_argument(const OidTable& known, const CatalogArguments& args) {
-  return known.name_of(args.is_text(0) ? known.oid_of(args.text(0)) : args.oid(0));
-}
-
-// Whether any of the privileges in a list such as 'SELECT, INSERT' is `held`. Nobody has a grant option.
-bool holds_any(std::string_view list, std::initializer_list<std::string_view> held) {
-  constexpr std::string_view kKnown =
-      " select insert update delete truncate references trigger rule usage create connect temp temporary execute "
-      "member ";
-  bool holds = false;
-  do {
-    const std::string privilege = ascii_lower(trim_blanks(take_while(list, [](char c) { return c != ','; })));
-    if (kKnown.find(" " + privilege.substr(0, privilege.find(" with ")) + " ") == std::string_view::npos) {
-      throw Error(SqlState::kInvalidParameterValue, "unrecognized privilege type: \"{}\"", privilege);
-    }
-    holds |= std::ranges::count(held, privilege) > 0;
-  } while (take_char(list, ','));
-  return holds;
-}
 
 RowFunction type_formatter(CatalogFunctions& catalog) {
   return [objects = catalog.objects()](const CatalogArguments& args) -> Cell {
@@ -60,20 +33,80 @@ RowFunction table_is_visible(CatalogFunctions& catalog) {
   };
 }
 
-// Every type and function lies in pg_catalog.
-template <TypeId kKind>
-RowFunction is_built_in(CatalogFunctions& catalog) {
+RowFunction type_is_visible(CatalogFunctions& catalog) {
+  return [objects = catalog.objects()](const CatalogArguments& args) -> Cell {
+    for (const auto& [name, type] : objects->types()) {
+      if (args.bigint(0) == type.oid() || args.bigint(0) == type.detail().array_oid)
+        return objects->is_visible_type(name);
+    }
+    return object_name(*objects, kRegtype, args.oid(0)) ? Cell(true) : Cell(nullptr);
+  };
+}
+
+// Every function lies in pg_catalog.
+RowFunction function_is_visible(CatalogFunctions& /*catalog*/) {
+  return [](const CatalogArguments& args) {
+    return pg_rows::type_functions().name_of(args.oid(0)) != nullptr ? Cell(true) : Cell(nullptr);
+  };
+}
+
+RowFunction collation_is_visible(CatalogFunctions& catalog) {
   return [objects = catalog.objects()](const CatalogArguments& args) {
-    return object_name(*objects, kKind, args.oid(0)) ? Cell(true) : Cell(nullptr);
+    return std::ranges::none_of(objects->contents().types, [&](const auto& entry) {
+      return entry.second.id == kCollatedText && pg_rows::collation_of(entry.second) == args.oid(0) &&
+             std::ranges::count(objects->search_path(), entry.first.schema) == 0;
+    });
   };
 }
 
 RowFunction view_definition(CatalogFunctions& catalog) {
+  return [objects = catalog.objects(), texts = view_texts(*catalog.objects())](const CatalogArguments& args) {
+    const ClassObject* object = class_argument(*objects, args);
+    const auto found = object != nullptr ? texts->find(objects->listing().oid_of(object->name)) : texts->end();
+    return found != texts->end() ? Cell(found->second) : Cell(nullptr);
+  };
+}
+
+// Without the name of the table that lists the object, any that is not shared will do.
+RowFunction object_comment(CatalogFunctions& catalog) {
+  return [objects = catalog.objects(),
+          all = pg_rows::comments_by_oid(*catalog.objects())](const CatalogArguments& args) -> Cell {
+    for (auto each = all->lower_bound({args.oid(0), 0}); each != all->end() && each->first.first == args.oid(0);
+         ++each) {
+      const Oid table = each->first.second;
+      if (!args.has(1) ? !pg_rows::is_shared_catalog(table)
+                       : (args.text(1) == "pg_authid"
+                              ? kPgAuthidOid
+                              : objects->listing().oid_of({std::string(kPgCatalog), args.text(1)})) == table)
+        return each->second;
+    }
+    return nullptr;
+  };
+}
+
+RowFunction column_comment(CatalogFunctions& catalog) {
+  // A worker cannot bind a view to find its columns.
+  for (Objects& objects = *catalog.objects(); const Oid oid : objects.listing().relations) {
+    if (catalog.lists_columns()) break;
+    const ClassObject& object = objects.classes().at(oid);
+    if (object.kind == 'v' && pg_rows::has_column_comments(objects, object)) static_cast<void>(objects.columns_of(oid));
+  }
   return [objects = catalog.objects()](const CatalogArguments& args) -> Cell {
     const ClassObject* object = class_argument(*objects, args);
-    if (object == nullptr || !object->view_text) return nullptr;
-    const std::string_view text = trim_blanks(*object->view_text);
-    return fmt::format(" {}{}", text, text.ends_with(';') ? "" : ";");
+    if (object == nullptr || args.integer(1) < 0) return nullptr;
+    if (args.integer(1) == 0) return pg_rows::comment_on(*objects, *object);
+    if (!pg_rows::has_column_comments(*objects, *object)) return nullptr;
+    const std::optional<std::string> column = objects->column_name(args.oid(0), args.integer(1));
+    return column ? pg_rows::comment_on(*objects, *object, *column) : Cell(nullptr);
+  };
+}
+
+RowFunction access_default(CatalogFunctions& catalog) {
+  return [objects = catalog.objects()](const CatalogArguments& args) {
+    const std::string* owner = objects->roles().name_of(args.oid(1));
+    const Cell items =
+        text_array(pg_rows::default_access(args.text(0)[0], owner != nullptr ? *owner : std::to_string(args.oid(1))));
+    return items.is_null() ? Cell("{}") : items;
   };
 }
 
@@ -101,89 +134,30 @@ template <TypeId kKind>
 RowFunction object_finder(CatalogFunctions& catalog) {
   return [objects = catalog.objects()](const CatalogArguments& args) {
     const Oid oid = find_object(*objects, kKind, args.text(0));
-    return oid == 0 ? Value() : Value::text(make_object_name(oid, *object_name(*objects, kKind, oid)), kKind);
-  };
-}
-
-// A relation on which the user has no privilege is not among the objects.
-RowFunction table_privilege(CatalogFunctions& catalog) {
-  using enum catalog::Privilege;
-  const Rights& rights = catalog.names().rights();
-  std::map<catalog::RelationName, std::array<std::string, 5>> held;
-  for (const auto& [oid, object] : catalog.objects()->classes()) {
-    for (size_t i = 0; const catalog::Privilege privilege : {kSelect, kInsert, kUpdate, kDelete, kTruncate}) {
-      const bool applies = privilege == kSelect || (object.kind == 'r' && object.located);
-      if (applies &&
-          (!object.located || object.located->is_temporary || rights.may(*object.located->relation, privilege)))
-        held[object.name][i++] = ascii_lower(catalog::privilege_name(privilege));
-    }
-  }
-  return [objects = catalog.objects(), held](const CatalogArguments& args) -> Cell {
-    const ClassObject* object = class_argument(*objects, args);
-    if (object == nullptr) return nullptr;
-    const auto own = held.contains(object->name) ? held.at(object->name) : std::array<std::string, 5>();
-    return holds_any(args.text(1), {own[0], own[1], own[2], own[3], own[4]});
+    return oid == 0 ? Value() : object_name_value(*objects, kKind, oid);
   };
 }
 
 RowFunction serial_sequence(CatalogFunctions& catalog) {
-  std::map<std::pair<catalog::RelationName, std::string>, std::string> by_column;
-  for (const auto& [oid, object] : catalog.objects()->classes()) {
-    if (const catalog::Sequence* sequence = object.located ? object.located->relation->sequence() : nullptr)
-      by_column[{sequence->table, sequence->column}] =
-          quote_name(object.name.schema) + "." + quote_name(object.name.name);
-  }
-  return [objects = catalog.objects(), by_column](const CatalogArguments& args) -> Cell {
-    const auto found = by_column.find({class_argument(*objects, args)->name, args.text(1)});
-    return found != by_column.end() ? Cell(found->second) : Cell(nullptr);
+  return [objects = catalog.objects()](const CatalogArguments& args) -> Cell {
+    const ClassObject& table = *class_argument(*objects, args);
+    const catalog::Contents& contents = objects->contents_of(table);
+    for (const catalog::RelationName& reader : contents.index.readers_of(table.name)) {
+      const catalog::Sequence* sequence = contents.find(reader)->sequence();
+      if (sequence != nullptr && sequence->column == args.text(1) && objects->listing().oid_of(reader) != 0)
+        return quote_name(reader.schema) + "." + quote_name(reader.name);
+    }
+    return nullptr;
   };
 }
 
+// The size would tell of the rows that a policy hides.
 RowFunction table_size(CatalogFunctions& catalog) {
-  std::map<catalog::RelationName, uint64_t> sizes;
-  for (const auto& [oid, object] : catalog.objects()->classes()) {
-    if (object.table() == nullptr) continue;
-    NameLookup& names = catalog.names();
-    sizes[object.name] = names.contents_of(*object.located).state_of(*object.table()).rows.bytes();
-  }
-  return [objects = catalog.objects(), sizes](const CatalogArguments& args) -> Cell {
+  return [objects = catalog.objects()](const CatalogArguments& args) -> Cell {
     const ClassObject* object = class_argument(*objects, args);
-    return object != nullptr && sizes.contains(object->name) ? Cell(sizes.at(object->name)) : Cell(nullptr);
-  };
-}
-
-RowFunction schema_privilege(CatalogFunctions& catalog) {
-  std::set<std::string> open_to_views;
-  for (const auto& [schema, oid] : catalog.objects()->schemas().entries()) {
-    if (schema != kPgCatalog && catalog.names().rights().has(schema, catalog::Privilege::kCreate))
-      open_to_views.insert(schema);
-  }
-  return [objects = catalog.objects(), open_to_views](const CatalogArguments& args) {
-    const std::string* schema = name_argument(objects->schemas(), args);
-    return schema != nullptr &&
-           holds_any(args.text(1), {"usage", open_to_views.contains(*schema) ? "create" : "usage"});
-  };
-}
-
-RowFunction database_privilege(CatalogFunctions& catalog) {
-  return [creates = catalog.names().rights().is_administrator()](const CatalogArguments& args) {
-    const bool exists = args.is_text(0) ? args.text(0) == sql::kCatalogName : args.oid(0) == kDatabaseOid;
-    return exists && holds_any(args.text(1), {"connect", "temp", "temporary", creates ? "create" : "connect"});
-  };
-}
-
-RowFunction built_in_privilege(CatalogFunctions& /*catalog*/) {
-  return [](const CatalogArguments& args) { return holds_any(args.text(1), {"usage", "execute"}); };
-}
-
-RowFunction role_privilege(CatalogFunctions& catalog) {
-  std::set<std::string> held;
-  for (const auto& [role, oid] : catalog.objects()->roles().entries()) {
-    if (catalog.names().rights().has_role(role)) held.insert(role);
-  }
-  return [objects = catalog.objects(), held](const CatalogArguments& args) {
-    const std::string* role = name_argument(objects->roles(), args);
-    return holds_any(args.text(1), {"usage", "member"}) && role != nullptr && held.contains(*role);
+    const catalog::TableState* state = object != nullptr ? objects->state_of(*object) : nullptr;
+    return state != nullptr && !objects->row_security_of(*object).is_enabled ? Cell(state->rows.bytes())
+                                                                             : Cell(nullptr);
   };
 }
 
@@ -213,12 +187,12 @@ RowFunction size_printer(CatalogFunctions& /*catalog*/) {
 
 void add_object_functions(std::vector<CatalogFunction>& functions) {
   const std::vector<std::vector<TypeId>> of_oid{{kOid}, {kOid, kBoolean}};
-  const std::vector<std::vector<TypeId>> of_privilege{{kText, kText}, {kOid, kText}};
   functions.insert(functions.end(), {{"format_type", {{kOid, kInteger}}, kText, type_formatter, {.strict = false}},
                                      {"pg_get_userbyid", {{kOid}}, kText, user_by_id},
                                      {"pg_table_is_visible", {{kOid}}, kBoolean, table_is_visible},
-                                     {"pg_type_is_visible", {{kOid}}, kBoolean, is_built_in<kRegtype>},
-                                     {"pg_function_is_visible", {{kOid}}, kBoolean, is_built_in<kRegproc>},
+                                     {"pg_type_is_visible", {{kOid}}, kBoolean, type_is_visible},
+                                     {"pg_function_is_visible", {{kOid}}, kBoolean, function_is_visible},
+                                     {"pg_collation_is_visible", {{kOid}}, kBoolean, collation_is_visible},
                                      {"pg_get_viewdef",
                                       {{kOid}, {kOid, kBoolean}, {kOid, kInteger}, {kText}, {kText, kBoolean}},
                                       kText,
@@ -230,27 +204,25 @@ void add_object_functions(std::vector<CatalogFunction>& functions) {
                                      {"to_regtype", {{kText}}, kRegtype, object_finder<kRegtype>},
                                      {"to_regnamespace", {{kText}}, kRegnamespace, object_finder<kRegnamespace>},
                                      {"to_regrole", {{kText}}, kRegrole, object_finder<kRegrole>},
-                                     {"has_table_privilege", of_privilege, kBoolean, table_privilege},
-                                     {"has_any_column_privilege", of_privilege, kBoolean, table_privilege},
-                                     {"has_schema_privilege", of_privilege, kBoolean, schema_privilege},
-                                     {"has_database_privilege", of_privilege, kBoolean, database_privilege},
-                                     {"has_function_privilege", {{kOid, kText}}, kBoolean, built_in_privilege},
-                                     {"has_type_privilege", {{kOid, kText}}, kBoolean, built_in_privilege},
-                                     {"pg_has_role", of_privilege, kBoolean, role_privilege},
+                                     {"acldefault", {{kText, kOid}}, Type::array_of(kText), access_default},
                                      {"pg_size_pretty", {{kBigint}}, kText, size_printer},
                                      {"pg_relation_is_publishable", {{kOid}}, kBoolean, giving_false},
                                      {"pg_is_other_temp_schema", {{kOid}}, kBoolean, giving_false},
                                      {"pg_is_in_recovery", {{}}, kBoolean, giving_false},
-                                     {"obj_description", {{kOid}, {kOid, kText}}, kText, giving_null},
-                                     {"shobj_description", {{kOid, kText}}, kText, giving_null},
-                                     {"col_description", {{kOid, kInteger}}, kText, giving_null},
+                                     {"obj_description", {{kOid}, {kOid, kText}}, kText, object_comment},
+                                     {"shobj_description", {{kOid, kText}}, kText, object_comment},
+                                     {"col_description", {{kOid, kInteger}}, kText, column_comment},
                                      {"pg_get_serial_sequence", {{kText, kText}}, kText, serial_sequence},
-                                     {"pg_database_size", {{kOid}, {kText}}, kBigint, giving_null}});
+                                     {"pg_tablespace_location", {{kOid}}, kText, giving_null}});
   for (const std::string_view name :
        {"pg_get_triggerdef", "pg_get_ruledef", "pg_get_partkeydef", "pg_get_statisticsobjdef_columns",
-        "pg_get_function_result", "pg_get_function_arguments"}) {
+        "pg_get_function_result", "pg_get_function_arguments", "pg_get_function_identity_arguments",
+        "pg_get_functiondef", "pg_get_partition_constraintdef"}) {
     functions.push_back({name, of_oid, kText, giving_null});
   }
+  for (const std::string_view name :
+       {"pg_database_size", "pg_tablespace_size", "pg_indexes_size", "pg_stat_get_numscans"})
+    functions.push_back({name, {{kOid}, {kText}}, kBigint, giving_null});
   for (const std::string_view name : {"pg_table_size", "pg_relation_size", "pg_total_relation_size"}) {
     functions.push_back({name, {{kOid}, {kText}}, kBigint, table_size});
   }

@@ -9,26 +9,11 @@
 namespace tenon::engine {
 namespace {
 
-// Names between dots; those not in double quotes are put in lower case.
 sql::QualifiedName read_object_name(std::string_view written) {
-  const auto invalid = [] { return Error(SqlState::kInvalidName, "invalid name syntax"); };
-  std::vector<std::string> parts;
   std::string_view rest = written;
-  do {
-    take_while(rest, is_blank);
-    std::string& part =
-        parts.emplace_back(ascii_lower(take_while(rest, [](char c) { return c != '.' && c != '"' && !is_blank(c); })));
-    for (bool quoted = part.empty() && take_char(rest, '"'); quoted;) {
-      part += take_while(rest, [](char c) { return c != '"'; });
-      if (!take_char(rest, '"')) throw invalid();
-      quoted = take_char(rest, '"');
-      if (quoted) part += '"';
-    }
-    if (part.empty()) throw invalid();
-    take_while(rest, is_blank);
-  } while (take_char(rest, '.'));
+  std::vector<std::string> parts = take_dotted_names(rest).value_or(std::vector<std::string>());
   if (parts.size() == 3 && parts[0] == sql::kCatalogName) parts.erase(parts.begin());
-  if (!rest.empty() || parts.size() > 2) throw invalid();
+  if (!rest.empty() || parts.empty() || parts.size() > 2) throw Error(SqlState::kInvalidName, "invalid name syntax");
   return {parts.size() == 2 ? parts[0] : "", parts.back()};
 }
 
@@ -64,7 +49,7 @@ std::string column_list(const std::vector<Key::Part>& columns) {
 }
 
 const OidTable& names_of_kind(const Objects& objects, TypeId kind) {
-  if (kind == TypeId::kRegproc) return pg_rows::input_functions();
+  if (kind == TypeId::kRegproc) return pg_rows::type_functions();
   return kind == TypeId::kRegrole ? objects.roles() : objects.schemas();
 }
 
@@ -100,12 +85,17 @@ std::optional<std::string> object_name(const Objects& objects, TypeId kind, Oid 
   return name != nullptr ? std::optional(quote_name(*name)) : std::nullopt;
 }
 
+Value object_name_value(const Objects& objects, TypeId kind, Oid oid) {
+  return Value::text(
+      make_object_name(oid, oid == 0 ? "-" : object_name(objects, kind, oid).value_or(std::to_string(oid))), kind);
+}
+
 std::optional<std::string> format_type(const Objects& objects, Oid type, std::optional<int32_t> modifier) {
   for (const auto& [name, declared] : objects.types()) {
     const bool is_array = static_cast<Oid>(declared.detail().array_oid) == type;
     if (!is_array && static_cast<Oid>(declared.oid()) != type) continue;
-    const bool is_visible = std::ranges::count(objects.search_path(), name.schema) > 0;
-    return (is_visible ? "" : quote_name(name.schema) + ".") + quote_name(name.name) + (is_array ? "[]" : "");
+    return (objects.is_visible_type(name) ? "" : quote_name(name.schema) + ".") + quote_name(name.name) +
+           (is_array ? "[]" : "");
   }
   for (const wire::KnownType& known : wire::known_types()) {
     if (type != 0 && static_cast<Oid>(known.array_oid) == type)
@@ -121,14 +111,14 @@ std::optional<std::string> format_type(const Objects& objects, Oid type, std::op
 
 std::string index_definition(const Objects& objects, Oid oid, const IndexObject& index, int32_t column, bool pretty) {
   if (column != 0)
-    return column > 0 && static_cast<size_t>(column) <= index.columns.size()
-               ? quote_name(index.columns[column - 1].name)
-               : "";
+    return column > 0 && static_cast<size_t>(column) <= index.parts.size() ? index.parts[column - 1].sql : "";
+  std::vector<std::string_view> parts;
+  for (const IndexObject::Part& part : index.parts) parts.emplace_back(part.sql);
   const catalog::RelationName& table = objects.classes().at(index.table).name;
-  return fmt::format("CREATE {}INDEX {} ON {} USING btree {}", index.is_unique ? "UNIQUE " : "",
+  return fmt::format("CREATE {}INDEX {} ON {} USING btree ({}){}{}", index.is_unique ? "UNIQUE " : "",
                      quote_name(objects.classes().at(oid).name.name),
                      pretty ? objects.class_name(index.table) : quote_name(table.schema) + "." + quote_name(table.name),
-                     index.definition.empty() ? "(" + column_list(index.columns) + ")" : index.definition);
+                     fmt::join(parts, ", "), index.predicate.empty() ? "" : " WHERE ", index.predicate);
 }
 
 std::string constraint_definition(const Objects& objects, const ConstraintObject& constraint) {
@@ -139,9 +129,10 @@ std::string constraint_definition(const Objects& objects, const ConstraintObject
   const auto rule = [](std::string_view event, const std::string& action) {
     return action == "NO ACTION" ? "" : fmt::format(" ON {} {}", event, action);
   };
-  return fmt::format("FOREIGN KEY ({}) REFERENCES {}({}){}{}", column_list(key.columns),
+  return fmt::format("FOREIGN KEY ({}) REFERENCES {}({}){}{}{}", column_list(key.columns),
                      objects.class_name(constraint.referenced_table), column_list(key.reference->columns),
-                     rule("UPDATE", key.reference->update_rule), rule("DELETE", key.reference->delete_rule));
+                     key.reference->matches_fully ? " MATCH FULL" : "", rule("UPDATE", key.reference->update_rule),
+                     rule("DELETE", key.reference->delete_rule));
 }
 
 }  // namespace tenon::engine

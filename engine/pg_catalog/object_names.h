@@ -10,6 +10,7 @@ namespace tenon::engine {
 // The same, but digits are an OID, and it throws where there is none.
 [[nodiscard]] Oid require_object(const Objects& objects, TypeId kind, std::string_view written);
 [[nodiscard]] std::optional<std::string> object_name(const Objects& objects, TypeId kind, Oid oid);
+[[nodiscard]] Value object_name_value(const Objects& objects, TypeId kind, Oid oid);
 // As PostgreSQL's function of this name; nothing for an unknown type.
 [[nodiscard]] std::optional<std::string> format_type(const Objects& objects, Oid type, std::optional<int32_t> modifier);
 

@@ -4,123 +4,31 @@
 
 #include <fmt/format.h>
 #include "core/names.h"
+#include "engine/pg_catalog/stored_texts.h"
 #include "engine/pg_catalog/tables.h"
 #include "engine/tables/table_writer.h"
 #include "sql/text/column_mentions.h"
 
 namespace tenon::engine {
-namespace {
-
-constexpr Oid kPublicSchemaOid = 2200;
-// Clients take an OID below this for one of PostgreSQL's own, and some keep an OID in a signed integer.
-constexpr Oid kFirstUserOid = 16'384;
-constexpr Oid kOidsInLane = (INT32_MAX - kFirstUserOid) / 2;
-
-std::string oid_key(const catalog::RelationName& name) { return name.schema + '\0' + name.name; }
-
-std::vector<Key::Part> named_columns(const std::vector<size_t>& positions, const std::vector<Column>& columns) {
-  std::vector<Key::Part> parts;
-  parts.reserve(positions.size());
-  for (const size_t position : positions) parts.push_back({position, columns[position].name});
-  return parts;
-}
-
-// FNV-1a
-uint64_t hash_of_name(std::string_view name) {
-  uint64_t hash = 0xcbf29ce484222325;
-  for (const char byte : name) hash = (hash ^ static_cast<uint8_t>(byte)) * 0x100000001b3;
-  return hash;
-}
-
-}  // namespace
-
-Oid OidTable::add(const std::string& name, Oid fixed) {
-  if (const Oid known = oid_of(name)) return known;
-  Oid oid = fixed;
-  for (uint64_t hash = hash_of_name(name); oid == 0 || names_.contains(oid); ++hash) {
-    oid = kFirstUserOid + static_cast<Oid>(hash % kOidsInLane) * 2 + lane_;
-  }
-  names_[oid] = name;
-  return oids_[name] = oid;
-}
-
-Oid OidTable::oid_of(const std::string& name) const {
-  const auto found = oids_.find(name);
-  return found != oids_.end() ? found->second : 0;
-}
-
-const std::string* OidTable::name_of(Oid oid) const {
-  const auto found = names_.find(oid);
-  return found != names_.end() ? &found->second : nullptr;
-}
 
 Objects::Objects(NameLookup& names)
-    : names_(names), recent_tables_(names.session().database->recent_tables()), caller_(names.caller()) {
-  schemas_.add(std::string(kPgCatalog), kPgCatalogOid);
-  for (const std::string& schema : names.schemas())
-    schemas_.add(schema, schema == catalog::kPublicSchema ? kPublicSchemaOid : 0);
-  for (const std::string& written : names.session().settings.search_path) {
-    const std::string* spelled = names.catalog().find_schema(written);
-    const std::string& schema = spelled != nullptr ? *spelled : written;
-    if (schemas_.oid_of(schema) != 0 && std::ranges::count(search_path_, schema) == 0) search_path_.push_back(schema);
-  }
-  roles_.add(std::string(kCatalogOwner), kCatalogOwnerOid);
-  for (const auto& entry : names.catalog().contents().access.roles) {
-    if (names.rights().has_role(entry.first)) roles_.add(entry.first);
-  }
-  for (const auto& declared : names.catalog().contents().types) {
-    if (schemas_.oid_of(declared.first.schema) != 0 && declared.second.id != TypeId::kCollatedText)
-      types_.insert(declared);
-  }
-  add_relations();
-}
-
-void Objects::add_class(OidTable& oids, ClassObject object, Oid fixed) {
-  const Oid oid = oids.add(oid_key(object.name), fixed);
-  class_oids_.emplace(object.name, oid);
-  classes_.emplace(oid, std::move(object));
-}
-
-void Objects::add_relations() {
-  OidTable oids;
-  for (const CatalogTable& table : catalog_tables()) {
-    if (table.oid != 0) add_class(oids, {{std::string(kPgCatalog), std::string(table.name)}}, table.oid);
-  }
-  for (const Located& relation : names_.all()) {
-    ClassObject object{.name = relation.name, .located = relation};
-    const catalog::Relation& own = *relation.relation;
-    if (own.sequence() != nullptr) object.kind = 'S';
-    if (own.query() != nullptr) object.kind = own.view() != nullptr ? 'v' : 'm';
-    if (own.query() != nullptr && names_.may_see_behind(relation)) object.view_text = own.query()->sql;
-    if (!own.owner().empty()) object.owner = own.owner();
-    object.may_have_keys =
-        own.foreign() != nullptr
-            ? names_.catalog().server(own.foreign()->server).wrapper != connectors::kFilesWrapper
-            : own.table() != nullptr && !(own.table()->indexes.empty() && own.table()->foreign_keys.empty());
-    if (relation.is_temporary && names_.session().login.role_id) object.owner = names_.session().login.user;
-    roles_.add(object.owner);
-    add_class(oids, std::move(object));
-  }
-  for (auto& [oid, object] : classes_) object.is_visible = find_class({"", object.name.name}) == oid;
-  for (const auto& [oid, object] : std::map(classes_)) {
-    if (object.may_have_keys) add_indexes(oid);
-  }
-}
+    : names_(names),
+      snapshots_(names.snapshots()),
+      catalog_(names.catalog()),
+      temporary_(names.temporary()),
+      rights_(names.rights()),
+      listing_(Listing::of(names)),
+      recent_tables_(names.session().database->recent_tables()),
+      caller_(names.caller()) {}
 
 Oid Objects::find_class(const sql::QualifiedName& name) const {
-  std::vector<std::string> schemas{name.schema};
-  if (name.schema.empty()) {
-    schemas = search_path_;
-    schemas.emplace(schemas.begin(), kTempSchema);
-    schemas.emplace_back(kPgCatalog);
+  const std::vector<std::string> schemas = name.schema.empty() ? listing_->implied_path() : std::vector{name.schema};
+  for (const std::string& schema : schemas) {
+    const auto exact = listing_->class_oids.find({schema, name.name});
+    if (exact != listing_->class_oids.end() && exists(exact->second)) return exact->second;
   }
   for (const std::string& schema : schemas) {
-    if (const auto exact = class_oids_.find({schema, name.name}); exact != class_oids_.end() && exists(exact->second)) {
-      return exact->second;
-    }
-  }
-  for (const std::string& schema : schemas) {
-    for (const auto& [known, oid] : class_oids_) {
+    for (const auto& [known, oid] : listing_->class_oids) {
       if (equal_ignoring_case(known.name, name.name) && equal_ignoring_case(known.schema, schema) && exists(oid))
         return oid;
     }
@@ -128,40 +36,46 @@ Oid Objects::find_class(const sql::QualifiedName& name) const {
   return 0;
 }
 
+const catalog::RowSecurity& Objects::row_security_of(const ClassObject& object) const {
+  [[clang::no_destroy]] static const catalog::RowSecurity kNone;
+  const auto& all = contents_of(object).access.row_security;
+  const auto found = object.relation != nullptr ? all.find(object.name) : all.end();
+  return found != all.end() ? found->second : kNone;
+}
+
 std::string Objects::class_name(Oid oid) const {
-  const ClassObject& object = classes_.at(oid);
+  const ClassObject& object = classes().at(oid);
   return (object.is_visible ? "" : quote_name(object.name.schema) + ".") + quote_name(object.name.name);
 }
 
-void Objects::add_indexes(Oid table) {
-  const ClassObject& owner = classes_.at(table);
-  const auto add = [&](const std::string& name) {
-    // A table's own name comes first, so the index of a table t need not be found as t_pkey.
-    const Oid oid = index_oids_.add(oid_key(owner.name) + '\0' + name);
-    class_oids_.emplace(catalog::RelationName{owner.name.schema, name}, oid);
-    classes_.emplace(oid, ClassObject{{owner.name.schema, name}, 'i', owner.owner, owner.is_visible});
-    return oid;
-  };
-  const catalog::Relation& relation = *owner.located->relation;
-  if (const catalog::ForeignTable* foreign = relation.foreign()) {
-    const catalog::Snapshot& catalog = names_.catalog();
-    possible_keys_[add(owner.name.name + "_pkey")] = {table, catalog.server(foreign->server).wrapper,
-                                                      catalog.definition_of(relation)};
-    return;
-  }
-  for (const catalog::Index& index : relation.table()->indexes) {
-    IndexObject& object = indexes_[add(index.name)] = {table, named_columns(index.columns, relation.table()->columns),
-                                                       index.is_unique, index.is_primary};
-    if (index.parts.empty()) continue;
-    object.definition = fmt::format("({}){}{}", fmt::join(index_parts(*relation.table(), index), ", "),
-                                    index.predicate.sql.empty() ? "" : " WHERE ", index.predicate.sql);
-  }
+bool Objects::is_visible_type(const catalog::RelationName& type) const {
+  const auto first = std::ranges::find_if(search_path(), [&](const std::string& schema) {
+    return types().contains({schema, type.name});
+  });
+  return first != search_path().end() && *first == type.schema;
 }
 
-std::shared_ptr<const connectors::Table> Objects::keyed_table(Oid index) const {
-  const PossibleKey& key = possible_keys_.at(index);
+std::shared_ptr<const connectors::Table> Objects::source_of(const catalog::Relation& foreign_table) const {
+  return recent_tables_.open(catalog_.server(foreign_table.foreign()->server).wrapper,
+                             catalog_.definition_of(foreign_table), caller_);
+}
+
+std::optional<std::string> Objects::column_name(Oid oid, int32_t number) const {
+  const auto name_in = [&](const std::vector<Column>& columns) {
+    return number > 0 && number <= std::ssize(columns) ? std::optional(columns[number - 1].name) : std::nullopt;
+  };
+  const ClassObject& object = classes().at(oid);
+  if (described_.contains(oid)) return name_in(described_.at(oid));
+  if (object.table() != nullptr) return name_in(object.table()->columns);
+  if (object.relation->view() != nullptr)
+    throw not_supported("asking by its number for a column of a view that the query does not list");
+  return object.relation->foreign() != nullptr ? name_in(source_of(*object.relation)->describe().columns)
+                                               : std::nullopt;
+}
+
+std::shared_ptr<const connectors::Table> Objects::keyed_table(const ClassObject& index) const {
   try {
-    const std::shared_ptr<const connectors::Table> table = recent_tables_.open(key.wrapper, key.definition, caller_);
+    const std::shared_ptr<const connectors::Table> table = source_of(*classes().at(index.indexed_table).relation);
     return table->describe().primary_key.empty() ? nullptr : table;
   } catch (const Error& error) {
     if (error.state() == SqlState::kQueryCanceled) throw;
@@ -170,20 +84,42 @@ std::shared_ptr<const connectors::Table> Objects::keyed_table(Oid index) const {
 }
 
 bool Objects::exists(Oid class_oid) const {
-  return possible_keys_.contains(class_oid) ? keyed_table(class_oid) != nullptr : classes_.contains(class_oid);
+  const auto found = classes().find(class_oid);
+  if (found == classes().end()) return false;
+  const ClassObject& object = found->second;
+  return object.kind != 'i' || classes().at(object.indexed_table).table() != nullptr || keyed_table(object) != nullptr;
+}
+
+std::optional<IndexObject> Objects::index(Oid oid) const {
+  const ClassObject& object = classes().at(oid);
+  const catalog::Table* table = classes().at(object.indexed_table).table();
+  if (table == nullptr) {
+    const std::shared_ptr<const connectors::Table> source = keyed_table(object);
+    if (!source) return std::nullopt;
+    IndexObject key{object.indexed_table, {}, true, true};
+    for (const size_t column : source->describe().primary_key)
+      key.parts.push_back({column + 1, quote_name(source->describe().columns[column].name)});
+    return key;
+  }
+  const catalog::Index& stored = *std::ranges::find(table->indexes, object.name.name, &catalog::Index::name);
+  IndexObject index{object.indexed_table, {}, stored.is_unique, stored.is_primary, shown_text(*this, stored.predicate)};
+  for (std::string& part : index_parts(*table, stored)) {
+    const auto column =
+        std::ranges::find(table->columns, part, [](const Column& each) { return quote_name(each.name); });
+    const bool is_column = column != table->columns.end();
+    index.parts.push_back({is_column ? static_cast<size_t>(column - table->columns.begin()) + 1 : 0,
+                           is_column ? std::move(part) : shown_text(*this, stored.parts[index.parts.size()])});
+  }
+  return index;
 }
 
 const std::map<Oid, IndexObject>& Objects::indexes() {
-  if (std::exchange(has_source_indexes_, true)) return indexes_;
-  for (const auto& entry : possible_keys_) add_source_index(entry.first);
-  return indexes_;
-}
-
-void Objects::add_source_index(Oid index) {
-  if (const std::shared_ptr<const connectors::Table> table = keyed_table(index)) {
-    const connectors::TableFacts& facts = table->describe();
-    indexes_[index] = {possible_keys_.at(index).table, named_columns(facts.primary_key, facts.columns), true, true};
+  if (indexes_) return *indexes_;
+  std::map<Oid, IndexObject> all;
+  for (const auto& entry : listing_->index_oids) {
+    if (std::optional<IndexObject> found = index(entry.second)) all.emplace(entry.second, *std::move(found));
   }
+  return indexes_.emplace(std::move(all));
 }
 
 const std::map<Oid, ConstraintObject>& Objects::constraints() {
@@ -193,15 +129,14 @@ const std::map<Oid, ConstraintObject>& Objects::constraints() {
   constraints_.emplace();
   OidTable oids;
   for (Key& key : keys) {
-    const catalog::RelationName& indexed = key.reference ? key.reference->table : key.table;
-    const Oid index =
-        index_oids_.oid_of(oid_key(indexed) + '\0' + (key.reference ? key.reference->key_name : key.name));
+    const Oid table = listing_->class_oids.at(key.table);
+    const Oid referenced = key.reference ? listing_->class_oids.at(key.reference->table) : 0;
+    const Oid index = listing_->index_oids.at(key.reference ? std::pair(referenced, key.reference->key_name)
+                                                            : std::pair(table, key.name));
     const Oid oid = oids.add(oid_key(key.table) + '\0' + key.name);
-    const Oid table = class_oids_.at(key.table);
-    const Oid referenced = key.reference ? class_oids_.at(indexed) : 0;
     constraints_->emplace(oid, ConstraintObject{std::move(key), table, referenced, index});
   }
-  for (const auto& [oid, object] : classes_) {
+  for (const auto& [oid, object] : classes()) {
     const catalog::Table* table = object.table();
     for (size_t i = 0; table != nullptr && i < table->checks.size(); ++i) {
       const catalog::Check& check = table->checks[i];
@@ -209,36 +144,43 @@ const std::map<Oid, ConstraintObject>& Objects::constraints() {
       for (const std::string& column : sql::columns_named_in(check.condition.sql))
         key.columns.push_back({table->position_of(column), column});
       constraints_->emplace(oids.add(oid_key(object.name) + '\0' + check.name),
-                            ConstraintObject{std::move(key), oid, 0, 0, check.condition.sql});
+                            ConstraintObject{std::move(key), oid, 0, 0, shown_text(*this, check.condition)});
     }
   }
   return *constraints_;
 }
 
-std::vector<Column> Objects::columns_of(Oid oid) {
-  const ClassObject& object = classes_.at(oid);
+std::vector<Column> Objects::columns_of(Oid oid, bool is_fresh) {
+  const ClassObject& object = classes().at(oid);
+  std::vector<Column> columns;
   if (object.kind == 'i') {
-    if (possible_keys_.contains(oid)) add_source_index(oid);
-    if (!indexes_.contains(oid)) return {};
-    const IndexObject& index = indexes_.at(oid);
-    const std::vector<Column> all = columns_of(index.table);
-    std::vector<Column> columns;
-    for (size_t i = 0; i < index.columns.size() && !all.empty(); ++i)
-      columns.push_back(all.at(index.columns[i].position));
+    const std::optional<IndexObject> own = index(oid);
+    const std::vector<Column> all = own ? columns_of(own->table) : std::vector<Column>();
+    for (size_t i = 0; !all.empty() && i < own->parts.size(); ++i) {
+      const size_t number = own->parts[i].number;
+      columns.push_back(number > 0 ? all.at(number - 1) : Column{"expr", TypeId::kText});
+      columns.back().nullable = true;
+    }
     return columns;
   }
-  if (!object.located) return columns_of_heading(find_catalog_table(object.name.name)->heading);
+  if (object.kind == 'c') {
+    const TypeDetail& fields = types().at(object.name).detail();
+    for (size_t i = 0; i < fields.children.size(); ++i) columns.push_back({fields.names[i], fields.children[i]});
+    return columns;
+  }
+  if (object.relation == nullptr) return columns_of_heading(find_catalog_table(object.name)->heading);
   // A view may read this very listing, and only its own columns are wanted of that.
   if (std::exchange(is_describing_, true)) return {};
-  std::vector<Column> columns;
   std::optional<Error> failure;
   try {
-    names_.with_recent_tables([&] { columns = names_.columns_of(*object.located); });
+    const auto describe = [&] { columns = names_.columns_of(object.located()); };
+    is_fresh ? describe() : names_.with_recent_tables(describe);
   } catch (const Error& error) {
     failure = error;
   }
   is_describing_ = false;
-  if (failure) names_.note_left_out(*object.located, *failure);
+  if (failure) names_.note_left_out(object.located(), *failure);
+  if (object.table() == nullptr) described_[oid] = columns;
   return columns;
 }
 

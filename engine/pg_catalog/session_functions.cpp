@@ -2,6 +2,7 @@
 #include "engine/activity_views.h"
 #include "engine/pg_catalog/function_table.h"
 #include "engine/session_settings.h"
+#include "engine/setting_calls.h"
 #include "vector/nested.h"
 
 namespace tenon::engine {
@@ -13,13 +14,29 @@ RowFunction giving(Cell cell) {
 
 RowFunction setting_reader(CatalogFunctions& catalog) {
   const bool sees_directories = catalog.names().rights().is_administrator();
-  return [settings = catalog.names().session().settings, sees_directories](const CatalogArguments& args) -> Cell {
+  const SessionState& session = catalog.names().session();
+  return [settings = session.settings, calls = session.setting_calls,
+          sees_directories](const CatalogArguments& args) -> Cell {
     const SettingInfo* info = Settings::find(args.text(0));
-    if (info == nullptr && args.flag(1)) return nullptr;
     if (info != nullptr && is_directory_setting(*info) && !sees_directories) {
       throw Error(SqlState::kInsufficientPrivilege, "permission denied: only an administrator can see a directory");
     }
-    return settings.get(args.text(0));
+    const Settings now = calls ? calls->settings() : settings;
+    return args.flag(1) && !now.has(args.text(0)) ? Cell(nullptr) : Cell(now.get(args.text(0)));
+  };
+}
+
+RowFunction setting_changer(CatalogFunctions& catalog) {
+  SessionState& session = catalog.names().session();
+  if (!session.setting_calls) session.setting_calls = std::make_shared<SettingCalls>(session.settings);
+  return [calls = session.setting_calls, reset = session.reset_settings](const CatalogArguments& args) {
+    if (!args.has(0)) throw Error(SqlState::kNullValueNotAllowed, "SET requires parameter name");
+    const std::string& name = args.text(0);
+    const SettingInfo* info = Settings::find(name);
+    // Its result would tell the directory to anyone.
+    if (!args.has(1) && info != nullptr && is_directory_setting(*info))
+      throw not_supported("set_config of a directory to NULL");
+    return calls->add({name, args.has(1) ? args.text(1) : (reset.has(name) ? reset.get(name) : ""), args.flag(2)});
   };
 }
 
@@ -62,31 +79,33 @@ RowFunction session_stopper(CatalogFunctions& catalog) {
 void add_session_functions(std::vector<CatalogFunction>& functions) {
   using enum TypeId;
   const auto encoding = [](CatalogFunctions& /*catalog*/) { return giving("UTF8"); };
-  functions.insert(functions.end(),
-                   {{"current_user",
-                     {{}},
-                     kText,
-                     [](CatalogFunctions& catalog) { return giving(catalog.names().session().login.user); }},
-                    {"pg_backend_pid",
-                     {{}},
-                     kInteger,
-                     [](CatalogFunctions& catalog) { return giving(catalog.names().session().login.session_id); }},
-                    {"pg_my_temp_schema",
-                     {{}},
-                     kOid,
-                     [](CatalogFunctions& catalog) {
-                       return giving(catalog.objects()->schemas().oid_of(std::string(kTempSchema)));
-                     }},
-                    {"current_setting", {{kText}, {kText, kBoolean}}, kText, setting_reader},
-                    {"lastval", {{}}, kBigint, last_value_reader, {.is_volatile = true}},
-                    {"current_schemas", {{kBoolean}}, Type::array_of(kText), schema_lister},
-                    {"getdatabaseencoding", {{}}, kText, encoding},
-                    {"pg_client_encoding", {{}}, kText, encoding},
-                    {"pg_encoding_to_char", {{kInteger}}, kText, encoding_namer},
-                    // No lock can have been taken. Pools call it when they take a connection back.
-                    {"pg_advisory_unlock_all", {{}}, kText, [](CatalogFunctions& /*catalog*/) { return giving(""); }},
-                    {"pg_cancel_backend", {{kInteger}}, kBoolean, session_stopper<false>, {.is_volatile = true}},
-                    {"pg_terminate_backend", {{kInteger}}, kBoolean, session_stopper<true>, {.is_volatile = true}}});
+  functions.insert(
+      functions.end(),
+      {{"current_user",
+        {{}},
+        kText,
+        [](CatalogFunctions& catalog) { return giving(catalog.names().session().login.user); }},
+       {"pg_backend_pid",
+        {{}},
+        kInteger,
+        [](CatalogFunctions& catalog) { return giving(catalog.names().session().login.session_id); }},
+       {"pg_my_temp_schema",
+        {{}},
+        kOid,
+        [](CatalogFunctions& catalog) {
+          return giving(catalog.objects()->schemas().oid_of(std::string(kTempSchema)));
+        }},
+       {"current_setting", {{kText}, {kText, kBoolean}}, kText, setting_reader},
+       {"set_config", {{kText, kText, kBoolean}}, kText, setting_changer, {.strict = false, .is_volatile = true}},
+       {"lastval", {{}}, kBigint, last_value_reader, {.is_volatile = true}},
+       {"current_schemas", {{kBoolean}}, Type::array_of(kText), schema_lister},
+       {"getdatabaseencoding", {{}}, kText, encoding},
+       {"pg_client_encoding", {{}}, kText, encoding},
+       {"pg_encoding_to_char", {{kInteger}}, kText, encoding_namer},
+       // No lock can have been taken. Pools call it when they take a connection back.
+       {"pg_advisory_unlock_all", {{}}, kText, [](CatalogFunctions& /*catalog*/) { return giving(""); }},
+       {"pg_cancel_backend", {{kInteger}}, kBoolean, session_stopper<false>, {.is_volatile = true}},
+       {"pg_terminate_backend", {{kInteger}}, kBoolean, session_stopper<true>, {.is_volatile = true}}});
 }
 
 }  // namespace tenon::engine

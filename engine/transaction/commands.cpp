@@ -1,5 +1,6 @@
 #include "engine/transaction/commands.h"
 
+#include "core/names.h"
 #include "engine/session_settings.h"
 
 namespace tenon::engine {
@@ -57,15 +58,27 @@ std::string run_transaction_command(SessionState& session, const sql::Transactio
 
 void run_set(SessionState& session, const sql::Set& set) {
   Transaction& transaction = session.transaction;
-  if (set.is_local && transaction.block() == Transaction::Block::kNone)
-    session.notices.emplace_back("SET LOCAL has no effect outside a transaction block");
   refresh_process_settings(session);
   transaction.keep_settings();
-  std::string before = session.settings.get(set.name);
-  apply_setting(session, set.name, set.value ? *set.value : session.reset_settings.get(set.name));
-  const std::string name(Settings::find(set.name)->name);
+  // As in PostgreSQL, a custom setting goes back to an empty text.
+  const bool is_custom = Settings::is_custom(set.name);
+  const auto value_in = [&](const Settings& settings) {
+    return is_custom && !settings.has(set.name) ? "" : settings.get(set.name);
+  };
+  std::string before = value_in(session.settings);
+  apply_setting(session, set.name, set.value ? *set.value : value_in(session.reset_settings));
+  const std::string name = is_custom ? ascii_lower(set.name) : std::string(Settings::find(set.name)->name);
   if (!name.starts_with("transaction_"))
     transaction.set_after_end(name, set.is_local ? std::optional(std::move(before)) : std::nullopt);
+}
+
+void lock_tables(NameLookup& names, const sql::LockTables& request) {
+  require_block(names.session(), "LOCK TABLE");
+  for (const sql::QualifiedName& name : request.tables) {
+    const Located table = names.locate(name, names.session().settings.search_path);
+    if (!table.is_temporary && !names.rights().may_see(*table.relation))
+      names.rights().require(*table.relation, catalog::Privilege::kSelect);
+  }
 }
 
 void require_writable(const SessionState& session) {

@@ -18,16 +18,21 @@ using connectors::copy::Format;
 uint64_t write_lines(const Format& format, Result& rows, const TimeZone& zone,
                      const std::function<void(std::string_view)>& send) {
   std::string line = first_bytes(format, *rows.columns());
-  if (!line.empty()) send(line);
+  // As in PostgreSQL, the binary format's signature comes with the first row. Clients count on that.
+  const auto pass_on = [&] {
+    if (!line.empty()) send(line);
+    line.clear();
+  };
+  if (format.kind != Format::Kind::kBinary) pass_on();
   uint64_t count = 0;
   while (const std::optional<Batch> batch = rows.next()) {
     for (size_t row = 0; row < batch->size; ++row, ++count) {
-      line.clear();
       append_line(line, format, *batch, row, zone);
-      send(line);
+      pass_on();
     }
   }
-  if (line = last_bytes(format); !line.empty()) send(line);
+  line += last_bytes(format);
+  pass_on();
   return count;
 }
 

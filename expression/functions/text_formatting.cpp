@@ -5,6 +5,7 @@
 #include "expression/families.h"
 #include "expression/functions/characters.h"
 #include "expression/functions/overloads.h"
+#include "vector/nested.h"
 
 namespace tenon::expression {
 namespace {
@@ -122,6 +123,21 @@ Vector quote_nullable(const Call& call) {
       call, 0, [&](size_t row) { return values.is_null(row) ? "NULL" : quote_text(values.data<Text>()[row].view()); });
 }
 
+Vector parse_ident(const Call& call) {
+  return map_row_numbers(call, [&](size_t row) {
+    const string_view text = call.args[0].stored(row);
+    string_view rest = text;
+    const std::optional<std::vector<std::string>> names = take_dotted_names(rest);
+    if (!names || (!rest.empty() && call.args[1].data<uint8_t>()[row] != 0))
+      throw Error(SqlState::kInvalidParameterValue, "string is not a valid identifier: \"{}\"", text);
+    Packer parts;
+    for (const std::string& name : *names) parts.add(name);
+    std::string out;
+    append_array(out, kText, parts);
+    return out;
+  });
+}
+
 Overload variadic(std::initializer_list<TypeId> parameters, const Kernel& kernel, bool can_fail) {
   return {parameters, kText, kernel, nullptr, nullptr, {.strict = false, .can_fail = can_fail}, true};
 }
@@ -140,6 +156,9 @@ void add_text_formatting(Registry& registry) {
                {overload({kText}, kText, Kernel(format)), variadic({kText, kAny}, format, true)});
   registry.add("quote_ident", "as a name in SQL, quoted if it needs to be",
                {overload({kText}, kText, quote_name, kInfallible)});
+  registry.add(
+      "parse_ident", "the parts of a dotted name; if the second argument is false, anything may follow it",
+      {with_names({"str", "strict"}, {{kText, kBoolean}, Type::array_of(kText), parse_ident}, {Value::boolean(true)})});
   const auto as_text = [](Binding& binding) { binding.types = {kText}; };
   registry.add("quote_literal", "as a quoted literal in SQL",
                {{{kAny}, kText, kernel_of(quote_text), nullptr, as_text, kInfallible}});

@@ -5,6 +5,13 @@
 namespace tenon::sql {
 
 ExprPtr subscripted(Binder& binder, const ExprPtr& value, std::span<const expression::Subscript> subscripts) {
+  // The letters of a name in pg_catalog count from 0.
+  if (const auto origin = value->is_column() ? binder.origins.find(value->column) : binder.origins.end();
+      origin != binder.origins.end() && origin->second.schema == "pg_catalog" && value->type.id == TypeId::kText &&
+      subscripts.size() == 1 && !subscripts[0].is_slice) {
+    const ExprPtr one = expression::make_constant(Value::integer(1));
+    return binder.call("substr", {value, binder.call("+", {subscripts[0].upper, one}), one});
+  }
   return value->type.id == TypeId::kJsonb ? expression::make_jsonb_part(value, subscripts, binder.context)
                                           : expression::make_subscripted(value, subscripts, binder.context);
 }

@@ -238,6 +238,7 @@ struct Binder {
   // Told of each relation that the text names, while `reads` is.
   std::function<void(const PgQuery__RangeVar&, const FoundRelation&)> note_mention;
   bool uses_sequences = false;
+  bool changes_settings = false;
   const std::vector<Value>* executed_with = nullptr;  // the parameters, while a prepared statement is bound
 
   // These change while a view's text is bound.
@@ -504,7 +505,7 @@ void refuse_other_equality(Binder& binder, const PgQuery__IndexElem& part);
 [[nodiscard]] std::optional<Command> bind_access(Binder& binder, const Ast& node);
 [[nodiscard]] std::string bind_role(Binder& binder, const PgQuery__RoleSpec& role);
 // session.cpp: nothing if `node` is not about the session's settings, transaction or cursors.
-[[nodiscard]] std::optional<Command> bind_session_command(Binder& binder, const Ast& node);
+[[nodiscard]] std::optional<Command> bind_session_command(Binder& binder, const Statement& statement);
 // definition.cpp: nothing if `node` defines or drops nothing.
 [[nodiscard]] std::optional<Command> bind_definition(Binder& binder, const Statement& statement);
 // The query that ends `statement`, as a view keeps it.

@@ -85,6 +85,10 @@ ExprPtr bind_call(Binder& binder, Level& level, const PgQuery__FuncCall& call) {
   if (as_aggregate && (entry != nullptr || type || of_system)) {
     throw Error(SqlState::kWrongObjectType, "{} is not an aggregate function", name);
   }
+  if (of_system && name == "set_config") {
+    binder.uses_sequences = binder.changes_settings = true;
+    ++binder.volatile_calls;
+  }
   if (of_system) return of_system;
   if (type)
     return binder.file_columns.as_cast(

@@ -53,7 +53,8 @@ class RelationGuard {
 
 // A view's columns are its own, so what lies behind it is not told.
 void note_origins(Binder& binder, const catalog::RelationName& name, const Table& table) {
-  for (size_t i = 0; i < table.ids.size(); ++i) binder.origins[table.ids[i]] = {name.schema, name.name, table.names[i]};
+  for (size_t i = 0; i < table.ids.size(); ++i)
+    binder.origins[table.ids[i]] = {name.schema, name.name, table.names[i], i + 1};
 }
 
 FromItem bind_named(Binder& binder, Level& level, const PgQuery__RangeVar& range) {

@@ -8,8 +8,6 @@
 namespace tenon::sql {
 namespace {
 
-using ValueRows = std::vector<std::vector<Value>>;
-
 // Null unless only joins and filters lie above the scan. Adds the conditions that its rows must pass to be joined.
 const plan::Scan* find_scan(const plan::Node& node, ColumnId first_column, Exprs& conditions) {
   if (const auto* scan = node.as<plan::Scan>())
@@ -53,8 +51,9 @@ Selection passing_rows(const Batch& rows, const plan::ColumnIds& layout, const E
     try {
       const ExprPtr placed = expression::with_positions(condition, layout);
       if (!expression::select(*placed, nulls).empty()) continue;
-      const Selection chosen = expression::select(*placed, rows);
-      std::erase_if(passing, [&](uint32_t row) { return !std::ranges::binary_search(chosen, row); });
+      Selection both;
+      std::ranges::set_intersection(passing, expression::select(*placed, rows), std::back_inserter(both));
+      passing = std::move(both);
     } catch (const Error&) {
       // The query fails by itself if such a row gets that far.
     }
@@ -82,12 +81,11 @@ std::set<int64_t> passing_oids(const plan::Scan& scan, const Exprs& conditions) 
 
 // `ids` are the columns whose values each of `rows` has.
 std::vector<bool> wanted_rows(const Binder& binder, const plan::Node& from, const Exprs& conditions,
-                              const plan::ColumnIds& ids, const ValueRows& rows) {
-  std::vector<bool> wanted(rows.size());
-  for (size_t done = 0; done < rows.size(); done += kBatchRows) {
-    std::vector<Type> types;
-    for (const Value& value : rows[0]) types.push_back(value.type());
-    Batch batch = Batch::from_rows(types, std::span(rows).subspan(done, std::min(kBatchRows, rows.size() - done)));
+                              const plan::ColumnIds& ids, std::span<const Batch> rows) {
+  std::vector<bool> wanted;
+  for (Batch batch : rows) {
+    const size_t done = wanted.size();
+    wanted.resize(done + batch.size);
     plan::ColumnIds layout = ids;
     for (size_t i = 0; i < layout.size(); ++i) {
       for (const ColumnId equal : equals_of(layout[i], conditions)) {
@@ -99,13 +97,15 @@ std::vector<bool> wanted_rows(const Binder& binder, const plan::Node& from, cons
     for (const uint32_t row : passing_rows(batch, layout, conditions)) wanted[done + row] = true;
   }
   for (const ColumnId equal : equals_of(ids[0], conditions)) {
-    if (binder.valueless_columns.contains(equal)) return std::vector<bool>(rows.size());
+    if (binder.valueless_columns.contains(equal)) return std::vector<bool>(wanted.size());
     Exprs ignored;
     const plan::Scan* joined = binder.class_columns.contains(equal) ? find_scan(from, equal, ignored) : nullptr;
     if (joined == nullptr) continue;
     const std::set<int64_t> oids = passing_oids(*joined, conditions);
-    for (size_t row = 0; row < rows.size(); ++row)
-      wanted[row] = wanted[row] && oids.contains(rows[row][0].get<int64_t>());
+    for (size_t next = 0; const Batch& batch : rows) {
+      for (size_t row = 0; row < batch.size; ++row, ++next)
+        wanted[next] = wanted[next] && oids.contains(batch.columns[0].data<int64_t>()[row]);
+    }
   }
   return wanted;
 }
@@ -119,9 +119,11 @@ void fill_scans(Binder& binder, size_t first, const plan::Node* from, const Expr
     binder.unfilled_scans.pop_back();
     Exprs conditions = where;
     const plan::Scan* scan = from != nullptr ? find_scan(*from, unfilled.first_column, conditions) : nullptr;
-    unfilled.fill([&](size_t first_position, const ValueRows& rows) {
-      if (!will_run || scan == nullptr || rows.empty()) return std::vector<bool>(rows.size(), will_run);
-      const auto ids = std::span(scan->ids).subspan(first_position, rows[0].size());
+    unfilled.fill([&](size_t first_position, std::span<const Batch> rows) {
+      size_t count = 0;
+      for (const Batch& batch : rows) count += batch.size;
+      if (!will_run || scan == nullptr || count == 0) return std::vector<bool>(count, will_run);
+      const auto ids = std::span(scan->ids).subspan(first_position, rows[0].columns.size());
       return wanted_rows(binder, *from, conditions, {ids.begin(), ids.end()}, rows);
     });
   }

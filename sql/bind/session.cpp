@@ -61,26 +61,40 @@ Discard bind_discard(const PgQuery__DiscardStmt& statement) {
   }
 }
 
-DeclareCursor bind_declare(Binder& binder, const PgQuery__DeclareCursorStmt& statement) {
+DeclareCursor bind_declare(Binder& binder, const Statement& whole) {
   // PostgreSQL's CURSOR_OPT_ bits.
   constexpr int kBinary = 0x1;
   constexpr int kScroll = 0x2;
   constexpr int kHold = 0x20;
-  refuse((statement.options & (kBinary | kScroll)) != 0, "a BINARY or SCROLL cursor");
-  return {binder.name(statement.portalname),
-          binder.finish(binder.materialise(bind_query(binder, nullptr, as_select(*statement.query)))),
-          (statement.options & kHold) != 0};
+  const PgQuery__DeclareCursorStmt& statement = *whole.tree().declare_cursor_stmt;
+  refuse((statement.options & kBinary) != 0, "a BINARY cursor");
+  plan::Plan plan = binder.finish(binder.materialise(bind_query(binder, nullptr, as_select(*statement.query))));
+  refuse(binder.changes_settings, "set_config in a cursor");
+  return {binder.name(statement.portalname), std::move(plan), (statement.options & kHold) != 0,
+          (statement.options & kScroll) != 0, whole.shown_text()};
 }
 
 Fetch bind_fetch(Binder& binder, const PgQuery__FetchStmt& statement) {
-  refuse(statement.direction != PG_QUERY__FETCH_DIRECTION__FETCH_FORWARD || statement.how_many <= 0,
-         "moving a cursor other than forward");
-  return {binder.name(statement.portalname), static_cast<uint64_t>(statement.how_many), statement.ismove != 0};
+  return {binder.name(statement.portalname),
+          static_cast<Fetch::Direction>(statement.direction - PG_QUERY__FETCH_DIRECTION__FETCH_FORWARD),
+          statement.how_many, statement.ismove != 0};
+}
+
+LockTables bind_lock(Binder& binder, const PgQuery__LockStmt& statement) {
+  constexpr int kRowExclusive = 3;
+  if (statement.mode > kRowExclusive) {
+    throw not_supported("a LOCK that keeps others out")
+        .hint("Only ACCESS SHARE, ROW SHARE and ROW EXCLUSIVE are taken. REPEATABLE READ keeps tables as they are.");
+  }
+  LockTables lock;
+  for (const Ast* table : PG_LIST(statement, relations)) lock.tables.push_back(binder.qualified(*table->range_var));
+  return lock;
 }
 
 }  // namespace
 
-std::optional<Command> bind_session_command(Binder& binder, const Ast& node) {
+std::optional<Command> bind_session_command(Binder& binder, const Statement& statement) {
+  const Ast& node = statement.tree();
   switch (node.node_case) {
     case PG_NODE(VARIABLE_SET_STMT): return bind_set(binder, *node.variable_set_stmt);
     case PG_NODE(VARIABLE_SHOW_STMT): return Show{binder.name(node.variable_show_stmt->name)};
@@ -88,7 +102,8 @@ std::optional<Command> bind_session_command(Binder& binder, const Ast& node) {
     case PG_NODE(DISCARD_STMT): return bind_discard(*node.discard_stmt);
     case PG_NODE(DEALLOCATE_STMT): return Deallocate{binder.name(node.deallocate_stmt->name)};
     case PG_NODE(UNLISTEN_STMT): return Unlisten{};
-    case PG_NODE(DECLARE_CURSOR_STMT): return bind_declare(binder, *node.declare_cursor_stmt);
+    case PG_NODE(DECLARE_CURSOR_STMT): return bind_declare(binder, statement);
+    case PG_NODE(LOCK_STMT): return bind_lock(binder, *node.lock_stmt);
     case PG_NODE(FETCH_STMT): return bind_fetch(binder, *node.fetch_stmt);
     case PG_NODE(CLOSE_PORTAL_STMT): return CloseCursor{binder.name(node.close_portal_stmt->portalname)};
     default: return std::nullopt;

@@ -13,22 +13,9 @@ namespace {
 constexpr std::string_view kBeforeExpression = "SELECT ";
 
 void for_each_message(const ProtobufCMessage* message, const std::function<void(const ProtobufCMessage*)>& visit) {
-  using Message = const ProtobufCMessage*;
-  if (message == nullptr) return;
   check_stack_depth();
   visit(message);
-  for (const ProtobufCFieldDescriptor& field : std::span(message->descriptor->fields, message->descriptor->n_fields)) {
-    const bool is_left_out = (field.flags & PROTOBUF_C_FIELD_FLAG_ONEOF) != 0 &&
-                             field_at<uint32_t>(message, field.quantifier_offset) != field.id;
-    if (field.type != PROTOBUF_C_TYPE_MESSAGE || is_left_out) continue;
-    if (field.label != PROTOBUF_C_LABEL_REPEATED) {
-      for_each_message(field_at<Message>(message, field.offset), visit);
-      continue;
-    }
-    for (const Message item :
-         std::span(field_at<Message*>(message, field.offset), field_at<size_t>(message, field.quantifier_offset)))
-      for_each_message(item, visit);
-  }
+  for_each_child(message, [&](const ProtobufCMessage* child) { for_each_message(child, visit); });
 }
 
 int least_location(const PgQuery__Node& node) {

@@ -1,28 +1,11 @@
 #include "sql/named_sources.h"
 
 #include "core/interrupts.h"
+#include "sql/text/same_tree.h"
 #include "sql/text/statement.h"
 
 namespace tenon::sql {
 namespace {
-
-template <typename T>
-const T& member_of(const ProtobufCMessage& message, size_t offset) {
-  return *reinterpret_cast<const T*>(reinterpret_cast<const char*>(&message) + offset);
-}
-
-void add_children(const ProtobufCMessage& message, std::vector<const ProtobufCMessage*>& pending) {
-  for (const ProtobufCFieldDescriptor& field : std::span(message.descriptor->fields, message.descriptor->n_fields)) {
-    if (field.type != PROTOBUF_C_TYPE_MESSAGE) continue;
-    if (field.label == PROTOBUF_C_LABEL_REPEATED) {
-      const auto* const* items = member_of<const ProtobufCMessage* const*>(message, field.offset);
-      std::copy_n(items, member_of<size_t>(message, field.quantifier_offset), std::back_inserter(pending));
-    } else if ((field.flags & PROTOBUF_C_FIELD_FLAG_ONEOF) == 0 ||
-               member_of<uint32_t>(message, field.quantifier_offset) == field.id) {
-      pending.push_back(member_of<const ProtobufCMessage*>(message, field.offset));
-    }
-  }
-}
 
 std::optional<std::string> path_in(const PgQuery__RangeFunction& range) {
   const PgQuery__Node& first = *range.functions[0]->list->items[0];
@@ -43,7 +26,6 @@ NamedSources named_sources(const Statement& statement) {
     count_work();
     const ProtobufCMessage* message = pending.back();
     pending.pop_back();
-    if (message == nullptr) continue;
     if (message->descriptor == &pg_query__range_var__descriptor) {
       const auto& range = *reinterpret_cast<const PgQuery__RangeVar*>(message);
       named.relations.push_back(
@@ -52,7 +34,7 @@ NamedSources named_sources(const Statement& statement) {
       if (auto path = path_in(*reinterpret_cast<const PgQuery__RangeFunction*>(message)))
         named.paths.push_back(*std::move(path));
     }
-    add_children(*message, pending);
+    for_each_child(message, [&](const ProtobufCMessage* child) { pending.push_back(child); });
   }
   return named;
 }

@@ -121,7 +121,8 @@ TEST_CASE("types have PostgreSQL's OIDs and modifiers", "[wire]") {
   std::vector<Column> columns;
   for (const Value& value : samples()) columns.push_back({"größe", value.type()});
   Line line;
-  write_row_description(line.near, columns, Format::kText);
+  write_row_description(line.near, columns, std::vector(columns.size(), Format::kText),
+                        std::vector<TableColumn>(columns.size()));
   CHECK(read_row_description(line.deliver()) == columns);
 }
 

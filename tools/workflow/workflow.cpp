@@ -241,6 +241,8 @@ class StepRunner {
     const WorkflowClock::time_point start = WorkflowClock::now();
     try {
       entry.tag = host_.execute(session_, sql);
+      // A resumed step runs its calls of set_config again, as it does a SET.
+      if (session_.state().setting_calls && !session_.has_left_mark()) entry.tag = "SET";
       block_has_mark_ |= session_.has_left_mark();
       entry.has_left_mark = !session_.in_transaction() && std::exchange(block_has_mark_, false);
       // So that the journal tells a load from a file that was written.
