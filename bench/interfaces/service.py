@@ -5,7 +5,6 @@ It needs the release build. Every answer is checked. The exit status is 1 if one
 
 import argparse
 import random
-import re
 import statistics
 import subprocess
 import sys
@@ -21,7 +20,8 @@ from pathlib import Path
 
 import psycopg
 
-TENON = Path(__file__).resolve().parents[2] / "build" / "release" / "bin" / "tenon"
+from bench.harness.serving import TENON, serving
+
 LIMIT_MB = 512
 ALLOWANCE_MB = 32
 PAYMENTS, ACCOUNTS, ORDERS, SHOPS, REGIONS = 6_000_000, 2_000_000, 100_000, 1000, 20
@@ -122,18 +122,8 @@ class Service:
 def running_service() -> Iterator[Service]:
     with tempfile.TemporaryDirectory(prefix="tenon-bench-") as folder:
         subprocess.run([TENON, "bench.tenon", "-c", SETUP], cwd=folder, check=True)
-        log = Path(folder) / "log"
-        command = [str(TENON), "serve", "bench.tenon", "--port=0", f"--set=memory_limit={LIMIT_MB}MB"]
-        with log.open("w") as errors, subprocess.Popen(command, cwd=folder, stderr=errors) as process:
-            try:
-                answer = large_join_answer()
-                while not (address := re.search(r"listening on .*:(\d+)\n", log.read_text())):
-                    if process.poll() is not None:
-                        sys.exit(log.read_text())
-                    time.sleep(0.05)
-                yield Service(process.pid, int(address[1]), answer)
-            finally:
-                process.terminate()
+        with serving(Path(folder) / "bench.tenon", f"--set=memory_limit={LIMIT_MB}MB") as (pid, port):
+            yield Service(pid, port, large_join_answer())
 
 
 def report(text: str, holds: bool) -> bool:

@@ -1,0 +1,7 @@
+include(${PROJECT_SOURCE_DIR}/cmake/python_tests.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/heavy_tests.cmake)
+tenon_python_test(clients_catalog catalog_test.py)
+tenon_python_test(clients_postgres postgres_tools_test.py)
+tenon_python_test(clients_psycopg psycopg_test.py)
+tenon_heavy_python_test(clients_libraries libraries_test.py LibraryTest)
+tenon_heavy_python_test(clients_superset libraries_test.py SupersetTest)
