@@ -33,6 +33,14 @@ Catalog::Catalog(const std::optional<std::filesystem::path>& file)
   refresh();
 }
 
+Catalog::Catalog(const Snapshot& model) {
+  Contents contents = model.contents();
+  for (const auto& [name, relation] : model.contents().relations) {
+    if (relation->table() != nullptr) contents.put(TableState::empty(relation->table()->id, name.name));
+  }
+  newest_ = std::make_shared<const Snapshot>(std::move(contents), model.directory());
+}
+
 Catalog::~Catalog() = default;
 
 void Catalog::publish(std::shared_ptr<const Snapshot> newest) {

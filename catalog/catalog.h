@@ -17,6 +17,8 @@ class Catalog {
  public:
   // No file means a catalog in memory. A missing file is created.
   explicit Catalog(const std::optional<std::filesystem::path>& file = std::nullopt);
+  // One in memory that starts with the definitions of `model`, but with no rows. Its paths start where those do.
+  explicit Catalog(const Snapshot& model);
   ~Catalog();
 
   // The newest state, with what other processes have changed. Cheap.

@@ -82,14 +82,6 @@ std::map<int64_t, Relation> load_relations(Database& database, const std::filesy
   return relations;
 }
 
-// Calls `visit` with each value of `map` that `other` lacks or has in another form.
-template <typename Map, typename Visit>
-void visit_differing(const Map& map, const Map& other, Visit visit) {
-  for (const auto& [key, value] : map) {
-    if (const auto found = other.find(key); found == other.end() || found->second != value) visit(value);
-  }
-}
-
 // SQLite would make the file readable by all, and gives its side files the same mode.
 const std::filesystem::path& created_if_missing(const std::filesystem::path& path) {
   create_private_file(path);
@@ -240,6 +232,11 @@ Contents CatalogFile::load_definitions() {
                        view.check_option = row.integer(1) != 0 ? CheckOption::kCascaded : CheckOption::kLocal;
                      });
   }
+  if (version() >= kPolicyVersion) {
+    load_parts<ForeignTable>(database_, relations, "SELECT relation, owner FROM table_owners",
+                             [](ForeignTable& table, const Statement& row) { table.owner = row.text(1); });
+    load_comments(contents);
+  }
   for (auto& [id, relation] : relations) contents.put(std::move(relation));
   return contents;
 }
@@ -264,47 +261,6 @@ void CatalogFile::save_types(const Contents& before, const Contents& after) {
   }
 }
 
-Access CatalogFile::load_access() {
-  Access access{.grants = {}};
-  for (Statement row(database_, "SELECT name, id, login, administrator, verifier FROM roles"); row.step();) {
-    access.roles[row.string(0)] = {row.string(0), row.integer(1), row.integer(2) != 0, row.integer(3) != 0,
-                                   row.string(4)};
-  }
-  for (Statement row(database_, "SELECT member, role FROM memberships"); row.step();) {
-    const auto member = access.roles.find(row.text(0));
-    if (member == access.roles.end()) throw damaged();
-    member->second.member_of.insert(row.string(1));
-  }
-  for (Statement row(database_, "SELECT schema, relation, grantee, privilege FROM grants"); row.step();) {
-    const auto* name = std::ranges::find(kPrivilegeNames, row.text(3));
-    if (name == kPrivilegeNames.end()) throw damaged();
-    access.grants.insert(
-        {{row.string(0), row.string(1)}, row.string(2), static_cast<Privilege>(name - kPrivilegeNames.begin())});
-  }
-  return access;
-}
-
-void CatalogFile::save_access(const Access& before, const Access& after) {
-  const bool grants_writes =
-      std::ranges::any_of(after.grants, [](const Grant& grant) { return grant.privilege > Privilege::kCreate; });
-  raise_to(grants_writes ? kStoreVersion : kAccessVersion);
-  visit_differing(before.roles, after.roles,
-                  [&](const Role& role) { run("DELETE FROM roles WHERE name = ?", role.name); });
-  visit_differing(after.roles, before.roles, [&](const Role& role) {
-    run("INSERT INTO roles VALUES (?, ?, ?, ?, ?)", role.name, role.id, int64_t{role.can_log_in},
-        int64_t{role.is_administrator}, role.verifier);
-    for (const std::string& held : role.member_of) run("INSERT INTO memberships VALUES (?, ?)", role.name, held);
-  });
-  const auto run_for_missing = [&](const Access& from, const Access& other, const std::string& sql) {
-    for (const Grant& grant : from.grants) {
-      if (other.grants.contains(grant)) continue;
-      run(sql, grant.object.schema, grant.object.name, grant.grantee, privilege_name(grant.privilege));
-    }
-  };
-  run_for_missing(before, after, "DELETE FROM grants WHERE (schema, relation, grantee, privilege) = (?, ?, ?, ?)");
-  run_for_missing(after, before, "INSERT INTO grants VALUES (?, ?, ?, ?)");
-}
-
 void CatalogFile::save(const Contents& before, Contents& after) {
   const bool has_redefined = save_definitions(before, after);
   if (version() < kStoreVersion) return;
@@ -324,6 +280,7 @@ bool CatalogFile::save_definitions(const Contents& before, const Contents& after
         .hint("Have its owner run chmod 600 on it, or chmod 660 to share it with a group.");
   }
   if (before.access != after.access) save_access(before.access, after.access);
+  save_comments(before, after);
   if (before.rules != after.rules) save_rules(before, after);
   if (before.types != after.types) save_types(before, after);
   for (const std::string& name : before.schemas) {
@@ -384,6 +341,10 @@ void CatalogFile::insert(const Relation& relation) {
     if (table->is_made_here) {
       raise_to(kStoreVersion);
       run("INSERT INTO tables_made_here VALUES (?)", id);
+    }
+    if (!table->owner.empty()) {
+      raise_to(kPolicyVersion);
+      run("INSERT INTO table_owners VALUES (?, ?)", id, table->owner);
     }
     if (table->header_names.empty()) return;
     raise_to(kPinVersion);

@@ -11,6 +11,14 @@
 
 namespace tenon::catalog {
 
+// Calls `visit` with each value of `map` that `other` lacks or has in another form.
+template <typename Map, typename Visit>
+void visit_differing(const Map& map, const Map& other, Visit visit) {
+  for (const auto& [key, value] : map) {
+    if (const auto found = other.find(key); found == other.end() || found->second != value) visit(value);
+  }
+}
+
 // Stands for whichever file is at its path: one that is replaced is opened anew, and while it is missing or damaged,
 // every call throws. For one thread at a time.
 class CatalogFile {
@@ -50,7 +58,8 @@ class CatalogFile {
   static constexpr int64_t kTypeVersion = kPinVersion;
   static constexpr int64_t kStoreVersion = 5;
   static constexpr int64_t kCheckOptionVersion = 6;
-  static constexpr int64_t kNewestVersion = kCheckOptionVersion;
+  static constexpr int64_t kPolicyVersion = 7;
+  static constexpr int64_t kNewestVersion = kPolicyVersion;
 
   [[nodiscard]] int64_t version();
   // A file is raised only by what needs the newer tables, so until then an older Tenon can share it.
@@ -72,6 +81,11 @@ class CatalogFile {
   void erase(const Relation& relation, const Contents& after);
   [[nodiscard]] Access load_access();
   void save_access(const Access& before, const Access& after);
+  // All that kPolicyVersion has added to Access.
+  void load_policies(Access& access);
+  void save_policies(const Access& before, const Access& after);
+  void load_comments(Contents& contents);
+  void save_comments(const Contents& before, const Contents& after);
   void load_rules(Contents& contents);
   void save_rules(const Contents& before, const Contents& after);
   void load_types(Contents& contents);

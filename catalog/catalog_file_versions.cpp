@@ -83,8 +83,31 @@ constexpr std::string_view kCheckOptionTables = R"sql(
 CREATE TABLE view_checks (relation INTEGER PRIMARY KEY REFERENCES relations ON DELETE CASCADE, cascades INTEGER NOT NULL);
 )sql";
 
-constexpr std::array kMigrations{kTables,    kAccessTables, kScorecardTables,
-                                 kPinTables, kStoreTables,  kCheckOptionTables};
+constexpr std::string_view kPolicyTables = R"sql(
+CREATE TABLE role_options (role TEXT, name TEXT, value TEXT, PRIMARY KEY (role, name, value)) WITHOUT ROWID;
+CREATE TABLE role_settings (role TEXT, name TEXT, value TEXT NOT NULL, PRIMARY KEY (role, name)) WITHOUT ROWID;
+CREATE TABLE column_grants (
+  schema TEXT, relation TEXT, grantee TEXT, privilege TEXT, name TEXT,
+  PRIMARY KEY (schema, relation, grantee, privilege, name)) WITHOUT ROWID;
+CREATE TABLE owner_revocations (
+  schema TEXT, relation TEXT, privilege TEXT, PRIMARY KEY (schema, relation, privilege)) WITHOUT ROWID;
+CREATE TABLE default_grants (
+  creator TEXT, schema TEXT, kind TEXT, grantee TEXT, privilege TEXT,
+  PRIMARY KEY (creator, schema, kind, grantee, privilege)) WITHOUT ROWID;
+CREATE TABLE schema_owners (schema TEXT PRIMARY KEY, owner TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE table_owners (relation INTEGER PRIMARY KEY REFERENCES relations ON DELETE CASCADE, owner TEXT NOT NULL);
+CREATE TABLE row_security (
+  schema TEXT, relation TEXT, enabled TEXT NOT NULL, forced TEXT NOT NULL, PRIMARY KEY (schema, relation)) WITHOUT ROWID;
+CREATE TABLE policies (
+  schema TEXT, relation TEXT, name TEXT, permissive TEXT NOT NULL, command TEXT NOT NULL, roles TEXT NOT NULL,
+  visible TEXT NOT NULL, with_check TEXT NOT NULL, PRIMARY KEY (schema, relation, name)) WITHOUT ROWID;
+CREATE TABLE user_mappings (server TEXT, role TEXT, options TEXT NOT NULL, PRIMARY KEY (server, role)) WITHOUT ROWID;
+CREATE TABLE comments (
+  schema TEXT, name TEXT, kind INTEGER, part TEXT, text TEXT NOT NULL, imported INTEGER NOT NULL,
+  PRIMARY KEY (schema, name, kind, part)) WITHOUT ROWID;
+)sql";
+
+constexpr std::array kMigrations{kTables, kAccessTables, kScorecardTables, kPinTables, kStoreTables, kCheckOptionTables, kPolicyTables};
 
 }  // namespace
 

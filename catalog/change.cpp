@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "catalog/user_mappings.h"
+#include "connectors/remote/sql_wrapper.h"
 #include "connectors/rest/wrapper.h"
 #include "core/names.h"
 #include "io/file_system.h"
@@ -19,11 +21,36 @@ void check_distinct(const std::vector<std::string>& column_names) {
   }
 }
 
+void check_table(const Server& source, const ForeignTable& table) {
+  connectors::find_wrapper(source.wrapper).check_table_options(table.options);
+  std::vector<std::string> column_names;
+  for (const Column& column : table.columns) column_names.push_back(column.name);
+  check_distinct(column_names);
+}
+
+// Whether the path of a table of that server starts from the working directory.
+bool has_own_path(const Server& source) {
+  return !source.options.contains(connectors::kPathOption) && source.wrapper != connectors::rest::kWrapperName;
+}
+
 Error built_in(std::string_view kind, std::string_view name) {
   return {SqlState::kDependentObjectsStillExist, "cannot drop {} {} because it always exists", kind, name};
 }
 
 }  // namespace
+
+connectors::Options OptionEdit::applied_to(connectors::Options options) const {
+  for (const std::string& option : removed) {
+    if (options.erase(option) == 0)
+      throw Error(SqlState::kUndefinedObject, "option \"{}\" not found", option).hint("Use ADD for a new one.");
+  }
+  for (const auto& option : added) {
+    if (options.insert(option).second) continue;
+    throw Error(SqlState::kDuplicateObject, "option \"{}\" provided more than once", option.first)
+        .hint("Use SET to change it.");
+  }
+  return options;
+}
 
 Change::Change(const Snapshot& newest, const fs::path& working_directory)
     : Snapshot(newest), working_directory_(weakly_canonical(absolute(working_directory / "."))) {}
@@ -37,9 +64,11 @@ void Change::anchor_path(connectors::Options& options) const {
   option->second = directory_.empty() ? resolved : resolved.lexically_relative(directory_);
 }
 
-void Change::add_schema(const std::string& name) {
+void Change::add_schema(const std::string& name, const std::string& owner) {
   if (!contents_.schemas.insert(name).second)
     throw Error(SqlState::kDuplicateSchema, "schema \"{}\" already exists", name);
+  if (!owner.empty()) contents_.access.schema_owners[name] = contents_.access.role(owner).name;
+  grant_defaults(contents_, {name, ""});
 }
 
 void Change::add_server(Server server) {
@@ -52,25 +81,42 @@ void Change::add_server(Server server) {
   contents_.servers[server.name] = server;
 }
 
-void Change::change_server(std::string_view name, const std::vector<std::string>& removed, connectors::Options added) {
+void Change::change_server(std::string_view name, const OptionEdit& edit) {
   Server changed = server(name);
   if (changed.name == kFilesServer) throw not_supported("a change to the server files");
   const bool had_path = changed.options.contains(connectors::kPathOption);
-  for (const std::string& option : removed) {
-    if (changed.options.erase(option) == 0)
-      throw Error(SqlState::kUndefinedObject, "option \"{}\" not found", option).hint("Use ADD for a new one.");
-  }
-  anchor_path(added);
-  changed.options.merge(added);
-  if (!added.empty()) {
-    throw Error(SqlState::kDuplicateObject, "option \"{}\" provided more than once", added.begin()->first)
-        .hint("Use SET to change it.");
-  }
+  OptionEdit anchored = edit;
+  anchor_path(anchored.added);
+  changed.options = anchored.applied_to(changed.options);
   connectors::find_wrapper(changed.wrapper).check_server_options(changed.options);
   // The paths of its tables start from the server's, or else from the catalog.
   if (had_path != changed.options.contains(connectors::kPathOption))
     throw not_supported("ADD or DROP of a server's path");
   contents_.servers[changed.name] = changed;
+}
+
+void Change::rename_server(std::string_view name, const std::string& new_name) {
+  Server renamed = server(name);
+  const std::string old = std::exchange(renamed.name, new_name);
+  if (old == kFilesServer) throw not_supported("a change to the server files");
+  if (!contents_.servers.emplace(new_name, renamed).second)
+    throw Error(SqlState::kDuplicateObject, "server \"{}\" already exists", new_name);
+  contents_.servers.erase(old);
+  for (auto& [other_name, other] : contents_.servers) {
+    const auto cluster = other.options.find(connectors::remote::kTrinoServerOption);
+    if (cluster != other.options.end() && cluster->second == old) cluster->second = new_name;
+  }
+  const auto relations = contents_.relations;
+  for (const auto& [table_name, relation] : relations) {
+    if (relation->foreign() == nullptr || relation->foreign()->server != old) continue;
+    ForeignTable table = *relation->foreign();
+    table.server = new_name;
+    contents_.put({table_name, std::move(table)});
+  }
+  auto& mappings = contents_.access.user_mappings;
+  for (const auto& [key, options] : std::exchange(mappings, {}))
+    mappings[{key.first == old ? new_name : key.first, key.second}] = options;
+  rename_attached_part(contents_, {{}, Subject::Kind::kServer, old}, new_name);
 }
 
 void Change::add_relation(Relation relation) {
@@ -92,14 +138,21 @@ void Change::settle_epoch(const Snapshot& before) {
 
 void Change::add_table(const RelationName& name, ForeignTable table) {
   const Server& source = server(table.server);
-  connectors::find_wrapper(source.wrapper).check_table_options(table.options);
-  std::vector<std::string> column_names;
-  for (const Column& column : table.columns) column_names.push_back(column.name);
-  check_distinct(column_names);
+  check_table(source, table);
   table.server = source.name;
-  if (!source.options.contains(connectors::kPathOption) && source.wrapper != connectors::rest::kWrapperName)
-    anchor_path(table.options);
-  add_relation({{schema(name.schema), name.name}, std::move(table)});
+  if (has_own_path(source)) anchor_path(table.options);
+  const RelationName spelled{schema(name.schema), name.name};
+  add_relation({spelled, std::move(table)});
+  grant_defaults(contents_, spelled);
+}
+
+void Change::change_table(const RelationName& name, ForeignTable table, const OptionEdit& edit) {
+  const Server& source = server(table.server);
+  OptionEdit anchored = edit;
+  if (has_own_path(source)) anchor_path(anchored.added);
+  table.options = anchored.applied_to(table.options);
+  check_table(source, table);
+  contents_.put({name, std::move(table)});
 }
 
 void Change::add_view(const RelationName& name, View view, bool replace) {
@@ -111,6 +164,7 @@ void Change::add_view(const RelationName& name, View view, bool replace) {
       throw Error(SqlState::kUndefinedTable, "relation \"{}.{}\" does not exist", read.schema, read.name);
     }
   }
+  const bool is_new = !contents_.relations.contains(spelled);
   if (const auto old = contents_.relations.find(spelled); replace && old != contents_.relations.end()) {
     if (old->second->view() == nullptr) throw Error(SqlState::kWrongObjectType, "\"{}\" is not a view", name.name);
     const std::set<RelationName> readers =
@@ -123,8 +177,9 @@ void Change::add_view(const RelationName& name, View view, bool replace) {
     contents_.erase(spelled);
   }
   if (!view.owner.empty()) static_cast<void>(contents_.access.role(view.owner));
-  view.base_directory = working_directory_;
+  view.base_directory = directory_of(view, working_directory_);
   add_relation({spelled, std::move(view)});
+  if (is_new) grant_defaults(contents_, spelled);
 }
 
 std::set<RelationName> Change::readers_of(const RelationName& name) const {
@@ -165,7 +220,7 @@ void Change::drop_schema(std::string_view name, Dependents dependents) {
   }
   drop_types(types, dependents);
   contents_.schemas.erase(spelled);
-  erase_grants_on(contents_.access, {spelled, ""});
+  erase_attachments(contents_, {spelled, ""});
 }
 
 void Change::drop_server(std::string_view name, Dependents dependents) {
@@ -176,11 +231,15 @@ void Change::drop_server(std::string_view name, Dependents dependents) {
     if (relation->foreign() != nullptr && relation->foreign()->server == spelled) tables.insert(table_name);
   }
   drop_members("server " + spelled, std::move(tables), dependents);
+  if (dependents == Dependents::kRestrict && has_mappings(contents_.access, spelled))
+    throw still_needed("server " + spelled, "user mapping of a role");
+  std::erase_if(contents_.access.user_mappings, [&](const auto& entry) { return entry.first.first == spelled; });
+  contents_.comments.erase({{}, Subject::Kind::kServer, spelled});
   contents_.servers.erase(spelled);
 }
 
 void Change::set_rule(Rule rule) {
-  rule.base_directory = working_directory_;
+  rule.base_directory = rule.base_directory.empty() ? working_directory_ : weakly_canonical(rule.base_directory / ".");
   Rule& stored = contents_.rules[{rule.scorecard, rule.name}];
   stored = std::move(rule);
 }

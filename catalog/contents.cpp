@@ -15,7 +15,16 @@ std::string_view Relation::kind() const {
 std::string_view Relation::owner() const {
   if (query() != nullptr) return query()->owner;
   if (table() != nullptr) return table()->owner;
-  return sequence() != nullptr ? sequence()->owner : std::string_view();
+  return sequence() != nullptr ? sequence()->owner : foreign()->owner;
+}
+
+void Relation::set_owner(const std::string& role) {
+  auto* stored = std::get_if<Table>(&definition);
+  if (stored != nullptr && stored->materialization) {
+    stored->materialization->query.owner = role;
+  } else {
+    std::visit([&](auto& own) { own.owner = role; }, definition);
+  }
 }
 
 std::vector<RelationName> Relation::reads() const {
@@ -40,6 +49,39 @@ const Relation* Contents::find_indexed(std::string_view schema, const std::strin
     if (schema.empty() || at->first.second.schema == schema) return find(at->first.second);
   }
   return nullptr;
+}
+
+const std::string* Contents::comment_on(const Subject& subject) const {
+  const auto found = comments.find(subject);
+  return found != comments.end() ? &found->second.text : nullptr;
+}
+
+void Contents::put(Comment comment) {
+  const Subject subject = comment.subject;
+  comment.text.empty() ? comments.erase(subject) : comments.set(subject, std::move(comment));
+}
+
+bool Contents::has(const Subject& subject) const {
+  const Relation* relation = find(subject.object);
+  const Table* table = relation != nullptr ? relation->table() : nullptr;
+  const auto is_in = [&](const auto& list) {
+    return std::ranges::any_of(list, [&](const auto& each) { return each.name == subject.part; });
+  };
+  const auto secured = access.row_security.find(subject.object);
+  switch (subject.kind) {
+    case Subject::Kind::kRelation: return relation != nullptr;
+    case Subject::Kind::kColumn: return table != nullptr ? is_in(table->columns) : relation != nullptr;
+    case Subject::Kind::kConstraint:
+      return table != nullptr && (is_in(table->indexes) || is_in(table->checks) || is_in(table->foreign_keys));
+    case Subject::Kind::kIndex: return table != nullptr && is_in(table->indexes);
+    case Subject::Kind::kPolicy:
+      return secured != access.row_security.end() && secured->second.policies.contains(subject.part);
+    case Subject::Kind::kSchema: return schemas.contains(subject.object.schema);
+    case Subject::Kind::kType: return types.contains(subject.object);
+    case Subject::Kind::kServer: return servers.contains(subject.part);
+    case Subject::Kind::kRole: return access.roles.contains(subject.part);
+    default: return true;
+  }
 }
 
 void Contents::unlist(const Relation& relation) {

@@ -86,6 +86,7 @@ void Change::change_enum(const RelationName& name, Type type) {
 void Change::drop_types(const std::set<RelationName>& names, Dependents dependents) {
   std::vector<Type> dropped;
   for (const RelationName& name : names) dropped.push_back(contents_.types.extract(name).mapped());
+  for (const RelationName& name : names) contents_.comments.erase({name, Subject::Kind::kType});
   for (const Type& type : dropped) {
     for (const auto& [name, other] : contents_.types) require_no_use(type, other, "type " + name.name, dependents);
     for (const auto& [name, relation] : contents_.relations) {

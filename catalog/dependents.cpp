@@ -45,17 +45,22 @@ std::set<RelationName> drop_relations(Contents& contents, std::set<RelationName>
       }
     }
   }
-  for (const RelationName& name : tables) contents.put({name, without_uses_of(*contents.find(name)->table(), names)});
+  for (const RelationName& name : names) {
+    for (const auto& [table, policy] : policies_reading(contents.access, name)) {
+      if (dependents == Dependents::kRestrict && !names.contains(table))
+        throw still_needed(dropped, fmt::format("policy {} on {}", policy, describe(*contents.find(table))));
+      erase_policy(contents, table, policy);
+    }
+  }
+  for (const RelationName& name : tables) {
+    contents.put({name, without_uses_of(*contents.find(name)->table(), names)});
+    prune_attachments(contents, name);
+  }
   for (const RelationName& name : names) {
     contents.erase(name);
-    erase_grants_on(contents.access, name);
+    erase_attachments(contents, name);
   }
   return names;
-}
-
-void erase_grants_on(Access& access, const RelationName& object) {
-  auto next = access.grants.lower_bound({object, "", Privilege::kSelect});
-  while (next != access.grants.end() && next->object == object) next = access.grants.erase(next);
 }
 
 }  // namespace tenon::catalog

@@ -61,6 +61,22 @@ void check_references(const Contents& contents, const std::set<RelationName>& ch
   for (const auto& [name, relation] : contents.relations) check(*relation);
 }
 
+void check_access_references(const Contents& contents) {
+  const Access& access = contents.access;
+  const auto exists = [&](const std::string& role) { return role == kEveryone || access.roles.contains(role); };
+  const auto is_there = [&](const RelationName& name) { return contents.relations.contains(name); };
+  for (const auto& [table, security] : access.row_security) {
+    for (const auto& [name, policy] : security.policies) {
+      if (!is_there(table) || !std::ranges::all_of(policy.roles, exists) ||
+          !std::ranges::all_of(policy.visible.reads, is_there) || !std::ranges::all_of(policy.check.reads, is_there))
+        throw clash(fmt::format("what the policy \"{}\" needs", name));
+    }
+  }
+  for (const auto& [key, options] : access.user_mappings) {
+    if (!contents.servers.contains(key.first) || !exists(key.second)) throw clash("what a user mapping needs");
+  }
+}
+
 // Two views that each have come to read the other.
 void check_no_circle(const Contents& contents, const RelationName& name) {
   std::set<RelationName> seen;
@@ -84,14 +100,47 @@ void Change::merge(const Contents& base, const Contents& own) {
   merge_map(base.types, own.types, contents_.types, "a type");
   merge_map(base.rules, own.rules, contents_.rules, "a rule");
   merge_map(base.access.roles, own.access.roles, contents_.access.roles, "a role");
+  const bool has_granted = base.access.grants != own.access.grants;
+  const bool have_others_granted = base.access.grants != contents_.access.grants;
+  const std::set<Grant> newest_grants = have_others_granted ? contents_.access.grants : std::set<Grant>();
   merge_set(base.access.grants, own.access.grants, contents_.access.grants);
+  merge_set(base.access.given_up, own.access.given_up, contents_.access.given_up);
+  merge_set(base.access.default_grants, own.access.default_grants, contents_.access.default_grants);
+  merge_map(base.access.schema_owners, own.access.schema_owners, contents_.access.schema_owners, "a schema");
+  merge_map(base.access.row_security, own.access.row_security, contents_.access.row_security, "a table's policies");
+  merge_map(base.access.user_mappings, own.access.user_mappings, contents_.access.user_mappings, "a user mapping");
+  std::set<RelationName> commented;
+  base.comments.for_each_differing(own.comments, [&](const Comment& old) { contents_.comments.erase(old.subject); });
+  own.comments.for_each_differing(base.comments, [&](const Comment& comment) {
+    contents_.put(comment);
+    commented.insert(comment.subject.object);
+  });
+  // The other side may have moved a grant to a new name, where revoking it would miss it.
+  for (auto grant = base.access.grants.begin(); has_granted && have_others_granted && grant != base.access.grants.end(); ++grant) {
+    if (!own.access.grants.contains(*grant) && !newest_grants.contains(*grant)) throw clash("a grant");
+  }
 
   std::set<RelationName> changed;
   const auto note = [&](const auto& relation) { changed.insert(relation->name); };
   base.relations.for_each_differing(own.relations, note);
   own.relations.for_each_differing(base.relations, note);
+  // Policies are written for a table as it is, and must not come to lie under a name that another has taken.
+  for (const auto& [name, security] : contents_.access.row_security) {
+    const auto* before = value_at(base.access.row_security, name);
+    const bool is_own = !are_same(before, value_at(own.access.row_security, name));
+    if (!are_same(before, &security) && (is_own ? !are_same(base.find(name), contents_.find(name)) : changed.contains(name)))
+      throw clash(fmt::format("\"{}\"", name.name));
+  }
+  // The same holds for a grant.
+  for (auto grant = own.access.grants.begin(); has_granted && grant != own.access.grants.end(); ++grant) {
+    const Relation* now = contents_.find(grant->object);
+    if (now != nullptr && !base.access.grants.contains(*grant) && !are_same(base.find(grant->object), now))
+      throw clash(fmt::format("\"{}\"", grant->object.name));
+  }
   for (const RelationName& name : changed) {
     if (!are_same(base.find(name), contents_.find(name))) throw clash(fmt::format("\"{}\"", name.name));
+    if (have_others_granted && grants_on(base.access.grants, name) != grants_on(newest_grants, name))
+      throw clash(fmt::format("the grants on \"{}\"", name.name));
     contents_.erase(name);
   }
   for (const RelationName& name : changed) {
@@ -116,15 +165,11 @@ void Change::merge(const Contents& base, const Contents& own) {
   for (const RelationName& name : changed) {
     if (base.relations.contains(name)) check_no_circle(contents_, name);
   }
-  // A grant must not outlive its object or its role, or it would fall to the next of that name.
-  if (changed.empty() && base.access == own.access && base.schemas == own.schemas) return;
-  std::erase_if(contents_.access.grants, [&](const Grant& grant) {
-    return (grant.grantee != kEveryone && !contents_.access.roles.contains(grant.grantee)) ||
-           !(grant.object.name.empty() ? contents_.schemas.contains(grant.object.schema)
-                                       : contents_.relations.contains(grant.object));
-  });
-  for (auto& [name, role] : contents_.access.roles)
-    std::erase_if(role.member_of, [&](const std::string& held) { return !contents_.access.roles.contains(held); });
+  commented.insert(changed.begin(), changed.end());
+  for (const RelationName& object : commented) prune_attachments(contents_, object);
+  if (changed.empty() && base.access == own.access && base.schemas == own.schemas && base.servers == own.servers) return;
+  check_access_references(contents_);
+  prune_access(contents_);
 }
 
 }  // namespace tenon::catalog

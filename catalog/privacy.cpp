@@ -29,6 +29,7 @@ bool holds_secrets(const Contents& contents) { return adds_secrets({}, contents)
 
 bool adds_secrets(const Contents& before, const Contents& after) {
   if (!after.access.roles.empty() && after.access.roles != before.access.roles) return true;
+  if (!after.access.user_mappings.empty() && after.access.user_mappings != before.access.user_mappings) return true;
   return std::ranges::any_of(after.servers, [&](const auto& entry) {
     const auto old = before.servers.find(entry.first);
     return has_secret_option(entry.second) && (old == before.servers.end() || old->second != entry.second);

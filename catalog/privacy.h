@@ -5,7 +5,7 @@
 
 namespace tenon::catalog {
 
-// Secrets are roles, and the options of servers that can hold a password.
+// Secrets are roles, user mappings, and the options of servers that can hold a password.
 [[nodiscard]] bool holds_secrets(const Contents& contents);
 [[nodiscard]] bool adds_secrets(const Contents& before, const Contents& after);
 

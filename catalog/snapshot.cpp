@@ -3,6 +3,7 @@
 #include <atomic>
 #include <functional>
 
+#include "catalog/user_mappings.h"
 #include "connectors/files/wrapper.h"
 #include "core/names.h"
 
@@ -81,10 +82,10 @@ const Server& Snapshot::server(std::string_view name) const {
   throw missing(SqlState::kUndefinedObject, "server", name, names);
 }
 
-connectors::TableDefinition Snapshot::definition_of(const Relation& relation) const {
+connectors::TableDefinition Snapshot::definition_of(const Relation& relation, const Access& access, const std::string& role) const {
   const ForeignTable* table = relation.foreign();
   TENON_CHECK(table != nullptr);
-  const Server& source = server(table->server);
+  const Server source = with_mapped_login(server(table->server), access, role);
   connectors::Options options = table->options;
   if (!table->header_names.empty()) options.emplace(connectors::files::kHeaderNamesOption, table->header_names);
   return {relation.name.name, source.options, std::move(options), table->columns, directory_, source.name};

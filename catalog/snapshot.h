@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "catalog/access.h"
+#include "catalog/comment.h"
 #include "catalog/relation_index.h"
 #include "catalog/rule.h"
 #include "catalog/shared_map.h"
@@ -37,6 +38,7 @@ struct ForeignTable {
   // What the option of that name would have said when the file was first read. Empty if it could not tell.
   std::string header_names;
   bool is_made_here = false;  // by CREATE TABLE, so DROP TABLE drops it on its server
+  std::string owner;          // empty for the catalog's
 
   bool operator==(const ForeignTable&) const = default;
 };
@@ -60,6 +62,7 @@ struct Relation {
   [[nodiscard]] std::string_view kind() const;
   // Empty for the catalog's owner.
   [[nodiscard]] std::string_view owner() const;
+  void set_owner(const std::string& role);
   // The relations that its definition names.
   [[nodiscard]] std::vector<RelationName> reads() const;
 
@@ -77,6 +80,12 @@ struct Contents {
   [[nodiscard]] const Relation* find(const RelationName& name) const;
   // A table that has an index of that name. An empty `schema` stands for any.
   [[nodiscard]] const Relation* find_indexed(std::string_view schema, const std::string& index) const;
+  // Null where there is none.
+  [[nodiscard]] const std::string* comment_on(const Subject& subject) const;
+  // An empty text removes it.
+  void put(Comment comment);
+  // Whether it exists. Any column of a view or a foreign table may, since those follow their sources.
+  [[nodiscard]] bool has(const Subject& subject) const;
   [[nodiscard]] const TableState& state_of(const Table& table) const { return *states.at(table.id); }
 
   std::set<std::string> schemas{std::string(kPublicSchema)};
@@ -88,6 +97,7 @@ struct Contents {
   SharedMap<storage::TableId, std::shared_ptr<const TableState>> states;
   std::map<RelationName, Type> types;  // enums, composite types, and for a collation the type of a text under it
   Access access;
+  SharedMap<Subject, Comment> comments;
   std::map<std::pair<std::string, std::string>, Rule> rules;  // by scorecard and name
   // These two are 0 in a file that has never had a table. The second is random, and changes with any definition.
   uint64_t commit = 0;
@@ -131,8 +141,13 @@ class Snapshot {
   [[nodiscard]] const std::string& schema(std::string_view name) const;
   [[nodiscard]] const Server& server(std::string_view name) const;
 
-  // `relation` is a foreign table.
-  [[nodiscard]] connectors::TableDefinition definition_of(const Relation& relation) const;
+  // `relation` is a foreign table. It is reached with the login that `access` maps `role` to, which is empty for the
+  // catalog's owner. See with_mapped_login.
+  [[nodiscard]] connectors::TableDefinition definition_of(const Relation& relation, const Access& access,
+                                                          const std::string& role) const;
+  [[nodiscard]] connectors::TableDefinition definition_of(const Relation& relation) const {
+    return definition_of(relation, contents_.access, "");
+  }
   // For IMPORT FOREIGN SCHEMA. Each can go to Change::add_table as it is.
   [[nodiscard]] std::vector<connectors::RemoteTable> list_remote_tables(const Server& server,
                                                                         std::string_view remote_schema,

@@ -26,12 +26,17 @@ struct View {
   std::vector<std::string> column_names;
   std::vector<RelationName> reads;       // as the catalog spells them
   std::vector<std::string> search_path;  // for the names in `sql`
-  std::filesystem::path base_directory;  // for the paths in `sql`; absolute, and set by Change::add_view
+  std::filesystem::path base_directory;  // for the paths in `sql`; absolute once it is stored
   std::string owner;                     // whose rights `sql` is read with; empty for those of the catalog's owner
   ColumnPins pins;
   CheckOption check_option = CheckOption::kNone;
 
   bool operator==(const View&) const = default;
 };
+
+// What a new view's base_directory is to be.
+[[nodiscard]] inline std::filesystem::path directory_of(const View& view, const std::filesystem::path& working) {
+  return weakly_canonical(absolute(working / view.base_directory / "."));
+}
 
 }  // namespace tenon::catalog

@@ -26,10 +26,14 @@ struct TableDefinition {
   bool operator==(const TableDefinition&) const = default;
 };
 
+// A source's comments on a table, by the name of the column. That on the table itself has an empty name.
+using TableComments = std::map<std::string, std::string>;
+
 // A table that IMPORT FOREIGN SCHEMA would make, with no declared columns.
 struct RemoteTable {
   std::string name;
   Options options;
+  TableComments comments;
 };
 
 // Thread-safe.

@@ -53,6 +53,12 @@ struct Settings {
   Isolation default_transaction_isolation = Isolation::kReadCommitted;
   Isolation transaction_isolation = Isolation::kReadCommitted;
   bool shows_notices = true;  // client_min_messages
+  std::string role;           // of SET ROLE; empty for the login's own
+  bool row_security = true;
+  // The caps on a service's user, which no session can set. Each is 0 for none.
+  std::chrono::milliseconds max_statement_timeout{0};
+  size_t max_memory = 0;
+  size_t max_queries = 0;
   // No setting: the size of the process's pool, where `threads` is only a session's share of it.
   std::optional<size_t> pool_threads;
 

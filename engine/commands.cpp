@@ -6,7 +6,9 @@
 #include "engine/cursor.h"
 #include "engine/definitions.h"
 #include "engine/explain.h"
+#include "engine/grants.h"
 #include "engine/planning.h"
+#include "engine/policies.h"
 #include "engine/results.h"
 #include "engine/roles.h"
 #include "engine/scorecards.h"
@@ -29,7 +31,7 @@ std::vector<Column> explain_columns() { return {{"QUERY PLAN", TypeId::kText}}; 
 void require_right_to_explain(const NameLookup& names) {
   if (names.reads_opaque_view()) {
     throw Error(SqlState::kInsufficientPrivilege, "permission denied: only its owner can EXPLAIN a query on a view")
-        .detail("A foreign table that is defined by a query counts as a view.");
+        .detail("A table counts as a view if policies choose its rows, and so does a foreign one that is defined by a query or of which you may read only some columns.");
   }
 }
 
@@ -171,6 +173,7 @@ class Runner {
       session_.deallocate("");
       session_.prepared.clear();
       reset_settings(session_);
+      run_set(session_, {.name = "role"});
     }
     if (is_all || what == sql::Discard::kTemp) session_.transaction.drop_temporary();
     if (is_all || what == sql::Discard::kSequences) session_.sequences->forget_values();
@@ -238,7 +241,9 @@ std::optional<std::vector<Column>> result_columns(NameLookup& names, sql::Comman
 
 ResultPtr run_command(NameLookup& names, sql::Command& command) {
   // A dropped user's session can do nothing more.
-  if (names.session().login.role_id) static_cast<void>(names.rights());
+  SessionState& session = names.session();
+  if (session.login.role_id)
+    static_cast<void>(role_of_login(session.database->catalog().snapshot()->contents().access, session.login));
   return std::visit(Runner(names), command);
 }
 

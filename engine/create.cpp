@@ -1,5 +1,7 @@
+#include "catalog/user_mappings.h"
 #include "connectors/files/wrapper.h"
 #include "core/names.h"
+#include "engine/as_code/secrets.h"
 #include "engine/definitions.h"
 #include "engine/information_schema.h"
 #include "sql/bind/scope.h"
@@ -69,50 +71,110 @@ void check_replacement(NameLookup& names, const RelationName& name, const std::v
   }
 }
 
+// A replaced view may have lost columns, whose grants must not fall to later ones of those names.
+void forget_other_columns(catalog::Contents& contents, const RelationName& view, const std::vector<Column>& columns) {
+  std::set<std::string> gone;
+  for (const catalog::Grant& grant : catalog::grants_on(contents.access.grants, view)) gone.insert(grant.column);
+  for (const catalog::Comment& comment : catalog::comments_within(contents, view)) gone.insert(comment.subject.part);
+  gone.erase("");
+  for (const Column& column : columns) gone.erase(column.name);
+  for (const std::string& column : gone) catalog::rename_attached_part(contents, {view, catalog::Subject::Kind::kColumn, column}, "");
+}
+
+// Whether an import has made it for that table of the server. It may have been given more options since.
+bool is_import_of(const catalog::Relation& relation, const std::string& server, const connectors::RemoteTable& remote) {
+  const catalog::ForeignTable* table = relation.foreign();
+  return table != nullptr && table->server == server && std::ranges::all_of(remote.options, [&](const auto& option) {
+           const bool is_own_name = option.first == connectors::kTableNameOption;
+           return connectors::find_option(table->options, option.first).value_or(is_own_name ? relation.name.name : "") == option.second;
+         });
+}
+
+// A comment that was written here stays.
+void import_comments(catalog::Contents& contents, const RelationName& table, const connectors::TableComments& comments) {
+  for (const catalog::Comment& old : catalog::comments_within(contents, table)) {
+    if (old.is_imported && !comments.contains(old.subject.part)) contents.comments.erase(old.subject);
+  }
+  for (const auto& [column, text] : comments) {
+    using enum catalog::Subject::Kind;
+    const catalog::Subject subject{table, column.empty() ? kRelation : kColumn, column};
+    const auto old = contents.comments.find(subject);
+    if (old == contents.comments.end() || (old->second.is_imported && old->second.text != text))
+      contents.put(catalog::Comment{subject, text, true});
+  }
+}
+
+// They are not dropped, since views and grants would go with them.
+void note_vanished_tables(NameLookup& names, const std::string& schema, const std::string& server,
+                          const std::string& remote_schema, const std::vector<connectors::RemoteTable>& tables) {
+  std::set<std::string> present;
+  for (const connectors::RemoteTable& table : tables) present.insert(table.name);
+  const auto& relations = names.catalog().contents().relations;
+  for (auto at = relations.lower_bound({schema, ""}); at != relations.end() && at->first.schema == schema; ++at) {
+    const catalog::ForeignTable* table = at->second->foreign();
+    if (table == nullptr || table->server != server ||
+        connectors::find_option(table->options, connectors::kSchemaNameOption).value_or(remote_schema) != remote_schema)
+      continue;
+    const auto remote = connectors::find_option(table->options, connectors::kTableNameOption);
+    if (remote && !present.contains(*remote))
+      names.session().notices.push_back(fmt::format("foreign table \"{}\" is kept, but its server no longer lists it", at->first.name));
+  }
+}
+
+}  // namespace
+
 catalog::ForeignTable with_header_names(NameLookup& names, const RelationName& name, catalog::ForeignTable table) {
   if (table.columns.empty() || names.catalog().server(table.server).wrapper != connectors::kFilesWrapper) return table;
   // The file is looked for just as it will be once the table is stored.
   Change trial(names.catalog(), names.session().working_directory);
-  trial.add_table(name, table);
+  trial.contents().relations.contains(name) ? trial.change_table(name, table, {}) : trial.add_table(name, table);
   const connectors::TableDefinition definition = trial.definition_of(*trial.contents().relations.at(name));
   table.header_names = connectors::files::read_header_names(definition, names.caller()).value_or("");
   return table;
 }
 
-}  // namespace
+void check_schema_name(const std::string& name) {
+  if (name.starts_with("pg_") || equal_ignoring_case(name, kInformationSchema) || name == sql::kCatalogName)
+    throw Error(SqlState::kDuplicateSchema, "the schema name \"{}\" is reserved", name);
+}
+
+void require_right_to_make_schemas(NameLookup& names) {
+  if (!names.rights().has("", catalog::Privilege::kCreate))
+    throw Error(SqlState::kInsufficientPrivilege, "permission denied for database {}", sql::kCatalogName)
+        .hint("It takes GRANT CREATE ON DATABASE to define a schema.");
+}
 
 std::string define(NameLookup& names, const sql::CreateSchema& create) {
-  names.rights().require_administrator("define a schema");
-  if (create.name.starts_with("pg_") || equal_ignoring_case(create.name, kInformationSchema) ||
-      create.name == sql::kCatalogName) {
-    throw Error(SqlState::kDuplicateSchema, "the schema name \"{}\" is reserved", create.name);
-  }
+  require_right_to_make_schemas(names);
+  check_schema_name(create.name);
+  const std::string owner = create.owner.value_or(owner_of_new(names, false));
+  names.rights().require_member(owner);
+  // Names match in any letter case, so one that is spelt exactly would take the place of another's schema.
+  const std::string* alike = names.catalog().find_schema(create.name);
+  if (alike != nullptr && *alike != create.name) names.rights().require_schema_owner(*alike);
   names.change_catalog([&](Change& change) {
-    if (!create.if_not_exists || is_free(names, change.contents().schemas.contains(create.name), create.name, true)) {
-      change.add_schema(create.name);
-    }
+    if (!create.if_not_exists || is_free(names, change.contents().schemas.contains(create.name), create.name, true))
+      change.add_schema(create.name, owner);
   });
   return "CREATE SCHEMA";
 }
 
 std::string define(NameLookup& names, const sql::CreateServer& create) {
   names.rights().require_administrator("define a server");
+  catalog::Server server = create.server;
+  const std::shared_ptr<const catalog::Snapshot>& applied_to = names.session().applied_to;
+  if (applied_to && applied_to->contents().servers.contains(server.name))
+    server.options = with_secrets_of(applied_to->server(server.name).options, server.options);
   names.change_catalog([&](Change& change) {
-    const std::string& name = create.server.name;
-    if (!create.if_not_exists || is_free(names, change.contents().servers.contains(name), name, true))
-      change.add_server(create.server);
+    if (!create.if_not_exists || is_free(names, change.contents().servers.contains(server.name), server.name, true))
+      change.add_server(server);
   });
   return "CREATE SERVER";
 }
 
 std::string define(NameLookup& names, const sql::AlterServer& alter) {
   names.rights().require_administrator("define a server");
-  names.change_catalog([&](Change& change) {
-    std::vector<std::string> removed = alter.dropped;
-    connectors::Options added = alter.added;
-    for (const auto& option : alter.changed) removed.push_back(added.insert(option).first->first);
-    change.change_server(alter.name, removed, std::move(added));
-  });
+  names.change_catalog([&](Change& change) { change.change_server(alter.name, alter.options); });
   return "ALTER SERVER";
 }
 
@@ -120,7 +182,12 @@ std::string define(NameLookup& names, const sql::CreateForeignTable& create) {
   names.rights().require_administrator("define a foreign table");
   const RelationName name = names.place_for(create.name, false);
   if (is_free(names, names.is_taken(name), name.name, create.if_not_exists)) {
-    const catalog::ForeignTable table = with_header_names(names, name, create.table);
+    catalog::ForeignTable table = create.table;
+    table.owner = owner_of_new(names, false);
+    const std::shared_ptr<const catalog::Snapshot>& applied_to = names.session().applied_to;
+    if (const catalog::Relation* old = applied_to ? applied_to->contents().find(name) : nullptr; old != nullptr && old->foreign() != nullptr)
+      table.options = with_secrets_of(old->foreign()->options, table.options);
+    table = with_header_names(names, name, std::move(table));
     names.change_catalog([&](Change& change) { change.add_table(name, table); });
   }
   return "CREATE FOREIGN TABLE";
@@ -131,7 +198,7 @@ std::string define(NameLookup& names, const sql::ImportSchema& import) {
   const catalog::Server& server = names.catalog().server(import.server);
   const std::string& schema = names.catalog().schema(import.local_schema);
   const std::vector<connectors::RemoteTable> tables =
-      names.catalog().list_remote_tables(server, import.remote_schema, names.caller());
+      names.catalog().list_remote_tables(catalog::with_mapped_login(server, names.rights().access(), names.rights().role()), import.remote_schema, names.caller());
   std::vector<bool> listed(tables.size());
   for (const std::string& name : import.listed) {
     const std::vector<size_t> found = sql::matching(tables, name);
@@ -144,12 +211,15 @@ std::string define(NameLookup& names, const sql::ImportSchema& import) {
   names.change_catalog([&](Change& change) {
     for (size_t i = 0; i < tables.size(); ++i) {
       const RelationName name{schema, tables[i].name};
-      if (listed[i] == import.only_listed &&
-          is_free(names, names.temporary().find(name) != nullptr, name.name, false)) {
-        change.add_table(name, {server.name, tables[i].options});
-      }
+      if (listed[i] != import.only_listed) continue;
+      is_free(names, names.temporary().find(name) != nullptr, name.name, false);
+      const catalog::Relation* known = change.contents().find(name);
+      if (known == nullptr || !is_import_of(*known, server.name, tables[i]))
+        change.add_table(name, {.server = server.name, .options = tables[i].options, .owner = owner_of_new(names, false)});
+      import_comments(change.edit(), name, tables[i].comments);
     }
   });
+  if (!import.only_listed) note_vanished_tables(names, schema, server.name, import.remote_schema, tables);
   return "IMPORT FOREIGN SCHEMA";
 }
 
@@ -169,7 +239,7 @@ std::string define(NameLookup& names, const sql::CreateView& create) {
   if (!of_session) {
     is_free(names, own != nullptr || (!names.exactly(name) && names.is_taken(name)), name.name, false);
     names.rights().require(name.schema, catalog::Privilege::kCreate);
-    if (session.login.role_id) view.owner = session.login.user;
+    view.owner = owner_of_new(names, false);
     uint64_t& shapes_epoch = session.view_shapes.epoch;
     const uint64_t epoch_read = names.catalog().epoch();
     bool is_only_change = false;
@@ -178,6 +248,7 @@ std::string define(NameLookup& names, const sql::CreateView& create) {
       const auto old = change.contents().relations.find(name);
       if (create.replace && old != change.contents().relations.end()) names.rights().require_owner(*old->second);
       change.add_view(name, view, create.replace);
+      forget_other_columns(change.edit(), name, create.columns);
     });
     if (is_only_change) shapes_epoch = names.catalog().epoch();
     return "CREATE VIEW";
@@ -185,7 +256,7 @@ std::string define(NameLookup& names, const sql::CreateView& create) {
   is_free(names, !replaces_own && names.is_taken(name), name.name, false);
   if (replaces_own && reads_more(view, *own->view()) && reads(names.temporary(), view, name))
     throw Error(SqlState::kInvalidObjectDefinition, "view \"{}\" would read itself", name.name);
-  view.base_directory = session.working_directory;
+  view.base_directory = directory_of(view, session.working_directory);
   names.change(true, [&](catalog::Contents& contents) { contents.put({name, view}); });
   if (name.schema != kTempSchema)
     session.notices.push_back(fmt::format("view \"{}\" lasts only as long as this session", name.name));
@@ -206,8 +277,42 @@ std::optional<Located> place_new_relation(NameLookup& names, const sql::Qualifie
 }
 
 std::string owner_of_new(NameLookup& names, bool is_temporary) {
-  const Login& login = names.session().login;
-  return login.role_id && !is_temporary ? login.user : "";
+  return names.session().has_role() && !is_temporary ? names.rights().role() : "";
+}
+
+std::string named_schema(NameLookup& names, const std::string& name) {
+  // The catalog's own error would name the nearest schema, which may be hidden.
+  if (names.catalog().find_schema(name) == nullptr && !names.rights().is_administrator())
+    throw Error(SqlState::kInvalidSchemaName, "schema \"{}\" does not exist", name);
+  return names.catalog().schema(name);
+}
+
+std::string owned_schema(NameLookup& names, const std::string& name) {
+  std::string schema = named_schema(names, name);
+  names.rights().require_schema_owner(schema);
+  return schema;
+}
+
+std::string spelled_column(NameLookup& names, const Located& relation, const std::string& name) {
+  const std::vector<Column> columns = names.columns_of(relation);
+  const std::vector<size_t> found = sql::matching(columns, name);
+  if (found.size() == 1) return columns[found[0]].name;
+  throw sql::with_nearest(
+      Error(SqlState::kUndefinedColumn, "column \"{}\" of relation \"{}\" does not exist", name, relation.name.name), name, columns);
+}
+
+std::optional<Located> locate_indexed(NameLookup& names, const sql::QualifiedName& index, bool may_skip) {
+  std::vector<std::string> path = names.session().settings.search_path;
+  path.emplace(path.begin(), kTempSchema);
+  for (const std::string& schema : index.schema.empty() ? path : std::vector{index.schema}) {
+    for (const catalog::Contents* contents : {&names.temporary(), &names.catalog().contents()}) {
+      if (const catalog::Relation* table = contents->find_indexed(schema, index.name))
+        return locate_to_alter(names, {table->name.schema, table->name.name}, false);
+    }
+  }
+  const Error error(SqlState::kUndefinedObject, "index \"{}\" does not exist", index.to_string());
+  may_skip ? names.session().notices.push_back(error.message() + ", skipping") : throw error;
+  return std::nullopt;
 }
 
 std::optional<Located> locate_to_alter(NameLookup& names, const sql::QualifiedName& name, bool may_skip) {

@@ -86,6 +86,12 @@ std::optional<Type> NameLookup::find_type(const sql::QualifiedName& name, const 
   return found != nullptr ? std::optional(found->second) : std::nullopt;
 }
 
+catalog::RelationName locate_type(NameLookup& names, const sql::QualifiedName& name, std::string_view kind) {
+  const DeclaredType* found = find_on_path(names.catalog(), name, names.session().settings.search_path);
+  if (found == nullptr || catalog::declared_kind(found->second) != kind) throw no_such(kind, name);
+  return found->first;
+}
+
 std::string define(NameLookup& names, const sql::CreateType& create) {
   names.rights().require_administrator("define a type");
   const catalog::RelationName name = names.place_for(create.name, false);

@@ -1,4 +1,5 @@
 #include "core/names.h"
+#include "engine/cascade.h"
 #include "engine/definitions.h"
 #include "engine/write/steps.h"
 
@@ -43,20 +44,9 @@ void drop_from_session(NameLookup& names, const catalog::Contents& before, std::
 }
 
 void drop_indexes(NameLookup& names, const sql::Drop& request) {
-  std::vector<std::string> path = names.session().settings.search_path;
-  path.emplace(path.begin(), kTempSchema);
   for (const sql::QualifiedName& name : request.names) {
-    const catalog::Relation* table = nullptr;
-    for (const std::string& schema : name.schema.empty() ? path : std::vector{name.schema}) {
-      if (table == nullptr) table = names.temporary().find_indexed(schema, name.name);
-      if (table == nullptr) table = names.catalog().contents().find_indexed(schema, name.name);
-    }
-    if (table == nullptr && !request.if_exists)
-      throw Error(SqlState::kUndefinedObject, "index \"{}\" does not exist", name.to_string());
-    if (table == nullptr) {
-      note_missing(names, request, name);
-      continue;
-    }
+    const std::optional<Located> table = locate_indexed(names, name, request.if_exists);
+    if (!table) continue;
     define(names, sql::AlterTable{{table->name.schema, table->name.name},
                                   {sql::DropConstraint{name.name, false, request.dependents, true}},
                                   "CREATE INDEX"});
@@ -81,7 +71,9 @@ void drop_named_relations(NameLookup& names, const sql::Drop& request) {
       throw Error(SqlState::kWrongObjectType, "\"{}\" is not a {}", found.name.name, ascii_lower(name_of(request.kind)))
           .hint("Use DROP {}.", *kind);
     }
-    if (!found.is_temporary) names.rights().require_owner(*found.relation);
+    // The owner of a schema may drop all that is in it, but not what lies on a server.
+    if (!found.is_temporary && (is_on_server || !names.rights().owns_schema(found.name.schema)))
+      names.rights().require_owner(*found.relation);
     if (is_on_server)
       names.session().transaction.write_to_server(server_of(names, *on_servers.emplace_back(found).relation));
     relations.push_back(found);
@@ -89,14 +81,17 @@ void drop_named_relations(NameLookup& names, const sql::Drop& request) {
   const bool are_all_on_servers =
       std::ranges::count(relations, false, &Located::is_temporary) == std::ssize(on_servers);
   if (!on_servers.empty() && !are_all_on_servers) names.session().transaction.write_to_store();
+  const Cascade cascade(names);
   drop_relations(names, relations, request.dependents, !on_servers.empty());
+  cascade.report(relations);
   Writing writing{names};
   for (const Located& table : on_servers) ask_server(writing, *table.relation, {connectors::WriteKind::kDrop});
 }
 
 void drop_containers(NameLookup& names, const sql::Drop& request) {
-  names.rights().require_administrator("drop a schema or a server");
   const bool schemas = request.kind == Kind::kSchema;
+  if (!schemas) names.rights().require_administrator("drop a server");
+  const Cascade cascade(names);
   const catalog::Contents& before = names.catalog().contents();
   names.change_catalog([&](Change& change) {
     for (const sql::QualifiedName& name : request.names) {
@@ -104,7 +99,7 @@ void drop_containers(NameLookup& names, const sql::Drop& request) {
           (schemas ? change.find_schema(name.name) == nullptr : change.find_server(name.name) == nullptr)) {
         note_missing(names, request, name);
       } else if (schemas) {
-        change.drop_schema(name.name, request.dependents);
+        change.drop_schema(owned_schema(names, name.name), request.dependents);
       } else {
         change.drop_server(name.name, request.dependents);
       }
@@ -112,6 +107,7 @@ void drop_containers(NameLookup& names, const sql::Drop& request) {
   });
   drop_from_session(names, before, {}, request.dependents,
                     fmt::format("{} {}", schemas ? "schema" : "server", request.names[0].name));
+  cascade.report();
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "engine/expected_files.h"
 
+#include "catalog/user_mappings.h"
 #include "connectors/files/wrapper.h"
 #include "sql/named_sources.h"
 
@@ -24,7 +25,8 @@ class Expecter {
         if (const std::optional<Located> found = names_.exactly(read)) expect(*found);
       }
     } else if (const catalog::ForeignTable* foreign = relation.relation->foreign();
-               foreign != nullptr && names_.catalog().server(foreign->server).wrapper == connectors::kFilesWrapper) {
+               foreign != nullptr && names_.catalog().server(foreign->server).wrapper == connectors::kFilesWrapper &&
+               !catalog::has_mappings(names_.rights().access(), foreign->server)) {
       connectors::files::expect(names_.catalog().definition_of(*relation.relation));
     }
   }

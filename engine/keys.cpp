@@ -112,7 +112,7 @@ std::vector<Key> list_keys(NameLookup& names, const std::vector<Located>& wanted
     // A file has no keys, and opening one can be slow.
     if (foreign == nullptr || names.catalog().server(foreign->server).wrapper == connectors::kFilesWrapper) continue;
     try {
-      const auto table = names.find({relation.name.schema, relation.name.name}, {}).table;
+      const auto table = names.open(*relation.relation);
       const connectors::TableFacts& facts = table->describe();
       const Key primary{relation.name, relation.name.name + "_pkey", key_parts(facts.primary_key, facts.columns), true};
       if (!primary.columns.empty()) keys.push_back(primary);

@@ -2,13 +2,16 @@
 
 #include <utility>
 
+#include "catalog/user_mappings.h"
 #include "connectors/files/wrapper.h"
 #include "core/names.h"
 #include "engine/activity_views.h"
 #include "engine/caches.h"
 #include "engine/concealment.h"
+#include "engine/definitions.h"
 #include "engine/expected_files.h"
 #include "engine/information_schema.h"
+#include "engine/lineage.h"
 #include "engine/pg_catalog/functions.h"
 #include "engine/pg_catalog/rows.h"
 #include "engine/scorecards.h"
@@ -66,8 +69,19 @@ CatalogFunctions& NameLookup::functions() {
 
 const Rights& NameLookup::rights() {
   if (rights_) return *rights_;
-  newest_ = session_.database->catalog().snapshot();
-  return rights_.emplace(Rights::of_login(newest_->contents().access, session_.login));
+  newest_ = session_.transaction.catalog_for_rights();
+  rights_ = std::make_shared<const Rights>(Rights::of_login(newest_->contents().access, session_.login, session_.settings.role));
+  return *rights_;
+}
+
+Rights NameLookup::rights_within(const catalog::View* within) {
+  return within != nullptr ? Rights::of_role(rights().access(), within->owner) : rights();
+}
+
+std::string NameLookup::current_user() { return session_.has_role() ? rights().role() : session_.login.user; }
+
+std::string NameLookup::session_user() {
+  return session_.login.role_id ? role_of_login(rights().access(), session_.login)->name : session_.login.user;
 }
 
 void NameLookup::refresh() {
@@ -76,6 +90,7 @@ void NameLookup::refresh() {
 
 void NameLookup::release() {
   refresh();
+  refresh_rights();
   earlier_.clear();
   pin_.reset();
 }
@@ -85,6 +100,11 @@ void NameLookup::change_catalog(const std::function<void(catalog::Change&)>& edi
   session_.transaction.change_catalog(edit);
   session_.database->recent_tables().forget();
   refresh();
+  refresh_rights();  // grants may have moved to a new name
+}
+
+void NameLookup::refresh_rights() {
+  earlier_.insert(earlier_.end(), {std::exchange(rights_, nullptr), std::exchange(newest_, nullptr)});
 }
 
 void NameLookup::change(bool is_temporary, const std::function<void(catalog::Contents&)>& edit) {
@@ -94,14 +114,13 @@ void NameLookup::change(bool is_temporary, const std::function<void(catalog::Con
 }
 
 void NameLookup::require_administrator(std::string_view action, const catalog::View* within) {
-  if (within != nullptr) return Rights::of_owner(catalog().contents().access, *within).require_administrator(action);
-  if (session_.login.role_id) rights().require_administrator(action);
+  if (within != nullptr || session_.has_role()) rights_within(within).require_administrator(action);
 }
 
 Error NameLookup::concealed(const Error& error) { return conceal(error, {session_.settings.tracing}); }
 
 bool NameLookup::may_use(std::string_view schema) {
-  if (!session_.login.role_id || schema == kTempSchema) return true;
+  if (!session_.has_role() || schema == kTempSchema) return true;
   const std::string* spelled = catalog().find_schema(schema);
   return spelled == nullptr || rights().has(*spelled, catalog::Privilege::kUsage);
 }
@@ -127,7 +146,10 @@ std::vector<Column> NameLookup::columns_of(const Located& relation) {
   const auto restore = [before](bool* flag) { *flag = before; };
   const std::unique_ptr<bool, decltype(restore)> restorer(&reads_opaque_view_, restore);
   if (relation.table() != nullptr) return definition_of(relation)->columns;
-  if (relation.view() == nullptr) return find(name, {}).table->describe().columns;
+  if (relation.relation->foreign() != nullptr) return open(*relation.relation)->describe().columns;
+  if (relation.view() == nullptr) return read_own(relation).table->describe().columns;
+  if (!relation.is_temporary && !rights().may_read(*relation.relation))
+    return sql::describe_view(as_found_view(*relation.relation), bind_options());
   const auto statement = sql::parse(fmt::format("TABLE {}.{}", enquote(name.schema, '"'), enquote(name.name, '"')));
   const sql::Command command = sql::bind(*statement, bind_options());
   return std::get<sql::Query>(command).plan.result_columns();
@@ -239,6 +261,7 @@ std::optional<sql::FoundRelation> NameLookup::find_system(const sql::QualifiedNa
   if (lower.schema == kInformationSchema) return read_information_schema(*this, lower.name);
   if (const auto lent = lent_.find(name.name); lent != lent_.end() && name.schema == kLentSchema) return lent->second;
   if (lower.schema == kSystemSchema) {
+    if (lower.name == "lineage") return read_lineage(*this);
     if (auto view = read_table_view(*this, lower.name)) return {{lower, std::move(view)}};
     if (auto view = read_activity_view(*this, lower.name)) return {{lower, std::move(view)}};
     if (auto view = read_scorecard_view(*this, lower.name)) return {{lower, std::move(view)}};
@@ -273,28 +296,74 @@ const catalog::Relation* NameLookup::find_read_by(const catalog::View& view, con
   return nullptr;
 }
 
-sql::FoundRelation NameLookup::read_stored(const catalog::Relation& relation, const Rights& reader) {
-  const catalog::View* view = relation.view();
-  reader.require(relation, catalog::Privilege::kSelect);
-  if (view == nullptr && relation.foreign() == nullptr) return read_own({relation.name, &relation});
-  // A foreign table that is defined by a query hides its SQL as a view does.
-  const bool is_opaque = (view != nullptr || relation.foreign()->options.contains("query")) && !rights().owns(relation);
-  reads_opaque_view_ |= is_opaque;
-  try {
-    if (view == nullptr) return {.name = relation.name, .table = open(relation), .is_stored = true};
-  } catch (const Error& error) {
-    throw is_opaque ? concealed(error) : error;
+// Rights go by the newest catalog, where the name may have come to mean something else than in the statement's.
+void NameLookup::require_unreplaced(const catalog::Relation& relation, const Rights& reader) {
+  static_cast<void>(rights());
+  const catalog::Relation* newest = newest_->contents().find(relation.name);
+  if (newest == &relation || newest == nullptr || reader.owns(relation)) return;
+  if (newest->definition.index() != relation.definition.index()) throw concurrent_change(relation.name.name);
+  if (const catalog::Table* table = relation.table()) {
+    const bool goes_by_columns = reader.is_bound_by_policies(relation) || !reader.may_read(relation);
+    if (table->id != newest->table()->id || (goes_by_columns && table->columns != newest->table()->columns))
+      throw concurrent_change(relation.name.name);
+  } else if (const catalog::ForeignTable* foreign = relation.foreign()) {
+    if (foreign->server != newest->foreign()->server || foreign->options != newest->foreign()->options)
+      throw concurrent_change(relation.name.name);
+  } else if (relation.view() != nullptr && relation.view()->sql != newest->view()->sql) {
+    throw concurrent_change(relation.name.name);
   }
-  return {.name = relation.name, .view = *view, .is_stored = true, .is_opaque = is_opaque};
+}
+
+std::shared_ptr<const sql::RowPolicies> NameLookup::policies_on(const catalog::Relation& relation, const Rights& reader) {
+  require_unreplaced(relation, reader);
+  std::shared_ptr<const sql::RowPolicies> policies = reader.policies_on(relation);
+  if (!policies) return nullptr;
+  if (!session_.settings.row_security) {
+    throw Error(SqlState::kInsufficientPrivilege, "query would be affected by row-level security policy for table \"{}\"",
+                relation.name.name);
+  }
+  meets_policies_ = true;
+  reads_opaque_view_ |= !rights().is_administrator();
+  return policies;
+}
+
+sql::FoundRelation NameLookup::as_found_view(const catalog::Relation& view) {
+  const bool is_opaque = !rights().owns(view);
+  reads_opaque_view_ |= is_opaque;
+  return {.name = view.name, .view = *view.view(), .is_stored = true, .is_opaque = is_opaque};
+}
+
+sql::FoundRelation NameLookup::read_stored(const catalog::Relation& relation, const Rights& reader) {
+  reader.require_on_any_column(relation, catalog::Privilege::kSelect);
+  const sql::ColumnRights readable = reader.column_rights(relation, catalog::Privilege::kSelect);
+  const std::shared_ptr<const sql::RowPolicies> policies = policies_on(relation, reader);
+  sql::FoundRelation found;
+  if (const catalog::ForeignTable* foreign = relation.foreign()) {
+    const connectors::TableDefinition definition = catalog().definition_of(relation, reader.access(), reader.role());
+    // One that is defined by a query hides its SQL as a view does. And a source's error may quote any row or value.
+    const bool is_opaque = ((foreign->options.contains("query") || readable.refusal) && !rights().owns(relation)) ||
+                           (policies && !rights().is_administrator());
+    reads_opaque_view_ |= is_opaque;
+    try {
+      found = {.name = relation.name, .table = open(relation, definition), .is_stored = true};
+    } catch (const Error& error) {
+      throw is_opaque ? concealed(error) : error;
+    }
+    found.is_personal = catalog::has_mappings(reader.access(), foreign->server);
+  } else {
+    found = relation.view() != nullptr ? as_found_view(relation) : read_own({relation.name, &relation});
+  }
+  found.readable = readable;
+  found.policies = policies;
+  return found;
 }
 
 sql::FoundRelation NameLookup::find(const sql::QualifiedName& name, const std::vector<std::string>& search_path,
                                     const catalog::View* within) {
   std::optional<sql::FoundRelation> system = name.schema.empty() ? std::nullopt : find_system(name);
   if (system) return *std::move(system);
-  if (const catalog::Relation* read = within != nullptr ? find_read_by(*within, name) : nullptr) {
-    return read_stored(*read, Rights::of_owner(catalog().contents().access, *within));
-  }
+  if (const catalog::Relation* read = within != nullptr ? find_read_by(*within, name) : nullptr)
+    return read_stored(*read, rights_within(within));
   if (within != nullptr || !try_locate(name, search_path)) system = find_system(name);
   if (system) return *std::move(system);
   if (within != nullptr) throw Error(SqlState::kUndefinedTable, "relation \"{}\" does not exist", name.to_string());
@@ -302,18 +371,23 @@ sql::FoundRelation NameLookup::find(const sql::QualifiedName& name, const std::v
   return found.is_temporary ? read_own(found) : read_stored(*found.relation, rights());
 }
 
-std::shared_ptr<const connectors::Table> NameLookup::open(const catalog::Relation& table) {
+connectors::TableDefinition NameLookup::source_of(const catalog::Relation& table) {
+  const auto written = writing_roles_.find(table.name);
+  return catalog().definition_of(table, rights().access(), written != writing_roles_.end() ? written->second : rights().role());
+}
+
+std::shared_ptr<const connectors::Table> NameLookup::open(const catalog::Relation& table,
+                                                          const connectors::TableDefinition& definition) {
   const std::string& wrapper = catalog().server(table.foreign()->server).wrapper;
-  if (takes_recent_tables_)
-    return session_.database->recent_tables().open(wrapper, catalog().definition_of(table), caller());
-  std::shared_ptr<const connectors::Table> opened = open(wrapper, catalog().definition_of(table));
-  if (wrapper == connectors::kFilesWrapper) pin_header(table);
+  if (takes_recent_tables_) return session_.database->recent_tables().open(wrapper, definition, caller());
+  std::shared_ptr<const connectors::Table> opened = open(wrapper, definition);
+  if (wrapper == connectors::kFilesWrapper) pin_header(table, definition);
   return opened;
 }
 
 // For a table that an older release stored, or whose file could not be read when it was made.
-void NameLookup::pin_header(const catalog::Relation& relation) {
-  const auto names = connectors::files::read_header_names(catalog().definition_of(relation), caller());
+void NameLookup::pin_header(const catalog::Relation& relation, const connectors::TableDefinition& definition) {
+  const auto names = connectors::files::read_header_names(definition, caller());
   if (!names) return;
   catalog::ForeignTable pinned = *relation.foreign();
   pinned.header_names = *names;
@@ -396,12 +470,9 @@ catalog::RelationName NameLookup::place_for(const sql::QualifiedName& name, bool
   if (temporary)
     throw Error(SqlState::kInvalidTableDefinition, "cannot create temporary relation in non-temporary schema");
   if (!name.schema.empty()) {
-    // The catalog's own error would name the nearest schema, which may be hidden.
-    if (catalog().find_schema(name.schema) == nullptr && !rights().is_administrator()) {
-      throw Error(SqlState::kInvalidSchemaName, "schema \"{}\" does not exist", name.schema);
-    }
-    rights().require(catalog().schema(name.schema), catalog::Privilege::kUsage);
-    return {catalog().schema(name.schema), name.name};
+    const std::string schema = named_schema(*this, name.schema);
+    rights().require(schema, catalog::Privilege::kUsage);
+    return {schema, name.name};
   }
   for (const std::string& schema : session_.settings.search_path) {
     if (schema == kTempSchema) return {schema, name.name};

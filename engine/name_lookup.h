@@ -46,7 +46,8 @@ class NameLookup final : public sql::Relations {
   [[nodiscard]] std::shared_ptr<const connectors::Table> open_file(const connectors::TableDefinition& definition,
                                                                    bool is_scanned) override;
   [[nodiscard]] sql::WriteTarget find_to_write(const sql::QualifiedName& name,
-                                               const std::set<catalog::Privilege>& needed) override;
+                                               const std::set<catalog::Privilege>& needed,
+                                               const catalog::View* within) override;
   [[nodiscard]] sql::FoundSequence find_sequence(std::string_view function, const sql::QualifiedName& name,
                                                  const std::vector<std::string>& search_path,
                                                  const catalog::View* within,
@@ -94,6 +95,8 @@ class NameLookup final : public sql::Relations {
   }
   // From here on, lookups see what the transaction has done since. What the earlier ones gave stays alive.
   void refresh();
+  // The same for rights().
+  void refresh_rights();
   // Lets go of all that.
   void release();
   // These refresh. A table that has been made on a server `goes_with_server`, and is no write to a second place.
@@ -107,7 +110,19 @@ class NameLookup final : public sql::Relations {
   [[nodiscard]] bool leaves_writes_to_servers() const { return leaves_writes_to_servers_; }
   void write_row_by_row() { leaves_writes_to_servers_ = false; }
   [[nodiscard]] const Rights& rights();
-  // Whether the statement has named a view that the user may not see behind.
+  // These two are the system's user for the catalog's owner.
+  [[nodiscard]] std::string current_user();
+  [[nodiscard]] std::string session_user();
+  // How the user reaches a foreign table. Once it has been found to be written, it is how that write does.
+  [[nodiscard]] connectors::TableDefinition source_of(const catalog::Relation& table);
+  // Whatever the user's rights to it.
+  [[nodiscard]] std::shared_ptr<const connectors::Table> open(const catalog::Relation& table) {
+    return open(table, source_of(table));
+  }
+  // Whether a policy has chosen the rows of some table that the statement names.
+  [[nodiscard]] bool meets_policies() const { return meets_policies_; }
+  // Whether the statement has named a view that the user may not see behind, or a table with rows or values that are
+  // hidden.
   [[nodiscard]] bool reads_opaque_view() const { return reads_opaque_view_; }
   [[nodiscard]] sql::BindOptions bind_options(std::span<const Value> parameters = {},
                                               const Settings* settings = nullptr);
@@ -117,15 +132,22 @@ class NameLookup final : public sql::Relations {
   [[nodiscard]] std::optional<sql::FoundRelation> find_system(const sql::QualifiedName& name);
   [[nodiscard]] const catalog::Relation* find_read_by(const catalog::View& view, const sql::QualifiedName& name);
   [[nodiscard]] sql::FoundRelation read_stored(const catalog::Relation& relation, const Rights& reader);
+  // The user's, or those of the owner of the view that names something.
+  [[nodiscard]] Rights rights_within(const catalog::View* within);
+  // Call for a relation that `reader` is about to use. Null where no policy binds it.
+  [[nodiscard]] std::shared_ptr<const sql::RowPolicies> policies_on(const catalog::Relation& relation, const Rights& reader);
+  [[nodiscard]] sql::FoundRelation as_found_view(const catalog::Relation& view);
+  void require_unreplaced(const catalog::Relation& relation, const Rights& reader);
   [[nodiscard]] sql::FoundRelation read_own(const Located& relation);
   [[nodiscard]] std::shared_ptr<const connectors::Table> rows_of(const Located& table, bool has_row_ids);
   [[nodiscard]] bool may_use(std::string_view schema);
   [[nodiscard]] CatalogFunctions& functions();
-  [[nodiscard]] std::shared_ptr<const connectors::Table> open(const catalog::Relation& table);
+  [[nodiscard]] std::shared_ptr<const connectors::Table> open(const catalog::Relation& table,
+                                                              const connectors::TableDefinition& definition);
   [[nodiscard]] std::shared_ptr<const connectors::Table> open(std::string_view wrapper,
                                                               const connectors::TableDefinition& definition,
                                                               bool is_scanned = false);
-  void pin_header(const catalog::Relation& relation);
+  void pin_header(const catalog::Relation& relation, const connectors::TableDefinition& definition);
 
   SessionState& session_;
   OpenedTables& opened_;
@@ -134,7 +156,7 @@ class NameLookup final : public sql::Relations {
   std::shared_ptr<const catalog::Contents> temporary_;
   std::vector<std::shared_ptr<const void>> earlier_;
   std::shared_ptr<const catalog::Snapshot> newest_;  // for the rights, which no old snapshot may keep
-  std::optional<Rights> rights_;
+  std::shared_ptr<const Rights> rights_;
   std::map<std::string, sql::FoundRelation> lent_;
   // A plan shares work only among scans of one object.
   std::map<std::tuple<std::shared_ptr<const catalog::TableState>, const catalog::Relation*, bool>,
@@ -146,6 +168,8 @@ class NameLookup final : public sql::Relations {
   bool leaves_writes_to_servers_ = true;
   std::unique_ptr<CatalogFunctions> functions_;
   ViewShape* shape_ = nullptr;  // of the view that view_columns is binding
+  std::map<catalog::RelationName, std::string> writing_roles_;  // of the foreign tables that are to be written
+  bool meets_policies_ = false;
   bool reads_opaque_view_ = false;
   bool takes_recent_tables_ = false;
 };

@@ -37,7 +37,7 @@ std::shared_ptr<const connectors::Table> RecentTables::open(std::string_view wra
     if (entry.expiry > Clock::now() && entry.definition == definition) return entry.table;
     next = entry.expiry > Clock::now() ? std::next(next) : tables_.erase(next);
   }
-  const auto failure = failures_.find(definition.server_name);
+  const auto failure = failures_.find({definition.server_name, definition.server_options});
   if (failure != failures_.end() && failure->second.second > Clock::now()) throw Error(failure->second.first);
   lock.unlock();
   try {
@@ -48,7 +48,7 @@ std::shared_ptr<const connectors::Table> RecentTables::open(std::string_view wra
   } catch (const Error& error) {
     lock.lock();
     if (error.state().code().starts_with("08"))
-      failures_.insert_or_assign(definition.server_name, std::pair(error, Clock::now() + kLifetime));
+      failures_.insert_or_assign({definition.server_name, definition.server_options}, std::pair(error, Clock::now() + kLifetime));
     throw;
   }
 }

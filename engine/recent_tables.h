@@ -32,7 +32,7 @@ class RecentTables {
 
   std::mutex mutex_;
   std::multimap<std::string, Entry> tables_;                             // by name
-  std::map<std::string, std::pair<Error, Clock::time_point>> failures_;  // by server
+  std::map<std::pair<std::string, connectors::Options>, std::pair<Error, Clock::time_point>> failures_;  // by server
 };
 
 }  // namespace tenon::engine

@@ -67,7 +67,7 @@ std::unique_ptr<Result> create_rule(NameLookup& names, Arguments& arguments) {
                   arguments["condition"],
                   cast(Value::text(arguments["threshold"]), TypeId::kDouble).get<double>(),
                   session.settings.get("search_path"),
-                  session.working_directory};
+                  session.working_directory / arguments["directory"]};
   if (rule.scorecard.empty() || rule.name.empty())
     throw Error(SqlState::kInvalidName, "a scorecard and its rule each need a name");
   if (!(rule.threshold >= 0 && rule.threshold <= 1)) {
@@ -152,7 +152,7 @@ struct Procedure {
 
 const Procedure* find_procedure(const sql::Call& call) {
   static const std::map<std::string, Procedure> kProcedures{
-      {"create_rule", {{"scorecard", "rule", "source", "condition", "threshold"}, {{"threshold", "1"}}, create_rule}},
+      {"create_rule", {{"scorecard", "rule", "source", "condition", "threshold", "directory"}, {{"threshold", "1"}, {"directory", "."}}, create_rule}},
       {"drop_rule", {{"scorecard", "rule"}, {}, drop_rule}},
       {"drop_scorecard", {{"scorecard"}, {}, drop_scorecard}},
       {"run_scorecard", {{"scorecard", "report", "strict"}, {{"report", ""}, {"strict", "true"}}, run_scorecard}}};

@@ -12,6 +12,7 @@
 #include "engine/commands.h"
 #include "engine/concealment.h"
 #include "engine/cursor.h"
+#include "engine/role_settings.h"
 #include "engine/session_settings.h"
 
 namespace tenon::engine {
@@ -35,8 +36,8 @@ std::vector<sql::ColumnOrigin> take_origins(sql::Command& command) {
 std::shared_ptr<StatementContext> make_context(const SessionState& session, std::shared_ptr<Cancellation> cancellation,
                                                Cancellation::Clock::duration spent = {}) {
   const Settings& settings = session.settings;
-  if (settings.statement_timeout.count() > 0)
-    cancellation->set_deadline(Cancellation::Clock::now() + settings.statement_timeout - spent);
+  const auto timeout = exceeds_timeout_cap(settings) ? settings.max_statement_timeout : settings.statement_timeout;
+  if (timeout.count() > 0) cancellation->set_deadline(Cancellation::Clock::now() + timeout - spent);
   // A session of a service may have lowered its share.
   const size_t limit = settings.memory_limit < MemoryBudget::limit() ? settings.memory_limit : MemoryPool::kNoLimit;
   return std::make_shared<StatementContext>(MemoryPool::make(MemoryPool::Level::kStatement, session.memory, limit),
@@ -63,6 +64,13 @@ bool keeps_memory(const sql::Command& command) {
   if (const auto* query = std::get_if<sql::Query>(&command)) return !query->steps.empty();
   return is.operator()<sql::CreateTable, sql::AlterTable, sql::CreateView, sql::DefineSequence, sql::DeclareCursor,
                        sql::Prepare>();
+}
+
+// A user at max_queries must still be able to end a transaction, or to stop a statement.
+bool counts_as_query(const sql::Command& command) {
+  const auto is = [&]<typename... Kinds>() { return (std::holds_alternative<Kinds>(command) || ...); };
+  if (const auto* call = std::get_if<sql::Call>(&command)) return call->name.name != "cancel" && call->name.name != "end_session";
+  return !is.operator()<sql::Transaction, sql::Set, sql::SetModes, sql::Show, sql::Discard, sql::Deallocate, sql::CloseCursor>();
 }
 
 // Runs a statement's later steps in its context, and tells the Activity how it ends.
@@ -135,6 +143,7 @@ std::unique_ptr<Result> run_to_end(NameLookup& names, StatementContext& context,
     if (!std::exchange(has_tried, true)) return;
     transaction.undo_statement();
     names.refresh();
+    names.refresh_rights();
   };
   for (size_t server_tries = 0;; session.notices.resize(notices)) {
     try {
@@ -167,6 +176,12 @@ Session::Session(std::shared_ptr<Database> database, Login login) {
   refresh_process_settings(*state_);
   clean_directories(*state_);
   state_->database->activity().add_session(state_->login);
+  try {
+    apply_role_settings(*state_);
+  } catch (...) {
+    state_->database->activity().remove_session(state_->login.session_id);
+    throw;
+  }
 }
 
 Session::~Session() {
@@ -218,6 +233,7 @@ std::unique_ptr<Result> Session::execute(const Statement& statement, std::span<c
                                          std::shared_ptr<Cancellation> cancellation) {
   if (!cancellation) cancellation = cancellation_for(statement);
   refresh_process_settings(*state_);
+  refresh_caps(*state_);
   if (std::exchange(last_parsed_, {}).lock() != statement) parse_time_ = {};
   const std::shared_ptr<StatementContext> context = make_context(*state_, cancellation, parse_time_);
   OpenedTables opened(*state_, cancellation);
@@ -241,6 +257,7 @@ std::unique_ptr<Result> Session::execute(const Statement& statement, std::span<c
     std::unique_ptr<Result> result = run_to_end(names, *context, [&] {
       sql::Command command = opened.bind(*statement, names.bind_options(parameters));
       if (keeps_memory(command)) require_room();
+      if (counts_as_query(command)) require_within_max_queries(*state_);
       origins = take_origins(command);
       if (names.reads_opaque_view()) activity.hide_figures(state_->query_id);
       std::unique_ptr<Result> started = run_command(names, command);

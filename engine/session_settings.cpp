@@ -2,6 +2,7 @@
 
 #include "engine/caches.h"
 #include "engine/rights.h"
+#include "engine/role_settings.h"
 
 namespace tenon::engine {
 namespace {
@@ -28,17 +29,29 @@ void keep_transaction_modes(const SessionState& session, Settings& changed) {
   }
 }
 
+void take_role(SessionState& session, const std::string& role) {
+  session.view_shapes.by_name.clear();
+  if (role.empty()) return;
+  const std::shared_ptr<const catalog::Snapshot> catalog = session.transaction.catalog_for_rights();
+  if (!catalog->contents().access.roles.contains(role))
+    throw Error(SqlState::kInvalidParameterValue, "role \"{}\" does not exist", role);
+  static_cast<void>(Rights::of_login(catalog->contents().access, session.login, role));
+}
+
 }  // namespace
 
 bool is_administrator(const SessionState& session) {
-  return !session.login.role_id ||
-         Rights::of_login(session.database->catalog().snapshot()->contents().access, session.login).is_administrator();
+  if (!session.has_role()) return true;
+  const std::shared_ptr<const catalog::Snapshot> newest = session.database->catalog().snapshot();
+  const catalog::Access& access = newest->contents().access;
+  const std::string& role = session.settings.role;
+  const Rights own = Rights::of_login(access, session.login);
+  if (role.empty()) return own.is_administrator();
+  return access.roles.contains(role) && own.may_become(role) && access.role(role).is_administrator;
 }
 
 void require_administrator(const SessionState& session, std::string_view action) {
-  if (!session.login.role_id) return;
-  Rights::of_login(session.database->catalog().snapshot()->contents().access, session.login)
-      .require_administrator(action);
+  if (!is_administrator(session)) throw only_for_administrators(action);
 }
 
 void refresh_process_settings(SessionState& session) {
@@ -56,6 +69,10 @@ void apply_setting(SessionState& session, std::string_view name, std::string_vie
   refresh_process_settings(session);
   Settings changed = session.settings;
   changed.set(name, value);
+  require_caps_kept(session.settings, changed, name);
+  if (changed.role != session.settings.role) take_role(session, changed.role);
+  if (exceeds_timeout_cap(changed) && changed.statement_timeout != session.settings.statement_timeout)
+    session.notices.push_back("statements are still stopped after max_statement_timeout, " + changed.get("max_statement_timeout"));
   TENON_CHECK(info != nullptr);
   if (session.login.shares_process) require_within_share(changed, session.database->initial_settings(), info->name);
   keep_transaction_modes(session, changed);
@@ -71,7 +88,9 @@ void reset_settings(SessionState& session) {
   session.transaction.keep_settings();
   session.transaction.forget_local_settings();
   const auto modes = std::pair(session.settings.transaction_read_only, session.settings.transaction_isolation);
+  const std::string role = session.settings.role;
   session.settings = session.reset_settings;
+  session.settings.role = role;
   std::tie(session.settings.transaction_read_only, session.settings.transaction_isolation) = modes;
   session.database->activity().set_application(session.login.session_id, session.settings.application_name);
 }

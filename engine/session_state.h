@@ -35,6 +35,8 @@ class SessionState {
   SessionState& operator=(const SessionState&) = delete;
 
   [[nodiscard]] bool in_transaction() const { return transaction.block() == Transaction::Block::kExplicit; }
+  // Otherwise it is the catalog's owner, whom no grant binds.
+  [[nodiscard]] bool has_role() const { return login.role_id || !settings.role.empty(); }
 
   std::shared_ptr<Database> database;
   Login login;
@@ -61,6 +63,10 @@ class SessionState {
   std::string receipt;          // see Session::set_receipt
   Offload offload;              // of the same
   ViewShapes view_shapes;
+  // Of tenon apply: every table that it makes is one that Tenon keeps.
+  bool is_applying = false;
+  // While that reads its file: the catalog whose passwords stand in for those that the file leaves out.
+  std::shared_ptr<const catalog::Snapshot> applied_to;
   std::set<RunningQuery*> open_queries;                    // those that read a server
   std::map<std::string, std::shared_ptr<Cursor>> cursors;  // last, because their queries use the rest
 };

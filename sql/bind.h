@@ -11,6 +11,24 @@ namespace tenon::sql {
 // The one catalog's name, as in tenon.public.emp.
 inline constexpr std::string_view kCatalogName = "tenon";
 
+// The columns of a relation that one privilege covers.
+struct ColumnRights {
+  std::optional<Error> refusal;  // for any other; nothing where it covers all
+  std::set<std::string> columns;
+
+  [[nodiscard]] bool cover(const std::string& column) const { return !refusal || columns.contains(column); }
+  void require(const std::string& column) const {
+    if (!cover(column)) throw Error(*refusal);
+  }
+};
+
+// The policies of a table that apply to one role. With none, it has no rows.
+struct RowPolicies {
+  catalog::RelationName table;
+  std::string role;  // whose rights their subqueries have
+  std::vector<catalog::Policy> policies;
+};
+
 struct FoundRelation {
   // Says of each row, from its values in the columns from `first_position` on, whether the query may use it.
   using Wanted = std::function<std::vector<bool>(size_t first_position, const std::vector<std::vector<Value>>& rows)>;
@@ -27,14 +45,25 @@ struct FoundRelation {
   std::shared_ptr<const expression::Function> row_test;
   // Gives the table its rows, which are costly.
   Fill fill;
+  ColumnRights readable;
+  std::shared_ptr<const RowPolicies> policies;  // null where none bind the reader
+  bool is_personal = false;                     // its server gives each role's login rows of its own
+};
+
+struct WriteRights {
+  ColumnRights readable;
+  ColumnRights insertable;
+  ColumnRights updatable;
 };
 
 // A table that is to be written.
 struct WriteTarget {
   catalog::RelationName name;
   connectors::ChangeTarget rows;
-  std::optional<Error> refusal_to_read;  // for a user without the SELECT privilege
-  std::optional<FoundRelation> view;     // in place of all else
+  WriteRights rights;
+  std::optional<FoundRelation> view;            // in place of all below
+  std::shared_ptr<const RowPolicies> policies;  // as in a FoundRelation
+  bool hides_values = false;                    // the user may not read all of it
 
   // Of one that Tenon keeps.
   std::shared_ptr<const catalog::Table> definition;
@@ -70,9 +99,11 @@ class Relations {
   // `is_scanned` says that a query will read it at once, and that nothing is kept of its columns.
   [[nodiscard]] virtual std::shared_ptr<const connectors::Table> open_file(
       const connectors::TableDefinition& definition, bool is_scanned) = 0;
+  // Each of `needed` must be held on some column at least.
   [[nodiscard]] virtual WriteTarget find_to_write(const QualifiedName& name,
-                                                  const std::set<catalog::Privilege>& needed) = 0;
-  // For nextval, currval or setval. Within a table's own `expression`, it needs no rights.
+                                                  const std::set<catalog::Privilege>& needed,
+                                                  const catalog::View* within) = 0;
+  // For nextval, currval or setval. An identity column's own `expression` needs no rights.
   [[nodiscard]] virtual FoundSequence find_sequence(std::string_view function, const QualifiedName& name,
                                                     const std::vector<std::string>& search_path,
                                                     const catalog::View* within,
@@ -128,8 +159,37 @@ struct Renaming {
   catalog::RelationName new_name;
   std::string column;
   std::string new_column;
+  std::vector<std::string> columns;  // all that it has so far, where one is renamed
 };
 [[nodiscard]] catalog::View after_renaming(const FoundRelation& view, const Renaming& renaming,
                                            const BindOptions& options);
+// The view with a list of names for all its columns.
+[[nodiscard]] catalog::View with_column_names(const FoundRelation& view, std::vector<std::string> names,
+                                              const BindOptions& options);
+// An expression in which the calls on one sequence spell its name in another way.
+[[nodiscard]] std::string with_sequence_renamed(const std::string& sql, const catalog::RelationName& sequence,
+                                                const std::string& spelled);
+
+// The table that a policy is on.
+struct PolicyTable {
+  catalog::RelationName name;
+  std::vector<Column> columns;
+};
+// Gives it as it is stored.
+[[nodiscard]] catalog::PolicyExpression check_policy(const std::string& sql, const PolicyTable& table,
+                                                     const BindOptions& options);
+[[nodiscard]] catalog::PolicyExpression after_renaming(const catalog::PolicyExpression& expression,
+                                                       const PolicyTable& table, const Renaming& renaming,
+                                                       const BindOptions& options);
+// What each reference to a column means, in the order of the text.
+[[nodiscard]] std::vector<std::pair<catalog::RelationName, Column>> columns_read_by(
+    const catalog::PolicyExpression& expression, const PolicyTable& table, const BindOptions& options);
+
+// For each column of a view, the columns of tables and files that its values are computed from.
+struct ColumnLineage {
+  std::string column;
+  std::set<std::pair<catalog::RelationName, std::string>> sources;  // a file has its path as its name, and no schema
+};
+[[nodiscard]] std::vector<ColumnLineage> trace_view(const FoundRelation& view, const BindOptions& options);
 
 }  // namespace tenon::sql

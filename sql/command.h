@@ -2,6 +2,7 @@
 #pragma once
 
 #include "catalog/change.h"
+#include "sql/access_command.h"
 #include "sql/parse.h"
 #include "sql/query.h"
 #include "sql/table_edit.h"
@@ -95,6 +96,7 @@ struct CreateView {
 struct CreateSchema {
   std::string name;
   bool if_not_exists = false;
+  std::optional<std::string> owner;
 };
 
 // An enum or a composite type, or a collation as the type of a text under it.
@@ -124,9 +126,24 @@ struct CreateServer {
 
 struct AlterServer {
   std::string name;
-  connectors::Options added;
-  connectors::Options changed;
-  std::vector<std::string> dropped;
+  catalog::OptionEdit options;
+};
+
+// Of what is no relation, column or constraint. Those are an AlterTable.
+struct Rename {
+  catalog::Subject::Kind kind;
+  QualifiedName name;  // of a policy, that of its table
+  std::string new_name;
+  std::string policy;
+  bool if_exists = false;
+};
+
+struct CommentOn {
+  catalog::Subject::Kind kind;
+  QualifiedName name;      // of a part, that of its relation
+  std::string part;        // a column, a constraint or a policy
+  std::string given_kind;  // as the statement has it: "foreign table"
+  std::string text;        // empty for none
 };
 
 struct CreateForeignTable {
@@ -210,39 +227,6 @@ struct CloseCursor {
   std::string name;  // empty for all
 };
 
-// CREATE ROLE or ALTER ROLE.
-struct DefineRole {
-  std::string name;
-  bool creates = false;
-  std::optional<bool> can_log_in;
-  std::optional<bool> is_administrator;
-  std::optional<std::string> password;  // empty for none
-  std::vector<std::string> member_of;
-};
-
-struct DropRoles {
-  std::vector<std::string> names;
-  bool if_exists = false;
-};
-
-// Each is a REVOKE unless `grants`.
-struct GrantRoles {
-  bool grants = true;
-  std::vector<std::string> roles;
-  std::vector<std::string> members;
-};
-
-struct GrantPrivileges {
-  enum class On : uint8_t { kRelations, kRelationsInSchemas, kSchemas };
-  bool grants = true;
-  On on;
-  std::vector<QualifiedName> objects;
-  std::vector<catalog::Privilege> privileges;
-  std::vector<std::string> grantees;
-  bool of_sequences = false;
-  bool is_all = false;  // so those that an object has no use for are left out
-};
-
 struct Call {
   QualifiedName name;
   std::vector<std::string> arguments;
@@ -253,6 +237,6 @@ using Command =
     std::variant<Query, Explain, Copy, Truncate, Vacuum, CreateTable, AlterTable, RefreshView, DefineSequence, Prepare,
                  CreateView, CreateSchema, CreateServer, AlterServer, CreateForeignTable, ImportSchema, Drop, Set, Show,
                  Call, SetModes, Transaction, Discard, Deallocate, Unlisten, DeclareCursor, Fetch, CloseCursor,
-                 DefineRole, DropRoles, GrantRoles, GrantPrivileges, CreateType, AlterEnum, CreateExtension>;
+                 DefineRole, DropRoles, GrantRoles, GrantPrivileges, CreateType, AlterEnum, CreateExtension, Rename, CommentOn, SetForRole, Disown, GrantDefaults, SetSchemaOwner, DefinePolicy, DropPolicy, DefineMapping>;
 
 }  // namespace tenon::sql

@@ -1,7 +1,7 @@
 // The parts of CREATE TABLE and ALTER TABLE. A new table is an empty one to which they are applied.
 #pragma once
 
-#include "catalog/dependents.h"
+#include "catalog/change.h"
 #include "sql/qualified_name.h"
 
 namespace tenon::sql {
@@ -17,6 +17,7 @@ struct SequenceOptions {
   Number greatest;
   Number restart;
   std::optional<bool> cycles;
+  std::string name;                                  // of an identity column's; empty for one that is made up
   std::optional<std::vector<std::string>> owned_by;  // a table's name and a column's; none for NONE
 };
 
@@ -117,11 +118,17 @@ struct RenameTable {
 };
 
 struct SetOwner {
-  std::string role;
+  std::string role;  // empty for the catalog's owner
+};
+
+// What is not given stays.
+struct SetRowSecurity {
+  std::optional<bool> is_enabled;
+  std::optional<bool> is_forced;
 };
 
 using TableEdit =
     std::variant<AddColumn, AddIndex, AddCheck, AddForeignKey, CopyColumns, DropColumn, DropConstraint, SetDefault,
-                 DropGeneration, AlterIdentity, SetNullable, SetType, RenamePart, RenameTable, SetOwner>;
+                 DropGeneration, AlterIdentity, SetNullable, SetType, RenamePart, RenameTable, SetOwner, SetRowSecurity, catalog::OptionEdit>;
 
 }  // namespace tenon::sql

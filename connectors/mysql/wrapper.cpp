@@ -33,6 +33,23 @@ class MysqlConnection final : public remote::Connection {
     return names;
   }
 
+  // The server gives each view the comment VIEW.
+  [[nodiscard]] std::vector<std::array<std::string, 3>> list_comments(const std::string& schema) override {
+    const std::string wanted = " AND table_schema = " + dialect()->quoted(schema);
+    std::vector<std::array<std::string, 3>> comments;
+    for (const char* query :
+         {"SELECT table_schema, table_name, '', table_comment FROM information_schema.tables "
+          "WHERE table_comment <> '' AND table_type <> 'VIEW'",
+          "SELECT table_schema, table_name, column_name, column_comment FROM information_schema.columns "
+          "WHERE column_comment <> ''"}) {
+      for (Rows rows(client_, query + wanted); rows.next();) {
+        if (rows.text(0) == schema)
+          comments.push_back({std::string(rows.text(1)), std::string(rows.text(2)), std::string(rows.text(3))});
+      }
+    }
+    return comments;
+  }
+
   [[nodiscard]] remote::Cursor query(const std::string& sql, const std::vector<Column>& columns) override {
     return [rows = std::make_shared<Rows>(client_, sql), columns] {
       Batch batch;

@@ -36,6 +36,18 @@ class PostgresConnection final : public remote::Connection {
     return names;
   }
 
+  [[nodiscard]] std::vector<std::array<std::string, 3>> list_comments(const std::string& schema) override {
+    const Result rows = client_.execute(
+        "SELECT relname, coalesce(attname, ''), description FROM pg_description JOIN pg_class c ON objoid = c.oid "
+        "JOIN pg_namespace n ON relnamespace = n.oid LEFT JOIN pg_attribute ON attrelid = c.oid AND attnum = objsubid "
+        "WHERE classoid = 'pg_class'::regclass AND nspname = " +
+        dialect()->quoted(schema))[0];
+    std::vector<std::array<std::string, 3>> comments;
+    for (int row = 0; row < rows.rows(); ++row)
+      comments.push_back({rows.text(row, 0), rows.text(row, 1), rows.text(row, 2)});
+    return comments;
+  }
+
   // COPY takes its snapshot before its locks, so after waiting for a TRUNCATE it would see neither the old rows nor
   // the new. EXPLAIN takes the same locks first.
   [[nodiscard]] remote::Cursor query(const std::string& sql, const std::vector<Column>& columns) override {

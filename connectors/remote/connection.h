@@ -154,6 +154,10 @@ class Connection : public TargetConnection {
  public:
   // Sorted. Nothing if there is no such schema.
   [[nodiscard]] virtual std::optional<std::vector<std::string>> list_tables(const std::string& schema) = 0;
+  // The comments on the schema's tables and their columns. Each row is a table, a column or nothing, and the text.
+  [[nodiscard]] virtual std::vector<std::array<std::string, 3>> list_comments(const std::string& /*schema*/) {
+    return {};
+  }
   [[nodiscard]] virtual Relation describe(const Place& place) = 0;
   // Of a table, without Links::column_names.
   [[nodiscard]] virtual Links links(const Place& place) = 0;

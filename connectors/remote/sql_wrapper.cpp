@@ -79,7 +79,14 @@ std::vector<RemoteTable> SqlWrapper::list_tables(const TableDefinition& server, 
                                                  const Caller& caller) const {
   std::optional<std::vector<std::string>> names;
   Lease lease(server_of(server), caller.cancellation);
-  lease.run([&](Connection& connection) { names = connection.list_tables(std::string(schema)); });
+  std::map<std::string, TableComments> comments;
+  lease.run([&](Connection& connection) {
+    names = connection.list_tables(std::string(schema));
+    if (!names) return;
+    for (const auto& [table, column, text] : connection.list_comments(std::string(schema))) {
+      if (find_invalid_utf8(text) == std::string::npos) comments[table][column] = text;
+    }
+  });
   lease.release();
   if (!names) {
     throw Error(SqlState::kInvalidSchemaName, "schema \"{}\" is not present on server \"{}\"", schema,
@@ -89,7 +96,7 @@ std::vector<RemoteTable> SqlWrapper::list_tables(const TableDefinition& server, 
   std::vector<RemoteTable> tables;
   for (const std::string& name : *names) {
     tables.push_back(
-        {name, {{std::string(kSchemaNameOption), std::string(schema)}, {std::string(kTableNameOption), name}}});
+        {name, {{std::string(kSchemaNameOption), std::string(schema)}, {std::string(kTableNameOption), name}}, std::move(comments[name])});
   }
   return tables;
 }

@@ -22,6 +22,7 @@ Cell access_list(Objects& objects, const catalog::RelationName& object, const st
   std::map<std::string, std::string> letters;
   for (auto grant = grants.lower_bound({object, "", {}}); grant != grants.end() && grant->object == object; ++grant) {
     const bool everyone = grant->grantee == catalog::kEveryone;
+    if (!grant->column.empty()) continue;
     if (!everyone && !objects.names().rights().has_role(grant->grantee)) continue;
     letters[everyone ? "" : quote_name(grant->grantee)] += "rUCawdD"[static_cast<size_t>(grant->privilege)];
   }

@@ -1,7 +1,12 @@
 // CREATE TABLE, in the catalog, in the session or on a server, and ALTER TABLE.
 #include "core/names.h"
 #include "core/random_id.h"
+#include "engine/cascade.h"
 #include "engine/definitions.h"
+#include "engine/grants.h"
+#include "engine/policies.h"
+#include "engine/renaming.h"
+#include "engine/tables/foreign_table_editor.h"
 #include "engine/tables/materialized_views.h"
 #include "engine/tables/table_editor.h"
 #include "engine/tables/table_writer.h"
@@ -37,6 +42,7 @@ std::optional<catalog::ForeignTable> place_on_server(NameLookup& names, const sq
   connectors::Options options = create.options;
   if (auto server = options.extract("server")) {
     names.rights().require_administrator("write a target");
+    if (names.session().is_applying) throw not_supported("making a table on a server in tenon apply");
     if (name.schema == kTempSchema) throw not_supported("a temporary table on a server");
     return catalog::ForeignTable{names.catalog().server(server.mapped()).name, options};
   }
@@ -46,7 +52,7 @@ std::optional<catalog::ForeignTable> place_on_server(NameLookup& names, const sq
   if (!options.empty())
     throw not_supported(fmt::format("the option {} of a table, without the option server,", options.begin()->first));
   const bool is_own = create.name.schema.empty() || name.schema == catalog::kPublicSchema || name.schema == kTempSchema;
-  return is_own ? std::nullopt : home_of_schema(names.catalog(), name.schema);
+  return is_own || names.session().is_applying ? std::nullopt : home_of_schema(names.catalog(), name.schema);
 }
 
 uint64_t create_on_server(Writing& writing, const catalog::RelationName& name, catalog::ForeignTable table,
@@ -64,6 +70,7 @@ uint64_t create_on_server(Writing& writing, const catalog::RelationName& name, c
   if (request.columns.empty()) throw not_supported("a table without columns on a server");
   table.options.emplace(connectors::kTableNameOption, name.name);
   table.is_made_here = true;
+  table.owner = owner_of_new(names, false);
   names.session().transaction.write_to_server(server_of(names, {name, table}));
   names.change_catalog([&](catalog::Change& change) { change.add_table(name, table); }, true);
   if (create.rows) run_steps(writing, *create.rows);
@@ -107,6 +114,40 @@ void require_kind(const Located& found, std::string_view tag) {
               ascii_lower(tag.substr(sizeof("ALTER"))));
 }
 
+Error unsupported_edit(const Located& found, std::string_view tag) {
+  return not_supported(fmt::format("{} a {}", tag == "CREATE INDEX" ? "an index on" : "this form of ALTER on", found.relation->kind()))
+      .hint("{}", found.relation->foreign() != nullptr ? "Use CALL tenon.execute to change a server's table." : "");
+}
+
+void alter_stored_table(NameLookup& names, const Located& table, const sql::AlterTable& alter) {
+  for (const sql::TableEdit& edit : alter.edits) {
+    const auto is = [&]<typename... Kinds>() { return (std::holds_alternative<Kinds>(edit) || ...); };
+    if (table.relation->query() != nullptr && alter.tag != "CREATE INDEX" &&
+        !is.operator()<sql::RenameTable, sql::RenamePart, sql::SetOwner, sql::SetRowSecurity>())
+      throw unsupported_edit(table, alter.tag);
+  }
+  const TableWriter lock(names, table, true);
+  names.refresh();
+  TableEditor editor(names, table, lock.definition());
+  for (const sql::TableEdit& edit : alter.edits) editor.apply(edit);
+  editor.store();
+}
+
+// Of a view, a sequence or a foreign table.
+void alter_other(NameLookup& names, const Located& found, const sql::TableEdit& edit, std::string_view tag) {
+  if (const auto* rename = std::get_if<sql::RenameTable>(&edit)) return void(rename_relation(names, found, *rename));
+  if (const auto* set = std::get_if<sql::SetOwner>(&edit)) return set_owner(names, found, set->role);
+  if (const auto* set = std::get_if<sql::SetRowSecurity>(&edit)) return set_row_security(names, found, *set);
+  if (found.relation->foreign() != nullptr && tag != "CREATE INDEX") return alter_foreign_table(names, found, edit);
+  const auto* part = std::get_if<sql::RenamePart>(&edit);
+  if (found.view() == nullptr || part == nullptr || !part->is_column) throw unsupported_edit(found, tag);
+  const std::string column = spelled_column(names, found, part->old_name);
+  rename_column(names, found, column, part->new_name, [&] {
+    const catalog::View view = with_column_renamed(names, found, column, part->new_name);
+    names.change(found.is_temporary, [&](catalog::Contents& contents) { contents.put({found.name, view}); });
+  });
+}
+
 }  // namespace
 
 std::string define(NameLookup& names, sql::CreateTable& create) {
@@ -115,7 +156,9 @@ std::string define(NameLookup& names, sql::CreateTable& create) {
   const char* tag = create.rows ? "CREATE TABLE AS" : "CREATE TABLE";
   if (!create.has_data) create.rows.reset();
   const std::optional<catalog::ForeignTable> foreign = place_on_server(names, create);
-  if (foreign) names.rights().require_administrator("write a target");
+  // With a login of the user's own, it is the server that decides.
+  if (foreign && !names.rights().access().user_mappings.contains({foreign->server, names.rights().role()}))
+    names.rights().require_administrator("write a target");
   const std::optional<Located> place = place_new_relation(names, create.name, create.temporary, create.if_not_exists);
   if (!place) return tag;
   Writing writing{names};
@@ -129,29 +172,16 @@ std::string define(NameLookup& names, const sql::AlterTable& alter) {
   const std::optional<Located> found = locate_to_alter(names, alter.name, alter.if_exists);
   if (!found) return alter.tag;
   require_kind(*found, alter.tag);
-  const auto is_of_any_kind = [](const sql::TableEdit& edit) {
-    return std::holds_alternative<sql::RenameTable>(edit) || std::holds_alternative<sql::SetOwner>(edit);
+  const Cascade cascade(names);
+  if (found->table() != nullptr) {
+    alter_stored_table(names, *found, alter);
+  } else {
+    for (const sql::TableEdit& edit : alter.edits) alter_other(names, names.exactly(found->name).value(), edit, alter.tag);
+  }
+  const auto drops = [](const sql::TableEdit& edit) {
+    return std::holds_alternative<sql::DropColumn>(edit) || std::holds_alternative<sql::DropConstraint>(edit);
   };
-  const bool is_index = alter.tag == "CREATE INDEX";
-  const bool is_table = found->table() != nullptr && (found->relation->query() == nullptr || is_index);
-  if (!is_table && !std::ranges::all_of(alter.edits, is_of_any_kind)) {
-    throw not_supported(
-        fmt::format("{} a {}", is_index ? "an index on" : "this form of ALTER on", found->relation->kind()))
-        .hint("{}", found->relation->foreign() != nullptr ? "Use CALL tenon.execute to change a server's table." : "");
-  }
-  if (found->table() == nullptr) {
-    for (const sql::TableEdit& edit : alter.edits) {
-      const auto* rename = std::get_if<sql::RenameTable>(&edit);
-      rename != nullptr ? rename_relation(names, *found, *rename)
-                        : set_owner(names, *found, std::get<sql::SetOwner>(edit).role);
-    }
-    return alter.tag;
-  }
-  const TableWriter lock(names, *found, true);
-  names.refresh();
-  TableEditor editor(names, *found, lock.definition());
-  for (const sql::TableEdit& edit : alter.edits) editor.apply(edit);
-  editor.store();
+  if (std::ranges::any_of(alter.edits, drops)) cascade.report({*found});
   return alter.tag;
 }
 

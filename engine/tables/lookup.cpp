@@ -67,13 +67,29 @@ sql::FoundRelation NameLookup::read_own(const Located& relation) {
   return found;
 }
 
-sql::WriteTarget NameLookup::find_to_write(const sql::QualifiedName& name, const std::set<catalog::Privilege>& needed) {
-  const Located target =
-      is_trusted_ ? exactly({name.schema, name.name}).value() : locate(name, session_.settings.search_path);
+sql::WriteTarget NameLookup::find_to_write(const sql::QualifiedName& name, const std::set<catalog::Privilege>& needed,
+                                           const catalog::View* within) {
+  using enum catalog::Privilege;
+  const catalog::RelationName spelled{name.schema, name.name};
+  const Located target = within != nullptr
+                             ? Located{spelled, catalog().contents().find(spelled)}
+                             : (is_trusted_ ? exactly(spelled).value() : locate(name, session_.settings.search_path));
+  if (target.relation == nullptr) throw Error(SqlState::kWrongObjectType, "cannot change \"{}\"", name.to_string());
   const catalog::Relation& relation = *target.relation;
+  const Rights writer = rights_within(within);
   sql::WriteTarget found{target.name};
+  found.hides_values = !target.is_temporary && (!writer.may_read(relation) || writer.is_bound_by_policies(relation));
+  if (!target.is_temporary && !is_trusted_) {
+    for (const catalog::Privilege privilege : needed) writer.require_on_any_column(relation, privilege);
+    found.rights = {writer.column_rights(relation, kSelect), writer.column_rights(relation, kInsert),
+                    writer.column_rights(relation, kUpdate)};
+    found.policies = policies_on(relation, writer);
+  }
   if (relation.foreign() != nullptr) {
-    rights().require_administrator("write a target");
+    if (writing_roles_.try_emplace(target.name, writer.role()).first->second != writer.role())
+      throw not_supported("writing to a foreign table with the rights of two roles in one statement");
+    // A server's error may quote the row that it is about.
+    reads_opaque_view_ |= (found.hides_values || relation.foreign()->options.contains("query")) && !rights().owns(relation);
     const connectors::Wrapper& wrapper = connectors::find_wrapper(catalog().server(relation.foreign()->server).wrapper);
     const std::shared_ptr<const connectors::Table> table = open(relation);
     found.rows = wrapper.to_change(table, !leaves_writes_to_servers_);
@@ -82,16 +98,8 @@ sql::WriteTarget NameLookup::find_to_write(const sql::QualifiedName& name, const
     found.takes_conflict = leaves_writes_to_servers_;
     return found;
   }
-  for (const catalog::Privilege privilege : needed) {
-    if (!target.is_temporary && !is_trusted_) rights().require(relation, privilege);
-  }
-  try {
-    if (!target.is_temporary && !is_trusted_) rights().require(relation, catalog::Privilege::kSelect);
-  } catch (const Error& refusal) {
-    found.refusal_to_read = refusal;
-  }
   if (relation.view() != nullptr) {
-    found.view = find({target.name.schema, target.name.name}, {});
+    found.view = target.is_temporary ? read_own(target) : as_found_view(relation);
     return found;
   }
   if (relation.table() == nullptr || (relation.query() != nullptr && !is_trusted_))

@@ -24,16 +24,18 @@ enum class Extent : uint8_t { kNoRows, kPastWatermark, kAllRows };
 class AsOwner {
  public:
   AsOwner(SessionState& session, const catalog::Access& access, const std::string& owner)
-      : login_(session.login), own_(login_.user, login_.role_id) {
+      : login_(session.login), role_(session.settings.role), own_(login_.user, login_.role_id, role_) {
+    role_.clear();
     if (!owner.empty()) std::tie(login_.user, login_.role_id) = std::pair(owner, access.role(owner).id);
   }
-  ~AsOwner() { std::tie(login_.user, login_.role_id) = std::move(own_); }
+  ~AsOwner() { std::tie(login_.user, login_.role_id, role_) = std::move(own_); }
   AsOwner(const AsOwner&) = delete;
   AsOwner& operator=(const AsOwner&) = delete;
 
  private:
   Login& login_;
-  std::pair<std::string, std::optional<int64_t>> own_;
+  std::string& role_;
+  std::tuple<std::string, std::optional<int64_t>, std::string> own_;
 };
 
 class Refresher {
@@ -56,8 +58,9 @@ class Refresher {
       const bool has_same_columns =
           std::ranges::equal(columns, view_.table()->columns,
                              [](const Column& a, const Column& b) { return a.name == b.name && a.type == b.type; });
-      const std::optional<uint64_t> fetched =
-          extent == Extent::kPastWatermark && is_populated && has_same_columns ? fetch_past_watermark() : std::nullopt;
+      // A policy may have come to hide rows that lie before the watermark.
+      const bool may_keep_rows = is_populated && has_same_columns && !inner_.meets_policies();
+      const std::optional<uint64_t> fetched = extent == Extent::kPastWatermark && may_keep_rows ? fetch_past_watermark() : std::nullopt;
       if (!fetched) TableWriter(names_, view_, true).erase_all();
       if (!has_same_columns) take_columns(columns);
       count = fetched ? *fetched : inner_.write(fmt::format("INSERT INTO {} TABLE {}", sql_name(view_.name), source_));
@@ -94,6 +97,8 @@ class Refresher {
     view_ = TableEditor(names_, view_, std::move(table)).store();
   }
 
+  std::string lend_own_rows() { return inner_.lend(names_.find({view_.name.schema, view_.name.name}, {}).table); }
+
   // Nothing if it has no watermark, or no row to take one from.
   std::optional<uint64_t> fetch_past_watermark() {
     // A row may come later with the very watermark that has been seen, so those rows are fetched again. If they are
@@ -102,7 +107,7 @@ class Refresher {
     const catalog::Table& table = *view_.table();
     if (table.materialization->watermark.empty()) return std::nullopt;
     const std::string mark = enquote(table.materialization->watermark, '"');
-    const std::string own = inner_.lend(names_.find({view_.name.schema, view_.name.name}, {}).table);
+    const std::string own = lend_own_rows();
     const std::vector<Value> newest = inner_.first_row(fmt::format("SELECT {0} FROM {1} ORDER BY {0} DESC", mark, own));
     if (newest.empty()) return std::nullopt;
     const auto ties_in = [&](const std::string& rows) {
@@ -113,7 +118,7 @@ class Refresher {
     const uint64_t later = fetch(mark, ">", newest);
     names_.refresh();
     const bool has_same_ties =
-        ties_in(source_) == ties_in(inner_.lend(names_.find({view_.name.schema, view_.name.name}, {}).table));
+        ties_in(source_) == ties_in(lend_own_rows());
     return later + (has_same_ties ? 0 : fetch(mark, "=", newest));
   }
 
@@ -194,7 +199,7 @@ std::string create_materialized_view(NameLookup& names, const sql::CreateTable& 
     throw Error(SqlState::kFeatureNotSupported,
                 "materialized views must not be temporary, or use temporary tables or views");
   made.query.owner = owner_of_new(names, false);
-  made.query.base_directory = weakly_canonical(absolute(names.session().working_directory / "."));
+  made.query.base_directory = directory_of(made.query, names.session().working_directory);
   if (const auto every = connectors::find_option(create.options, "refresh_every"))
     made.refresh_micros = micros_between_refreshes(names, *every);
 
@@ -219,8 +224,9 @@ std::string create_materialized_view(NameLookup& names, const sql::CreateTable& 
       index.columns.push_back(sql::unquoted_name(column));
     editor.apply(index);
   }
-  const uint64_t count = Refresher(names, editor.store()).run(create.has_data ? Extent::kAllRows : Extent::kNoRows);
-  return create.has_data ? fmt::format("SELECT {}", count) : "CREATE MATERIALIZED VIEW";
+  const bool has_data = create.has_data && !names.session().applied_to;
+  const uint64_t count = Refresher(names, editor.store()).run(has_data ? Extent::kAllRows : Extent::kNoRows);
+  return has_data ? fmt::format("SELECT {}", count) : "CREATE MATERIALIZED VIEW";
 }
 
 std::string define(NameLookup& names, const sql::RefreshView& request) {

@@ -151,6 +151,7 @@ std::vector<Located> sequences_of(NameLookup& names, const catalog::RelationName
 
 std::string define(NameLookup& names, const sql::DefineSequence& request) {
   const char* tag = request.creates ? "CREATE SEQUENCE" : "ALTER SEQUENCE";
+  if (!request.options.name.empty()) throw Error(SqlState::kSyntaxError, "invalid sequence option SEQUENCE NAME");
   std::optional<Located> own;
   if (request.creates) {
     own = place_new_relation(names, request.name, request.temporary, request.may_skip);
@@ -161,7 +162,10 @@ std::string define(NameLookup& names, const sql::DefineSequence& request) {
   catalog::Sequence sequence =
       make_sequence(names, request.creates ? nullptr : own->relation->sequence(), request.options, own->is_temporary);
   if (request.options.owned_by) set_owning_column(names, *own, sequence, *request.options.owned_by);
-  names.change(own->is_temporary, [&](catalog::Contents& contents) { contents.put({own->name, sequence}); });
+  names.change(own->is_temporary, [&](catalog::Contents& contents) {
+    contents.put({own->name, sequence});
+    if (request.creates) catalog::grant_defaults(contents, own->name);
+  });
   return tag;
 }
 
@@ -184,7 +188,12 @@ sql::FoundSequence NameLookup::find_sequence(std::string_view function, const sq
   require_sequence(*found);
   const catalog::Relation& relation = *found->relation;
   // As in PostgreSQL, a view lends its owner's rights to no function.
-  if (!found->is_temporary && !is_pinned && (function == "setval" || !rights().may(relation, kUsage)))
+  const catalog::Sequence& sequence = *relation.sequence();
+  const catalog::Relation* table = contents_of(*found).find(sequence.table);
+  const bool is_identity = table != nullptr && std::ranges::any_of(table->table()->defaults, [&](const auto& given) {
+    return given.is_identity() && expression != nullptr && given.value == *expression;
+  });
+  if (!found->is_temporary && !(is_pinned && (is_identity || is_trusted_)) && (function == "setval" || !rights().may(relation, kUsage)))
     rights().require(relation, function == "currval" ? kSelect : kUpdate);
   const SequenceCall call{relation.name.name, *relation.sequence(), session_.sequences};
   const bool is_refused = function != "currval" && !found->is_temporary && session_.settings.transaction_read_only;

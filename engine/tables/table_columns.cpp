@@ -1,6 +1,7 @@
 // The edits of a table's columns.
 #include "core/names.h"
 #include "engine/definitions.h"
+#include "engine/renaming.h"
 #include "engine/tables/sequences.h"
 #include "engine/tables/table_editor.h"
 #include "engine/tables/table_writer.h"
@@ -58,8 +59,14 @@ void TableEditor::set_default(size_t column, const sql::DefaultClause& given) {
   options.type = type.id;
   catalog::Sequence sequence = make_sequence(names_, nullptr, options, is_temporary_);
   std::tie(sequence.owner, sequence.table, sequence.column) = std::tie(table_.owner, name_, name);
-  const catalog::RelationName sequence_name{name_.schema, free_name(fmt::format("{}_{}_seq", name_.name, name))};
-  names_.change(is_temporary_, [&](catalog::Contents& contents) { contents.put({sequence_name, sequence}); });
+  const catalog::RelationName sequence_name{
+      name_.schema, free_name(options.name.empty() ? fmt::format("{}_{}_seq", name_.name, name) : options.name)};
+  if (!options.name.empty() && sequence_name.name != options.name)
+    throw Error(SqlState::kDuplicateTable, "relation \"{}\" already exists", options.name);
+  names_.change(is_temporary_, [&](catalog::Contents& contents) {
+    contents.put({sequence_name, sequence});
+    catalog::grant_defaults(contents, sequence_name);
+  });
   const bool is_plain = name_.schema == catalog::kPublicSchema || is_temporary_;
   const std::string spelled = (is_plain ? "" : quote_name(name_.schema) + ".") + quote_name(sequence_name.name);
   own.value = {fmt::format("nextval({}::regclass)", enquote(spelled, '\'')), {name_.schema}, {sequence_name}};
@@ -290,8 +297,11 @@ void TableEditor::operator()(const sql::RenamePart& rename) {
   if (std::ranges::count(table_.columns, rename.new_name, &Column::name) > 0)
     throw Error(SqlState::kDuplicateColumn, "column \"{}\" of relation \"{}\" already exists", rename.new_name,
                 name_.name);
-  if (table_.materialization) throw not_supported("renaming a column of a materialized view");
-  keep_views_through(names_, {store().name, name_, old, rename.new_name}, [&] {
+  rename_column(names_, store(), old, rename.new_name, [&] {
+    if (std::optional<catalog::Materialization>& view = table_.materialization) {
+      view->query = with_column_renamed(names_, store(), old, rename.new_name);
+      if (view->watermark == old) view->watermark = rename.new_name;
+    }
     const auto new_name = [&](const std::string& name) { return name == old ? rename.new_name : name; };
     const auto respell = [&](catalog::StoredExpression& expression) {
       if (!expression.sql.empty()) expression.sql = sql::with_columns_renamed(expression.sql, new_name);

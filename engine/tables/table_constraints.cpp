@@ -164,6 +164,10 @@ void TableEditor::rename_constraint(const sql::RenamePart& rename) {
   rename_in(table_.indexes);
   rename_in(table_.checks);
   rename_in(table_.foreign_keys);
+  names_.change(is_temporary_, [&](catalog::Contents& contents) {
+    for (const auto kind : {catalog::Subject::Kind::kConstraint, catalog::Subject::Kind::kIndex})
+      catalog::rename_attached_part(contents, {name_, kind, rename.old_name}, rename.new_name);
+  });
 }
 
 }  // namespace tenon::engine

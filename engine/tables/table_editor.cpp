@@ -4,41 +4,16 @@
 
 #include "core/names.h"
 #include "engine/definitions.h"
-#include "engine/tables/sequences.h"
+#include "engine/grants.h"
+#include "engine/policies.h"
+#include "engine/readers.h"
+#include "engine/renaming.h"
 #include "engine/tables/table_writer.h"
 #include "engine/write/foreign_keys.h"
 #include "engine/write/inner_statement.h"
 #include "sql/bind/scope.h"
 
 namespace tenon::engine {
-namespace {
-
-sql::FoundRelation as_view(const Located& view) {
-  return {.name = view.name, .view = *view.relation->query(), .is_stored = !view.is_temporary};
-}
-
-// Nothing if it cannot be bound.
-std::optional<std::vector<Column>> columns_of_view(NameLookup& names, const Located& view) {
-  names.session().view_shapes.by_name.clear();
-  try {
-    return sql::describe_view(as_view(view), names.bind_options());
-  } catch (const Error& error) {
-    if (error.state() == SqlState::kQueryCanceled) throw;
-    return std::nullopt;
-  }
-}
-
-catalog::RelationName renamed(NameLookup& names, const Located& relation, const sql::RenameTable& rename) {
-  const std::string& name = rename.name.name.empty() ? relation.name.name : rename.name.name;
-  const bool moves = !rename.name.schema.empty();
-  const Located place =
-      place_new_relation(names, {moves ? rename.name.schema : relation.name.schema, name}, false, false).value();
-  if (moves && (relation.is_temporary || place.is_temporary))
-    throw not_supported("moving a relation into or out of the temporary schema");
-  return place.name;
-}
-
-}  // namespace
 
 TableEditor::TableEditor(NameLookup& names, const Located& place, catalog::Table table)
     : names_(names), name_(place.name), is_temporary_(place.is_temporary), table_(std::move(table)) {}
@@ -46,7 +21,10 @@ TableEditor::TableEditor(NameLookup& names, const Located& place, catalog::Table
 Located TableEditor::store() {
   const catalog::Relation* stored = contents().find(name_);
   if (stored == nullptr || *stored->table() != table_)
-    names_.change(is_temporary_, [&](catalog::Contents& contents) { contents.put({name_, table_}); });
+    names_.change(is_temporary_, [&](catalog::Contents& contents) {
+      contents.put({name_, table_});
+      stored == nullptr ? catalog::grant_defaults(contents, name_) : catalog::prune_attachments(contents, name_);
+    });
   names_.refresh();
   names_.session().view_shapes.by_name.clear();
   return {name_, contents().find(name_), is_temporary_};
@@ -137,54 +115,24 @@ void TableEditor::edit_references(const std::function<bool(const catalog::Relati
     catalog::Table changed = *other;
     changed.foreign_keys = edited(from, other->foreign_keys);
     if (changed != *other)
-      names_.change(is_temporary_, [&](catalog::Contents& contents) { contents.put({from, changed}); });
+      names_.change(is_temporary_, [&](catalog::Contents& contents) {
+        contents.put({from, changed});
+        catalog::prune_attachments(contents, from);
+      });
   }
 }
 
 void TableEditor::keeping_views(std::string_view action, std::optional<catalog::Dependents> dependents,
                                 const std::function<void()>& change) {
-  std::vector<std::pair<Located, std::optional<std::vector<Column>>>> views;
-  for (const Located& reader : names_.readers_of(name_)) {
-    if (reader.relation->query() == nullptr) continue;
+  keep_readers(names_, store().name, action, dependents, [&] {
+    change();
     store();
-    views.emplace_back(reader, columns_of_view(names_, reader));
-  }
-  change();
-  if (!views.empty()) store();
-  for (const auto& [view, before] : views) {
-    if (!before || !names_.exactly(view.name) || columns_of_view(names_, view) == before) continue;
-    if (!dependents) {
-      throw not_supported(fmt::format("{} that a view reads", action))
-          .detail("The {} reads it.", describe(*view.relation))
-          .hint("Drop the view first, and make it again afterwards.");
-    }
-    if (dependents == catalog::Dependents::kRestrict) throw catalog::still_needed(action, describe(*view.relation));
-    drop_relations(names_, {view}, *dependents);
-  }
+  });
 }
 
 void TableEditor::operator()(const sql::RenameTable& rename) {
-  const Located table = store();
-  const catalog::RelationName name = renamed(names_, table, rename);
-  for (const catalog::Index& index : table_.indexes) {
-    if (name.schema != name_.schema)
-      static_cast<void>(place_new_relation(names_, {name.schema, index.name}, false, false));
-  }
-  const std::vector<Located> sequences = sequences_of(names_, name_);
-  edit_references([&](const catalog::RelationName& /*from*/, catalog::ForeignKey& key) {
-    key.table = name;
-    return true;
-  });
-  store();
-  names_.change(is_temporary_, [&](catalog::Contents& contents) {
-    for (const Located& own : sequences) {
-      catalog::Sequence sequence = *own.relation->sequence();
-      sequence.table = name;
-      contents.put({own.name, sequence});
-    }
-  });
-  rename_relation(names_, store(), rename);
-  name_ = name;
+  name_ = rename_relation(names_, store(), rename);
+  table_ = *contents().find(name_)->table();
 }
 
 void TableEditor::operator()(const sql::SetOwner& set) {
@@ -192,67 +140,10 @@ void TableEditor::operator()(const sql::SetOwner& set) {
   table_ = *contents().find(name_)->table();
 }
 
-void rename_relation(NameLookup& names, const Located& relation, const sql::RenameTable& rename) {
-  const catalog::RelationName name = renamed(names, relation, rename);
-  for (const Located& reader : names.readers_of(relation.name)) {
-    if (reader.relation->query() != nullptr) continue;
-    throw not_supported(fmt::format("renaming a {} that a table's definition names", relation.relation->kind()))
-        .detail("The {} names it.", describe(*reader.relation));
-  }
-  catalog::Relation moved{name, relation.relation->definition};
-  // Its name has stood for that on its server.
-  if (auto* foreign = std::get_if<catalog::ForeignTable>(&moved.definition);
-      foreign != nullptr && names.catalog().server(foreign->server).wrapper != connectors::kFilesWrapper &&
-      !foreign->options.contains("query"))
-    foreign->options.try_emplace(std::string(connectors::kTableNameOption), relation.name.name);
-  const auto move = [&](catalog::Contents& contents) {
-    const auto state = relation.table() != nullptr ? contents.states.at(relation.table()->id) : nullptr;
-    for (const catalog::Grant& grant : std::set(contents.access.grants)) {
-      if (grant.object == relation.name) contents.access.grants.insert({name, grant.grantee, grant.privilege});
-    }
-    catalog::erase_grants_on(contents.access, relation.name);
-    contents.erase(relation.name);
-    contents.put(moved);
-    if (state) contents.states.set(state->id, state);
-  };
-  keep_views_through(names, {relation.name, name}, [&] { names.change(relation.is_temporary, move); });
-}
+void TableEditor::operator()(const sql::SetRowSecurity& set) { set_row_security(names_, store(), set); }
 
-void keep_views_through(NameLookup& names, const sql::Renaming& renaming, const std::function<void()>& rename) {
-  struct Rewritten {
-    Located view;
-    std::vector<Column> columns;
-    catalog::View text;
-  };
-  const auto refusal = [](const Located& view) {
-    return not_supported("renaming what this view reads")
-        .detail("The text of the {} cannot be made to follow.", describe(*view.relation))
-        .hint("Drop the view first, and make it again afterwards.");
-  };
-  std::vector<Rewritten> views;
-  for (const Located& view : names.readers_of(renaming.relation)) {
-    if (view.relation->query() == nullptr) continue;
-    const std::optional<std::vector<Column>> columns = columns_of_view(names, view);
-    if (!columns) throw refusal(view);
-    views.push_back({view, *columns, sql::after_renaming(as_view(view), renaming, names.bind_options())});
-  }
-  rename();
-  for (const auto& [view, columns, text] : views) {
-    catalog::Relation relation = *view.relation;
-    auto* table = std::get_if<catalog::Table>(&relation.definition);
-    (table != nullptr ? table->materialization->query : std::get<catalog::View>(relation.definition)) = text;
-    names.change(view.is_temporary, [&](catalog::Contents& contents) { contents.put(relation); });
-  }
-  for (const auto& [view, columns, text] : views) {
-    if (columns_of_view(names, names.exactly(view.name).value()) != columns) throw refusal(view);
-  }
-  names.session().view_shapes.by_name.clear();
-}
-
-void set_owner(NameLookup& names, const Located& relation, const std::string& role) {
-  names.rights().require_administrator("change an owner");
-  if (relation.is_temporary) throw not_supported("an owner for what lasts only as long as this session");
-  names.change_catalog([&](catalog::Change& change) { change.set_owner(relation.name, role); });
+void TableEditor::operator()(const catalog::OptionEdit& /*edit*/) const {
+  throw Error(SqlState::kWrongObjectType, "\"{}\" is not a foreign table", name_.name);
 }
 
 }  // namespace tenon::engine

@@ -34,6 +34,8 @@ class TableEditor {
   // table_editor.cpp
   void operator()(const sql::RenameTable& rename);
   void operator()(const sql::SetOwner& set);
+  void operator()(const sql::SetRowSecurity& set);
+  void operator()(const catalog::OptionEdit& edit) const;
 
  private:
   [[nodiscard]] const catalog::Contents& contents() const {
@@ -62,7 +64,7 @@ class TableEditor {
                const std::map<size_t, std::string>& values = {});
   // Calls `edit` with each foreign key that refers to the table. It is dropped unless that returns true.
   void edit_references(const std::function<bool(const catalog::RelationName& from, catalog::ForeignKey& key)>& edit);
-  // Runs `change`, and drops or refuses as `dependents` says if a view that reads the table would not be the same.
+  // See keep_readers.
   void keeping_views(std::string_view action, std::optional<catalog::Dependents> dependents,
                      const std::function<void()>& change);
 
@@ -71,11 +73,5 @@ class TableEditor {
   bool is_temporary_;
   catalog::Table table_;
 };
-
-// Of any kind of relation.
-void rename_relation(NameLookup& names, const Located& relation, const sql::RenameTable& rename);
-// Runs `rename`, and rewrites the views that read the relation so that they mean what they did.
-void keep_views_through(NameLookup& names, const sql::Renaming& renaming, const std::function<void()>& rename);
-void set_owner(NameLookup& names, const Located& relation, const std::string& role);
 
 }  // namespace tenon::engine

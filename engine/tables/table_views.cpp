@@ -19,7 +19,10 @@ std::shared_ptr<const connectors::Table> materialized_views(NameLookup& names) {
     const auto unless_none = [&](Cell cell) { return last.succeeded != 0 ? std::move(cell) : Cell(nullptr); };
     // An error may quote the view's sources.
     const Cell error = names.may_see_behind(view) ? Cell(last.error) : Cell("its last refresh failed");
-    rows.push_back({shown_name(view.name), state.rows.live_rows(), state.rows.bytes(), unless_none(last.succeeded),
+    const auto size = [&](uint64_t count) {
+      return names.rights().is_bound_by_policies(*view.relation) ? Cell(nullptr) : Cell(count);
+    };
+    rows.push_back({shown_name(view.name), size(state.rows.live_rows()), size(state.rows.bytes()), unless_none(last.succeeded),
                     unless_none(Value::double_precision(static_cast<double>(last.micros) / 1e6)),
                     last.error.empty() ? Cell(nullptr) : error});
   }

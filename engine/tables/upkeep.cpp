@@ -26,13 +26,12 @@ std::vector<Located> tables_to_truncate(NameLookup& names, const sql::Truncate& 
   }
   for (size_t i = 0; i < tables.size(); ++i) {
     const Located table = tables[i];
+    if (!table.is_temporary) names.rights().require(*table.relation, catalog::Privilege::kTruncate);
     if (table.relation->foreign() != nullptr) {
-      names.rights().require_administrator("write a target");
       if (request.restarts_identities || request.dependents == catalog::Dependents::kCascade)
         throw not_supported("RESTART IDENTITY or CASCADE on a foreign table").hint("Use CALL tenon.execute.");
       continue;
     }
-    if (!table.is_temporary) names.rights().require(*table.relation, catalog::Privilege::kTruncate);
     if (table.table() == nullptr || table.relation->query() != nullptr)
       throw Error(SqlState::kWrongObjectType, "\"{}\" is not a table", table.name.name);
     for (const Reference& reference : references_to(names.contents_of(table), table.name)) {

@@ -255,6 +255,12 @@ void Transaction::change_catalog(const std::function<void(catalog::Change&)>& ed
     if (table != nullptr && is_committed(table->id)) locks().lock_table({table->id, relation->name.name}, true);
   });
   work_.own = change;
+  work_.has_defined = true;
+}
+
+Transaction::SnapshotPtr Transaction::catalog_for_rights() {
+  if (!work_.has_defined || has_failed_) return session_.database->catalog().snapshot();
+  return is_repeatable() ? latest_catalog() : catalog();
 }
 
 void Transaction::change_temporary(const std::function<void(catalog::Contents&)>& edit) {

@@ -70,6 +70,8 @@ class Transaction {
   [[nodiscard]] const SnapshotPtr& catalog();
   // The same with all that has been committed by now, which under READ COMMITTED is what catalog() gives from then on.
   [[nodiscard]] SnapshotPtr latest_catalog();
+  // What rights go by: the newest catalog, whatever the isolation level, with the transaction's own definitions.
+  [[nodiscard]] SnapshotPtr catalog_for_rights();
   // While it lives, the files of those catalogs' tables stay.
   [[nodiscard]] std::shared_ptr<const void> pin() const { return work_.base; }
   [[nodiscard]] const ContentsPtr& temporary() const { return work_.temporary; }
@@ -111,6 +113,7 @@ class Transaction {
     bool writes_store = false;
     std::shared_ptr<const WrittenServer> server;
     size_t action_count = 0;
+    bool has_defined = false;
   };
   struct KeptSettings {
     Settings settings;

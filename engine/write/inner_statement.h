@@ -23,6 +23,8 @@ class InnerStatement {
   uint64_t write(const std::string& sql, std::span<const Value> parameters = {},
                  std::deque<TableChange>* pending = nullptr);
 
+  [[nodiscard]] bool meets_policies() const { return names_.meets_policies(); }
+
   Settings settings;  // that it is bound with
 
  private:

@@ -77,7 +77,7 @@ class ServerWriter {
       : writing_(writing),
         session_(writing.names.session()),
         server_(writing.names.catalog().server(table.foreign()->server)),
-        definition_(writing.names.catalog().definition_of(table)),
+        definition_(writing.names.source_of(table)),
         written_(server_of(writing.names, table)) {
     if (writing.only_plans) return;
     require_writable(session_);
@@ -176,7 +176,7 @@ class ServerSink {
     NameLookup& names = writing.names;
     const connectors::Wrapper& wrapper =
         connectors::find_wrapper(names.catalog().server(table.foreign()->server).wrapper);
-    target_ = wrapper.to_change(names.find({table.name.schema, table.name.name}, {}).table, false);
+    target_ = wrapper.to_change(names.open(table), false);
     named_ = target_.table->describe().columns;
     for (size_t i = 0; i < named_.size() && target_.table->remote() != nullptr; ++i)
       named_[i].name = target_.table->remote()->source_name(i);
@@ -357,7 +357,7 @@ class ServerSink {
 WrittenServer server_of(NameLookup& names, const catalog::Relation& table) {
   const catalog::Server& server = names.catalog().server(table.foreign()->server);
   const connectors::Wrapper& wrapper = connectors::find_wrapper(server.wrapper);
-  const connectors::TableDefinition definition = names.catalog().definition_of(table);
+  const connectors::TableDefinition definition = names.source_of(table);
   if (server.wrapper == connectors::kFilesWrapper) wrapper.write(definition, {}, names.caller());
   const std::string key = wrapper.server_key(definition);
   return {key.empty() ? server.name : key, table};

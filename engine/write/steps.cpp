@@ -54,20 +54,7 @@ void claim_places(NameLookup& names, const sql::Query& query) {
   if (!server.empty()) refuse_reading_after(server, query.plan, read_back);
 }
 
-}  // namespace
-
-void Writing::run(plan::Plan plan, const std::string& title,
-                  const std::function<void(const connectors::RowSource&)>& use, bool is_optimised) {
-  if (only_plans) {
-    if (!is_optimised) optimise(plan, names.session(), true);
-    return observer(title, plan, nullptr);
-  }
-  RunningQuery query(std::move(plan), names.session(), {observer != nullptr, rejects, is_optimised});
-  use([&] { return query.next(); });
-  if (observer) observer(title, query.plan(), &query.environment());
-}
-
-uint64_t run_steps_alone(Writing& writing, sql::Query& query) {
+uint64_t run_each_step(Writing& writing, sql::Query& query) {
   NameLookup& names = writing.names;
   if (!writing.only_plans) claim_places(names, query);
   query.plan.is_serial = query.uses_sequences;
@@ -89,19 +76,42 @@ uint64_t run_steps_alone(Writing& writing, sql::Query& query) {
   return count;
 }
 
-uint64_t run_steps(Writing& writing, sql::Query& query) {
+// The detail of a broken constraint or check option quotes a row or a key.
+uint64_t hiding_values(const sql::Query& query, const std::function<uint64_t()>& run) {
   try {
-    const uint64_t count = run_steps_alone(writing, query);
-    keep_foreign_keys(writing);
-    return count;
+    return run();
   } catch (Error& error) {
-    // The detail of a broken constraint or check option quotes a row or a key.
     const auto hides_values = [](const sql::Step& step) { return step.write && step.write->hides_values; };
     const std::string code(error.state().code());
     if ((code.starts_with("23") || code.starts_with("44")) && std::ranges::any_of(query.steps, hides_values))
       throw std::move(error).detail("");
     throw;
   }
+}
+
+}  // namespace
+
+void Writing::run(plan::Plan plan, const std::string& title,
+                  const std::function<void(const connectors::RowSource&)>& use, bool is_optimised) {
+  if (only_plans) {
+    if (!is_optimised) optimise(plan, names.session(), true);
+    return observer(title, plan, nullptr);
+  }
+  RunningQuery query(std::move(plan), names.session(), {observer != nullptr, rejects, is_optimised});
+  use([&] { return query.next(); });
+  if (observer) observer(title, query.plan(), &query.environment());
+}
+
+uint64_t run_steps_alone(Writing& writing, sql::Query& query) {
+  return hiding_values(query, [&] { return run_each_step(writing, query); });
+}
+
+uint64_t run_steps(Writing& writing, sql::Query& query) {
+  return hiding_values(query, [&] {
+    const uint64_t count = run_each_step(writing, query);
+    keep_foreign_keys(writing);
+    return count;
+  });
 }
 
 std::unique_ptr<Result> run_whole_query(NameLookup& names, sql::Query& query) {

@@ -218,22 +218,31 @@ class Pusher {
   ColumnSet rejected_nulls_;  // a join above drops the rows where one of these is NULL
 };
 
-// Later passes move only conditions, so a barrier is needed only below one that can fail.
-void drop_idle_barriers(NodePtr& node) {
+bool has_join(const Node& node) {
+  bool found = false;
+  for_each_node(node, [&](const Node& part) { found |= part.as<Join>() != nullptr; });
+  return found;
+}
+
+// Later passes move conditions, and move other work only below a join. So a barrier is needed only below a condition
+// that can fail, or between a join and any other expression that can.
+void drop_idle_barriers(NodePtr& node, bool is_below_failure) {
   check_stack_depth();
-  while (node->as<Limit>() != nullptr && node->as<Limit>()->is_barrier) node = std::move(node->children[0]);
+  while (node->as<Limit>() != nullptr && node->as<Limit>()->is_barrier) {
+    if (is_below_failure && has_join(*node)) return;
+    node = std::move(node->children[0]);
+  }
   bool can_fail = false;
-  if (node->as<Filter>() != nullptr || node->as<Join>() != nullptr)
-    for_each_expr(*node, [&](const ExprPtr& expr) { can_fail |= expr->can_fail; });
-  if (can_fail) return;
-  for (NodePtr& child : node->children) drop_idle_barriers(child);
+  for_each_expr(*node, [&](const ExprPtr& expr) { can_fail |= expr->can_fail; });
+  if (can_fail && (node->as<Filter>() != nullptr || node->as<Join>() != nullptr)) return;
+  for (NodePtr& child : node->children) drop_idle_barriers(child, is_below_failure || can_fail);
 }
 
 }  // namespace
 
 void push_down_filters(NodePtr& node, const ColumnTable& columns) {
   Pusher(columns).push(node, {});
-  drop_idle_barriers(node);
+  drop_idle_barriers(node, false);
 }
 
 }  // namespace tenon::planner

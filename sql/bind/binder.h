@@ -115,9 +115,10 @@ using SharedViews = std::map<std::pair<catalog::RelationName, bool>, SharedView>
 
 // A view that a write goes through.
 struct WrittenLayer {
-  std::string name;
+  catalog::RelationName name;
   catalog::CheckOption check_option;
   const plan::Node* root;
+  std::optional<std::string> owner;  // nothing for a session's view
 };
 
 struct Level;
@@ -237,6 +238,11 @@ struct Binder {
   std::vector<WrittenLayer> written_layers;  // the views above that table, from the lowest up
   // Told of each relation that the text names, while `reads` is.
   std::function<void(const PgQuery__RangeVar&, const FoundRelation&)> note_mention;
+  // The same for each column.
+  std::function<void(const PgQuery__ColumnRef&, const NamedExpr&)> note_column;
+  // Told of each column of each table that is scanned, below views too. A file has its path as a name without a schema.
+  std::function<void(const catalog::RelationName&, ColumnId, const std::string& column)> note_scan;
+  std::vector<catalog::RelationName> open_policies;  // the tables whose policies' subqueries are being bound
   bool uses_sequences = false;
   const std::vector<Value>* executed_with = nullptr;  // the parameters, while a prepared statement is bound
 
@@ -503,13 +509,20 @@ void refuse_other_equality(Binder& binder, const PgQuery__IndexElem& part);
 // access.cpp: nothing if `node` is not about roles, grants or owners.
 [[nodiscard]] std::optional<Command> bind_access(Binder& binder, const Ast& node);
 [[nodiscard]] std::string bind_role(Binder& binder, const PgQuery__RoleSpec& role);
+// The same, but empty for the catalog's owner.
+[[nodiscard]] std::string bind_owner(Binder& binder, const PgQuery__RoleSpec& role);
+// policy_definition.cpp: nothing if the statement does not define or drop a policy.
+[[nodiscard]] std::optional<Command> bind_policy_definition(Binder& binder, const Statement& statement);
+// naming.cpp: nothing if `node` is neither COMMENT nor a Rename.
+[[nodiscard]] std::optional<Command> bind_naming(Binder& binder, const Ast& node);
 // session.cpp: nothing if `node` is not about the session's settings, transaction or cursors.
 [[nodiscard]] std::optional<Command> bind_session_command(Binder& binder, const Ast& node);
 // definition.cpp: nothing if `node` defines or drops nothing.
 [[nodiscard]] std::optional<Command> bind_definition(Binder& binder, const Statement& statement);
-// The query that ends `statement`, as a view keeps it.
+[[nodiscard]] catalog::OptionEdit bind_option_edit(Binder& binder, NodeList options);
+// The query that ends `statement`, as a view keeps it. It takes the option `directory` out of `options`.
 [[nodiscard]] CreateView bind_stored_query(Binder& binder, const Statement& statement, const PgQuery__RangeVar& name,
-                                           const PgQuery__SelectStmt& select, NodeList aliases);
+                                           const PgQuery__SelectStmt& select, NodeList aliases, connectors::Options& options);
 // "FOREIGN TABLE" for OBJECT_FOREIGN_TABLE.
 [[nodiscard]] std::string enum_words(const ProtobufCEnumDescriptor& descriptor, int value);
 [[nodiscard]] inline bool is_temporary(const PgQuery__RangeVar& range) { return *range.relpersistence == 't'; }

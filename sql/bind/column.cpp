@@ -115,27 +115,34 @@ Label label_of(Binder& binder, const Ast& node) {
 const std::vector<NamedExpr>& expand_star(Binder& binder, const Level& level, const PgQuery__ColumnRef& star) {
   const size_t table_count = level.scope != nullptr ? level.scope->tables.size() : 0;
   binder.stars_on_joins += table_count > 1 ? 1 : 0;
-  if (star.n_fields > 1)
-    return find_table(level, binder.qualified(binder.names(PG_LIST(star, fields).first(star.n_fields - 1)))).columns;
-  if (table_count == 0) throw Error(SqlState::kSyntaxError, "SELECT * with no tables specified is not valid");
-  return level.scope->columns;
+  if (star.n_fields == 1 && table_count == 0)
+    throw Error(SqlState::kSyntaxError, "SELECT * with no tables specified is not valid");
+  const NodeList table = PG_LIST(star, fields).first(star.n_fields - 1);
+  const std::vector<NamedExpr>& columns =
+      table.empty() ? level.scope->columns : find_table(level, binder.qualified(binder.names(table))).columns;
+  for (const NamedExpr& column : columns) column.read();
+  return columns;
 }
 
 NamedExpr bind_column(Binder& binder, Level& level, const PgQuery__ColumnRef& reference) {
   std::vector<std::string> parts = binder.names(PG_LIST(reference, fields));
   const std::string name = std::move(parts.back());
   parts.pop_back();
+  const auto named = [&](const NamedExpr& column) {
+    if (binder.reads != nullptr && binder.note_column) binder.note_column(reference, column);
+    return column.read();
+  };
   if (!parts.empty()) {
     const ScopeTable& table = find_table(level, binder.qualified(parts));
     if (PG_LIST(reference, fields).back()->node_case == PG_NODE(A_STAR))
       return {table.name, whole_row(binder, level, table)};
-    if (const NamedExpr* column = find_column(table.columns, name)) return *column;
+    if (const NamedExpr* column = find_column(table.columns, name)) return named(*column);
     if (name == "tableoid" && table.table_oid) return {name, table.table_oid};
     binder.assumed_columns.assume(table.name, name);
     throw with_nearest(Error(SqlState::kUndefinedColumn, "column {}.{} does not exist", parts.back(), name), name,
                        table.columns);
   }
-  if (const NamedExpr* column = find_unqualified(binder, level, name, reference.location)) return *column;
+  if (const NamedExpr* column = find_unqualified(binder, level, name, reference.location)) return named(*column);
   std::vector<NamedExpr> visible;
   for (const Level* at = &level; at != nullptr; at = at->outer) {
     if (at->scope == nullptr) continue;

@@ -32,7 +32,7 @@ BoundQuery bind_relation(Binder& binder, const PgQuery__CopyStmt& copy) {
   const std::vector<size_t> generated =
       binder.options.relations.find(binder.qualified(*copy.relation), *binder.search_path, nullptr).generated_columns;
   for (size_t i = 0; i < all.size() && copy.n_attlist == 0; ++i) {
-    if (std::ranges::count(generated, i) == 0) query.outputs.push_back(all[i]);
+    if (std::ranges::count(generated, i) == 0) query.outputs.push_back(all[i].read());
   }
   for (const std::string& name : binder.names(PG_LIST(copy, attlist))) {
     const std::vector<size_t> found = matching(all, name);
@@ -41,7 +41,7 @@ BoundQuery bind_relation(Binder& binder, const PgQuery__CopyStmt& copy) {
                                binder.name(copy.relation->relname)),
                          name, all);
     }
-    query.outputs.push_back(all[found[0]]);
+    query.outputs.push_back(all[found[0]].read());
   }
   return query;
 }

@@ -33,11 +33,16 @@ CreateView bind_recursive_view(Binder& binder, const PgQuery__ViewStmt& create, 
 }
 
 CreateView bind_create_view(Binder& binder, const PgQuery__ViewStmt& create, const Statement& statement) {
-  refuse(create.n_options > 0, "WITH (…) on a view");
+  connectors::Options options = bind_plain_options(binder, PG_LIST(create, options));
+  // Every view is one, to whoever may not see behind it.
+  if (connectors::find_option(options, "security_barrier") == "true") options.erase("security_barrier");
+  for (const auto& [name, value] : options) refuse(name != "directory", fmt::format("the option {} of a view", name));
   const PgQuery__SelectStmt& select = as_select(*create.query);
-  if (select.with_clause != nullptr && select.with_clause->location < 0)
+  if (select.with_clause != nullptr && select.with_clause->location < 0) {
+    refuse(!options.empty(), "WITH (…) on a recursive view");
     return bind_recursive_view(binder, create, statement);
-  CreateView view = bind_stored_query(binder, statement, *create.view, select, PG_LIST(create, aliases));
+  }
+  CreateView view = bind_stored_query(binder, statement, *create.view, select, PG_LIST(create, aliases), options);
   view.replace = create.replace != 0;
   if (create.with_check_option != PG_QUERY__VIEW_CHECK_OPTION__NO_CHECK_OPTION)
     add_check_option(binder, create, view.view);
@@ -46,17 +51,7 @@ CreateView bind_create_view(Binder& binder, const PgQuery__ViewStmt& create, con
 
 AlterServer bind_alter_server(Binder& binder, const PgQuery__AlterForeignServerStmt& alter) {
   refuse(alter.has_version != 0, "VERSION on a server");
-  const connectors::Options given = bind_plain_options(binder, PG_LIST(alter, options));
-  AlterServer result{binder.name(alter.servername)};
-  for (const Ast* node : PG_LIST(alter, options)) {
-    const auto option = given.find(binder.name(node->def_elem->defname));
-    switch (node->def_elem->defaction) {
-      case PG_QUERY__DEF_ELEM_ACTION__DEFELEM_SET: result.changed.insert(*option); break;
-      case PG_QUERY__DEF_ELEM_ACTION__DEFELEM_DROP: result.dropped.push_back(option->first); break;
-      default: result.added.insert(*option);
-    }
-  }
-  return result;
+  return {binder.name(alter.servername), bind_option_edit(binder, PG_LIST(alter, options))};
 }
 
 ImportSchema bind_import(Binder& binder, const PgQuery__ImportForeignSchemaStmt& import) {
@@ -126,14 +121,30 @@ std::string enum_words(const ProtobufCEnumDescriptor& descriptor, int value) {
   return name.substr(name.find(' ') + 1);
 }
 
+catalog::OptionEdit bind_option_edit(Binder& binder, NodeList options) {
+  catalog::OptionEdit edit{.added = bind_plain_options(binder, options)};
+  for (const Ast* node : options) {
+    const std::string name = binder.name(node->def_elem->defname);
+    const bool drops = node->def_elem->defaction == PG_QUERY__DEF_ELEM_ACTION__DEFELEM_DROP;
+    if (drops || node->def_elem->defaction == PG_QUERY__DEF_ELEM_ACTION__DEFELEM_SET) edit.removed.push_back(name);
+    if (drops) edit.added.erase(name);
+  }
+  return edit;
+}
+
 CreateView bind_stored_query(Binder& binder, const Statement& statement, const PgQuery__RangeVar& name,
-                             const PgQuery__SelectStmt& select, NodeList aliases) {
+                             const PgQuery__SelectStmt& select, NodeList aliases, connectors::Options& options) {
   CreateView view{binder.qualified(name), {}, false, is_temporary(name)};
   // The text is stored, so it cannot hold parameters.
   BindOptions without_parameters = binder.options;
   without_parameters.parameters = {};
   without_parameters.parameter_types = nullptr;
   Binder own(statement, without_parameters);
+  if (const auto directory = options.extract("directory")) {
+    binder.require_administrator("name a directory");
+    view.view.base_directory = binder.options.working_directory / directory.mapped();
+    own.base_directory = &view.view.base_directory;
+  }
   own.reads = &view.view.reads;
   own.pins = Pins::recording(statement.grammar_text(), statement.grammar_text().query_start, view.view.pins);
   own.only_describes = true;
@@ -167,9 +178,10 @@ std::optional<Command> bind_definition(Binder& binder, const Statement& statemen
     case PG_NODE(DROP_STMT): return bind_drop(binder, *node.drop_stmt);
     case PG_NODE(CREATE_SCHEMA_STMT): {
       const PgQuery__CreateSchemaStmt& create = *node.create_schema_stmt;
-      refuse(create.authrole != nullptr || create.n_schema_elts > 0,
-             "CREATE SCHEMA with AUTHORIZATION or with statements");
-      return CreateSchema{binder.name(create.schemaname), create.if_not_exists != 0};
+      refuse(create.n_schema_elts > 0, "CREATE SCHEMA with statements");
+      if (create.authrole == nullptr) return CreateSchema{binder.name(create.schemaname), create.if_not_exists != 0};
+      return CreateSchema{*create.schemaname != '\0' ? binder.name(create.schemaname) : bind_role(binder, *create.authrole),
+                          create.if_not_exists != 0, bind_owner(binder, *create.authrole)};
     }
     case PG_NODE(ALTER_FOREIGN_SERVER_STMT): return bind_alter_server(binder, *node.alter_foreign_server_stmt);
     case PG_NODE(CREATE_FOREIGN_SERVER_STMT): {

@@ -136,6 +136,7 @@ ExprPtr bind_value_function(Binder& binder, const PgQuery__SQLValueFunction& fun
     case FUNCTION(CURRENT_TIME_N): return now(TypeId::kTimeTz);
     case FUNCTION(CURRENT_CATALOG): return make_constant(Value::text(kCatalogName));
     case FUNCTION(CURRENT_SCHEMA): return make_constant(Value::text(binder.context->current_schema));
+    case FUNCTION(SESSION_USER): return binder.call_system("session_user", {});
     default: return binder.call_system("current_user", {});
   }
 #undef FUNCTION

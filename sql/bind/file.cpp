@@ -59,6 +59,8 @@ FromItem bind_file(Binder& binder, const PgQuery__FuncCall& call, const PgQuery_
   const bool is_scanned = binder.is_query && !binder.only_describes && binder.lookup_source == nullptr;
   const FoundRelation relation{{"", definition.name}, binder.options.relations.open_file(definition, is_scanned)};
   FromItem item = scan_table(binder, relation, alias);
+  for (size_t i = 0; binder.note_scan && i < item.scope.columns.size(); ++i)
+    binder.note_scan({"", path}, item.scope.columns[i].expr->column, item.scope.columns[i].name);
   item.source_name = path;
   if (auto* scan = item.node->as<plan::Scan>()) scan->name = path;
   // A view's pins go by the table's name, and a computed path may give it another each day.

@@ -2,7 +2,7 @@
 #include <utility>
 
 #include "core/deep_thread.h"
-#include "sql/bind/binder.h"
+#include "sql/bind/policies.h"
 
 namespace tenon::sql {
 namespace {
@@ -56,6 +56,23 @@ void note_origins(Binder& binder, const catalog::RelationName& name, const Table
   for (size_t i = 0; i < table.ids.size(); ++i) binder.origins[table.ids[i]] = {name.schema, name.name, table.names[i]};
 }
 
+// Naming a column that the user may not read fails. Its values are withheld too, in case some way to it is not checked.
+void withhold_columns(Binder& binder, FromItem& item, const ColumnRights& readable) {
+  if (!readable.refusal) return;
+  const auto refuse_reading =
+      std::make_shared<const std::function<void()>>([refusal = *readable.refusal] { throw Error(refusal); });
+  std::vector<plan::Definition> nulls;
+  for (NamedExpr& column : item.scope.columns) {
+    if (readable.cover(column.name)) continue;
+    const Type type = column.expr->type;
+    nulls.push_back({binder.add_column(type, "withheld"), expression::make_constant(Value::null(type))});
+    column.expr = binder.ref(nulls.back().id);
+    column.on_read = refuse_reading;
+  }
+  item.scope.tables[0].columns = item.scope.columns;
+  item.node = plan::computed(std::move(item.node), std::move(nulls));
+}
+
 FromItem bind_named(Binder& binder, Level& level, const PgQuery__RangeVar& range) {
   const QualifiedName name = binder.qualified(range);
   if (name.schema.empty()) {
@@ -71,13 +88,23 @@ FromItem bind_named(Binder& binder, Level& level, const PgQuery__RangeVar& range
   if (relation.table) {
     const auto bind_written = std::exchange(binder.bind_written_table, nullptr);
     item = bind_written ? bind_written(relation, range.alias) : scan_table(binder, relation, range.alias);
+    if (relation.policies && !bind_written && !binder.only_describes) {
+      item.node = with_visible_rows(binder, std::move(item.node), *relation.policies, {PolicyCommand::kSelect},
+                                    item.scope.columns);
+    }
   } else {
     const RelationGuard guard(binder, range.alias, relation.name.name);
+    // Where sources are being traced, one that the user may not see behind counts as a table.
+    const bool ends_trace = binder.note_scan && relation.is_opaque;
+    const bool only_describes = std::exchange(binder.only_describes, binder.only_describes || ends_trace);
     Table view = bind_view(binder, relation);
+    binder.only_describes = only_describes;
+    for (size_t i = 0; ends_trace && i < view.ids.size(); ++i) binder.note_scan(relation.name, view.ids[i], view.names[i]);
     separate_columns(binder, view);
     note_origins(binder, relation.name, view);
     item = guard.expose(std::move(view), relation.name.schema);
   }
+  withhold_columns(binder, item, relation.readable);
   item.sql = enquote(relation.name.schema, '"') + "." + enquote(relation.name.name, '"');
   item.source_name = relation.name.name;
   item.scope.tables[0].type_name = relation.name.name;
@@ -207,7 +234,9 @@ FromItem scan_table(Binder& binder, const FoundRelation& relation, const PgQuery
   }
   table.node = facts.takes_any_column ? binder.leaf(plan::Values{table.ids})
                                       : binder.leaf(plan::Scan{relation.table, relation.name.name, table.ids});
-  binder.file_columns.add_table(relation.table, table.ids, binder.in_opaque_view);
+  binder.file_columns.add_table(relation.table, table.ids, binder.in_opaque_view || relation.policies || relation.readable.refusal);
+  for (size_t i = 0; binder.note_scan && !relation.name.schema.empty() && i < table.ids.size(); ++i)
+    binder.note_scan(relation.name, table.ids[i], table.names[i]);
   if (!relation.name.schema.empty()) note_origins(binder, relation.name, table);
   if (relation.fill) {
     binder.unfilled_scans.push_back({table.ids[0], relation.fill});

@@ -55,7 +55,7 @@ std::vector<NamedExpr> bind_using(Binder& binder, const PgQuery__JoinExpr& join,
     if (!first.expr || !second.expr) {
       throw Error(SqlState::kDuplicateColumn, "column name \"{}\" appears more than once in USING clause", name);
     }
-    const Exprs alike = binder.to_common_type({first.expr, second.expr}, "JOIN/USING");
+    const Exprs alike = binder.to_common_type({first.read().expr, second.read().expr}, "JOIN/USING");
     conditions.push_back(binder.call("=", {first.expr, second.expr}));
     const JoinType type = join_type(join);
     merged.push_back({first.name, type == JoinType::kFull ? expression::make_coalesce(alike)

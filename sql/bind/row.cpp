@@ -82,6 +82,7 @@ ExprPtr whole_row(Binder& binder, Level& level, const ScopeTable& table) {
   if (table.value) return table.value;
   std::vector<NamedExpr> fields = table.columns;
   for (NamedExpr& field : fields) {
+    field.read();
     if (const auto own = table.own_names.find(field.expr->column); own != table.own_names.end())
       field.name = own->second;
   }

@@ -11,6 +11,13 @@ struct NamedExpr {
   std::string name;
   plan::ExprPtr expr;
   std::string table;  // the FROM item that gives it, if it is a column of one
+  std::shared_ptr<const std::function<void()>> on_read;  // may be null
+
+  // Call wherever the text names it, as by * or USING. It throws for a column that the user may not read.
+  const NamedExpr& read() const {
+    if (on_read) (*on_read)();
+    return *this;
+  }
 };
 
 // The side of an outer join that may have no row. There a whole row is NULL, and not a row of NULLs.

@@ -48,6 +48,8 @@ void bind_sequence_option(Binder& binder, const PgQuery__DefElem& option, Sequen
     options.type = type.id;
   } else if (name == "cycle") {
     options.cycles = option.arg->boolean->boolval != 0;
+  } else if (name == "sequence_name") {
+    options.name = binder.names(PG_LIST(*option.arg->list, items)).back();
   } else if (name == "owned_by") {
     options.owned_by = binder.names(PG_LIST(*option.arg->list, items));
     if (options.owned_by->size() == 1 && options.owned_by->front() != "none")

@@ -28,9 +28,9 @@ Command bind_set(Binder& binder, const PgQuery__VariableSetStmt& statement) {
     refuse(set.name == "TRANSACTION SNAPSHOT", "SET TRANSACTION SNAPSHOT");
     return SetModes{bind_modes(binder, PG_LIST(statement, args), set.name == "TRANSACTION" ? "" : "default_")};
   }
-  if (set.name == "session_authorization" || set.name == "role") {
-    refuse(statement.n_args > 0, "SET ROLE or SET SESSION AUTHORIZATION");
-    return SetModes{};  // the session is still its own user's
+  if (set.name == "session_authorization") {
+    if (statement.n_args > 0) throw not_supported("SET SESSION AUTHORIZATION").hint("Use SET ROLE.");
+    return SetModes{{{.name = "role", .is_local = set.is_local}}};
   }
   for (const Ast* node : PG_LIST(statement, args)) {
     refuse(node->node_case != PG_NODE(A_CONST), "this kind of value in SET");

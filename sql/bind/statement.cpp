@@ -115,6 +115,8 @@ Call bind_procedure_call(Binder& binder, const PgQuery__FuncCall& written) {
 }
 
 Command bind_command(Binder& binder, const Statement& statement) {
+  if (std::optional<Command> policy = bind_policy_definition(binder, statement)) return std::move(*policy);
+  if (std::optional<Command> naming = bind_naming(binder, statement.tree())) return std::move(*naming);
   if (std::optional<Command> table = bind_table_definition(binder, statement)) return std::move(*table);
   if (std::optional<Command> definition = bind_definition(binder, statement)) return std::move(*definition);
   const Ast& node = statement.tree();

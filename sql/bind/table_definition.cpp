@@ -162,7 +162,12 @@ class EditBinder {
       case ALTERATION(DropExpression): return add(DropGeneration{name, false, may_skip});
       case ALTERATION(DropNotNull): return add(SetNullable{name, true});
       case ALTERATION(SetNotNull): return add(SetNullable{name, false});
-      case ALTERATION(ChangeOwner): return add(SetOwner{bind_role(binder_, *command.newowner)});
+      case ALTERATION(ChangeOwner): return add(SetOwner{bind_owner(binder_, *command.newowner)});
+      case ALTERATION(EnableRowSecurity): return add(SetRowSecurity{.is_enabled = true});
+      case ALTERATION(DisableRowSecurity): return add(SetRowSecurity{.is_enabled = false});
+      case ALTERATION(ForceRowSecurity): return add(SetRowSecurity{.is_forced = true});
+      case ALTERATION(NoForceRowSecurity): return add(SetRowSecurity{.is_forced = false});
+      case ALTERATION(GenericOptions): return add(bind_option_edit(binder_, PG_LIST(*command.def->list, items)));
       case ALTERATION(AlterColumnType): {
         const PgQuery__ColumnDef& column = *command.def->column_def;
         return add(
@@ -220,7 +225,7 @@ CreateTable bind_create_table_as(Binder& binder, const Statement& statement, con
   table.has_data = into.skip_data == 0;
   std::vector<Column> columns;
   if (is_view) {
-    CreateView view = bind_stored_query(binder, statement, *into.rel, as_select(query), PG_LIST(into, col_names));
+    CreateView view = bind_stored_query(binder, statement, *into.rel, as_select(query), PG_LIST(into, col_names), table.options);
     view.view.sql = without_data_clause(std::move(view.view.sql));
     table.query = std::move(view.view);
     columns = std::move(view.columns);

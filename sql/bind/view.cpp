@@ -29,7 +29,10 @@ Table expand_view(Binder& binder, const FoundRelation& relation) {
                    relation.is_stored ? nullptr : &view, pins, binder.in_opaque_view || relation.is_opaque);
     const bool is_written = binder.bind_written_table != nullptr;
     Table table = bind_view_query(binder, as_select(statement->tree()), view.column_names);
-    if (is_written) binder.written_layers.push_back({relation.name.name, view.check_option, table.node.get()});
+    if (is_written) {
+      binder.written_layers.push_back({relation.name, view.check_option, table.node.get(),
+                                       relation.is_stored ? std::optional(view.owner) : std::nullopt});
+    }
     text_state = outer_state;
     if (!found.empty()) binder.options.relations.pin_view(relation.name, std::move(found));
     if (relation.is_opaque && may_hide_rows(*table.node)) {

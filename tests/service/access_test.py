@@ -118,7 +118,8 @@ class NothingWithoutAGrantTest(AccessTest):
             "CREATE USER friend SUPERUSER PASSWORD 'x'",
             "DROP ROLE ada",
         )
-        self.assert_denied("SET ROLE boss", "SET SESSION AUTHORIZATION boss", state="0A000")
+        self.assert_denied("SET ROLE boss")
+        self.assert_denied("SET SESSION AUTHORIZATION boss", state="0A000")
         self.assertFalse(Path("out.csv").exists())
 
     def test_by_lookups_hints_and_settings(self) -> None:
@@ -287,13 +288,12 @@ class RoleTest(AccessTest):
 
     def test_what_is_not_supported_says_so(self) -> None:
         for statement in (
-            "GRANT SELECT (name) ON emp TO eve",
-            "GRANT INSERT ON emp TO eve",
+            "GRANT REFERENCES ON emp TO eve",
             "GRANT SELECT ON emp TO eve WITH GRANT OPTION",
             "GRANT USAGE ON FOREIGN SERVER company TO eve",
             "CREATE ROLE r CREATEDB",
             "CREATE ROLE r VALID UNTIL '2030-01-01'",
-            "ALTER ROLE eve CONNECTION LIMIT 1",
+            "ALTER ROLE ALL SET statement_timeout = 1",
         ):
             self.assertEqual(self.failure(self.boss, statement)[0], "0A000", statement)
 

@@ -30,17 +30,11 @@ WriteBuilder::WriteBuilder(Binder& given, Level* outer, const PgQuery__RangeVar&
                            const std::set<catalog::Privilege>& needed)
     : binder(given), level{.outer = outer}, alias_(table.alias) {
   target =
-      located(table.location, [&] { return binder.options.relations.find_to_write(binder.qualified(table), needed); });
+      located(table.location, [&] { return binder.options.relations.find_to_write(binder.qualified(table), needed, nullptr); });
   write.verb = verb;
   if (target.view) located(table.location, [&] { open_view(needed); });
   write.table = target.name;
-  write.hides_values = target.refusal_to_read.has_value();
-}
-
-void WriteBuilder::withhold_unreadable_columns() {
-  if (!target.refusal_to_read) return;
-  for (size_t i = 0; i < (view_ ? view_->columns.size() : columns().size()); ++i)
-    withheld_.push_back(binder.add_column(view_ ? view_->columns[i].expr->type : columns()[i].type, "withheld"));
+  write.hides_values = target.hides_values;
 }
 
 std::span<const Column> WriteBuilder::columns() const {
@@ -49,7 +43,7 @@ std::span<const Column> WriteBuilder::columns() const {
 
 FromItem WriteBuilder::scan(const std::shared_ptr<const connectors::Table>& table, const PgQuery__Alias* alias,
                             Exprs& row, Exprs& identity) const {
-  FromItem item = scan_table(binder, {target.name, table}, alias);
+  FromItem item = scan_table(binder, {.name = target.name, .table = table, .readable = target.rights.readable, .policies = target.policies}, alias);
   identity.clear();
   for (const size_t column : target.rows.identity) identity.push_back(item.scope.columns[column].expr);
   item.scope.columns.resize(target.rows.own_columns);
@@ -63,7 +57,12 @@ FromItem WriteBuilder::scan(const std::shared_ptr<const connectors::Table>& tabl
 FromItem WriteBuilder::scan_old_rows() {
   if (view_ && view_->rows) return {std::move(view_->rows), scope_of(old_row)};
   FromItem item = scan(target.rows.table, alias_, old_row, identity_);
-  if (view_ || !withheld_.empty()) item.scope = scope_of(old_row);
+  old_rows_ = item.node.get();
+  const ScopeTable scanned = item.scope.tables[0];
+  item.scope = scope_of(old_row);
+  if (!view_) std::tie(item.scope.tables[0].relation, item.scope.tables[0].primary_key) = std::tie(scanned.relation, scanned.primary_key);
+  if (target.policies && write.verb == "MERGE")
+    item.node = with_visible_rows(binder, std::move(item.node), *target.policies, {PolicyCommand::kSelect}, named_old_row());
   return item;
 }
 
@@ -86,8 +85,14 @@ Scope WriteBuilder::scope_of(const Exprs& row, const std::string& name) const {
                    .type_name = own.name};
   if (view_) table.columns = view_columns_on(row);
   for (size_t i = 0; !view_ && i < row.size(); ++i) table.columns.push_back({columns()[i].name, row[i]});
-  for (NamedExpr& column : table.columns) column.table = table.name;
-  for (size_t i = 0; i < withheld_.size(); ++i) table.columns[i].expr = binder.ref(withheld_[i]);
+  using OnRead = const std::function<void()>;
+  const ColumnRights& readable = view_ ? view_->rights.readable : target.rights.readable;
+  const auto note = std::make_shared<OnRead>([reads = reads_table_] { *reads = true; });
+  const auto refuse_reading = std::make_shared<OnRead>([refusal = readable.refusal] { throw Error(*refusal); });
+  for (NamedExpr& column : table.columns) {
+    column.table = table.name;
+    column.on_read = readable.cover(column.name) ? note : refuse_reading;
+  }
   return {{table}, table.columns};
 }
 
@@ -172,6 +177,7 @@ Exprs WriteBuilder::given_values(const InsertedColumns& inserted, const Exprs& v
   for (size_t i = 0; i < values.size(); ++i) {
     const size_t column = inserted.positions[i];
     const NodeList path = inserted.paths[i];
+    require_writable(column, Action::kInsert);
     refuse(!values[i] && !path.empty(), "DEFAULT for a part of a column");
     if (!values[i] || !takes_value(column, inserted.overriding)) continue;
     if (!path.empty() && !row[column]) row[column] = make_constant(Value::null(columns()[column].type));
@@ -201,6 +207,7 @@ Outcome WriteBuilder::updating(NodeList assignments) {
   Exprs row;  // of SET (a, b) = …
   for (const Ast* item : assignments) {
     const size_t column = find_target_column(*item->res_target, taken);
+    require_writable(column, Action::kUpdate);
     const Ast* written = item->res_target->val;
     ExprPtr value;
     if (written->node_case == PG_NODE(MULTI_ASSIGN_REF)) {
@@ -292,6 +299,7 @@ Exprs WriteBuilder::new_values() {
     node = completed_row(binder, target, std::move(node), row,
                          write.has(Action::kDelete) ? expression::make_or(are_written) : nullptr);
   }
+  if (target.policies) test_new_rows(row);
   if (has_check_option()) check_view(row);
   return row;
 }
@@ -365,6 +373,8 @@ Table WriteBuilder::bind_returning(Scope scope, NodeList returning, Exprs row, S
 }
 
 std::optional<Table> WriteBuilder::finish(Scope scope, NodeList returning) {
+  expect_returning(returning);
+  apply_policies_to_old_rows();
   const Exprs row = new_values();
   Exprs outputs = row;
   std::ranges::move(telling_values(), std::back_inserter(outputs));
@@ -376,12 +386,7 @@ std::optional<Table> WriteBuilder::finish(Scope scope, NodeList returning) {
   for (size_t i = 0; i < outputs.size(); ++i)
     query.outputs.push_back({i < row.size() ? columns()[write.columns[i]].name : "", outputs[i]});
   Table table = binder.materialise(std::move(query));
-  if (view_ || !withheld_.empty()) {
-    const plan::ColumnSet lacking = plan::free_columns(*table.node);
-    if (std::ranges::any_of(withheld_, [&](ColumnId id) { return lacking.contains(id); }))
-      throw Error(*target.refusal_to_read);
-    refuse(!lacking.empty(), "a view's column that is a subquery, in RETURNING or ON CONFLICT,");
-  }
+  refuse(view_ && !plan::free_columns(*table.node).empty(), "a view's column that is a subquery, in RETURNING or ON CONFLICT,");
   step.plan = {std::move(table.node),    table.ids,      table.names, binder.plan.columns,
                step.plan.relation_names, step.plan.hints};
   step.write = std::move(write);

@@ -1,6 +1,7 @@
 // Makes the step of one write. Whatever the statement, its plan gives rows that each take one of its branches.
 #pragma once
 
+#include "sql/bind/policies.h"
 #include "sql/bind/write/table_expressions.h"
 
 namespace tenon::sql {
@@ -34,8 +35,14 @@ class WriteBuilder {
   [[nodiscard]] bool has_check_option() const { return view_ && view_->has_check_option; }
   // From here on the old rows are all of the table's, and not only those that a view shows.
   void look_past_view();
-  // If the user may not read the table, its columns' names then lead to no values, and finish() refuses their use.
-  void withhold_unreadable_columns();
+  // Each throws 42501 unless the user may. The first also counts as reading the table.
+  void require_readable(size_t column);
+  void require_writable(size_t column, Write::Action action) const;
+  // Call before the rows are tested, where a list of RETURNING is yet to be bound.
+  void expect_returning(NodeList returning);
+  // These two make `node` fail at a row that the table's policies refuse. `row` is null where a server has a default.
+  void test_inserted_rows(const Exprs& row);
+  void test_conflicting_rows(const ExprPtr& is_matched);
   // Those of the table, which may lie below a view. Positions count in these.
   [[nodiscard]] std::span<const Column> columns() const;
   // The table's rows as they are, under its name in the statement.
@@ -86,7 +93,20 @@ class WriteBuilder {
     Exprs table_row;
     std::vector<NamedExpr> columns;  // computed from table_row
     bool has_check_option = false;
+    WriteRights rights;
   };
+
+  // write_rights.cpp
+  void require_right(ColumnRights WriteRights::*kind, size_t column) const;
+  // The command, and SELECT too if the statement reads the table.
+  [[nodiscard]] std::vector<PolicyCommand> commands_for(Write::Action action) const;
+  // Null if every row takes a branch with that action.
+  [[nodiscard]] ExprPtr takes_action(Write::Action action) const;
+  [[nodiscard]] std::vector<NamedExpr> named_old_row() const;
+  void test_rows(const PolicyTest& test);
+  void apply_policies_to_old_rows();
+  // `row` is as in check_view.
+  void test_new_rows(Exprs& row);
 
   // through_view.cpp
   void open_view(const std::set<catalog::Privilege>& needed);
@@ -110,7 +130,10 @@ class WriteBuilder {
   const PgQuery__Alias* alias_;
   std::optional<WrittenView> view_;
   Exprs identity_;
-  ColumnIds withheld_;  // in place of the columns that the statement can name
+  plan::Node* old_rows_ = nullptr;  // the Scan of the rows that an UPDATE or a DELETE changes
+  // The statement names a column's value, so that the policies for SELECT apply too.
+  std::shared_ptr<bool> reads_table_ = std::make_shared<bool>(false);
+  bool has_tested_inserts_ = false;
   std::map<size_t, ExprPtr> defaults_;
 };
 
@@ -118,6 +141,7 @@ class WriteBuilder {
 void bind_merge(Binder& binder, const PgQuery__MergeStmt& merge);
 // Takes the builder with the rows that are to be inserted.
 void bind_conflict(WriteBuilder& builder, const PgQuery__InsertStmt& insert);
+[[nodiscard]] Error unknown_default(const std::string& column);
 // A table with those columns and, so far, no rows.
 [[nodiscard]] std::shared_ptr<connectors::LateTable> make_late_table(const Binder& binder, const ColumnIds& ids);
 

@@ -15,6 +15,7 @@ bool is_writable_view(const Binder& binder, const catalog::View& view) {
     return false;
   return with_binder(*statement, binder.options, [&](Binder& own) {
     own.only_describes = true;
+    if (!view.base_directory.empty()) own.base_directory = &view.base_directory;
     const Table rows = bind_view_query(own, select, view.column_names);
     const plan::Node* step = rows.node.get();
     while (keeps_rows_apart(*step)) step = step->children[0].get();
@@ -24,11 +25,24 @@ bool is_writable_view(const Binder& binder, const catalog::View& view) {
 
 }  // namespace
 
+ExprPtr asserted(const Binder& binder, const char* name, const ExprPtr& condition, const Error& failure) {
+  const expression::Kernel kernel = [failure](const expression::Call& call) {
+    for (size_t row = 0; row < call.size; ++row) {
+      if (call.args[0].is_null(row) || call.args[0].data<uint8_t>()[row] == 0) throw Error(failure);
+    }
+    return Vector::constant(Value::boolean(true), call.size);
+  };
+  // Being volatile keeps it above the conditions that choose the rows.
+  const expression::Function test{name, kernel, {.strict = false, .is_volatile = true}, binder.context};
+  return expression::make_call(std::make_shared<expression::Function>(test), TypeId::kBoolean, {condition});
+}
+
 bool keeps_rows_apart(const plan::Node& node) {
   using enum JoinType;
   const auto* join = node.as<plan::Join>();
   if (join != nullptr)
     return join->type == kSemi || join->type == kAnti || join->type == kMark || join->type == kSingle;
+  if (const auto* limit = node.as<plan::Limit>()) return limit->is_barrier;
   return node.as<plan::Compute>() != nullptr || node.as<plan::Filter>() != nullptr || node.as<plan::Sort>() != nullptr;
 }
 
@@ -57,7 +71,7 @@ ViewCheck::ViewCheck(const Binder& binder, NodePtr view, const plan::Node* table
     NodePtr below = std::move(view->children[0]);
     view->children.erase(view->children.begin());
     take(std::exchange(view, std::move(below)),
-         cascades || layer.check_option == CheckOption::kLocal ? &layer.name : nullptr);
+         cascades || layer.check_option == CheckOption::kLocal ? &layer.name.name : nullptr);
   }
 }
 
@@ -67,18 +81,9 @@ void ViewCheck::add(NodePtr step) {
 }
 
 void ViewCheck::add_test(const Exprs& conditions, const std::string& view) {
-  const expression::Kernel kernel = [view](const expression::Call& call) {
-    for (size_t row = 0; row < call.size; ++row) {
-      if (!call.args[0].is_null(row) && call.args[0].data<uint8_t>()[row] != 0) continue;
-      throw Error(SqlState("44000"), "new row violates check option for view \"{}\"", view)
-          .hint("Write only rows that the view shows.");
-    }
-    return Vector::constant(Value::boolean(true), call.size);
-  };
-  // Being volatile keeps it above the conditions that choose the rows.
-  const expression::Function test{"check_option", kernel, {.strict = false, .is_volatile = true}, binder_.context};
-  add(plan::make_node(plan::Filter{{expression::make_call(std::make_shared<expression::Function>(test),
-                                                          TypeId::kBoolean, {expression::make_and(conditions)})}}));
+  const Error failure = Error(SqlState("44000"), "new row violates check option for view \"{}\"", view)
+                            .hint("Write only rows that the view shows.");
+  add(plan::make_node(plan::Filter{{asserted(binder_, "check_option", expression::make_and(conditions), failure)}}));
 }
 
 // What no test above it reads is left out, so that it can neither fail nor ask for a column.

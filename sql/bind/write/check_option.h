@@ -5,6 +5,8 @@
 
 namespace tenon::sql {
 
+// A condition that is true for every row, but throws `failure` where `condition` is not. Plans show it as `name`.
+[[nodiscard]] ExprPtr asserted(const Binder& binder, const char* name, const ExprPtr& condition, const Error& failure);
 // Whether each row that it gives is one of its first child's, once.
 [[nodiscard]] bool keeps_rows_apart(const plan::Node& node);
 

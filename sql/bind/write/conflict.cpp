@@ -42,8 +42,10 @@ Inference bind_inference(WriteBuilder& builder, const PgQuery__OnConflictClause&
     const PgQuery__IndexElem& part = *item->index_elem;
     refuse_other_equality(binder, part);
     inference.key.parts.push_back(located(key->location, [&] {
-      return part.expr != nullptr ? as_key(binder, bind_expression(binder, level, *part.expr))
-                                  : inference.row[builder.find_column(binder.name(part.name))];
+      if (part.expr != nullptr) return as_key(binder, bind_expression(binder, level, *part.expr));
+      const size_t column = builder.find_column(binder.name(part.name));
+      builder.require_readable(column);
+      return inference.row[column];
     }));
   }
   if (key->where_clause != nullptr)
@@ -115,6 +117,8 @@ std::vector<IndexKey> keys_of_own_table(WriteBuilder& builder, const Inference& 
     if (!index.is_unique ||
         !(inference.constraint.empty() || (index.is_constraint && index.name == inference.constraint)))
       continue;
+    for (size_t i = 0; i < index.columns.size() && !inference.constraint.empty(); ++i)
+      builder.require_readable(index.columns[i]);
     IndexKey key = bind_index_key(builder.binder, table, index, inference.row);
     if (!parts.empty() && !(includes(parts, key.parts) && includes(key.parts, parts) &&
                             includes(conditions(inference.key), conditions(key))))
@@ -223,6 +227,7 @@ void update_conflicts(WriteBuilder& builder, const PgQuery__OnConflictClause& cl
   FromItem table = builder.scan_old_rows(is_matched);
   const plan::Join join{plan::JoinType::kLeft, arbiters.matching(builder, arbiters.keys[0], proposed)};
   builder.node = plan::make_node(join, std::move(builder.node), std::move(table.node));
+  builder.test_conflicting_rows(is_matched);
   table.scope.append(builder.scope_of(proposed, "excluded"));
   level.scope = &table.scope;
   const auto number = [](int32_t branch) { return expression::make_constant(Value::integer(branch)); };
@@ -249,8 +254,11 @@ void bind_conflict(WriteBuilder& builder, const PgQuery__InsertStmt& insert) {
   const PgQuery__OnConflictClause& clause = *insert.on_conflict_clause;
   builder.look_past_view();
   const Inference inference = bind_inference(builder, clause);
-  // A check option needs the rows as they will be, which a server's own upsert does not tell.
-  if (builder.target.takes_conflict && !builder.has_check_option() && leave_to_server(builder, clause, inference))
+  // Which columns a server's constraint has is not known here.
+  for (size_t i = 0; builder.is_on_server() && !inference.constraint.empty() && i < inference.row.size(); ++i)
+    builder.require_readable(i);
+  // A check option or a policy needs the rows as they will be, which a server's own upsert does not tell.
+  if (builder.target.takes_conflict && !builder.has_check_option() && !builder.target.policies && leave_to_server(builder, clause, inference))
     return;
   const Arbiters arbiters{inference.row, builder.is_on_server() ? keys_on_server(builder, inference)
                                                                 : keys_of_own_table(builder, inference)};
@@ -267,6 +275,8 @@ void bind_conflict(WriteBuilder& builder, const PgQuery__InsertStmt& insert) {
     builder.node = completed_row(builder.binder, builder.target, std::move(builder.node), values, nullptr);
     proposed = values;
   }
+  builder.expect_returning(PG_LIST(insert, returning_list));
+  builder.test_inserted_rows(values);
   const bool may_give_rows_twice = !is_one_row || !builder.level.prerequisites.empty();
   const ExprPtr place = may_give_rows_twice && (keeps_order || !updates(clause)) ? builder.numbered({}) : nullptr;
   updates(clause) ? update_conflicts(builder, clause, arbiters, proposed)

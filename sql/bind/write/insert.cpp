@@ -54,7 +54,6 @@ void bind_listed_rows(WriteBuilder& builder, InsertedColumns inserted, NodeList 
 std::optional<Table> bind_insert(Binder& binder, Level* outer, const PgQuery__InsertStmt& insert) {
   const PgQuery__OnConflictClause* conflict = insert.on_conflict_clause;
   std::set needed{catalog::Privilege::kInsert};
-  if (insert.n_returning_list > 0) needed.insert(catalog::Privilege::kSelect);
   if (conflict != nullptr && conflict->action == PG_QUERY__ON_CONFLICT_ACTION__ONCONFLICT_UPDATE)
     needed.insert({catalog::Privilege::kSelect, catalog::Privilege::kUpdate});
   WriteBuilder builder(binder, outer, *insert.relation, "INSERT", needed);

@@ -9,7 +9,6 @@ using catalog::Privilege;
 
 // Sets the builder's node to the rows of the table that WHERE keeps.
 void bind_affected_rows(WriteBuilder& builder, Scope& scope, NodeList others, const Ast* where) {
-  builder.withhold_unreadable_columns();
   FromItem table = builder.scan_old_rows();
   builder.node = std::move(table.node);
   scope = std::move(table.scope);

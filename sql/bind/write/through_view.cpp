@@ -15,6 +15,20 @@ Table bind_written_view(Binder& binder, const FoundRelation& view, decltype(Bind
   return rows;
 }
 
+// The owner of each view must have the privileges on all of the view below it.
+void require_inner_views(Binder& binder, const std::set<catalog::Privilege>& needed) {
+  const std::vector<WrittenLayer>& layers = binder.written_layers;
+  for (size_t i = 0; i + 1 < layers.size(); ++i) {
+    const catalog::View above{.owner = layers[i + 1].owner.value_or("")};
+    const WriteRights rights = binder.options.relations
+                                   .find_to_write({layers[i].name.schema, layers[i].name.name}, needed,
+                                                  layers[i + 1].owner ? &above : nullptr)
+                                   .rights;
+    if (needed.contains(catalog::Privilege::kInsert)) rights.insertable.require("");
+    if (needed.contains(catalog::Privilege::kUpdate)) rights.updatable.require("");
+  }
+}
+
 }  // namespace
 
 void WriteBuilder::open_view(const std::set<catalog::Privilege>& needed) {
@@ -25,13 +39,16 @@ void WriteBuilder::open_view(const std::set<catalog::Privilege>& needed) {
     throw Error(SqlState::kWrongObjectType, "cannot copy to view \"{}\"", name)
         .hint("Name the table below it, or use INSERT.");
   }
+  const WriteTarget named = target;
   const plan::Node* table = nullptr;
   Table rows = bind_written_view(binder, view, [&](const FoundRelation& relation, const PgQuery__Alias* alias) {
-    target = binder.options.relations.find_to_write({relation.name.schema, relation.name.name}, needed);
+    target = binder.options.relations.find_to_write({relation.name.schema, relation.name.name}, needed, binder.stored_view);
     FromItem item = scan(target.rows.table, alias, old_row, identity_);
-    table = item.node.get();
+    table = old_rows_ = item.node.get();
     return item;
   });
+  target.hides_values |= named.hides_values || view.is_opaque;
+  require_inner_views(binder, needed);
   Exprs values = binder.plan.columns.refs(rows.ids);
   for (const plan::Node* step = rows.node.get(); step != table; step = step->children[0].get()) {
     if (!keeps_rows_apart(*step)) {
@@ -44,6 +61,7 @@ void WriteBuilder::open_view(const std::set<catalog::Privilege>& needed) {
     for (ExprPtr& value : values) value = plan::substitute(value, definitions);
   }
   view_ = {view, std::move(rows.node), old_row};
+  view_->rights = named.rights;
   for (size_t i = 0; i < values.size(); ++i) view_->columns.push_back({rows.names[i], values[i]});
   for (const WrittenLayer& layer : binder.written_layers)
     view_->has_check_option |= layer.check_option != catalog::CheckOption::kNone;
@@ -79,12 +97,10 @@ ExprPtr WriteBuilder::value_on_server(size_t column, const Exprs& row) const {
   for (size_t i = 0; i < outcomes.size(); ++i) {
     const Outcome& outcome = outcomes[i];
     if (outcome.action == Write::Action::kInsert ? !outcome.values[column]
-                                                 : std::ranges::count(outcome.defaulted, column) > 0) {
-      throw not_supported(fmt::format("a check option on column \"{}\", which takes a server's default,", own.name))
-          .hint("Give the column a value.");
-    }
+                                                 : std::ranges::count(outcome.defaulted, column) > 0)
+      throw unknown_default(own.name);
     if (i + 1 < outcomes.size()) cases.push_back(is_branch(i));
-    cases.push_back(outcome.values[column] ? binder.cast(row[position], own.type) : old_row[column]);
+    cases.push_back(outcome.action != Write::Action::kDelete && outcome.values[column] ? binder.cast(row[position], own.type) : old_row[column]);
   }
   return cases.size() == 1 ? cases[0] : expression::make_case(cases);
 }
