@@ -43,7 +43,8 @@ PolicyRows policy_rows(const Access& access) {
   for (const auto& [name, role] : access.roles) {
     if (role.bypasses_policies) add(kRoleOptions, {name, "bypassrls", ""});
     if (!role.inherits) add(kRoleOptions, {name, "noinherit", ""});
-    if (role.connection_limit >= 0) add(kRoleOptions, {name, "connection_limit", std::to_string(role.connection_limit)});
+    if (role.connection_limit >= 0)
+      add(kRoleOptions, {name, "connection_limit", std::to_string(role.connection_limit)});
     if (role.is_from_directory) add(kRoleOptions, {name, "from_directory", ""});
     for (const std::string& held : role.directory_roles) add(kRoleOptions, {name, "directory_role", held});
     for (const auto& [setting, value] : role.settings) add("role_settings (role, name, value)", {name, setting, value});
@@ -67,7 +68,8 @@ PolicyRows policy_rows(const Access& access) {
         {table.schema, table.name, flag_text(security.is_enabled), flag_text(security.is_forced)});
     for (const auto& [name, policy] : security.policies) {
       add("policies (schema, relation, name, permissive, command, roles, visible, with_check)",
-          {table.schema, table.name, name, flag_text(policy.is_permissive), std::string(1, static_cast<char>(policy.command)),
+          {table.schema, table.name, name, flag_text(policy.is_permissive),
+           std::string(1, static_cast<char>(policy.command)),
            cache::make_record({policy.roles.begin(), policy.roles.end()}), record_of(policy.visible),
            record_of(policy.check)});
     }
@@ -166,8 +168,9 @@ void CatalogFile::load_policies(Access& access) {
   for (Statement row(database_, "SELECT * FROM owner_revocations"); row.step();)
     access.given_up.insert({{row.string(0), row.string(1)}, "", privilege(row.text(2))});
   for (Statement row(database_, "SELECT * FROM default_grants"); row.step();) {
-    access.default_grants.insert({row.string(0), row.string(1), static_cast<DefaultGrant::On>(letter(row.text(2), "rSn")),
-                                  row.string(3), privilege(row.text(4))});
+    access.default_grants.insert({row.string(0), row.string(1),
+                                  static_cast<DefaultGrant::On>(letter(row.text(2), "rSn")), row.string(3),
+                                  privilege(row.text(4))});
   }
   for (Statement row(database_, "SELECT * FROM schema_owners"); row.step();)
     access.schema_owners[row.string(0)] = row.text(1);
@@ -175,9 +178,12 @@ void CatalogFile::load_policies(Access& access) {
     access.row_security[{row.string(0), row.string(1)}] = {row.text(2) != "0", row.text(3) != "0"};
   for (Statement row(database_, "SELECT * FROM policies"); row.step();) {
     const Fields roles = cache::read_record(row.text(5));
-    Policy policy{row.string(2), row.text(3) == "1", static_cast<Policy::Command>(letter(row.text(4), "*rawd")),
+    Policy policy{row.string(2),
+                  row.text(3) == "1",
+                  static_cast<Policy::Command>(letter(row.text(4), "*rawd")),
                   {roles.begin(), roles.end()}};
-    require(!roles.empty() && read_expression(row.text(6), policy.visible) && read_expression(row.text(7), policy.check));
+    require(!roles.empty() && read_expression(row.text(6), policy.visible) &&
+            read_expression(row.text(7), policy.check));
     access.row_security[{row.string(0), row.string(1)}].policies[row.string(2)] = std::move(policy);
   }
   for (Statement row(database_, "SELECT * FROM user_mappings"); row.step();) {

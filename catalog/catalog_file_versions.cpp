@@ -107,7 +107,8 @@ CREATE TABLE comments (
   PRIMARY KEY (schema, name, kind, part)) WITHOUT ROWID;
 )sql";
 
-constexpr std::array kMigrations{kTables, kAccessTables, kScorecardTables, kPinTables, kStoreTables, kCheckOptionTables, kPolicyTables};
+constexpr std::array kMigrations{kTables,      kAccessTables,      kScorecardTables, kPinTables,
+                                 kStoreTables, kCheckOptionTables, kPolicyTables};
 
 }  // namespace
 

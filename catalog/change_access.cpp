@@ -126,8 +126,8 @@ void Change::set_grant(const Grant& grant, bool is_granted) {
     throw Error(SqlState::kUndefinedObject, "the object of the grant has been dropped");
   const Relation* relation = contents_.find(grant.object);
   const bool is_of_owner =
-      grant.column.empty() &&
-      grant.grantee == (relation != nullptr ? std::string(relation->owner()) : access.schema_owner(grant.object.schema));
+      grant.column.empty() && grant.grantee == (relation != nullptr ? std::string(relation->owner())
+                                                                    : access.schema_owner(grant.object.schema));
   if (is_of_owner) {
     const Grant own{grant.object, "", grant.privilege};
     is_granted ? void(access.given_up.erase(own)) : void(access.given_up.insert(own));
@@ -135,8 +135,7 @@ void Change::set_grant(const Grant& grant, bool is_granted) {
   if (is_granted) return is_of_owner ? void() : void(access.grants.insert(grant));
   // As in PostgreSQL, a privilege on the whole table takes those on its columns with it.
   const auto is_revoked = [&](const Grant& held) {
-    return held == grant ||
-           (grant.column.empty() && Grant{held.object, held.grantee, held.privilege} == grant);
+    return held == grant || (grant.column.empty() && Grant{held.object, held.grantee, held.privilege} == grant);
   };
   auto next = access.grants.lower_bound(grant);
   while (next != access.grants.end() && is_revoked(*next)) next = access.grants.erase(next);

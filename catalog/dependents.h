@@ -14,8 +14,8 @@ enum class Dependents : uint8_t { kRestrict, kCascade };
 [[nodiscard]] Error still_needed(std::string_view dropped, std::string_view dependent);
 
 // Drops `names` all at once, so that they may depend on each other, with their attachments and the sequences of
-// their columns. Views and policies that read them go too, and tables lose the foreign keys, defaults and checks that name them.
-// `names` may be of another Contents. Returns them with all that has gone.
+// their columns. Views and policies that read them go too, and tables lose the foreign keys, defaults and checks that
+// name them. `names` may be of another Contents. Returns them with all that has gone.
 std::set<RelationName> drop_relations(Contents& contents, std::set<RelationName> names, Dependents dependents,
                                       std::string_view dropped);
 

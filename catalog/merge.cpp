@@ -116,7 +116,8 @@ void Change::merge(const Contents& base, const Contents& own) {
     commented.insert(comment.subject.object);
   });
   // The other side may have moved a grant to a new name, where revoking it would miss it.
-  for (auto grant = base.access.grants.begin(); has_granted && have_others_granted && grant != base.access.grants.end(); ++grant) {
+  for (auto grant = base.access.grants.begin(); has_granted && have_others_granted && grant != base.access.grants.end();
+       ++grant) {
     if (!own.access.grants.contains(*grant) && !newest_grants.contains(*grant)) throw clash("a grant");
   }
 
@@ -128,7 +129,8 @@ void Change::merge(const Contents& base, const Contents& own) {
   for (const auto& [name, security] : contents_.access.row_security) {
     const auto* before = value_at(base.access.row_security, name);
     const bool is_own = !are_same(before, value_at(own.access.row_security, name));
-    if (!are_same(before, &security) && (is_own ? !are_same(base.find(name), contents_.find(name)) : changed.contains(name)))
+    if (!are_same(before, &security) &&
+        (is_own ? !are_same(base.find(name), contents_.find(name)) : changed.contains(name)))
       throw clash(fmt::format("\"{}\"", name.name));
   }
   // The same holds for a grant.
@@ -167,7 +169,8 @@ void Change::merge(const Contents& base, const Contents& own) {
   }
   commented.insert(changed.begin(), changed.end());
   for (const RelationName& object : commented) prune_attachments(contents_, object);
-  if (changed.empty() && base.access == own.access && base.schemas == own.schemas && base.servers == own.servers) return;
+  if (changed.empty() && base.access == own.access && base.schemas == own.schemas && base.servers == own.servers)
+    return;
   check_access_references(contents_);
   prune_access(contents_);
 }

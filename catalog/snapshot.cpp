@@ -82,7 +82,8 @@ const Server& Snapshot::server(std::string_view name) const {
   throw missing(SqlState::kUndefinedObject, "server", name, names);
 }
 
-connectors::TableDefinition Snapshot::definition_of(const Relation& relation, const Access& access, const std::string& role) const {
+connectors::TableDefinition Snapshot::definition_of(const Relation& relation, const Access& access,
+                                                    const std::string& role) const {
   const ForeignTable* table = relation.foreign();
   TENON_CHECK(table != nullptr);
   const Server source = with_mapped_login(server(table->server), access, role);

@@ -7,7 +7,8 @@ namespace {
 
 class Losses {
  public:
-  Losses(const std::vector<std::string>& search_path, const std::vector<Located>& named) : path_(search_path), named_(named) {}
+  Losses(const std::vector<std::string>& search_path, const std::vector<Located>& named)
+      : path_(search_path), named_(named) {}
 
   void add_between(const catalog::Contents& before, const catalog::Contents& after) {
     for (const auto& [name, type] : before.types) {
@@ -71,7 +72,8 @@ void Cascade::report(const std::vector<Located>& named) const {
   losses.add_between(stored_, names_.catalog().contents());
   losses.add_between(temporary_, names_.temporary());
   std::vector<std::string>& notices = names_.session().notices;
-  for (size_t i = 0; i < std::min(losses.all.size(), kMostNamed); ++i) notices.push_back("drop cascades to " + losses.all[i]);
+  for (size_t i = 0; i < std::min(losses.all.size(), kMostNamed); ++i)
+    notices.push_back("drop cascades to " + losses.all[i]);
   if (losses.all.size() > kMostNamed)
     notices.push_back(fmt::format("drop cascades to {} other objects", losses.all.size() - kMostNamed));
 }

@@ -8,7 +8,8 @@ namespace tenon::engine {
 class Cascade {
  public:
   // Make it before anything is dropped.
-  explicit Cascade(NameLookup& names) : names_(names), stored_(names.catalog().contents()), temporary_(names.temporary()) {}
+  explicit Cascade(NameLookup& names)
+      : names_(names), stored_(names.catalog().contents()), temporary_(names.temporary()) {}
 
   // Gives a notice for each thing that has gone since, but for those relations and their own parts.
   void report(const std::vector<Located>& named = {}) const;

@@ -31,7 +31,9 @@ std::vector<Column> explain_columns() { return {{"QUERY PLAN", TypeId::kText}}; 
 void require_right_to_explain(const NameLookup& names) {
   if (names.reads_opaque_view()) {
     throw Error(SqlState::kInsufficientPrivilege, "permission denied: only its owner can EXPLAIN a query on a view")
-        .detail("A table counts as a view if policies choose its rows, and so does a foreign one that is defined by a query or of which you may read only some columns.");
+        .detail(
+            "A table counts as a view if policies choose its rows, and so does a foreign one that is defined by a "
+            "query or of which you may read only some columns.");
   }
 }
 

@@ -34,8 +34,9 @@ catalog::Subject subject_of(NameLookup& names, const sql::CommentOn& comment, st
 std::string define(NameLookup& names, const sql::CommentOn& comment) {
   std::optional<Located> relation;
   const catalog::Subject subject = subject_of(names, comment, relation);
-  names.change(relation && relation->is_temporary,
-               [&](catalog::Contents& contents) { contents.put(catalog::Comment{subject, comment.text}); });
+  names.change(relation && relation->is_temporary, [&](catalog::Contents& contents) {
+    contents.put(catalog::Comment{subject, comment.text});
+  });
   return "COMMENT";
 }
 

@@ -5,7 +5,8 @@
 namespace tenon::engine {
 namespace {
 
-constexpr std::string_view kConcealedMessage = "the statement failed on a view or a table that is partly hidden from you";
+constexpr std::string_view kConcealedMessage =
+    "the statement failed on a view or a table that is partly hidden from you";
 
 bool is_of_resources(const Error& error) {
   return (error.state() == SqlState::kQueryCanceled || error.state() == SqlState::kOutOfMemory) &&
@@ -35,7 +36,8 @@ Error conceal_if_telling(const Error& error, const Log& log) {
       (error.message().starts_with("permission denied") || error.message().starts_with("must be owner") ||
        error.message().find("row-level security policy") != std::string::npos);
   // The message of a broken constraint names only that, and its detail quotes a row.
-  if ((state.code().starts_with("23") || state.code() == "44000") && error.message().find(" violates ") != std::string::npos)
+  if ((state.code().starts_with("23") || state.code() == "44000") &&
+      error.message().find(" violates ") != std::string::npos)
     return Error(error).detail("");
   const bool tells_nothing = state == SqlState::kDivisionByZero || state == SqlState::kCardinalityViolation ||
                              is_denied_by_tenon || state == SqlState::kGroupingError ||

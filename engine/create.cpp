@@ -78,7 +78,8 @@ void forget_other_columns(catalog::Contents& contents, const RelationName& view,
   for (const catalog::Comment& comment : catalog::comments_within(contents, view)) gone.insert(comment.subject.part);
   gone.erase("");
   for (const Column& column : columns) gone.erase(column.name);
-  for (const std::string& column : gone) catalog::rename_attached_part(contents, {view, catalog::Subject::Kind::kColumn, column}, "");
+  for (const std::string& column : gone)
+    catalog::rename_attached_part(contents, {view, catalog::Subject::Kind::kColumn, column}, "");
 }
 
 // Whether an import has made it for that table of the server. It may have been given more options since.
@@ -86,12 +87,14 @@ bool is_import_of(const catalog::Relation& relation, const std::string& server, 
   const catalog::ForeignTable* table = relation.foreign();
   return table != nullptr && table->server == server && std::ranges::all_of(remote.options, [&](const auto& option) {
            const bool is_own_name = option.first == connectors::kTableNameOption;
-           return connectors::find_option(table->options, option.first).value_or(is_own_name ? relation.name.name : "") == option.second;
+           return connectors::find_option(table->options, option.first)
+                      .value_or(is_own_name ? relation.name.name : "") == option.second;
          });
 }
 
 // A comment that was written here stays.
-void import_comments(catalog::Contents& contents, const RelationName& table, const connectors::TableComments& comments) {
+void import_comments(catalog::Contents& contents, const RelationName& table,
+                     const connectors::TableComments& comments) {
   for (const catalog::Comment& old : catalog::comments_within(contents, table)) {
     if (old.is_imported && !comments.contains(old.subject.part)) contents.comments.erase(old.subject);
   }
@@ -117,7 +120,8 @@ void note_vanished_tables(NameLookup& names, const std::string& schema, const st
       continue;
     const auto remote = connectors::find_option(table->options, connectors::kTableNameOption);
     if (remote && !present.contains(*remote))
-      names.session().notices.push_back(fmt::format("foreign table \"{}\" is kept, but its server no longer lists it", at->first.name));
+      names.session().notices.push_back(
+          fmt::format("foreign table \"{}\" is kept, but its server no longer lists it", at->first.name));
   }
 }
 
@@ -185,7 +189,8 @@ std::string define(NameLookup& names, const sql::CreateForeignTable& create) {
     catalog::ForeignTable table = create.table;
     table.owner = owner_of_new(names, false);
     const std::shared_ptr<const catalog::Snapshot>& applied_to = names.session().applied_to;
-    if (const catalog::Relation* old = applied_to ? applied_to->contents().find(name) : nullptr; old != nullptr && old->foreign() != nullptr)
+    if (const catalog::Relation* old = applied_to ? applied_to->contents().find(name) : nullptr;
+        old != nullptr && old->foreign() != nullptr)
       table.options = with_secrets_of(old->foreign()->options, table.options);
     table = with_header_names(names, name, std::move(table));
     names.change_catalog([&](Change& change) { change.add_table(name, table); });
@@ -197,8 +202,9 @@ std::string define(NameLookup& names, const sql::ImportSchema& import) {
   names.rights().require_administrator("define a foreign table");
   const catalog::Server& server = names.catalog().server(import.server);
   const std::string& schema = names.catalog().schema(import.local_schema);
-  const std::vector<connectors::RemoteTable> tables =
-      names.catalog().list_remote_tables(catalog::with_mapped_login(server, names.rights().access(), names.rights().role()), import.remote_schema, names.caller());
+  const std::vector<connectors::RemoteTable> tables = names.catalog().list_remote_tables(
+      catalog::with_mapped_login(server, names.rights().access(), names.rights().role()), import.remote_schema,
+      names.caller());
   std::vector<bool> listed(tables.size());
   for (const std::string& name : import.listed) {
     const std::vector<size_t> found = sql::matching(tables, name);
@@ -215,7 +221,8 @@ std::string define(NameLookup& names, const sql::ImportSchema& import) {
       is_free(names, names.temporary().find(name) != nullptr, name.name, false);
       const catalog::Relation* known = change.contents().find(name);
       if (known == nullptr || !is_import_of(*known, server.name, tables[i]))
-        change.add_table(name, {.server = server.name, .options = tables[i].options, .owner = owner_of_new(names, false)});
+        change.add_table(name,
+                         {.server = server.name, .options = tables[i].options, .owner = owner_of_new(names, false)});
       import_comments(change.edit(), name, tables[i].comments);
     }
   });
@@ -298,7 +305,8 @@ std::string spelled_column(NameLookup& names, const Located& relation, const std
   const std::vector<size_t> found = sql::matching(columns, name);
   if (found.size() == 1) return columns[found[0]].name;
   throw sql::with_nearest(
-      Error(SqlState::kUndefinedColumn, "column \"{}\" of relation \"{}\" does not exist", name, relation.name.name), name, columns);
+      Error(SqlState::kUndefinedColumn, "column \"{}\" of relation \"{}\" does not exist", name, relation.name.name),
+      name, columns);
 }
 
 std::optional<Located> locate_indexed(NameLookup& names, const sql::QualifiedName& index, bool may_skip) {

@@ -14,7 +14,8 @@ class Database {
   Database(const std::optional<std::filesystem::path>& file, const Settings& settings);
 
   // See Catalog's constructor from a model.
-  Database(const catalog::Snapshot& model, const Settings& settings) : catalog_(model), initial_(settings), process_(settings) {}
+  Database(const catalog::Snapshot& model, const Settings& settings)
+      : catalog_(model), initial_(settings), process_(settings) {}
   ~Database();
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;

@@ -37,9 +37,11 @@ std::string define(NameLookup& names, const sql::AlterTable& alter);
 void require_right_to_make_schemas(NameLookup& names);
 void check_schema_name(const std::string& name);
 // With what its file's header calls its declared columns, where that can be told.
-[[nodiscard]] catalog::ForeignTable with_header_names(NameLookup& names, const catalog::RelationName& name, catalog::ForeignTable table);
+[[nodiscard]] catalog::ForeignTable with_header_names(NameLookup& names, const catalog::RelationName& name,
+                                                      catalog::ForeignTable table);
 // declared_types.cpp. `kind` is "type" or "collation". Throws 42704 where there is none.
-[[nodiscard]] catalog::RelationName locate_type(NameLookup& names, const sql::QualifiedName& name, std::string_view kind);
+[[nodiscard]] catalog::RelationName locate_type(NameLookup& names, const sql::QualifiedName& name,
+                                                std::string_view kind);
 
 std::string drop(NameLookup& names, const sql::Drop& request);
 void drop_types(NameLookup& names, const sql::Drop& request);

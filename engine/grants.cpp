@@ -60,9 +60,11 @@ std::vector<catalog::Grant> grants_of(NameLookup& names, const catalog::Relation
     if (is_sequence && privilege != kUsage && privilege != kSelect && privilege != kUpdate) continue;
     const bool is_granted_as_written =
         !column.empty() && !request.grants &&
-        std::ranges::count(catalog::grants_on(names.catalog().contents().access.grants, object), column, &catalog::Grant::column) > 0;
-    grants.push_back({object, "", privilege,
-                      column.empty() || is_granted_as_written ? column : spelled_column(names, {object, relation}, column)});
+        std::ranges::count(catalog::grants_on(names.catalog().contents().access.grants, object), column,
+                           &catalog::Grant::column) > 0;
+    grants.push_back(
+        {object, "", privilege,
+         column.empty() || is_granted_as_written ? column : spelled_column(names, {object, relation}, column)});
   }
   return grants;
 }
@@ -118,7 +120,8 @@ std::string define(NameLookup& names, const sql::GrantDefaults& request) {
   }
   names.change(false, [&](catalog::Contents& contents) {
     std::set<catalog::DefaultGrant>& stored = contents.access.default_grants;
-    for (const catalog::DefaultGrant& each : defaults) grant.grants ? void(stored.insert(each)) : void(stored.erase(each));
+    for (const catalog::DefaultGrant& each : defaults)
+      grant.grants ? void(stored.insert(each)) : void(stored.erase(each));
   });
   return "ALTER DEFAULT PRIVILEGES";
 }
@@ -130,7 +133,8 @@ void set_owner(NameLookup& names, const Located& relation, const std::string& ro
   rights.require_member(role);
   if (!rights.is_administrator())
     Rights::of_role(rights.access(), role).require(relation.name.schema, catalog::Privilege::kCreate);
-  if (const catalog::Sequence* sequence = relation.relation->sequence(); sequence != nullptr && !sequence->column.empty()) {
+  if (const catalog::Sequence* sequence = relation.relation->sequence();
+      sequence != nullptr && !sequence->column.empty()) {
     throw Error(SqlState::kFeatureNotSupported, "cannot change owner of sequence \"{}\"", relation.name.name)
         .detail("It is linked to table \"{}\".", sequence->table.name);
   }

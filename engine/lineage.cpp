@@ -8,7 +8,8 @@
 namespace tenon::engine {
 namespace {
 
-constexpr std::string_view kLineageHeading = "view_schema view_name view_column server source_table source_column source_schema";
+constexpr std::string_view kLineageHeading =
+    "view_schema view_name view_column server source_table source_column source_schema";
 
 class Tracer {
  public:
@@ -19,11 +20,13 @@ class Tracer {
       for (const auto& [table, source_column] : sources) {
         const catalog::Relation* relation = table.schema.empty() ? nullptr : names_.catalog().contents().find(table);
         const catalog::ForeignTable* foreign = relation != nullptr ? relation->foreign() : nullptr;
-        const Cell server = foreign != nullptr ? Cell(foreign->server) : (table.schema.empty() ? Cell(catalog::kFilesServer) : Cell(nullptr));
+        const Cell server = foreign != nullptr ? Cell(foreign->server)
+                                               : (table.schema.empty() ? Cell(catalog::kFilesServer) : Cell(nullptr));
         rows.push_back({view.name.schema, view.name.name, column, server, table.name, source_column,
                         table.schema.empty() ? Cell(nullptr) : Cell(table.schema)});
       }
-      if (sources.empty()) rows.push_back({view.name.schema, view.name.name, column, nullptr, nullptr, nullptr, nullptr});
+      if (sources.empty())
+        rows.push_back({view.name.schema, view.name.name, column, nullptr, nullptr, nullptr, nullptr});
     }
   }
 
@@ -56,7 +59,8 @@ CellRows lineage_rows(NameLookup& names, const sql::FoundRelation::Wanted& wante
   thread_local bool is_tracing = false;
   if (is_tracing) return {};
   std::vector<Located> views = names.all();
-  std::erase_if(views, [&](const Located& view) { return view.relation->query() == nullptr || !names.may_see_behind(view); });
+  std::erase_if(views,
+                [&](const Located& view) { return view.relation->query() == nullptr || !names.may_see_behind(view); });
   std::vector<std::vector<Value>> named;
   for (const Located& view : views) named.push_back({Value::text(view.name.schema), Value::text(view.name.name)});
   const std::vector<bool> is_wanted = wanted(0, named);

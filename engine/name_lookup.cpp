@@ -70,7 +70,8 @@ CatalogFunctions& NameLookup::functions() {
 const Rights& NameLookup::rights() {
   if (rights_) return *rights_;
   newest_ = session_.transaction.catalog_for_rights();
-  rights_ = std::make_shared<const Rights>(Rights::of_login(newest_->contents().access, session_.login, session_.settings.role));
+  rights_ = std::make_shared<const Rights>(
+      Rights::of_login(newest_->contents().access, session_.login, session_.settings.role));
   return *rights_;
 }
 
@@ -314,13 +315,14 @@ void NameLookup::require_unreplaced(const catalog::Relation& relation, const Rig
   }
 }
 
-std::shared_ptr<const sql::RowPolicies> NameLookup::policies_on(const catalog::Relation& relation, const Rights& reader) {
+std::shared_ptr<const sql::RowPolicies> NameLookup::policies_on(const catalog::Relation& relation,
+                                                                const Rights& reader) {
   require_unreplaced(relation, reader);
   std::shared_ptr<const sql::RowPolicies> policies = reader.policies_on(relation);
   if (!policies) return nullptr;
   if (!session_.settings.row_security) {
-    throw Error(SqlState::kInsufficientPrivilege, "query would be affected by row-level security policy for table \"{}\"",
-                relation.name.name);
+    throw Error(SqlState::kInsufficientPrivilege,
+                "query would be affected by row-level security policy for table \"{}\"", relation.name.name);
   }
   meets_policies_ = true;
   reads_opaque_view_ |= !rights().is_administrator();
@@ -373,7 +375,8 @@ sql::FoundRelation NameLookup::find(const sql::QualifiedName& name, const std::v
 
 connectors::TableDefinition NameLookup::source_of(const catalog::Relation& table) {
   const auto written = writing_roles_.find(table.name);
-  return catalog().definition_of(table, rights().access(), written != writing_roles_.end() ? written->second : rights().role());
+  return catalog().definition_of(table, rights().access(),
+                                 written != writing_roles_.end() ? written->second : rights().role());
 }
 
 std::shared_ptr<const connectors::Table> NameLookup::open(const catalog::Relation& table,

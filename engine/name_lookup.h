@@ -135,7 +135,8 @@ class NameLookup final : public sql::Relations {
   // The user's, or those of the owner of the view that names something.
   [[nodiscard]] Rights rights_within(const catalog::View* within);
   // Call for a relation that `reader` is about to use. Null where no policy binds it.
-  [[nodiscard]] std::shared_ptr<const sql::RowPolicies> policies_on(const catalog::Relation& relation, const Rights& reader);
+  [[nodiscard]] std::shared_ptr<const sql::RowPolicies> policies_on(const catalog::Relation& relation,
+                                                                    const Rights& reader);
   [[nodiscard]] sql::FoundRelation as_found_view(const catalog::Relation& view);
   void require_unreplaced(const catalog::Relation& relation, const Rights& reader);
   [[nodiscard]] sql::FoundRelation read_own(const Located& relation);
@@ -167,7 +168,7 @@ class NameLookup final : public sql::Relations {
   bool is_trusted_ = false;
   bool leaves_writes_to_servers_ = true;
   std::unique_ptr<CatalogFunctions> functions_;
-  ViewShape* shape_ = nullptr;  // of the view that view_columns is binding
+  ViewShape* shape_ = nullptr;                                  // of the view that view_columns is binding
   std::map<catalog::RelationName, std::string> writing_roles_;  // of the foreign tables that are to be written
   bool meets_policies_ = false;
   bool reads_opaque_view_ = false;

@@ -27,7 +27,8 @@ catalog::Policy stored_policy(NameLookup& names, const std::string& name, const 
 }
 
 catalog::PolicyExpression checked_policy(NameLookup& names, const std::string& sql, const Located& table) {
-  catalog::PolicyExpression expression = sql::check_policy(sql, {table.name, names.columns_of(table)}, names.bind_options());
+  catalog::PolicyExpression expression =
+      sql::check_policy(sql, {table.name, names.columns_of(table)}, names.bind_options());
   std::erase_if(expression.reads, [](const catalog::RelationName& read) { return is_system_schema(read.schema); });
   for (const catalog::RelationName& read : expression.reads) {
     if (names.temporary().find(read) != nullptr) throw not_supported("a temporary table or view in a policy");
@@ -65,7 +66,8 @@ std::string define(NameLookup& names, const sql::DropPolicy& request) {
   const std::optional<Located> table = locate_to_alter(names, request.table, request.if_exists);
   if (!table) return "DROP POLICY";
   if (names.contents_of(*table).has({table->name, catalog::Subject::Kind::kPolicy, request.name})) {
-    names.change(false, [&](catalog::Contents& contents) { catalog::erase_policy(contents, table->name, request.name); });
+    names.change(false,
+                 [&](catalog::Contents& contents) { catalog::erase_policy(contents, table->name, request.name); });
   } else {
     const Error error = missing_policy(request.name, *table);
     request.if_exists ? names.session().notices.push_back(error.message() + ", skipping") : throw error;
@@ -81,7 +83,8 @@ void rename_policy(NameLookup& names, const sql::Rename& request) {
   names.change(false, [&](catalog::Contents& contents) {
     require_free_policy_name(contents, policy.name, *table);
     contents.access.row_security[table->name].policies[policy.name] = policy;
-    catalog::rename_attached_part(contents, {table->name, catalog::Subject::Kind::kPolicy, request.policy}, policy.name);
+    catalog::rename_attached_part(contents, {table->name, catalog::Subject::Kind::kPolicy, request.policy},
+                                  policy.name);
     catalog::erase_policy(contents, table->name, request.policy);
   });
 }

@@ -32,13 +32,16 @@ struct ReadingPolicy {
       PolicyColumns all;
       for (const catalog::PolicyExpression* expression : {&policy.visible, &policy.check}) {
         if (expression->sql.empty()) continue;
-        std::ranges::move(sql::columns_read_by(*expression, shape(names), names.bind_options()), std::back_inserter(all));
+        std::ranges::move(sql::columns_read_by(*expression, shape(names), names.bind_options()),
+                          std::back_inserter(all));
       }
       return all;
     });
   }
 
-  [[nodiscard]] std::string description() const { return fmt::format("policy {} on table {}", policy.name, table.name); }
+  [[nodiscard]] std::string description() const {
+    return fmt::format("policy {} on table {}", policy.name, table.name);
+  }
 };
 
 std::vector<ReadingPolicy> policies_of(NameLookup& names, const catalog::RelationName& relation) {
@@ -119,7 +122,8 @@ void keep_readers(NameLookup& names, const catalog::RelationName& relation, std:
     const ReadingPolicy& reader = each.first;
     if (!each.second || reader.columns(names) == each.second) continue;
     require_cascade("policy", reader.description());
-    names.change(false, [&](catalog::Contents& contents) { catalog::erase_policy(contents, reader.table, reader.policy.name); });
+    names.change(
+        false, [&](catalog::Contents& contents) { catalog::erase_policy(contents, reader.table, reader.policy.name); });
   }
   for (const auto& [view, before] : views) {
     if (!before || !names.exactly(view.name) || columns_of_view(names, view) == before) continue;
@@ -155,7 +159,8 @@ void keep_readers_through(NameLookup& names, const sql::Renaming& renaming, cons
     });
   }
   for (const auto& [view, columns, text] : views) {
-    if (columns_of_view(names, names.exactly(view.name).value()) != columns) throw cannot_follow(describe(*view.relation));
+    if (columns_of_view(names, names.exactly(view.name).value()) != columns)
+      throw cannot_follow(describe(*view.relation));
   }
   for (size_t i = 0; i < policies.size(); ++i) {
     if (policies[i].columns(names) != read[i]) throw cannot_follow(policies[i].description());

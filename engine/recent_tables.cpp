@@ -48,7 +48,8 @@ std::shared_ptr<const connectors::Table> RecentTables::open(std::string_view wra
   } catch (const Error& error) {
     lock.lock();
     if (error.state().code().starts_with("08"))
-      failures_.insert_or_assign({definition.server_name, definition.server_options}, std::pair(error, Clock::now() + kLifetime));
+      failures_.insert_or_assign({definition.server_name, definition.server_options},
+                                 std::pair(error, Clock::now() + kLifetime));
     throw;
   }
 }

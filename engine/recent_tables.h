@@ -31,7 +31,7 @@ class RecentTables {
   };
 
   std::mutex mutex_;
-  std::multimap<std::string, Entry> tables_;                             // by name
+  std::multimap<std::string, Entry> tables_;                                                             // by name
   std::map<std::pair<std::string, connectors::Options>, std::pair<Error, Clock::time_point>> failures_;  // by server
 };
 

@@ -30,14 +30,16 @@ void follow_name(catalog::Relation& reader, const catalog::RelationName& from, c
   for_each_expression(*table, [&](catalog::StoredExpression& expression) {
     if (std::ranges::count(expression.sequences, from) == 0) return;
     std::ranges::replace(expression.sequences, from, to);
-    expression.sql = sql::with_sequence_renamed(expression.sql, from, (is_plain ? "" : quote_name(to.schema) + ".") + quote_name(to.name));
+    expression.sql = sql::with_sequence_renamed(expression.sql, from,
+                                                (is_plain ? "" : quote_name(to.schema) + ".") + quote_name(to.name));
   });
 }
 
 // Its name has stood for that on its server.
 void keep_remote_name(NameLookup& names, catalog::ForeignTable& table, const std::string& name) {
   const std::string& wrapper = names.catalog().server(table.server).wrapper;
-  if (wrapper != connectors::kFilesWrapper && wrapper != connectors::rest::kWrapperName && !table.options.contains("query"))
+  if (wrapper != connectors::kFilesWrapper && wrapper != connectors::rest::kWrapperName &&
+      !table.options.contains("query"))
     table.options.try_emplace(std::string(connectors::kTableNameOption), name);
 }
 
@@ -45,7 +47,8 @@ void keep_remote_name(NameLookup& names, catalog::ForeignTable& table, const std
 void move_relation(NameLookup& names, const Located& relation, const catalog::RelationName& name) {
   const catalog::RelationName old = relation.name;
   catalog::Relation moved{name, relation.relation->definition};
-  if (auto* foreign = std::get_if<catalog::ForeignTable>(&moved.definition)) keep_remote_name(names, *foreign, old.name);
+  if (auto* foreign = std::get_if<catalog::ForeignTable>(&moved.definition))
+    keep_remote_name(names, *foreign, old.name);
   keep_readers_through(names, {old, name}, [&] {
     names.change(relation.is_temporary, [&](catalog::Contents& contents) {
       const auto state = relation.table() != nullptr ? contents.states.at(relation.table()->id) : nullptr;
@@ -88,7 +91,8 @@ void require_no_qualified_types(const catalog::Contents& contents, const std::st
     std::erase_if(sql, [](char c) { return c == '"' || c == ' '; });
     for (const auto& [name, type] : contents.types) {
       if (name.schema != schema || sql.find(ascii_lower(schema + "." + name.name)) == std::string::npos) continue;
-      throw not_supported("renaming a schema whose name a definition has before that of a type").detail("The type is {}.", name.name);
+      throw not_supported("renaming a schema whose name a definition has before that of a type")
+          .detail("The type is {}.", name.name);
     }
   };
   if (contents.types.empty()) return;
@@ -148,7 +152,8 @@ catalog::RelationName rename_relation(NameLookup& names, const Located& relation
   const Located target = place(moves ? relation.name.name : rename.name.name);
   if (moves && (relation.is_temporary || target.is_temporary))
     throw not_supported("moving a relation into or out of the temporary schema");
-  if (const catalog::Sequence* sequence = relation.relation->sequence(); moves && sequence != nullptr && !sequence->column.empty()) {
+  if (const catalog::Sequence* sequence = relation.relation->sequence();
+      moves && sequence != nullptr && !sequence->column.empty()) {
     throw Error(SqlState::kFeatureNotSupported, "cannot move an owned sequence into another schema")
         .detail("Sequence \"{}\" is linked to table \"{}\".", relation.name.name, sequence->table.name);
   }
@@ -164,9 +169,11 @@ void rename_column(NameLookup& names, const Located& relation, const std::string
                    const std::function<void()>& rename) {
   sql::Renaming renaming{relation.name, relation.name, column, new_name};
   const catalog::ForeignTable* foreign = relation.relation->foreign();
-  for (const Column& each : foreign != nullptr ? foreign->columns : names.columns_of(relation)) renaming.columns.push_back(each.name);
+  for (const Column& each : foreign != nullptr ? foreign->columns : names.columns_of(relation))
+    renaming.columns.push_back(each.name);
   if (std::ranges::count(renaming.columns, new_name) > 0)
-    throw Error(SqlState::kDuplicateColumn, "column \"{}\" of relation \"{}\" already exists", new_name, relation.name.name);
+    throw Error(SqlState::kDuplicateColumn, "column \"{}\" of relation \"{}\" already exists", new_name,
+                relation.name.name);
   keep_readers_through(names, renaming, [&] {
     names.change(relation.is_temporary, [&](catalog::Contents& contents) {
       catalog::rename_attached_part(contents, {relation.name, catalog::Subject::Kind::kColumn, column}, new_name);
@@ -175,7 +182,8 @@ void rename_column(NameLookup& names, const Located& relation, const std::string
   });
 }
 
-catalog::View with_column_renamed(NameLookup& names, const Located& view, const std::string& column, const std::string& new_name) {
+catalog::View with_column_renamed(NameLookup& names, const Located& view, const std::string& column,
+                                  const std::string& new_name) {
   std::vector<std::string> listed;
   const size_t given = view.relation->query()->column_names.size();
   bool is_listed = false;
@@ -201,7 +209,9 @@ std::string define(NameLookup& names, const sql::Rename& rename) {
     default:
       if (const std::optional<Located> table = locate_indexed(names, rename.name, rename.if_exists)) {
         static_cast<void>(place_new_relation(names, {table->name.schema, rename.new_name}, false, false));
-        define(names, sql::AlterTable{{table->name.schema, table->name.name}, {sql::RenamePart{false, name, rename.new_name}}, "CREATE INDEX"});
+        define(names, sql::AlterTable{{table->name.schema, table->name.name},
+                                      {sql::RenamePart{false, name, rename.new_name}},
+                                      "CREATE INDEX"});
       }
       return "ALTER INDEX";
   }

@@ -12,7 +12,8 @@ std::string_view kind_in_refusal(const catalog::Relation& relation) {
 }
 
 Error denied(const catalog::Relation& relation) {
-  return {SqlState::kInsufficientPrivilege, "permission denied for {} {}", kind_in_refusal(relation), relation.name.name};
+  return {SqlState::kInsufficientPrivilege, "permission denied for {} {}", kind_in_refusal(relation),
+          relation.name.name};
 }
 
 }  // namespace
@@ -51,7 +52,8 @@ bool Rights::may_become(const std::string& role) const {
 void Rights::require_member(const std::string& role) const {
   if (!role.empty()) static_cast<void>(access_->role(role));
   if (!may_become(role))
-    throw Error(SqlState::kInsufficientPrivilege, "must be member of role \"{}\"", role.empty() ? catalog::kCatalogOwnerName : role);
+    throw Error(SqlState::kInsufficientPrivilege, "must be member of role \"{}\"",
+                role.empty() ? catalog::kCatalogOwnerName : role);
 }
 
 void Rights::require_schema_owner(const std::string& schema) const {

@@ -12,8 +12,8 @@ bool is_cap(std::string_view setting) { return std::ranges::count(kCaps, setting
 
 // A role's own cap counts first, then the least of those of its roles, and last the service's.
 template <typename Amount>
-Amount cap_of(const catalog::Access& access, const catalog::Role& user, const Settings& service, const std::string& name,
-              Amount Settings::*member) {
+Amount cap_of(const catalog::Access& access, const catalog::Role& user, const Settings& service,
+              const std::string& name, Amount Settings::*member) {
   std::optional<Amount> least;
   for (const std::string& held : user.settings.contains(name) ? std::set{user.name} : access.roles_of(user.name)) {
     const auto& given = access.role(held).settings;
@@ -68,7 +68,8 @@ void refresh_caps(SessionState& session) {
   own.max_statement_timeout = cap_of(access, *user, service, "max_statement_timeout", &Settings::max_statement_timeout);
   own.max_memory = cap_of(access, *user, service, "max_memory", &Settings::max_memory);
   own.max_queries = cap_of(access, *user, service, "max_queries", &Settings::max_queries);
-  session.memory->set_limit(std::min(MemoryPool::process().cache_limit(), own.max_memory > 0 ? own.max_memory : SIZE_MAX));
+  session.memory->set_limit(
+      std::min(MemoryPool::process().cache_limit(), own.max_memory > 0 ? own.max_memory : SIZE_MAX));
 }
 
 void require_caps_kept(const Settings& settings, const Settings& changed, std::string_view name) {
@@ -88,11 +89,12 @@ bool exceeds_timeout_cap(const Settings& settings) {
 void require_within_max_queries(SessionState& session) {
   const size_t most = session.settings.max_queries;
   if (most == 0 || !session.login.role_id) return;
-  const size_t earlier = std::ranges::count_if(session.database->activity().running_queries(), [&](const QueryRecord& query) {
-    return query.role_id == session.login.role_id && query.id < session.query_id;
-  });
+  const size_t earlier = std::ranges::count_if(
+      session.database->activity().running_queries(),
+      [&](const QueryRecord& query) { return query.role_id == session.login.role_id && query.id < session.query_id; });
   if (earlier < most) return;
-  throw Error(SqlState("53400"), "user \"{}\" is already running {} statements, which is its max_queries", session.login.user, earlier)
+  throw Error(SqlState("53400"), "user \"{}\" is already running {} statements, which is its max_queries",
+              session.login.user, earlier)
       .hint("Wait for one to end, or stop one with CALL tenon.cancel.");
 }
 

@@ -40,7 +40,8 @@ void require_right_to_map(NameLookup& names, const sql::DefineMapping& request) 
   const bool only_sets_own_secret =
       request.action == sql::DefineMapping::Action::kAlter && request.role == names.rights().role() &&
       std::ranges::all_of(edit.removed, [&](const std::string& option) { return edit.added.contains(option); }) &&
-      std::ranges::all_of(edit.added, [&](const auto& option) { return is_secret(option.first) && !option.second.empty(); });
+      std::ranges::all_of(edit.added,
+                          [&](const auto& option) { return is_secret(option.first) && !option.second.empty(); });
   if (!only_sets_own_secret) names.rights().require_administrator("define a user mapping, but for one's own password");
 }
 
@@ -98,7 +99,8 @@ std::string define(NameLookup& names, const sql::GrantRoles& request) {
 
 std::string define(NameLookup& names, const sql::SetForRole& request) {
   const Rights& rights = names.rights();
-  if (request.role != rights.role() || is_for_administrators(request.name)) rights.require_administrator("give a role that setting");
+  if (request.role != rights.role() || is_for_administrators(request.name))
+    rights.require_administrator("give a role that setting");
   const SettingInfo* info = Settings::find(request.name);
   const std::string name = info != nullptr ? std::string(info->name) : ascii_lower(request.name);
   Settings checked = names.session().settings;

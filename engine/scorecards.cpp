@@ -152,7 +152,10 @@ struct Procedure {
 
 const Procedure* find_procedure(const sql::Call& call) {
   static const std::map<std::string, Procedure> kProcedures{
-      {"create_rule", {{"scorecard", "rule", "source", "condition", "threshold", "directory"}, {{"threshold", "1"}, {"directory", "."}}, create_rule}},
+      {"create_rule",
+       {{"scorecard", "rule", "source", "condition", "threshold", "directory"},
+        {{"threshold", "1"}, {"directory", "."}},
+        create_rule}},
       {"drop_rule", {{"scorecard", "rule"}, {}, drop_rule}},
       {"drop_scorecard", {{"scorecard"}, {}, drop_scorecard}},
       {"run_scorecard", {{"scorecard", "report", "strict"}, {{"report", ""}, {"strict", "true"}}, run_scorecard}}};

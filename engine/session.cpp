@@ -69,8 +69,10 @@ bool keeps_memory(const sql::Command& command) {
 // A user at max_queries must still be able to end a transaction, or to stop a statement.
 bool counts_as_query(const sql::Command& command) {
   const auto is = [&]<typename... Kinds>() { return (std::holds_alternative<Kinds>(command) || ...); };
-  if (const auto* call = std::get_if<sql::Call>(&command)) return call->name.name != "cancel" && call->name.name != "end_session";
-  return !is.operator()<sql::Transaction, sql::Set, sql::SetModes, sql::Show, sql::Discard, sql::Deallocate, sql::CloseCursor>();
+  if (const auto* call = std::get_if<sql::Call>(&command))
+    return call->name.name != "cancel" && call->name.name != "end_session";
+  return !is.operator()<sql::Transaction, sql::Set, sql::SetModes, sql::Show, sql::Discard, sql::Deallocate,
+                        sql::CloseCursor>();
 }
 
 // Runs a statement's later steps in its context, and tells the Activity how it ends.

@@ -100,8 +100,7 @@ class Relations {
   [[nodiscard]] virtual std::shared_ptr<const connectors::Table> open_file(
       const connectors::TableDefinition& definition, bool is_scanned) = 0;
   // Each of `needed` must be held on some column at least.
-  [[nodiscard]] virtual WriteTarget find_to_write(const QualifiedName& name,
-                                                  const std::set<catalog::Privilege>& needed,
+  [[nodiscard]] virtual WriteTarget find_to_write(const QualifiedName& name, const std::set<catalog::Privilege>& needed,
                                                   const catalog::View* within) = 0;
   // For nextval, currval or setval. An identity column's own `expression` needs no rights.
   [[nodiscard]] virtual FoundSequence find_sequence(std::string_view function, const QualifiedName& name,

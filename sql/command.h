@@ -237,6 +237,7 @@ using Command =
     std::variant<Query, Explain, Copy, Truncate, Vacuum, CreateTable, AlterTable, RefreshView, DefineSequence, Prepare,
                  CreateView, CreateSchema, CreateServer, AlterServer, CreateForeignTable, ImportSchema, Drop, Set, Show,
                  Call, SetModes, Transaction, Discard, Deallocate, Unlisten, DeclareCursor, Fetch, CloseCursor,
-                 DefineRole, DropRoles, GrantRoles, GrantPrivileges, CreateType, AlterEnum, CreateExtension, Rename, CommentOn, SetForRole, Disown, GrantDefaults, SetSchemaOwner, DefinePolicy, DropPolicy, DefineMapping>;
+                 DefineRole, DropRoles, GrantRoles, GrantPrivileges, CreateType, AlterEnum, CreateExtension, Rename,
+                 CommentOn, SetForRole, Disown, GrantDefaults, SetSchemaOwner, DefinePolicy, DropPolicy, DefineMapping>;
 
 }  // namespace tenon::sql

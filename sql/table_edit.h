@@ -127,8 +127,8 @@ struct SetRowSecurity {
   std::optional<bool> is_forced;
 };
 
-using TableEdit =
-    std::variant<AddColumn, AddIndex, AddCheck, AddForeignKey, CopyColumns, DropColumn, DropConstraint, SetDefault,
-                 DropGeneration, AlterIdentity, SetNullable, SetType, RenamePart, RenameTable, SetOwner, SetRowSecurity, catalog::OptionEdit>;
+using TableEdit = std::variant<AddColumn, AddIndex, AddCheck, AddForeignKey, CopyColumns, DropColumn, DropConstraint,
+                               SetDefault, DropGeneration, AlterIdentity, SetNullable, SetType, RenamePart, RenameTable,
+                               SetOwner, SetRowSecurity, catalog::OptionEdit>;
 
 }  // namespace tenon::sql

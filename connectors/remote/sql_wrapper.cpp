@@ -95,8 +95,9 @@ std::vector<RemoteTable> SqlWrapper::list_tables(const TableDefinition& server, 
   }
   std::vector<RemoteTable> tables;
   for (const std::string& name : *names) {
-    tables.push_back(
-        {name, {{std::string(kSchemaNameOption), std::string(schema)}, {std::string(kTableNameOption), name}}, std::move(comments[name])});
+    tables.push_back({name,
+                      {{std::string(kSchemaNameOption), std::string(schema)}, {std::string(kTableNameOption), name}},
+                      std::move(comments[name])});
   }
   return tables;
 }

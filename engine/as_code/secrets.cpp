@@ -27,7 +27,8 @@ std::string without_secret_urls(const std::string& sql) {
     if (!token.ends_with('\'') || !http::holds_secret_url(token)) continue;
     const size_t quote = token.find('\'');
     const size_t start = token.data() - sql.data() + quote + 1;
-    shown += sql.substr(copied, start - copied) + http::without_secrets(token.substr(quote + 1, token.size() - quote - 2));
+    shown +=
+        sql.substr(copied, start - copied) + http::without_secrets(token.substr(quote + 1, token.size() - quote - 2));
     copied = token.data() - sql.data() + token.size() - 1;
   }
   return shown + sql.substr(copied);
@@ -38,7 +39,8 @@ connectors::Options with_secrets_of(const connectors::Options& known, connectors
   const bool has_own_login = std::ranges::any_of(std::array{"password", "password_env", "token", "token_env"},
                                                  [&](const char* name) { return given.contains(name); });
   for (const auto& [name, value] : known) {
-    if (shown.contains(name) ? connectors::find_option(given, name) == shown.at(name) : !has_own_login) given[name] = value;
+    if (shown.contains(name) ? connectors::find_option(given, name) == shown.at(name) : !has_own_login)
+      given[name] = value;
   }
   return given;
 }

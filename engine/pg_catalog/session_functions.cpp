@@ -62,32 +62,30 @@ RowFunction session_stopper(CatalogFunctions& catalog) {
 void add_session_functions(std::vector<CatalogFunction>& functions) {
   using enum TypeId;
   const auto encoding = [](CatalogFunctions& /*catalog*/) { return giving("UTF8"); };
-  functions.insert(functions.end(),
-                   {{"current_user",
-                     {{}},
-                     kText,
-                     [](CatalogFunctions& catalog) { return giving(catalog.names().current_user()); }},
-                    {"session_user", {{}}, kText, [](CatalogFunctions& catalog) { return giving(catalog.names().session_user()); }},
-                    {"pg_backend_pid",
-                     {{}},
-                     kInteger,
-                     [](CatalogFunctions& catalog) { return giving(catalog.names().session().login.session_id); }},
-                    {"pg_my_temp_schema",
-                     {{}},
-                     kOid,
-                     [](CatalogFunctions& catalog) {
-                       return giving(catalog.objects()->schemas().oid_of(std::string(kTempSchema)));
-                     }},
-                    {"current_setting", {{kText}, {kText, kBoolean}}, kText, setting_reader},
-                    {"lastval", {{}}, kBigint, last_value_reader, {.is_volatile = true}},
-                    {"current_schemas", {{kBoolean}}, Type::array_of(kText), schema_lister},
-                    {"getdatabaseencoding", {{}}, kText, encoding},
-                    {"pg_client_encoding", {{}}, kText, encoding},
-                    {"pg_encoding_to_char", {{kInteger}}, kText, encoding_namer},
-                    // No lock can have been taken. Pools call it when they take a connection back.
-                    {"pg_advisory_unlock_all", {{}}, kText, [](CatalogFunctions& /*catalog*/) { return giving(""); }},
-                    {"pg_cancel_backend", {{kInteger}}, kBoolean, session_stopper<false>, {.is_volatile = true}},
-                    {"pg_terminate_backend", {{kInteger}}, kBoolean, session_stopper<true>, {.is_volatile = true}}});
+  functions.insert(
+      functions.end(),
+      {{"current_user", {{}}, kText, [](CatalogFunctions& catalog) { return giving(catalog.names().current_user()); }},
+       {"session_user", {{}}, kText, [](CatalogFunctions& catalog) { return giving(catalog.names().session_user()); }},
+       {"pg_backend_pid",
+        {{}},
+        kInteger,
+        [](CatalogFunctions& catalog) { return giving(catalog.names().session().login.session_id); }},
+       {"pg_my_temp_schema",
+        {{}},
+        kOid,
+        [](CatalogFunctions& catalog) {
+          return giving(catalog.objects()->schemas().oid_of(std::string(kTempSchema)));
+        }},
+       {"current_setting", {{kText}, {kText, kBoolean}}, kText, setting_reader},
+       {"lastval", {{}}, kBigint, last_value_reader, {.is_volatile = true}},
+       {"current_schemas", {{kBoolean}}, Type::array_of(kText), schema_lister},
+       {"getdatabaseencoding", {{}}, kText, encoding},
+       {"pg_client_encoding", {{}}, kText, encoding},
+       {"pg_encoding_to_char", {{kInteger}}, kText, encoding_namer},
+       // No lock can have been taken. Pools call it when they take a connection back.
+       {"pg_advisory_unlock_all", {{}}, kText, [](CatalogFunctions& /*catalog*/) { return giving(""); }},
+       {"pg_cancel_backend", {{kInteger}}, kBoolean, session_stopper<false>, {.is_volatile = true}},
+       {"pg_terminate_backend", {{kInteger}}, kBoolean, session_stopper<true>, {.is_volatile = true}}});
 }
 
 }  // namespace tenon::engine

@@ -115,7 +115,8 @@ void require_kind(const Located& found, std::string_view tag) {
 }
 
 Error unsupported_edit(const Located& found, std::string_view tag) {
-  return not_supported(fmt::format("{} a {}", tag == "CREATE INDEX" ? "an index on" : "this form of ALTER on", found.relation->kind()))
+  return not_supported(fmt::format("{} a {}", tag == "CREATE INDEX" ? "an index on" : "this form of ALTER on",
+                                   found.relation->kind()))
       .hint("{}", found.relation->foreign() != nullptr ? "Use CALL tenon.execute to change a server's table." : "");
 }
 
@@ -176,7 +177,8 @@ std::string define(NameLookup& names, const sql::AlterTable& alter) {
   if (found->table() != nullptr) {
     alter_stored_table(names, *found, alter);
   } else {
-    for (const sql::TableEdit& edit : alter.edits) alter_other(names, names.exactly(found->name).value(), edit, alter.tag);
+    for (const sql::TableEdit& edit : alter.edits)
+      alter_other(names, names.exactly(found->name).value(), edit, alter.tag);
   }
   const auto drops = [](const sql::TableEdit& edit) {
     return std::holds_alternative<sql::DropColumn>(edit) || std::holds_alternative<sql::DropConstraint>(edit);

@@ -15,7 +15,8 @@ namespace {
 
 class ForeignTableEditor {
  public:
-  ForeignTableEditor(NameLookup& names, const Located& table) : names_(names), name_(table.name), table_(*table.relation->foreign()) {}
+  ForeignTableEditor(NameLookup& names, const Located& table)
+      : names_(names), name_(table.name), table_(*table.relation->foreign()) {}
 
   void operator()(const catalog::OptionEdit& edit) {
     const std::string option(connectors::files::kHeaderNamesOption);
@@ -35,7 +36,8 @@ class ForeignTableEditor {
       throw not_supported(fmt::format("type {} in a foreign table", add.column.type.base_name()));
     declare_columns();
     if (std::ranges::count(table_.columns, add.column.name, &Column::name) > 0) {
-      const Error error(SqlState::kDuplicateColumn, "column \"{}\" of relation \"{}\" already exists", add.column.name, name_.name);
+      const Error error(SqlState::kDuplicateColumn, "column \"{}\" of relation \"{}\" already exists", add.column.name,
+                        name_.name);
       return add.if_not_exists ? notice(error.message() + ", skipping") : throw error;
     }
     table_.columns.push_back(add.column);
@@ -93,7 +95,8 @@ class ForeignTableEditor {
   }
 
   void operator()(const auto& /*edit*/) const {
-    throw not_supported("this form of ALTER on a foreign table").hint("Use CALL tenon.execute to change a server's table.");
+    throw not_supported("this form of ALTER on a foreign table")
+        .hint("Use CALL tenon.execute to change a server's table.");
   }
 
  private:
@@ -126,7 +129,8 @@ class ForeignTableEditor {
     const std::vector<size_t> found = sql::matching(table_.columns, name);
     if (found.size() == 1) return table_.columns.begin() + static_cast<ptrdiff_t>(found[0]);
     throw sql::with_nearest(
-        Error(SqlState::kUndefinedColumn, "column \"{}\" of relation \"{}\" does not exist", name, name_.name), name, table_.columns);
+        Error(SqlState::kUndefinedColumn, "column \"{}\" of relation \"{}\" does not exist", name, name_.name), name,
+        table_.columns);
   }
 
   void edit_header_names(const std::function<void(std::vector<std::string>&)>& edit) {

@@ -89,7 +89,8 @@ sql::WriteTarget NameLookup::find_to_write(const sql::QualifiedName& name, const
     if (writing_roles_.try_emplace(target.name, writer.role()).first->second != writer.role())
       throw not_supported("writing to a foreign table with the rights of two roles in one statement");
     // A server's error may quote the row that it is about.
-    reads_opaque_view_ |= (found.hides_values || relation.foreign()->options.contains("query")) && !rights().owns(relation);
+    reads_opaque_view_ |=
+        (found.hides_values || relation.foreign()->options.contains("query")) && !rights().owns(relation);
     const connectors::Wrapper& wrapper = connectors::find_wrapper(catalog().server(relation.foreign()->server).wrapper);
     const std::shared_ptr<const connectors::Table> table = open(relation);
     found.rows = wrapper.to_change(table, !leaves_writes_to_servers_);

@@ -60,7 +60,8 @@ class Refresher {
                              [](const Column& a, const Column& b) { return a.name == b.name && a.type == b.type; });
       // A policy may have come to hide rows that lie before the watermark.
       const bool may_keep_rows = is_populated && has_same_columns && !inner_.meets_policies();
-      const std::optional<uint64_t> fetched = extent == Extent::kPastWatermark && may_keep_rows ? fetch_past_watermark() : std::nullopt;
+      const std::optional<uint64_t> fetched =
+          extent == Extent::kPastWatermark && may_keep_rows ? fetch_past_watermark() : std::nullopt;
       if (!fetched) TableWriter(names_, view_, true).erase_all();
       if (!has_same_columns) take_columns(columns);
       count = fetched ? *fetched : inner_.write(fmt::format("INSERT INTO {} TABLE {}", sql_name(view_.name), source_));
@@ -117,8 +118,7 @@ class Refresher {
     if (newest[0].type().id == TypeId::kDate || ties_in(own) <= kMostTies) return fetch(mark, ">=", newest);
     const uint64_t later = fetch(mark, ">", newest);
     names_.refresh();
-    const bool has_same_ties =
-        ties_in(source_) == ties_in(lend_own_rows());
+    const bool has_same_ties = ties_in(source_) == ties_in(lend_own_rows());
     return later + (has_same_ties ? 0 : fetch(mark, "=", newest));
   }
 

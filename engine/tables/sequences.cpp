@@ -191,9 +191,10 @@ sql::FoundSequence NameLookup::find_sequence(std::string_view function, const sq
   const catalog::Sequence& sequence = *relation.sequence();
   const catalog::Relation* table = contents_of(*found).find(sequence.table);
   const bool is_identity = table != nullptr && std::ranges::any_of(table->table()->defaults, [&](const auto& given) {
-    return given.is_identity() && expression != nullptr && given.value == *expression;
-  });
-  if (!found->is_temporary && !(is_pinned && (is_identity || is_trusted_)) && (function == "setval" || !rights().may(relation, kUsage)))
+                             return given.is_identity() && expression != nullptr && given.value == *expression;
+                           });
+  if (!found->is_temporary && !(is_pinned && (is_identity || is_trusted_)) &&
+      (function == "setval" || !rights().may(relation, kUsage)))
     rights().require(relation, function == "currval" ? kSelect : kUpdate);
   const SequenceCall call{relation.name.name, *relation.sequence(), session_.sequences};
   const bool is_refused = function != "currval" && !found->is_temporary && session_.settings.transaction_read_only;

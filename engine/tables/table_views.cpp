@@ -22,7 +22,8 @@ std::shared_ptr<const connectors::Table> materialized_views(NameLookup& names) {
     const auto size = [&](uint64_t count) {
       return names.rights().is_bound_by_policies(*view.relation) ? Cell(nullptr) : Cell(count);
     };
-    rows.push_back({shown_name(view.name), size(state.rows.live_rows()), size(state.rows.bytes()), unless_none(last.succeeded),
+    rows.push_back({shown_name(view.name), size(state.rows.live_rows()), size(state.rows.bytes()),
+                    unless_none(last.succeeded),
                     unless_none(Value::double_precision(static_cast<double>(last.micros) / 1e6)),
                     last.error.empty() ? Cell(nullptr) : error});
   }

@@ -64,7 +64,8 @@ std::vector<Privilege> named_privileges(std::string_view name, std::string_view 
   if (!privileges.empty()) return privileges;
   if (kind == "database" && (name == "connect" || name == "temp" || name == "temporary")) {
     refuse(!grants, fmt::format("revoking the privilege {}", name));
-  } else if ((kind == "relation" && name == "trigger") || ((kind == "relation" || kind == "column") && name == "references")) {
+  } else if ((kind == "relation" && name == "trigger") ||
+             ((kind == "relation" || kind == "column") && name == "references")) {
     refuse(grants, fmt::format("the privilege {}", name));
   } else {
     throw Error(SqlState::kInvalidGrantOperation, "invalid privilege type {} for {}", name, kind)
@@ -97,7 +98,8 @@ GrantPrivileges bind_grant(Binder& binder, const PgQuery__GrantStmt& statement) 
       {PG_QUERY__OBJECT_TYPE__OBJECT_SEQUENCE, {"sequence", On::kRelations}},
       {PG_QUERY__OBJECT_TYPE__OBJECT_SCHEMA, {"schema", On::kSchemas}},
       {PG_QUERY__OBJECT_TYPE__OBJECT_DATABASE, {"database", On::kDatabase}}};
-  refuse(!kKinds.contains(statement.objtype), "a grant on anything but the database, a schema, table, view or sequence");
+  refuse(!kKinds.contains(statement.objtype),
+         "a grant on anything but the database, a schema, table, view or sequence");
   refuse(statement.grant_option != 0 || statement.grantor != nullptr, "GRANT OPTION or GRANTED BY");
   const auto [kind, on] = kKinds.at(statement.objtype);
   const bool on_all = statement.targtype == PG_QUERY__GRANT_TARGET_TYPE__ACL_TARGET_ALL_IN_SCHEMA;
@@ -126,7 +128,8 @@ GrantDefaults bind_grant_defaults(Binder& binder, const PgQuery__AlterDefaultPri
   if (!defaults.schemas.empty() && defaults.grant.on == GrantPrivileges::On::kSchemas)
     throw Error(SqlState::kInvalidGrantOperation, "cannot use IN SCHEMA clause when using GRANT/REVOKE ON SCHEMAS");
   for (const GrantPrivileges::Item& item : defaults.grant.privileges) {
-    if (!item.column.empty()) throw Error(SqlState::kInvalidGrantOperation, "default privileges cannot be set for columns");
+    if (!item.column.empty())
+      throw Error(SqlState::kInvalidGrantOperation, "default privileges cannot be set for columns");
   }
   return defaults;
 }
@@ -182,7 +185,8 @@ std::optional<Command> bind_access(Binder& binder, const Ast& node) {
     case PG_NODE(GRANT_STMT): return bind_grant(binder, *node.grant_stmt);
     case PG_NODE(GRANT_ROLE_STMT): return bind_grant_roles(binder, *node.grant_role_stmt);
     case PG_NODE(ALTER_ROLE_SET_STMT): return bind_role_setting(binder, *node.alter_role_set_stmt);
-    case PG_NODE(ALTER_DEFAULT_PRIVILEGES_STMT): return bind_grant_defaults(binder, *node.alter_default_privileges_stmt);
+    case PG_NODE(ALTER_DEFAULT_PRIVILEGES_STMT):
+      return bind_grant_defaults(binder, *node.alter_default_privileges_stmt);
     case PG_NODE(REASSIGN_OWNED_STMT):
       return Disown{bind_roles(binder, PG_LIST(*node.reassign_owned_stmt, roles)),
                     bind_owner(binder, *node.reassign_owned_stmt->newrole)};
@@ -197,8 +201,9 @@ std::optional<Command> bind_access(Binder& binder, const Ast& node) {
     }
     case PG_NODE(CREATE_USER_MAPPING_STMT): {
       const PgQuery__CreateUserMappingStmt& create = *node.create_user_mapping_stmt;
-      return DefineMapping{DefineMapping::Action::kCreate, binder.name(create.servername), bind_role(binder, *create.user),
-                           bind_option_edit(binder, PG_LIST(create, options)), create.if_not_exists != 0};
+      return DefineMapping{DefineMapping::Action::kCreate, binder.name(create.servername),
+                           bind_role(binder, *create.user), bind_option_edit(binder, PG_LIST(create, options)),
+                           create.if_not_exists != 0};
     }
     case PG_NODE(ALTER_USER_MAPPING_STMT): {
       const PgQuery__AlterUserMappingStmt& alter = *node.alter_user_mapping_stmt;
@@ -207,7 +212,10 @@ std::optional<Command> bind_access(Binder& binder, const Ast& node) {
     }
     case PG_NODE(DROP_USER_MAPPING_STMT): {
       const PgQuery__DropUserMappingStmt& drop = *node.drop_user_mapping_stmt;
-      return DefineMapping{DefineMapping::Action::kDrop, binder.name(drop.servername), bind_role(binder, *drop.user), {},
+      return DefineMapping{DefineMapping::Action::kDrop,
+                           binder.name(drop.servername),
+                           bind_role(binder, *drop.user),
+                           {},
                            drop.missing_ok != 0};
     }
     default: return std::nullopt;

@@ -522,7 +522,8 @@ void refuse_other_equality(Binder& binder, const PgQuery__IndexElem& part);
 [[nodiscard]] catalog::OptionEdit bind_option_edit(Binder& binder, NodeList options);
 // The query that ends `statement`, as a view keeps it. It takes the option `directory` out of `options`.
 [[nodiscard]] CreateView bind_stored_query(Binder& binder, const Statement& statement, const PgQuery__RangeVar& name,
-                                           const PgQuery__SelectStmt& select, NodeList aliases, connectors::Options& options);
+                                           const PgQuery__SelectStmt& select, NodeList aliases,
+                                           connectors::Options& options);
 // "FOREIGN TABLE" for OBJECT_FOREIGN_TABLE.
 [[nodiscard]] std::string enum_words(const ProtobufCEnumDescriptor& descriptor, int value);
 [[nodiscard]] inline bool is_temporary(const PgQuery__RangeVar& range) { return *range.relpersistence == 't'; }

@@ -180,8 +180,9 @@ std::optional<Command> bind_definition(Binder& binder, const Statement& statemen
       const PgQuery__CreateSchemaStmt& create = *node.create_schema_stmt;
       refuse(create.n_schema_elts > 0, "CREATE SCHEMA with statements");
       if (create.authrole == nullptr) return CreateSchema{binder.name(create.schemaname), create.if_not_exists != 0};
-      return CreateSchema{*create.schemaname != '\0' ? binder.name(create.schemaname) : bind_role(binder, *create.authrole),
-                          create.if_not_exists != 0, bind_owner(binder, *create.authrole)};
+      return CreateSchema{
+          *create.schemaname != '\0' ? binder.name(create.schemaname) : bind_role(binder, *create.authrole),
+          create.if_not_exists != 0, bind_owner(binder, *create.authrole)};
     }
     case PG_NODE(ALTER_FOREIGN_SERVER_STMT): return bind_alter_server(binder, *node.alter_foreign_server_stmt);
     case PG_NODE(CREATE_FOREIGN_SERVER_STMT): {

@@ -99,7 +99,8 @@ FromItem bind_named(Binder& binder, Level& level, const PgQuery__RangeVar& range
     const bool only_describes = std::exchange(binder.only_describes, binder.only_describes || ends_trace);
     Table view = bind_view(binder, relation);
     binder.only_describes = only_describes;
-    for (size_t i = 0; ends_trace && i < view.ids.size(); ++i) binder.note_scan(relation.name, view.ids[i], view.names[i]);
+    for (size_t i = 0; ends_trace && i < view.ids.size(); ++i)
+      binder.note_scan(relation.name, view.ids[i], view.names[i]);
     separate_columns(binder, view);
     note_origins(binder, relation.name, view);
     item = guard.expose(std::move(view), relation.name.schema);
@@ -234,7 +235,8 @@ FromItem scan_table(Binder& binder, const FoundRelation& relation, const PgQuery
   }
   table.node = facts.takes_any_column ? binder.leaf(plan::Values{table.ids})
                                       : binder.leaf(plan::Scan{relation.table, relation.name.name, table.ids});
-  binder.file_columns.add_table(relation.table, table.ids, binder.in_opaque_view || relation.policies || relation.readable.refusal);
+  binder.file_columns.add_table(relation.table, table.ids,
+                                binder.in_opaque_view || relation.policies || relation.readable.refusal);
   for (size_t i = 0; binder.note_scan && !relation.name.schema.empty() && i < table.ids.size(); ++i)
     binder.note_scan(relation.name, table.ids[i], table.names[i]);
   if (!relation.name.schema.empty()) note_origins(binder, relation.name, table);

@@ -8,7 +8,9 @@ namespace {
 class ColumnInputs {
  public:
   explicit ColumnInputs(const plan::Node& root) {
-    const auto visit = [&](const plan::Node& node) { std::visit([&](const auto& op) { add_node(node, op); }, node.op); };
+    const auto visit = [&](const plan::Node& node) {
+      std::visit([&](const auto& op) { add_node(node, op); }, node.op);
+    };
     plan::for_each_node(root, visit);
     for (const auto& shared : plan::shared_plans(root)) plan::for_each_node(*shared->plan, visit);
     for (const plan::WorkTable* rounds : work_tables_) add_pairs(rounds->ids, recursions_.at(rounds->work_table));

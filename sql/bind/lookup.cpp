@@ -142,7 +142,8 @@ void note_for_lookup(Binder& binder, const FoundRelation& relation) {
     }
   } else {
     binder.lookup_source->tables += connectors::RememberedTables::record_of(*relation.table);
-    binder.lookup_source->can_change_unseen |= relation.table->identity.empty() || relation.policies || relation.is_personal;
+    binder.lookup_source->can_change_unseen |=
+        relation.table->identity.empty() || relation.policies || relation.is_personal;
   }
 }
 

@@ -51,10 +51,12 @@ ExprPtr bind_policy(Binder& binder, Level& level, const Statement& parsed, const
     column.table = table.name;
     level.from_columns.insert(column.expr->column);
   }
-  scope.tables.push_back({.schema = table.schema, .name = table.name, .columns = scope.columns, .type_name = table.name});
+  scope.tables.push_back(
+      {.schema = table.schema, .name = table.name, .columns = scope.columns, .type_name = table.name});
   level.scope = &scope;
   level.enter_clause("policy expressions");
-  const catalog::View as_view{.reads = expression.reads, .search_path = expression.search_path, .owner = role.value_or("")};
+  const catalog::View as_view{
+      .reads = expression.reads, .search_path = expression.search_path, .owner = role.value_or("")};
   const std::vector<Value> no_parameters;
   auto text_state = std::tie(binder.text, binder.search_path, binder.stored_view, binder.session_view, binder.pins,
                              binder.in_opaque_view, binder.executed_with);
@@ -90,7 +92,8 @@ NodePtr with_tested_rows(Binder& binder, NodePtr node, const RowPolicies& polici
   }
   Level level;
   ExprPtr holds = bind_policies(binder, level, policies, test.commands, test.is_of_new_row, row);
-  if (test.applies) holds = expression::make_case({test.applies, holds, expression::make_constant(Value::boolean(true))});
+  if (test.applies)
+    holds = expression::make_case({test.applies, holds, expression::make_constant(Value::boolean(true))});
   std::vector<plan::Definition> values;
   for (const size_t column : read)
     values.push_back({row[column].expr->column, binder.cast(test.value_of(column), columns[column].type)});

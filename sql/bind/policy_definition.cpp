@@ -12,7 +12,8 @@ std::string clause_after(const Statement& statement, PgQuery__Token word) {
   int depth = 0;
   int start = -1;
   for (size_t i = 1; i < tokens.size(); ++i) {
-    if (tokens[i].kind == PG_QUERY__TOKEN__ASCII_40 && depth++ == 0 && tokens[i - 1].kind == word) start = tokens[i].end;
+    if (tokens[i].kind == PG_QUERY__TOKEN__ASCII_40 && depth++ == 0 && tokens[i - 1].kind == word)
+      start = tokens[i].end;
     if (tokens[i].kind != PG_QUERY__TOKEN__ASCII_41 || --depth > 0 || start < 0) continue;
     const std::string sql(trim_blanks(std::string_view(statement.text()).substr(start, tokens[i].start - start)));
     return sql.find("--") != std::string::npos ? sql + '\n' : sql;
@@ -123,16 +124,19 @@ catalog::PolicyExpression after_renaming(const catalog::PolicyExpression& expres
                                          const Renaming& renaming, const BindOptions& options) {
   const catalog::RelationName& target = renaming.new_name;
   catalog::PolicyExpression renamed = expression;
-  renamed.sql = survey_policy(expression, true, table, options).respelled(expression.sql, [&](const PolicyMention& mention) {
-    if (mention.relation != renaming.relation) return std::string();
-    if (!mention.column) {
-      if (target == renaming.relation) return std::string();
-      return fmt::format("{}.{}{}", quote_name(target.schema), quote_name(target.name),
-                         mention.qualifier.empty() ? " AS " + quote_name(renaming.relation.name) : "");
-    }
-    const std::string column = quote_name(mention.column->name == renaming.column ? renaming.new_column : mention.column->name);
-    return mention.part_count == 1 ? column : quote_name(mention.is_own ? target.name : mention.qualifier) + "." + column;
-  });
+  renamed.sql =
+      survey_policy(expression, true, table, options).respelled(expression.sql, [&](const PolicyMention& mention) {
+        if (mention.relation != renaming.relation) return std::string();
+        if (!mention.column) {
+          if (target == renaming.relation) return std::string();
+          return fmt::format("{}.{}{}", quote_name(target.schema), quote_name(target.name),
+                             mention.qualifier.empty() ? " AS " + quote_name(renaming.relation.name) : "");
+        }
+        const std::string column =
+            quote_name(mention.column->name == renaming.column ? renaming.new_column : mention.column->name);
+        return mention.part_count == 1 ? column
+                                       : quote_name(mention.is_own ? target.name : mention.qualifier) + "." + column;
+      });
   std::ranges::replace(renamed.reads, renaming.relation, target);
   return renamed;
 }
@@ -149,20 +153,24 @@ std::vector<std::pair<catalog::RelationName, Column>> columns_read_by(const cata
 
 std::optional<Command> bind_policy_definition(Binder& binder, const Statement& statement) {
   const Ast& node = statement.tree();
-  if (node.node_case == PG_NODE(ALTER_POLICY_STMT)) return bind_policy_parts(binder, statement, *node.alter_policy_stmt);
+  if (node.node_case == PG_NODE(ALTER_POLICY_STMT))
+    return bind_policy_parts(binder, statement, *node.alter_policy_stmt);
   if (node.node_case == PG_NODE(CREATE_POLICY_STMT)) {
     DefinePolicy define = bind_policy_parts(binder, statement, *node.create_policy_stmt);
     define.creates = true;
     define.policy.is_permissive = node.create_policy_stmt->permissive != 0;
-    for (const PolicyCommand command : {PolicyCommand::kSelect, PolicyCommand::kInsert, PolicyCommand::kUpdate, PolicyCommand::kDelete}) {
-      if (equal_ignoring_case(command_name(command), node.create_policy_stmt->cmd_name)) define.policy.command = command;
+    for (const PolicyCommand command :
+         {PolicyCommand::kSelect, PolicyCommand::kInsert, PolicyCommand::kUpdate, PolicyCommand::kDelete}) {
+      if (equal_ignoring_case(command_name(command), node.create_policy_stmt->cmd_name))
+        define.policy.command = command;
     }
     return define;
   }
   if (node.node_case != PG_NODE(DROP_STMT) || node.drop_stmt->remove_type != PG_QUERY__OBJECT_TYPE__OBJECT_POLICY)
     return std::nullopt;
   const std::vector<std::string> parts = binder.names(PG_LIST(*node.drop_stmt->objects[0]->list, items));
-  return DropPolicy{binder.qualified(std::vector(parts.begin(), parts.end() - 1)), parts.back(), node.drop_stmt->missing_ok != 0};
+  return DropPolicy{binder.qualified(std::vector(parts.begin(), parts.end() - 1)), parts.back(),
+                    node.drop_stmt->missing_ok != 0};
 }
 
 }  // namespace tenon::sql

@@ -37,7 +37,8 @@ Mentions find_mentions(const Statement& statement, const FoundRelation& view, co
   bind_view_text(statement, view, options, [&](Binder& binder) {
     binder.pins = Pins::holding(text, view.view->pins);
     binder.note_mention = [&](const PgQuery__RangeVar& range, const FoundRelation& found) {
-      if (found.name == relation && binder.text == &text) mentions.tables[text.original_offset(range.location)] = &range;
+      if (found.name == relation && binder.text == &text)
+        mentions.tables[text.original_offset(range.location)] = &range;
     };
     binder.note_column = [&](const PgQuery__ColumnRef& reference, const NamedExpr& column) {
       if (reference.n_fields > 2 && column.table == relation.name && binder.text == &text)
@@ -116,19 +117,19 @@ catalog::View after_renaming(const FoundRelation& found, const Renaming& renamin
       last += (last[1].kind == PG_QUERY__TOKEN__AS ? 2 : 1) + (listed.empty() ? 0 : 2 * std::ssize(listed) + 1);
     }
     if (!renaming.column.empty())
-      listed = list_columns(view.pins[fmt::format("alias {}", each->first)], std::move(listed), alias,
-                            renaming);
+      listed = list_columns(view.pins[fmt::format("alias {}", each->first)], std::move(listed), alias, renaming);
     for (std::string& name : listed) name = quote_name(name);
     replace_text(view, each->first, last->end,
-                 fmt::format("{} AS {}{}", spelled,
-                             quote_name(alias), listed.empty() ? "" : fmt::format(" ({})", fmt::join(listed, ", "))));
+                 fmt::format("{} AS {}{}", spelled, quote_name(alias),
+                             listed.empty() ? "" : fmt::format(" ({})", fmt::join(listed, ", "))));
   }
   if (mentions.tables.empty()) respell_sequence(view, renaming.relation, spelled);
   std::ranges::replace(view.reads, renaming.relation, renaming.new_name);
   return view;
 }
 
-catalog::View with_column_names(const FoundRelation& found, std::vector<std::string> names, const BindOptions& options) {
+catalog::View with_column_names(const FoundRelation& found, std::vector<std::string> names,
+                                const BindOptions& options) {
   const std::shared_ptr<const Statement> statement = read_statement(found.view->sql);
   const auto pins_of = [&](const FoundRelation& view) {
     catalog::ColumnPins pins;

@@ -10,7 +10,7 @@ namespace tenon::sql {
 struct NamedExpr {
   std::string name;
   plan::ExprPtr expr;
-  std::string table;  // the FROM item that gives it, if it is a column of one
+  std::string table;                                     // the FROM item that gives it, if it is a column of one
   std::shared_ptr<const std::function<void()>> on_read;  // may be null
 
   // Call wherever the text names it, as by * or USING. It throws for a column that the user may not read.

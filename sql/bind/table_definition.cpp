@@ -225,7 +225,8 @@ CreateTable bind_create_table_as(Binder& binder, const Statement& statement, con
   table.has_data = into.skip_data == 0;
   std::vector<Column> columns;
   if (is_view) {
-    CreateView view = bind_stored_query(binder, statement, *into.rel, as_select(query), PG_LIST(into, col_names), table.options);
+    CreateView view =
+        bind_stored_query(binder, statement, *into.rel, as_select(query), PG_LIST(into, col_names), table.options);
     view.view.sql = without_data_clause(std::move(view.view.sql));
     table.query = std::move(view.view);
     columns = std::move(view.columns);

@@ -29,8 +29,8 @@ void InsertedColumns::fit_to(size_t value_count) {
 WriteBuilder::WriteBuilder(Binder& given, Level* outer, const PgQuery__RangeVar& table, std::string_view verb,
                            const std::set<catalog::Privilege>& needed)
     : binder(given), level{.outer = outer}, alias_(table.alias) {
-  target =
-      located(table.location, [&] { return binder.options.relations.find_to_write(binder.qualified(table), needed, nullptr); });
+  target = located(table.location,
+                   [&] { return binder.options.relations.find_to_write(binder.qualified(table), needed, nullptr); });
   write.verb = verb;
   if (target.view) located(table.location, [&] { open_view(needed); });
   write.table = target.name;
@@ -43,7 +43,9 @@ std::span<const Column> WriteBuilder::columns() const {
 
 FromItem WriteBuilder::scan(const std::shared_ptr<const connectors::Table>& table, const PgQuery__Alias* alias,
                             Exprs& row, Exprs& identity) const {
-  FromItem item = scan_table(binder, {.name = target.name, .table = table, .readable = target.rights.readable, .policies = target.policies}, alias);
+  FromItem item = scan_table(
+      binder, {.name = target.name, .table = table, .readable = target.rights.readable, .policies = target.policies},
+      alias);
   identity.clear();
   for (const size_t column : target.rows.identity) identity.push_back(item.scope.columns[column].expr);
   item.scope.columns.resize(target.rows.own_columns);
@@ -60,9 +62,12 @@ FromItem WriteBuilder::scan_old_rows() {
   old_rows_ = item.node.get();
   const ScopeTable scanned = item.scope.tables[0];
   item.scope = scope_of(old_row);
-  if (!view_) std::tie(item.scope.tables[0].relation, item.scope.tables[0].primary_key) = std::tie(scanned.relation, scanned.primary_key);
+  if (!view_)
+    std::tie(item.scope.tables[0].relation, item.scope.tables[0].primary_key) =
+        std::tie(scanned.relation, scanned.primary_key);
   if (target.policies && write.verb == "MERGE")
-    item.node = with_visible_rows(binder, std::move(item.node), *target.policies, {PolicyCommand::kSelect}, named_old_row());
+    item.node =
+        with_visible_rows(binder, std::move(item.node), *target.policies, {PolicyCommand::kSelect}, named_old_row());
   return item;
 }
 
@@ -386,7 +391,8 @@ std::optional<Table> WriteBuilder::finish(Scope scope, NodeList returning) {
   for (size_t i = 0; i < outputs.size(); ++i)
     query.outputs.push_back({i < row.size() ? columns()[write.columns[i]].name : "", outputs[i]});
   Table table = binder.materialise(std::move(query));
-  refuse(view_ && !plan::free_columns(*table.node).empty(), "a view's column that is a subquery, in RETURNING or ON CONFLICT,");
+  refuse(view_ && !plan::free_columns(*table.node).empty(),
+         "a view's column that is a subquery, in RETURNING or ON CONFLICT,");
   step.plan = {std::move(table.node),    table.ids,      table.names, binder.plan.columns,
                step.plan.relation_names, step.plan.hints};
   step.write = std::move(write);

@@ -258,7 +258,8 @@ void bind_conflict(WriteBuilder& builder, const PgQuery__InsertStmt& insert) {
   for (size_t i = 0; builder.is_on_server() && !inference.constraint.empty() && i < inference.row.size(); ++i)
     builder.require_readable(i);
   // A check option or a policy needs the rows as they will be, which a server's own upsert does not tell.
-  if (builder.target.takes_conflict && !builder.has_check_option() && !builder.target.policies && leave_to_server(builder, clause, inference))
+  if (builder.target.takes_conflict && !builder.has_check_option() && !builder.target.policies &&
+      leave_to_server(builder, clause, inference))
     return;
   const Arbiters arbiters{inference.row, builder.is_on_server() ? keys_on_server(builder, inference)
                                                                 : keys_of_own_table(builder, inference)};

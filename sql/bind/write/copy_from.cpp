@@ -46,7 +46,8 @@ void bind_copy_from(Binder& binder, const PgQuery__CopyStmt& copy) {
   refuse(copy.is_program != 0, "COPY FROM PROGRAM");
   WriteBuilder builder(binder, nullptr, *copy.relation, "COPY", {catalog::Privilege::kInsert});
   if (builder.target.policies)
-    throw Error(SqlState::kFeatureNotSupported, "COPY FROM not supported with row-level security").hint("Use INSERT statements instead.");
+    throw Error(SqlState::kFeatureNotSupported, "COPY FROM not supported with row-level security")
+        .hint("Use INSERT statements instead.");
   InsertedColumns inserted{.overriding = PG_QUERY__OVERRIDING_KIND__OVERRIDING_SYSTEM_VALUE};
   for (const std::string& name : binder.names(PG_LIST(copy, attlist))) {
     if (std::ranges::count(inserted.positions, inserted.positions.emplace_back(builder.find_column(name))) > 1)

@@ -20,10 +20,10 @@ void require_inner_views(Binder& binder, const std::set<catalog::Privilege>& nee
   const std::vector<WrittenLayer>& layers = binder.written_layers;
   for (size_t i = 0; i + 1 < layers.size(); ++i) {
     const catalog::View above{.owner = layers[i + 1].owner.value_or("")};
-    const WriteRights rights = binder.options.relations
-                                   .find_to_write({layers[i].name.schema, layers[i].name.name}, needed,
-                                                  layers[i + 1].owner ? &above : nullptr)
-                                   .rights;
+    const WriteRights rights =
+        binder.options.relations
+            .find_to_write({layers[i].name.schema, layers[i].name.name}, needed, layers[i + 1].owner ? &above : nullptr)
+            .rights;
     if (needed.contains(catalog::Privilege::kInsert)) rights.insertable.require("");
     if (needed.contains(catalog::Privilege::kUpdate)) rights.updatable.require("");
   }
@@ -42,7 +42,8 @@ void WriteBuilder::open_view(const std::set<catalog::Privilege>& needed) {
   const WriteTarget named = target;
   const plan::Node* table = nullptr;
   Table rows = bind_written_view(binder, view, [&](const FoundRelation& relation, const PgQuery__Alias* alias) {
-    target = binder.options.relations.find_to_write({relation.name.schema, relation.name.name}, needed, binder.stored_view);
+    target =
+        binder.options.relations.find_to_write({relation.name.schema, relation.name.name}, needed, binder.stored_view);
     FromItem item = scan(target.rows.table, alias, old_row, identity_);
     table = old_rows_ = item.node.get();
     return item;
@@ -100,7 +101,9 @@ ExprPtr WriteBuilder::value_on_server(size_t column, const Exprs& row) const {
                                                  : std::ranges::count(outcome.defaulted, column) > 0)
       throw unknown_default(own.name);
     if (i + 1 < outcomes.size()) cases.push_back(is_branch(i));
-    cases.push_back(outcome.action != Write::Action::kDelete && outcome.values[column] ? binder.cast(row[position], own.type) : old_row[column]);
+    cases.push_back(outcome.action != Write::Action::kDelete && outcome.values[column]
+                        ? binder.cast(row[position], own.type)
+                        : old_row[column]);
   }
   return cases.size() == 1 ? cases[0] : expression::make_case(cases);
 }

@@ -85,8 +85,8 @@ void WriteBuilder::apply_policies_to_old_rows() {
       test_rows({commands_for(action), false, takes_action(action), [&](size_t column) { return old_row[column]; }});
     } else if (write.verb != "INSERT") {
       NodePtr rows = std::make_unique<plan::Node>(std::move(*old_rows_));
-      *old_rows_ =
-          std::move(*with_visible_rows(binder, std::move(rows), *target.policies, commands_for(action), named_old_row()));
+      *old_rows_ = std::move(
+          *with_visible_rows(binder, std::move(rows), *target.policies, commands_for(action), named_old_row()));
     }
   }
 }
@@ -101,7 +101,8 @@ void WriteBuilder::test_new_rows(Exprs& row) {
 }
 
 Error unknown_default(const std::string& column) {
-  return not_supported(fmt::format("a check option or a policy on column \"{}\", which takes a server's default,", column))
+  return not_supported(
+             fmt::format("a check option or a policy on column \"{}\", which takes a server's default,", column))
       .hint("Give the column a value.");
 }
 
