@@ -55,6 +55,12 @@ struct Settings {
   Isolation default_transaction_isolation = Isolation::kReadCommitted;
   Isolation transaction_isolation = Isolation::kReadCommitted;
   bool shows_notices = true;  // client_min_messages
+  std::string role;           // of SET ROLE; empty for the login's own
+  bool row_security = true;
+  // The caps on a service's user, which no session can set. Each is 0 for none.
+  std::chrono::milliseconds max_statement_timeout{0};
+  size_t max_memory = 0;
+  size_t max_queries = 0;
   // The settings that users make up, whose names have a dot. Null for none.
   std::shared_ptr<const std::map<std::string, std::string>> custom;
   // No setting: the size of the process's pool, where `threads` is only a session's share of it.

@@ -18,7 +18,7 @@ Listing::Listing(NameLookup& names) {
   }
   roles.add(std::string(catalog::kCatalogOwnerName), kCatalogOwnerOid);
   for (const auto& entry : contents.access.roles) {
-    if (names.rights().has_role(entry.first)) roles.add(entry.first);
+    if (names.rights().may_become(entry.first)) roles.add(entry.first);
   }
   for (const auto& [schema, owner] : contents.access.schema_owners) {
     if (schemas.oid_of(schema) != 0) roles.add(owner);
@@ -72,7 +72,7 @@ void Listing::add_relation(NameLookup& names, const Located& relation) {
   if (own.sequence() != nullptr) object.kind = 'S';
   if (own.query() != nullptr) object.kind = own.view() != nullptr ? 'v' : 'm';
   if (!own.owner().empty()) object.owner = roles.add(std::string(own.owner()));
-  if (relation.is_temporary && names.session().login.role_id) object.owner = roles.add(names.session().login.user);
+  if (relation.is_temporary && !names.rights().role().empty()) object.owner = roles.add(names.rights().role());
   object.may_have_keys =
       own.foreign() != nullptr
           ? names.catalog().server(own.foreign()->server).wrapper != connectors::kFilesWrapper

@@ -151,13 +151,11 @@ RowFunction serial_sequence(CatalogFunctions& catalog) {
   };
 }
 
-// The size would tell of the rows that a policy hides.
 RowFunction table_size(CatalogFunctions& catalog) {
   return [objects = catalog.objects()](const CatalogArguments& args) -> Cell {
     const ClassObject* object = class_argument(*objects, args);
-    const catalog::TableState* state = object != nullptr ? objects->state_of(*object) : nullptr;
-    return state != nullptr && !objects->row_security_of(*object).is_enabled ? Cell(state->rows.bytes())
-                                                                             : Cell(nullptr);
+    const catalog::TableState* state = object != nullptr ? objects->told_state_of(*object) : nullptr;
+    return state != nullptr ? Cell(state->rows.bytes()) : Cell(nullptr);
   };
 }
 

@@ -17,6 +17,7 @@ Objects::Objects(NameLookup& names)
       catalog_(names.catalog()),
       temporary_(names.temporary()),
       rights_(names.rights()),
+      user_(names.current_user()),
       listing_(Listing::of(names)),
       recent_tables_(names.session().database->recent_tables()),
       caller_(names.caller()) {}
@@ -57,7 +58,7 @@ bool Objects::is_visible_type(const catalog::RelationName& type) const {
 
 std::shared_ptr<const connectors::Table> Objects::source_of(const catalog::Relation& foreign_table) const {
   return recent_tables_.open(catalog_.server(foreign_table.foreign()->server).wrapper,
-                             catalog_.definition_of(foreign_table), caller_);
+                             catalog_.definition_of(foreign_table, rights_.access(), rights_.role()), caller_);
 }
 
 std::optional<std::string> Objects::column_name(Oid oid, int32_t number) const {

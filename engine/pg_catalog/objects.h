@@ -44,10 +44,17 @@ class Objects {
     return object.is_temporary ? temporary_ : contents();
   }
   [[nodiscard]] const Rights& rights() const { return rights_; }
+  [[nodiscard]] const std::string& user() const { return user_; }
   [[nodiscard]] const std::string& owner_of(const ClassObject& object) const { return *roles().name_of(object.owner); }
   // Null unless Tenon keeps its rows.
   [[nodiscard]] const catalog::TableState* state_of(const ClassObject& object) const {
     return object.table() != nullptr ? &contents_of(object).state_of(*object.table()) : nullptr;
+  }
+  // The same, but null too where the number of its rows would tell of those that a policy hides.
+  [[nodiscard]] const catalog::TableState* told_state_of(const ClassObject& object) const {
+    const bool is_hidden =
+        object.table() != nullptr && !object.is_temporary && rights_.is_bound_by_policies(*object.relation);
+    return is_hidden ? nullptr : state_of(object);
   }
   [[nodiscard]] const catalog::RowSecurity& row_security_of(const ClassObject& object) const;
   // For the index of a source's table, it asks the source.
@@ -80,6 +87,7 @@ class Objects {
   const catalog::Snapshot& catalog_;
   const catalog::Contents& temporary_;
   Rights rights_;
+  std::string user_;
   std::shared_ptr<const Listing> listing_;
   RecentTables& recent_tables_;
   Caller caller_;

@@ -2,7 +2,6 @@
 #include "core/names.h"
 #include "core/parse.h"
 #include "engine/pg_catalog/function_table.h"
-#include "engine/pg_catalog/rows.h"
 
 namespace tenon::engine {
 namespace {
@@ -97,7 +96,7 @@ Cell on_column(const Question& asked) {
 Cell on_schema(const Question& asked) {
   const std::string* schema = asked.name_at(asked.first, asked.objects.schemas());
   if (schema == nullptr) return false;
-  const bool is_owner = asked.rights.has_role(pg_rows::schema_owner(asked.objects, *schema));
+  const bool is_owner = asked.rights.owns_schema(*schema);
   return asked.holds_any("usage create", is_owner, [&](const std::string& name) {
     if (is_system_schema(*schema)) return name == "usage";
     return *schema == kTempSchema || asked.rights.has(*schema, *privilege_named(name));
@@ -127,8 +126,9 @@ Cell on_server(const Question& asked) {
 
 Cell on_role(const Question& asked) {
   const std::string* role = asked.name_at(asked.first, asked.objects.roles());
-  return asked.holds_any("usage member", asked.rights.is_administrator(),
-                         [&](const std::string& /*name*/) { return role != nullptr && asked.rights.has_role(*role); });
+  return asked.holds_any("usage member", asked.rights.is_administrator(), [&](const std::string& name) {
+    return role != nullptr && (name == "member" ? asked.rights.may_become(*role) : asked.rights.has_role(*role));
+  });
 }
 
 // `kObjectParts` is how many arguments name the object.
@@ -139,7 +139,12 @@ RowFunction answering(CatalogFunctions& catalog) {
     if (asked.first == 0) return kAnswer(asked);
     const std::string* role = asked.name_at(0, objects->roles());
     // Without roles, the session's user is the catalog's owner under the name of an account.
-    if (role != nullptr) asked.rights = objects->rights_of(*role);
+    if (role != nullptr) {
+      if (!objects->rights().may_become(*role))
+        throw Error(SqlState::kInsufficientPrivilege, "permission denied to ask about the rights of role \"{}\"",
+                    *role);
+      asked.rights = Rights::of_role(objects->rights().access(), *role == catalog::kCatalogOwnerName ? "" : *role);
+    }
     if (role == nullptr && !args.is_text(0)) return false;
     if (role == nullptr && args.text(0) != objects->user())
       throw Error(SqlState::kUndefinedObject, "role \"{}\" does not exist", args.text(0));

@@ -51,8 +51,7 @@ CellRows classes(Objects& objects) {
     const catalog::TableState* state = objects.state_of(object);
     const catalog::RowSecurity& security = objects.row_security_of(object);
     const bool is_table = object.kind == 'r' || object.kind == 'm';
-    // The count would tell of the rows that a policy hides.
-    const bool is_counted = state != nullptr && !security.is_enabled;
+    const bool is_counted = objects.told_state_of(object) != nullptr;
     rows.push_back({oid,
                     object.name.name,
                     objects.schemas().oid_of(object.name.schema),
@@ -127,7 +126,7 @@ CellRows table_statistics(Objects& objects) {
   for (const Oid oid : objects.listing().relations) {
     const ClassObject& object = objects.classes().at(oid);
     if (object.kind != 'r' && object.kind != 'm') continue;
-    const catalog::TableState* state = objects.row_security_of(object).is_enabled ? nullptr : objects.state_of(object);
+    const catalog::TableState* state = objects.told_state_of(object);
     rows.push_back(
         {oid, object.name.schema, object.name.name, state != nullptr ? Cell(state->rows.live_rows()) : Cell(nullptr)});
   }

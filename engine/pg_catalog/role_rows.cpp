@@ -9,7 +9,7 @@ namespace {
 catalog::Role role_named(const Objects& objects, const std::string& name) {
   if (name == catalog::kCatalogOwnerName) return {.name = name, .is_administrator = true};
   catalog::Role role = objects.contents().access.role(name);
-  if (objects.rights().has_role(name)) return role;
+  if (objects.rights().may_become(name)) return role;
   return {.name = name, .can_log_in = role.can_log_in, .is_administrator = role.is_administrator};
 }
 

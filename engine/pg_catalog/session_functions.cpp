@@ -81,10 +81,8 @@ void add_session_functions(std::vector<CatalogFunction>& functions) {
   const auto encoding = [](CatalogFunctions& /*catalog*/) { return giving("UTF8"); };
   functions.insert(
       functions.end(),
-      {{"current_user",
-        {{}},
-        kText,
-        [](CatalogFunctions& catalog) { return giving(catalog.names().session().login.user); }},
+      {{"current_user", {{}}, kText, [](CatalogFunctions& catalog) { return giving(catalog.names().current_user()); }},
+       {"session_user", {{}}, kText, [](CatalogFunctions& catalog) { return giving(catalog.names().session_user()); }},
        {"pg_backend_pid",
         {{}},
         kInteger,
