@@ -61,9 +61,9 @@ CellRows lineage_rows(NameLookup& names, const sql::FoundRelation::Wanted& wante
   std::vector<Located> views = names.all();
   std::erase_if(views,
                 [&](const Located& view) { return view.relation->query() == nullptr || !names.may_see_behind(view); });
-  std::vector<std::vector<Value>> named;
-  for (const Located& view : views) named.push_back({Value::text(view.name.schema), Value::text(view.name.name)});
-  const std::vector<bool> is_wanted = wanted(0, named);
+  CellRows named;
+  for (const Located& view : views) named.push_back({view.name.schema, view.name.name});
+  const std::vector<bool> is_wanted = wanted(0, make_batches("schema name", named));
   const auto end = [](bool* flag) { *flag = false; };
   const std::unique_ptr<bool, decltype(end)> tracing(&(is_tracing = true), end);
   CellRows rows;

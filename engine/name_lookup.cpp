@@ -158,7 +158,7 @@ std::vector<std::shared_ptr<const void>> NameLookup::snapshots() {
   static_cast<void>(rights());
   std::vector<std::shared_ptr<const void>> all{newest_};
   if (&catalog() != newest_.get()) all.push_back(catalog_);
-  if (!temporary().relations.empty()) all.push_back(temporary_);
+  if (temporary().relations.size() > 0) all.push_back(temporary_);
   return all;
 }
 

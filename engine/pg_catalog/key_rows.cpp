@@ -1,4 +1,5 @@
 // The rows that tell of indexes and constraints.
+#include <fmt/format.h>
 #include "engine/pg_catalog/object_names.h"
 #include "engine/pg_catalog/rows.h"
 

@@ -1,5 +1,6 @@
 #include "engine/pg_catalog/object_names.h"
 
+#include <fmt/format.h>
 #include "core/names.h"
 #include "core/parse.h"
 #include "engine/pg_catalog/rows.h"

@@ -517,7 +517,7 @@ void refuse_other_equality(Binder& binder, const PgQuery__IndexElem& part);
 // naming.cpp: nothing if `node` is neither COMMENT nor a Rename.
 [[nodiscard]] std::optional<Command> bind_naming(Binder& binder, const Ast& node);
 // session.cpp: nothing if `node` is not about the session's settings, transaction or cursors.
-[[nodiscard]] std::optional<Command> bind_session_command(Binder& binder, const Statement& statement);
+[[nodiscard]] std::optional<Command> bind_session_command(Binder& binder, const Ast& node);
 // definition.cpp: nothing if `node` defines or drops nothing.
 [[nodiscard]] std::optional<Command> bind_definition(Binder& binder, const Statement& statement);
 [[nodiscard]] catalog::OptionEdit bind_option_edit(Binder& binder, NodeList options);

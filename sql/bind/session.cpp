@@ -61,17 +61,16 @@ Discard bind_discard(const PgQuery__DiscardStmt& statement) {
   }
 }
 
-DeclareCursor bind_declare(Binder& binder, const Statement& whole) {
+DeclareCursor bind_declare(Binder& binder, const PgQuery__DeclareCursorStmt& statement) {
   // PostgreSQL's CURSOR_OPT_ bits.
   constexpr int kBinary = 0x1;
   constexpr int kScroll = 0x2;
   constexpr int kHold = 0x20;
-  const PgQuery__DeclareCursorStmt& statement = *whole.tree().declare_cursor_stmt;
   refuse((statement.options & kBinary) != 0, "a BINARY cursor");
   plan::Plan plan = binder.finish(binder.materialise(bind_query(binder, nullptr, as_select(*statement.query))));
   refuse(binder.changes_settings, "set_config in a cursor");
   return {binder.name(statement.portalname), std::move(plan), (statement.options & kHold) != 0,
-          (statement.options & kScroll) != 0, whole.shown_text()};
+          (statement.options & kScroll) != 0};
 }
 
 Fetch bind_fetch(Binder& binder, const PgQuery__FetchStmt& statement) {
@@ -93,8 +92,7 @@ LockTables bind_lock(Binder& binder, const PgQuery__LockStmt& statement) {
 
 }  // namespace
 
-std::optional<Command> bind_session_command(Binder& binder, const Statement& statement) {
-  const Ast& node = statement.tree();
+std::optional<Command> bind_session_command(Binder& binder, const Ast& node) {
   switch (node.node_case) {
     case PG_NODE(VARIABLE_SET_STMT): return bind_set(binder, *node.variable_set_stmt);
     case PG_NODE(VARIABLE_SHOW_STMT): return Show{binder.name(node.variable_show_stmt->name)};
@@ -102,7 +100,7 @@ std::optional<Command> bind_session_command(Binder& binder, const Statement& sta
     case PG_NODE(DISCARD_STMT): return bind_discard(*node.discard_stmt);
     case PG_NODE(DEALLOCATE_STMT): return Deallocate{binder.name(node.deallocate_stmt->name)};
     case PG_NODE(UNLISTEN_STMT): return Unlisten{};
-    case PG_NODE(DECLARE_CURSOR_STMT): return bind_declare(binder, statement);
+    case PG_NODE(DECLARE_CURSOR_STMT): return bind_declare(binder, *node.declare_cursor_stmt);
     case PG_NODE(LOCK_STMT): return bind_lock(binder, *node.lock_stmt);
     case PG_NODE(FETCH_STMT): return bind_fetch(binder, *node.fetch_stmt);
     case PG_NODE(CLOSE_PORTAL_STMT): return CloseCursor{binder.name(node.close_portal_stmt->portalname)};

@@ -120,7 +120,10 @@ Command bind_command(Binder& binder, const Statement& statement) {
   if (std::optional<Command> table = bind_table_definition(binder, statement)) return std::move(*table);
   if (std::optional<Command> definition = bind_definition(binder, statement)) return std::move(*definition);
   const Ast& node = statement.tree();
-  if (std::optional<Command> command = bind_session_command(binder, statement)) return std::move(*command);
+  if (std::optional<Command> command = bind_session_command(binder, node)) {
+    if (auto* declare = std::get_if<DeclareCursor>(&*command)) declare->text = statement.shown_text();
+    return std::move(*command);
+  }
   if (std::optional<Command> command = bind_access(binder, node)) return std::move(*command);
   switch (node.node_case) {
     case PG_NODE(SELECT_STMT):
