@@ -1,9 +1,21 @@
-"""The same tables in `tenon serve` and in PostgreSQL. In Tenon, some are stored, some in SQLite, and one in a file."""
+"""The same tables in `tenon serve` and in PostgreSQL. In Tenon, some are stored, some in another database, and one in a file."""
+
+from pathlib import Path
 
 import psycopg
 
 from tests.support.postgres import temporary_postgres
-from tests.support.service import ADMINISTRATOR, COMPANY, KINDS_COLUMNS, KINDS_CSV, STAFF_VIEW, ServiceTest, rows
+from tests.support.programs import TENON
+from tests.support.service import (
+    ADMINISTRATOR,
+    CATALOG,
+    COMPANY,
+    KINDS_COLUMNS,
+    KINDS_CSV,
+    STAFF_VIEW,
+    ServiceTest,
+    rows,
+)
 
 SHOP = """
 CREATE SCHEMA sales;
@@ -56,16 +68,19 @@ class ShopTest(ServiceTest):
     def setUpClass(cls) -> None:
         cls.postgres = cls.enterClassContext(temporary_postgres())
         with psycopg.connect(cls.postgres.libpq(), autocommit=True) as server:
-            server.execute(ADMINISTRATOR)
+            server.execute(ADMINISTRATOR + COMPANY)
 
     def setUp(self) -> None:
         super().setUp()
-        self.make_catalog(ADMINISTRATOR + SHOP)
+        sqlite = "sqlite OPTIONS (path 'company.db');\nIMPORT FOREIGN SCHEMA main"
+        source = f"postgres OPTIONS ({self.postgres.options()}); IMPORT FOREIGN SCHEMA public"
+        Path("kinds.csv").write_text(KINDS_CSV, "utf-8")
+        self.run_program(TENON, "team.tenon", "-c", CATALOG.replace(sqlite, source) + ADMINISTRATOR + SHOP)
         self.serve()
         self.tenon = self.connect()
         self.oracle = self.new_database("tenon")
         self.oracle.execute("DROP ROLE IF EXISTS clerk")
-        self.oracle.execute(f"{COMPANY.replace('NOT NULL,', ',')} {STAFF_VIEW}; CREATE TABLE kinds ({KINDS_COLUMNS})")
+        self.oracle.execute(f"{COMPANY} {STAFF_VIEW}; CREATE TABLE kinds ({KINDS_COLUMNS})")
         with self.oracle.cursor().copy("COPY kinds FROM STDIN CSV HEADER") as copy:
             copy.write(KINDS_CSV.encode())
         self.oracle.execute(SHOP)
@@ -86,4 +101,4 @@ class ShopTest(ServiceTest):
         with self.subTest(statement):
             expected = rows(self.oracle, statement, parameters)
             self.assertTrue(expected or may_be_empty)
-            self.assertEqual(rows(self.tenon, statement, parameters), expected)
+            self.assertEqual(list(map(repr, rows(self.tenon, statement, parameters))), list(map(repr, expected)))
