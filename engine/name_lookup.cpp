@@ -427,7 +427,8 @@ sql::BindOptions NameLookup::bind_options(std::span<const Value> parameters, con
           std::make_shared<expression::Context>(context),
           parameters,
           nullptr,
-          session_.database->initial_settings().case_sensitive_joins};
+          session_.database->initial_settings().case_sensitive_joins,
+          session_.booleans_are_bits};
 }
 
 }  // namespace tenon::engine

@@ -314,6 +314,8 @@ void Session::on_deallocate(std::function<bool(const std::string&)> deallocate) 
   state_->deallocate = std::move(deallocate);
 }
 
+void Session::take_booleans_for_bits() { state_->booleans_are_bits = true; }
+
 void Session::set_working_directory(std::filesystem::path directory) {
   require_administrator(*state_, "set a directory");
   state_->working_directory = std::move(directory);

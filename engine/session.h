@@ -90,6 +90,8 @@ class Session {
   [[nodiscard]] bool is_administrator();
   // For DEALLOCATE: drops the prepared statement of that name, or all for an empty one. False if there is none.
   void on_deallocate(std::function<bool(const std::string&)> deallocate);
+  // For ODBC, to which a boolean is a bit that is compared with 0 and 1, and set to them.
+  void take_booleans_for_bits();
   // Where relative paths start; at first the process's working directory.
   void set_working_directory(std::filesystem::path directory);
   // Between BEGIN and COMMIT or ROLLBACK.

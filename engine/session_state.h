@@ -47,6 +47,7 @@ class SessionState {
   std::map<std::string, sql::Prepare> prepared;  // by PREPARE
   std::vector<std::string> notices;
   CopyStreams* copy_streams = nullptr;
+  bool booleans_are_bits = false;
   // Drops the front end's prepared statement of that name, or all for an empty one. False if there is none.
   std::function<bool(const std::string&)> deallocate = [](const std::string& name) { return name.empty(); };
   // Called before a statement writes what no ROLLBACK undoes, such as a file.

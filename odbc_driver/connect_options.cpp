@@ -47,7 +47,7 @@ SslMode parse_ssl_mode(std::string_view text) {
 // Tools add keys of their own, so an unknown one only warns. Many never show a warning, though, so a key that was
 // surely meant for Tenon fails.
 void refuse_or_warn(const std::string& key, Diagnostics& diagnostics) {
-  std::vector<std::string> known{"Catalog", "TextSize", "Server", "SSLMode", "SSLRootCert"};
+  std::vector<std::string> known{"Catalog", "TextSize", "PowerQuery", "Server", "SSLMode", "SSLRootCert"};
   for (const SettingInfo& setting : Settings::all()) known.emplace_back(setting.name);
   if (const std::optional<std::string> nearest = nearest_name(key, known)) {
     throw Error(SqlState::kUnableToConnect, "unknown connection key \"{}\"", key)
@@ -84,6 +84,9 @@ void apply(const std::string& key, const std::string& value, ConnectOptions& opt
     options.text_size = parse_count("TextSize", value, kLargestTextSize);
   } else if (value.empty()) {
     return;
+  } else if (key == "powerquery") {
+    if (parse_boolean(value, options.for_power_query) != Parsed::kOk)
+      throw Error(SqlState::kInvalidParameterValue, "PowerQuery must be yes or no");
   } else if (key == "database") {
     require_catalog_name(value);
   } else if (key == "catalog") {

@@ -33,6 +33,7 @@ struct ConnectOptions {
   EngineOptions engine;  // if there is no service
   wire::NamedValues session_settings;
   int32_t text_size = kDefaultTextSize;
+  bool for_power_query = false;
 };
 
 // The value of the first key of that name, in any letter case.

@@ -19,7 +19,11 @@ void Connection::connect(const wire::NamedValues& keys, bool wide) {
   const auto open = [&](Endpoint endpoint) {
     if (options_.service) options_.service->password.reset();
     endpoint.startup.insert(endpoint.startup.end(), options_.session_settings.begin(), options_.session_settings.end());
-    client_ = std::make_unique<Client>(std::move(endpoint), deadline, diagnostics());
+    Link link = log_in(endpoint, deadline);
+    Wait wait(diagnostics());
+    client_ =
+        std::make_unique<Client>(std::move(endpoint), std::move(link), wait,
+                                 Error(kLinkFailure, "the connection to the engine is lost").hint("Connect again."));
   };
   try {
     if (options_.service) {

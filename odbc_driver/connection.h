@@ -3,8 +3,8 @@
 
 #include <list>
 
-#include "odbc_driver/client.h"
 #include "odbc_driver/descriptor.h"
+#include "odbc_driver/wait.h"
 
 namespace tenon::odbc {
 

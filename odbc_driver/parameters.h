@@ -2,9 +2,9 @@
 
 #include <deque>
 
-#include "odbc_driver/client.h"
 #include "odbc_driver/descriptor.h"
 #include "odbc_driver/from_c.h"
+#include "odbc_driver/wait.h"
 
 namespace tenon::odbc {
 

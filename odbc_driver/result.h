@@ -1,7 +1,7 @@
 #pragma once
 
 #include "odbc_driver/batch_store.h"
-#include "odbc_driver/client.h"
+#include "odbc_driver/wait.h"
 
 namespace tenon::odbc {
 

@@ -69,7 +69,7 @@ SqlType Statement::describe_parameter(size_t number) {
     }
     inferred_types_ = std::move(types);
   }
-  return to_sql_type((*inferred_types_)[number - 1], connection_.style());
+  return to_sql_type(as_described((*inferred_types_)[number - 1]), connection_.style());
 }
 
 std::unique_ptr<Response> Statement::describe(Part& part, std::vector<Type> types) {
@@ -95,7 +95,7 @@ void Statement::set_columns(const Response& response) {
   for (size_t i = 0; columns && i < records.size(); ++i) {
     records[i].name = (*columns)[i].name;
     records[i].origin = i < response.origins.size() ? response.origins[i] : wire::ColumnOrigin();
-    Type type = (*columns)[i].type;
+    Type type = as_described((*columns)[i].type);
     // A computed number's digits can follow a parameter's, and clients keep the buffers of the first execution.
     if (type.id == TypeId::kNumeric && marker_count() > 0 && records[i].origin.column.empty())
       type.precision = Type::kMaxPrecision;

@@ -21,7 +21,6 @@ inline constexpr std::string_view kLibraryName = "libtenonodbc.so";
 [[nodiscard]] std::string to_narrow(std::string_view utf8);
 [[nodiscard]] std::string from_narrow(std::string_view narrow);
 
-[[nodiscard]] int64_t process_id();
 // Days since 1970-01-01, on the host's clock and in its zone.
 [[nodiscard]] int64_t today();
 

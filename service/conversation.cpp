@@ -79,6 +79,7 @@ void Conversation::greet(const wire::NamedValues& startup) {
     if (name == "user" || name == "database") continue;
     if (name == wire::kColumnOrigins) {
       wants_origins_ = true;
+      session_.take_booleans_for_bits();
     } else if (name == wire::kWorkingDirectory) {
       session_.set_working_directory(value);
     } else {

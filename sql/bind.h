@@ -101,6 +101,8 @@ struct BindOptions {
   std::vector<Type>* parameter_types = nullptr;
   // In an opaque view, where the user's own setting could bring hidden rows to light.
   bool opaque_joins_are_case_sensitive = true;
+  // A boolean is ODBC's SQL_BIT, whose values are written 0 and 1.
+  bool booleans_are_bits = false;
 };
 
 [[nodiscard]] Command bind(const Statement& statement, const BindOptions& options);

@@ -23,7 +23,14 @@ void Channel::watch_silence(std::chrono::milliseconds interval, std::function<vo
 
 void Channel::start_tls(const TlsIdentity& identity) {
   prepare_for_tls();
-  tls_ = accept_tls(socket_, identity);
+  tls_ = accept_tls(socket_, identity, "postgresql");
+}
+
+void Channel::start_direct_tls(const TlsIdentity& identity) {
+  start_tls(identity);
+  if (tls_->has_agreed_protocol()) return;
+  throw ConnectionLost(Error(SqlState::kProtocolViolation,
+                             "a connection that opens with TLS must name the protocol postgresql by ALPN"));
 }
 
 void Channel::start_tls(const TlsTrust& trust) {

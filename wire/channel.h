@@ -24,6 +24,8 @@ class Channel {
   // Each does the handshake, once the answer `S` to an SSLRequest has been written or read.
   void start_tls(const TlsIdentity& identity);
   void start_tls(const TlsTrust& trust);
+  // For a client that has opened with the handshake. It must name the protocol, or it could be meant for another.
+  void start_direct_tls(const TlsIdentity& identity);
   [[nodiscard]] bool is_encrypted() const { return tls_ != nullptr; }
 
   // A body is valid until the next of these calls.

@@ -1,6 +1,8 @@
 #include "wire/endpoint.h"
 
 #include "core/memory.h"
+#include "core/names.h"
+#include "core/parse.h"
 #include "wire/scram.h"
 
 namespace tenon::wire {
@@ -45,11 +47,21 @@ void authenticate(Channel& channel, const Endpoint& endpoint) {
     }
     const auto method = static_cast<Authentication>(message.body.int32());
     if (method == Authentication::kOk) return;
-    if (method != Authentication::kSasl || proved) {
-      throw not_supported("authentication by any method but SCRAM-SHA-256");
+    if ((method != Authentication::kSasl && method != Authentication::kCleartextPassword) || proved) {
+      throw not_supported("authentication by any method but SCRAM-SHA-256 or a plain password");
+    }
+    if (method == Authentication::kCleartextPassword && !channel.is_encrypted() && !endpoint.is_local) {
+      throw Error(SqlState::kInvalidAuthorization,
+                  "the service asks for the password itself, and the connection is not encrypted")
+          .hint("Connect with TLS, and have the service's certificate verified.");
     }
     if (!endpoint.password) throw PasswordNeeded();
-    prove_password(channel, message.body, *endpoint.password);
+    if (method == Authentication::kSasl) {
+      prove_password(channel, message.body, *endpoint.password);
+    } else {
+      channel.write(Request::kPassword).string(*endpoint.password);
+      channel.flush();
+    }
   }
 }
 
@@ -61,6 +73,17 @@ Link log_in_with(const Endpoint& endpoint, Encryption encryption, Deadline deadl
 }
 
 }  // namespace
+
+bool names_loopback(std::string_view host) {
+  if (ascii_lower(host) == "localhost" || host == "::1") return true;
+  if (!host.starts_with("127.")) return false;
+  host.remove_prefix(std::string_view("127").size());
+  for (int part = 0; part < 3; ++part) {
+    const std::string_view digits = take_char(host, '.') ? take_while(host, is_digit) : "";
+    if (digits.empty() || (digits.size() > 1 && digits[0] == '0') || small_number(digits) > UINT8_MAX) return false;
+  }
+  return host.empty();
+}
 
 Link open_session(const Endpoint& endpoint, Deadline deadline) {
   switch (endpoint.ssl_mode) {
@@ -86,7 +109,8 @@ Endpoint service_endpoint(const ServiceOptions& options) {
           .startup = {{"user", options.user}},
           .ssl_mode = options.ssl_mode,
           .trust = {check, options.host, options.authorities_file},
-          .password = options.password};
+          .password = options.password,
+          .is_local = names_loopback(options.host)};
 }
 
 void request_cancel(const Endpoint& endpoint, bool encrypted, BackendKey key, Deadline deadline) {

@@ -26,9 +26,13 @@ struct Endpoint {
   SslMode ssl_mode = SslMode::kDisable;
   TlsTrust trust;
   std::optional<std::string> password;
+  bool is_local = false;  // the connection does not leave this machine
 };
 
 [[nodiscard]] Endpoint service_endpoint(const ServiceOptions& options);
+
+// Whether a host's name or address is this machine's, without asking a name server.
+[[nodiscard]] bool names_loopback(std::string_view host);
 
 struct Link {
   Socket socket;

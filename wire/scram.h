@@ -12,7 +12,13 @@ inline constexpr std::string_view kScramMechanism = "SCRAM-SHA-256";
 inline constexpr SqlState kWrongPassword{"28P01"};
 
 // The first field of an Authentication message.
-enum class Authentication : int32_t { kOk = 0, kSasl = 10, kSaslContinue = 11, kSaslFinal = 12 };
+enum class Authentication : int32_t {
+  kOk = 0,
+  kCleartextPassword = 3,
+  kSasl = 10,
+  kSaslContinue = 11,
+  kSaslFinal = 12
+};
 
 // What a service keeps in place of a password.
 struct ScramVerifier {

@@ -17,6 +17,10 @@ class TlsStream {
   // A byte or more.
   [[nodiscard]] virtual size_t receive(SocketStream& socket, std::span<char> room) = 0;
   virtual void send(SocketStream& socket, std::string_view bytes) = 0;
+  // Tells the other end that nothing has been cut off.
+  virtual void finish(SocketStream& /*socket*/) {}
+  // Whether the client has named the service's protocol in the handshake (ALPN).
+  [[nodiscard]] virtual bool has_agreed_protocol() const { return false; }
 };
 
 // A service's certificate chain and key. Threads may share one.
@@ -26,7 +30,7 @@ class TlsIdentity {
   TlsIdentity(const std::string& certificate_file, const std::string& key_file);
 
  private:
-  friend std::unique_ptr<TlsStream> accept_tls(SocketStream& socket, const TlsIdentity& identity);
+  friend std::unique_ptr<TlsStream> accept_tls(SocketStream& socket, const TlsIdentity& identity, const char* protocol);
 
   std::shared_ptr<void> context_;
 };
@@ -41,7 +45,9 @@ struct TlsTrust {
 };
 
 // Each does the handshake. A failed one throws ConnectionLost with 08001.
-[[nodiscard]] std::unique_ptr<TlsStream> accept_tls(SocketStream& socket, const TlsIdentity& identity);
+// `protocol` is a literal. A client that names only other protocols is refused.
+[[nodiscard]] std::unique_ptr<TlsStream> accept_tls(SocketStream& socket, const TlsIdentity& identity,
+                                                    const char* protocol);
 [[nodiscard]] std::unique_ptr<TlsStream> connect_tls(SocketStream& socket, const TlsTrust& trust);
 
 }  // namespace tenon::wire

@@ -24,7 +24,8 @@ std::string rule_code(std::string_view column) {
 Filter filter_for_table(Statement& statement, const TableArguments& name) {
   require_table(name);
   Filter filter(statement);
-  filter.table("k", name, Match::kExact);
+  // Each view has its own conditions, so that it need not list every table.
+  filter.table("k", name, Match::kExact).table("t", name, Match::kExact);
   return filter;
 }
 
@@ -37,6 +38,7 @@ std::vector<Row> best_row_identifier(Statement& statement, const TableArguments&
   enum : uint8_t { kKey, kName, kIsNullable, kKeyType };
   const std::vector<Row> found =
       filter_for_table(statement, name)
+          .table("c", name, Match::kExact)
           .rows_of(fmt::format(
               "SELECT k.table_schema || '.' || k.constraint_name, k.column_name, "
               "CASE t.constraint_type WHEN 'UNIQUE' THEN c.is_nullable ELSE 'NO' END, {} FROM {} "

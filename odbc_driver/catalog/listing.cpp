@@ -19,6 +19,16 @@ std::string like_pattern(std::string_view pattern) {
   return like;
 }
 
+// The one name that a pattern of LIKE matches, if it has no wildcard.
+std::optional<std::string> only_match(std::string_view like) {
+  std::string name;
+  for (size_t at = 0; at < like.size(); ++at) {
+    if (like[at] == '%' || like[at] == '_') return std::nullopt;
+    name += like[like[at] == '\\' ? ++at : at];
+  }
+  return name;
+}
+
 std::string unquoted(std::string_view inside) {
   std::string name;
   for (size_t at = 0; at < inside.size(); at += inside.substr(at).starts_with("\"\"") ? 2 : 1) name += inside[at];
@@ -42,8 +52,10 @@ Filter& Filter::name(std::string_view column, const CatalogArgument& argument, M
     value = quoted ? unquoted(name.substr(1, name.size() - 2)) : name;
     if (!quoted) test = " AND lower({}) = lower(${})";
   } else if (match == Match::kPattern) {
+    if (value == "%") return *this;
     value = like_pattern(value);
-    test = " AND {} LIKE ${}";
+    const std::optional<std::string> name = only_match(value);
+    name ? void(value = *name) : void(test = " AND {} LIKE ${}");
   }
   values_.emplace_back(std::move(value));
   conditions_ += fmt::format(fmt::runtime(test), column, values_.size());

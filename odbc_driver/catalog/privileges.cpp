@@ -30,6 +30,7 @@ void list_column_privileges(Statement& statement, const TableArguments& name, co
   show(statement, "TABLE_CAT TABLE_SCHEM TABLE_NAME COLUMN_NAME GRANTOR GRANTEE PRIVILEGE IS_GRANTABLE",
        Filter(statement)
            .table("c", name, Match::kExact)
+           .table("g", name, Match::kExact)
            .name("column_name", column, Match::kPattern)
            .rows_of(fmt::format(
                "SELECT g.table_catalog, table_schema, table_name, column_name, grantor, grantee, privilege_type, "

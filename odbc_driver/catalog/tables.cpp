@@ -9,8 +9,11 @@ namespace {
 using namespace listing;
 
 constexpr std::string_view kColumnFacts =
-    "%DATA_TYPE TYPE_NAME #COLUMN_SIZE #BUFFER_LENGTH %DECIMAL_DIGITS %NUM_PREC_RADIX %NULLABLE REMARKS *COLUMN_DEF "
+    "%DATA_TYPE TYPE_NAME #COLUMN_SIZE #BUFFER_LENGTH %DECIMAL_DIGITS %NUM_PREC_RADIX %NULLABLE *REMARKS *COLUMN_DEF "
     "%SQL_DATA_TYPE %SQL_DATETIME_SUB #CHAR_OCTET_LENGTH #ORDINAL_POSITION IS_NULLABLE";
+
+// The OID of a row's table, by which its comments are found.
+constexpr std::string_view kTableOid = "to_regclass(quote_ident(table_schema) || '.' || quote_ident(table_name))";
 
 bool is_listed(std::string_view type, std::string_view list) {
   if (trim_blanks(list).empty()) return true;
@@ -41,16 +44,16 @@ std::vector<Row> table_rows(Statement& statement, const TableArguments& name, co
   const bool is_pattern = !statement.connection().style().odbc2 && !is_empty(name.catalog);
   if (is_pattern) filter.name("t.table_catalog", name.catalog, Match::kPattern);
   filter.table("t", {is_pattern ? std::nullopt : name.catalog, name.schema, name.table}, Match::kPattern);
-  std::vector<Row> rows = filter.rows_of(
+  std::vector<Row> rows = filter.rows_of(fmt::format(
       "SELECT table_catalog, table_schema, table_name, CASE WHEN table_type = 'VIEW' THEN 'VIEW' ELSE 'TABLE' END, "
-      "NULL "
-      "FROM information_schema.tables t WHERE {} ORDER BY 4, 2, 3");
+      "obj_description({}, 'pg_class') FROM information_schema.tables t WHERE {{}} ORDER BY 4, 2, 3",
+      kTableOid));
   std::erase_if(rows, [&](const Row& row) { return !is_listed(row[3].string(), types.value_or("")); });
   return rows;
 }
 
 // The columns of list_columns' query.
-enum Found : uint8_t { kCatalog, kSchema, kTable, kColumn, kPosition, kDefault, kNullable, kType };
+enum Found : uint8_t { kCatalog, kSchema, kTable, kColumn, kPosition, kDefault, kNullable, kRemarks, kType };
 
 Row column_row(const Row& found, const TypeStyle& style) {
   const SqlType type = type_at(found, kType, style);
@@ -66,7 +69,7 @@ Row column_row(const Row& found, const TypeStyle& style) {
           number(type.digits),
           number(type.radix),
           number(found[kNullable].string() == "NO" ? SQL_NO_NULLS : SQL_NULLABLE),
-          text(std::nullopt),
+          found[kRemarks],
           found[kDefault],
           number(verbose_type(type.code)),
           datetime_subcode(type),
@@ -78,7 +81,7 @@ Row column_row(const Row& found, const TypeStyle& style) {
 }  // namespace
 
 void list_tables(Statement& statement, const TableArguments& name, const CatalogArgument& types) {
-  show(statement, "TABLE_CAT TABLE_SCHEM TABLE_NAME TABLE_TYPE REMARKS", table_rows(statement, name, types));
+  show(statement, "TABLE_CAT TABLE_SCHEM TABLE_NAME TABLE_TYPE *REMARKS", table_rows(statement, name, types));
 }
 
 void list_columns(Statement& statement, const TableArguments& name, const CatalogArgument& column) {
@@ -86,8 +89,9 @@ void list_columns(Statement& statement, const TableArguments& name, const Catalo
   filter.table("c", name, Match::kPattern).name("column_name", column, Match::kPattern);
   std::vector<Row> rows = filter.rows_of(
       fmt::format("SELECT table_catalog, table_schema, table_name, column_name, ordinal_position, column_default, "
-                  "is_nullable, {} FROM information_schema.columns c WHERE {{}} ORDER BY 2, 3, 5",
-                  kTypeFacts));
+                  "is_nullable, col_description({}, CAST(ordinal_position AS integer)), {} "
+                  "FROM information_schema.columns c WHERE {{}} ORDER BY 2, 3, 5",
+                  kTableOid, kTypeFacts));
   for (Row& row : rows) row = column_row(row, statement.connection().style());
   show(statement, fmt::format("TABLE_CAT TABLE_SCHEM TABLE_NAME COLUMN_NAME {}", kColumnFacts), std::move(rows));
 }

@@ -5,8 +5,10 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <fstream>
 
 #include "core/memory.h"
+#include "core/time_zone.h"
 #include "odbc_driver/posix/private_engine.h"
 #include "types/times/datetime.h"
 
@@ -22,13 +24,42 @@ std::string profile_string(const std::string& data_source, const char* key) {
   return buffer;
 }
 
+// What the host's clock is set to, as far as a name tells.
+std::string configured_zone() {
+  const char* variable = std::getenv("TZ");
+  std::string name = variable != nullptr ? variable + (*variable == ':' ? 1 : 0) : "/etc/localtime";
+  if (!name.starts_with('/')) return name;
+  std::error_code ignored;
+  if (std::filesystem::is_symlink(name, ignored)) name = std::filesystem::read_symlink(name, ignored);
+  constexpr std::string_view kFolder = "zoneinfo/";
+  if (const size_t folder = name.rfind(kFolder); folder != std::string::npos)
+    return name.substr(folder + kFolder.size());
+  std::getline(std::ifstream("/etc/timezone"), name);
+  return name;
+}
+
+// The host's zone, as SET timezone takes it. Where no name gives the host's time, the present offset stands for it.
+std::string local_zone() {
+  tzset();
+  const time_t now = time(nullptr);
+  tm local{};
+  localtime_r(&now, &local);
+  try {
+    const std::string name = configured_zone();
+    const TimeZone zone = name == "Etc/UTC" ? TimeZone() : TimeZone::named(name);
+    if (zone.to_local(now * kMicrosPerSecond) == (now + local.tm_gmtoff) * kMicrosPerSecond) return zone.name();
+  } catch (const Error&) {
+    // The C library takes names that the zone database lacks.
+  }
+  constexpr double kSecondsPerHour = 3600;
+  return local.tm_gmtoff == 0 ? "UTC" : fmt::format("{}", static_cast<double>(local.tm_gmtoff) / kSecondsPerHour);
+}
+
 }  // namespace
 
 std::string to_narrow(std::string_view utf8) { return std::string(utf8); }
 
 std::string from_narrow(std::string_view narrow) { return std::string(narrow); }
-
-int64_t process_id() { return getpid(); }
 
 int64_t today() {
   const time_t now = time(nullptr);
@@ -72,6 +103,7 @@ void open_private_engine(const EngineOptions& options, wire::Deadline deadline,
     try {
       return open({.connect = [engine](wire::Deadline) { return wire::Socket::connect(engine->socket_path()); },
                    .startup = {{"user", std::string(kDefaultUser)},
+                               {"TimeZone", local_zone()},
                                {std::string(wire::kWorkingDirectory), std::filesystem::current_path()}}});
     } catch (const wire::TimedOut&) {
       throw;  // a slow engine is still there

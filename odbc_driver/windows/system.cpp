@@ -54,8 +54,6 @@ std::string from_narrow(std::string_view text) {
   return narrow(wide);
 }
 
-int64_t process_id() { return GetCurrentProcessId(); }
-
 int64_t today() {
   SYSTEMTIME now;
   GetLocalTime(&now);

@@ -66,7 +66,10 @@ ColumnId Binder::add_copy(const ExprPtr& source, std::string name) {
 
 ExprPtr Binder::call(std::string_view function, const Exprs& args, const expression::CallForm& form) const {
   return file_columns.fitted(file_columns.for_order(function, args), [&](const Exprs& typed) {
-    return expression::call_function(function, typed, context, form);
+    if (function == "nullif")
+      return expression::call_function(function, with_bit_literals(*this, typed), context, form);
+    if (!expression::is_comparison(function)) return expression::call_function(function, typed, context, form);
+    return expression::call_function(function, with_comparable_bits(*this, typed), context, form);
   });
 }
 
@@ -76,8 +79,9 @@ expression::BoundAggregate Binder::call_aggregate(std::string_view function, con
 }
 
 Exprs Binder::to_common_type(const Exprs& values, std::string_view construct) const {
-  return file_columns.fitted(values,
-                             [&](const Exprs& typed) { return expression::to_common_type(typed, construct, context); });
+  return file_columns.fitted(values, [&](const Exprs& typed) {
+    return expression::to_common_type(with_bit_literals(*this, typed), construct, context);
+  });
 }
 
 NodePtr Binder::leaf(plan::Operator op) const {

@@ -340,6 +340,11 @@ inline void refuse(bool present, std::string_view feature) {
 [[nodiscard]] ExprPtr bind_cast(Binder& binder, Level& level, const PgQuery__TypeCast& cast);
 // Of a number, text or interval. `field_list` is like 'day to hour'.
 [[nodiscard]] ExprPtr convert_to_interval(Binder& binder, const ExprPtr& expr, const ExprPtr& field_list);
+// odbc_bits.cpp: where booleans are ODBC's bits, these give them and the integers that they meet one type.
+[[nodiscard]] bool takes_bits(const Binder& binder);
+[[nodiscard]] Exprs with_bit_literals(const Binder& binder, Exprs values);
+[[nodiscard]] Exprs with_comparable_bits(const Binder& binder, Exprs operands);
+[[nodiscard]] ExprPtr as_assigned_bit(const Binder& binder, const ExprPtr& value, const Type& column);
 // odbc_conversions.cpp: null if the schema tenon has no such function.
 [[nodiscard]] ExprPtr bind_odbc_conversion(Binder& binder, Level& level, const PgQuery__FuncCall& call,
                                            std::string_view name);

@@ -36,7 +36,7 @@ ExprPtr apply_operator(Binder& binder, const std::string& op, const Operand& lef
 
 ExprPtr is_listed(Binder& binder, const ExprPtr& value, Exprs list) {
   list.push_back(value);
-  return binder.file_columns.fitted(list, [&](const Exprs& typed) {
+  return binder.file_columns.fitted(with_comparable_bits(binder, std::move(list)), [&](const Exprs& typed) {
     return expression::make_in(typed.back(), Exprs(typed.begin(), typed.end() - 1), binder.context);
   });
 }
@@ -100,7 +100,7 @@ ExprPtr compare_rows(Binder& binder, const std::string& op, const Exprs& left, c
   refuse(!distinctness && !expression::is_comparison(op), fmt::format("operator {} on rows", op));
   const auto compare = [&](std::string_view name, size_t i) {
     return binder.file_columns.fitted(
-        binder.file_columns.for_order(name, {left[i], right[i]}),
+        binder.file_columns.for_order(name, with_comparable_bits(binder, {left[i], right[i]})),
         [&](const Exprs& typed) { return expression::make_comparison(name, typed[0], typed[1], binder.context); });
   };
   if (op == "=" || op == "<>" || distinctness) {

@@ -127,14 +127,50 @@ class RemoteTest(SecureServiceTest):
             "local all all trust\nhostssl all ada 127.0.0.1/32 scram-sha-256\nhost all old 127.0.0.1/32 password\n"
         )
         statements = ("CREATE USER ada PASSWORD 'a;da}ﬁ'", "CREATE DATABASE ada", "ALTER SYSTEM SET ssl = on")
+        statements += ("CREATE USER old PASSWORD 'old-secret'", "CREATE DATABASE old")
         self.run_program(*postgres.psql(), *(f"--command={sql}" for sql in (*statements, "SELECT pg_reload_conf()")))
         wait_until(lambda: self.run_program(*postgres.psql(), "-Atc", "SHOW ssl")[0] == "on\n", "TLS is on")
         self.check_certificates(ADA)
         self.assertEqual(self.outcome(f"{ADA};SSLMode=disable"), "28000")
         self.assertEqual(self.outcome(f"{ADA};SSLMode=allow"), "ok")
         self.assertEqual(self.outcome("UID=ada;PWD=wrong-secret"), "28000")
-        # The password is never sent in the clear.
-        self.assertEqual(self.outcome("UID=old;PWD=secret"), "HYC00")
+        # The password itself goes only over TLS or to this machine. The driver does not know 127.1 for this machine.
+        for keys, wanted in {
+            "PWD=old-secret;SSLMode=disable": "ok",
+            "PWD=wrong-secret;SSLMode=disable": "28000",
+            "PWD=old-secret;SSLMode=require;Server=127.1": "ok",
+        }.items():
+            self.assertEqual(self.outcome(f"UID=old;{keys}"), wanted, keys)
+        with self.assertRaisesRegex(pyodbc.Error, "28000.*the connection is not encrypted"):
+            self.open("UID=old;PWD=old-secret;SSLMode=disable;Server=127.1")
+
+    def test_what_is_stored_with_bits_means_the_same_to_other_clients(self) -> None:
+        self.serve_securely()
+        self.open(BOSS).execute(
+            "CREATE TABLE bills (paid boolean DEFAULT 1 CHECK (paid >= 0)); CREATE VIEW paid AS SELECT * FROM bills "
+            "WHERE paid = 1; CREATE MATERIALIZED VIEW kept AS SELECT count(*) FROM bills WHERE paid = 1"
+        )
+        other = self.connect()
+        other.execute("INSERT INTO bills VALUES (DEFAULT), (false); REFRESH MATERIALIZED VIEW kept")
+        self.assertEqual(other.execute("SELECT * FROM paid, kept").fetchall(), [(True, 1)])
+        self.assertEqual(self.failure(other, "SELECT * FROM bills WHERE paid = 1")[0], "42883")
+
+    def test_a_private_engine_keeps_the_time_of_its_host(self) -> None:
+        script = (
+            "import datetime, pyodbc, sys\n"
+            "row = pyodbc.connect(sys.argv[1]).execute("
+            "'SELECT {fn NOW()}, timestamptz \\'2024-07-01 00:00Z\\'').fetchone()\n"
+            "print(round((row[0] - datetime.datetime.now()).total_seconds() / 900), row[1].time())"
+        )
+        for zone, keys, wanted in (
+            ("Asia/Tokyo", "", "0 09:00:00"),
+            (":/usr/share/zoneinfo/Europe/Berlin", "", "0 02:00:00"),
+            ("NPT-5:45", "", "0 05:45:00"),
+            ("Nowhere", "", "0 00:00:00"),
+            ("Asia/Tokyo", "TimeZone=UTC", "-36 00:00:00"),
+        ):
+            command = ("env", f"TZ={zone}", "/usr/bin/python3", "-c", script, f"Driver={DRIVER};{keys}")
+            self.assertEqual(self.run_program(*command)[0].strip(), wanted, zone)
 
 
 if __name__ == "__main__":

@@ -41,6 +41,19 @@ bool is_address(const std::string& host) {
   return inet_pton(AF_INET, host.c_str(), &address) == 1 || inet_pton(AF_INET6, host.c_str(), &address) == 1;
 }
 
+// The offer is a list of names, each after a byte with its length. The session's data is the one name that will do.
+int select_protocol(SSL* session, const unsigned char** chosen, unsigned char* chosen_size, const unsigned char* offer,
+                    unsigned offer_size, void* /*argument*/) {
+  const std::string_view wanted = static_cast<const char*>(SSL_get_app_data(session));
+  for (unsigned at = 0; at < offer_size && at + offer[at] < offer_size; at += offer[at] + 1) {
+    if (std::string_view(reinterpret_cast<const char*>(offer + at + 1), offer[at]) != wanted) continue;
+    *chosen = offer + at + 1;
+    *chosen_size = offer[at];
+    return SSL_TLSEXT_ERR_OK;
+  }
+  return SSL_TLSEXT_ERR_ALERT_FATAL;
+}
+
 class OpenSslStream final : public TlsStream {
  public:
   explicit OpenSslStream(SSL_CTX* context) : session_(SSL_new(context), SSL_free) {
@@ -76,6 +89,19 @@ class OpenSslStream final : public TlsStream {
         throw ConnectionLost::because(failure_);
       }
     }
+  }
+
+  void finish(SocketStream& socket) override {
+    SSL_shutdown(session());
+    ERR_clear_error();
+    send_records(socket);
+  }
+
+  [[nodiscard]] bool has_agreed_protocol() const override {
+    const unsigned char* name = nullptr;
+    unsigned size = 0;
+    SSL_get0_alpn_selected(session(), &name, &size);
+    return size > 0;
   }
 
  private:
@@ -119,11 +145,13 @@ TlsIdentity::TlsIdentity(const std::string& certificate_file, const std::string&
   require(SSL_CTX_use_certificate_chain_file(context.get(), certificate_file.c_str()), "certificate", certificate_file);
   require(SSL_CTX_use_PrivateKey_file(context.get(), key_file.c_str(), SSL_FILETYPE_PEM), "key", key_file);
   require(SSL_CTX_check_private_key(context.get()), "key", key_file);
+  SSL_CTX_set_alpn_select_cb(context.get(), select_protocol, nullptr);
   context_ = context;
 }
 
-std::unique_ptr<TlsStream> accept_tls(SocketStream& socket, const TlsIdentity& identity) {
+std::unique_ptr<TlsStream> accept_tls(SocketStream& socket, const TlsIdentity& identity, const char* protocol) {
   auto stream = std::make_unique<OpenSslStream>(static_cast<SSL_CTX*>(identity.context_.get()));
+  SSL_set_app_data(stream->session(), const_cast<char*>(protocol));
   SSL_set_accept_state(stream->session());
   stream->shake_hands(socket);
   return stream;

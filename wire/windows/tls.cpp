@@ -136,7 +136,8 @@ class SchannelStream final : public TlsStream {
 
 }  // namespace
 
-std::unique_ptr<TlsStream> accept_tls(SocketStream& /*socket*/, const TlsIdentity& /*identity*/) {
+std::unique_ptr<TlsStream> accept_tls(SocketStream& /*socket*/, const TlsIdentity& /*identity*/,
+                                      const char* /*protocol*/) {
   throw not_supported("a service's end of TLS on Windows");
 }
 

@@ -112,7 +112,8 @@ class RowCheck {
 }  // namespace
 
 ExprPtr assigned(Binder& binder, const ExprPtr& written, const Column& column) {
-  const ExprPtr value = binder.file_columns.fitted_to(written, column.type);
+  const ExprPtr value = binder.file_columns.fitted_to(
+      takes_bits(binder) ? as_assigned_bit(binder, written, column.type) : written, column.type);
   if (cast_context(value->type, column.type) > CastContext::kAssignment) {
     throw binder.file_columns.explained(
         Error(SqlState::kDatatypeMismatch, "column \"{}\" is of type {} but expression is of type {}", column.name,
@@ -127,8 +128,8 @@ ExprPtr bind_default(Binder& binder, const catalog::Table& table, size_t column)
   const catalog::ColumnDefault& given = table.defaults[column];
   if (given.value.sql.empty() || is_generated(given))
     return expression::make_constant(Value::null(table.columns[column].type));
-  return assigned(binder, bind_stored(binder, given.value, "", table, {}, "DEFAULT expressions"),
-                  table.columns[column]);
+  const ExprPtr value = bind_stored(binder, given.value, "", table, {}, "DEFAULT expressions");
+  return assigned(binder, as_assigned_bit(binder, value, table.columns[column].type), table.columns[column]);
 }
 
 NodePtr completed_row(Binder& binder, const WriteTarget& target, NodePtr node, Exprs& row, const ExprPtr& is_written) {

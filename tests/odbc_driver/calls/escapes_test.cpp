@@ -4,26 +4,6 @@
 namespace tenon::calls {
 namespace {
 
-struct Example {
-  SQLUINTEGER bit;
-  std::string sql;
-  std::string answer;
-};
-
-// The examples' bits must be exactly those advertised. `before` and `after` wrap each example.
-void prove(SQLUSMALLINT info_type, const std::vector<Example>& examples, const std::string& before = "",
-           const std::string& after = "") {
-  const Database database;
-  const Query query(database);
-  SQLUINTEGER proved = 0;
-  for (const Example& example : examples) {
-    CAPTURE(example.sql);
-    CHECK(query.select(before + example.sql + after) == example.answer);
-    proved |= example.bit;
-  }
-  CHECK(database.mask(info_type) == proved);
-}
-
 TEST_CASE("each advertised string function gives ODBC's answer", "[odbc]") {
   prove(SQL_STRING_FUNCTIONS,
         {{SQL_FN_STR_ASCII, "ASCII('Ab')", "65"},
@@ -260,6 +240,7 @@ TEST_CASE("CONVERT does each conversion that is advertised, and refuses the othe
 
 TEST_CASE("each advertised part of SQL-92 runs", "[odbc]") {
   prove(SQL_SQL92_DATETIME_FUNCTIONS, {{SQL_SDF_CURRENT_DATE, "CURRENT_DATE > DATE '2020-01-01'", "1"},
+                                       {SQL_SDF_CURRENT_TIME, "CAST(CURRENT_TIME AS time) = LOCALTIME", "1"},
                                        {SQL_SDF_CURRENT_TIMESTAMP, "CURRENT_TIMESTAMP = now()", "1"}});
   prove(SQL_SQL92_NUMERIC_VALUE_FUNCTIONS, {{SQL_SNVF_BIT_LENGTH, "BIT_LENGTH('a')", "8"},
                                             {SQL_SNVF_CHAR_LENGTH, "CHAR_LENGTH('é')", "1"},

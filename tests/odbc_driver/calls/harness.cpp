@@ -88,4 +88,17 @@ std::string Query::select(const std::string& list) const {
   return ran == "ok" ? rows().at(0) : ran;
 }
 
+void prove(SQLUSMALLINT info_type, const std::vector<Example>& examples, const std::string& before,
+           const std::string& after) {
+  const Database database;
+  const Query query(database);
+  SQLUINTEGER proved = 0;
+  for (const Example& example : examples) {
+    CAPTURE(example.sql);
+    CHECK(query.select(before + example.sql + after) == example.answer);
+    proved |= example.bit;
+  }
+  CHECK(database.mask(info_type) == proved);
+}
+
 }  // namespace tenon::calls

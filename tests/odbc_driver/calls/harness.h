@@ -72,4 +72,15 @@ struct Query {
   SQLHSTMT handle = nullptr;
 };
 
+struct Example {
+  SQLUINTEGER bit;
+  std::string sql;
+  std::string answer;
+};
+
+// The examples' bits must be exactly those that SQLGetInfo gives. `before` and `after` wrap each, to make a select
+// list.
+void prove(SQLUSMALLINT info_type, const std::vector<Example>& examples, const std::string& before = "",
+           const std::string& after = "");
+
 }  // namespace tenon::calls

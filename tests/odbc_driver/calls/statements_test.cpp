@@ -332,6 +332,33 @@ TEST_CASE("a timestamp with time zone is read on the session's clock", "[odbc]")
         "2024-01-01 01:00:00|2024-07-01 02:00:00");
 }
 
+TEST_CASE("a bit goes with the numbers 0 and 1, as literals and as parameters", "[odbc]") {
+  const Database database;
+  const Query query(database,
+                    "CREATE TEMP TABLE b (paid boolean DEFAULT 0 CHECK (paid IN (0, 1)), i integer);"
+                    "INSERT INTO b VALUES (1, 1), (1, 2), (NULL, 3); INSERT INTO b (i) VALUES (0);"
+                    "UPDATE b SET paid = 0 WHERE i = 2");
+  const auto rows_where = [&](const std::string& test) {
+    return query.select("string_agg(CAST(i AS text), '' ORDER BY i) FROM b WHERE " + test);
+  };
+  CHECK(rows_where("paid = 1") == "1");
+  CHECK(rows_where("0 = paid") == "02");
+  CHECK(rows_where("paid <> 0") == "1");
+  CHECK(rows_where("paid IN (0, 7)") == "02");
+  CHECK(rows_where("paid BETWEEN 1 AND 5") == "1");
+  CHECK(rows_where("paid = i") == "01");
+  CHECK(rows_where("paid IS DISTINCT FROM 1") == "023");
+  CHECK(rows_where("(paid, i) = (0, 2)") == "2");
+  CHECK(rows_where("{fn IFNULL(paid, 1)} = 1") == "13");
+  CHECK(rows_where("NULLIF(paid, 0) IS NULL") == "023");
+  CHECK(rows_where("CASE paid WHEN 1 THEN 0 ELSE 1 END = 1") == "023");
+  CHECK(query.run("INSERT INTO b VALUES (2, 2)") == "42804");
+  SQLINTEGER one = 1;
+  query.call(SQLBindParameter, 1, SQL_PARAM_INPUT, SQL_C_SLONG, SQL_INTEGER, 0, 0, &one, 0, nullptr);
+  REQUIRE(query.run("INSERT INTO b VALUES (?, 4)") == "ok");
+  CHECK(rows_where("paid = ?") == "14");
+}
+
 TEST_CASE("a pool's reset leaves nothing of the session but the connection's own keys", "[odbc]") {
   const Link link;
   REQUIRE(link.open("pushdown=off") == "ok");

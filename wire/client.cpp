@@ -1,20 +1,19 @@
-#include "odbc_driver/client.h"
+#include "wire/client.h"
+
+#include <unistd.h>
 
 #include <utility>
 
-#include "odbc_driver/sql_types.h"
+#include "core/memory_pool.h"
 #include "wire/column_batch.h"
 
-namespace tenon::odbc {
+namespace tenon::wire {
 namespace {
-
-using wire::Reply;
-using wire::Request;
 
 // The first rows come soon; later ones come in bulk.
 constexpr int32_t kFirstRows = kBatchRows + 1;
 constexpr int32_t kLaterRows = 128 * kBatchRows;
-// How often a waiting call looks for SQLCancel and its timeout.
+// How often a waiting call looks whether its wait is over.
 constexpr std::chrono::milliseconds kGlanceInterval{10};
 // An engine that has ignored a cancel for this long is taken for lost, so that a timeout holds on a dead network.
 constexpr std::chrono::seconds kCancelPatience{15};
@@ -22,30 +21,35 @@ constexpr std::chrono::seconds kCancelPatience{15};
 // A call has given up waiting behind another statement's reply.
 struct GaveUp : std::exception {};
 
-// The wire has one state for a cancel and a timeout.
-Error in_odbc_terms(Error error, const Wait& wait) {
-  if (error.state() != SqlState::kQueryCanceled) return error;
-  if (wait.is_over()) return wait.reason();
-  return {error.message().ends_with("timeout") ? kTimedOut : kCanceled, "{}", error.message()};
+struct EndedWait final : Wait {
+  [[nodiscard]] bool is_over() const override { return true; }
+};
+
+CopyEnds::Shape read_copy_shape(Reader& body) {
+  const bool is_binary = body.byte() != 0;
+  return {body.int16(), is_binary};
+}
+
+void send_copy_input(Channel& channel, const CopyEnds& copy, CopyEnds::Shape shape) {
+  constexpr size_t kMessageBytes = 64 * kKilobyte;
+  try {
+    copy.give_input(shape, [&](std::string_view bytes) {
+      for (size_t sent = 0; sent < bytes.size(); sent += kMessageBytes)
+        channel.write(Request::kCopyData).bytes(bytes.substr(sent, kMessageBytes));
+      if (channel.unsent() >= kMessageBytes) channel.flush();
+    });
+    channel.write(Request::kCopyDone);
+  } catch (const Error& error) {
+    channel.write(Request::kCopyFail).string(error.message());
+  }
+  channel.flush();
 }
 
 }  // namespace
 
-void Wait::begin(SQLULEN seconds) {
-  cancelled_.store(false, std::memory_order_relaxed);
-  deadline_.reset();
-  if (seconds > 0) deadline_ = Clock::now() + std::chrono::seconds(std::min<SQLULEN>(seconds, INT32_MAX));
-}
-
-Error Wait::reason() const {
-  if (cancelled_) return {kCanceled, "the statement was canceled"};
-  return Error(kTimedOut, "the query timeout has expired").hint("Raise SQL_ATTR_QUERY_TIMEOUT, or set it to 0.");
-}
-
-Client::Client(Endpoint endpoint, wire::Deadline deadline, Diagnostics& diagnostics)
-    : endpoint_(std::move(endpoint)), link_(log_in(endpoint_, deadline)) {
+Client::Client(Endpoint endpoint, Link link, Wait& wait, Error loss)
+    : host_(getpid()), endpoint_(std::move(endpoint)), link_(std::move(link)), loss_(std::move(loss)) {
   endpoint_.password.reset();
-  Wait wait(diagnostics);
   Response greeting;
   in_flight_ = &greeting;
   while (in_flight_ != nullptr) {
@@ -53,7 +57,7 @@ Client::Client(Endpoint endpoint, wire::Deadline deadline, Diagnostics& diagnost
     if (greeting.error) throw Error(*greeting.error);
   }
   channel_.set_deadline({});
-  channel_.watch_silence(kGlanceInterval, [this] { on_silence(); });
+  channel_.watch_silence(kGlanceInterval, [this] { cancel_if_due(); });
 }
 
 // The engine takes the end of the stream for a goodbye.
@@ -61,9 +65,11 @@ Client::~Client() {
   if (!is_inherited()) link_.socket.shut_down();
 }
 
+bool Client::is_inherited() const { return getpid() != host_; }
+
 // An idle engine sends nothing but its last words.
 bool Client::is_lost() const {
-  return lost_ || is_inherited() || (in_flight_ == nullptr && wire::wait_readable(link_.socket.descriptor(), {}));
+  return lost_ || is_inherited() || (in_flight_ == nullptr && wait_readable(link_.socket.descriptor(), {}));
 }
 
 std::unique_ptr<Response> Client::execute(RemoteStatement& statement, Arguments arguments, Wait& wait) {
@@ -71,11 +77,11 @@ std::unique_ptr<Response> Client::execute(RemoteStatement& statement, Arguments 
   auto response = std::make_unique<Response>();
   response->portal = std::to_string(++last_name_);
   write_parse(statement, std::move(arguments.types));
-  wire::write_bind(channel_, {.portal = response->portal,
-                              .statement = statement.name,
-                              .arguments = std::move(arguments.values),
-                              .result_format = wire::Format::kColumnBatch});
-  channel_.write(Request::kDescribe).byte(wire::kPortal).string(response->portal);
+  write_bind(channel_, {.portal = response->portal,
+                        .statement = statement.name,
+                        .arguments = std::move(arguments.values),
+                        .result_format = Format::kColumnBatch});
+  channel_.write(Request::kDescribe).byte(kPortal).string(response->portal);
   channel_.write(Request::kExecute).string(response->portal).int32(kFirstRows);
   exchange(*response, statement, wait);
   return response;
@@ -85,8 +91,18 @@ std::unique_ptr<Response> Client::describe(RemoteStatement& statement, std::vect
   claim(wait);
   auto response = std::make_unique<Response>();
   write_parse(statement, std::move(types));
-  channel_.write(Request::kDescribe).byte(wire::kStatement).string(statement.name);
+  channel_.write(Request::kDescribe).byte(kStatement).string(statement.name);
   exchange(*response, statement, wait);
+  return response;
+}
+
+std::unique_ptr<Response> Client::query(std::string_view text, const CopyEnds* copy, Wait& wait) {
+  claim(wait);
+  auto response = std::make_unique<Response>(Response{.simple_text = std::string(text), .copy = copy});
+  channel_.write(Request::kQuery).string(text);
+  send(*response);
+  while (!response->columns && !response->ended) receive(wait, true);
+  if (response->error) throw Error(*response->error);
   return response;
 }
 
@@ -114,20 +130,19 @@ std::optional<Batch> Client::next(Response& response, Wait& wait) {
 void Client::close(Response& response) {
   if (response.portal.empty() && in_flight_ != &response) return;
   try {
-    Diagnostics unheard;
-    Wait wait(unheard);
+    Wait wait;
     if (in_flight_ == &response) {
       if (is_inherited()) claim(wait);
-      // A cancelled statement takes its transaction with it.
-      if (!in_transaction() || may_begin_again()) wait.cancel();
-      while (in_flight_ != nullptr) receive(wait, true);
+      // A cancelled statement takes its transaction with it, so the few rows that a portal has in flight are awaited.
+      EndedWait ended;
+      const bool cancels = response.simple_text || !in_transaction() || may_begin_again();
+      for (; in_flight_ != nullptr; response.batches.clear()) receive(cancels ? ended : wait, true);
     }
     if (response.portal.empty()) return;
-    channel_.write(Request::kClose).byte(wire::kPortal).string(std::exchange(response.portal, ""));
+    channel_.write(Request::kClose).byte(kPortal).string(std::exchange(response.portal, ""));
     // A query that is still running holds memory and cache files, so it does not wait for the next request. That
     // request is not far off if another reply is in flight.
     if (response.ended || in_flight_ != nullptr) return;
-    wait.begin(0);
     claim(wait);
     exchange(response, std::string_view(), wait);
   } catch (const std::exception&) {
@@ -139,15 +154,15 @@ void Client::close(Response& response) {
 
 void Client::forget(RemoteStatement& statement) {
   if (statement.name.empty()) return;
-  channel_.write(Request::kClose).byte(wire::kStatement).string(std::exchange(statement.name, ""));
+  channel_.write(Request::kClose).byte(kStatement).string(std::exchange(statement.name, ""));
 }
 
 void Client::claim(Wait& wait) {
   if (is_inherited()) {
-    throw Error(kLinkFailure, "the connection belongs to the process that this one was forked from")
+    throw Error(loss_.state(), "the connection belongs to the process that this one was forked from")
         .hint("Connect again after fork().");
   }
-  if (lost_) throw Error(kLinkFailure, "the connection to the engine is lost").hint("Connect again.");
+  if (lost_) throw Error(loss_);
   while (in_flight_ != nullptr) receive(wait, false);
   if (wait.is_over()) throw wait.reason();
 }
@@ -162,10 +177,10 @@ void Client::write_parse(RemoteStatement& statement, std::vector<Type> types) {
 }
 
 void Client::send(Response& response) {
-  channel_.write(Request::kSync);
+  if (!response.simple_text) channel_.write(Request::kSync);
   try {
     channel_.flush();
-  } catch (const wire::ConnectionLost& cause) {
+  } catch (const ConnectionLost& cause) {
     lose(cause);
   }
   in_flight_ = &response;
@@ -201,7 +216,10 @@ void Client::receive(Wait& wait, bool own, std::string_view text) {
   wait_ = &wait;
   wait_is_own_ = own;
   try {
-    accept(channel_.read(), wait, text);
+    // The rows of a simple query may come without a pause, and without an end.
+    const std::optional<std::string>& simple_text = in_flight_->simple_text;
+    if (simple_text) cancel_if_due();
+    accept(channel_.read(), wait, simple_text ? *simple_text : text);
   } catch (const GaveUp&) {
     throw wait.reason();
   } catch (const std::exception&) {
@@ -210,37 +228,39 @@ void Client::receive(Wait& wait, bool own, std::string_view text) {
   }
 }
 
-void Client::accept(wire::Message message, Wait& wait, std::string_view text) {
+void Client::accept(Message message, Wait& wait, std::string_view text) {
   Response& response = *in_flight_;
-  wire::Reader& body = message.body;
+  Reader& body = message.body;
   switch (static_cast<Reply>(message.type)) {
-    case Reply::kColumnBatch: response.batches.push_back(wire::read_column_batch(body)); break;
-    case Reply::kRowDescription:
-      response.columns = wire::read_row_description(body);
-      for (Column& column : *response.columns) column.type = as_described(column.type);
-      break;
-    case Reply::kColumnOrigins: response.origins = wire::read_column_origins(body); break;
-    case Reply::kParameterDescription:
-      response.parameter_types = wire::read_parameter_description(body);
-      for (Type& type : response.parameter_types) type = as_described(type);
-      break;
+    case Reply::kColumnBatch: response.batches.push_back(read_column_batch(body)); break;
+    case Reply::kDataRow: accept_text_row(body); break;
+    case Reply::kRowDescription: response.columns = read_row_description(body); break;
+    case Reply::kColumnOrigins: response.origins = read_column_origins(body); break;
+    case Reply::kParameterDescription: response.parameter_types = read_parameter_description(body); break;
     case Reply::kCommandComplete: response.tag = body.string(); [[fallthrough]];
-    case Reply::kEmptyQuery: response.ended = true; break;
+    case Reply::kEmptyQuery: response.ended = !response.simple_text; break;
     case Reply::kError:
-      response.error = in_odbc_terms(wire::read_error(body, text), wait);
-      response.ended = true;
+      response.error = wait.translated(read_error(body, text));
+      response.ended = !response.simple_text;
       response.portal.clear();
       break;
-    case Reply::kNotice: wait.diagnostics().add({kGeneralWarning, "{}", wire::read_error(body).message()}); break;
+    case Reply::kNotice: wait.notice(read_error(body).message()); break;
+    case Reply::kCopyIn:
+    case Reply::kCopyOut:
+    case Reply::kCopyData:
+    case Reply::kCopyDone: accept_copy(message); break;
     case Reply::kParameterStatus:
       if (const std::string_view name = body.string(); name == "server_version") {
         server_version_ = body.string();
-      } else if (name == wire::kHasWork) {
+      } else if (name == kHasWork) {
         has_work_ = body.string() == "on";
       }
       break;
     case Reply::kBackendKey: key_ = {body.int32(), body.int32()}; break;
     case Reply::kReady:
+      end_text_rows();
+      // A simple query can still fail, in its commit, after its tag has come.
+      response.ended |= response.simple_text.has_value();
       status_ = body.byte();
       is_own_transaction_ &= in_transaction();
       in_flight_ = nullptr;
@@ -255,7 +275,42 @@ void Client::accept(wire::Message message, Wait& wait, std::string_view text) {
   }
 }
 
-void Client::on_silence() {
+void Client::accept_text_row(Reader& body) {
+  const std::optional<std::vector<Column>>& columns = in_flight_->columns;
+  if (!columns || body.int16() != columns->size())
+    throw Error(SqlState::kProtocolViolation, "a row does not fit its columns");
+  while (text_rows_.columns.size() < columns->size()) text_rows_.columns.emplace_back(TypeId::kText, kBatchRows);
+  for (Vector& column : text_rows_.columns) {
+    const int32_t size = body.int32();
+    if (size < 0) {
+      column.set_null(text_rows_.size);
+    } else {
+      column.mutable_data<Text>()[text_rows_.size] = column.store(body.bytes(size));
+      text_bytes_ += size;
+    }
+  }
+  if (++text_rows_.size == kBatchRows || text_bytes_ >= kMegabyte) end_text_rows();
+}
+
+void Client::end_text_rows() {
+  if (text_rows_.size == 0) return;
+  for (Vector& column : text_rows_.columns) column.truncate(text_rows_.size);
+  in_flight_->batches.push_back(std::exchange(text_rows_, {}));
+  text_bytes_ = 0;
+}
+
+void Client::accept_copy(Message& message) {
+  const CopyEnds* copy = in_flight_->copy;
+  if (copy == nullptr) throw not_supported("COPY with the client through this interface");
+  switch (static_cast<Reply>(message.type)) {
+    case Reply::kCopyIn: return send_copy_input(channel_, *copy, read_copy_shape(message.body));
+    case Reply::kCopyOut: return copy->begin_output(read_copy_shape(message.body));
+    case Reply::kCopyData: return copy->take_output(message.body.rest());
+    default: return copy->end_output();
+  }
+}
+
+void Client::cancel_if_due() {
   if (!wait_->is_over()) return;
   if (!wait_is_own_) throw GaveUp();
   // A request that overtakes its statement is lost, so it is sent again, at ever longer intervals.
@@ -264,7 +319,7 @@ void Client::on_silence() {
   if (!first_cancel_) first_cancel_ = now;
   const Wait::Clock::time_point last_chance = *first_cancel_ + kCancelPatience;
   next_cancel_ = std::min(now + (now - *first_cancel_), last_chance);
-  if (now >= last_chance) throw wire::TimedOut();
+  if (now >= last_chance) throw TimedOut();
   request_cancel(endpoint_, channel_.is_encrypted(), key_, last_chance);
 }
 
@@ -272,9 +327,7 @@ void Client::lose(const Error& cause) {
   lost_ = true;
   // An error that came just before the end, such as a message over the limit, says more than the end does.
   const Response* response = std::exchange(in_flight_, nullptr);
-  throw Error(kLinkFailure, "the connection to the engine is lost")
-      .detail("{}", (response != nullptr && response->error ? *response->error : cause).message())
-      .hint("Connect again.");
+  throw Error(loss_).detail("{}", (response != nullptr && response->error ? *response->error : cause).message());
 }
 
-}  // namespace tenon::odbc
+}  // namespace tenon::wire
