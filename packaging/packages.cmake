@@ -10,6 +10,8 @@ install(FILES packaging/tenon.1 DESTINATION share/man/man1)
 install(FILES packaging/tenon.bash DESTINATION share/bash-completion/completions RENAME tenon)
 install(FILES README.md CHANGELOG.md ARCHITECTURE.md CONTRIBUTING.md DESTINATION share/doc/tenon)
 install(DIRECTORY docs examples DESTINATION share/doc/tenon PATTERN *.state EXCLUDE)
+# The page's editor is built into the program.
+install(FILES /usr/share/doc/libjs-codemirror/copyright DESTINATION share/doc/tenon/licences RENAME libjs-codemirror)
 
 install(FILES packaging/tenon.service DESTINATION lib/systemd/system COMPONENT debian EXCLUDE_FROM_ALL)
 install(SCRIPT packaging/bundle_libraries.cmake COMPONENT tarball EXCLUDE_FROM_ALL)

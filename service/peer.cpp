@@ -38,6 +38,22 @@ void Peer::set_idle(bool idle) {
   stop_reading_if_due();
 }
 
+void Peer::return_to_lobby() {
+  arrived_ = std::chrono::steady_clock::now();
+  stage_ = Stage::kSilent;
+  set_idle(true);
+}
+
+void Peer::set_probe(std::function<void()> probe) {
+  const std::lock_guard lock(mutex_);
+  probe_ = std::move(probe);
+}
+
+void Peer::probe() {
+  const std::lock_guard lock(mutex_);
+  if (probe_) probe_();
+}
+
 void Peer::await(Cancellation* statement) {
   const std::lock_guard lock(mutex_);
   awaited_ = statement;

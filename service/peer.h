@@ -24,6 +24,8 @@ class Peer {
   [[nodiscard]] Stage stage() const { return stage_; }
   void set_stage(Stage stage) { stage_ = stage; }
   [[nodiscard]] std::chrono::steady_clock::time_point arrived() const { return arrived_; }
+  // Between the requests of one HTTP connection, it counts as a newcomer that has not spoken yet.
+  void return_to_lobby();
   // Throws ConnectionLost once it has been abandoned or dismissed. For those who keep it waiting.
   void require_present() const;
 
@@ -37,6 +39,14 @@ class Peer {
   [[nodiscard]] bool is_dismissed() const;
   // Idle means that the client awaits nothing and has no rows still to fetch.
   void set_idle(bool idle);
+
+  // An HTTP client may close its sending half and still await its answer. A probe, which must not wait, makes the
+  // connection fail if the client has left altogether.
+  void set_probe(std::function<void()> probe);
+  void probe();
+  // Only the service's own thread uses these.
+  bool may_close_half = false;
+  bool has_closed_half = false;
 
   // Marks a statement as the awaited one while it lives.
   class Awaiting {
@@ -56,10 +66,11 @@ class Peer {
 
   Arrival arrival_;
   wire::BackendKey key_;
-  std::chrono::steady_clock::time_point arrived_ = std::chrono::steady_clock::now();
+  std::atomic<std::chrono::steady_clock::time_point> arrived_ = std::chrono::steady_clock::now();
   std::atomic<Stage> stage_ = Stage::kSilent;
   mutable std::mutex mutex_;
   Cancellation* awaited_ = nullptr;
+  std::function<void()> probe_;
   bool abandoned_ = false;
   bool idle_ = true;
   bool must_leave_ = false;

@@ -34,7 +34,7 @@ Error Seats::refusal(Holder holder) const {
       .hint("Close one, or raise --max-connections.");
 }
 
-Seats::Seat::Seat(Seats& seats, Peer& peer, Holder holder) : seats_(seats), peer_(peer), role_(holder.role) {
+Seats::Seat::Seat(Seats& seats, Peer& peer, Holder holder) : seats_(seats), peer_(&peer), role_(holder.role) {
   const auto deadline = std::chrono::steady_clock::now() + kWaitForSeat;
   std::unique_lock lock(seats.mutex_);
   while (!seats.has_one_for(holder)) {
@@ -47,8 +47,12 @@ Seats::Seat::Seat(Seats& seats, Peer& peer, Holder holder) : seats_(seats), peer
   peer.set_stage(Peer::Stage::kSeated);
 }
 
+void Seats::Seat::leave_peer() {
+  if (peer_ != nullptr) std::exchange(peer_, nullptr)->set_stage(Peer::Stage::kSpeaking);
+}
+
 Seats::Seat::~Seat() {
-  peer_.set_stage(Peer::Stage::kSpeaking);
+  leave_peer();
   const std::scoped_lock lock(seats_.mutex_);
   const auto held = seats_.held_.find(role_);
   if (--held->second == 0) seats_.held_.erase(held);

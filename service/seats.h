@@ -25,9 +25,12 @@ class Seats {
     Seat(const Seat&) = delete;
     Seat& operator=(const Seat&) = delete;
 
+    // For a session that outlasts the connection on which it began.
+    void leave_peer();
+
    private:
     Seats& seats_;
-    Peer& peer_;
+    Peer* peer_;
     int64_t role_;
   };
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/socket.h>
 
 #include <cerrno>
 #include <thread>
@@ -29,6 +30,10 @@ constexpr std::chrono::milliseconds kPauseInAccepting{10};
 // How long a client without a seat is safe from having to make way for a newer one.
 constexpr std::chrono::milliseconds kGraceWhileSilent{20};
 constexpr std::chrono::milliseconds kGraceWhileSpeaking{250};
+// How long an HTTP connection is kept open for another request.
+constexpr std::chrono::seconds kKeepAlive{60};
+// How often the service looks at what no socket tells it of: whom to probe, and whether the last session has ended.
+constexpr int kGlanceMs = 100;
 
 // Connections take at most half of the process's descriptors, so that their statements can still open files.
 size_t most_peers(const Limits& limits) {
@@ -45,6 +50,13 @@ void await_first_byte(Peer& peer, wire::Deadline deadline) {
   while (!wire::wait_readable(peer.socket().descriptor(), wire::time_left(deadline))) {
   }
   peer.set_stage(Peer::Stage::kSpeaking);
+}
+
+// No start-up message is so long that its length would begin with this byte.
+bool opens_with_tls(const Peer& peer) {
+  constexpr char kHandshakeRecord = 0x16;
+  char first = 0;
+  return recv(peer.socket().descriptor(), &first, 1, MSG_PEEK | MSG_DONTWAIT) == 1 && first == kHandshakeRecord;
 }
 
 Error service_is_stopping() {
@@ -101,9 +113,8 @@ void Service::drain(std::span<const int> stop_descriptors, std::chrono::millisec
   // The listener stays, for requests to cancel.
   is_draining_ = true;
   for (const std::shared_ptr<Peer>& peer : peers_) peer->dismiss();
-  while (seats_.taken() > 0 && Clock::now() < deadline &&
-         attend(stop_descriptors,
-                static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now()).count()) + 1)) {
+  web_sessions_.dismiss_all();
+  while (seats_.taken() > 0 && Clock::now() < deadline && attend(stop_descriptors, kGlanceMs)) {
   }
 }
 
@@ -112,8 +123,12 @@ bool Service::attend(std::span<const int> stop_descriptors, int timeout_ms) {
   // ends the reading half as well, so then only the end of both counts.
   std::vector<pollfd> watched;
   const int16_t ends = is_draining_ || door_.is_private ? 0 : POLLRDHUP;
-  for (const std::shared_ptr<Peer>& peer : peers_)
-    watched.push_back({.fd = peer->socket().descriptor(), .events = ends});
+  for (const std::shared_ptr<Peer>& peer : peers_) {
+    watched.push_back({.fd = peer->socket().descriptor(), .events = peer->has_closed_half ? int16_t{0} : ends});
+    if (!peer->has_closed_half) continue;
+    peer->probe();
+    timeout_ms = kGlanceMs;
+  }
   const size_t peer_count = watched.size();
   for (const int descriptor : stop_descriptors) watched.push_back({.fd = descriptor, .events = POLLIN});
   watched.push_back({.fd = listener_.descriptor(), .events = POLLIN});
@@ -126,6 +141,10 @@ bool Service::attend(std::span<const int> stop_descriptors, int timeout_ms) {
   }
   for (size_t i = peer_count; i-- > 0;) {
     if (watched[i].revents == 0) continue;
+    if (watched[i].revents == POLLRDHUP && peers_[i]->may_close_half) {
+      peers_[i]->has_closed_half = true;
+      continue;
+    }
     peers_[i]->abandon();
     const std::lock_guard lock(peers_mutex_);
     peers_.erase(peers_.begin() + static_cast<ptrdiff_t>(i));
@@ -183,6 +202,7 @@ void Service::accept_client(bool is_web) {
   if (!arrival) return std::this_thread::sleep_for(kPauseInAccepting);
   const wire::BackendKey key{database_->activity().new_session_id(), static_cast<int32_t>(random_())};
   const auto peer = std::make_shared<Peer>(*std::move(arrival), key);
+  peer->may_close_half = is_web;
   try {
     const std::lock_guard lock(peers_mutex_);
     pool_.submit([this, peer, is_web, deadline = Clock::now() + limits_.login_time] {
@@ -208,6 +228,7 @@ void Service::serve(const std::shared_ptr<Peer>& peer, wire::Deadline login_dead
   try {
     await_first_byte(*peer, login_deadline);
     channel.set_deadline(login_deadline);
+    if (door_.tls && opens_with_tls(*peer)) channel.start_direct_tls(*door_.tls);
     const Startup startup = read_startup(channel, door_);
     if (startup.cancels) {
       cancel(*startup.cancels);
@@ -239,25 +260,37 @@ void Service::serve(const std::shared_ptr<Peer>& peer, wire::Deadline login_dead
 }
 
 void Service::serve_web(Peer& peer, wire::Deadline head_deadline) {
+  std::optional<web::Connection> connection;
   try {
     await_first_byte(peer, head_deadline);
-    web::Exchange exchange(peer.socket().descriptor(), door_.tls ? &*door_.tls : nullptr, head_deadline,
-                           limits_.message_size);
-    {
-      std::optional<Seats::Seat> seat;
-      Charge memory("a session");
-      const auto take_seat = [&](const engine::Login& login) {
-        seat.emplace(seats_, peer, holder_of(login));
-        if (is_draining_) throw service_is_stopping();
-        reserve_for_session(memory, limits_.connections);
-      };
-      web::answer({peer, exchange, database_, *door_.throttle, take_seat, [&] { return is_draining_.load(); }});
+    connection.emplace(peer.socket().descriptor(), door_.tls ? &*door_.tls : nullptr, head_deadline);
+    peer.set_probe([&] { connection->probe(); });
+    while (answer_request(peer, *connection) && !is_draining_) {
+      peer.return_to_lobby();
+      connection->set_deadline(Clock::now() + kKeepAlive);
+      if (connection->unparsed().empty()) connection->receive_more();
+      peer.return_to_lobby();
+      peer.set_stage(Peer::Stage::kSpeaking);
+      connection->set_deadline(Clock::now() + limits_.login_time);
     }
-    exchange.linger();
   } catch (const std::exception&) {
     // The client has gone, or has had its time.
   }
+  peer.set_probe(nullptr);
   peer.abandon();
+}
+
+bool Service::answer_request(Peer& peer, web::Connection& connection) {
+  const auto admit = [&](const engine::Login& login) {
+    auto admission = std::make_unique<web::Admission>();
+    admission->seat.emplace(seats_, peer, holder_of(login));
+    if (is_draining_) throw service_is_stopping();
+    reserve_for_session(admission->memory, limits_.connections);
+    return admission;
+  };
+  web::Exchange exchange(connection, limits_.message_size);
+  web::answer({peer, exchange, database_, *door_.throttle, web_sessions_, admit, [&] { return is_draining_.load(); }});
+  return exchange.finish();
 }
 
 void Service::cancel(wire::BackendKey key) {

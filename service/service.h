@@ -8,6 +8,8 @@
 #include "core/memory.h"
 #include "service/seats.h"
 #include "service/startup.h"
+#include "service/web/connection.h"
+#include "service/web/kept_sessions.h"
 
 namespace tenon::service {
 
@@ -47,6 +49,8 @@ class Service {
   [[nodiscard]] Seats::Holder holder_of(const engine::Login& login) const;
   void serve(const std::shared_ptr<Peer>& peer, wire::Deadline login_deadline);
   void serve_web(Peer& peer, wire::Deadline head_deadline);
+  // False if it was the connection's last.
+  bool answer_request(Peer& peer, web::Connection& connection);
   void cancel(wire::BackendKey key);
 
   std::shared_ptr<engine::Database> database_;
@@ -57,6 +61,7 @@ class Service {
   std::random_device random_;
   size_t most_peers_;
   Seats seats_;
+  web::KeptSessions web_sessions_;
   std::vector<wire::Socket> spare_descriptors_;
   std::atomic<bool> is_draining_ = false;
   std::mutex peers_mutex_;  // only attend() changes `peers_`, so it reads them without this

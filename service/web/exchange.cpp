@@ -1,10 +1,8 @@
 #include "service/web/exchange.h"
 
-#include <sys/socket.h>
-
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/string_body.hpp>
-#include <charconv>
+#include <ctime>
 
 #include "core/memory.h"
 #include "core/names.h"
@@ -16,13 +14,12 @@ namespace tenon::service::web {
 namespace {
 
 namespace http = boost::beast::http;
+using Next = Connection::Next;
 
 constexpr uint32_t kLargestHead = 32 * kKilobyte;
 constexpr std::chrono::seconds kTimeForBody{60};
-constexpr std::chrono::seconds kLongestLinger{1};
 
 constexpr std::string_view kFixedHeaders =
-    "Connection: close\r\n"
     "Cache-Control: no-store\r\n"
     "X-Content-Type-Options: nosniff\r\n"
     "Referrer-Policy: same-origin\r\n"
@@ -31,67 +28,74 @@ constexpr std::string_view kFixedHeaders =
     "Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
     "img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'\r\n";
 
-wire::NamedValues parse_query(std::string text) {
-  std::ranges::replace(text, '+', ' ');
-  wire::NamedValues values;
-  for (std::string_view rest = text; !rest.empty(); take_char(rest, '&')) {
-    std::string_view pair = take_while(rest, [](char c) { return c != '&'; });
-    const std::string_view name = take_while(pair, [](char c) { return c != '='; });
-    if (take_char(pair, '=') || !name.empty()) values.emplace_back(percent_decoded(name), percent_decoded(pair));
-  }
-  return values;
+// The names are spelt out because strftime's follow the locale.
+std::string http_date() {
+  constexpr std::string_view kDays = "SunMonTueWedThuFriSat";
+  constexpr std::string_view kMonths = "JanFebMarAprMayJunJulAugSepOctNovDec";
+  const time_t now = time(nullptr);
+  tm utc{};
+  gmtime_r(&now, &utc);
+  return fmt::format("{}, {:02} {} {} {:02}:{:02}:{:02} GMT", kDays.substr(utc.tm_wday * 3, 3), utc.tm_mday,
+                     kMonths.substr(utc.tm_mon * 3, 3), utc.tm_year + 1900, utc.tm_hour, utc.tm_min, utc.tm_sec);
 }
 
 }  // namespace
 
-std::string Request::header(const std::string& name) const {
-  const auto found = headers.find(name);
-  return found != headers.end() ? found->second : "";
-}
-
-std::string percent_decoded(std::string_view text) {
-  std::string bytes;
-  for (size_t at = 0; at < text.size(); ++at) {
-    auto byte = static_cast<uint8_t>(text[at]);
-    if (byte == '%') {
-      const std::string_view digits = text.substr(at + 1, 2);
-      if (digits.size() < 2 || std::from_chars(digits.begin(), digits.end(), byte, 16).ptr != digits.end())
-        throw Error(SqlState::kSyntaxError, "the address has a % without two hexadecimal digits")
-            .hint("Write % as %25.");
-      at += 2;
-    }
-    bytes += static_cast<char>(byte);
-  }
-  if (find_invalid_utf8(bytes) != std::string::npos)
-    throw Error(SqlState::kCharacterNotInRepertoire, "the address is not UTF-8");
-  return bytes;
-}
-
 struct Exchange::Parser : http::request_parser<http::string_body> {};
 
-Exchange::Exchange(int socket, const wire::TlsIdentity* tls, wire::Deadline deadline, size_t largest_body)
-    : descriptor_(socket), socket_(socket), parser_(std::make_unique<Parser>()), largest_body_(largest_body) {
-  socket_.set_deadline(deadline);
+Exchange::Exchange(Connection& connection, size_t largest_body)
+    : connection_(connection), parser_(std::make_unique<Parser>()), largest_body_(largest_body) {
   parser_->header_limit(kLargestHead);
   parser_->body_limit(largest_body);
-  if (tls != nullptr) tls_ = wire::accept_tls(socket_, *tls);
 }
 
 Exchange::~Exchange() = default;
 
+void Exchange::receive_more() {
+  try {
+    connection_.receive_more();
+  } catch (const wire::TimedOut&) {
+    if (connection_.unparsed().empty() && !parser_->got_some()) throw;
+    throw Refusal(408, Error(SqlState::kProtocolViolation, "the request did not arrive in time"));
+  }
+}
+
+// The parser takes neither empty lines before a request, nor a minor version that it does not know.
+void Exchange::read_request_line() {
+  std::string& text = connection_.unparsed();
+  size_t end = 0;
+  for (;; receive_more()) {
+    size_t start = 0;
+    while (text.compare(start, 2, "\r\n") == 0) start += 2;
+    text.erase(0, start);
+    end = text.find('\n');
+    if (std::min(end, text.size()) > kLargestHead)
+      throw Refusal(414, Error(SqlState::kProgramLimitExceeded, "the request's address is longer than 32kB"));
+    // What no method starts with is refused at once, and may have no line's end to wait for.
+    if (end != std::string::npos || (!text.empty() && text[0] != '\r' && !is_letter(text[0]))) break;
+  }
+  is_head_ = text.starts_with("HEAD ");
+  constexpr size_t kVersionSize = std::string_view(" HTTP/1.1\r").size();
+  if (end == std::string::npos || end < kVersionSize || text.compare(end - kVersionSize, 6, " HTTP/") != 0) return;
+  const char major = text[end - 4];
+  char& minor = text[end - 2];
+  if (is_digit(major) && major != '1') throw Refusal(505, not_supported(fmt::format("HTTP/{}", major)));
+  if (is_digit(minor) && minor > '1') minor = '1';
+}
+
 void Exchange::parse_until(const std::function<bool()>& is_enough) {
-  std::array<char, 16 * kKilobyte> room{};
+  std::string& unparsed = connection_.unparsed();
   while (!is_enough()) {
     boost::system::error_code fault = http::error::need_more;
-    if (!unparsed_.empty()) unparsed_.erase(0, parser_->put(boost::asio::buffer(unparsed_), fault));
+    if (!unparsed.empty()) unparsed.erase(0, parser_->put(boost::asio::buffer(unparsed), fault));
     if (fault == http::error::body_limit) {
       throw Refusal(
           413, Error(SqlState::kProgramLimitExceeded, "the request is larger than {}", format_size(largest_body_)));
     }
-    if (fault == http::error::header_limit || (fault == http::error::need_more && unparsed_.size() > kLargestHead))
+    if (fault == http::error::header_limit || (fault == http::error::need_more && unparsed.size() > kLargestHead))
       throw Refusal(431, Error(SqlState::kProgramLimitExceeded, "the request's head is larger than 32kB"));
     if (fault == http::error::need_more) {
-      unparsed_.append(room.data(), tls_ ? tls_->receive(socket_, room) : socket_.receive(room));
+      receive_more();
     } else if (fault) {
       throw Refusal(400, Error(SqlState::kProtocolViolation, "this is not an HTTP request: {}", fault.message()));
     }
@@ -99,59 +103,78 @@ void Exchange::parse_until(const std::function<bool()>& is_enough) {
 }
 
 Request Exchange::read_head() {
+  read_request_line();
   parse_until([&] { return parser_->is_header_done(); });
+  connection_.expect(Next::kStatusLine);
   const auto& message = parser_->get();
-  const std::string target(message.target());
-  const size_t mark = target.find('?');
-  Request request{std::string(message.method_string()), target.substr(0, mark)};
+  Request request{std::string(message.method_string())};
   request.has_chunks = message.version() >= 11;
-  if (mark != std::string::npos) request.query = parse_query(target.substr(mark + 1));
   for (const auto& field : message) {
-    std::string& value = request.headers[ascii_lower(std::string(field.name_string()))];
-    value += (value.empty() ? "" : ", ") + std::string(field.value());
+    const auto [entry, is_first] = request.headers.try_emplace(ascii_lower(std::string(field.name_string())));
+    entry->second += (is_first ? "" : ", ") + std::string(field.value());
   }
+  check_headers(request);
+  set_target(request, std::string(message.target()));
+  awaits_continue_ = request.has_chunks && request.lists("expect", "100-continue");
+  is_last_ = !request.has_chunks || request.lists("connection", "close");
   return request;
 }
 
 std::string Exchange::read_body() {
-  if (boost::beast::iequals(parser_->get()[http::field::expect], "100-continue")) send("HTTP/1.1 100 Continue\r\n\r\n");
-  socket_.set_deadline(std::chrono::steady_clock::now() + kTimeForBody);
+  if (awaits_continue_ && !parser_->is_done()) connection_.send("HTTP/1.1 100 Continue\r\n\r\n", Next::kStatusLine);
+  connection_.set_deadline(std::chrono::steady_clock::now() + kTimeForBody);
   parse_until([&] { return parser_->is_done(); });
   return std::move(parser_->get().body());
 }
 
-std::string Exchange::head(unsigned status, std::string_view type, std::optional<size_t> size,
-                           const wire::NamedValues& headers) {
+void Exchange::add_header(std::string_view name, std::string_view value) {
+  headers_ += fmt::format("{}: {}\r\n", name, value);
+}
+
+bool Exchange::wants_body() const { return !is_head_; }
+
+std::string Exchange::head(unsigned status, std::string_view framing) {
   status_ = status;
   count_response(status);
-  std::string text = fmt::format("HTTP/1.1 {} {}\r\nContent-Type: {}\r\n{}{}\r\n", status,
-                                 std::string(http::obsolete_reason(http::int_to_status(status))), type, kFixedHeaders,
-                                 size ? fmt::format("Content-Length: {}", *size) : "Transfer-Encoding: chunked");
-  for (const auto& [name, value] : headers) text += fmt::format("{}: {}\r\n", name, value);
-  return text + "\r\n";
+  // A body that has not been read must not pass for the next request.
+  is_last_ |= !parser_->is_done();
+  return fmt::format("HTTP/1.1 {} {}\r\nDate: {}\r\n{}{}{}{}\r\n", status,
+                     std::string(http::obsolete_reason(http::int_to_status(status))), http_date(), framing,
+                     is_last_ ? "Connection: close\r\n" : "", kFixedHeaders, headers_);
 }
 
-void Exchange::respond(unsigned status, std::string_view type, std::string_view body,
-                       const wire::NamedValues& headers) {
-  const bool wants_body = !parser_->is_header_done() || parser_->get().method() != http::verb::head;
-  send(head(status, type, body.size(), headers).append(wants_body ? body : ""));
+void Exchange::respond(unsigned status, std::string_view type, std::string_view body) {
+  std::string text = head(status, fmt::format("Content-Type: {}\r\nContent-Length: {}\r\n", type, body.size()));
+  connection_.send(text.append(wants_body() ? body : ""), Next::kUnknown);
+  is_answered_ = true;
 }
 
-void Exchange::start_stream(std::string_view type) { send(head(200, type, std::nullopt, {})); }
+void Exchange::respond_without_body(unsigned status) {
+  connection_.send(head(status, ""), Next::kUnknown);
+  is_answered_ = true;
+}
+
+void Exchange::start_stream(std::string_view type) {
+  connection_.send(head(200, fmt::format("Content-Type: {}\r\nTransfer-Encoding: chunked\r\n", type)),
+                   wants_body() ? Next::kChunk : Next::kUnknown);
+  is_answered_ = !wants_body();
+}
 
 void Exchange::stream(std::string_view bytes) {
-  if (!bytes.empty()) send(fmt::format("{:x}\r\n{}\r\n", bytes.size(), bytes));
+  if (wants_body() && !bytes.empty())
+    connection_.send(fmt::format("{:x}\r\n{}\r\n", bytes.size(), bytes), Next::kChunk);
 }
 
-void Exchange::end_stream() { send("0\r\n\r\n"); }
+void Exchange::end_stream() {
+  if (wants_body()) connection_.send("0\r\n\r\n", Next::kUnknown);
+  is_answered_ = true;
+}
 
-void Exchange::send(std::string_view bytes) { tls_ ? tls_->send(socket_, bytes) : socket_.send(bytes); }
-
-void Exchange::linger() {
-  if (parser_->is_done()) return;
-  shutdown(descriptor_, SHUT_WR);
-  socket_.set_deadline(std::chrono::steady_clock::now() + kLongestLinger);
-  for (std::array<char, 16 * kKilobyte> room{};;) static_cast<void>(socket_.receive(room));
+bool Exchange::finish() {
+  if (is_answered_ && !is_last_) return true;
+  connection_.expect(Next::kUnknown);
+  connection_.close(!parser_->is_done());
+  return false;
 }
 
 }  // namespace tenon::service::web

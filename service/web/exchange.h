@@ -1,49 +1,34 @@
-// One HTTP request and its response. A connection carries no more.
+// One HTTP request and its response.
 #pragma once
 
-#include <map>
-
-#include "wire/protocol.h"
+#include "service/web/connection.h"
+#include "service/web/request.h"
 
 namespace tenon::service::web {
 
-// An error with a status of its own.
-class Refusal : public Error {
- public:
-  Refusal(unsigned status, Error error) : Error(std::move(error)), status_(status) {}
-  [[nodiscard]] unsigned status() const { return status_; }
-
- private:
-  unsigned status_;
-};
-
-struct Request {
-  std::string method;
-  std::string path;                            // still percent-encoded
-  wire::NamedValues query;                     // decoded
-  std::map<std::string, std::string> headers;  // by names in lower case
-  bool has_chunks = true;                      // HTTP/1.1
-
-  // Empty if it is missing.
-  [[nodiscard]] std::string header(const std::string& name) const;
-};
-
-[[nodiscard]] std::string percent_decoded(std::string_view text);
+inline constexpr std::string_view kJsonType = "application/json";
 
 // Every call throws ConnectionLost once the client has gone.
 class Exchange {
  public:
-  // With `tls`, does the handshake. That and the request's head must be over by `deadline`.
-  Exchange(int socket, const wire::TlsIdentity* tls, wire::Deadline deadline, size_t largest_body);
+  // The request's head must arrive by the connection's deadline.
+  Exchange(Connection& connection, size_t largest_body);
   ~Exchange();
   Exchange(const Exchange&) = delete;
   Exchange& operator=(const Exchange&) = delete;
 
-  [[nodiscard]] bool is_encrypted() const { return tls_ != nullptr; }
+  [[nodiscard]] bool is_encrypted() const { return connection_.is_encrypted(); }
   [[nodiscard]] Request read_head();
   [[nodiscard]] std::string read_body();
 
-  void respond(unsigned status, std::string_view type, std::string_view body, const wire::NamedValues& headers = {});
+  // Before the response has begun.
+  void add_header(std::string_view name, std::string_view value);
+  void make_last() { is_last_ = true; }
+  // False for HEAD, whose response is complete with its headers.
+  [[nodiscard]] bool wants_body() const;
+  void respond(unsigned status, std::string_view type, std::string_view body);
+  // For 204 and 304.
+  void respond_without_body(unsigned status);
   // Sends status 200. Unless end_stream() follows, the client sees that the body was cut short.
   void start_stream(std::string_view type);
   void stream(std::string_view bytes);
@@ -51,24 +36,27 @@ class Exchange {
   // 0 until the response has begun.
   [[nodiscard]] unsigned status() const { return status_; }
 
-  // Closing a socket with unread bytes would reset it, and the client could lose the response.
-  void linger();
+  // After the response. True if the connection can carry another request; else this closes it.
+  [[nodiscard]] bool finish();
 
  private:
   struct Parser;
 
+  void read_request_line();
   void parse_until(const std::function<bool()>& is_enough);
-  [[nodiscard]] std::string head(unsigned status, std::string_view type, std::optional<size_t> size,
-                                 const wire::NamedValues& headers);
-  void send(std::string_view bytes);
+  void receive_more();
+  // `framing` has the headers that describe the body.
+  [[nodiscard]] std::string head(unsigned status, std::string_view framing);
 
-  int descriptor_;
-  wire::SocketStream socket_;
-  std::unique_ptr<wire::TlsStream> tls_;
+  Connection& connection_;
   std::unique_ptr<Parser> parser_;
   size_t largest_body_;
-  std::string unparsed_;
+  std::string headers_;
   unsigned status_ = 0;
+  bool is_head_ = false;
+  bool awaits_continue_ = false;
+  bool is_last_ = true;  // until its head has been found sound
+  bool is_answered_ = false;
 };
 
 }  // namespace tenon::service::web

@@ -1,22 +1,18 @@
 #include "service/web/gate.h"
 
-#include <arpa/inet.h>
-
 #include "core/log.h"
 #include "core/names.h"
 #include "core/parse.h"
 #include "service/startup.h"
 #include "wire/crypto.h"
+#include "wire/endpoint.h"
 #include "wire/scram.h"
 
 namespace tenon::service::web {
 namespace {
 
-bool names_loopback(std::string_view host) {
-  const std::string name = ascii_lower(host.substr(0, host.starts_with('[') ? host.find(']') + 1 : host.find(':')));
-  in_addr address{};
-  return name == "localhost" || name == "[::1]" ||
-         (inet_pton(AF_INET, name.c_str(), &address) == 1 && ntohl(address.s_addr) >> 24 == IN_LOOPBACKNET);
+std::string_view without_port(std::string_view host) {
+  return take_char(host, '[') ? host.substr(0, host.find(']')) : host.substr(0, host.find(':'));
 }
 
 }  // namespace
@@ -46,7 +42,7 @@ engine::Login authenticate(const Request& request, const Peer& peer, bool is_enc
       throw Refusal(403, error);
     }
     // Another site can make its own name lead to this machine, and its page would then count as this site's.
-    if (names_loopback(request.header("host"))) return login;
+    if (wire::names_loopback(without_port(request.header("host")))) return login;
     throw Refusal(
         403, Error(SqlState::kInvalidAuthorization, "no user is defined, so this service answers only to localhost"));
   }

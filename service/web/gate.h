@@ -4,7 +4,7 @@
 #include "engine/database.h"
 #include "service/login_throttle.h"
 #include "service/peer.h"
-#include "service/web/exchange.h"
+#include "service/web/request.h"
 
 namespace tenon::service::web {
 

@@ -13,22 +13,17 @@
 namespace tenon::service::web {
 namespace {
 
-Error bad_value(std::string_view name, std::string_view value, std::string_view expected) {
-  return Error(SqlState::kInvalidParameterValue, "\"{}\" cannot be \"{}\"", name, value)
-      .hint("It must be {}.", expected);
-}
-
-uint64_t row_count_of(const std::string& name, const std::string& value) {
-  int64_t count = 0;
-  if (parse_integer(value, count) != Parsed::kOk || count < 0 || count > INT64_MAX / 4)
-    throw bad_value(name, value, "a count of rows");
-  return count;
+// Of two that are wanted alike, the one that is named first is given.
+bool prefers_csv(const Request& request) {
+  const double csv = request.preference_for("text/csv");
+  const double json = request.preference_for("application/json");
+  return csv > json || (csv == json && csv > 0 && ascii_lower(request.header("accept")).starts_with("text/csv"));
 }
 
 // Reads the options that every route has, and returns the others.
 wire::NamedValues take_common_options(const Request& request, QueryRequest& query) {
   wire::NamedValues others;
-  query.wants_csv = ascii_lower(request.header("accept")).starts_with("text/csv");
+  query.wants_csv = prefers_csv(request);
   for (const auto& [name, value] : request.query) {
     if (name == "format") {
       if (value != "csv" && value != "json") throw bad_value(name, value, "json or csv");
@@ -37,7 +32,7 @@ wire::NamedValues take_common_options(const Request& request, QueryRequest& quer
       if (value != "text") throw bad_value(name, value, "text");
       query.quotes_numbers = true;
     } else if (name == "limit") {
-      query.limit = row_count_of(name, value);
+      query.limit = count_of(name, value);
     } else {
       others.emplace_back(name, value);
     }
@@ -45,12 +40,27 @@ wire::NamedValues take_common_options(const Request& request, QueryRequest& quer
   return others;
 }
 
-QueryRequest with_only_common_options(const Request& request) {
-  QueryRequest query;
-  const wire::NamedValues others = take_common_options(request, query);
-  if (others.empty()) return query;
-  throw Error(SqlState::kUndefinedObject, "there is no option \"{}\"", others[0].first)
-      .hint("There are format, numbers and limit.");
+std::optional<Inspection> inspection_of(const wire::NamedValues& options) {
+  constexpr std::array<std::string_view, 6> kKinds{"plan", "measure", "preview", "profile", "ascending", "descending"};
+  Inspection inspection;
+  bool is_asked = false;
+  for (const auto& [name, value] : options) {
+    if (name == "as") {
+      const auto* kind = std::ranges::find(kKinds, value);
+      if (kind == kKinds.end()) throw bad_value(name, value, fmt::format("one of {}", fmt::join(kKinds, ", ")));
+      inspection.kind = static_cast<Inspection::Kind>(kind - kKinds.begin());
+      is_asked = true;
+    } else if (name == "number") {
+      inspection.number = count_of(name, value);
+    } else if (name == "at") {
+      inspection.cursor = count_of(name, value);
+    } else {
+      throw unknown_option(name, "format, numbers, limit, as, number and at");
+    }
+  }
+  if (!is_asked && !options.empty())
+    throw Error(SqlState::kSyntaxError, "the option \"{}\" goes only with \"as\"", options[0].first);
+  return is_asked ? std::optional(inspection) : std::nullopt;
 }
 
 // By events, because a number's digits must not pass through a double.
@@ -105,7 +115,7 @@ class ViewQuery {
 
   void add_option(const std::string& name, const std::string& value) {
     if (name == "offset") {
-      offset_ = row_count_of(name, value);
+      offset_ = count_of(name, value);
     } else if (name == "columns") {
       shown_.clear();
       for (const std::string_view column : sql::split_outside_quotes(value, ','))
@@ -175,7 +185,8 @@ class ViewQuery {
 }  // namespace
 
 QueryRequest posted_query(const Request& request, const std::string& body) {
-  QueryRequest query = with_only_common_options(request);
+  QueryRequest query;
+  query.inspection = inspection_of(take_common_options(request, query));
   // No form can send these two, and no script of another site without the service's consent.
   const std::string header = ascii_lower(request.header("content-type"));
   const std::string_view type = trim_blanks(std::string_view(header).substr(0, header.find(';')));
@@ -208,7 +219,9 @@ QueryRequest view_query(const Request& request, const std::string& name, engine:
 }
 
 QueryRequest listing_query(const Request& request) {
-  QueryRequest query = with_only_common_options(request);
+  QueryRequest query;
+  if (const wire::NamedValues others = take_common_options(request, query); !others.empty())
+    throw unknown_option(others[0].first, "format, numbers and limit");
   query.sql =
       R"(SELECT table_schema AS schema, table_name AS name, CASE table_type WHEN 'VIEW' THEN 'view' ELSE 'table' END AS kind
 FROM information_schema.tables ORDER BY 1, 2)";

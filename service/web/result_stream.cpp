@@ -3,9 +3,8 @@
 #include <utility>
 
 #include "core/memory.h"
-#include "core/parse.h"
+#include "service/web/json_text.h"
 #include "tools/print/printer.h"
-#include "types/json/strings.h"
 #include "vector/cast.h"
 
 namespace tenon::service::web {
@@ -13,25 +12,6 @@ namespace {
 
 // A result up to this size is sent whole, so that its status tells of any failure.
 constexpr size_t kHeldBytes = 64 * kKilobyte;
-
-// An error can quote a file's bytes, and JSON must be UTF-8.
-std::string json_string(std::string text) {
-  for (size_t at = 0, bad = 0; (bad = find_invalid_utf8(std::string_view(text).substr(at))) != std::string::npos;
-       at += bad)
-    text[at + bad] = '?';
-  std::string json;
-  append_json_string(json, text);
-  return json;
-}
-
-std::string json_head(std::span<const Column> columns) {
-  std::string json = "{\"columns\":[";
-  for (const Column& column : columns) {
-    json += fmt::format(R"({}{{"name":{},"type":{}}})", json.back() == '[' ? "" : ",", json_string(column.name),
-                        json_string(column.type.name()));
-  }
-  return json + "],\"rows\":";
-}
 
 // A client's JSON parser would round large numbers, those within arrays and documents too.
 Batch with_numbers_as_text(Batch batch) {
@@ -49,14 +29,15 @@ class ResultStream {
         exchange_(exchange),
         type_(query.wants_csv ? "text/csv; charset=utf-8; header=present" : kJsonType) {}
 
-  void send(engine::Result& result) {
+  void send(engine::Result& result, const Place& place) {
+    exchange_.add_header("Vary", "Accept");
     std::vector<Column> columns = result.columns().value_or(std::vector<Column>());
     if (!query_.wants_csv) {
       std::vector<std::string> names;
       for (const Column& column : columns) names.push_back(column.name);
       make_names_unique(names);
       for (size_t i = 0; i < names.size(); ++i) columns[i].name = names[i];
-      body_ = json_head(columns);
+      body_ = fmt::format(R"({{"columns":{},"rows":)", columns_json(columns));
     }
     const std::unique_ptr<tools::Printer> printer =
         tools::make_printer(query_.wants_csv ? tools::Format::kCsv : tools::Format::kJson,
@@ -71,7 +52,7 @@ class ResultStream {
       return break_off(current_error());
     }
     printer->end(body_);
-    if (!query_.wants_csv) add_json_end(result);
+    if (!query_.wants_csv) add_json_end(result, place);
     if (exchange_.status() == 0) return exchange_.respond(200, type_, body_);
     exchange_.stream(body_);
     exchange_.end_stream();
@@ -88,6 +69,7 @@ class ResultStream {
       if (has_more_) return finish_page(result);
       if (body_.size() < kHeldBytes) continue;
       if (exchange_.status() == 0) exchange_.start_stream(type_);
+      if (!exchange_.wants_body()) return;
       exchange_.stream(body_);
       body_.clear();
     }
@@ -99,14 +81,12 @@ class ResultStream {
     }
   }
 
-  void add_json_end(const engine::Result& result) {
+  void add_json_end(const engine::Result& result, const Place& place) {
     body_ += fmt::format(R"(,"row_count":{},"more":{})", row_count_, has_more_);
     if (has_more_ && !query_.next_page.empty()) body_ += ",\"next\":" + json_string(query_.next_page);
     if (!result.columns()) body_ += ",\"command\":" + json_string(result.tag());
-    body_ += ",\"notices\":[";
-    for (const std::string& notice : session_.take_notices())
-      body_ += (body_.back() == '[' ? "" : ",") + json_string(notice);
-    body_ += "]}\n";
+    if (query_.inspection) body_ += ",\"statement\":" + place.json();
+    body_ += ",\"notices\":" + json_strings(session_.take_notices()) + "}\n";
   }
 
   // A proxy or a careless client may overlook the missing last chunk, so the brace or the quote is left open too.
@@ -128,38 +108,9 @@ class ResultStream {
 
 }  // namespace
 
-std::string error_json(const Error& error) {
-  std::string json =
-      fmt::format(R"({{"sqlstate":"{}","message":{})", error.state().code(), json_string(error.message()));
-  if (!error.detail().empty()) json += ",\"detail\":" + json_string(error.detail());
-  if (!error.hint().empty()) json += ",\"hint\":" + json_string(error.hint());
-  if (error.offset()) json += fmt::format(",\"offset\":{}", *error.offset());
-  return json + "}";
-}
-
-void answer_query(const QueryRequest& query, engine::Session& session, Peer& peer, Exchange& exchange) {
-  const std::vector<engine::StatementText> statements = engine::split_script(query.sql);
-  if (statements.empty()) throw Error(SqlState::kSyntaxError, "the request holds no statement");
-  for (const engine::StatementText& part : statements) {
-    try {
-      const bool is_last = &part == &statements.back();
-      const engine::Statement statement = parse_for(peer, session, part.text);
-      const std::shared_ptr<Cancellation> cancellation = session.cancellation_for(statement);
-      const Peer::Awaiting awaiting(peer, *cancellation);
-      const std::unique_ptr<engine::Result> result =
-          session.execute(statement, is_last ? query.parameters : std::span<const Value>(), cancellation);
-      if (is_last && session.has_uncommitted_writes()) {
-        throw Error(SqlState::kActiveTransaction, "the request ends inside a transaction, which is rolled back")
-            .hint("Each request has a session of its own, so end it with COMMIT.");
-      }
-      if (is_last) return ResultStream(query, session, exchange).send(*result);
-      while (result->next()) {
-      }
-    } catch (Error& error) {
-      if (error.offset()) error.set_offset(static_cast<int>(*error.offset() + part.offset));
-      throw;
-    }
-  }
+void send_result(const QueryRequest& query, engine::Session& session, engine::Result& result, const Place& place,
+                 Exchange& exchange) {
+  ResultStream(query, session, exchange).send(result, place);
 }
 
 }  // namespace tenon::service::web

@@ -5,45 +5,17 @@ import csv
 import http.client
 import io
 import json
-import socket
 import ssl
 import unittest
-from contextlib import closing
 from decimal import Decimal
 from urllib.parse import quote
 
 from tests.odbc_driver.secure_service import make_certificates
-from tests.support.programs import ENDLESS, NUMBERS, PATIENCE_SECONDS, TENON, wait_until
+from tests.support.programs import ENDLESS, NUMBERS, TENON, wait_until
 from tests.support.service import rows
-from tests.support.web import WebTest
+from tests.support.web import RequestTest
 
 FAILS_LATE = "SELECT i, repeat('x', 50), 1 / (150000 - i) FROM generate_series(1, 200000) i"
-
-
-class RequestTest(WebTest):
-    def send(self, path, body=None, user="boss", headers=None, tls=None):
-        kind, options = (http.client.HTTPSConnection, {"context": tls}) if tls else (http.client.HTTPConnection, {})
-        connection = self.enterContext(closing(kind("localhost", self.web_port, timeout=PATIENCE_SECONDS, **options)))
-        own = {"Content-Type": "application/json" if isinstance(body, dict) else "application/sql"}
-        if user:
-            own["Authorization"] = "Basic " + base64.b64encode(f"{user}:{user}-secret".encode()).decode()
-        text = json.dumps(body) if isinstance(body, dict) else body
-        connection.request("GET" if body is None else "POST", path, text and text.encode(), own | (headers or {}))
-        return connection
-
-    def answer(self, path, body=None, status=200, **options):
-        response = self.send(path, body, **options).getresponse()
-        text = response.read().decode()
-        self.assertEqual(response.status, status, text)
-        return json.loads(text, parse_float=Decimal) if "json" in response.headers["Content-Type"] else text
-
-    def state(self, path, body, status, **options):
-        return self.answer(path, body, status, **options)["error"]["sqlstate"]
-
-    def raw(self, request):
-        with socket.create_connection(("127.0.0.1", self.web_port), PATIENCE_SECONDS) as connection:
-            connection.sendall(request)
-            return connection.makefile("rb").read()
 
 
 class QueryTest(RequestTest):
@@ -147,7 +119,16 @@ class QueryTest(RequestTest):
     def test_the_description_and_the_metrics(self):
         self.serve_web()
         for path, methods in self.answer("/openapi.json", user=None)["paths"].items():
-            self.answer(path.format(name="staff"), "SELECT 1" if "post" in methods else None)
+            address = path.format(name="staff", session=self.answer("/v1/sessions", "", 201)["session"], result=1)
+            if "{result}" in path:
+                self.answer(address.split("/results")[0] + "/results", "SELECT 1")
+            for method in [name for name in methods if name != "parameters"]:
+                status = (
+                    self.send(address, "SELECT 1" if method == "post" else None, method=method.upper())
+                    .getresponse()
+                    .status
+                )
+                self.assertIn(str(status), methods[method]["responses"], address)
         self.answer("/v1/query", "SELECT 1 / 0", 400)
         lines = self.answer("/metrics").splitlines()
         values = {name: float(value) for name, value in (line.split() for line in lines if not line.startswith("#"))}
