@@ -31,8 +31,8 @@ class RecentTables {
   };
 
   std::mutex mutex_;
-  std::multimap<std::string, Entry> tables_;                             // by name
-  std::map<std::string, std::pair<Error, Clock::time_point>> failures_;  // by server
+  std::multimap<std::string, Entry> tables_;                                                             // by name
+  std::map<std::pair<std::string, connectors::Options>, std::pair<Error, Clock::time_point>> failures_;  // by server
 };
 
 }  // namespace tenon::engine
