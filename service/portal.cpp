@@ -88,7 +88,9 @@ Portal::Portal(engine::Session& session, std::shared_ptr<Prepared> prepared, con
       if (prepared_->described_parameters.empty()) static_cast<void>(prepared_->describe(session));
       if (i >= prepared_->described_parameters.size())
         throw Error(SqlState::kProtocolViolation, "the statement has no parameter ${}", i + 1);
-      type = wire::from_postgres(wire::to_postgres(prepared_->described_parameters[i]).oid);
+      const Type& described = prepared_->described_parameters[i];
+      const int32_t oid = wire::to_postgres(described).oid;
+      type = oid >= wire::kFirstDeclaredOid ? described : wire::from_postgres(oid);
     }
     parameters_.push_back(parameter_value(binary_to_text(*bind.arguments[i], type), type, session.settings().timezone));
   }

@@ -71,7 +71,7 @@ void list_relations(Runner& runner, const Words& words, std::string_view conditi
       sql::split_outside_quotes(words.empty() ? std::string_view("*") : words[0], '.');
   runner.execute(fmt::format(
       R"(SELECT table_schema AS "Schema", table_name AS "Name", CASE table_type WHEN 'VIEW' THEN 'view' ELSE 'table' END AS "Type" )"
-      "FROM information_schema.tables WHERE {} AND table_schema ILIKE {} AND table_name ILIKE {} ORDER BY 1, 2",
+      "FROM tenon.tables WHERE {} AND table_schema ILIKE {} AND table_name ILIKE {} ORDER BY 1, 2",
       condition, like_pattern(parts.size() > 1 ? parts[0] : "*"), like_pattern(parts.back())));
 }
 

@@ -74,7 +74,7 @@ TextResult ask_quietly(Backend& backend, const std::string& sql) {
 void offer_tables(Backend& backend, Choices& choices, bool is_qualified) {
   for (const auto& row : ask_quietly(backend,
                                      "SELECT table_schema, table_name, table_schema = ANY (current_schemas(true)) OR "
-                                     "table_schema = 'pg_temp' FROM information_schema.tables")
+                                     "table_schema = 'pg_temp' FROM tenon.tables")
                              .rows) {
     const bool is_bare = row[2] == "t" && !is_qualified;
     choices.offer(is_bare ? quote_name(row[1]) + " " : fmt::format("{}.{} ", quote_name(row[0]), quote_name(row[1])));

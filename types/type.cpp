@@ -28,7 +28,8 @@ Type::Type(TypeId type_id, TypeDetail detail) : id(type_id) {
 
 Type Type::array_of(const Type& element, TypeId kind) {
   if (element.id == TypeId::kArray) return element;
-  if (element.id == TypeId::kUnknown) return array_of(TypeId::kText, kind);
+  if (element.id == TypeId::kUnknown || (element.id == TypeId::kText && element.detail_))
+    return array_of(TypeId::kText, kind);
   if (kind == TypeId::kVector) {
     const bool of_oids = element.id == TypeId::kOid;
     const char* name = of_oids ? "oidvector" : "int2vector";

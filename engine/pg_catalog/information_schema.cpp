@@ -26,7 +26,7 @@ CellRows standard_schemata(Objects& objects) {
 }
 
 std::string_view table_type(const ClassObject& object) {
-  if (object.kind != 'r') return object.kind == 'v' ? "VIEW" : "MATERIALIZED VIEW";
+  if (object.kind != 'r') return "VIEW";
   if (object.relation->foreign() != nullptr) return "FOREIGN";
   return object.name.schema == kTempSchema ? "LOCAL TEMPORARY" : "BASE TABLE";
 }

@@ -1,4 +1,4 @@
-// The catalog functions, answered from information_schema. Each leaves its result on the statement.
+// The catalog functions, answered from the engine's listings. Each leaves its result on the statement.
 #pragma once
 
 #include "odbc_driver/statement.h"

@@ -42,7 +42,7 @@ std::vector<Row> best_row_identifier(Statement& statement, const TableArguments&
           .rows_of(fmt::format(
               "SELECT k.table_schema || '.' || k.constraint_name, k.column_name, "
               "CASE t.constraint_type WHEN 'UNIQUE' THEN c.is_nullable ELSE 'NO' END, {} FROM {} "
-              "JOIN information_schema.columns c "
+              "JOIN tenon.columns c "
               "ON (c.table_schema, c.table_name, c.column_name) = (k.table_schema, k.table_name, k.column_name) "
               "WHERE {{}} ORDER BY t.constraint_type, 1, k.ordinal_position",
               kTypeFacts, kKeyColumns));

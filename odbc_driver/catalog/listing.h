@@ -39,7 +39,7 @@ void show(Statement& statement, std::string_view headings, std::vector<Row> rows
 // SQL_DATETIME_SUB.
 [[nodiscard]] Value datetime_subcode(const SqlType& type);
 
-// The columns of information_schema.columns, as `c`, from which type_at() makes a type.
+// The columns of tenon.columns, as `c`, from which type_at() makes a type.
 inline constexpr std::string_view kTypeFacts =
     "c.udt_name, c.character_maximum_length, c.numeric_precision, c.numeric_scale";
 [[nodiscard]] SqlType type_at(const Row& row, size_t first, const TypeStyle& style);

@@ -8,7 +8,7 @@ using namespace listing;
 
 // The engine says what the connected user may do, and not who granted it. Nobody has a grant option.
 constexpr std::string_view kGrants =
-    "(SELECT *, NULL AS grantor, current_user AS grantee, 'NO' AS is_grantable FROM information_schema.tables, "
+    "(SELECT *, NULL AS grantor, current_user AS grantee, 'NO' AS is_grantable FROM tenon.tables, "
     "(VALUES ('DELETE'), ('INSERT'), ('SELECT'), ('UPDATE')) AS p (privilege_type) "
     "WHERE has_table_privilege(quote_ident(table_schema) || '.' || quote_ident(table_name), privilege_type))";
 
@@ -34,7 +34,7 @@ void list_column_privileges(Statement& statement, const TableArguments& name, co
            .name("column_name", column, Match::kPattern)
            .rows_of(fmt::format(
                "SELECT g.table_catalog, table_schema, table_name, column_name, grantor, grantee, privilege_type, "
-               "is_grantable FROM {} g JOIN information_schema.columns c USING (table_schema, table_name) "
+               "is_grantable FROM {} g JOIN tenon.columns c USING (table_schema, table_name) "
                "WHERE privilege_type <> 'DELETE' AND {{}} ORDER BY 2, 3, 4, 7, 6",
                kGrants)));
 }

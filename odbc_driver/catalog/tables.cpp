@@ -12,9 +12,6 @@ constexpr std::string_view kColumnFacts =
     "%DATA_TYPE TYPE_NAME #COLUMN_SIZE #BUFFER_LENGTH %DECIMAL_DIGITS %NUM_PREC_RADIX %NULLABLE *REMARKS *COLUMN_DEF "
     "%SQL_DATA_TYPE %SQL_DATETIME_SUB #CHAR_OCTET_LENGTH #ORDINAL_POSITION IS_NULLABLE";
 
-// The OID of a row's table, by which its comments are found.
-constexpr std::string_view kTableOid = "to_regclass(quote_ident(table_schema) || '.' || quote_ident(table_name))";
-
 bool is_listed(std::string_view type, std::string_view list) {
   if (trim_blanks(list).empty()) return true;
   do {
@@ -44,10 +41,9 @@ std::vector<Row> table_rows(Statement& statement, const TableArguments& name, co
   const bool is_pattern = !statement.connection().style().odbc2 && !is_empty(name.catalog);
   if (is_pattern) filter.name("t.table_catalog", name.catalog, Match::kPattern);
   filter.table("t", {is_pattern ? std::nullopt : name.catalog, name.schema, name.table}, Match::kPattern);
-  std::vector<Row> rows = filter.rows_of(fmt::format(
+  std::vector<Row> rows = filter.rows_of(
       "SELECT table_catalog, table_schema, table_name, CASE WHEN table_type = 'VIEW' THEN 'VIEW' ELSE 'TABLE' END, "
-      "obj_description({}, 'pg_class') FROM information_schema.tables t WHERE {{}} ORDER BY 4, 2, 3",
-      kTableOid));
+      "comment FROM tenon.tables t WHERE {} ORDER BY 4, 2, 3");
   std::erase_if(rows, [&](const Row& row) { return !is_listed(row[3].string(), types.value_or("")); });
   return rows;
 }
@@ -89,9 +85,9 @@ void list_columns(Statement& statement, const TableArguments& name, const Catalo
   filter.table("c", name, Match::kPattern).name("column_name", column, Match::kPattern);
   std::vector<Row> rows = filter.rows_of(
       fmt::format("SELECT table_catalog, table_schema, table_name, column_name, ordinal_position, column_default, "
-                  "is_nullable, col_description({}, CAST(ordinal_position AS integer)), {} "
-                  "FROM information_schema.columns c WHERE {{}} ORDER BY 2, 3, 5",
-                  kTableOid, kTypeFacts));
+                  "is_nullable, comment, {} "
+                  "FROM tenon.columns c WHERE {{}} ORDER BY 2, 3, 5",
+                  kTypeFacts));
   for (Row& row : rows) row = column_row(row, statement.connection().style());
   show(statement, fmt::format("TABLE_CAT TABLE_SCHEM TABLE_NAME COLUMN_NAME {}", kColumnFacts), std::move(rows));
 }

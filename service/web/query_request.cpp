@@ -224,7 +224,7 @@ QueryRequest listing_query(const Request& request) {
     throw unknown_option(others[0].first, "format, numbers and limit");
   query.sql =
       R"(SELECT table_schema AS schema, table_name AS name, CASE table_type WHEN 'VIEW' THEN 'view' ELSE 'table' END AS kind
-FROM information_schema.tables ORDER BY 1, 2)";
+FROM tenon.tables ORDER BY 1, 2)";
   return query;
 }
 

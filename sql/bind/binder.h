@@ -511,6 +511,8 @@ void refuse_other_equality(Binder& binder, const PgQuery__IndexElem& part);
 // copy.cpp
 // Of COPY, or of WITH on a table.
 [[nodiscard]] connectors::Options bind_plain_options(Binder& binder, NodeList nodes);
+// Gives each column of a finished plan the type that is `wanted` for its own.
+void cast_result(Binder& binder, plan::Plan& plan, Type (*wanted)(const Type&));
 [[nodiscard]] Copy bind_copy(Binder& binder, const PgQuery__CopyStmt& copy);
 // access.cpp: nothing if `node` is not about roles, grants or owners.
 [[nodiscard]] std::optional<Command> bind_access(Binder& binder, const Ast& node);

@@ -147,6 +147,9 @@ NamedExpr bind_column(Binder& binder, Level& level, const PgQuery__ColumnRef& re
   for (const Level* at = &level; at != nullptr; at = at->outer) {
     if (at->scope == nullptr) continue;
     if (const ScopeTable* table = at->scope->find_table("", name)) return {name, whole_row(binder, level, *table)};
+    if (const std::vector<ScopeTable>& tables = at->scope->tables;
+        name == "tableoid" && tables.size() == 1 && tables[0].table_oid)
+      return {name, tables[0].table_oid};
     visible.insert(visible.end(), at->scope->columns.begin(), at->scope->columns.end());
   }
   for (const auto& [table, columns] : binder.assumed_columns.by_table) {

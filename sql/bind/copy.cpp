@@ -60,6 +60,16 @@ void sort_by_partition(plan::Plan& plan, const connectors::Options& options) {
 
 }  // namespace
 
+void cast_result(Binder& binder, plan::Plan& plan, Type (*wanted)(const Type&)) {
+  std::vector<plan::Definition> casts;
+  for (ColumnId& id : plan.result) {
+    const ExprPtr value = binder.cast(plan.columns.ref(id), wanted(plan.columns.type(id)));
+    if (!value->is_column())
+      id = casts.emplace_back(plan::Definition{plan.columns.add(value->type, plan.columns.name(id)), value}).id;
+  }
+  plan.root = plan::computed(std::move(plan.root), std::move(casts));
+}
+
 connectors::Options bind_plain_options(Binder& binder, NodeList nodes) {
   connectors::Options options;
   for (const Ast* node : nodes) {
@@ -85,14 +95,11 @@ Copy bind_copy(Binder& binder, const PgQuery__CopyStmt& copy) {
   plan::Plan& plan = bound.query.plan;
   if (!plan.root) throw Error(SqlState::kFeatureNotSupported, "COPY query must have a RETURNING clause");
   // An OID means nothing outside its catalog.
-  std::vector<plan::Definition> plain;
-  for (ColumnId& id : plan.result) {
-    const Type type = plan.columns.type(id);
-    if (bound.path.empty() || (type.id != TypeId::kOid && !type.is_object_name())) continue;
-    const ExprPtr value = binder.cast(plan.columns.ref(id), type.basic_type());
-    id = plain.emplace_back(plan::Definition{plan.columns.add(value->type, plan.columns.name(id)), value}).id;
+  if (!bound.path.empty()) {
+    cast_result(binder, plan, [](const Type& type) {
+      return type.id == TypeId::kOid || type.is_object_name() ? type.basic_type() : type;
+    });
   }
-  plan.root = plan::computed(std::move(plan.root), std::move(plain));
   if (!bound.path.empty()) sort_by_partition(plan, bound.options);
   return bound;
 }

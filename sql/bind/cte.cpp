@@ -31,9 +31,9 @@ Type widened(Type type) {
     std::ranges::transform(type.children(), std::back_inserter(fields), widened_part);
     return Type::row_of(std::move(fields), type.detail().names);
   }
-  return type.id == TypeId::kNumeric             ? Type::widest_numeric(type.scale)
-         : type.is_string() || type.is_numeric() ? Type(type.id)
-                                                 : type;
+  return type.id == TypeId::kNumeric                                  ? Type::widest_numeric(type.scale)
+         : (type.is_string() && type.length > 0) || type.is_numeric() ? Type(type.id)
+                                                                      : type;
 }
 
 // Nothing if the query does not read itself.
@@ -60,6 +60,7 @@ std::optional<Table> bind_recursion(Binder& binder, Level& outer, Cte& cte) {
     for (size_t i = 0; i < types.size(); ++i) {
       const Type common =
           expression::common_type({expression::make_column(0, types[i]), later.outputs[i].expr}, "UNION");
+      if (common.id == TypeId::kText && types[i].id == TypeId::kText) types[i] = common;
       if (common.oid() != types[i].oid()) {
         throw Error(SqlState::kDatatypeMismatch,
                     "recursive query \"{}\" column {} has type {} in non-recursive term but type {} overall", cte.name,

@@ -238,6 +238,8 @@ CreateTable bind_create_table_as(Binder& binder, const Statement& statement, con
     if (aliases.size() > names.size()) throw Error(SqlState::kSyntaxError, "too many column names were specified");
     std::ranges::copy(aliases, names.begin());
     make_names_unique(names);
+    // A "char" of pg_catalog is stored as the text that it is.
+    cast_result(binder, rows.plan, [](const Type& type) { return type.id == TypeId::kText ? Type(type.id) : type; });
     columns = rows.plan.result_columns();
   }
   for (Column& column : columns) table.edits.emplace_back(AddColumn{std::move(column)});

@@ -110,6 +110,9 @@ Table bind_view_query(Binder& binder, const PgQuery__SelectStmt& select, const s
   BoundQuery query = bind_positional_query(binder, nullptr, select, column_names.size());
   const bool may_repeat = binder.stars_on_joins > stars_on_joins || (has_star(select) && select.n_target_list > 1);
   std::vector<std::string> names = binder.pins.view_names(query.outputs, column_names, may_repeat);
+  for (NamedExpr& output : query.outputs) {
+    if (output.expr->type.id == TypeId::kText) output.expr = binder.cast(output.expr, TypeId::kText);  // as of a "char"
+  }
   Table table = binder.materialise(std::move(query));
   table.names = std::move(names);
   return table;

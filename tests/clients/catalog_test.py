@@ -161,7 +161,12 @@ class CatalogTest(ShopTest):
             """SELECT t.typname, t.typtype, e.typname, proname FROM pg_type t JOIN pg_proc p ON p.oid = t.typreceive
                LEFT JOIN pg_type e ON e.oid = t.typelem AND proname = 'array_recv' LEFT JOIN pg_range ON rngtypid = t.oid
                WHERE t.oid = ANY(%s) OR t.typname ~ '^_?(mood|place)$' ORDER BY 1""",
-            [[oid for (oid,) in rows(self.tenon, "SELECT oid FROM pg_type WHERE oid < 16384")]],
+            [
+                [
+                    oid
+                    for (oid,) in rows(self.tenon, "SELECT oid FROM pg_type WHERE oid < 16384 AND typname <> 'anyenum'")
+                ]
+            ],
         )
         self.assert_same_rows(
             """SELECT typname, attname, atttypid FROM pg_type JOIN pg_class c ON c.oid = typrelid

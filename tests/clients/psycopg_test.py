@@ -87,7 +87,7 @@ class PsycopgTest(ShopTest):
                     seen += [messages, cursor.rowcount]
             with cursor.copy("COPY again (id, t) FROM STDIN") as copy:
                 copy.write_row((4, "a\tb\\"))
-            with self.assertRaises(ZeroDivisionError), cursor.copy("COPY again (id) FROM STDIN") as copy:
+            with self.assertRaises(psycopg.errors.QueryCanceled), cursor.copy("COPY again (id) FROM STDIN") as copy:
                 copy.write_row((5,))
                 raise ZeroDivisionError
             return [*seen, rows(connection, "SELECT again::text FROM again ORDER BY id")]

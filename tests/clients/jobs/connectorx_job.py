@@ -4,7 +4,7 @@ import sys
 
 import connectorx
 
-COLUMNS = "id, b, s, i, l, n, r, d, t, v, c, dt, tm, ts, tz, u"
+COLUMNS = "id, b, s, i, l, n, r, d, t, v, c, dt, tm, ts::timestamp(0), tz, u"
 
 for protocol in ("binary", "csv", "cursor", "simple"):
     for query in (f"SELECT {COLUMNS} FROM kinds WHERE id <> 2 ORDER BY id", "SELECT * FROM emp WHERE empno < 0"):

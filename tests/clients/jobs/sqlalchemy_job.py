@@ -7,7 +7,7 @@ import pandas
 import sqlalchemy
 
 SCHEMAS = {None: ("customers", "emp", "kinds", "totals", "best"), "sales": ("orders", "dated")}
-OF_TABLE = "columns pk_constraint foreign_keys indexes unique_constraints check_constraints table_comment table_options"
+OF_TABLE = "columns pk_constraint foreign_keys indexes unique_constraints check_constraints table_comment"
 
 
 def show(label: str, value: object) -> None:
