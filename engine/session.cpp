@@ -313,8 +313,8 @@ void Session::fail_transaction() noexcept { state_->transaction.fail(); }
 void Session::set_copy_streams(CopyStreams* streams) { state_->copy_streams = streams; }
 
 std::shared_ptr<Cancellation> Session::cancellation_for(const Statement& statement) const {
-  const std::optional<std::string> name = sql::fetched_cursor(*statement);
-  const auto cursor = name ? state_->cursors.find(*name) : state_->cursors.end();
+  const std::optional<sql::CursorStep> step = sql::cursor_step(*statement);
+  const auto cursor = step ? state_->cursors.find(step->cursor) : state_->cursors.end();
   return cursor != state_->cursors.end() ? cursor->second->cancellation() : std::make_shared<Cancellation>();
 }
 

@@ -173,7 +173,7 @@ void Conversation::query(wire::Reader body) {
     current->described_columns.reset();
     if (channel_.unsent() >= kFlushSize) channel_.flush();
     portals_.erase("");
-    portals_.try_emplace("", session_, current, wire::Bind());
+    portals_.try_emplace("", session_, current, wire::Bind(), portals_);
     use_portal("", [&](Portal& portal) {
       portal.start();
       if (portal.returns_rows()) portal.describe(channel_);
@@ -217,7 +217,7 @@ void Conversation::bind(wire::Reader body) {
   if (portals_.size() >= kMostPortals)
     throw Error(SqlState::kProgramLimitExceeded, "a session can have at most {} portals", kMostPortals);
   if (!request.portal.empty()) session_.require_room();
-  portals_.try_emplace(std::string(request.portal), session_, statement_named(request.statement), request);
+  portals_.try_emplace(std::string(request.portal), session_, statement_named(request.statement), request, portals_);
   channel_.write(Reply::kBindComplete);
 }
 
@@ -289,7 +289,7 @@ Portal Conversation::portal_of_cursor(const std::string& name, int32_t row_limit
   const std::shared_ptr<Prepared> fetch =
       prepare(fmt::format("FETCH {} FROM {}", row_limit > 0 ? std::to_string(row_limit) : "ALL", enquote(name, '"')));
   fetch->statement = parse_for(peer_, session_, fetch->text);
-  return {session_, fetch, wire::Bind()};
+  return {session_, fetch, wire::Bind(), portals_};
 }
 
 void Conversation::close(wire::Reader body) {

@@ -53,7 +53,7 @@ class Conversation {
   engine::Session session_;
   size_t prepared_bytes_ = 0;  // in `statements_`
   std::map<std::string, std::shared_ptr<Prepared>, std::less<>> statements_;
-  std::map<std::string, Portal, std::less<>> portals_;
+  Portals portals_;
   // The statement that an error's offset counts in.
   std::shared_ptr<Prepared> subject_;
   std::map<std::string_view, std::string> reported_settings_;

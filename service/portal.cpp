@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "core/parse.h"
+#include "service/portal_fetch.h"
 #include "types/binary.h"
 #include "vector/cast.h"
 #include "vector/nested.h"
@@ -63,14 +64,18 @@ void Prepared::note_columns(const std::optional<std::vector<Column>>& columns) {
   for (const Column& column : *columns) described_columns->push_back(column.type);
 }
 
-Portal::Portal(engine::Session& session, std::shared_ptr<Prepared> prepared, const wire::Bind& bind)
+Portal::Portal(engine::Session& session, std::shared_ptr<Prepared> prepared, const wire::Bind& bind, Portals& others)
     : session_(session),
+      others_(others),
       prepared_(std::move(prepared)),
       format_(bind.result_format),
       formats_(bind.column_formats),
       in_transaction_(session.in_transaction()),
       cancellation_(prepared_->statement ? session.cancellation_for(prepared_->statement)
                                          : std::make_shared<Cancellation>()) {
+  if (const auto step = prepared_->statement ? sql::cursor_step(*prepared_->statement) : std::nullopt;
+      step && others.contains(step->cursor))
+    cancellation_ = others.at(step->cursor).cancellation_;
   const std::vector<Type>& types = prepared_->parameter_types;
   if (bind.arguments.size() < types.size()) {
     throw Error(SqlState::kProtocolViolation, "{} parameters are given, but the statement needs {}",
@@ -98,7 +103,8 @@ Portal::Portal(engine::Session& session, std::shared_ptr<Prepared> prepared, con
 
 void Portal::start() {
   if (state_ != State::kBound || !prepared_->statement) return;
-  result_ = session_.execute(prepared_->statement, parameters_, cancellation_);
+  if (!session_.has_failed_transaction()) result_ = fetch_from_portal(*prepared_->statement, others_);
+  if (!result_) result_ = session_.execute(prepared_->statement, parameters_, cancellation_);
   columns_ = result_->columns();
   origins_.assign(result_->origins().begin(), result_->origins().end());
   zone_ = session_.settings().timezone;
@@ -163,6 +169,12 @@ void Portal::execute(wire::Channel& channel, size_t row_limit) {
     state_ = State::kFinished;
   }
   channel.write(Reply::kCommandComplete).string(tag_);
+}
+
+std::optional<Batch> Portal::take_rows(size_t most) {
+  if (state_ != State::kRunning || !has_unsent_rows()) return std::nullopt;
+  const size_t count = std::min(most, batch_.size - next_row_);
+  return batch_.slice(std::exchange(next_row_, next_row_ + count), count);
 }
 
 bool Portal::has_unsent_rows() {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "core/memory.h"
 #include "engine/session.h"
 #include "wire/protocol.h"
@@ -27,10 +29,13 @@ struct Prepared {
   void note_columns(const std::optional<std::vector<Column>>& columns);
 };
 
+class Portal;
+using Portals = std::map<std::string, Portal, std::less<>>;
+
 // A statement with its parameters, and its rows as far as they have been sent. It starts to run on first need.
 class Portal {
  public:
-  Portal(engine::Session& session, std::shared_ptr<Prepared> prepared, const wire::Bind& bind);
+  Portal(engine::Session& session, std::shared_ptr<Prepared> prepared, const wire::Bind& bind, Portals& others);
 
   [[nodiscard]] const std::shared_ptr<Prepared>& prepared() const { return prepared_; }
   [[nodiscard]] Cancellation& cancellation() { return *cancellation_; }
@@ -38,8 +43,10 @@ class Portal {
   [[nodiscard]] bool copies_with_client() const {
     return prepared_->statement && sql::copies_with_client(*prepared_->statement);
   }
-  // Known after start() or describe().
+  // These two are known after start() or describe().
+  [[nodiscard]] const std::optional<std::vector<Column>>& columns() const { return columns_; }
   [[nodiscard]] std::span<const sql::ColumnOrigin> origins() const { return origins_; }
+  [[nodiscard]] bool sends_batches() const { return format_ == wire::Format::kColumnBatch; }
   [[nodiscard]] bool is_running() const { return state_ == State::kRunning; }
   // A client that asks for column batches keeps its portals as long as it likes.
   [[nodiscard]] bool ends_with_transaction() const { return in_transaction_ && format_ != wire::Format::kColumnBatch; }
@@ -49,6 +56,8 @@ class Portal {
   void describe(wire::Channel& channel);
   // Sends rows, then a completion, or a suspension once `row_limit` is reached; 0 is no limit.
   void execute(wire::Channel& channel, size_t row_limit);
+  // For another's FETCH. Nothing at the end.
+  [[nodiscard]] std::optional<Batch> take_rows(size_t most);
 
  private:
   enum class State : uint8_t { kBound, kRunning, kFinished };
@@ -61,6 +70,7 @@ class Portal {
   bool has_unsent_rows();
 
   engine::Session& session_;
+  Portals& others_;
   std::shared_ptr<Prepared> prepared_;
   std::vector<Value> parameters_;
   wire::Format format_;

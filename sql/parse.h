@@ -17,8 +17,13 @@ class Statement;
 [[nodiscard]] std::string text_without_secrets(const Statement& statement);
 // Clients print the line of an error that has a position, so the errors of such a statement have none.
 [[nodiscard]] bool may_hold_password(const Statement& statement);
-// The cursor of a FETCH or MOVE.
-[[nodiscard]] std::optional<std::string> fetched_cursor(const Statement& statement);
+struct CursorStep {
+  std::string cursor;
+  uint64_t forward_rows = 0;  // 0 for any other direction
+  bool only_moves = false;
+};
+// Of a FETCH or MOVE.
+[[nodiscard]] std::optional<CursorStep> cursor_step(const Statement& statement);
 
 // COMMIT, ROLLBACK or ROLLBACK TO.
 [[nodiscard]] bool may_end_failed_transaction(const Statement& statement);

@@ -31,7 +31,8 @@ std::pair<Oid, Oid> subject_oids(const Objects& objects, const catalog::Subject&
 
 std::shared_ptr<const Comments> comments_by_oid(const Objects& objects) {
   return objects.listing().remembered(reinterpret_cast<const void*>(&comments_by_oid), [&] {
-    Comments all;
+    // pg_dump takes the lack of this for a change that it must repeat.
+    Comments all{{{kPublicSchemaOid, kPgNamespaceOid}, "standard public schema"}};
     for (const catalog::Contents* contents : {&objects.contents(), &objects.temporary()}) {
       for (const auto& [subject, comment] : contents->comments) {
         if (const std::pair<Oid, Oid> oids = subject_oids(objects, subject); oids.first != 0) all[oids] = comment.text;

@@ -45,6 +45,7 @@ std::span<const CatalogTable> empty_catalog_tables() {
        "rngsubdiff:regproc"},
       {"pg_rules", 12'023, "schemaname tablename rulename definition"},
       {"pg_seclabels", 12'099, "objoid:oid classoid:oid objsubid:int4 objtype objnamespace:oid objname provider label"},
+      {"pg_shseclabel", 3592, "objoid:oid classoid:oid provider label"},
       {"pg_statistic_ext", 3381,
        "oid:oid stxrelid:oid stxname stxnamespace:oid stxowner:oid stxstattarget:int4 stxkeys:int2vector "
        "stxkind:text[] stxexprs"},

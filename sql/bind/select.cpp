@@ -180,6 +180,21 @@ NodePtr prepare_results(Binder& binder, Level& level, NodePtr node, const std::v
   return compute_volatile(binder, with_prerequisites(level, std::move(node), needed), results);
 }
 
+// Clients count on a table's columns coming from pg_attribute in their order, as they do in PostgreSQL, even past a
+// join.
+SortKeys customary_order(const Binder& binder, const Level& level, const PgQuery__SelectStmt& select) {
+  SortKeys order;
+  if (level.scope->tables.size() < 2 || select.n_group_clause + select.n_distinct_clause > 0 ||
+      select.having_clause != nullptr || !level.aggregates.empty())
+    return order;
+  for (const ColumnId id : level.from_columns) {
+    const auto origin = binder.origins.find(id);
+    if (origin != binder.origins.end() && origin->second.schema == "pg_catalog" && origin->second.column == "attnum")
+      order.push_back({binder.ref(id)});
+  }
+  return order;
+}
+
 OrderedQuery bind_select(Binder& binder, Level& level, const PgQuery__SelectStmt& select) {
   read_hints(binder, level, select);
   const size_t outer_scans = binder.unfilled_scans.size();
@@ -206,6 +221,7 @@ OrderedQuery bind_select(Binder& binder, Level& level, const PgQuery__SelectStmt
   std::vector<NamedExpr> targets = bind_select_list(binder, level, select);
   GroupClause group_clause = bind_group_clause(binder, level, select, targets);
   SortKeys order = bind_order(binder, level, select, targets);
+  if (order.empty() && level.outer == nullptr) order = customary_order(binder, level, select);
   OrderedQuery query{{nullptr, targets}, std::move(order)};
   const NodeList distinct = PG_LIST(select, distinct_clause);
   const bool plain_distinct = !distinct.empty() && distinct[0]->node_case == PG_QUERY__NODE__NODE__NOT_SET;

@@ -77,9 +77,12 @@ bool may_hold_password(const Statement& statement) {
          lower.find("token") != std::string::npos;
 }
 
-std::optional<std::string> fetched_cursor(const Statement& statement) {
+std::optional<CursorStep> cursor_step(const Statement& statement) {
   if (statement.tree().node_case != PG_QUERY__NODE__NODE_FETCH_STMT) return std::nullopt;
-  return statement.grammar_text().name(statement.tree().fetch_stmt->portalname);
+  const PgQuery__FetchStmt& fetch = *statement.tree().fetch_stmt;
+  const bool is_forward = fetch.direction == PG_QUERY__FETCH_DIRECTION__FETCH_FORWARD && fetch.how_many > 0;
+  return CursorStep{statement.grammar_text().name(fetch.portalname),
+                    is_forward ? static_cast<uint64_t>(fetch.how_many) : 0, fetch.ismove != 0};
 }
 
 bool may_end_failed_transaction(const Statement& statement) {

@@ -40,7 +40,7 @@ INSERT INTO sales.orders (customer, amount, placed) VALUES
   (1, 10.50, '2024-01-31 23:59:59.5'), (1, 4, '2024-02-01'), (3, 99.99, '2024-04-15 12:00'), (NULL, NULL, NULL);
 CREATE VIEW totals (who, total) AS
   WITH customers AS (SELECT id, name FROM customers WHERE mood IS DISTINCT FROM 'fine'::mood)
-  SELECT name, sum(amount) FROM customers c JOIN sales.orders o ON o.customer = c.id GROUP BY name;
+  SELECT name, sum(amount)::numeric(12,2) FROM customers c JOIN sales.orders o ON o.customer = c.id GROUP BY name;
 CREATE VIEW sales.dated AS SELECT placed, amount, name FROM sales.orders o LEFT JOIN customers c ON c.id = customer;
 CREATE MATERIALIZED VIEW best AS SELECT who, total FROM totals WHERE total > 20;
 CREATE ROLE clerk;

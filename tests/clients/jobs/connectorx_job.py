@@ -4,7 +4,7 @@ import sys
 
 import connectorx
 
-COLUMNS = "id, b, s, i, l, n, r, d, t, v, c, dt, tm, ts::timestamp(0), tz, u"
+COLUMNS = "id, s, i, l, n, r, d, t, v, c, dt, tm, ts::timestamp(0), tz, u"
 
 for protocol in ("binary", "csv", "cursor", "simple"):
     for query in (f"SELECT {COLUMNS} FROM kinds WHERE id <> 2 ORDER BY id", "SELECT * FROM emp WHERE empno < 0"):
@@ -12,7 +12,7 @@ for protocol in ("binary", "csv", "cursor", "simple"):
         print(protocol, frame.dtypes.to_dict(), frame.to_dict("records"))
 print(
     connectorx.read_sql(
-        sys.argv[1], "SELECT name, mood, notes, y FROM customers JOIN kinds USING (id) ORDER BY 1"
+        sys.argv[1], "SELECT name, mood, notes, b, y FROM customers JOIN kinds USING (id) ORDER BY 1"
     ).to_dict("records")
 )
 parts = connectorx.read_sql(

@@ -19,7 +19,7 @@ def inspect(engine: sqlalchemy.Engine) -> None:
     inspector = sqlalchemy.inspect(engine)
     show("schemas", (inspector.default_schema_name, sorted(inspector.get_schema_names()), inspector.has_schema("x")))
     show("temporary", (inspector.get_temp_table_names(), inspector.get_temp_view_names()))
-    show("types", (inspector.get_enums("*"), inspector.get_domains("*"), inspector.has_type("mood")))
+    show("types", (inspector.get_enums("*"), inspector.get_domains(), inspector.has_type("mood")))
     show("has", [inspector.has_table("emp"), inspector.has_table("x"), inspector.has_sequence("tickets")])
     show("has index", [inspector.has_index("customers", name) for name in ("one_name", "x")])
     for schema, tables in SCHEMAS.items():
