@@ -4,6 +4,7 @@
 #include "core/parse.h"
 #include "service/portal_fetch.h"
 #include "types/binary.h"
+#include "vector/binary_rows.h"
 #include "vector/cast.h"
 #include "vector/nested.h"
 #include "vector/printed.h"
@@ -192,6 +193,8 @@ bool Portal::has_unsent_rows() {
 }
 
 bool Portal::send_rows(wire::Channel& channel, size_t row_limit) {
+  if (!formats_.empty() && std::ranges::count(formats_, wire::Format::kText) == 0)
+    return send_binary_rows(channel, row_limit);
   for (size_t sent = 0; row_limit == 0 || sent < row_limit; ++sent, ++next_row_) {
     if (channel.unsent() >= kFlushSize) channel.flush();
     if (!has_unsent_rows()) return true;
@@ -208,6 +211,19 @@ bool Portal::send_rows(wire::Channel& channel, size_t row_limit) {
       } else {
         row.counted([&](std::string& out) { append_text(out, column, next_row_, zone_); });
       }
+    }
+  }
+  return false;
+}
+
+bool Portal::send_binary_rows(wire::Channel& channel, size_t row_limit) {
+  for (size_t left = row_limit > 0 ? row_limit : SIZE_MAX; left > 0;) {
+    if (!has_unsent_rows()) return true;
+    const BinaryRows rows(
+        batch_.slice(next_row_, std::min(left, batch_.size - next_row_)).slice_within(0, BinaryRows::kAdvisedBytes));
+    for (size_t row = 0; row < rows.size(); ++row, ++next_row_, --left) {
+      if (channel.unsent() >= kFlushSize) channel.flush();
+      channel.write(Reply::kDataRow).bytes(rows[row]);
     }
   }
   return false;

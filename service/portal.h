@@ -66,6 +66,7 @@ class Portal {
   void require_described_types() const;
   // Each returns true if the rows have ended.
   bool send_rows(wire::Channel& channel, size_t row_limit);
+  bool send_binary_rows(wire::Channel& channel, size_t row_limit);
   bool send_batches(wire::Channel& channel, size_t row_limit);
   bool has_unsent_rows();
 

@@ -8,6 +8,7 @@
 #include "formats/copy/lines.h"
 #include "io/http/url.h"
 #include "io/output_file.h"
+#include "vector/binary_rows.h"
 
 namespace tenon::engine {
 namespace {
@@ -18,18 +19,28 @@ using connectors::copy::Format;
 uint64_t write_lines(const Format& format, Result& rows, const TimeZone& zone,
                      const std::function<void(std::string_view)>& send) {
   std::string line = first_bytes(format, *rows.columns());
-  // As in PostgreSQL, the binary format's signature comes with the first row. Clients count on that.
   const auto pass_on = [&] {
     if (!line.empty()) send(line);
     line.clear();
   };
-  if (format.kind != Format::Kind::kBinary) pass_on();
+  // As in PostgreSQL, the binary format's signature comes with the first row. Clients count on that.
+  const auto send_binary = [&](const Batch& batch) {
+    for (size_t done = 0; done < batch.size;) {
+      const BinaryRows part(batch.slice_within(done, BinaryRows::kAdvisedBytes));
+      for (size_t row = 0; row < part.size(); ++row, ++done)
+        line.empty() ? send(part[row]) : (line += part[row], pass_on());
+    }
+  };
+  const bool is_binary = format.kind == Format::Kind::kBinary;
+  if (!is_binary) pass_on();
   uint64_t count = 0;
   while (const std::optional<Batch> batch = rows.next()) {
-    for (size_t row = 0; row < batch->size; ++row, ++count) {
+    if (is_binary) send_binary(*batch);
+    for (size_t row = 0; !is_binary && row < batch->size; ++row) {
       append_line(line, format, *batch, row, zone);
       pass_on();
     }
+    count += batch->size;
   }
   line += last_bytes(format);
   pass_on();

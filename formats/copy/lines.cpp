@@ -21,11 +21,6 @@ std::vector<bool> listed_columns(const std::string& list, std::span<const Column
   return is_listed;
 }
 
-template <typename T>
-void append_big_endian(std::string& out, T number) {
-  for (size_t byte = sizeof(T); byte-- > 0;) out += static_cast<char>(number >> (8 * byte));
-}
-
 void append_escaped(std::string& out, const Format& format, std::string_view text) {
   constexpr std::string_view kControls = "\b\f\n\r\t\v";
   for (const char c : text) {
@@ -113,17 +108,9 @@ std::string first_bytes(const Format& format, std::span<const Column> columns) {
 std::string last_bytes(const Format& format) { return format.kind == Format::Kind::kBinary ? "\xff\xff" : ""; }
 
 void append_line(std::string& out, const Format& format, const Batch& rows, size_t row, const TimeZone& zone) {
-  const bool is_binary = format.kind == Format::Kind::kBinary;
-  if (is_binary) append_big_endian<uint16_t>(out, rows.columns.size());
   std::string text;
   for (size_t i = 0; i < rows.columns.size(); ++i, text.clear()) {
     const Vector& column = rows.columns[i];
-    if (is_binary) {
-      if (!column.is_null(row)) column.type().operations().to_binary(column.type(), column.stored(row), text);
-      append_big_endian<uint32_t>(out, column.is_null(row) ? UINT32_MAX : text.size());
-      out += text;
-      continue;
-    }
     if (i > 0) out += format.delimiter;
     if (column.is_null(row)) {
       out += format.null;
@@ -135,7 +122,7 @@ void append_line(std::string& out, const Format& format, const Batch& rows, size
         (!format.forces_quote.empty() && format.forces_quote[i]) || (rows.columns.size() == 1 && text == "\\.");
     format.kind == Format::Kind::kCsv ? append_quoted(out, format, text, is_forced) : append_escaped(out, format, text);
   }
-  if (!is_binary) out += '\n';
+  out += '\n';
 }
 
 }  // namespace tenon::connectors::copy

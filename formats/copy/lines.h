@@ -30,6 +30,7 @@ inline constexpr std::string_view kBinarySignature{"PGCOPY\n\377\r\n\0", 11};
 // What comes before and after the rows. Either may be empty.
 [[nodiscard]] std::string first_bytes(const Format& format, std::span<const Column> columns);
 [[nodiscard]] std::string last_bytes(const Format& format);
+// In text or CSV. BinaryRows has the other format's.
 void append_line(std::string& out, const Format& format, const Batch& rows, size_t row, const TimeZone& zone);
 
 }  // namespace tenon::connectors::copy

@@ -94,6 +94,25 @@ class PsycopgTest(ShopTest):
 
         self.assert_same(job)
 
+    def test_binary_numbers_of_every_size_and_scale(self) -> None:
+        chance = random.Random(1)
+        numbers = [
+            0,
+            10**16 - 1,
+            10**16,
+            *(chance.randrange(10**size) * 10 ** chance.randrange(9) for size in range(20) for _ in range(9)),
+        ]
+        listed = ", ".join(f"({sign}{number})" for number in numbers for sign in "+-")
+        scaled = ", ".join(f"(n::text || 'e-{scale}')::numeric(38, {scale})" for scale in (0, 1, 2, 3, 4, 5, 9, 30))
+
+        def job(connection: psycopg.Connection) -> list[bytes]:
+            with connection.cursor().copy(
+                f"COPY (SELECT {scaled} FROM (VALUES {listed}) v (n)) TO STDOUT BINARY"
+            ) as copy:
+                return [bytes(row) for row in copy]
+
+        self.assert_same(job)
+
     def test_pipelines(self) -> None:
         def job(connection: psycopg.Connection) -> list[object]:
             connection.execute("CREATE TABLE log (n integer PRIMARY KEY)")

@@ -16,9 +16,25 @@ constexpr std::array<std::pair<std::string_view, uint16_t>, 3> kSpecialSigns{
 }  // namespace
 
 void append_numeric_groups(std::string& out, Int128 scaled, int scale) {
-  std::string text;
-  append_numeric(text, scaled, scale);
-  append_numeric_groups(out, text);
+  constexpr Int128 kMostOfSmall = 10'000'000'000'000'000;
+  if (scaled >= kMostOfSmall || scaled <= -kMostOfSmall) {
+    std::string text;
+    append_numeric(text, scaled, scale);
+    return append_numeric_groups(out, text);
+  }
+  constexpr uint64_t kGroupBase = 10'000;
+  int last = -(scale + kGroupDigits - 1) / kGroupDigits;
+  auto rest = static_cast<uint64_t>(scaled < 0 ? -scaled : scaled);
+  for (int digits = scale; digits < -last * kGroupDigits; ++digits) rest *= 10;
+  for (; rest != 0 && rest % kGroupBase == 0; rest /= kGroupBase) ++last;
+  // It is filled from its end.
+  std::array<uint16_t, 9> words{};
+  auto* first = words.end();
+  for (; rest != 0; rest /= kGroupBase) *--first = __builtin_bswap16(rest % kGroupBase);
+  const auto count = static_cast<int>(words.end() - first);
+  for (const int word : {scale, scaled < 0 ? kNegativeSign : 0, count == 0 ? 0 : last + count - 1, count})
+    *--first = __builtin_bswap16(word);
+  out.append(reinterpret_cast<const char*>(first), (words.end() - first) * sizeof(uint16_t));
 }
 
 void append_numeric_groups(std::string& out, std::string_view text) {

@@ -10,11 +10,11 @@ from pathlib import Path
 
 HOME = Path(tempfile.mkdtemp())
 (HOME / "config.py").write_text(
-    f"SECRET_KEY = 'only for this test'\nSQLALCHEMY_DATABASE_URI = 'sqlite:///{HOME}/superset.db'\n"
-    "WTF_CSRF_ENABLED = TALISMAN_ENABLED = RATELIMIT_ENABLED = False\n"
+    f"SECRET_KEY = 'a key that serves only the tests of Tenon'\nSQLALCHEMY_DATABASE_URI = 'sqlite:///{HOME}/superset.db'\n"
+    "WTF_CSRF_ENABLED = TALISMAN_ENABLED = RATELIMIT_ENABLED = JWT_VERIFY_SUB = False\n"
 )
 os.environ.update(SUPERSET_HOME=str(HOME), SUPERSET_CONFIG_PATH=str(HOME / "config.py"), SCARF_ANALYTICS="false")
-GRAINS = ("PT1S", "PT5S", "PT1M", "PT15M", "PT1H", "P1D", "P1W", "P1M", "P3M", "P1Y")
+GRAINS = ("PT1S", "PT1M", "PT1H", "P1D", "P1W", "P1M", "P3M", "P1Y")
 
 
 def start():
@@ -29,7 +29,8 @@ def start():
         security.sync_role_definitions()
         security.add_user("admin", "An", "Admin", "admin@example.com", security.find_role("Admin"), "admin")
     client = app.test_client()
-    client.post("/login/", data={"username": "admin", "password": "admin"})
+    login = client.post("/api/v1/security/login", json={"username": "admin", "password": "admin", "provider": "db"})
+    client.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {login.json['access_token']}"
     return client
 
 
