@@ -1,5 +1,7 @@
 #include "vector/binary_rows.h"
 
+#include <utility>
+
 #include "types/binary.h"
 
 namespace tenon {

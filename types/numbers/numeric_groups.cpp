@@ -22,7 +22,6 @@ void append_numeric_groups(std::string& out, Int128 scaled, int scale) {
     append_numeric(text, scaled, scale);
     return append_numeric_groups(out, text);
   }
-  constexpr uint64_t kGroupBase = 10'000;
   int last = -(scale + kGroupDigits - 1) / kGroupDigits;
   auto rest = static_cast<uint64_t>(scaled < 0 ? -scaled : scaled);
   for (int digits = scale; digits < -last * kGroupDigits; ++digits) rest *= 10;
