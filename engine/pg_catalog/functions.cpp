@@ -48,10 +48,17 @@ const std::shared_ptr<Objects>& CatalogFunctions::objects() {
 }
 
 std::shared_ptr<const expression::Function> CatalogFunctions::existence_test() {
-  const RowFunction exists = [known = objects()](const CatalogArguments& args) { return known->exists(args.oid(0)); };
+  const expression::Kernel exists = [known = objects()](const expression::Call& call) {
+    Vector flags(TypeId::kBoolean, call.size);
+    for (size_t row = 0; row < call.size; ++row) {
+      const auto oid = static_cast<Oid>(call.args[0].data<int64_t>()[row]);
+      flags.mutable_data<uint8_t>()[row] = oid % 2 != kIndexLane || known->exists(oid) ? 1 : 0;
+    }
+    return flags;
+  };
   // Being volatile keeps it in its place, while other conditions pass below it.
-  return std::make_shared<expression::Function>(expression::Function{
-      "class_exists", row_by_row(exists, true), {.is_volatile = true}, expression::neutral_context()});
+  return std::make_shared<expression::Function>(
+      expression::Function{"class_exists", exists, {.is_volatile = true}, expression::neutral_context()});
 }
 
 plan::ExprPtr CatalogFunctions::call(std::string_view name, const plan::Exprs& args,

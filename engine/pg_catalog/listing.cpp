@@ -33,7 +33,7 @@ Listing::Listing(NameLookup& names) {
   for (const Located& relation : names.all()) add_relation(names, relation);
 
   // A table's own name comes first, so the index of a table t need not be found as t_pkey.
-  OidTable others(1);
+  OidTable others(kIndexLane);
   for (const Oid table : relations) {
     const ClassObject& object = classes.at(table);
     const auto add_index = [&](const std::string& name) {

@@ -18,6 +18,9 @@ inline constexpr Oid kHeapOid = 2;
 inline constexpr Oid kBtreeOid = 403;
 inline constexpr Oid kDefaultCollationOid = 100;
 
+// The OIDs of indexes and composite types are odd, and those of other relations even.
+inline constexpr Oid kIndexLane = 1;
+
 // Names and their OIDs, both ways.
 class OidTable {
  public:

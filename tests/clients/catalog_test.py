@@ -114,7 +114,7 @@ class CatalogTest(ShopTest):
             f"SELECT relname, indkey::text, indisunique FROM {OWN_CLASSES} JOIN pg_index ON indexrelid = c.oid ORDER BY 1"
         )
         self.assert_same_rows(
-            f"SELECT nspname, obj_description(oid, 'pg_namespace') FROM pg_namespace WHERE nspname = 'sales'"
+            "SELECT nspname, obj_description(oid, 'pg_namespace') FROM pg_namespace WHERE nspname = 'sales'"
         )
         self.assert_same_rows(
             "SELECT sequencename, data_type::text, last_value, max_value FROM pg_sequences ORDER BY 1"
