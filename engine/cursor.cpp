@@ -103,7 +103,7 @@ std::optional<Batch> Cursor::next(uint64_t most_rows) {
 }
 
 std::optional<Batch> Cursor::previous(uint64_t most_rows) {
-  move_to(std::max<int64_t>(position_ - 1, 0));
+  move_to(std::clamp<int64_t>(position_ - 1, 0, row_count()));
   if (position_ == 0) return std::nullopt;
   load_window(position_);
   Selection rows;

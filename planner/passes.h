@@ -22,6 +22,8 @@ void for_each_root(Plan& plan, const std::function<void(NodePtr&)>& visit);
 void inline_shared_plans(Plan& plan);
 // Rewrites lateral joins as plain ones.
 void decorrelate(NodePtr& node, ColumnTable& columns);
+// Here federation::send_to_servers() gives servers their parts of the query.
+
 // Puts Windows below percentiles and modes, so that those hold no more than two rows of a group.
 void narrow_ordered_sets(Node& node, ColumnTable& columns);
 // Rewrites DISTINCT aggregates as two Aggregates, and puts a Sort below each Window.
@@ -38,19 +40,20 @@ void narrow_outer_rows(Plan& plan);
 void copy_swelling_plans(Plan& plan, Statistics& statistics);
 // Has each shared plan leave out the rows that all its readers would drop.
 void push_into_shared_plans(Plan& plan);
+// Computes a grouping once where the query has it twice.
+// A server can do better with each copy than with what they share, so its tables count only with `on_servers`.
+void share_repeated_groupings(Plan& plan, bool on_servers);
 // Answers count, min and max of a whole table from what its source has on record.
 void answer_from_records(NodePtr& node);
 // Writes `a = b OR both are NULL` as the one equality that it is.
 void join_on_nulls(Node& node);
-// A server can do better with each copy than with what they share, so its tables count only with `on_servers`.
-void share_repeated_groupings(Plan& plan, bool on_servers);
-// Sets every node's `output`, and drops what nothing reads.
-void prune_columns(Plan& plan);
 // Orders joins by cost, and sets every node's `estimated_rows`.
 // With `home_of`, tables that one server can join are joined first.
 void order_joins(NodePtr& node, Statistics& statistics, const std::vector<JoinHint>& hints, const HomeOf& home_of);
 // Rewrites the joins that would try every pair of rows, where keys can be made for them.
 void make_join_keys(NodePtr& node, ColumnTable& columns, Statistics& statistics);
+// Sets every node's `output`, and drops what nothing reads. It runs again after the next two.
+void prune_columns(Plan& plan);
 // Where repeated rows change nothing, a join that gives no column of one side becomes a semi join.
 void avoid_repeats(Node& node);
 // Groups rows below the joins and grouping sets of an Aggregate, where that leaves far fewer.
@@ -80,12 +83,16 @@ class JoinerChooser {
 };
 // Marks the Joiners of recursive queries that have the same side in every round.
 void keep_fixed_sides(Node& node);
+// Tells each Sort below a Limit how many rows are wanted of it.
+void limit_sorts(Node& node);
 // Sends each master's keys to the Scans that can drop rows by them.
 void send_keys(Node& root, Statistics& statistics);
 // Gives sources the conditions that they can apply.
 void push_into_sources(Node& node);
-void limit_sorts(Node& node);
+// Has the sides of a merge join read a table once where both scan it.
 void share_scans(Node& node, ColumnTable& columns);
+
+// The rest are helpers of several passes.
 
 // Gives each call whose value of no rows is not NULL a new id, and defines the old one as that value in place of NULL.
 [[nodiscard]] std::vector<Definition> fill_missing_groups(std::vector<AggregateCall>& calls, ColumnTable& columns);

@@ -42,9 +42,7 @@ def time_adbc(folder: Path, postgres: Postgres, rows: int, runs: int) -> Verdict
         return float(statistics.median(each[server][figure] for each in rounds))
 
     for server, name in enumerate(("Tenon", "PostgreSQL")):
-        print(
-            f"ADBC from {name}: {median(server, 'seconds'):.2f} s, of which the client's CPU {median(server, 'cpu_seconds'):.2f} s"
-        )
+        print(f"{name}: {median(server, 'seconds'):.2f} s; the client's CPU {median(server, 'cpu_seconds'):.2f} s")
     ratio = median(1, "seconds") / median(0, "seconds")
     return {f"ADBC: {ratio:.2f} times as fast as from PostgreSQL (at least 2)": ratio >= 2}
 

@@ -5,6 +5,7 @@ It needs the release build. Every answer is checked. The exit status is 1 if one
 
 import argparse
 import random
+import re
 import statistics
 import subprocess
 import tempfile

@@ -1,6 +1,7 @@
 // The views of information_schema, and the two in the schema tenon that also list materialized views and comments.
 #include "engine/pg_catalog/rows.h"
 #include "engine/pg_catalog/stored_texts.h"
+#include "sql/text/view_form.h"
 
 namespace tenon::engine {
 namespace {
@@ -25,6 +26,18 @@ CellRows standard_schemata(Objects& objects) {
   return rows;
 }
 
+// NULL for a foreign table and the views on one, since only its source could tell.
+Cell is_writable(const Objects& objects, const catalog::Relation* relation) {
+  while (relation != nullptr && relation->view() != nullptr) {
+    const catalog::View& view = *relation->view();
+    if (view.reads.empty() || !sql::shows_rows_of_one_relation(view.sql)) return "NO";
+    const catalog::Relation* temporary = objects.temporary().find(view.reads[0]);
+    relation = temporary != nullptr ? temporary : objects.contents().find(view.reads[0]);
+  }
+  if (relation != nullptr && relation->foreign() != nullptr) return nullptr;
+  return yes_or_no(relation != nullptr && relation->table() != nullptr && relation->query() == nullptr);
+}
+
 std::string_view table_type(const ClassObject& object) {
   if (object.kind != 'r') return "VIEW";
   if (object.relation->foreign() != nullptr) return "FOREIGN";
@@ -34,8 +47,7 @@ std::string_view table_type(const ClassObject& object) {
 CellRows standard_tables(Objects& objects) {
   CellRows rows;
   for_each_of_kind(objects, "rv", [&](const ClassObject& object) {
-    rows.push_back(
-        {object.name.schema, object.name.name, table_type(object), only_if(object.table() != nullptr, "YES")});
+    rows.push_back({object.name.schema, object.name.name, table_type(object), is_writable(objects, object.relation)});
   });
   return rows;
 }
@@ -53,9 +65,10 @@ CellRows standard_views(Objects& objects) {
   CellRows rows;
   for_each_of_kind(objects, "v", [&](const ClassObject& object) {
     const catalog::View& view = *object.relation->view();
+    const Cell writable = is_writable(objects, object.relation);
     rows.push_back({object.name.schema, object.name.name,
                     only_if(objects.names().may_see_behind(object.located()), view.sql),
-                    kCheckOptions.at(static_cast<size_t>(view.check_option))});
+                    kCheckOptions.at(static_cast<size_t>(view.check_option)), writable, writable});
   });
   return rows;
 }
@@ -240,7 +253,7 @@ std::span<const CatalogTable> information_schema_views() {
        " commit_action=?",
        standard_tables},
       {"views", 13'483,
-       "table_catalog=tenon table_schema table_name view_definition check_option is_updatable=? is_insertable_into=? "
+       "table_catalog=tenon table_schema table_name view_definition check_option is_updatable is_insertable_into "
        "is_trigger_updatable=NO is_trigger_deletable=NO is_trigger_insertable_into=NO",
        standard_views},
       {"view_table_usage", 13'478,

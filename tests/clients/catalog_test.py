@@ -63,7 +63,8 @@ class CatalogTest(ShopTest):
         self.assert_same_rows("SELECT current_setting('server_version_num')::int / 100 / 100")
         self.assert_same_rows("SELECT extversion FROM pg_extension WHERE extname = 'timescaledb'", may_be_empty=True)
         path = "string_to_array(current_setting('search_path'), ',')"
-        on_path = f"""quote_ident(table_schema) IN (SELECT CASE trim(s[i]) WHEN '"$user"' THEN user ELSE trim(s[i]) END
+        on_path = f"""quote_ident(table_schema) IN (
+                      SELECT CASE trim(s[i]) WHEN '"$user"' THEN user ELSE trim(s[i]) END
                       FROM generate_series(array_lower({path}, 1), array_upper({path}, 1)) i, {path} s)"""
         self.assert_same_rows(
             f"SELECT table_name, {on_path} FROM information_schema.tables WHERE {OWN_TABLES} ORDER BY 1"
@@ -99,7 +100,8 @@ class CatalogTest(ShopTest):
                 WHERE {OWN} AND typelem = 0 AND (relkind IS NULL OR relkind = 'c') ORDER BY 1"""
         )
         self.assert_same_rows(
-            f"""SELECT relname, attname, attidentity, attstorage, description, dep.objid::regclass::text FROM {OWN_CLASSES}
+            f"""SELECT relname, attname, attidentity, attstorage, description, dep.objid::regclass::text
+                FROM {OWN_CLASSES}
                 JOIN pg_attribute a ON attrelid = c.oid AND attnum > 0
                 LEFT JOIN pg_description d ON d.objoid = c.oid AND d.objsubid = attnum
                 LEFT JOIN pg_depend dep ON refobjid = attrelid AND refobjsubid = attnum AND deptype = 'i'
@@ -111,7 +113,8 @@ class CatalogTest(ShopTest):
                 LEFT JOIN pg_description ON objoid = k.oid AND classoid = 'pg_constraint'::regclass ORDER BY 1"""
         )
         self.assert_same_rows(
-            f"SELECT relname, indkey::text, indisunique FROM {OWN_CLASSES} JOIN pg_index ON indexrelid = c.oid ORDER BY 1"
+            f"""SELECT relname, indkey::text, indisunique FROM {OWN_CLASSES}
+                JOIN pg_index ON indexrelid = c.oid ORDER BY 1"""
         )
         self.assert_same_rows(
             "SELECT nspname, obj_description(oid, 'pg_namespace') FROM pg_namespace WHERE nspname = 'sales'"
@@ -139,7 +142,8 @@ class CatalogTest(ShopTest):
                ALTER TABLE "tenon"."public"."totals__tmp" RENAME TO "totals";
                COMMENT ON COLUMN "tenon"."public"."totals".who IS $x$It's new$x$; COMMIT""",
             'DROP VIEW IF EXISTS "tenon"."public"."totals__backup" CASCADE',
-            """CREATE SCHEMA IF NOT EXISTS sales; CREATE UNLOGGED TABLE "tenon"."public"."daily" AS (SELECT * FROM totals);
+            """CREATE SCHEMA IF NOT EXISTS sales;
+               CREATE UNLOGGED TABLE "tenon"."public"."daily" AS (SELECT * FROM totals);
                CREATE UNIQUE INDEX IF NOT EXISTS "5d41" ON "tenon"."public"."daily" USING btree (who);
                CREATE TEMPORARY TABLE "daily__tmp" AS (SELECT who, -total AS total FROM totals WHERE total > 1);
                DELETE FROM "tenon"."public"."daily" WHERE (who) IN (SELECT (who) FROM "daily__tmp");
@@ -159,7 +163,8 @@ class CatalogTest(ShopTest):
     def test_npgsql(self) -> None:
         self.assert_same_rows(
             """SELECT t.typname, t.typtype, e.typname, proname FROM pg_type t JOIN pg_proc p ON p.oid = t.typreceive
-               LEFT JOIN pg_type e ON e.oid = t.typelem AND proname = 'array_recv' LEFT JOIN pg_range ON rngtypid = t.oid
+               LEFT JOIN pg_type e ON e.oid = t.typelem AND proname = 'array_recv'
+               LEFT JOIN pg_range ON rngtypid = t.oid
                WHERE t.oid = ANY(%s) OR t.typname ~ '^_?(mood|place)$' ORDER BY 1""",
             [
                 [
@@ -184,6 +189,14 @@ class CatalogTest(ShopTest):
             ("column_name, privilege_type", "column_privileges WHERE grantee = 'clerk' AND"),
         ):
             self.assert_same_rows(f"SELECT {columns} FROM information_schema.{view} {OWN_TABLES} ORDER BY {columns}")
+        for connection in (self.tenon, self.oracle):
+            connection.execute(
+                "CREATE VIEW plain AS SELECT name, (SELECT max(empno) FROM emp) FROM customers WHERE id > 1;"
+                "CREATE VIEW above AS TABLE plain; CREATE VIEW counted AS SELECT count(*) + 1 FROM plain"
+            )
+        self.assert_same_rows(
+            f"SELECT table_name, is_updatable, is_insertable_into FROM information_schema.views WHERE {OWN_TABLES} ORDER BY 1"
+        )
         self.assert_same_rows("SELECT * FROM information_schema.sequences ORDER BY 3")
 
     def test_a_listing_follows_each_change_and_each_user(self) -> None:

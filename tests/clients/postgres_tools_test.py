@@ -62,7 +62,8 @@ class PostgresToolsTest(ShopTest):
             *(f"SELECT t::text FROM {table.removeprefix('sales.')} t ORDER BY 1" for table in TABLES),
             "SELECT dname, count(*), max(name) FROM emp LEFT JOIN dept USING (deptno) GROUP BY 1 ORDER BY 1 LIMIT 5",
             "SELECT i, (SELECT name FROM emp WHERE empno = i) FROM generate_series(1, 5) i",
-            "SELECT i, EXISTS (SELECT FROM emp WHERE random() < 2 AND empno + i > 6 OFFSET 0) FROM generate_series(1, 4) i",
+            "SELECT i, EXISTS (SELECT FROM emp WHERE random() < 2 AND empno + i > 6 OFFSET 0)"
+            " FROM generate_series(1, 4) i",
             "INSERT INTO customers (id, name) SELECT i, 'n' || i FROM generate_series(10, 16) i",
             "INSERT INTO customers (id, name) VALUES (10, 'again'), (20, 'new') ON CONFLICT DO NOTHING RETURNING id",
             "UPDATE customers SET name = name || '!' WHERE id IN (10, 11) RETURNING id, name",

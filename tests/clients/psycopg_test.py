@@ -133,7 +133,8 @@ class PsycopgTest(ShopTest):
     def test_a_column_names_its_table(self) -> None:
         def job(connection: psycopg.Connection) -> list[object]:
             result = connection.execute(
-                "SELECT e.name AS who, 1, dname, total, relname FROM emp e JOIN dept USING (deptno), totals, pg_class LIMIT 1"
+                "SELECT e.name AS who, 1, dname, total, relname"
+                " FROM emp e JOIN dept USING (deptno), totals, pg_class LIMIT 1"
             ).pgresult
             lookup = (
                 "SELECT attrelid::regclass::text, attname::text FROM pg_attribute WHERE attrelid = %s AND attnum = %s"

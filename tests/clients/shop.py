@@ -1,4 +1,4 @@
-"""The same tables in `tenon serve` and in PostgreSQL. In Tenon, some are stored, some in another database, and one in a file."""
+"""The same tables in `tenon serve` and in PostgreSQL. Tenon stores some, and finds others in a database or a file."""
 
 from pathlib import Path
 

@@ -247,7 +247,7 @@ class SessionTest(OperationTest):
             ("SELECT 1", "25P02"),
             ("ROLLBACK TO a; TABLE t", "42P01"),
             ("ROLLBACK TO a; FETCH c", "34000"),
-            ("ROLLBACK TO a; DECLARE c CURSOR FOR SELECT 1; FETCH BACKWARD c", "0A000"),
+            ("ROLLBACK TO a; DECLARE c CURSOR FOR SELECT 1; FETCH BACKWARD c", "55000"),
             ("ROLLBACK TO a; CREATE TEMP TABLE t (a int); DECLARE c CURSOR FOR SELECT 1; COMMIT; FETCH c", "34000"),
             ("SAVEPOINT a", "25P01"),
             ("BEGIN ISOLATION LEVEL SERIALIZABLE", "0A000"),
