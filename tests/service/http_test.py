@@ -177,7 +177,7 @@ class HttpTest(RequestTest):
         watcher = self.connect()
         link = self.link(
             post(
-                f"SELECT length(repeat('x', i)), repeat('x', 100000) FROM generate_series(1, 1) i UNION ALL SELECT *, '' FROM ({ENDLESS}) e"
+                f"SELECT length(''), repeat('x', 100000) UNION ALL SELECT *, '' FROM ({ENDLESS}) e"
             )
         )
         while b"xxx" not in link.readline():

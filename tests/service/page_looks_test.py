@@ -14,8 +14,9 @@ from tests.support.programs import ENDLESS
 from tests.support.web import USERS
 
 CATALOG = f"""{USERS}
-CREATE TABLE orders AS SELECT i AS id, DATE '2024-01-01' + i % 300 AS day, (ARRAY['north', 'south', 'west'])[i % 3 + 1] AS region,
-  CASE WHEN i % 5 > 0 THEN i % 7 END AS empno, round((i * 7919 % 1000 + i % 300) / 3.0, 2)::numeric(9,2) AS amount
+CREATE TABLE orders AS
+SELECT i AS id, DATE '2024-01-01' + i % 300 AS day, (ARRAY['north', 'south', 'west'])[i % 3 + 1] AS region,
+  CASE WHEN i % 5 > 0 THEN i % 7 END AS empno, ((i * 7919 % 1000 + i % 300) / 3.0)::numeric(9,2) AS amount
 FROM generate_series(1, 5000) i;
 COMMENT ON COLUMN orders.amount IS 'In euros, before tax';
 CREATE MATERIALIZED VIEW sales AS SELECT name, sum(amount) AS total FROM orders JOIN emp USING (empno) GROUP BY 1;
@@ -54,18 +55,17 @@ for (const node of document.querySelectorAll("body *")) {
 }
 return checked > 20 ? poor : ["too little was checked"];
 """
-OVERFLOWS = """return [...document.querySelectorAll("html, [role=tabpanel], #views, dialog")]
+OVERFLOWS = """return [...document.querySelectorAll("html, [role=tabpanel], .bar, #views, dialog")]
   .filter((node) => node.scrollWidth > node.clientWidth).map((node) => node.id || node.tagName)"""
 NAMED_ROLES = {"button", "textbox", "searchbox", "combobox", "tab", "treeitem", "grid", "image", "separator", "dialog"}
 
 
 class LooksTest(PageTest):
-    def inspect(self, name):
+    def inspect(self, name, prepare=lambda: None):
         for (width, height), scheme in itertools.product(((1280, 800), (400, 760)), ("light", "dark")):
             self.set_scheme(scheme)
             self.resize(width, height)
-            if name == "tables" and not self.find("#sidebar").is_displayed():
-                self.find("#toggle-tables").click()
+            prepare()
             self.settle()
             with self.subTest(view=name, width=width, scheme=scheme):
                 if folder := os.environ.get("TENON_SCREENSHOTS"):
@@ -76,6 +76,10 @@ class LooksTest(PageTest):
         named = [node for node in nodes if not node["ignored"] and node["role"]["value"] in NAMED_ROLES]
         self.assertEqual([node["role"]["value"] for node in named if not node["name"]["value"]], [], name)
         self.resize(1280, 800)
+
+    def complete(self):
+        self.press(" ", holding=[Keys.CONTROL])
+        self.await_text(".CodeMirror-hints", "amount")
 
     def test_the_check_of_contrast_finds_a_poor_one(self):
         self.open_page()
@@ -112,7 +116,7 @@ class LooksTest(PageTest):
         self.inspect("join")
         self.choose_table("sales")
         self.inspect("table")
-        self.inspect("tables")
+        self.inspect("tables", lambda: self.press("t", holding=[Keys.ALT]))
         self.click("#freshness-tab")
         self.await_text(".freshness", "never")
         self.inspect("freshness")
@@ -129,9 +133,7 @@ class LooksTest(PageTest):
         self.click("#stop")
         self.write("SELECT * FROM orders WHERE ")
         self.editor("focus()")
-        self.press(" ", holding=[Keys.CONTROL])
-        self.await_text(".CodeMirror-hints", "amount")
-        self.inspect("completion")
+        self.inspect("completion", self.complete)
         self.click("#help")
         self.inspect("keys")
 

@@ -82,7 +82,7 @@ class PageTest(WebTest):
     def choose_table(self, name):
         if not self.find("#sidebar").is_displayed():
             self.find("#toggle-tables").click()
-        self.script("return [...document.querySelectorAll('#tables .name')].find((n) => n.textContent === arguments[0])", name).click()
+        self.browser.find_elements(By.CSS_SELECTOR, "#tables .name")[self.texts("#tables .name").index(name)].click()
         self.await_text("#table-panel", "Column")
 
     def press(self, *keys, holding=()):

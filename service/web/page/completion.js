@@ -91,6 +91,7 @@ function complete(wasAsked) {
 }
 
 export function startCompletion() {
+  addEventListener("resize", () => editor.closeHint());
   editor.addKeyMap({ "Ctrl-Space": () => complete(true) });
   editor.on("inputRead", (_, { origin, text }) => {
     const { line, ch } = editor.getCursor();

@@ -29,7 +29,7 @@ async function download(path, format) {
 }
 
 export const downloadButtons = (path) => [
-  element("span.faint", "Download"),
+  element("span.faint.wide-only", "Download"),
   Object.entries(FORMATS).map(([format, label]) =>
     button(label, () => download(path, format), "", { id: `download-${format}`, "aria-label": `Download as ${label}` }),
   ),

@@ -43,7 +43,7 @@ function rename(draft) {
 function tabOf(draft) {
   const onclick = (event) => {
     event.stopPropagation();
-    close(draft);
+    if (event.detail <= 1) close(draft);
   };
   const onkeydown = ({ key }) => ({ Delete: close, F2: rename })[key]?.(draft);
   return {

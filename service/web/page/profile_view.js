@@ -40,7 +40,7 @@ function cardView(column) {
     element("p", `${count(nulls)} NULL, ${exact ? "" : "about "}${count(column.distinct_count)} distinct`),
     column.min !== null && hint(`${column.min} to ${column.max}`),
     histogramView(column),
-    countsView(exact ? "Top values" : "Top values, at least", column.top_values, column.top_counts, rows),
+    column.top_counts?.[0] > 1 && countsView(exact ? "Top values" : "Top values, at least", column.top_values, column.top_counts, rows),
     countsView("Patterns", column.patterns, column.pattern_counts, rows),
   );
 }

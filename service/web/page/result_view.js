@@ -141,6 +141,7 @@ export async function run(piece, order = null) {
 }
 
 // The session has outlasted a reload, and so have its rows.
-export function restoreResult({ result }) {
+export function restoreResult({ result, hasBeenLost }) {
+  if (hasBeenLost) setStatus("The earlier session has ended, with its transaction and temporary tables");
   if (result?.columns && result.state === "whole" && !isBusy()) new ResultView(result, null).finish(result, []);
 }

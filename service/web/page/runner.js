@@ -55,8 +55,6 @@ export async function perform({ route, query, stale, onState = () => {} }) {
     clearInterval(timer);
     setCurrent(null);
     stale.classList.remove("stale");
-    // An answer to a glance may have overtaken the last one.
-    refreshState();
   }
 }
 

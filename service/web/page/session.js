@@ -7,6 +7,8 @@ const NO_SESSION = { transaction: "none", result: null };
 
 let id = null;
 let lastTurn = Promise.resolve();
+let lastAsked = 0;
+let lastHeard = 0;
 let watcher = () => {};
 
 export let state = NO_SESSION;
@@ -14,18 +16,27 @@ export const sessionPath = () => `v1/sessions/${id}`;
 export const watchSession = (listener) => (watcher = listener);
 const hasEnded = (error) => error.sqlstate === "08003";
 
-function setState(next) {
+// An answer that a later one has overtaken is passed over.
+function setState(next, asked = ++lastAsked) {
+  if (asked < lastHeard) return;
+  lastHeard = asked;
   state = next;
   watcher(state);
 }
 
+function forget() {
+  id = null;
+  setState(NO_SESSION);
+}
+
 export async function refreshState() {
   if (id === null) return state;
+  const asked = ++lastAsked;
   try {
-    setState(await request(sessionPath()));
+    setState(await request(sessionPath()), asked);
   } catch (error) {
     // The id stays, so that the next statement fails rather than run without what came before it.
-    if (hasEnded(error)) setState({ ...NO_SESSION, transaction: "ended" });
+    if (hasEnded(error)) setState({ ...NO_SESSION, transaction: "ended" }, asked);
   }
   return state;
 }
@@ -50,8 +61,7 @@ export function send(route, query) {
         await refreshState();
         throw error;
       }
-      id = null;
-      setState(NO_SESSION);
+      forget();
       throw Object.assign(error, { hint: "Nothing was run. Run it again to start a new session." });
     }
   });
@@ -76,12 +86,18 @@ export async function resumeSession() {
     sessionStorage.setItem(STORED_ID, id);
     fetch(addressOf(`${sessionPath()}/leave`), { method: "POST", keepalive: true }).catch(() => {});
   });
-  addEventListener("pageshow", (event) => event.persisted && refreshState() && sessionStorage.removeItem(STORED_ID));
+  addEventListener("pageshow", ({ persisted }) => {
+    if (!persisted) return;
+    sessionStorage.removeItem(STORED_ID);
+    refreshState();
+  });
   addEventListener("beforeunload", (event) => state.transaction === "open" && event.preventDefault());
   setInterval(refreshState, HEARTBEAT_MS);
   id = sessionStorage.getItem(STORED_ID);
   sessionStorage.removeItem(STORED_ID);
   // The request to leave may arrive after this page's first.
   setTimeout(refreshState, 3000);
-  return refreshState();
+  const hasBeenLost = (await refreshState()).transaction === "ended";
+  if (hasBeenLost) forget();
+  return { result: state.result, hasBeenLost };
 }
