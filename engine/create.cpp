@@ -3,7 +3,6 @@
 #include "core/names.h"
 #include "engine/as_code/secrets.h"
 #include "engine/definitions.h"
-#include "engine/information_schema.h"
 #include "sql/bind/scope.h"
 
 namespace tenon::engine {

@@ -70,6 +70,8 @@ class Rights {
   // Null unless that is so.
   [[nodiscard]] std::shared_ptr<const sql::RowPolicies> policies_on(const catalog::Relation& relation) const;
 
+  bool operator==(const Rights&) const = default;
+
  private:
   Rights(const catalog::Access& access, const catalog::Role* role);
   [[nodiscard]] bool holds(const catalog::RelationName& object, catalog::Privilege privilege, bool is_owner) const;

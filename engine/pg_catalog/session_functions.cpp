@@ -2,6 +2,7 @@
 #include "engine/activity_views.h"
 #include "engine/pg_catalog/function_table.h"
 #include "engine/session_settings.h"
+#include "engine/setting_calls.h"
 #include "vector/nested.h"
 
 namespace tenon::engine {
@@ -13,13 +14,29 @@ RowFunction giving(Cell cell) {
 
 RowFunction setting_reader(CatalogFunctions& catalog) {
   const bool sees_directories = catalog.names().rights().is_administrator();
-  return [settings = catalog.names().session().settings, sees_directories](const CatalogArguments& args) -> Cell {
+  const SessionState& session = catalog.names().session();
+  return [settings = session.settings, calls = session.setting_calls,
+          sees_directories](const CatalogArguments& args) -> Cell {
     const SettingInfo* info = Settings::find(args.text(0));
-    if (info == nullptr && args.flag(1)) return nullptr;
     if (info != nullptr && is_directory_setting(*info) && !sees_directories) {
       throw Error(SqlState::kInsufficientPrivilege, "permission denied: only an administrator can see a directory");
     }
-    return settings.get(args.text(0));
+    const Settings now = calls ? calls->settings() : settings;
+    return args.flag(1) && !now.has(args.text(0)) ? Cell(nullptr) : Cell(now.get(args.text(0)));
+  };
+}
+
+RowFunction setting_changer(CatalogFunctions& catalog) {
+  SessionState& session = catalog.names().session();
+  if (!session.setting_calls) session.setting_calls = std::make_shared<SettingCalls>(session.settings);
+  return [calls = session.setting_calls, reset = session.reset_settings](const CatalogArguments& args) {
+    if (!args.has(0)) throw Error(SqlState::kNullValueNotAllowed, "SET requires parameter name");
+    const std::string& name = args.text(0);
+    const SettingInfo* info = Settings::find(name);
+    // Its result would tell the directory to anyone.
+    if (!args.has(1) && info != nullptr && is_directory_setting(*info))
+      throw not_supported("set_config of a directory to NULL");
+    return calls->add({name, args.has(1) ? args.text(1) : (reset.has(name) ? reset.get(name) : ""), args.flag(2)});
   };
 }
 
@@ -77,6 +94,7 @@ void add_session_functions(std::vector<CatalogFunction>& functions) {
           return giving(catalog.objects()->schemas().oid_of(std::string(kTempSchema)));
         }},
        {"current_setting", {{kText}, {kText, kBoolean}}, kText, setting_reader},
+       {"set_config", {{kText, kText, kBoolean}}, kText, setting_changer, {.strict = false, .is_volatile = true}},
        {"lastval", {{}}, kBigint, last_value_reader, {.is_volatile = true}},
        {"current_schemas", {{kBoolean}}, Type::array_of(kText), schema_lister},
        {"getdatabaseencoding", {{}}, kText, encoding},
