@@ -175,11 +175,7 @@ class HttpTest(RequestTest):
     def test_a_client_that_leaves_between_two_chunks_ends_its_query(self):
         self.serve_web(catalog="")
         watcher = self.connect()
-        link = self.link(
-            post(
-                f"SELECT length(''), repeat('x', 100000) UNION ALL SELECT *, '' FROM ({ENDLESS}) e"
-            )
-        )
+        link = self.link(post(f"SELECT length(''), repeat('x', 100000) UNION ALL SELECT *, '' FROM ({ENDLESS}) e"))
         while b"xxx" not in link.readline():
             pass
         running = "SELECT 1 FROM tenon.queries WHERE sql LIKE 'SELECT length%'"

@@ -148,7 +148,9 @@ class WritingTest(PageTest):
         self.assertNotIn("hush", self.script("return JSON.stringify(localStorage)"))
         self.click("#drafts [aria-selected=true] .close")
         self.click("#history-tab")
-        self.assertEqual(self.texts(".history code"), ["SELECT 'half wri", "SELECT 42", "CREATE USER eve PASSWORD '***'"])
+        self.assertEqual(
+            self.texts(".history code"), ["SELECT 'half wri", "SELECT 42", "CREATE USER eve PASSWORD '***'"]
+        )
         self.click(".history li:nth-child(2) button")
         self.assertEqual((self.editor("getValue()"), len(self.texts("#drafts [role=tab]"))), ("SELECT 42", 2))
 
@@ -201,7 +203,9 @@ class WritingTest(PageTest):
             self.press(Keys.TAB)
             stops.append(self.script("return document.activeElement.id || document.activeElement.role"))
         wanted = "splitter run plan measure profile stop result-tab result-panel go-to-row"
-        self.assertEqual(stops, [*wanted.split(), "download-csv", "download-xlsx", "download-parquet", "grid", stops[-1]])
+        self.assertEqual(
+            stops, [*wanted.split(), "download-csv", "download-xlsx", "download-parquet", "grid", stops[-1]]
+        )
         self.press("1", holding=ALT)
         self.press("s")
         self.await_idle()
@@ -254,7 +258,9 @@ class ResultTest(PageTest):
         self.await_text("#dialog-body", "éend")
         self.press(Keys.ESCAPE)
         self.run_sql("SELECT l, n, b FROM kinds")
-        self.assertEqual(self.cells()[:4] + self.cells()[-1:], ["7000000000", "12.50", "true", "-9223372036854775808", "NULL"])
+        self.assertEqual(
+            self.cells()[:4] + self.cells()[-1:], ["7000000000", "12.50", "true", "-9223372036854775808", "NULL"]
+        )
         self.click("[role=columnheader][aria-colindex='3']")
         self.assertEqual(self.cells()[1::3], ["-9999999.99", "12.50", "NULL"])
         for sql, count in (("SELECT 1 WHERE false", "0 rows"), ("SELECT FROM emp", "4 rows")):
@@ -266,11 +272,13 @@ class ResultTest(PageTest):
 
     def test_selected_cells_are_copied_as_text(self):
         self.open_page()
-        self.browser.execute_cdp_cmd("Browser.grantPermissions", {"permissions": ["clipboardReadWrite", "clipboardSanitizedWrite"]})
+        self.browser.execute_cdp_cmd(
+            "Browser.grantPermissions", {"permissions": ["clipboardReadWrite", "clipboardSanitizedWrite"]}
+        )
         self.run_sql("VALUES (-1, '=A1'), (NULL, E'a\\tb')")
         self.find(".grid").send_keys(Keys.CONTROL, "a", "c")
         self.await_text("#status", "Copied 4 cells")
-        self.assertEqual(self.script("return navigator.clipboard.readText()"), "-1\t'=A1\n\t\"a\tb\"")
+        self.assertEqual(self.script("return navigator.clipboard.readText()"), '-1\t\'=A1\n\t"a\tb"')
 
     def test_rows_are_in_view_in_a_small_window(self):
         self.resize(640, 400)
@@ -345,7 +353,7 @@ class ViewsTest(PageTest):
         self.assertEqual(len(self.texts(".lineage .path")), 2)
         self.script("document.querySelector('.lineage [tabindex]').focus()")
         self.assertEqual(self.texts(".lineage p.lit"), ["dname", "name", "card"])
-        self.assertRegex(" ".join(self.texts(".lineage .table")), "company: .*dept company: .*emp cards")
+        self.assertEqual(self.texts(".lineage .table"), ["dept (company)", "emp (company)", "cards"])
 
     def test_a_plain_user_sees_only_what_is_granted(self):
         self.open_page(user="ada")

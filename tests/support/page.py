@@ -1,24 +1,11 @@
 """The web page in Debian's Chromium."""
 
-from pathlib import Path
-
-from selenium import webdriver
-from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.action_chains import ActionChains
 from selenium.webdriver.common.by import By
 
+from tests.support.chromium import start_chromium
 from tests.support.programs import wait_until
 from tests.support.web import USERS, WebTest
-
-
-def start_chromium(downloads: Path) -> webdriver.Chrome:
-    options = webdriver.ChromeOptions()
-    # Only loopback resolves, so a page that needed anything from outside would fail.
-    resolver = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-    for flag in ("--headless=new", "--no-sandbox", "--no-proxy-server", "--window-size=1280,900", resolver):
-        options.add_argument(flag)
-    options.add_experimental_option("prefs", {"download.default_directory": str(downloads)})
-    return webdriver.Chrome(service=Service("/usr/bin/chromedriver"), options=options)
 
 
 class PageTest(WebTest):

@@ -7,15 +7,15 @@ const TEMPORARY = "pg_temp";
 
 // `sql` is the name as a query spells it, which is also how tenon.materialized_views does.
 const TABLES = `SELECT t.*, m.name IS NOT NULL AS is_materialized, m.error IS NOT NULL AS has_failed
-FROM (SELECT table_schema AS schema, table_name AS name, table_type AS type,
+FROM (SELECT table_schema AS schema, table_name AS name, table_type AS type, comment,
         CASE WHEN table_schema IN ('public', '${TEMPORARY}') THEN '' ELSE quote_ident(table_schema) || '.' END
           || quote_ident(table_name) AS sql
-      FROM information_schema.tables) t
+      FROM tenon.tables) t
 LEFT JOIN tenon.materialized_views m ON m.name = t.sql AND t.schema <> '${TEMPORARY}'`;
 const COLUMNS = `SELECT column_name AS name, quote_ident(column_name) AS sql, is_nullable = 'YES' AS is_nullable,
-  CASE WHEN data_type IN ('ARRAY', 'USER-DEFINED') THEN regexp_replace(udt_name, '^_(.*)', '\\1[]') ELSE data_type END AS type,
-  col_description(to_regclass($3), ordinal_position::integer) AS comment
-FROM information_schema.columns WHERE table_schema = $1 AND table_name = $2 ORDER BY ordinal_position`;
+  comment, CASE data_type WHEN 'ARRAY' THEN substr(udt_name, 2) || '[]' WHEN 'USER-DEFINED' THEN udt_name
+    ELSE data_type END AS type
+FROM tenon.columns WHERE table_schema = $1 AND table_name = $2 ORDER BY ordinal_position`;
 
 const listeners = [];
 let columnsByKey = new Map();
@@ -28,7 +28,7 @@ export const watchCatalog = (listener) => listeners.push(listener);
 export const isTemporary = ({ schema }) => schema === TEMPORARY;
 
 function described(row) {
-  const kinds = { VIEW: "view", FOREIGN: "foreign table", "FOREIGN TABLE": "foreign table" };
+  const kinds = { VIEW: "view", FOREIGN: "foreign table" };
   const kind = row.is_materialized ? "materialized view" : (kinds[row.type] ?? "table");
   return { ...row, kind, key: JSON.stringify([row.schema, row.name]) };
 }
@@ -62,8 +62,7 @@ function once(key, ask) {
   return columnsByKey.get(key);
 }
 
-export const columnsOf = (table) =>
-  once(table.key, () => askAbout(table, COLUMNS, table.schema, table.name, table.sql));
+export const columnsOf = (table) => once(table.key, () => askAbout(table, COLUMNS, table.schema, table.name));
 
 // `path` is a quoted literal.
 export const columnsOfFile = (path) =>

@@ -87,6 +87,7 @@ export function insertText(text) {
   const at = editor.getCursor("to");
   const needsBlank = /[\p{L}\w"',*]$/u.test(editor.getLine(at.line).slice(0, at.ch));
   editor.setCursor(at);
-  editor.replaceSelection((needsBlank ? " " : "") + text);
+  // An origin of its own makes it a step of its own to undo.
+  editor.replaceSelection((needsBlank ? " " : "") + text, "end", "name");
   editor.focus();
 }

@@ -2,12 +2,14 @@
 import { askAbout } from "./catalog.js";
 import { element, hint, shape } from "./dom.js";
 
-const LINEAGE = `SELECT view_column, server, source_table, source_column FROM tenon.lineage
-WHERE view_schema = $1 AND view_name = $2 AND source_table IS NOT NULL ORDER BY server, source_table, source_column`;
+const LINEAGE = `SELECT * FROM tenon.lineage
+WHERE view_schema = $1 AND view_name = $2 AND source_table IS NOT NULL
+ORDER BY server, source_schema, source_table, source_column`;
 // That of views.css.
 const LINE_HEIGHT = 24;
 
-const sourceName = ({ server, source_table: table }) => (server ? `${server}: ${table}` : table);
+const sourceName = ({ server, source_schema: schema, source_table: table }) =>
+  `${schema && schema !== "public" ? `${schema}.` : ""}${table}${server ? ` (${server})` : ""}`;
 const sourceKey = (link) => JSON.stringify([sourceName(link), link.source_column]);
 
 // Each side is a list of lines. A line with a `key` is a column, and one without heads a table.
@@ -50,7 +52,7 @@ export async function lineageView(table, columns) {
       if (key === undefined) return element("p.table", { title: text }, text);
       const origins = links
         .filter((link) => link.view_column === key)
-        .map((link) => `${sourceName(link)}.${link.source_column}`);
+        .map((link) => `${link.source_column} of ${sourceName(link)}`);
       const title = side === 0 ? text : `${text} comes from ${origins.join(", ") || "no table"}`;
       const show = () => light(side, line);
       return element("p", { title, tabindex: side === 1 ? 0 : null, onpointerenter: show, onfocus: show }, text);

@@ -1,5 +1,5 @@
 // One table or view: its columns, its freshness and its lineage.
-import { askAbout, columnsOf, tables, watchCatalog } from "./catalog.js";
+import { columnsOf, tables, watchCatalog } from "./catalog.js";
 import { button, element, fill, hint } from "./dom.js";
 import { openDraft } from "./drafts.js";
 import { insertText, selectionOrAll } from "./editor.js";
@@ -52,13 +52,16 @@ function headView(table) {
 
 async function detailsOf(table) {
   const columns = await columnsOf(table);
-  const commentView = ([{ comment }]) => comment && element("p", comment);
-  const [comment, freshness, lineage] = await Promise.all([
-    askAbout(table, "SELECT obj_description(to_regclass($1), 'pg_class') AS comment", table.sql).then(commentView),
+  const [freshness, lineage] = await Promise.all([
     table.is_materialized && freshnessView(table.sql).catch(failureView),
     table.kind.endsWith("view") && lineageView(table, columns).catch(failureView),
   ]);
-  return [comment, freshness, lineage && [element("h3", "Where its columns come from"), lineage], columnsView(columns)];
+  return [
+    table.comment && element("p", table.comment),
+    freshness,
+    lineage && [element("h3", "Where its columns come from"), lineage],
+    columnsView(columns),
+  ];
 }
 
 // What has not changed stays as it is, with its focus.
@@ -81,10 +84,8 @@ export function showTable(table) {
 export function startTableView() {
   onShow("table", render);
   watchCatalog(({ withColumns }) => {
-    if (chosen && !tables.some(({ key }) => key === chosen.key)) {
-      chosen = null;
-      emptyView("table");
-    }
+    chosen = tables.find(({ key }) => key === chosen?.key);
+    if (!chosen) emptyView("table");
     if (withColumns && isShown("table")) render();
   });
 }

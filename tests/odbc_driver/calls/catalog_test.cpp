@@ -55,6 +55,18 @@ TEST_CASE("a name is a pattern, or with SQL_ATTR_METADATA_ID an identifier", "[o
   CHECK(tables("%").empty());
 }
 
+TEST_CASE("comments are the remarks of tables and columns", "[odbc][private]") {
+  const Database database;
+  const Query setup(database, R"(CREATE TABLE "Odd. name" (a integer, b text);
+                                 COMMENT ON TABLE "Odd. name" IS 'All of it';
+                                 COMMENT ON COLUMN "Odd. name".b IS 'Its text')");
+  const Query query(database);
+  REQUIRE(ask_about(query, SQLTables, "%", nullptr, 0) == "ok");
+  CHECK(query.rows({3, 5}) == Lines{"n|NULL", "Odd. name|All of it"});
+  REQUIRE(ask_about(query, SQLColumns, "Odd. name", nullptr, 0) == "ok");
+  CHECK(query.rows({4, 12}) == Lines{"a|NULL", "b|Its text"});
+}
+
 TEST_CASE("a user's own table has its privileges, and there are no procedures", "[odbc]") {
   const Database database;
   const Query query(database);
