@@ -49,6 +49,13 @@ SslMode parse_ssl_mode(std::string_view text) {
 void refuse_or_warn(const std::string& key, Diagnostics& diagnostics) {
   std::vector<std::string> known{"Catalog", "TextSize", "PowerQuery", "Server", "SSLMode", "SSLRootCert"};
   for (const SettingInfo& setting : Settings::all()) known.emplace_back(setting.name);
+  // Any two short names are few edits apart, as WSID and jit are.
+  std::erase_if(known, [&](const std::string& name) {
+    constexpr size_t kSharedLetters = 3;
+    const std::string lower = ascii_lower(name);
+    return !key.starts_with(lower.substr(0, kSharedLetters)) &&
+           !key.ends_with(lower.substr(lower.size() - std::min(kSharedLetters, lower.size())));
+  });
   if (const std::optional<std::string> nearest = nearest_name(key, known)) {
     throw Error(SqlState::kUnableToConnect, "unknown connection key \"{}\"", key)
         .hint("Perhaps you meant \"{}\".", *nearest);
