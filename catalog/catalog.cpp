@@ -36,7 +36,10 @@ Catalog::Catalog(const std::optional<std::filesystem::path>& file)
 Catalog::Catalog(const Snapshot& model) {
   Contents contents = model.contents();
   for (const auto& [name, relation] : model.contents().relations) {
-    if (relation->table() != nullptr) contents.put(TableState::empty(relation->table()->id, name.name));
+    if (relation->table() == nullptr) continue;
+    TableState state = TableState::empty(relation->table()->id, name.name);
+    state.refresh = contents.state_of(*relation->table()).refresh;
+    contents.put(std::move(state));
   }
   newest_ = std::make_shared<const Snapshot>(std::move(contents), model.directory());
 }

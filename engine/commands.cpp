@@ -64,6 +64,18 @@ std::vector<Column> show_columns(const sql::Show& show) {
   return {{info != nullptr ? std::string(info->name) : show.name, TypeId::kText}};
 }
 
+// The file of tenon apply only says what the catalog is to hold.
+void require_definition(const sql::Command& command) {
+  const auto is = [&]<typename... Kinds>() { return (std::holds_alternative<Kinds>(command) || ...); };
+  const auto* table = std::get_if<sql::CreateTable>(&command);
+  const auto* call = std::get_if<sql::Call>(&command);
+  if (is.operator()<sql::Query, sql::Explain, sql::Copy, sql::Truncate, sql::Vacuum, sql::Show, sql::DeclareCursor>() ||
+      (table != nullptr && table->rows && table->has_data) || (call != nullptr && call->name.name != "create_rule")) {
+    throw not_supported("a statement that reads or writes rows, in the file of tenon apply,")
+        .hint("Run it with tenon -f, after the catalog has been made.");
+  }
+}
+
 // Carries out one Command.
 class Runner {
  public:
@@ -246,6 +258,7 @@ ResultPtr run_command(NameLookup& names, sql::Command& command) {
   SessionState& session = names.session();
   if (session.login.role_id)
     static_cast<void>(role_of_login(session.database->catalog().snapshot()->contents().access, session.login));
+  if (session.applied_to) require_definition(command);
   return std::visit(Runner(names), command);
 }
 

@@ -301,7 +301,11 @@ std::string owned_schema(NameLookup& names, const std::string& name) {
 }
 
 std::string spelled_column(NameLookup& names, const Located& relation, const std::string& name) {
-  const std::vector<Column> columns = names.columns_of(relation);
+  // A dump names many, and needs no source for that.
+  const catalog::ForeignTable* foreign = relation.relation->foreign();
+  if (names.session().is_applying && foreign != nullptr && foreign->columns.empty()) return name;
+  const std::vector<Column> columns =
+      foreign != nullptr && !foreign->columns.empty() ? foreign->columns : names.columns_of(relation);
   const std::vector<size_t> found = sql::matching(columns, name);
   if (found.size() == 1) return columns[found[0]].name;
   throw sql::with_nearest(

@@ -65,6 +65,7 @@ class SessionState {
   ViewShapes view_shapes;
   // Of tenon apply: every table that it makes is one that Tenon keeps.
   bool is_applying = false;
+  bool is_rehearsing = false;  // on a copy of the catalog, so no materialized view fetches rows
   // While that reads its file: the catalog whose passwords stand in for those that the file leaves out.
   std::shared_ptr<const catalog::Snapshot> applied_to;
   std::set<RunningQuery*> open_queries;                    // those that read a server

@@ -76,6 +76,11 @@ bool run_job(const Options& options) {
   try {
     if (options.test) return run_tests(*options.test);
     if (options.workflow) return run_steps(*options.workflow);
+    if (options.apply) return apply_file(*options.apply);
+    if (options.dump) {
+      dump_catalog(*options.dump);
+      return true;
+    }
     if (options.backup) {
       back_up(*options.backup);
       return true;

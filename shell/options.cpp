@@ -99,6 +99,24 @@ std::variant<Options, ExitStatus> parse_test_options(int argc, const char* const
   return Options{.test = std::move(test)};
 }
 
+void add_directory_options(CLI::App& app, service::DirectoryOptions& directory) {
+  CLI::Option* url =
+      app.add_option("--ldap-url", directory.url, "Ask this directory about users who have no password in the catalog")
+          ->type_name("URL");
+  url->needs(app.add_option("--ldap-user-dn", directory.user_dn,
+                            "A user's entry, as in uid={user},ou=people,dc=example,dc=com")
+                 ->type_name("PATTERN")
+                 ->needs(url));
+  add_text(
+      app, "--ldap-group", "ROLE=DN", "Give this role to the members of that group",
+      [&](const std::string& assignment) { directory.groups.push_back(split_assignment(assignment, "--ldap-group")); })
+      ->trigger_on_parse()
+      ->needs(url);
+  app.add_option("--ldap-ca", directory.authorities_file, "Trust these certificates, as PEM, and always use TLS")
+      ->type_name("FILE")
+      ->needs(url);
+}
+
 std::variant<Options, ExitStatus> parse_serve_options(int argc, const char* const* argv) {
   Options options{.serve = ServeOptions()};
   ServeOptions& serve = *options.serve;
@@ -126,6 +144,7 @@ std::variant<Options, ExitStatus> parse_serve_options(int argc, const char* cons
                          ->needs(certificate));
   app.add_option("--query-log", serve.query_log, "Add a line of JSON to this file for each statement")
       ->type_name("FILE");
+  add_directory_options(app, serve.directory);
   app.add_option("--max-connections", serve.max_connections, "The default is 250")
       ->check(CLI::Range(size_t{1}, service::Limits::kMostConnections).description(""))
       ->type_name("N");
@@ -201,6 +220,33 @@ std::variant<Options, ExitStatus> parse_backup_options(int argc, const char* con
   return options;
 }
 
+std::variant<Options, ExitStatus> parse_dump_options(int argc, const char* const* argv) {
+  Options options;
+  CLI::App app("Prints a catalog's definitions as SQL, without its rows and its secrets.", "tenon dump");
+  add_text(app, "CATALOG", "", "The catalog file", [&](const std::string& path) { options.dump = path; })->required();
+  if (const std::optional<ExitStatus> status = parse_or_report(app, argc, argv)) return *status;
+  return options;
+}
+
+std::variant<Options, ExitStatus> parse_apply_options(int argc, const char* const* argv) {
+  Options options{.apply = ApplyOptions()};
+  ApplyOptions& apply = *options.apply;
+  CLI::App app("Makes a catalog match a file of definitions, in one transaction, and prints its plan first.",
+               "tenon apply");
+  add_text(app, "CATALOG", "", "The catalog file, created on first use", [&](const std::string& path) {
+    apply.catalog = path;
+  })->required();
+  add_text(app, "FILE", "", "The definitions; - is standard input", [&](const std::string& path) {
+    apply.file = path;
+  })->required();
+  app.add_flag_callback(
+      "--dry-run", [&] { apply.is_dry_run = true; }, "Only print the plan");
+  app.add_flag_callback(
+      "--drop", [&] { apply.may_drop = true; }, "Drop what the file lacks, even with its rows");
+  if (const std::optional<ExitStatus> status = parse_or_report(app, argc, argv)) return *status;
+  return options;
+}
+
 std::variant<Options, ExitStatus> parse_trino_options(int argc, const char* const* argv) {
   Options options{.trino_catalogs = TrinoCatalogsOptions()};
   CLI::App app("Sets up a Trino cluster.", "tenon trino");
@@ -225,8 +271,13 @@ std::variant<Options, ExitStatus> parse_options(int argc, const char* const* arg
   if (first == "run") return parse_run_options(argc - 1, argv + 1);
   if (first == "odbc") return parse_odbc_options(argc - 1, argv + 1);
   // Alone, or before a flag, these words are a catalog's name.
-  if (first == "backup" && argc > 2 && (argv[2][0] != '-' || std::string_view(argv[2]) == "--help"))
-    return parse_backup_options(argc - 1, argv + 1);
+  const auto is_among = [&](std::initializer_list<std::string_view> flags) {
+    return std::ranges::count(flags, argv[2]) > 0;
+  };
+  const bool is_command = argc > 2 && (argv[2][0] != '-' || is_among({"--help", "--dry-run", "--drop"}));
+  if (first == "backup" && is_command) return parse_backup_options(argc - 1, argv + 1);
+  if (first == "dump" && is_command) return parse_dump_options(argc - 1, argv + 1);
+  if (first == "apply" && is_command) return parse_apply_options(argc - 1, argv + 1);
   if (first == "trino" && argc > 2 && std::string_view(argv[2]) == "catalogs")
     return parse_trino_options(argc - 1, argv + 1);
   // The ODBC driver starts this one; it is not for users.
@@ -238,9 +289,8 @@ std::variant<Options, ExitStatus> parse_options(int argc, const char* const* arg
 
   CLI::App app("Runs SQL on files and databases where they lie.", "tenon");
   app.footer(
-      "With no -c or -f, statements come from standard input. The commands serve, run, test, backup, odbc and trino "
-      "catalogs "
-      "each have a --help.");
+      "With no -c or -f, statements come from standard input. The commands serve, run, test, dump, apply, backup, odbc "
+      "and trino catalogs each have a --help.");
   app.set_version_flag("--version", "tenon " TENON_VERSION);
   CLI::Option* catalog = app.add_option_function<std::string>(
                                 "CATALOG", [&](const std::string& path) { options.catalog = path; },

@@ -8,6 +8,8 @@
 
 #include "core/memory.h"
 #include "core/settings.h"
+#include "service/directory.h"
+#include "shell/as_code.h"
 #include "shell/odbc_install.h"
 #include "shell/trino_catalogs.h"
 #include "tools/print/printer.h"
@@ -33,6 +35,7 @@ struct ServeOptions {
   std::string tls_certificate;  // both or neither
   std::string tls_key;
   std::string query_log;
+  service::DirectoryOptions directory;
   size_t max_connections = 250;
   size_t max_message_size = 16 * kMegabyte;
   std::chrono::milliseconds login_timeout = std::chrono::seconds(10);
@@ -50,6 +53,8 @@ struct Options {
   std::optional<tools::SuiteOptions> test;  // for `tenon test`, which uses none of the rest
   std::optional<tools::WorkflowOptions> workflow;
   std::optional<BackupOptions> backup;
+  std::optional<std::filesystem::path> dump;  // the catalog
+  std::optional<ApplyOptions> apply;
   std::optional<OdbcInstallOptions> odbc_install;
   std::optional<TrinoCatalogsOptions> trino_catalogs;
   std::optional<wire::ServiceOptions> service;  // of --connect

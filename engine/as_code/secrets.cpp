@@ -6,7 +6,7 @@
 #include "connectors/remote/secrets.h"
 #include "core/names.h"
 #include "io/http/url.h"
-#include "sql/text/script.h"
+#include "sql/named_sources.h"
 
 namespace tenon::engine {
 
@@ -19,19 +19,17 @@ connectors::Options without_secrets(const connectors::Options& options) {
   return shown;
 }
 
-std::string without_secret_urls(const std::string& sql) {
+std::string without_secret_urls(std::string sql) {
   if (!http::holds_secret_url(sql)) return sql;
-  std::string shown;
-  size_t copied = 0;
-  for (const std::string_view token : sql::rough_tokens(sql)) {
-    if (!token.ends_with('\'') || !http::holds_secret_url(token)) continue;
-    const size_t quote = token.find('\'');
-    const size_t start = token.data() - sql.data() + quote + 1;
-    shown +=
-        sql.substr(copied, start - copied) + http::without_secrets(token.substr(quote + 1, token.size() - quote - 2));
-    copied = token.data() - sql.data() + token.size() - 1;
+  for (const std::string& path : sql::named_sources(*sql::parse(sql)).paths) {
+    const std::string shown = http::without_secrets(path);
+    // The text may spell it with or without its quotes doubled.
+    for (const std::string& written : {enquote(path, '\''), path}) {
+      for (size_t at = 0; shown != path && (at = sql.find(written)) != std::string::npos;)
+        sql.replace(at, written.size(), written == path ? shown : enquote(shown, '\''));
+    }
   }
-  return shown + sql.substr(copied);
+  return sql;
 }
 
 connectors::Options with_secrets_of(const connectors::Options& known, connectors::Options given) {

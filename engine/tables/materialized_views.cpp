@@ -50,7 +50,7 @@ class Refresher {
     const bool is_populated = TableWriter(names_, view_, true).state().refresh.is_populated;
     names_.refresh();
     uint64_t count = 0;
-    if (extent == Extent::kNoRows) {
+    if (extent == Extent::kNoRows || names_.session().is_rehearsing) {
       TableWriter(names_, view_, true).erase_all();
     } else {
       const AsOwner owner(names_.session(), names_.catalog().contents().access, view_.relation->query()->owner);
@@ -224,9 +224,8 @@ std::string create_materialized_view(NameLookup& names, const sql::CreateTable& 
       index.columns.push_back(sql::unquoted_name(column));
     editor.apply(index);
   }
-  const bool has_data = create.has_data && !names.session().applied_to;
-  const uint64_t count = Refresher(names, editor.store()).run(has_data ? Extent::kAllRows : Extent::kNoRows);
-  return has_data ? fmt::format("SELECT {}", count) : "CREATE MATERIALIZED VIEW";
+  const uint64_t count = Refresher(names, editor.store()).run(create.has_data ? Extent::kAllRows : Extent::kNoRows);
+  return create.has_data ? fmt::format("SELECT {}", count) : "CREATE MATERIALIZED VIEW";
 }
 
 std::string define(NameLookup& names, const sql::RefreshView& request) {

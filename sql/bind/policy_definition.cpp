@@ -108,9 +108,10 @@ catalog::PolicyExpression check_policy(const std::string& sql, const PolicyTable
   const PolicySurvey survey = survey_policy(expression, false, table, options);
   expression.reads = survey.reads;
   if (survey.reads.empty()) return expression;
-  // With its table before it, a name keeps its meaning when another table gains or loses a column of that name.
-  expression.sql = survey.respelled(sql, [](const PolicyMention& mention) {
-    const bool is_bare = mention.column && mention.part_count == 1 && !mention.qualifier.empty();
+  // With its table or its schema before it, a name keeps its meaning whatever else comes to have that name.
+  expression.sql = survey.respelled(sql, [](const PolicyMention& mention) -> std::string {
+    if (!mention.column) return quote_name(mention.relation.schema) + "." + quote_name(mention.relation.name);
+    const bool is_bare = mention.part_count == 1 && !mention.qualifier.empty();
     return is_bare ? quote_name(mention.qualifier) + "." + quote_name(mention.column->name) : "";
   });
   if (own_mentions(survey_policy(expression, false, table, options)) != own_mentions(survey)) {

@@ -282,11 +282,9 @@ class GrantsTest(AccountsTest):
             self.assertEqual("(0, 10)" in str(caught.exception), is_quoted)
 
     def test_a_write_through_a_view_needs_select_only_to_read(self) -> None:
-        self.one.execute("CREATE VIEW shown AS TABLE account; GRANT SELECT ON shown TO eve")
-        self.one.execute("GRANT UPDATE ON account TO eve")
-        self.eve.execute("CREATE TEMP VIEW v AS TABLE shown")
-        self.eve.execute("UPDATE v SET n = 0")
-        for statement in ("UPDATE v SET n = id", "UPDATE v SET n = 1 RETURNING n"):
+        self.one.execute("CREATE VIEW shown AS TABLE account; GRANT UPDATE ON shown TO eve")
+        self.eve.execute("UPDATE shown SET n = 0")
+        for statement in ("UPDATE shown SET n = id", "UPDATE shown SET n = 1 RETURNING n", "UPDATE account SET n = 1"):
             self.assert_fails(self.eve, statement, "42501")
         self.assertEqual(self.accounts(), [(1, 0), (2, 0)])
 
