@@ -61,6 +61,7 @@ int64_t Activity::start_query(const Login& login, std::string text, std::shared_
   running_[id] = {{id, login.session_id, login.user, login.role_id, std::move(text), micros_now()},
                   std::move(cancellation),
                   std::move(progress)};
+  running_[id].record.address = login.address;
   return id;
 }
 

@@ -37,6 +37,7 @@ struct QueryRecord {
   std::optional<SqlState> failure;
   exec::Figures figures;
   bool hides_figures = false;  // from its user, because they count rows that a view hides
+  std::string address;         // of its client
 
   [[nodiscard]] std::string_view state_name() const;
 };

@@ -30,7 +30,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # These are loaded on first use, so dpkg-shlibdeps cannot see them.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libpq5, libmariadb3, libcurl4, libodbc2, libxlsxwriter4, libisal2, libicu72, odbcinst, tzdata")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libpq5, libmariadb3, libcurl4, libldap-2.5-0, libodbc2, libxlsxwriter4, libisal2, libicu72, odbcinst, tzdata")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS unixodbc)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/packaging/postinst ${PROJECT_SOURCE_DIR}/packaging/prerm)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)

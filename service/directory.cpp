@@ -1,6 +1,5 @@
 #include "service/directory.h"
 
-#include <arpa/inet.h>
 #include <ldap.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 #include "core/names.h"
 #include "core/parse.h"
 #include "core/shared_library.h"
+#include "wire/endpoint.h"
 
 #define TENON_LDAP(name) TENON_LOADED(kLdapLibrary, ldap_##name)
 
@@ -28,13 +28,6 @@ bool is_plain_name(std::string_view name) {
   };
   return !name.empty() && name.size() <= kLongestName && std::ranges::all_of(name, is_plain) &&
          trim_blanks(name) == name && name.find("  ") == std::string_view::npos;
-}
-
-bool is_loopback_host(const char* host) {
-  in_addr address{};
-  const std::string name = ascii_lower(host != nullptr ? host : "");
-  return name == "localhost" || name == "::1" ||
-         (inet_pton(AF_INET, name.c_str(), &address) == 1 && ntohl(address.s_addr) >> 24 == IN_LOOPBACKNET);
 }
 
 berval as_value(std::string_view text) { return {text.size(), const_cast<char*>(text.data())}; }
@@ -112,7 +105,7 @@ Directory::Directory(DirectoryOptions options) : options_(std::move(options)) {
       (url->lud_dn != nullptr && *url->lud_dn != '\0'))
     throw Error(SqlState::kInvalidParameterValue, "--ldap-url must be ldap://HOST[:PORT] or ldaps://HOST[:PORT]");
   // No password crosses a network as it is.
-  starts_tls_ = scheme == "ldap" && (!is_loopback_host(url->lud_host) || !options_.authorities_file.empty());
+  starts_tls_ = scheme == "ldap" && (!wire::names_loopback(url->lud_host) || !options_.authorities_file.empty());
   if (options_.user_dn.find(kUserMark) == std::string::npos) {
     throw Error(SqlState::kInvalidParameterValue, "--ldap-user-dn must have {} in the place of the user's name",
                 kUserMark)

@@ -44,6 +44,8 @@ class Peer {
   // connection fail if the client has left altogether.
   void set_probe(std::function<void()> probe);
   void probe();
+  // Whom the log has last named for an HTTP connection, each of whose requests is a login. Its own thread uses it.
+  std::optional<std::string> logged_user;
   // Only the service's own thread uses these.
   bool may_close_half = false;
   bool has_closed_half = false;

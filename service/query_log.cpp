@@ -27,11 +27,11 @@ std::string json_or_null(std::string_view text) {
 
 std::string log_line(const engine::QueryRecord& query) {
   return fmt::format(
-      R"({{"started":"{}","query":{},"session":{},"user_name":{},"state":"{}","seconds":{:.6f},"rows":{},"sqlstate":{},"sql":{}}})"
+      R"({{"started":"{}","query":{},"session":{},"user_name":{},"address":{},"state":"{}","seconds":{:.6f},"rows":{},"sqlstate":{},"sql":{}}})"
       "\n",
       to_text(Value::of(TypeId::kTimestampTz, query.started)), query.id, query.session, json_or_null(query.user),
-      query.state_name(), static_cast<double>(query.ended - query.started) / 1e6, query.rows,
-      json_or_null(query.failure ? query.failure->code() : ""), json_or_null(query.text));
+      json_or_null(query.address), query.state_name(), static_cast<double>(query.ended - query.started) / 1e6,
+      query.rows, json_or_null(query.failure ? query.failure->code() : ""), json_or_null(query.text));
 }
 
 }  // namespace

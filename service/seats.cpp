@@ -22,10 +22,15 @@ bool Seats::has_one_for(Holder holder) const {
   const size_t free = limit_ - std::min<size_t>(limit_, taken_);
   if (holder.is_administrator)
     return free > 0 || (held < std::min(kOwnReservedSeats, limit_) && taken_ < limit_ + kReservedSeats);
+  if (held >= holder.limit) return false;
   return held == 0 ? free > 0 : free > 1 && held < free * kHeldForEachFreeSeat;
 }
 
 Error Seats::refusal(Holder holder) const {
+  if (!holder.is_administrator && held_by(holder.role) >= holder.limit) {
+    return Error(SqlState::kTooManyConnections, "too many connections for this role")
+        .hint("Its CONNECTION LIMIT is {}. Close one.", holder.limit);
+  }
   if (taken_ >= limit_)
     return Error(SqlState::kTooManyConnections, "too many connections").hint("The limit is {}. Close one.", limit_);
   return Error(SqlState::kTooManyConnections, "too many connections of this user")

@@ -15,6 +15,7 @@ class Seats {
   struct Holder {
     int64_t role = 0;
     bool is_administrator = false;
+    size_t limit = SIZE_MAX;  // the role's own
   };
 
   class Seat {

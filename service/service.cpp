@@ -219,12 +219,14 @@ void Service::accept_client(bool is_web) {
 Seats::Holder Service::holder_of(const engine::Login& login) const {
   if (!login.role_id) return {0, true};
   const std::shared_ptr<const catalog::Snapshot> catalog = catalog_for_login(*database_);
-  return {*login.role_id, engine::Rights::of_login(catalog->contents().access, login).is_administrator()};
+  const catalog::Role& role = *engine::role_of_login(catalog->contents().access, login);
+  return {role.id, role.is_administrator, role.connection_limit < 0 ? SIZE_MAX : role.connection_limit};
 }
 
 void Service::serve(const std::shared_ptr<Peer>& peer, wire::Deadline login_deadline) {
   wire::Channel channel(peer->socket().descriptor(), kLargestLoginMessage);
   std::optional<Seats::Seat> seat;
+  std::optional<std::string> user;  // while the client is logging in
   try {
     await_first_byte(*peer, login_deadline);
     channel.set_deadline(login_deadline);
@@ -233,10 +235,12 @@ void Service::serve(const std::shared_ptr<Peer>& peer, wire::Deadline login_dead
     if (startup.cancels) {
       cancel(*startup.cancels);
     } else {
+      if (!door_.is_private) user = startup.user();
       engine::Login login = log_in(channel, door_, *peer, startup, *database_);
       login.hang_up = [peer] { peer->abandon(); };
       seat.emplace(seats_, *peer, holder_of(login));
       if (is_draining_) throw service_is_stopping();
+      if (std::exchange(user, std::nullopt)) log_login(*database_, login, "PostgreSQL's protocol");
       Charge memory("a session");
       if (!door_.is_private) reserve_for_session(memory, limits_.connections);
       channel.set_deadline(std::nullopt);
@@ -244,15 +248,15 @@ void Service::serve(const std::shared_ptr<Peer>& peer, wire::Deadline login_dead
       Conversation(*peer, channel, database_, std::move(login)).run(startup.parameters);
     }
   } catch (const wire::TimedOut&) {
-    send_last_words(
-        channel, Error(SqlState::kProtocolViolation, "the login took longer than {} ms", limits_.login_time.count()));
+    const Error error(SqlState::kProtocolViolation, "the login took longer than {} ms", limits_.login_time.count());
+    if (user) log_refusal(*database_, *peer, *user, error);
+    send_last_words(channel, error);
+  } catch (const wire::ConnectionLost&) {
+    // A client such as psql leaves when it is asked for a password, to ask its user.
+    send_last_words(channel, peer->is_dismissed() ? service_is_stopping() : current_error());
   } catch (const std::exception&) {
     const Error error = peer->is_dismissed() ? service_is_stopping() : current_error();
-    if (error.state().code().starts_with("28")) {
-      // The message names the user, and people do type their password there.
-      Log{database_->initial_settings().tracing}.write(
-          Tracing::kNormal, fmt::format("refused a login from {} ({})", peer->arrival().address, error.state().code()));
-    }
+    if (user) log_refusal(*database_, *peer, *user, error);
     send_last_words(channel, error);
   }
   seat.reset();
@@ -283,13 +287,18 @@ void Service::serve_web(Peer& peer, wire::Deadline head_deadline) {
 bool Service::answer_request(Peer& peer, web::Connection& connection) {
   const auto admit = [&](const engine::Login& login) {
     auto admission = std::make_unique<web::Admission>();
-    admission->seat.emplace(seats_, peer, holder_of(login));
+    try {
+      admission->seat.emplace(seats_, peer, holder_of(login));
+    } catch (const Error& error) {
+      log_refusal(*database_, peer, login.user, error);
+      throw;
+    }
     if (is_draining_) throw service_is_stopping();
     reserve_for_session(admission->memory, limits_.connections);
     return admission;
   };
   web::Exchange exchange(connection, limits_.message_size);
-  web::answer({peer, exchange, database_, *door_.throttle, web_sessions_, admit, [&] { return is_draining_.load(); }});
+  web::answer({peer, exchange, database_, door_, web_sessions_, admit, [&] { return is_draining_.load(); }});
   return exchange.finish();
 }
 

@@ -58,7 +58,29 @@ wire::NamedValues read_parameters(wire::Channel& channel, int32_t version, wire:
   return parameters;
 }
 
+// A directory needs the password itself.
+std::string demand_plain_password(wire::Channel& channel, const Arrival& from) {
+  if (!from.is_local && !channel.is_encrypted()) {
+    throw Error(SqlState::kInvalidAuthorization, "a login by LDAP from another machine needs TLS")
+        .hint("Start the service with --tls-cert and --tls-key.");
+  }
+  channel.write(wire::Reply::kAuthentication).int32(static_cast<uint32_t>(wire::Authentication::kCleartextPassword));
+  channel.flush();
+  wire::Message answer = channel.read();
+  if (answer.type != static_cast<char>(wire::Request::kPassword))
+    throw Error(SqlState::kProtocolViolation, "another message came in the place of the password");
+  return std::string(answer.body.string());
+}
+
 }  // namespace
+
+std::string Startup::user() const {
+  std::string user;
+  for (const auto& [name, value] : parameters) {
+    if (name == "user") user = value;
+  }
+  return user;
+}
 
 std::shared_ptr<const catalog::Snapshot> catalog_for_login(engine::Database& database) {
   try {
@@ -102,9 +124,7 @@ engine::Login log_in(wire::Channel& channel, const Door& door, const Peer& peer,
   login.shares_process = true;
   login.address = from.address;
   login.is_encrypted = channel.is_encrypted();
-  for (const auto& [name, value] : startup.parameters) {
-    if (name == "user") login.user = value;
-  }
+  login.user = startup.user();
   if (login.user.empty()) throw Error(SqlState::kInvalidAuthorization, "no user name is given");
   if (door.tls && !from.is_local && !channel.is_encrypted()) {
     throw Error(SqlState::kInvalidAuthorization, "this service takes only encrypted connections from other machines")
@@ -112,8 +132,12 @@ engine::Login log_in(wire::Channel& channel, const Door& door, const Peer& peer,
   }
   const std::shared_ptr<const catalog::Snapshot> catalog = catalog_for_login(database);
   const catalog::Access& access = catalog->contents().access;
-  if (!access.has_users()) {
+  if (!door.asks_for_passwords(access)) {
     require_own_account(peer);
+    return login;
+  }
+  if (door.asks_directory(access, login.user)) {
+    check_password(door, peer, database, access, demand_plain_password(channel, from), login);
     return login;
   }
   const auto role = access.roles.find(login.user);

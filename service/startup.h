@@ -3,23 +3,18 @@
 
 #include "catalog/snapshot.h"
 #include "engine/session.h"
-#include "service/login_throttle.h"
+#include "service/logins.h"
 #include "service/peer.h"
 
 namespace tenon::service {
-
-// Whom a service lets in.
-struct Door {
-  // The socket admits only its owner, so nobody is asked for a password and the session owns the process.
-  bool is_private = true;
-  std::optional<wire::TlsIdentity> tls;
-  std::shared_ptr<LoginThrottle> throttle = std::make_shared<LoginThrottle>();
-};
 
 // What the client has come for: one of the two.
 struct Startup {
   std::optional<wire::BackendKey> cancels;
   wire::NamedValues parameters;  // with what `options` sets
+
+  // Empty if it names none.
+  [[nodiscard]] std::string user() const;
 };
 
 // For a client that has not logged in. Throws 57P03 while the catalog is missing or damaged, and only logs why.

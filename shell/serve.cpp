@@ -24,13 +24,19 @@ void serve_until_stopped(const Options& options, int signals) {
   const Log log{options.settings.tracing};
   service::Door door{.is_private = false};
   if (!serve.tls_certificate.empty() || !serve.tls_key.empty()) door.tls.emplace(serve.tls_certificate, serve.tls_key);
+  if (!serve.directory.url.empty()) door.directory.emplace(serve.directory);
   const std::shared_ptr<engine::Database> database = engine::open_database(options.catalog, options.settings);
-  const bool has_users = database->catalog().snapshot()->contents().access.has_users();
+  const bool has_users = door.asks_for_passwords(database->catalog().snapshot()->contents().access);
   service::Listener listener = service::bind_tcp(serve.host, serve.port);
   if (!has_users && !listener.is_loopback) {
     throw Error(SqlState::kInvalidAuthorization,
                 "no user is defined, so the service can listen only on a loopback address")
         .hint("Run CREATE USER name SUPERUSER PASSWORD '...' on the catalog first.");
+  }
+  if (door.directory && !listener.is_loopback && !door.tls) {
+    throw Error(SqlState::kInvalidAuthorization,
+                "without TLS, a login by LDAP would send passwords over the network as they are")
+        .hint("Add --tls-cert and --tls-key, or listen on a loopback address.");
   }
   std::optional<service::Listener> web;
   if (serve.http_port) web = service::bind_tcp(serve.host, *serve.http_port);

@@ -94,6 +94,9 @@ class TableComparer {
       may_drop ? drop_column(quote_name(column.name), "")
                : void(kept.insert(fmt::format("column {} of {}", quote_name(column.name), now_.item.key)));
     }
+    if (steps_.empty() && old.columns.size() == table.columns.size() &&
+        !std::ranges::equal(old.columns, table.columns, {}, &Column::name, &Column::name))
+      kept.insert("this order of the columns of " + now_.item.key);
     return std::move(steps_);
   }
 

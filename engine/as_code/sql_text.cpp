@@ -64,11 +64,7 @@ std::string options_text(const connectors::Options& options) {
 }
 
 std::string type_text(const catalog::Contents& contents, const Type& type) {
-  if (type.id == TypeId::kArray) {
-    const std::string element = type_text(contents, type.element_type());
-    const size_t end = type.element_type().id == TypeId::kCollatedText ? element.find(" COLLATE ") : element.size();
-    return element.substr(0, end) + "[]" + element.substr(end);
-  }
+  if (type.id == TypeId::kArray) return type_text(contents, type.element_type().uncollated()) + "[]";
   if (type.id != TypeId::kCollatedText && type.id != TypeId::kEnum && type.id != TypeId::kRow) return type.name();
   const std::optional<catalog::RelationName> declared = declared_name(contents, type);
   if (type.id != TypeId::kCollatedText) return declared ? name_text(*declared) : type.name();

@@ -158,7 +158,7 @@ void follow(const Route& route, std::span<const std::string_view> parts, const V
   Call call{visit, request};
   if (route.needs >= Needs::kOwnSite) require_own_site(request);
   if (route.needs >= Needs::kLogin) {
-    call.login = authenticate(request, visit.peer, visit.exchange.is_encrypted(), *visit.database, visit.throttle);
+    call.login = authenticate(request, visit.peer, visit.exchange.is_encrypted(), *visit.database, visit.door);
     // A connection may carry many sessions.
     call.login.session_id = visit.database->activity().new_session_id();
   }

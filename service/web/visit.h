@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/database.h"
-#include "service/login_throttle.h"
+#include "service/logins.h"
 #include "service/web/exchange.h"
 #include "service/web/kept_sessions.h"
 
@@ -12,7 +12,7 @@ struct Visit {
   Peer& peer;
   Exchange& exchange;
   std::shared_ptr<engine::Database> database;
-  LoginThrottle& throttle;
+  const Door& door;
   KeptSessions& sessions;
   // Throws if the service has no seat for another session.
   std::function<std::unique_ptr<Admission>(const engine::Login&)> admit;

@@ -18,9 +18,11 @@ CreateView bind_recursive_view(Binder& binder, const PgQuery__ViewStmt& create, 
   std::vector<std::string> columns = binder.names(PG_LIST(create, aliases));
   for (std::string& column : columns) column = enquote(column, '"');
   const QualifiedName name = binder.qualified(*create.view);
-  const std::string text = fmt::format(
-      "CREATE VIEW {0} ({1}) AS WITH RECURSIVE {0} ({1}) AS ({2}\n) SELECT {1} FROM {0}", enquote(name.name, '"'),
-      fmt::join(columns, ", "), statement.text().substr(statement.grammar_text().query_start));
+  std::string query = statement.text().substr(statement.grammar_text().query_start);
+  if (const Token last = tokens_of(query).back(); last.kind == PG_QUERY__TOKEN__ASCII_59) query.resize(last.start);
+  const std::string text =
+      fmt::format("CREATE VIEW {0} ({1}) AS WITH RECURSIVE {0} ({1}) AS ({2}\n) SELECT {1} FROM {0}",
+                  enquote(name.name, '"'), fmt::join(columns, ", "), query);
   try {
     const std::shared_ptr<const Statement> plain = parse(text);
     Binder own(*plain, binder.options);

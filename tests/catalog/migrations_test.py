@@ -1,4 +1,4 @@
-"""A catalog of each released version is raised to the newest by its first stored table, and loses nothing."""
+"""A catalog of each released version is raised by its first stored table and policy, and loses nothing."""
 
 import shutil
 import sqlite3
@@ -29,6 +29,11 @@ class MigrationTest(StatementTest):
         newest, after = stored_in("shop.tenon")
         self.assertEqual((newest, {name: after[name] for name in before}), (5, before))
         self.assertEqual(self.rows("SELECT sum(n) FROM kept"), ["5000050000"])
+        self.rows("CREATE POLICY small ON kept USING (n < 3)", "ALTER TABLE kept ENABLE ROW LEVEL SECURITY")
+        newest, secured = stored_in("shop.tenon")
+        self.assertEqual((newest, {name: secured[name] for name in before}), (7, before))
+        self.rows("CREATE ROLE reader", "GRANT SELECT (n) ON kept TO reader", "GRANT USAGE ON SCHEMA public TO reader")
+        self.assertEqual(self.rows("SET ROLE reader", "SELECT sum(n) FROM kept"), ["3"])
         shutil.rmtree("shop.tenon.tables")
         return version
 
