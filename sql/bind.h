@@ -31,7 +31,7 @@ struct RowPolicies {
 
 struct FoundRelation {
   // Says of each row, from its values in the columns from `first_position` on, whether the query may use it.
-  using Wanted = std::function<std::vector<bool>(size_t first_position, const std::vector<std::vector<Value>>& rows)>;
+  using Wanted = std::function<std::vector<bool>(size_t first_position, std::span<const Batch> rows)>;
   using Fill = std::function<void(const Wanted&)>;
 
   catalog::RelationName name;
