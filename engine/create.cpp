@@ -303,8 +303,14 @@ std::string spelled_column(NameLookup& names, const Located& relation, const std
   // A dump names many, and needs no source for that.
   const catalog::ForeignTable* foreign = relation.relation->foreign();
   if (names.session().is_applying && foreign != nullptr && foreign->columns.empty()) return name;
-  const std::vector<Column> columns =
-      foreign != nullptr && !foreign->columns.empty() ? foreign->columns : names.columns_of(relation);
+  std::vector<Column> columns;
+  try {
+    columns = foreign != nullptr && !foreign->columns.empty() ? foreign->columns : names.columns_of(relation);
+  } catch (const Error& error) {
+    // A view's owner may be given the right to what it reads only later.
+    if (relation.view() != nullptr && error.state() == SqlState::kInsufficientPrivilege) return name;
+    throw;
+  }
   const std::vector<size_t> found = sql::matching(columns, name);
   if (found.size() == 1) return columns[found[0]].name;
   throw sql::with_nearest(

@@ -109,6 +109,8 @@ void set_owning_column(NameLookup& names, const Located& own, catalog::Sequence&
   const size_t count = parts.size();
   const Located table =
       names.locate({count > 2 ? parts[count - 3] : "", parts[count - 2]}, names.session().settings.search_path);
+  // tenon apply may add a serial column to a table that has its owner already.
+  if (names.session().is_applying && table.table() != nullptr) sequence.owner = table.relation->owner();
   if (table.table() == nullptr || table.name.schema != own.name.schema || table.relation->owner() != sequence.owner)
     throw Error(SqlState::kObjectNotInPrerequisiteState,
                 "sequence must have the schema and the owner of the table it is linked to");

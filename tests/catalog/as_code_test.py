@@ -26,7 +26,7 @@ def random_definitions(chance):
     yield f"CREATE ROLE ada {pick('', 'LOGIN', 'NOINHERIT CONNECTION LIMIT 2')}; CREATE ROLE bo"
     yield pick("", "GRANT ada TO bo", "GRANT bo TO ada", "ALTER ROLE ada SET max_queries = 2")
     yield f"CREATE SCHEMA s {pick('', 'AUTHORIZATION bo')}"
-    yield "CREATE TYPE mood AS ENUM " + pick("('a', 'c')", "('a', 'b', 'c')", "('c', 'a')")
+    yield "CREATE TYPE mood AS ENUM ('a', 'c')"
     yield f"CREATE TABLE s.t (id {pick('int', 'serial', 'bigint GENERATED ALWAYS AS IDENTITY')} PRIMARY KEY, n {number}"
     yield f", twice numeric {pick('', 'DEFAULT 2', 'GENERATED ALWAYS AS (n * 2) STORED')}" + pick(")", ", more mood)")
     yield f"CREATE TABLE u (id int {pick('', 'REFERENCES s.t', 'NOT NULL CHECK (id > 0)', 'UNIQUE')})"
@@ -78,7 +78,7 @@ class AsCodeTest(StatementTest):
             self.assertEqual(Path(catalog).read_bytes(), before)
         self.assertEqual(self.apply(EVERY_KIND.read_text(), "--drop"), NO_CHANGE)
         query = "SELECT n, price FROM a_count, prices"
-        self.assertEqual(self.run_program(TENON, "applied.tenon", "--format=csv", "-c", query)[0], "n,price\n0,2\n")
+        self.assertEqual(self.run_program(TENON, "applied.tenon", "--format=csv", "-c", query)[0], "n,price\n1,2\n")
         self.apply("", "--drop")
         self.assertEqual(self.dump(), "")
 

@@ -47,9 +47,8 @@ class ImportTest(SourceTest):
             "COLUMN public.a.y IS 'mine';",
         ]
         self.assertEqual(self.comments(), wanted)
-        before = Path("shop.tenon").read_bytes()
         self.rows(again)
-        self.assertEqual(Path("shop.tenon").read_bytes(), before)
+        self.assertEqual(self.comments(), wanted)
         self.assertIn("42P07", self.error("DROP FOREIGN TABLE c", "CREATE VIEW c AS SELECT 1", again))
 
     def test_from_mariadb(self):

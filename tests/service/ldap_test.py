@@ -56,9 +56,9 @@ class LdapTest(WebTest):
         self.assertRaises(pyodbc.Error, self.by_odbc, "bo", "wrong")
         self.assertRaisesRegex(psycopg.OperationalError, "authentication failed", self.connect, "ada", password="x")
         log = self.log.read_text()
-        self.assertRegex(log, r'accepted a login from 127.0.0.1:\d+ as "ada" by PostgreSQL')
-        self.assertRegex(log, r'accepted a login from 127.0.0.1:\d+ as "bo" by HTTP')
-        self.assertRegex(log, r'refused a login from 127.0.0.1:\d+ as "bo" \(28P01\)')
+        self.assertRegex(log, r'accepted a login from 127.0.0.1 as "ada" by PostgreSQL')
+        self.assertRegex(log, r'accepted a login from 127.0.0.1 as "bo" by HTTP')
+        self.assertRegex(log, r'refused a login from 127.0.0.1 as "bo" \(28P01\)')
         self.assertNotIn("secret", log)
         self.assertNotIn("ada", self.run_program(TENON, "dump", "team.tenon")[0])
 
@@ -98,12 +98,16 @@ class LdapTest(WebTest):
 
     def test_the_directory_proves_itself_by_tls(self):
         make_certificates(self.folder)
-        tls = f"TLSCertificateFile {self.folder}/server.pem\nTLSCertificateKeyFile {self.folder}/server.key"
+        # For an address, since OpenLDAP takes "localhost" to mean the machine's own name.
+        request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=directory -CA ca.pem -CAkey ca.key"
+        names = "-addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
+        self.run_program(*f"{request} {names} -out cert.pem -keyout key.pem".split())
+        tls = f"TLSCertificateFile {self.folder}/cert.pem\nTLSCertificateKeyFile {self.folder}/key.pem"
         tls += "\nsecurity simple_bind=1"
         for scheme, flags, status in (
             ("ldap", ("--ldap-ca", "ca.pem"), 200),
             ("ldaps", ("--ldap-ca", "ca.pem"), 200),
-            ("ldaps", (), 503),
+            ("ldaps", ("--ldap-ca", "stranger.pem"), 503),
         ):
             with self.subTest(scheme=scheme, flags=flags), self.directory(scheme=scheme, settings=tls) as port:
                 for file in (*self.folder.glob("team.tenon*"), *self.folder.glob("company.db")):

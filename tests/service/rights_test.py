@@ -148,8 +148,8 @@ class PolicyTest(RightsTest):
         self.assert_fails(self.ada, "40001", "TABLE stored")
 
     def test_a_policy_is_not_left_behind_by_a_concurrent_renaming(self):
-        self.boss.execute("BEGIN; ALTER TABLE keys ENABLE ROW LEVEL SECURITY")
-        self.connect().execute("ALTER TABLE keys RENAME TO old; CREATE TABLE keys ()")
+        self.boss.execute("BEGIN; CREATE POLICY late ON filed AS RESTRICTIVE USING (id > 200)")
+        self.connect().execute("SET lock_timeout = '5s'; ALTER TABLE filed RENAME TO old; CREATE TABLE filed ()")
         self.assert_fails(self.boss, "40001", "COMMIT")
 
 
@@ -230,8 +230,8 @@ class SessionTest(RightsTest):
         second.execute("SET timezone = 'UTC'; RESET timezone")
         self.assertEqual(rows(second, "SHOW timezone"), [("Asia/Tokyo",)])
         self.assertRaisesRegex(psycopg.OperationalError, "too many connections for this role", self.connect, "ada")
-        self.assertRegex(self.log.read_text(), r'refused a login from 127.0.0.1:\d+ as "ada" \(53300\)')
-        self.assertRegex(json.loads(Path("queries.log").read_text().splitlines()[0])["address"], r"^127.0.0.1:\d+$")
+        self.assertRegex(self.log.read_text(), r'refused a login from 127.0.0.1 as "ada" \(53300\)')
+        self.assertEqual(json.loads(Path("queries.log").read_text().splitlines()[0])["address"], "127.0.0.1")
 
     def test_a_user_cannot_lift_the_timeout(self):
         self.begin("--set", "statement_timeout=1h")
