@@ -33,7 +33,7 @@ export class Grid {
       { role: "grid", tabindex: 0, "aria-label": "Rows", "aria-readonly": true, "aria-multiselectable": true },
       this.#extent,
     );
-    this.node.addEventListener("scroll", () => this.#followScrollBar());
+    this.node.addEventListener("scroll", () => this.update());
     new ResizeObserver(() => this.update()).observe(this.node);
     store.onLoad = () => this.update();
   }
@@ -85,18 +85,19 @@ export class Grid {
     this.#isDue = true;
     requestAnimationFrame(() => {
       this.#isDue = false;
+      // A hidden element may lose its scroll position.
       if (this.node.clientHeight > 0) this.#render();
+      else this.#ownScrollTop = null;
     });
   }
 
   // The first row in view is the truth, and the scroll bar sets it only when the user has moved that.
   #followScrollBar() {
-    if (this.node.scrollTop !== this.#ownScrollTop && this.#scrollRange > 0) {
+    if (this.#ownScrollTop !== null && this.node.scrollTop !== this.#ownScrollTop && this.#scrollRange > 0) {
       this.#ownScrollTop = this.node.scrollTop;
       const isAtEnd = this.node.scrollTop >= this.#scrollRange - 1;
       this.#top = isAtEnd ? this.#lastTop : (this.node.scrollTop / this.#scrollRange) * this.#lastTop;
     }
-    this.update();
   }
 
   #fitWidths(rows) {
@@ -120,6 +121,7 @@ export class Grid {
 
   #render() {
     const { node, store } = this;
+    this.#followScrollBar();
     if (!this.#hasFitWidths && store.row(0)) {
       this.#fitWidths(Array.from({ length: 100 }, (_, i) => store.row(i)).filter(Boolean));
       this.#hasFitWidths = true;

@@ -1,7 +1,7 @@
 // What this browser keeps for one user. It never holds a password.
 
 const SECRET_OPTION =
-  /\b((?:\w*password|\w*secret\w*|\w*token|access_key|pwd)"?\s*(?:=>\s*)?)(?:E?'(?:[^']|'')*'?|(\$\w*\$)[^]*?(?:\2|$))/gi;
+  /\b((?:\w*password|\w*secret\w*|\w*token|access_key|pwd)(?<!_env)"?\s*(?:=>\s*)?)(?:E?'(?:[^']|'')*'?|(\$\w*\$)[^]*?(?:\2|$))/gi;
 const SECRET_IN_TEXT =
   /\b((?:password|pwd|signature|token)=)(?:\{(?:[^}]|\}\})*\}|[^;&\s']+)|(:\/\/[^\s'/:@]*:)[^\s'/]*(?=@)/gi;
 
