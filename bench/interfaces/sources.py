@@ -87,12 +87,32 @@ def measure(server: Postgres, repeats: int) -> dict[str, bool]:
     }
 
 
+def measure_import(server: Postgres, repeats: int, program: Path) -> dict[str, bool]:
+    seconds = []
+    for count in (1000, 10000):
+        tables = (f"CREATE TABLE s{count}.t{n} (a int); COMMENT ON TABLE s{count}.t{n} IS 'x';" for n in range(count))
+        script = f"CREATE SCHEMA s{count};" + "\n".join(tables)
+        subprocess.run(server.psql(), input=script, text=True, stdout=subprocess.DEVNULL, check=True)
+        times = []
+        for run in range(repeats):
+            tenon = [str(program), f"import{count}-{run}.tenon", "--format=csv", "-c"]
+            output_of(
+                [*tenon, f"CREATE SERVER s FOREIGN DATA WRAPPER postgres OPTIONS ({server.options()})"], server.folder
+            )
+            start = time.perf_counter()
+            output_of([*tenon, f"IMPORT FOREIGN SCHEMA s{count} FROM SERVER s INTO public"], server.folder)
+            times.append(time.perf_counter() - start)
+        seconds.append(statistics.median(times))
+    ratio = seconds[1] / seconds[0]
+    return {f"importing 10,000 tables takes at most 12 times as long as 1,000: {ratio:.1f}": ratio <= 12}
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=3, help="timed runs of each command (default: 3)")
     repeats = parser.parse_args().repeats
     with temporary_postgres("shared_buffers=2GB", "work_mem=512MB", "maintenance_work_mem=1GB") as server:
-        targets = measure(server, repeats)
+        targets = measure(server, repeats) | measure_import(server, repeats, ROOT / "build/release/bin/tenon")
     for target, holds in targets.items():
         print(f"  {'holds ' if holds else 'MISSED'}  {target}")
     return 0 if all(targets.values()) else 1

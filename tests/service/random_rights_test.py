@@ -244,9 +244,14 @@ class RandomRightsTest(WebTest):
 
         def on_both(statements):
             for statement in statements:
+                try:
+                    self.boss.execute(statement)
+                except psycopg.errors.InsufficientPrivilege:
+                    # Tenon refuses a policy that reads a view which nobody can read; PostgreSQL waits for a query.
+                    self.assertRegex(statement, r"^CREATE POLICY .* FROM s\.v")
+                    continue
                 script.append(statement)
                 self.oracle.execute(statement)
-                self.boss.execute(statement)
 
         on_both(generator.roles())
         for table in TABLES:
