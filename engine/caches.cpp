@@ -150,7 +150,7 @@ void call_procedure(const sql::Call& call, SessionState& session) {
             "run_scorecard, drop_scorecard, rebuild and execute.");
   }
   require_administrator(session, "use a persistent Lookup");
-  session.has_left_mark = true;
+  session.has_lasting_effect = true;
   const std::string& name = call.arguments[0];
   PersistentCache::check_name(name);
   const fs::path directory = lookup_directory(session, std::nullopt, false);

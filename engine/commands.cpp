@@ -85,7 +85,7 @@ class Runner {
     // As in PostgreSQL, the first query takes the snapshot, whatever it reads.
     if (session_.transaction.is_repeatable()) static_cast<void>(names_.catalog());
     session_.transaction.note_work();
-    if (!query.steps.empty() || query.uses_sequences) return run_whole_query(names_, query);
+    if (!query.steps.empty() || query.has_side_effects) return run_whole_query(names_, query);
     const RunningQuery::Options options{.is_peek = is_peek(query)};
     auto running = std::make_unique<RunningQuery>(std::move(query.plan), session_, options);
     running->settle_types();

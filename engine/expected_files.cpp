@@ -7,9 +7,9 @@
 namespace tenon::engine {
 namespace {
 
-class Expecter {
+class RemoteFileFinder {
  public:
-  explicit Expecter(NameLookup& names) : names_(names) {}
+  explicit RemoteFileFinder(NameLookup& names) : names_(names) {}
 
   void expect_paths(const sql::NamedSources& named) const {
     for (const std::string& path : named.paths)
@@ -40,7 +40,7 @@ class Expecter {
 
 void expect_remote_files(NameLookup& names, const sql::Statement& statement) {
   const sql::NamedSources named = sql::named_sources(statement);
-  Expecter expecter(names);
+  RemoteFileFinder expecter(names);
   try {
     if (names.rights().is_administrator()) expecter.expect_paths(named);
     for (const sql::QualifiedName& name : named.relations) {

@@ -128,7 +128,7 @@ std::unique_ptr<Result> run_scorecard(NameLookup& names, Arguments& arguments) {
   }
   names.opened().forbid_restart();
   session.database->catalog().add_scores(scores);
-  session.has_left_mark = true;
+  session.has_lasting_effect = true;
   if (!reported.empty()) {
     write_report(session, arguments["report"],
                  scorecard_report(reported, session.database->catalog().scores(), session.settings.timezone));

@@ -252,7 +252,7 @@ std::unique_ptr<Result> Session::execute(const Statement& statement, std::span<c
     const std::scoped_lock lock(progress_mutex_);
     state_->progress = std::make_shared<exec::Progress>();
   }
-  state_->has_left_mark = state_->writes_outside = false;
+  state_->has_lasting_effect = state_->writes_outside = false;
   state_->offload = {};
   state_->query_id =
       activity.start_query(state_->login, sql::text_without_secrets(*statement), cancellation, state_->progress);
@@ -277,7 +277,7 @@ std::unique_ptr<Result> Session::execute(const Statement& statement, std::span<c
       state_->transaction.end_statement();
       return started;
     });
-    if (state_->has_left_mark) {
+    if (state_->has_lasting_effect) {
       names.release();
       state_->transaction.tidy_committed_rows();
     }
@@ -301,7 +301,7 @@ void Session::end_implicit_transaction() {
     const StatementScope scope(*context);
     begin_statement(*state_, *context);
     transaction.commit();
-    if (state_->has_left_mark) transaction.tidy_committed_rows();
+    if (state_->has_lasting_effect) transaction.tidy_committed_rows();
   } catch (...) {
     transaction.fail();
     throw current_error();
@@ -367,11 +367,11 @@ exec::Figures Session::figures() const {
   return state_->progress->figures();
 }
 
-bool Session::has_left_mark() const { return state_->has_left_mark; }
+bool Session::has_lasting_effect() const { return state_->has_lasting_effect; }
 
 void Session::set_receipt(std::string id) {
   state_->receipt = std::move(id);
-  state_->has_left_mark = false;
+  state_->has_lasting_effect = false;
 }
 
 std::vector<std::string> Session::take_notices() {

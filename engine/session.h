@@ -115,7 +115,7 @@ class Session {
   // Of the statement that was started last. Any thread may ask.
   [[nodiscard]] exec::Figures figures() const;
   // Whether that statement has changed a target, the catalog, or anything else that outlasts the session.
-  [[nodiscard]] bool has_left_mark() const;
+  [[nodiscard]] bool has_lasting_effect() const;
   // Later commits store this id with their rows. A database that has it already is not written. Empty for none.
   void set_receipt(std::string id);
   // Messages for the user that have come up since the last call, such as a skipped DROP … IF EXISTS.

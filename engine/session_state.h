@@ -59,13 +59,16 @@ class SessionState {
   // Called before the commit of a change that outlasts the session. Its receipt will lie beside that foreign table or,
   // without one, in the catalog.
   std::function<void(const catalog::Relation*)> before_commit = [](const catalog::Relation* /*table*/) {};
-  int64_t query_id = 0;  // in the Activity, of the statement that is being started
-  std::shared_ptr<exec::Progress> progress = std::make_shared<exec::Progress>();  // of the same
-  bool has_left_mark = false;                   // that statement has changed something which outlasts the session
-  bool writes_outside = false;                  // or will have, once its transaction commits
-  std::string receipt;                          // see Session::set_receipt
-  Offload offload;                              // of the same
-  std::shared_ptr<SettingCalls> setting_calls;  // of the same; null unless it names set_config
+  std::string receipt;  // see Session::set_receipt
+
+  // These belong to the statement that was started last.
+  int64_t query_id = 0;  // in the Activity
+  std::shared_ptr<exec::Progress> progress = std::make_shared<exec::Progress>();
+  bool has_lasting_effect = false;  // it has changed something which outlasts the session
+  bool writes_outside = false;      // it will have done so once its transaction commits
+  Offload offload;
+  std::shared_ptr<SettingCalls> setting_calls;  // null unless it names set_config
+
   KnownOids known_oids;
   ViewShapes view_shapes;
   // Of tenon apply: every table that it makes is one that Tenon keeps.

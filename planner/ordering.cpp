@@ -15,7 +15,7 @@ struct OrderedKey {
 };
 
 // An order on all the keys, and what must be asked of the nodes that give it.
-struct Offer {
+struct AvailableOrder {
   std::vector<OrderedKey> keys;
   bool may_have_nulls = true;  // which then lie anywhere
 
@@ -52,9 +52,9 @@ Exprs group_keys(const Aggregate& aggregate) {
   return keys;
 }
 
-std::vector<Offer> offers_of_scan(Scan& scan, const Exprs& keys) {
+std::vector<AvailableOrder> offers_of_scan(Scan& scan, const Exprs& keys) {
   const connectors::TableFacts& facts = scan.table->describe();
-  std::vector<Offer> offers;
+  std::vector<AvailableOrder> offers;
   for (connectors::Ordering ordering : facts.orderings) {
     std::vector<SortKey> order;
     for (const auto& [column, descending] : ordering) {
@@ -68,7 +68,7 @@ std::vector<Offer> offers_of_scan(Scan& scan, const Exprs& keys) {
 }
 
 // A row with a NULL key may lie anywhere, so where there are such rows only all of the keys give an order.
-std::vector<Offer> offers_of_merge(Join& join, const Exprs& keys) {
+std::vector<AvailableOrder> offers_of_merge(Join& join, const Exprs& keys) {
   const JoinType type = join.type;
   const bool drops_unmatched = type == JoinType::kInner || type == JoinType::kSemi;
   if (type == JoinType::kFull || type == JoinType::kSingle || (!drops_unmatched && keys.size() < join.keys.size()))
@@ -86,7 +86,7 @@ std::vector<Offer> offers_of_merge(Join& join, const Exprs& keys) {
   return {};
 }
 
-std::vector<Offer> offers_of(Node& node, Exprs keys) {
+std::vector<AvailableOrder> offers_of(Node& node, Exprs keys) {
   if (auto* scan = node.as<Scan>()) return offers_of_scan(*scan, keys);
   if (const auto* compute = node.as<Compute>()) {
     Substitution definitions;
@@ -110,20 +110,20 @@ std::vector<Offer> offers_of(Node& node, Exprs keys) {
   if (const auto* aggregate = node.as<Aggregate>()) {
     auto matched = match(aggregate->order, keys);
     if (!matched || aggregate->order.empty()) return {};
-    const std::vector<Offer> below = offers_of(*node.children[0], group_keys(*aggregate));
+    const std::vector<AvailableOrder> below = offers_of(*node.children[0], group_keys(*aggregate));
     const bool may_have_nulls = below.at(0).may_have_nulls;
     if (!may_have_nulls || keys.size() == aggregate->keys.size()) return {{std::move(*matched), may_have_nulls}};
   }
   return {};
 }
 
-std::vector<Offer> offers_of_side(Node& join_node, size_t side) {
+std::vector<AvailableOrder> offers_of_side(Node& join_node, size_t side) {
   Exprs keys;
   for (const JoinKey& key : join_node.as<Join>()->keys) keys.push_back(side == 0 ? key.left : key.right);
   return offers_of(*join_node.children[side], std::move(keys));
 }
 
-void order_keys(Join& join, const Offer& offer) {
+void order_keys(Join& join, const AvailableOrder& offer) {
   std::vector<JoinKey> keys;
   for (const OrderedKey& ordered : offer.keys)
     keys.emplace_back(join.keys[ordered.key]).descending = ordered.descending;
@@ -148,8 +148,8 @@ ExprPtr without_widening(const ExprPtr& expr) {
 }
 
 bool use_input_order(Node& join_node) {
-  for (const Offer& left : offers_of_side(join_node, 0)) {
-    for (const Offer& right : offers_of_side(join_node, 1)) {
+  for (const AvailableOrder& left : offers_of_side(join_node, 0)) {
+    for (const AvailableOrder& right : offers_of_side(join_node, 1)) {
       if (left.keys != right.keys) continue;
       order_keys(*join_node.as<Join>(), left);
       right.accept();
@@ -160,7 +160,7 @@ bool use_input_order(Node& join_node) {
 }
 
 bool use_order_of_side(Node& join_node, size_t side) {
-  const std::vector<Offer> offers = offers_of_side(join_node, side);
+  const std::vector<AvailableOrder> offers = offers_of_side(join_node, side);
   if (!offers.empty()) order_keys(*join_node.as<Join>(), offers[0]);
   return !offers.empty();
 }
@@ -174,7 +174,7 @@ bool use_order_to_stream(Node& aggregate_node) {
       (aggregate_node.estimated_rows < kFewGroups && aggregate_node.children[0]->estimated_rows > kManyRows)) {
     return false;
   }
-  const std::vector<Offer> offers = offers_of(*aggregate_node.children[0], group_keys(aggregate));
+  const std::vector<AvailableOrder> offers = offers_of(*aggregate_node.children[0], group_keys(aggregate));
   if (offers.empty()) return false;
   offers[0].accept();
   for (const auto& [key, descending] : offers[0].keys) {
@@ -191,7 +191,7 @@ bool is_already_sorted(Node& sort_node) {
     wanted.push_back({keys.size(), key.direction.descending});
     keys.push_back(key.expr);
   }
-  const std::vector<Offer> offers = offers_of(*sort_node.children[0], std::move(keys));
+  const std::vector<AvailableOrder> offers = offers_of(*sort_node.children[0], std::move(keys));
   // Only a merge is without NULLs, and it has nothing to be asked.
   return !offers.empty() && !offers[0].may_have_nulls && offers[0].keys == wanted;
 }

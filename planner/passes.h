@@ -69,10 +69,10 @@ class JoinerChooser {
   void check_hints_applied() const;
 
  private:
-  struct Wishes;
-  Wishes read_hints(Node& node);
-  void choose_master(Node& node, const Wishes& wishes);
-  void choose_algorithm(Node& node, const Wishes& wishes);
+  struct Requested;
+  Requested read_hints(Node& node);
+  void choose_master(Node& node, const Requested& requested);
+  void choose_algorithm(Node& node, const Requested& requested);
   bool sort_one_side_if_cheaper(Node& node);
   [[nodiscard]] double cached_bytes(const Node& node);
 

@@ -77,8 +77,8 @@ struct Query {
   plan::Plan plan;  // without a root for a write that returns nothing
   std::vector<ColumnOrigin> origins;
   std::vector<Step> steps;
-  bool is_write = false;  // the last step is then the one that the command's tag tells of
-  bool uses_sequences = false;
+  bool is_write = false;          // the last step is then the one that the command's tag tells of
+  bool has_side_effects = false;  // it calls a function on a sequence, or set_config
 };
 
 }  // namespace tenon::sql

@@ -108,7 +108,7 @@ int Client::major_version() const {
   return static_cast<int>(MARIADB(mysql_get_server_version)(connection_.get()) / 10000);
 }
 
-remote::Ask Client::asker() {
+remote::QueryRunner Client::asker() {
   return [this](const std::string& sql) {
     remote::TextRows texts;
     for (Rows rows(*this, sql); rows.next();) {

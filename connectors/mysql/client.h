@@ -24,7 +24,7 @@ class Client {
 
   // Counts the rows that it changed.
   uint64_t execute(const std::string& sql);
-  [[nodiscard]] remote::Ask asker();
+  [[nodiscard]] remote::QueryRunner asker();
   [[nodiscard]] AskApart connector() const;
   [[nodiscard]] int major_version() const;
   // The library's buffer, which only grows.

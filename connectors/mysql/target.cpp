@@ -19,7 +19,7 @@ namespace {
 // Adding one to it is the only way for an expression to fail on purpose.
 constexpr std::string_view kLargestInteger = "18446744073709551615";
 
-remote::Keeps keeps_texts(std::function<bool(std::string_view)> is_kept) {
+remote::ExactnessTest keeps_texts(std::function<bool(std::string_view)> is_kept) {
   return [is_kept = std::move(is_kept)](const Vector& values, size_t row) {
     return (!values.type().is_string() && values.type().id != TypeId::kBytea) ||
            is_kept(values.data<Text>()[row].view());
@@ -27,7 +27,7 @@ remote::Keeps keeps_texts(std::function<bool(std::string_view)> is_kept) {
 }
 
 // The server takes a member in any letter case, or by its number, and puts those of a set in its own order.
-remote::Keeps keeps_members(const std::string& spelling, bool is_set) {
+remote::ExactnessTest keeps_members(const std::string& spelling, bool is_set) {
   const std::string list = "," + spelling.substr(spelling.find('(') + 1);
   return keeps_texts([list, is_set](std::string_view text) {
     if (is_set && text.empty()) return true;
@@ -41,7 +41,7 @@ remote::Keeps keeps_members(const std::string& spelling, bool is_set) {
   });
 }
 
-remote::Keeps keeps_of(const std::string& spelling) {
+remote::ExactnessTest keeps_of(const std::string& spelling) {
   static const std::map<std::string, size_t> kTextBytes{{"tinytext", 0xFF}, {"text", 0xFFFF}, {"mediumtext", 0xFFFFFF}};
   remote::SpelledType type(spelling);
   const std::string name = type.name;
@@ -144,7 +144,7 @@ std::string duplicate_key_clause(Client& client, const remote::Write& insert) {
 
 }  // namespace
 
-remote::TargetFacts describe_target(const remote::Ask& ask, const remote::Place& place) {
+remote::TargetFacts describe_target(const remote::QueryRunner& ask, const remote::Place& place) {
   enum : uint8_t { kName, kType, kIsNullable, kExtra = 5 };
   remote::TargetFacts facts{.rolls_back = engine_of(ask, place).rolls_back};
   for (const auto& row : ask("SHOW COLUMNS FROM " + place.sql(*dialect()))) {

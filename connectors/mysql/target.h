@@ -7,7 +7,7 @@ namespace tenon::connectors::mysql {
 
 class Client;
 
-[[nodiscard]] remote::TargetFacts describe_target(const remote::Ask& ask, const remote::Place& place);
+[[nodiscard]] remote::TargetFacts describe_target(const remote::QueryRunner& ask, const remote::Place& place);
 uint64_t insert_rows(Client& client, const remote::Write& insert, const Batch& rows);
 
 // The rows were locked as they were read, so each is there.

@@ -46,7 +46,7 @@ Statement Link::run(const std::string& sql) {
   return statement;
 }
 
-remote::Ask Link::asker() {
+remote::QueryRunner Link::asker() {
   return [this](const std::string& sql) {
     const Statement statement = run(sql);
     remote::TextRows texts;

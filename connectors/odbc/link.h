@@ -17,7 +17,7 @@ class Link {
   [[nodiscard]] const Handle& handle() const { return connection_; }
   [[nodiscard]] Statement new_statement();
   Statement run(const std::string& sql);
-  [[nodiscard]] remote::Ask asker();
+  [[nodiscard]] remote::QueryRunner asker();
   // From any thread: cancels the newest statement.
   void cancel() noexcept;
 

@@ -404,7 +404,7 @@ WHERE i."unique" AND NOT i.partial ORDER BY i.seq, part.seqno)";
   remote::Login login_;
   Link link_;
   const Handle& connection_ = link_.handle();
-  remote::Ask ask_ = link_.asker();
+  remote::QueryRunner ask_ = link_.asker();
   Product product_ = product_of(connection_);
   std::string session_name_;  // of MySQL
   std::shared_ptr<const remote::Dialect> dialect_;

@@ -24,7 +24,7 @@ SELECT attname, format_type(type, modifier),
 FROM typed JOIN pg_type t ON t.oid = type AND typtype <> 'd'
 JOIN pg_attribute ON attrelid = {0}::regclass AND attnum = number JOIN pg_class c ON c.oid = attrelid)";
 
-remote::Keeps keeps_of(const std::string& spelling) {
+remote::ExactnessTest keeps_of(const std::string& spelling) {
   constexpr size_t kLongestName = 63;
   remote::SpelledType type(spelling);
   if (spelling.starts_with("character varying")) type.name = "varchar";
@@ -54,7 +54,7 @@ std::string snapshot_start(const remote::Place& table, std::string_view import) 
 
 }  // namespace
 
-remote::TargetFacts describe_target(const remote::Ask& ask, const remote::Place& place) {
+remote::TargetFacts describe_target(const remote::QueryRunner& ask, const remote::Place& place) {
   remote::TargetFacts facts;
   for (const auto& row : ask(fmt::format(kTargetQuery, dialect()->quoted(place.sql(*dialect())))))
     facts.columns.push_back(
@@ -64,7 +64,7 @@ remote::TargetFacts describe_target(const remote::Ask& ask, const remote::Place&
 
 // The snapshot is older than the lock. If the table was emptied, rewritten or replaced between the two, it would show
 // none of the rows. The catalog, as the snapshot has it, then differs from the table.
-std::optional<remote::Snapshot> share_snapshot(const remote::Ask& ask, const remote::Place& table) {
+std::optional<remote::Snapshot> share_snapshot(const remote::QueryRunner& ask, const remote::Place& table) {
   const remote::TextRows rows = ask(
       fmt::format("{}; SELECT pg_export_snapshot() FROM pg_class WHERE oid = {}::regclass AND relname = {} "
                   "AND relfilenode = pg_relation_filenode(oid) AND NOT relhassubclass",
@@ -73,7 +73,7 @@ std::optional<remote::Snapshot> share_snapshot(const remote::Ask& ask, const rem
 }
 
 // A table that has been emptied, rewritten or replaced since the snapshot would show none of its rows.
-void hold_tables(const remote::Ask& ask, std::span<const std::string> queries) {
+void hold_tables(const remote::QueryRunner& ask, std::span<const std::string> queries) {
   const remote::TextRows changed = ask(fmt::format(
       "EXPLAIN (COSTS off) {}; SELECT relation::regclass::text FROM pg_locks LEFT JOIN pg_class c ON c.oid = relation "
       "WHERE pid = pg_backend_pid() AND relation >= 16384 AND (c.oid IS NULL AND pg_get_indexdef(relation) IS NULL OR "
@@ -85,7 +85,7 @@ void hold_tables(const remote::Ask& ask, std::span<const std::string> queries) {
       .hint("Run the transaction again.");
 }
 
-void join_snapshot(const remote::Ask& ask, const remote::Place& table, const std::string& name) {
+void join_snapshot(const remote::QueryRunner& ask, const remote::Place& table, const std::string& name) {
   ask(snapshot_start(table, fmt::format("SET TRANSACTION SNAPSHOT {}; ", dialect()->quoted(name))));
 }
 

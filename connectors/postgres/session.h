@@ -5,12 +5,13 @@
 
 namespace tenon::connectors::postgres {
 
-[[nodiscard]] remote::TargetFacts describe_target(const remote::Ask& ask, const remote::Place& place);
+[[nodiscard]] remote::TargetFacts describe_target(const remote::QueryRunner& ask, const remote::Place& place);
 
 // Each is the first work of a transaction. They are those of remote::Connection.
-[[nodiscard]] std::optional<remote::Snapshot> share_snapshot(const remote::Ask& ask, const remote::Place& table);
-void hold_tables(const remote::Ask& ask, std::span<const std::string> queries);
-void join_snapshot(const remote::Ask& ask, const remote::Place& table, const std::string& name);
+[[nodiscard]] std::optional<remote::Snapshot> share_snapshot(const remote::QueryRunner& ask,
+                                                             const remote::Place& table);
+void hold_tables(const remote::QueryRunner& ask, std::span<const std::string> queries);
+void join_snapshot(const remote::QueryRunner& ask, const remote::Place& table, const std::string& name);
 
 // The same query, which fails on the server for a value that is too long for the statement's memory, as the client
 // library would take all of it before Tenon could refuse.

@@ -115,7 +115,7 @@ class PostgresConnection final : public remote::Connection {
   }
 
  private:
-  [[nodiscard]] remote::Ask asker() { return std::bind_front(&Client::ask, &client_); }
+  [[nodiscard]] remote::QueryRunner asker() { return std::bind_front(&Client::ask, &client_); }
   void end(const std::string& statement) {
     execute(statement);
     is_in_snapshot_ = is_held_ = false;

@@ -67,15 +67,15 @@ using Cursor = std::function<Batch()>;
 // Runs statements and gives the rows of the last, as texts, with the empty one for NULL. What is written
 // with it serves both a database's own connector and its ODBC driver.
 using TextRows = std::vector<std::vector<std::string>>;
-using Ask = std::function<TextRows(const std::string& sql)>;
+using QueryRunner = std::function<TextRows(const std::string& sql)>;
 
 // Whether a column stores a value, which is not NULL, as it is or else refuses it.
-using Keeps = std::function<bool(const Vector& values, size_t row)>;
+using ExactnessTest = std::function<bool(const Vector& values, size_t row)>;
 
 struct TargetColumn {
   std::string name;
-  std::string type;  // in the source's words
-  Keeps keeps;       // null where it changes no value
+  std::string type;     // in the source's words
+  ExactnessTest keeps;  // null where it changes no value
   bool replaces_null = false;
   bool takes_copy = false;              // PostgreSQL's COPY does to it just what INSERT would
   std::string bare_type;                // PostgreSQL's, without a length, to which a cast would cut the value

@@ -19,7 +19,7 @@ namespace {
 constexpr int kMicrosecondDigits = 6;
 
 // A longer text is the server's to refuse, but for blanks at its end, which it would cut.
-Keeps keeps_characters(size_t length) {
+ExactnessTest keeps_characters(size_t length) {
   return [length](const Vector& values, size_t row) {
     const std::string_view text = values.type().is_string() ? values.data<Text>()[row].view() : "";
     if (text.size() <= length || !text.ends_with(' ')) return true;
@@ -71,7 +71,7 @@ SpelledType::SpelledType(std::string_view spelling)
   scale = sign * small_number(take_while(spelling, is_digit));
 }
 
-Keeps keeps_decimals(int decimals) {
+ExactnessTest keeps_decimals(int decimals) {
   return [decimals](const Vector& values, size_t row) {
     const Type type = values.type();
     if (!type.is_float() && !type.is_string() && type.id != TypeId::kPlainNumeric &&
@@ -86,7 +86,7 @@ Keeps keeps_decimals(int decimals) {
   };
 }
 
-Keeps keeps_multiples_of(int64_t micros) {
+ExactnessTest keeps_multiples_of(int64_t micros) {
   return [micros](const Vector& values, size_t row) {
     const TypeId id = values.type().id;
     if (id == TypeId::kInterval) return values.data<Interval>()[row].micros % micros == 0;
@@ -126,7 +126,7 @@ std::optional<int> year_of(const Vector& values, size_t row) {
   return civil_from_days(floor_divide(values.data<int64_t>()[row], kMicrosPerDay)).year;
 }
 
-Keeps standard_keeps(const SpelledType& type) {
+ExactnessTest standard_keeps(const SpelledType& type) {
   static const std::set<std::string> kIntegers{"tinyint", "smallint", "mediumint", "int", "integer", "bigint"};
   const std::string& name = type.name;
   if (kIntegers.contains(name)) return keeps_decimals(0);
@@ -161,7 +161,7 @@ void cast_to_stored(std::span<const Column> columns, Batch& rows) {
     Vector& values = rows.columns[i];
     const Type& type = columns[i].type;
     if (values.type().id == TypeId::kPlainNumeric && type.id == TypeId::kNumeric) {
-      const Keeps keeps = keeps_decimals(type.scale);
+      const ExactnessTest keeps = keeps_decimals(type.scale);
       for (size_t row = 0; row < rows.size; ++row) {
         if (!values.is_null(row) && !keeps(values, row))
           throw not_kept(columns[i].name, type.name(), values.value(row));

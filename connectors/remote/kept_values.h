@@ -15,11 +15,11 @@ struct SpelledType {
 };
 
 // For the standard's types, which keep six digits of a second unless they have a size.
-[[nodiscard]] Keeps standard_keeps(const SpelledType& type);
+[[nodiscard]] ExactnessTest standard_keeps(const SpelledType& type);
 // `decimals` may be negative.
-[[nodiscard]] Keeps keeps_decimals(int decimals);
+[[nodiscard]] ExactnessTest keeps_decimals(int decimals);
 // Of a time, a timestamp or an interval: only whole multiples.
-[[nodiscard]] Keeps keeps_multiples_of(int64_t micros);
+[[nodiscard]] ExactnessTest keeps_multiples_of(int64_t micros);
 // For JSON that holds a number as a 64-bit integer or as a double.
 [[nodiscard]] bool keeps_json_numbers(const Vector& values, size_t row);
 // Of a date or a timestamp.

@@ -4,7 +4,7 @@
 
 namespace tenon::connectors::remote {
 
-std::optional<Split> split_by_key(const Ask& ask, const Dialect& dialect, const Place& table,
+std::optional<Split> split_by_key(const QueryRunner& ask, const Dialect& dialect, const Place& table,
                                   const Relation& relation) {
   // Keys may lie unevenly, so a connection whose range is sparse takes another.
   constexpr size_t kPartsForConnection = 4;

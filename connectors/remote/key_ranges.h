@@ -8,7 +8,7 @@ namespace tenon::connectors::remote {
 inline constexpr double kFewestSplitRows = 200'000;
 
 // Ranges of the first column of the primary key, if the table is large and that is an integer.
-[[nodiscard]] std::optional<Split> split_by_key(const Ask& ask, const Dialect& dialect, const Place& table,
+[[nodiscard]] std::optional<Split> split_by_key(const QueryRunner& ask, const Dialect& dialect, const Place& table,
                                                 const Relation& relation);
 
 }  // namespace tenon::connectors::remote

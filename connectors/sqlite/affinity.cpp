@@ -38,7 +38,7 @@ bool keeps_number(const std::string& text, Affinity affinity) {
   return affinity != Affinity::kText || significant_digits(text).size() <= kDigitsInText;
 }
 
-remote::Keeps keeps_of(Affinity affinity, bool holds_numbers) {
+remote::ExactnessTest keeps_of(Affinity affinity, bool holds_numbers) {
   return [affinity, holds_numbers](const Vector& values, size_t row) {
     const Type type = values.type();
     // It would store NaN as NULL.
@@ -75,7 +75,7 @@ std::optional<std::variant<int64_t, double>> exact_number(std::string_view text)
   return number;
 }
 
-remote::TargetFacts describe_target(const remote::Ask& ask, const remote::Place& place,
+remote::TargetFacts describe_target(const remote::QueryRunner& ask, const remote::Place& place,
                                     const std::set<std::string>& number_columns) {
   // A primary key without an index is the rowid.
   constexpr std::string_view kColumns =

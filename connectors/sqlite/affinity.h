@@ -12,7 +12,7 @@ namespace tenon::connectors::sqlite {
 [[nodiscard]] std::optional<std::variant<int64_t, double>> exact_number(std::string_view text);
 
 // A text that is given to one of `number_columns` stands for a number, if it can.
-[[nodiscard]] remote::TargetFacts describe_target(const remote::Ask& ask, const remote::Place& place,
+[[nodiscard]] remote::TargetFacts describe_target(const remote::QueryRunner& ask, const remote::Place& place,
                                                   const std::set<std::string>& number_columns);
 
 }  // namespace tenon::connectors::sqlite

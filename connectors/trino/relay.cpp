@@ -9,7 +9,7 @@
 namespace tenon::connectors::trino {
 namespace {
 
-struct Passage {
+struct RelayedForms {
   std::string sent;            // in the source's SQL
   std::string received = "@";  // in Trino's
 };
@@ -19,7 +19,7 @@ bool is_mysql(const remote::SqlTable& table) { return table.server().kind() == m
 std::string cast_to(std::string_view sql, Type type) { return fmt::format("CAST({} AS {})", sql, *value_type(type)); }
 
 // Trino hands comparisons of text back to a source, but none of bytes.
-Passage from_postgres(const remote::SqlColumn& column, Type type, const remote::Dialect& source) {
+RelayedForms from_postgres(const remote::SqlColumn& column, Type type, const remote::Dialect& source) {
   if (type.id == TypeId::kNumeric) return {fmt::format("{}::{}", column.sql, type.name())};
   // Trino would hand a join's bounds for a bare column back, and writes a year before 1 so that PostgreSQL refuses it.
   if (type.id == TypeId::kTimestamp) return {source.selected(column.sql, type), "date_add('second', 0, @)"};
@@ -29,7 +29,7 @@ Passage from_postgres(const remote::SqlColumn& column, Type type, const remote::
           type.id == TypeId::kChar ? padded(text, type.length) : text};
 }
 
-Passage from_mysql(const remote::SqlColumn& column, Type type, const remote::Dialect& source) {
+RelayedForms from_mysql(const remote::SqlColumn& column, Type type, const remote::Dialect& source) {
   const std::string whole = fmt::format("CAST({} AS SIGNED)", column.sql);
   if (type.is_integer()) return {whole, cast_to("@", type)};
   if (type.is_float()) return {fmt::format("({} + 0e0)", column.sql), cast_to("@", type)};
@@ -81,7 +81,7 @@ remote::Select relayed(const remote::SqlTable& table, remote::Select select, con
     const bool is_text = type.id == TypeId::kTime || type.id == TypeId::kInterval || !type.is_basic();
     if (is_text) column.fetched = type = TypeId::kText;
 
-    const Passage passage = (is_mysql(table) ? from_mysql : from_postgres)(column, type, table.dialect());
+    const RelayedForms passage = (is_mysql(table) ? from_mysql : from_postgres)(column, type, table.dialect());
     items.push_back(fmt::format("{} AS v{}", passage.sent, items.size()));
     const std::string sql = remote::with_reference(passage.received, fmt::format("{}.v{}", alias, items.size() - 1));
     result.columns.push_back(

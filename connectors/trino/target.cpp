@@ -152,7 +152,8 @@ class Load {
     with_connection([&](Connection& connection) {
       for (const auto& [name, type] : connection.columns_of(target_.place)) {
         target_.target.columns.push_back(
-            {name, type, column_of(type).column.type.is_json() ? remote::Keeps(remote::keeps_json_numbers) : nullptr});
+            {name, type,
+             column_of(type).column.type.is_json() ? remote::ExactnessTest(remote::keeps_json_numbers) : nullptr});
       }
     });
   }

@@ -164,8 +164,9 @@ RowFunction giving_null(CatalogFunctions& /*catalog*/) {
   return [](const CatalogArguments& /*args*/) { return nullptr; };
 }
 
-RowFunction giving_false(CatalogFunctions& /*catalog*/) {
-  return [](const CatalogArguments& /*args*/) { return false; };
+template <bool kFlag>
+RowFunction giving_flag(CatalogFunctions& /*catalog*/) {
+  return [](const CatalogArguments& /*args*/) { return kFlag; };
 }
 
 RowFunction size_printer(CatalogFunctions& /*catalog*/) {
@@ -190,6 +191,8 @@ void add_object_functions(std::vector<CatalogFunction>& functions) {
                                      {"pg_table_is_visible", {{kOid}}, kBoolean, table_is_visible},
                                      {"pg_type_is_visible", {{kOid}}, kBoolean, type_is_visible},
                                      {"pg_function_is_visible", {{kOid}}, kBoolean, function_is_visible},
+                                     {"pg_opclass_is_visible", {{kOid}}, kBoolean, giving_flag<true>},
+                                     {"pg_opfamily_is_visible", {{kOid}}, kBoolean, giving_flag<true>},
                                      {"pg_collation_is_visible", {{kOid}}, kBoolean, collation_is_visible},
                                      {"pg_get_viewdef",
                                       {{kOid}, {kOid, kBoolean}, {kOid, kInteger}, {kText}, {kText, kBoolean}},
@@ -204,9 +207,9 @@ void add_object_functions(std::vector<CatalogFunction>& functions) {
                                      {"to_regrole", {{kText}}, kRegrole, object_finder<kRegrole>},
                                      {"acldefault", {{kText, kOid}}, Type::array_of(kText), access_default},
                                      {"pg_size_pretty", {{kBigint}}, kText, size_printer},
-                                     {"pg_relation_is_publishable", {{kOid}}, kBoolean, giving_false},
-                                     {"pg_is_other_temp_schema", {{kOid}}, kBoolean, giving_false},
-                                     {"pg_is_in_recovery", {{}}, kBoolean, giving_false},
+                                     {"pg_relation_is_publishable", {{kOid}}, kBoolean, giving_flag<false>},
+                                     {"pg_is_other_temp_schema", {{kOid}}, kBoolean, giving_flag<false>},
+                                     {"pg_is_in_recovery", {{}}, kBoolean, giving_flag<false>},
                                      {"obj_description", {{kOid}, {kOid, kText}}, kText, object_comment},
                                      {"shobj_description", {{kOid, kText}}, kText, object_comment},
                                      {"col_description", {{kOid, kInteger}}, kText, column_comment},

@@ -1,4 +1,5 @@
 // The functions that tell of the session, or stop another.
+#include "core/names.h"
 #include "engine/activity_views.h"
 #include "engine/pg_catalog/function_table.h"
 #include "engine/session_settings.h"
@@ -53,9 +54,17 @@ RowFunction schema_lister(CatalogFunctions& catalog) {
   };
 }
 
+constexpr int32_t kUtf8 = 6;
+
+RowFunction encoding_finder(CatalogFunctions& /*catalog*/) {
+  return [](const CatalogArguments& args) {
+    if (!equal_ignoring_case(args.text(0), "UTF8")) throw not_supported("an encoding other than UTF8");
+    return kUtf8;
+  };
+}
+
 RowFunction encoding_namer(CatalogFunctions& /*catalog*/) {
   return [](const CatalogArguments& args) {
-    constexpr int32_t kUtf8 = 6;
     if (args.integer(0) != kUtf8) throw not_supported("an encoding other than UTF8");
     return "UTF8";
   };
@@ -99,6 +108,7 @@ void add_session_functions(std::vector<CatalogFunction>& functions) {
        {"current_schemas", {{kBoolean}}, Type::array_of(kText), schema_lister},
        {"getdatabaseencoding", {{}}, kText, encoding},
        {"pg_client_encoding", {{}}, kText, encoding},
+       {"pg_char_to_encoding", {{kText}}, kInteger, encoding_finder},
        {"pg_encoding_to_char", {{kInteger}}, kText, encoding_namer},
        // No lock can have been taken. Pools call it when they take a connection back.
        {"pg_advisory_unlock_all", {{}}, kText, [](CatalogFunctions& /*catalog*/) { return giving(""); }},

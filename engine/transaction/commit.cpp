@@ -59,7 +59,7 @@ void Transaction::commit_lasting_work() {
     if (changes_catalog) static_cast<void>(latest_catalog());
     if (!commit.counters.empty()) shared.commit({.counters = std::exchange(commit.counters, {})});
     if (servers_->store_receipt) servers_->store_receipt();
-    has_clashed_ = session_.has_left_mark = true;
+    has_clashed_ = session_.has_lasting_effect = true;
     servers_->sessions.at(work_.server->key)->commit();
     finish_regardless();
   }
@@ -67,10 +67,10 @@ void Transaction::commit_lasting_work() {
   try {
     if (changes_catalog || !commit.counters.empty()) commit_catalog(commit);
   } catch (const Error& error) {
-    session_.has_left_mark |= changes_catalog && error.state() != SqlState::kSerializationFailure;
+    session_.has_lasting_effect |= changes_catalog && error.state() != SqlState::kSerializationFailure;
     throw;
   }
-  session_.has_left_mark |= changes_catalog;
+  session_.has_lasting_effect |= changes_catalog;
   session_.sequences->note_saved();
 }
 
@@ -122,7 +122,7 @@ void Transaction::tidy_committed_rows() noexcept {
       while (compact_once(name)) end();
       end();
     }
-    if (session_.has_left_mark) shared.remove_old_files(false);
+    if (session_.has_lasting_effect) shared.remove_old_files(false);
   } catch (...) {
     const DeferredRefusal deferred;
     Log{session_.settings.tracing}.write(Tracing::kNormal, "a table is not compacted: " + current_error().message());

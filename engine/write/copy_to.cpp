@@ -55,7 +55,7 @@ bool has_postgres_format(const connectors::Options& options) {
 
 // With `is_final`, its first rows cannot be taken back.
 std::unique_ptr<Result> start_rows(NameLookup& names, sql::Query& query, bool is_final) {
-  if (!query.steps.empty() || query.uses_sequences) return run_whole_query(names, query);
+  if (!query.steps.empty() || query.has_side_effects) return run_whole_query(names, query);
   auto running = std::make_unique<RunningQuery>(std::move(query.plan), names.session());
   if (is_final) running->settle_types();
   return running;
@@ -94,7 +94,7 @@ uint64_t copy_to_file(NameLookup& names, sql::Copy& copy) {
   const bool is_stream = std::filesystem::is_other(place.path, ignored);
   const std::unique_ptr<Result> rows = start_rows(names, copy.query, is_stream);
   if (is_stream) names.opened().forbid_restart();
-  session.has_left_mark = true;
+  session.has_lasting_effect = true;
   if (!has_postgres_format(copy.options)) {
     const connectors::files::Target target{
         place, given, copy.options, *rows->columns(), session.settings.timezone, names.caller()};
@@ -122,7 +122,7 @@ void write_report(SessionState& session, const std::string& path, std::string_vi
   OutputFile file(place, given);
   file.append(text);
   file.commit();
-  session.has_left_mark = true;
+  session.has_lasting_effect = true;
 }
 
 }  // namespace tenon::engine

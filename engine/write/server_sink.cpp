@@ -108,7 +108,7 @@ class ServerWriter {
     const uint64_t count =
         connectors::find_wrapper(server_.wrapper).write(definition_, request, writing_.names.caller());
     if (is_lasting) writing_.names.opened().forbid_restart();
-    if (is_lasting || (receipt.was_found && !session_.in_transaction())) session_.has_left_mark = true;
+    if (is_lasting || (receipt.was_found && !session_.in_transaction())) session_.has_lasting_effect = true;
     if (receipt.was_found && request.kind != WriteKind::kBegin) {
       session_.notices.push_back(
           fmt::format("an earlier try has already written these rows to \"{}\"", written_.table.name.name));

@@ -57,10 +57,10 @@ void claim_places(NameLookup& names, const sql::Query& query) {
 uint64_t run_each_step(Writing& writing, sql::Query& query) {
   NameLookup& names = writing.names;
   if (!writing.only_plans) claim_places(names, query);
-  query.plan.is_serial = query.uses_sequences;
+  query.plan.is_serial = query.has_side_effects;
   uint64_t count = 0;
   for (sql::Step& step : query.steps) {
-    step.plan.is_serial = query.uses_sequences;
+    step.plan.is_serial = query.has_side_effects;
     if (step.write && writing.only_plans && names.exactly(step.write->table)->table() != nullptr) {
       writing.run(std::move(step.plan), title_of(*step.write), nullptr);
     } else if (step.write) {

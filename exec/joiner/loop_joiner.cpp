@@ -13,7 +13,7 @@ struct LoopJoin {
   struct MasterBlock {
     size_t number;
     size_t size;
-    RangeIndex::Reach reach;
+    RangeIndex::KeySpan key_span;
     std::unique_ptr<const RangeIndex> index;  // where there was room; it can be made again from the batch
   };
 
@@ -35,7 +35,7 @@ struct LoopJoin {
     MasterBlock block{.size = batch.size};
     if (is_indexed()) {
       block.index = std::make_unique<RangeIndex>(RangeKeys(batch, range, true));
-      block.reach = block.index->reach();
+      block.key_span = block.index->key_span();
       if (!reserve_index(batch.size))
         batch = batch.take(std::exchange(block.index, nullptr)->rows_in_order(batch.size));
     }
@@ -170,7 +170,7 @@ class LoopDetail final : public Stage {
 
   bool indexed_pairs(const LoopJoin::MasterBlock& block) {
     if (!block.index && !own_index_) {
-      if (!block.reach.meets(keys_)) return true;
+      if (!block.key_span.meets(keys_)) return true;
       own_index_.emplace(RangeKeys(master(block), join_.range, true));
     }
     return (block.index ? *block.index : *own_index_).find_pairs(keys_, cursor_, master_states_.data(), pairs_);

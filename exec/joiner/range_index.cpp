@@ -83,7 +83,7 @@ RangeIndex::RangeIndex(const RangeKeys& master) {
   }
 }
 
-bool RangeIndex::Reach::meets(const RangeKeys& detail) const {
+bool RangeIndex::KeySpan::meets(const RangeKeys& detail) const {
   for (size_t d = 0; d < detail.rows.size(); ++d) {
     if (lowest <= detail.low[d] && highest >= detail.high[d]) return true;
   }
@@ -102,7 +102,7 @@ Selection RangeIndex::rows_in_order(size_t batch_size) const {
 
 bool RangeIndex::find_pairs(const RangeKeys& detail, Cursor& cursor, uint8_t* master_states, Pairs& pairs) const {
   if (rows_.empty()) return true;
-  const auto [lowest, highest] = reach();
+  const auto [lowest, highest] = key_span();
   for (size_t d = cursor.detail; d < detail.rows.size(); ++d) {
     const RangeKey x = detail.low[d];
     const RangeKey y = detail.high[d];

@@ -32,7 +32,7 @@ class RangeIndex {
   };
 
   // The bounds of all its rows together.
-  struct Reach {
+  struct KeySpan {
     RangeKey lowest = std::numeric_limits<RangeKey>::max();
     RangeKey highest = std::numeric_limits<RangeKey>::min();
 
@@ -41,7 +41,9 @@ class RangeIndex {
 
   explicit RangeIndex(const RangeKeys& master);
 
-  [[nodiscard]] Reach reach() const { return rows_.empty() ? Reach() : Reach{low_.front(), highest_so_far_.back()}; }
+  [[nodiscard]] KeySpan key_span() const {
+    return rows_.empty() ? KeySpan() : KeySpan{low_.front(), highest_so_far_.back()};
+  }
   // Every row of its batch, in the order from which an index is quickest to make.
   [[nodiscard]] Selection rows_in_order(size_t batch_size) const;
 

@@ -62,9 +62,9 @@ RunMerger::RunMerger(const cache::RowLayout& layout, std::vector<SortedRun> runs
   if (!runs.empty()) winner_ = play(1);
 }
 
-inline RunMerger::Player RunMerger::player_of(size_t run) const {
+inline RunMerger::RunHead RunMerger::player_of(size_t run) const {
   const std::span<const SortEntry> rest = cursors_[run].rest;
-  return rest.empty() ? Player{UINT64_MAX, UINT64_MAX, run} : Player{rest[0].high, rest[0].low, run};
+  return rest.empty() ? RunHead{UINT64_MAX, UINT64_MAX, run} : RunHead{rest[0].high, rest[0].low, run};
 }
 
 bool RunMerger::wins_tie(size_t run, size_t other) const {
@@ -73,10 +73,10 @@ bool RunMerger::wins_tie(size_t run, size_t other) const {
   return !own.empty() && (theirs.empty() || layout_.text(own[0].row, 0) < layout_.text(theirs[0].row, 0));
 }
 
-RunMerger::Player RunMerger::play(size_t node) {
+RunMerger::RunHead RunMerger::play(size_t node) {
   if (node >= cursors_.size()) return player_of(node - cursors_.size());
-  const Player first = play(2 * node);
-  const Player second = play(2 * node + 1);
+  const RunHead first = play(2 * node);
+  const RunHead second = play(2 * node + 1);
   const auto order = std::pair(first.high, first.low) <=> std::pair(second.high, second.low);
   const bool first_wins = std::is_lt(order) || (std::is_eq(order) && wins_tie(first.run, second.run));
   losers_[node] = first_wins ? second : first;
@@ -105,7 +105,7 @@ RunMerger::Rows RunMerger::next(size_t most) {
   Rows result{.owner = owners};
   if (cursors_.empty()) return result;
   result.rows.reserve(most);
-  Player winner = winner_;
+  RunHead winner = winner_;
   while (result.rows.size() < most && !cursors_[winner.run].rest.empty() && bytes_left < kMostBytesLeft) {
     Cursor& first = cursors_[winner.run];
     result.rows.push_back(first.rest[0].row);
@@ -121,7 +121,7 @@ RunMerger::Rows RunMerger::next(size_t most) {
     }
     winner = player_of(winner.run);
     for (size_t node = (cursors_.size() + winner.run) / 2; node > 0; node /= 2) {
-      Player& other = losers_[node];
+      RunHead& other = losers_[node];
       bool loses = (UInt128{other.high} << 64 | other.low) < (UInt128{winner.high} << 64 | winner.low);
       if (((other.high ^ winner.high) | (other.low ^ winner.low)) == 0) [[unlikely]]
         loses = wins_tie(other.run, winner.run);

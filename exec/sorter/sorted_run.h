@@ -80,23 +80,23 @@ class RunMerger {
   };
 
   // A run's first entry, as the tournament sees it. A run that has ended has the greatest prefix.
-  struct Player {
+  struct RunHead {
     uint64_t high;
     uint64_t low;
     uint64_t run;
   };
 
   void read_page(Cursor& cursor);
-  [[nodiscard]] Player player_of(size_t run) const;
+  [[nodiscard]] RunHead player_of(size_t run) const;
   [[nodiscard]] bool wins_tie(size_t run, size_t other) const;
-  Player play(size_t node);
+  RunHead play(size_t node);
 
   const cache::RowLayout& layout_;
   MemoryAccount& memory_;
   std::vector<Cursor> cursors_;
   // A tree whose node n plays the winners of 2n and 2n + 1, and keeps the loser. Run r is node cursors_.size() + r.
-  std::vector<Player> losers_;
-  Player winner_{};
+  std::vector<RunHead> losers_;
+  RunHead winner_{};
 };
 
 }  // namespace tenon::exec

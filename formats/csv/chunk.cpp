@@ -130,9 +130,9 @@ bool CsvChunk::seems_to_hold_rows(std::string_view record) const {
     std::string_view line = take_while(record, [](char c) { return c != '\n'; });
     if (std::ranges::count(line, dialect_.delimiter) + 1 != layout_.width()) return false;
     for (const text::Heading& heading : layout_.headings) {
-      const text::Looks looks =
+      const text::Appearance looks =
           text::looks_of({trim_blanks(take_while(line, [&](char c) { return c != dialect_.delimiter; }))});
-      if (heading.below > text::Looks::kText && looks == text::Looks::kText) return false;
+      if (heading.below > text::Appearance::kText && looks == text::Appearance::kText) return false;
       take_char(line, dialect_.delimiter);
     }
   } while (take_char(record, '\n'));

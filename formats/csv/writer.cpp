@@ -26,7 +26,7 @@ struct TextWatch {
     has_changing |= changes;
     const bool marks = has_changing && has_bare && !needs_quotes;
     has_bare |= !needs_quotes;
-    is_over = marks || (!changes && text::looks_of({text}) == text::Looks::kText);
+    is_over = marks || (!changes && text::looks_of({text}) == text::Appearance::kText);
     return marks;
   }
 };

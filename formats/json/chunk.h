@@ -28,7 +28,7 @@ struct Document {
 };
 
 // The first value of one class that a key has in a chunk.
-struct Sighting {
+struct FirstValue {
   uint32_t key;
   ValueClass value_class;
   std::string_view value;
@@ -47,7 +47,7 @@ class JsonChunk final : public text::Chunk {
   [[nodiscard]] text::Bounds bounds(uint32_t field) const override;
 
   // Until the document is surveyed. They are in the file's order.
-  [[nodiscard]] const std::vector<Sighting>& sightings() const { return sightings_; }
+  [[nodiscard]] const std::vector<FirstValue>& sightings() const { return sightings_; }
   [[nodiscard]] const std::string& name_of(uint32_t key) const { return keys_[key].name; }
   [[nodiscard]] uint64_t offset_of_value(std::string_view value) const { return offset_at(value.data() - data()); }
   [[nodiscard]] static text::Cell cell_of(std::string_view value, std::string& scratch);
@@ -88,7 +88,7 @@ class JsonChunk final : public text::Chunk {
   std::vector<Key> keys_;
   std::unordered_map<std::string, uint32_t> keys_by_name_;
   Shapes shapes_;
-  std::vector<Sighting> sightings_;
+  std::vector<FirstValue> sightings_;
   Walker walker_{nullptr, false};
   std::vector<std::pair<uint64_t, const char*>> reasons_;  // of the malformed records, by their offsets
   std::pair<uint64_t, const char*> stuck_{};

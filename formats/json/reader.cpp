@@ -52,7 +52,7 @@ class KeySurvey {
     is_utf8 &= is_valid;
     records += all.size();
     bytes += chunk.text().size();
-    for (const Sighting& sighting : chunk.sightings()) {
+    for (const FirstValue& sighting : chunk.sightings()) {
       const std::string& name = chunk.name_of(sighting.key);
       if (!is_valid && find_invalid_utf8(name) != std::string_view::npos) continue;
       Key& key = keys_.try_emplace(name, Key{name}).first->second;

@@ -32,10 +32,10 @@ uint64_t bits_at(const char* packed, uint64_t bit, unsigned width) {
   return static_cast<uint64_t>(word >> (bit % 8) & ((Word{1} << width) - 1));
 }
 
-using Eight = uint32_t __attribute__((vector_size(8 * sizeof(uint32_t))));
+using EightWords = uint32_t __attribute__((vector_size(8 * sizeof(uint32_t))));
 
 // The compiler makes one instruction of this.
-[[gnu::always_inline]] inline void permute(const Eight& values, const Eight& places, Eight& result) {
+[[gnu::always_inline]] inline void permute(const EightWords& values, const EightWords& places, EightWords& result) {
 #pragma GCC unroll 8
   for (int i = 0; i < 8; ++i) result[i] = values[places[i]];
 }
@@ -43,16 +43,16 @@ using Eight = uint32_t __attribute__((vector_size(8 * sizeof(uint32_t))));
 // Eight values fill whole bytes, so each eight lie at the same bits of the next bytes.
 [[gnu::always_inline]] inline void unpack(const char* packed, uint64_t bit, unsigned width, size_t count,
                                           uint32_t* values) {
-  const Eight bits = Eight{0, 1, 2, 3, 4, 5, 6, 7} * width + static_cast<uint32_t>(bit % 8);
-  const Eight low_words = bits >> 5;
-  const Eight high_words = (low_words + 1) & 7;
-  const Eight shifts = bits & 31;
+  const EightWords bits = EightWords{0, 1, 2, 3, 4, 5, 6, 7} * width + static_cast<uint32_t>(bit % 8);
+  const EightWords low_words = bits >> 5;
+  const EightWords high_words = (low_words + 1) & 7;
+  const EightWords shifts = bits & 31;
   const auto mask = static_cast<uint32_t>((uint64_t{1} << width) - 1);
   packed += bit / 8;
   for (size_t done = 0; done < count; done += 8, packed += width) {
-    Eight words;
-    Eight low;
-    Eight high;
+    EightWords words;
+    EightWords low;
+    EightWords high;
     std::memcpy(&words, packed, sizeof(words));
     permute(words, low_words, low);
     permute(words, high_words, high);
@@ -72,9 +72,9 @@ constexpr auto kOnesBefore = [] {
 
 void spread_eights(const uint8_t* patterns, const uint32_t* values, size_t size, uint32_t* by_row) {
   for (size_t row = 0; row < size; row += 8, ++patterns) {
-    Eight next;
-    Eight places;
-    Eight spread;
+    EightWords next;
+    EightWords places;
+    EightWords spread;
     std::memcpy(&next, values, sizeof(next));
     std::memcpy(&places, kOnesBefore[*patterns].data(), sizeof(places));
     permute(next, places, spread);
@@ -145,7 +145,7 @@ void RleDecoder::read_runs(RleDecoder* decoder, size_t count, uint32_t* values) 
   decoder->for_each_run(
       count, [values](const RleDecoder& run, size_t first, size_t size) __attribute__((always_inline)) {
         if (run.packed_ != nullptr) return unpack(run.packed_, run.bit_, run.width_, size, values + first);
-        const Eight same = Eight{} + run.value_;
+        const EightWords same = EightWords{} + run.value_;
 #pragma clang loop unroll(disable) vectorize(disable)
         for (size_t done = first; done < first + size; done += kSlackValues) {
           std::memcpy(values + done, &same, sizeof(same));

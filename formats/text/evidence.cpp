@@ -52,13 +52,13 @@ std::optional<DateOrder> DateEvidence::shown_order() const {
   return allows_month_first_ ? DateOrder::kMonthFirst : DateOrder::kDayFirst;
 }
 
-std::optional<TypeId> DateEvidence::settle(const Habits& habits, ColumnFormat& format) const {
+std::optional<TypeId> DateEvidence::settle(const NumberConventions& conventions, ColumnFormat& format) const {
   if (!allows_month_first_ && !allows_day_first_) return std::nullopt;
   // Days differ more among rows than years do.
   format.year_in_doubt =
       format.dates == DateStyle() && may_start_with_year_ && greatest_[2] - least_[2] > greatest_[0] - least_[0];
   if (shown_order()) format.dates.order = shown_order();
-  if (!format.dates.order) format.dates.order = habits.date_order;
+  if (!format.dates.order) format.dates.order = conventions.date_order;
   format.order_in_doubt = !format.dates.order && has_ambiguous_;
   if (has_offset_) return has_local_ ? std::nullopt : std::optional(TypeId::kTimestampTz);
   return has_time_ ? TypeId::kTimestamp : TypeId::kDate;
@@ -140,14 +140,14 @@ std::optional<DateOrder> Evidence::shown_order() const {
   return dates_ > words_ ? date_evidence_.shown_order() : std::nullopt;
 }
 
-std::optional<TypeId> Evidence::own_type(const Habits& habits, ColumnFormat& format) const {
+std::optional<TypeId> Evidence::own_type(const NumberConventions& conventions, ColumnFormat& format) const {
   if (first_nested_) return TypeId::kJson;
   if (values_ == 0 || first_string_ || is_literal() || is_marked_as_text()) return std::nullopt;
   if (booleans_ == values_) return TypeId::kBoolean;
   // NaN and Inf alone may be names.
   if (numbers_ + not_finite_ == values_ && (numbers_ > 0 || first_.kind == CellKind::kNumber))
-    return number_evidence_.settle(habits, format);
-  if (dates_ == values_) return date_evidence_.settle(habits, format);
+    return number_evidence_.settle(conventions, format);
+  if (dates_ == values_) return date_evidence_.settle(conventions, format);
   if (times_ + durations_ == values_) return durations_ > 0 ? TypeId::kInterval : TypeId::kTime;
   return std::nullopt;
 }
@@ -170,15 +170,15 @@ void Evidence::describe_text(ColumnTraits& traits) const {
   }
 }
 
-Witness Evidence::settle(const Habits& habits, ColumnFormat& format) const {
+Witness Evidence::settle(const NumberConventions& conventions, ColumnFormat& format) const {
   if (!format.traits.is_inferred) {
     // A bad value in a declared column says nothing about the others.
-    static_cast<void>(format.column.type.is_any_number() ? number_evidence_.settle(habits, format)
-                                                         : date_evidence_.settle(habits, format));
+    static_cast<void>(format.column.type.is_any_number() ? number_evidence_.settle(conventions, format)
+                                                         : date_evidence_.settle(conventions, format));
     return {};
   }
   ColumnFormat typed = format;
-  const std::optional<TypeId> type = own_type(habits, typed);
+  const std::optional<TypeId> type = own_type(conventions, typed);
   typed.is_bare = has_bare_ && !first_quoted_;
   if (type) format = std::move(typed);
   format.column.type = type.value_or(TypeId::kText);

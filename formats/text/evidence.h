@@ -11,7 +11,7 @@ class DateEvidence {
   // False if it is no date.
   bool add(const Cell& cell, const ColumnFormat& format, uint64_t offset);
   [[nodiscard]] std::optional<DateOrder> shown_order() const;
-  [[nodiscard]] std::optional<TypeId> settle(const Habits& habits, ColumnFormat& format) const;
+  [[nodiscard]] std::optional<TypeId> settle(const NumberConventions& conventions, ColumnFormat& format) const;
   [[nodiscard]] const Witness& reason() const { return reason_; }
 
  private:
@@ -43,12 +43,12 @@ class Evidence {
   [[nodiscard]] std::optional<DateOrder> shown_order() const;
   // Gives an inferred column the narrowest type that changes none of its values, and any column its styles. Returns the
   // value that decided the type.
-  Witness settle(const Habits& habits, ColumnFormat& format) const;
+  Witness settle(const NumberConventions& conventions, ColumnFormat& format) const;
 
  private:
   void add_spelled(const Cell& cell, uint64_t offset);
   void add_word(const Cell& cell, uint64_t offset);
-  [[nodiscard]] std::optional<TypeId> own_type(const Habits& habits, ColumnFormat& format) const;
+  [[nodiscard]] std::optional<TypeId> own_type(const NumberConventions& conventions, ColumnFormat& format) const;
   // COPY quotes one value of a column of texts that would otherwise be taken for something else.
   [[nodiscard]] bool is_marked_as_text() const { return has_bare_ && first_quoted_ && has_changing_; }
   [[nodiscard]] bool is_literal() const { return heading_.is_text || literals_ == values_; }

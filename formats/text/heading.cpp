@@ -45,15 +45,15 @@ WordsAbove words_above(Lines lines, size_t index, const Line& header) {
     rows = rows.subspan(1);
   for (size_t column = 0; column < line.cells.size(); ++column) {
     const LineCell& cell = line.cells[column];
-    const Looks below = looks_below(rows, column);
+    const Appearance below = looks_below(rows, column);
     found.answer_labels += cell.text == "Response" || cell.text == "Open-Ended Response" ? 1 : 0;
-    found.fills_gaps += cell.looks == Looks::kText && header.looks_at(column) == Looks::kEmpty ? 1 : 0;
+    found.fills_gaps += cell.looks == Appearance::kText && header.looks_at(column) == Appearance::kEmpty ? 1 : 0;
     found.typed_columns += is_typed(below) ? 1 : 0;
-    found.has_value |= cell.is_typed() || (cell.looks == Looks::kMissing && cell.text != "-");
-    if (cell.looks == Looks::kEmpty) continue;
+    found.has_value |= cell.is_typed() || (cell.looks == Appearance::kMissing && cell.text != "-");
+    if (cell.looks == Appearance::kEmpty) continue;
     found.are_all_units &=
-        below == Looks::kNumber && cell.text.size() <= kLongestUnit && (cell.text == "-" || is_unit(cell.text));
-    if (cell.looks != Looks::kText || !is_typed(below)) continue;
+        below == Appearance::kNumber && cell.text.size() <= kLongestUnit && (cell.text == "-" || is_unit(cell.text));
+    if (cell.looks != Appearance::kText || !is_typed(below)) continue;
     ++found.words;
     found.has_question |= cell.text.ends_with('?') && cell.text.find(' ') != std::string::npos;
     words.insert(cell.text);
@@ -131,7 +131,7 @@ class HeadingFinder {
       const bool joins =
           heads_groups(upper, lower) || (is_incomplete && !above.has_value && above.words == above.typed_columns);
       // The choices of a question, beside an unnamed cell above the respondents' numbers.
-      const bool lists_choices = count == 1 && above.fills_gaps >= 2 && lower.looks_at(0) == Looks::kEmpty &&
+      const bool lists_choices = count == 1 && above.fills_gaps >= 2 && lower.looks_at(0) == Appearance::kEmpty &&
                                  is_typed(looks_below(head_.subspan(first_ + 2), 0)) &&
                                  (!above.has_value || above.answer_labels > 0);
       if (upper.cells.size() != lower.cells.size() || above.are_all_units ||
@@ -153,7 +153,7 @@ class HeadingFinder {
       for (size_t column = 0; column < std::min<size_t>(row.cells.size(), layout_.width()); ++column) {
         const std::string& own = row.cells[column].text;
         // A merged cell has its text only in its first column.
-        if (!own.empty() || &row == &rows.back() || rows.back().looks_at(column) == Looks::kEmpty) group = own;
+        if (!own.empty() || &row == &rows.back() || rows.back().looks_at(column) == Appearance::kEmpty) group = own;
         Heading& heading = layout_.headings[column];
         heading.is_marked |= row.cells[column].cell().is_marked();
         if (group.empty() || std::exchange(last_parts[column], group) == group) continue;
@@ -177,9 +177,9 @@ class HeadingFinder {
     if (line.may_be_header(line_after(head_, first_))) return;
     size_t typed = 0;
     for (size_t column = 0; column < line.cells.size(); ++column) {
-      const Looks own = line.cells[column].looks;
-      const Looks below = first_ + 1 < head_.size() ? looks_below(head_.subspan(first_ + 1), column) : own;
-      if (own < Looks::kText || !is_typed(below)) continue;
+      const Appearance own = line.cells[column].looks;
+      const Appearance below = first_ + 1 < head_.size() ? looks_below(head_.subspan(first_ + 1), column) : own;
+      if (own < Appearance::kText || !is_typed(below)) continue;
       if (own != below) return;
       ++typed;
     }
@@ -195,7 +195,7 @@ class HeadingFinder {
     size_t used = 0;
     size_t named = 0;
     for (size_t column = 0; column < layout_.width(); ++column) {
-      const bool is_used = looks_below(rows, column) != Looks::kEmpty;
+      const bool is_used = looks_below(rows, column) != Appearance::kEmpty;
       used += is_used ? 1 : 0;
       named += is_used && !layout_.headings[column].name.empty() ? 1 : 0;
     }
@@ -232,7 +232,7 @@ class HeadingFinder {
     const bool names_units = above.are_all_units && above.words > 0 && !above.has_value;
     const bool covers_all = above.words == above.typed_columns;
     const bool describes = !above.has_value && !options_.header_rows &&
-                           ((above.answer_labels >= 2 && line.looks_at(0) == Looks::kEmpty) ||
+                           ((above.answer_labels >= 2 && line.looks_at(0) == Appearance::kEmpty) ||
                             (covers_all && (above.echoes_header || above.has_question ||
                                             (above.typed_columns == line.cells.size() && above.distinct_words >= 2))) ||
                             (above.distinct_words >= 3 && above.words * 2 > above.typed_columns));

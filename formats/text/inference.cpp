@@ -62,7 +62,7 @@ std::vector<Witness> infer_formats(const RecordFile& source, const Sample& sampl
     columns.push_back(weigh(source, sample, options, format));
   }
   // Only the sample counts here, or one column's type would depend on which others have been checked.
-  const Habits habits{
+  const NumberConventions conventions{
       .decimal_mark = options.decimal_mark ? options.decimal_mark : undisputed<char>(columns, &Evidence::shown_mark),
       .mark_is_given = options.decimal_mark.has_value(),
       .has_thousands_points = std::ranges::any_of(columns, &Evidence::shows_thousands_points),
@@ -73,7 +73,7 @@ std::vector<Witness> infer_formats(const RecordFile& source, const Sample& sampl
     if (formats[i].field < misfits.size()) {
       for (const Witness& misfit : misfits[formats[i].field]) columns[i].add(misfit.cell(), misfit.offset);
     }
-    reasons.push_back(columns[i].settle(habits, formats[i]));
+    reasons.push_back(columns[i].settle(conventions, formats[i]));
   }
   return reasons;
 }

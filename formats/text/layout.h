@@ -12,7 +12,7 @@ inline constexpr size_t kMaxColumns = 16'384;
 inline constexpr size_t kMaxRecordBytes = 32 * kMegabyte;
 
 // What a cell seems to be, before its column has a type.
-enum class Looks : uint8_t { kEmpty, kMissing, kText, kNumber, kDate, kBoolean };
+enum class Appearance : uint8_t { kEmpty, kMissing, kText, kNumber, kDate, kBoolean };
 
 // A Finding whose line is yet to be counted.
 struct Remark {
@@ -24,10 +24,10 @@ struct Remark {
 };
 
 struct Heading {
-  std::string name;             // empty where the header gives none
-  Looks below = Looks::kEmpty;  // most of the first values
-  bool is_marked = false;       // so marks below it say nothing
-  bool is_text = false;         // by the file's label
+  std::string name;                       // empty where the header gives none
+  Appearance below = Appearance::kEmpty;  // most of the first values
+  bool is_marked = false;                 // so marks below it say nothing
+  bool is_text = false;                   // by the file's label
 };
 
 // Where the table lies within a file, and what its records may be like.

@@ -9,22 +9,22 @@ namespace tenon::connectors::text {
 namespace {
 
 bool is_year(const LineCell& cell) {
-  const int64_t number = cell.looks == Looks::kNumber ? read_integer(cell.text, true).value_or(0) : 0;
+  const int64_t number = cell.looks == Appearance::kNumber ? read_integer(cell.text, true).value_or(0) : 0;
   return number >= 1800 && number <= 2100;
 }
 
 }  // namespace
 
-Looks looks_of(const Cell& cell) {
-  if (cell.text.empty()) return Looks::kEmpty;
-  if (cell.kind == CellKind::kNumber || cell.kind == CellKind::kFault) return Looks::kNumber;
-  if (cell.kind >= CellKind::kMoment && cell.kind <= CellKind::kDuration) return Looks::kDate;
-  if (std::ranges::all_of(cell.text, is_digit)) return Looks::kNumber;
-  if (stands_for_nothing(cell.text)) return Looks::kMissing;
-  if (read_boolean(cell.text, true).has_value()) return Looks::kBoolean;
-  if (std::ranges::none_of(cell.text, is_digit)) return cell.text == "NaN" ? Looks::kMissing : Looks::kText;
-  if (amount_in(cell, '.') || amount_in(cell, ',')) return Looks::kNumber;
-  return read_moment(cell.text).either() ? Looks::kDate : Looks::kText;
+Appearance looks_of(const Cell& cell) {
+  if (cell.text.empty()) return Appearance::kEmpty;
+  if (cell.kind == CellKind::kNumber || cell.kind == CellKind::kFault) return Appearance::kNumber;
+  if (cell.kind >= CellKind::kMoment && cell.kind <= CellKind::kDuration) return Appearance::kDate;
+  if (std::ranges::all_of(cell.text, is_digit)) return Appearance::kNumber;
+  if (stands_for_nothing(cell.text)) return Appearance::kMissing;
+  if (read_boolean(cell.text, true).has_value()) return Appearance::kBoolean;
+  if (std::ranges::none_of(cell.text, is_digit)) return cell.text == "NaN" ? Appearance::kMissing : Appearance::kText;
+  if (amount_in(cell, '.') || amount_in(cell, ',')) return Appearance::kNumber;
+  return read_moment(cell.text).either() ? Appearance::kDate : Appearance::kText;
 }
 
 bool changes_when_typed(std::string_view text) {
@@ -34,13 +34,14 @@ bool changes_when_typed(std::string_view text) {
   const bool has_fraction = take_char(rest, '.');
   if (!whole.empty() && std::ranges::all_of(rest, is_digit) && (has_fraction || rest.empty()))
     return has_fraction && (rest.empty() || rest.back() == '0');
-  const Looks looks = looks_of({without_padding(text)});
-  if (looks == Looks::kDate) return text.size() != sizeof("2024-01-31") - 1 || text[4] != '-';
-  return looks != Looks::kText && looks != Looks::kEmpty && text != "true" && text != "false";
+  const Appearance looks = looks_of({without_padding(text)});
+  if (looks == Appearance::kDate) return text.size() != sizeof("2024-01-31") - 1 || text[4] != '-';
+  return looks != Appearance::kText && looks != Appearance::kEmpty && text != "true" && text != "false";
 }
 
 size_t Line::first_filled() const {
-  return std::ranges::find_if(cells, [](const LineCell& cell) { return cell.looks != Looks::kEmpty; }) - cells.begin();
+  return std::ranges::find_if(cells, [](const LineCell& cell) { return cell.looks != Appearance::kEmpty; }) -
+         cells.begin();
 }
 
 std::string Line::shown() const {
@@ -65,8 +66,8 @@ bool Line::may_be_header(const Line* next) const {
     const bool heads_other =
         next == nullptr ? is_year(cell)
                         : i < next->cells.size() &&
-                              (is_year(cell) ? !is_year(next->cells[i]) : next->cells[i].looks != Looks::kDate);
-    periods += (is_year(cell) || cell.looks == Looks::kDate) && heads_other ? 1 : 0;
+                              (is_year(cell) ? !is_year(next->cells[i]) : next->cells[i].looks != Appearance::kDate);
+    periods += (is_year(cell) || cell.looks == Appearance::kDate) && heads_other ? 1 : 0;
     const std::optional<int64_t> number = read_integer(cell.text, true);
     in_sequence += number && (!before || Int128{*number} - 1 == *before) ? 1 : 0;
     before = number;
@@ -91,7 +92,7 @@ const Line& LineReader::line_of(const Chunk& chunk, uint32_t record) {
     kept.text = without_padding(cell.text);
     kept.kind = cell.kind;
     kept.looks = looks_of(kept.cell());
-    if (kept.looks == Looks::kEmpty) continue;
+    if (kept.looks == Appearance::kEmpty) continue;
     ++line_.filled;
     line_.extent = field + 1;
   }

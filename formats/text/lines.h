@@ -8,10 +8,10 @@ namespace tenon::connectors::text {
 struct LineCell {
   std::string text;  // trimmed
   CellKind kind = CellKind::kMissing;
-  Looks looks = Looks::kEmpty;
+  Appearance looks = Appearance::kEmpty;
 
   [[nodiscard]] Cell cell() const { return {text, kind}; }
-  [[nodiscard]] bool is_typed() const { return looks > Looks::kText; }
+  [[nodiscard]] bool is_typed() const { return looks > Appearance::kText; }
 };
 
 // A record that is not blank.
@@ -25,8 +25,8 @@ struct Line {
   bool follows_blank = false;
   bool is_malformed = false;
 
-  [[nodiscard]] Looks looks_at(size_t column) const {
-    return column < cells.size() ? cells[column].looks : Looks::kEmpty;
+  [[nodiscard]] Appearance looks_at(size_t column) const {
+    return column < cells.size() ? cells[column].looks : Appearance::kEmpty;
   }
   [[nodiscard]] size_t first_filled() const;
   // Its values, for a message.
@@ -35,7 +35,7 @@ struct Line {
   [[nodiscard]] bool may_be_header(const Line* next) const;
 };
 
-[[nodiscard]] Looks looks_of(const Cell& cell);
+[[nodiscard]] Appearance looks_of(const Cell& cell);
 // It would be shown otherwise if it were read as a number, a date or the like, as 1.10 and $5 would.
 [[nodiscard]] bool changes_when_typed(std::string_view text);
 // It is within quotes that no delimiter calls for.

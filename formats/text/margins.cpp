@@ -15,7 +15,7 @@ constexpr size_t kMostRemarks = 1000;
 constexpr size_t kMostTrailingLines = 200;
 
 bool is_typed_column(const Layout& layout, size_t column) {
-  return column < layout.width() && layout.headings[column].below > Looks::kText;
+  return column < layout.width() && layout.headings[column].below > Appearance::kText;
 }
 
 bool is_sparse(const Line& line, const Layout& layout) {
@@ -34,12 +34,12 @@ bool may_head_other_table(const Line& line, const Layout& layout) {
   size_t typed = 0;
   size_t named = 0;
   for (size_t column = 0; column < layout.width(); ++column) {
-    const bool has_name = !layout.headings[column].name.empty() || layout.headings[column].below != Looks::kEmpty;
+    const bool has_name = !layout.headings[column].name.empty() || layout.headings[column].below != Appearance::kEmpty;
     if (has_name) named = column + 1;
-    if (!is_typed_column(layout, column) || line.looks_at(column) == Looks::kEmpty) continue;
+    if (!is_typed_column(layout, column) || line.looks_at(column) == Appearance::kEmpty) continue;
     // The years of a header lie above numbers too, but then its first name is that of the table's header.
-    if (line.cells[column].looks != Looks::kText)
-      return line.cells[0].text == layout.headings[0].name && line.cells[0].looks == Looks::kText;
+    if (line.cells[column].looks != Appearance::kText)
+      return line.cells[0].text == layout.headings[0].name && line.cells[0].looks == Appearance::kText;
     ++typed;
   }
   return typed >= 2 || line.extent > named ||
@@ -183,9 +183,9 @@ class MarginSurvey {
     const std::string& text = line.cells[column].text;
     const bool is_set_apart = line.follows_blank || !trailing_.empty();
     const bool fits_no_row = is_typed_column(layout_, column) || column >= layout_.width() ||
-                             layout_.headings[column].below == Looks::kEmpty;
+                             layout_.headings[column].below == Appearance::kEmpty;
     const size_t words = 1 + std::ranges::count(text, ' ');
-    if (line.cells[column].looks != Looks::kText) return false;
+    if (line.cells[column].looks != Appearance::kText) return false;
     if (layout_.width() == 1) return fits_no_row && words > 1 && (is_set_apart || starts_as_note(text));
     if (starts_as_note(text)) return is_sparse(line, layout_) || fits_no_row || line.cells.size() != layout_.width();
     if (line.filled > 1) return is_set_apart && fits_no_row && is_sparse(line, layout_);
@@ -202,7 +202,7 @@ class MarginSurvey {
     const bool follows_note = !trailing_.empty() && !trailing_.back().is_totals;
     const bool goes_on =
         follows_note && (line.filled == 1 || (is_sparse(line, layout_) && line.cells.size() != layout_.width()) ||
-                         (line.cells.size() > layout_.width() && line.cells[0].looks == Looks::kText));
+                         (line.cells.size() > layout_.width() && line.cells[0].looks == Appearance::kText));
     if (trailing_.size() >= kMostTrailingLines || !(goes_on || reads_as_note(line))) return false;
     trailing_.push_back({{"footnote", line.shown(), line.begin, "it is a text below the last row",
                           "is left out as a footnote; set the option totals_row to false to keep it"}});
@@ -233,7 +233,7 @@ class MarginSurvey {
     ledger_.add(line);
     for (size_t i = 0; i < std::min(line.extent, columns_.size()); ++i) {
       const LineCell& cell = line.cells[i];
-      if (cell.looks == Looks::kEmpty) continue;
+      if (cell.looks == Appearance::kEmpty) continue;
       columns_[i].longest_text = std::max(columns_[i].longest_text, cell.text.size());
       columns_[i].has_unmarked |= !cell.cell().is_marked();
       columns_[i].has_stood_alone |= line.filled == 1;
@@ -308,7 +308,7 @@ bool ends_in_margins(const RecordFile& source, const File& file, MemoryAccount& 
   const Line line = LineReader().line_of(*chunk, *last);
   const size_t column = line.first_filled();
   if (find_totals_label(line)) return true;
-  if (line.looks_at(column) != Looks::kText) return false;
+  if (line.looks_at(column) != Appearance::kText) return false;
   const std::string& text = line.cells[column].text;
   return starts_as_note(text) || line.cells.size() > layout.width() ||
          (is_typed_column(layout, column) && (layout.width() == 1 || is_sparse(line, layout))) ||

@@ -141,26 +141,27 @@ bool NumberEvidence::have_only_plus() const {
 }
 
 // Where the numbers leave it open, each has three digits after its one mark.
-char NumberEvidence::choose_mark(const Habits& habits, bool& is_in_doubt) const {
+char NumberEvidence::choose_mark(const NumberConventions& conventions, bool& is_in_doubt) const {
   if (const std::optional<char> shown = shown_mark()) return *shown;
-  if (!has_point_ && !has_comma_) return habits.decimal_mark.value_or('.');
+  if (!has_point_ && !has_comma_) return conventions.decimal_mark.value_or('.');
   const char used = has_comma_ ? ',' : '.';
   if (has_point_ && has_comma_) return is_in_doubt = true, used;
-  if (habits.decimal_mark == used || has_long_whole_ || (style_.is_percent && !has_whole_ && !habits.decimal_mark))
+  if (conventions.decimal_mark == used || has_long_whole_ ||
+      (style_.is_percent && !has_whole_ && !conventions.decimal_mark))
     return used;
-  if (used == '.' && habits.decimal_mark == ',' && habits.has_thousands_points) return ',';
+  if (used == '.' && conventions.decimal_mark == ',' && conventions.has_thousands_points) return ',';
   const bool is_money = !style_.currency.empty();
-  if (used == ',' &&
-      (habits.decimal_mark == '.' || habits.delimiter == ',' || style_.currency == "$" || style_.currency == "£")) {
+  if (used == ',' && (conventions.decimal_mark == '.' || conventions.delimiter == ',' || style_.currency == "$" ||
+                      style_.currency == "£")) {
     return '.';
   }
   // Whoever writes 12.500 for twelve and a half writes 980.000 too.
   const bool seem_thousands = is_money || (has_whole_ && has_zero_behind_mark_);
-  is_in_doubt = used == ',' ? habits.delimiter != ';' || seem_thousands || has_whole_
-                            : habits.decimal_mark == ',' ||
-                                  (seem_thousands && (!is_money || habits.delimiter.value_or(',') != ',') &&
-                                   habits.decimal_mark != '.') ||
-                                  (has_whole_ && habits.delimiter == ';');
+  is_in_doubt = used == ',' ? conventions.delimiter != ';' || seem_thousands || has_whole_
+                            : conventions.decimal_mark == ',' ||
+                                  (seem_thousands && (!is_money || conventions.delimiter.value_or(',') != ',') &&
+                                   conventions.decimal_mark != '.') ||
+                                  (has_whole_ && conventions.delimiter == ';');
   return used;
 }
 
@@ -175,11 +176,11 @@ bool NumberEvidence::are_lists_or_codes(bool has_fraction) const {
          (has_padded_string_ && has_fraction && fewest_decimals_ != most_decimals_);  // 1.1 and 1.10
 }
 
-std::optional<TypeId> NumberEvidence::settle(const Habits& habits, ColumnFormat& format) const {
+std::optional<TypeId> NumberEvidence::settle(const NumberConventions& conventions, ColumnFormat& format) const {
   format.numbers = style_;
-  const char mark = choose_mark(habits, format.mark_in_doubt);
+  const char mark = choose_mark(conventions, format.mark_in_doubt);
   format.numbers.marks = {mark, allows(mark == ',' ? kGroupedComma : kGroupedPoint) &&
-                                    (habits.mark_is_given || !allows(mark == ',' ? kComma : kPoint))};
+                                    (conventions.mark_is_given || !allows(mark == ',' ? kComma : kPoint))};
   const bool has_fraction = has_other_fraction_ || (mark == ',' ? has_comma_ : has_point_);
   if (are_mixed_ || are_lists_or_codes(has_fraction)) return std::nullopt;
   if (!has_fraction && !has_bare_exponent_ && !style_.is_percent) return TypeId::kBigint;

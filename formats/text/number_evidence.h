@@ -5,7 +5,7 @@
 namespace tenon::connectors::text {
 
 // What the columns of a file show together, or what the user has said.
-struct Habits {
+struct NumberConventions {
   std::optional<char> decimal_mark;  // given, or shown by some column and contradicted by none
   bool mark_is_given = false;
   bool has_thousands_points = false;  // as in 1.234,5
@@ -27,7 +27,7 @@ class NumberEvidence {
   [[nodiscard]] bool shows_thousands_points() const;
   [[nodiscard]] bool may_be_versions() const { return has_padded_decimals_ && fewest_decimals_ != most_decimals_; }
   // Sets the style. Returns the type, or nothing if they are better left as text.
-  [[nodiscard]] std::optional<TypeId> settle(const Habits& habits, ColumnFormat& format) const;
+  [[nodiscard]] std::optional<TypeId> settle(const NumberConventions& conventions, ColumnFormat& format) const;
   // The number that decided most.
   [[nodiscard]] const Witness& reason() const { return odd_one_ ? odd_one_ : first_marked_; }
   [[nodiscard]] bool would_sort_as_text() const {
@@ -45,7 +45,7 @@ class NumberEvidence {
   void vote(Candidates fits);
   void note_dress(const DressedNumber& number, const Cell& cell, uint64_t offset);
   void note_digits(const DressedNumber& number, const Cell& cell, uint64_t offset);
-  [[nodiscard]] char choose_mark(const Habits& habits, bool& is_in_doubt) const;
+  [[nodiscard]] char choose_mark(const NumberConventions& conventions, bool& is_in_doubt) const;
   [[nodiscard]] bool are_lists_or_codes(bool has_fraction) const;
 
   Candidates left_;

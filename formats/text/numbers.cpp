@@ -35,9 +35,9 @@ bool is_currency(std::string_view word, bool is_set_apart) {
   return std::ranges::count(kSigns, word) > 0 || (is_set_apart && std::ranges::count(kCodes, word) > 0);
 }
 
-class Undresser {
+class NumberStripper {
  public:
-  explicit Undresser(std::string_view text) : rest_(text) {}
+  explicit NumberStripper(std::string_view text) : rest_(text) {}
 
   std::optional<DressedNumber> undress() {
     take_signs();
@@ -145,7 +145,7 @@ std::optional<DressedNumber> undress(std::string_view text) {
   const bool is_negative = take_char(body, '-');
   if (!body.empty() && is_digit(body.front()) && is_digit(body.back()))
     return DressedNumber{.body = body, .is_negative = is_negative};
-  if (std::ranges::any_of(text, is_digit)) return Undresser(text).undress();
+  if (std::ranges::any_of(text, is_digit)) return NumberStripper(text).undress();
   double value = 0;
   if (text.size() > kLongestWord || parse_float(text, value) != Parsed::kOk) return std::nullopt;
   return DressedNumber{.body = text};

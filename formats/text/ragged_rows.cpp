@@ -26,8 +26,8 @@ Raggedness measure(Chunk& chunk, const Layout& layout) {
     for (size_t column = 0; column < std::min<size_t>(line.extent, layout.width()); ++column) {
       const LineCell& cell = line.cells[column];
       if (cell.is_typed()) (is_short ? short_has_number : has_number)[column] = true;
-      found.has_shifted_cell |= is_short && line.filled > 1 && cell.looks >= Looks::kText &&
-                                layout.headings[column].below > Looks::kText &&
+      found.has_shifted_cell |= is_short && line.filled > 1 && cell.looks >= Appearance::kText &&
+                                layout.headings[column].below > Appearance::kText &&
                                 cell.looks != layout.headings[column].below;
     }
     // Whoever leaves out the last empty cells leaves out all of them.
@@ -38,7 +38,7 @@ Raggedness measure(Chunk& chunk, const Layout& layout) {
   });
   for (size_t column = 0; column < layout.width() && found.short_rows < found.rows; ++column)
     found.has_shifted_cell |=
-        short_has_number[column] && !has_number[column] && layout.headings[column].below == Looks::kText;
+        short_has_number[column] && !has_number[column] && layout.headings[column].below == Appearance::kText;
   return found;
 }
 

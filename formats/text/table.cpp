@@ -18,7 +18,7 @@ namespace tenon::connectors::text {
 namespace {
 
 // All that a table is made from.
-struct Recipe {
+struct TableInputs {
   RecordFile source;
   TextOptions options;
   std::vector<Column> declared;
@@ -29,7 +29,7 @@ struct Recipe {
 };
 
 // Moves the layout past what is no row, and returns the sample of the rest.
-Sample settle_layout(Recipe& recipe, const File& file, MemoryAccount& memory) {
+Sample settle_layout(TableInputs& recipe, const File& file, MemoryAccount& memory) {
   RecordFile& source = recipe.source;
   std::optional<Sample> sample(std::in_place, source, file, memory);
   if (!source.is_grid) recipe.is_end_seen = recipe.is_trimmed = true;
@@ -68,7 +68,7 @@ std::string style_of(const ColumnFormat& format) {
 
 class TextTable final : public FileTable {
  public:
-  TextTable(Recipe recipe, const File& file) : recipe_(std::move(recipe)) {
+  TextTable(TableInputs recipe, const File& file) : recipe_(std::move(recipe)) {
     const std::string shown = fmt::format("file \"{}\"", file.name());
     const auto memory = std::make_shared<MemoryAccount>("the sample of " + shown);
     const Sample sample = settle_layout(recipe_, file, *memory);
@@ -107,7 +107,7 @@ class TextTable final : public FileTable {
   [[nodiscard]] size_t sample_bytes() const override { return sample_.byte_size(); }
 
   [[nodiscard]] std::shared_ptr<const FileTable> retyped(const std::vector<Column>& columns) const override {
-    Recipe recipe = recipe_;
+    TableInputs recipe = recipe_;
     recipe.retyped.insert(recipe.retyped.end(), columns.begin(), columns.end());
     return remade(std::move(recipe));
   }
@@ -254,7 +254,7 @@ class TextTable final : public FileTable {
     format = {{format.column.name, type}, format.field, format.traits, format.nulls, {}, false, false, format.dates};
   }
 
-  [[nodiscard]] std::shared_ptr<TextTable> remade(Recipe recipe) const {
+  [[nodiscard]] std::shared_ptr<TextTable> remade(TableInputs recipe) const {
     recipe.is_end_seen |= is_end_seen_;
     const std::unique_ptr<File> file = recipe.source.open();
     auto table = std::make_shared<TextTable>(std::move(recipe), *file);
@@ -269,7 +269,7 @@ class TextTable final : public FileTable {
 
   // Null if that changes nothing. What no type makes right, such as a date in doubt, is left for the scan to report.
   [[nodiscard]] std::shared_ptr<TextTable> with_misfits(std::span<const size_t> columns, const Misfits& found) const {
-    Recipe recipe = recipe_;
+    TableInputs recipe = recipe_;
     recipe.misfits.resize(recipe.source.layout.width());
     for (size_t i = 0; i < columns.size(); ++i) {
       std::vector<Witness>& known = recipe.misfits[formats_[columns[i]].field];
@@ -290,7 +290,7 @@ class TextTable final : public FileTable {
   [[nodiscard]] std::shared_ptr<TextTable> without_margins() const {
     if (is_trimmed_) return nullptr;
     const auto memory = std::make_shared<MemoryAccount>(fmt::format("checking file \"{}\"", recipe_.source.name.shown));
-    Recipe recipe = recipe_;
+    TableInputs recipe = recipe_;
     const Layout& before = recipe_.source.layout;
     recipe.source.layout = trim_margins(recipe_.source, *recipe_.source.open(), recipe.options, *memory);
     if (recipe.source.layout.data_end == before.data_end && recipe.source.layout.left_out == before.left_out) {
@@ -336,7 +336,7 @@ class TextTable final : public FileTable {
     return format;
   }
 
-  Recipe recipe_;
+  TableInputs recipe_;
   std::vector<ColumnFormat> formats_;
   std::vector<Witness> reasons_;
   TableFacts facts_;
@@ -369,7 +369,7 @@ std::shared_ptr<const FileTable> make_table(RecordFile source, const File& file,
   }
   if (!opening.parsed.decimal_mark && opening.parsed.dates == DateStyle()) take_label(file.label(), layout);
   layout.pads_short_rows |= opening.parsed.pads_short_rows.value_or(false);
-  return std::make_shared<TextTable>(Recipe{std::move(source), opening.parsed, opening.declared}, file);
+  return std::make_shared<TextTable>(TableInputs{std::move(source), opening.parsed, opening.declared}, file);
 }
 
 }  // namespace tenon::connectors::text

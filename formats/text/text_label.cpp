@@ -15,7 +15,7 @@ char mark_for(const Vector& texts) {
     if (texts.is_null(row)) continue;
     const std::string_view text = texts.data<Text>()[row].view();
     if (text.empty() || changes_when_typed(text)) return kText;
-    if (looks_of({text}) == Looks::kText) return kAsInferred;
+    if (looks_of({text}) == Appearance::kText) return kAsInferred;
   }
   return kUndecided;
 }

@@ -12,8 +12,8 @@ constexpr size_t kMostTitles = 48;
 bool heads_typed_column(Lines lines, size_t index) {
   const Line& line = lines[index];
   for (size_t column = 0; column < line.extent; ++column) {
-    const Looks own = line.cells[column].looks;
-    if (own >= Looks::kText && is_typed(looks_below(lines.subspan(index + 1), column))) return true;
+    const Appearance own = line.cells[column].looks;
+    if (own >= Appearance::kText && is_typed(looks_below(lines.subspan(index + 1), column))) return true;
   }
   return false;
 }
@@ -22,7 +22,7 @@ bool is_comment_line(Lines lines) {
   const Line& line = lines[0];
   if (lines.size() < 2 || !line.cells[0].text.starts_with('#') || line.cells[0].kind != CellKind::kBare) return false;
   const Line& next = lines[1];
-  if (next.cells.size() == 1) return line.cells[0].text.starts_with("# ") && next.cells[0].looks == Looks::kText;
+  if (next.cells.size() == 1) return line.cells[0].text.starts_with("# ") && next.cells[0].looks == Appearance::kText;
   return line.filled == 1 || line.cells.size() != next.cells.size() ||
          (next.may_be_header(line_after(lines, 1)) && heads_typed_column(lines, 1));
 }
@@ -60,17 +60,17 @@ bool follows_titles(Lines lines, size_t index, bool needs_typed_column) {
 
 }  // namespace
 
-Looks looks_below(Lines below, size_t column) {
+Appearance looks_below(Lines below, size_t column) {
   constexpr size_t kEnoughLines = 40;
-  std::array<size_t, static_cast<size_t>(Looks::kBoolean) + 1> counts{};
+  std::array<size_t, static_cast<size_t>(Appearance::kBoolean) + 1> counts{};
   for (const Line& line : below.first(std::min(below.size(), kEnoughLines))) {
-    const Looks looks = line.looks_at(column);
+    const Appearance looks = line.looks_at(column);
     const bool may_be_margin =
-        looks == Looks::kText && ((line.filled == 1 && &line != below.data() && below[0].filled > 1) ||
-                                  totals_label(line.cells[column].text) != TotalsLabel::kNone);
-    if (looks >= Looks::kText && !may_be_margin) ++counts[static_cast<size_t>(looks)];
+        looks == Appearance::kText && ((line.filled == 1 && &line != below.data() && below[0].filled > 1) ||
+                                       totals_label(line.cells[column].text) != TotalsLabel::kNone);
+    if (looks >= Appearance::kText && !may_be_margin) ++counts[static_cast<size_t>(looks)];
   }
-  return static_cast<Looks>(std::ranges::max_element(counts) - counts.begin());
+  return static_cast<Appearance>(std::ranges::max_element(counts) - counts.begin());
 }
 
 bool has_repeated_name(const Line& line) {
@@ -80,13 +80,13 @@ bool has_repeated_name(const Line& line) {
 }
 
 bool lacks_only_first_name(const Line& line) {
-  return line.filled + 1 == line.cells.size() && line.cells[0].looks == Looks::kEmpty;
+  return line.filled + 1 == line.cells.size() && line.cells[0].looks == Appearance::kEmpty;
 }
 
 bool heads_groups(const Line& upper, const Line& lower) {
   if (lower.follows_blank || upper.cells.size() != lower.cells.size() || upper.extent < 2) return false;
   for (size_t column = 0; column < upper.extent; ++column) {
-    if (upper.cells[column].looks != Looks::kEmpty && lower.cells[column].looks == Looks::kEmpty)
+    if (upper.cells[column].looks != Appearance::kEmpty && lower.cells[column].looks == Appearance::kEmpty)
       return upper.filled > 1;
   }
   return has_repeated_name(lower);
@@ -103,8 +103,8 @@ const Line* table_among(Lines titles) {
       continue;
     if (std::ranges::any_of(rows, [](const Line& row) { return row.cells[0].text.ends_with(':'); })) continue;
     for (size_t column = 0; column < header.extent; ++column) {
-      const auto has_number = [&](const Line& row) { return row.looks_at(column) == Looks::kNumber; };
-      if (header.cells[column].looks != Looks::kEmpty && std::ranges::all_of(rows, has_number)) return &header;
+      const auto has_number = [&](const Line& row) { return row.looks_at(column) == Appearance::kNumber; };
+      if (header.cells[column].looks != Appearance::kEmpty && std::ranges::all_of(rows, has_number)) return &header;
     }
   }
   return nullptr;

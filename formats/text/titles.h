@@ -18,9 +18,9 @@ inline constexpr size_t kMostHeaderRows = 4;
 [[nodiscard]] inline const Line* line_after(Lines lines, size_t index) {
   return index + 1 < lines.size() ? &lines[index + 1] : nullptr;
 }
-[[nodiscard]] inline bool is_typed(Looks looks) { return looks > Looks::kText; }
+[[nodiscard]] inline bool is_typed(Appearance looks) { return looks > Appearance::kText; }
 // What most values of the column are. A lone cell is passed over, as it may be a note.
-[[nodiscard]] Looks looks_below(Lines below, size_t column);
+[[nodiscard]] Appearance looks_below(Lines below, size_t column);
 [[nodiscard]] bool has_repeated_name(const Line& line);
 // As R and pandas write the header above the rows' names.
 [[nodiscard]] bool lacks_only_first_name(const Line& line);

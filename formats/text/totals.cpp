@@ -26,11 +26,11 @@ double unit_of(std::string_view number, char decimal_mark) {
 std::optional<Labelled> find_totals_label(const Line& line) {
   size_t texts = 0;
   for (size_t column = 0; column < line.extent && texts < kLeadingTexts; ++column) {
-    if (line.cells[column].looks != Looks::kText) continue;
+    if (line.cells[column].looks != Appearance::kText) continue;
     ++texts;
     const TotalsLabel label = totals_label(line.cells[column].text);
     if (label == TotalsLabel::kNone) continue;
-    const bool has_number = std::ranges::count(line.cells, Looks::kNumber, &LineCell::looks) > 0;
+    const bool has_number = std::ranges::count(line.cells, Appearance::kNumber, &LineCell::looks) > 0;
     return has_number ? std::optional(Labelled{column, label}) : std::nullopt;
   }
   return std::nullopt;
@@ -47,14 +47,14 @@ Ledger::Ledger(const Layout& layout)
 void Ledger::add(const Line& row) {
   ++now_.rows;
   for (size_t column = 0; column < has_gap_.size(); ++column) {
-    const Looks looks = row.looks_at(column);
+    const Appearance looks = row.looks_at(column);
     // A heading among the rows says nothing of them.
     if (row.filled > 1 || has_gap_.size() == 1) {
-      if (looks == Looks::kEmpty) has_gap_[column] = true;
-      if (looks == Looks::kText) ++texts_[column];
+      if (looks == Appearance::kEmpty) has_gap_[column] = true;
+      if (looks == Appearance::kText) ++texts_[column];
     }
-    if (looks > Looks::kText) ++values_[column];
-    for (size_t mark = 0; looks == Looks::kNumber && mark < kDecimalMarks.size(); ++mark) {
+    if (looks > Appearance::kText) ++values_[column];
+    for (size_t mark = 0; looks == Appearance::kNumber && mark < kDecimalMarks.size(); ++mark) {
       const double amount = amount_in(row.cells[column].cell(), kDecimalMarks[mark]).value_or(0);
       now_.by_column[column][mark] += amount;
       largest_[column][mark] = std::max(largest_[column][mark], std::abs(amount));
@@ -75,7 +75,7 @@ Ledger::Agreement Ledger::agreement(const Line& line, const Sums& from) const {
   Agreement found{.rows = now_.rows - from.rows};
   for (size_t column = 0; column < std::min(line.extent, has_gap_.size()); ++column) {
     const LineCell& cell = line.cells[column];
-    if (cell.looks != Looks::kNumber) continue;
+    if (cell.looks != Appearance::kNumber) continue;
     bool is_sum = false;
     bool is_zero = false;
     for (size_t mark = 0; mark < kDecimalMarks.size() && !is_sum; ++mark) {
@@ -102,7 +102,7 @@ TotalsVerdict Ledger::judge(const Line& line, const Labelled& labelled) const {
   if (labelled.label == TotalsLabel::kStatistic) return {"it follows a row of totals", true};
   bool has_odd_gap = false;
   for (size_t column = 0; column < has_gap_.size(); ++column)
-    has_odd_gap |= line.looks_at(column) == Looks::kEmpty && !has_gap_[column];
+    has_odd_gap |= line.looks_at(column) == Appearance::kEmpty && !has_gap_[column];
   for (auto from = group_starts_.rbegin(); from != group_starts_.rend(); ++from) {
     const Agreement found = agreement(line, *from);
     const bool is_plainly_named =

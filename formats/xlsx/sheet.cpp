@@ -137,14 +137,14 @@ class SheetReader {
 
 // Merges are listed after the cells, so the rows are copied once more.
 void fill_merged_cells(SpoolWriter& from, std::vector<Area> merges, SpoolWriter& to) {
-  struct Spread {
+  struct MergedCell {
     uint64_t last_row;
     CellKind kind;
     std::string text;
   };
   std::ranges::sort(merges, {}, [](const Area& merge) { return std::pair(merge.first.row, merge.first.column); });
   auto next = merges.begin();
-  std::map<size_t, Spread> spreads;  // by column
+  std::map<size_t, MergedCell> spreads;  // by column
   SpooledRow row;
   from.read_back([&](uint32_t number, std::string_view cells) {
     std::erase_if(spreads, [&](const auto& spread) { return spread.second.last_row < number; });

@@ -116,8 +116,9 @@ class XlsxWriter final : public Writer {
 
   // The format for text keeps a reader from taking it for a number, a date or a label of totals.
   lxw_format* format_of_text(std::string_view value) {
-    const text::Looks looks = text::looks_of({text::without_padding(value)});
-    return looks > text::Looks::kText || text::may_pass_for_margin(value, is_sparse_row_) ? format_for("@") : nullptr;
+    const text::Appearance looks = text::looks_of({text::without_padding(value)});
+    return looks > text::Appearance::kText || text::may_pass_for_margin(value, is_sparse_row_) ? format_for("@")
+                                                                                               : nullptr;
   }
 
   void write_text(size_t column, std::string text, lxw_format* format) {

@@ -141,7 +141,7 @@ bool Cluster::can_combine(const plan::Node& /*node*/, std::span<const Block> par
   return true;
 }
 
-std::optional<double> Cluster::weigh(plan::Node& node, Block& block, const Below& /*below*/,
+std::optional<double> Cluster::weigh(plan::Node& node, Block& block, const ChildrenCost& /*below*/,
                                      LocalReasons& /*reasons*/) {
   connectors::remote::Placement& placement = block.inputs.placement;
   // What a server can send by itself gains nothing by a way through the cluster.

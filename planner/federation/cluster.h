@@ -21,7 +21,7 @@ class Cluster final : public Destination {
   [[nodiscard]] bool can_combine(const plan::Node& node, std::span<const Block> parts, LocalReasons& reasons) override;
   // A persistent Lookup is rebuilt from its own text.
   [[nodiscard]] bool may_send(const plan::SharedPlan& shared) const override { return !shared.source; }
-  [[nodiscard]] std::optional<double> weigh(plan::Node& node, Block& block, const Below& below,
+  [[nodiscard]] std::optional<double> weigh(plan::Node& node, Block& block, const ChildrenCost& below,
                                             LocalReasons& reasons) override;
 
  private:

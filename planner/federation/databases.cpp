@@ -100,7 +100,7 @@ bool Databases::can_combine(const Node& node, std::span<const Block> parts, Loca
 }
 
 // Columns are computed, and rows sorted or ranked, at the server only on the way to a step that leaves fewer rows.
-std::optional<double> Databases::weigh(Node& node, Block& block, const Below& below, LocalReasons& reasons) {
+std::optional<double> Databases::weigh(Node& node, Block& block, const ChildrenCost& below, LocalReasons& reasons) {
   if (node.children.size() == 1) statistics_.estimate(node);
   const auto* aggregate = node.as<Aggregate>();
   if (aggregate != nullptr)

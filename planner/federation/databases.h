@@ -15,7 +15,7 @@ class Databases final : public Destination {
                                            LocalReasons& reasons) override;
   [[nodiscard]] bool can_combine(const plan::Node& node, std::span<const Block> parts, LocalReasons& reasons) override;
   [[nodiscard]] bool may_repeat(const Block& shared) const override { return !shared.inputs.summarises; }
-  [[nodiscard]] std::optional<double> weigh(plan::Node& node, Block& block, const Below& below,
+  [[nodiscard]] std::optional<double> weigh(plan::Node& node, Block& block, const ChildrenCost& below,
                                             LocalReasons& reasons) override;
 
  private:

@@ -6,7 +6,7 @@
 namespace tenon::planner::federation {
 
 // The best way so far to get the rows of a node's children.
-struct Below {
+struct ChildrenCost {
   double rows = 0;           // that travel
   bool is_sent = true;       // each child is one query
   bool has_queries = false;  // something is sent
@@ -28,7 +28,7 @@ class Destination {
   [[nodiscard]] virtual bool may_repeat(const Block& /*shared*/) const { return true; }
   // Says in the block's placement why the node is better sent than left to Tenon. Gives the rows that then travel, or
   // nothing if it is not. It may correct the node's estimate.
-  [[nodiscard]] virtual std::optional<double> weigh(plan::Node& node, Block& block, const Below& below,
+  [[nodiscard]] virtual std::optional<double> weigh(plan::Node& node, Block& block, const ChildrenCost& below,
                                                     LocalReasons& reasons) = 0;
 };
 

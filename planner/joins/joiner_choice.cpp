@@ -131,16 +131,16 @@ void make_range_join(Node& node, std::vector<RangeBound> bounds) {
 
 }  // namespace
 
-struct JoinerChooser::Wishes {
+struct JoinerChooser::Requested {
   std::optional<size_t> master;
   std::string master_hint;
   JoinAlgorithm algorithm = JoinAlgorithm::kAuto;
   std::string algorithm_hint;
 };
 
-JoinerChooser::Wishes JoinerChooser::read_hints(Node& node) {
-  Wishes wishes{.algorithm = settings_.join_algorithm};
-  if (plan_.hints.empty()) return wishes;
+JoinerChooser::Requested JoinerChooser::read_hints(Node& node) {
+  Requested requested{.algorithm = settings_.join_algorithm};
+  if (plan_.hints.empty()) return requested;
   const std::array sides{relations_of(*node.children[0]), relations_of(*node.children[1])};
   for (size_t i = 0; i < plan_.hints.size(); ++i) {
     const JoinHint& hint = plan_.hints[i];
@@ -153,21 +153,21 @@ JoinerChooser::Wishes JoinerChooser::read_hints(Node& node) {
     if (hint.master && named[0] > 0 && named[1] > 0) continue;
     applied_[i] = true;
     const size_t side = named[0] > 0 ? 0 : 1;
-    if ((hint.master && wishes.master.value_or(side) != side) ||
-        (hint.algorithm != JoinAlgorithm::kAuto && !wishes.algorithm_hint.empty() &&
-         wishes.algorithm != hint.algorithm)) {
+    if ((hint.master && requested.master.value_or(side) != side) ||
+        (hint.algorithm != JoinAlgorithm::kAuto && !requested.algorithm_hint.empty() &&
+         requested.algorithm != hint.algorithm)) {
       throw Error(SqlState::kSyntaxError, "hints {} and {} contradict each other",
-                  hint.master ? wishes.master_hint : wishes.algorithm_hint, hint.text);
+                  hint.master ? requested.master_hint : requested.algorithm_hint, hint.text);
     }
-    if (hint.master) std::tie(wishes.master, wishes.master_hint) = std::pair(side, hint.text);
+    if (hint.master) std::tie(requested.master, requested.master_hint) = std::pair(side, hint.text);
     if (hint.algorithm != JoinAlgorithm::kAuto)
-      std::tie(wishes.algorithm, wishes.algorithm_hint) = std::pair(hint.algorithm, hint.text);
+      std::tie(requested.algorithm, requested.algorithm_hint) = std::pair(hint.algorithm, hint.text);
     JoinerProperties& properties = node.as<Join>()->properties;
     if (hint.properties.index_cache_size) properties.index_cache_size = hint.properties.index_cache_size;
     if (hint.properties.data_cache_size) properties.data_cache_size = hint.properties.data_cache_size;
     if (hint.properties.cache_directory) properties.cache_directory = hint.properties.cache_directory;
   }
-  return wishes;
+  return requested;
 }
 
 double JoinerChooser::cached_bytes(const Node& node) {
@@ -191,11 +191,11 @@ bool JoinerChooser::sort_one_side_if_cheaper(Node& node) {
   return true;
 }
 
-void JoinerChooser::choose_master(Node& node, const Wishes& wishes) {
+void JoinerChooser::choose_master(Node& node, const Requested& requested) {
   Join& join = *node.as<Join>();
-  if (wishes.master) {
-    join.master = *wishes.master;
-    join.reason = fmt::format("the master is set by the hint {}", wishes.master_hint);
+  if (requested.master) {
+    join.master = *requested.master;
+    join.reason = fmt::format("the master is set by the hint {}", requested.master_hint);
     return;
   }
   const std::array bytes{cached_bytes(*node.children[0]), cached_bytes(*node.children[1])};
@@ -216,16 +216,16 @@ void JoinerChooser::choose_master(Node& node, const Wishes& wishes) {
   }
 }
 
-void JoinerChooser::choose_algorithm(Node& node, const Wishes& wishes) {
+void JoinerChooser::choose_algorithm(Node& node, const Requested& requested) {
   Join& join = *node.as<Join>();
-  const bool hinted = !wishes.algorithm_hint.empty();
+  const bool hinted = !requested.algorithm_hint.empty();
   const std::string asked =
-      hinted ? fmt::format("the hint {} asks for it", wishes.algorithm_hint) : "join_algorithm asks for it";
+      hinted ? fmt::format("the hint {} asks for it", requested.algorithm_hint) : "join_algorithm asks for it";
   const auto decide = [&](JoinAlgorithm algorithm, std::string_view name, std::string_view why) {
     join.algorithm = algorithm;
     join.reason += fmt::format("; {}, as {}", name, why);
   };
-  if (wishes.algorithm == JoinAlgorithm::kNestedLoop) {
+  if (requested.algorithm == JoinAlgorithm::kNestedLoop) {
     join.keys.clear();
     join.null_aware = false;
     return decide(JoinAlgorithm::kNestedLoop, "nested loop", asked);
@@ -233,9 +233,9 @@ void JoinerChooser::choose_algorithm(Node& node, const Wishes& wishes) {
   const bool mergeable =
       !join.keys.empty() && !join.null_aware &&
       std::none_of(join.keys.begin(), join.keys.end(), [](const JoinKey& key) { return key.null_safe; });
-  if (hinted && (wishes.algorithm == JoinAlgorithm::kMerge ? !mergeable : join.keys.empty())) {
+  if (hinted && (requested.algorithm == JoinAlgorithm::kMerge ? !mergeable : join.keys.empty())) {
     throw not_supported(
-        fmt::format("the hint {} on a join without a plain equality between its sides", wishes.algorithm_hint));
+        fmt::format("the hint {} on a join without a plain equality between its sides", requested.algorithm_hint));
   }
   std::vector<RangeBound> bounds = find_bounds(node);
   const double rows = node.children[join.master]->estimated_rows;
@@ -243,7 +243,7 @@ void JoinerChooser::choose_algorithm(Node& node, const Wishes& wishes) {
     return decide(JoinAlgorithm::kNestedLoop, "similarity", "the condition asks for texts that are alike");
   if (join.keys.empty() && bounds.empty())
     return decide(JoinAlgorithm::kNestedLoop, "nested loop", "the condition has no equality");
-  if (join.keys.empty() || (wishes.algorithm == JoinAlgorithm::kAuto && bounds.size() == 2 &&
+  if (join.keys.empty() || (requested.algorithm == JoinAlgorithm::kAuto && bounds.size() == 2 &&
                             rows >= kRowsPerKeyForRange * statistics_.distinct_in(*node.children[join.master],
                                                                                   side_keys(join.keys, join.master)))) {
     decide(JoinAlgorithm::kRange, "range",
@@ -255,20 +255,20 @@ void JoinerChooser::choose_algorithm(Node& node, const Wishes& wishes) {
   std::erase_if(join.conditions,
                 [&](const ExprPtr& condition) { return as_key(condition, sides[0], sides[1]).has_value(); });
   if (join.null_aware) join.mark_condition = nullptr;
-  if (wishes.algorithm == JoinAlgorithm::kHash) return decide(JoinAlgorithm::kHash, "hash", asked);
+  if (requested.algorithm == JoinAlgorithm::kHash) return decide(JoinAlgorithm::kHash, "hash", asked);
   // A merge would read all of the detail.
   constexpr double kRowsPerSentKey = 100;
-  if (wishes.algorithm == JoinAlgorithm::kAuto && settings_.pushdown &&
+  if (requested.algorithm == JoinAlgorithm::kAuto && settings_.pushdown &&
       rows * kRowsPerSentKey <= node.children[1 - join.master]->estimated_rows && can_list_keys(node)) {
     return decide(JoinAlgorithm::kHash, "hash", "the detail's source can skip rows by the master's few keys");
   }
   if (mergeable && use_input_order(node))
     return decide(JoinAlgorithm::kMerge, "merge", "both inputs are ordered on the keys");
-  if (mergeable && wishes.algorithm == JoinAlgorithm::kAuto && sort_one_side_if_cheaper(node)) {
+  if (mergeable && requested.algorithm == JoinAlgorithm::kAuto && sort_one_side_if_cheaper(node)) {
     return decide(JoinAlgorithm::kMerge, "merge after sorting",
                   "the larger input is ordered, and a hash would spill it");
   }
-  if (!mergeable || wishes.algorithm != JoinAlgorithm::kMerge) {
+  if (!mergeable || requested.algorithm != JoinAlgorithm::kMerge) {
     return decide(JoinAlgorithm::kHash, "hash",
                   mergeable ? "the inputs are not both ordered on the keys" : "NULL keys matter");
   }
@@ -306,15 +306,15 @@ void JoinerChooser::choose(Node& node) {
     join->null_aware = key && !key->null_safe;
     if (join->null_aware) join->keys = {*key};
   }
-  const Wishes wishes = read_hints(node);
+  const Requested requested = read_hints(node);
   if (join->lookup &&
-      (wishes.master == 0U || (!wishes.algorithm_hint.empty() && wishes.algorithm != JoinAlgorithm::kHash))) {
+      (requested.master == 0U || (!requested.algorithm_hint.empty() && requested.algorithm != JoinAlgorithm::kHash))) {
     throw Error(SqlState::kSyntaxError, "hints {} and {} contradict each other", join->lookup->hint,
-                wishes.master == 0U ? wishes.master_hint : wishes.algorithm_hint);
+                requested.master == 0U ? requested.master_hint : requested.algorithm_hint);
   }
   if (join->lookup) return plan_lookup(node);
-  choose_master(node, wishes);
-  choose_algorithm(node, wishes);
+  choose_master(node, requested);
+  choose_algorithm(node, requested);
 }
 
 void JoinerChooser::check_hints_applied() const {

@@ -243,7 +243,7 @@ struct Binder {
   // Told of each column of each table that is scanned, below views too. A file has its path as a name without a schema.
   std::function<void(const catalog::RelationName&, ColumnId, const std::string& column)> note_scan;
   std::vector<catalog::RelationName> open_policies;  // the tables whose policies' subqueries are being bound
-  bool uses_sequences = false;
+  bool has_side_effects = false;
   bool changes_settings = false;
   const std::vector<Value>* executed_with = nullptr;  // the parameters, while a prepared statement is bound
 

@@ -86,7 +86,7 @@ ExprPtr bind_call(Binder& binder, Level& level, const PgQuery__FuncCall& call) {
     throw Error(SqlState::kWrongObjectType, "{} is not an aggregate function", name);
   }
   if (of_system && name == "set_config") {
-    binder.uses_sequences = binder.changes_settings = true;
+    binder.has_side_effects = binder.changes_settings = true;
     ++binder.volatile_calls;
   }
   if (of_system) return of_system;

@@ -90,7 +90,7 @@ Copy bind_copy(Binder& binder, const PgQuery__CopyStmt& copy) {
     bound.query = bind_rows(binder, *copy.query);
   } else {
     bound.query.plan = binder.finish(binder.materialise(bind_relation(binder, copy)));
-    bound.query.uses_sequences = binder.uses_sequences;
+    bound.query.has_side_effects = binder.has_side_effects;
   }
   plan::Plan& plan = bound.query.plan;
   if (!plan.root) throw Error(SqlState::kFeatureNotSupported, "COPY query must have a RETURNING clause");

@@ -126,28 +126,28 @@ Table bind_failing_rows(Binder& binder, Level& /*level*/, std::span<const std::s
 }
 
 // A table function that looks into other tables.
-struct Examiner {
+struct TableInspector {
   std::string_view name;
   size_t argument_count;
   std::string_view example;
   Table (*bind)(Binder&, Level&, std::span<const std::string>);
 };
 
-constexpr std::array<Examiner, 3> kExaminers{{
+constexpr std::array<TableInspector, 3> kInspectors{{
     {"profile", 1, "'table'", bind_profile},
     {"profile_join", 3, "'left_table', 'right_table', 'left_key = right_key'", bind_join_profile},
     {"failing_rows", 2, "'scorecard', 'rule'", bind_failing_rows},
 }};
 
-Table bind_examiner(Binder& binder, Level& level, const Examiner& examiner, const PgQuery__FuncCall& call) {
-  if (call.n_args != examiner.argument_count || call.agg_distinct != 0 || call.n_agg_order > 0 ||
+Table bind_inspector(Binder& binder, Level& level, const TableInspector& inspector, const PgQuery__FuncCall& call) {
+  if (call.n_args != inspector.argument_count || call.agg_distinct != 0 || call.n_agg_order > 0 ||
       call.func_variadic != 0) {
-    throw Error(SqlState::kUndefinedFunction, "function {} does not take these arguments", examiner.name)
-        .hint("Write {}({}).", examiner.name, examiner.example);
+    throw Error(SqlState::kUndefinedFunction, "function {} does not take these arguments", inspector.name)
+        .hint("Write {}({}).", inspector.name, inspector.example);
   }
   std::vector<std::string> arguments;
-  for (const Ast* argument : PG_LIST(call, args)) arguments.push_back(option_text(binder, *argument, examiner.name));
-  return examiner.bind(binder, level, arguments);
+  for (const Ast* argument : PG_LIST(call, args)) arguments.push_back(option_text(binder, *argument, inspector.name));
+  return inspector.bind(binder, level, arguments);
 }
 
 FromItem bind_value_functions(Binder& binder, Level& level, const PgQuery__RangeFunction& range,
@@ -170,11 +170,12 @@ FromItem bind_function(Binder& binder, Level& level, const PgQuery__RangeFunctio
   if (name == "pg_get_keywords" && function.func_call->n_args == 0 && range.ordinality == 0) {
     return scan_table(binder, binder.options.relations.find({"pg_catalog", name}, {}, binder.stored_view), range.alias);
   }
-  if (const auto* examiner = std::ranges::find(kExaminers, name, &Examiner::name); examiner != kExaminers.end()) {
+  if (const auto* inspector = std::ranges::find(kInspectors, name, &TableInspector::name);
+      inspector != kInspectors.end()) {
     const RelationGuard guard(binder, range.alias, name);
     refuse(range.ordinality != 0, "WITH ORDINALITY on this function");
     return guard.expose(
-        located(location_of(function), [&] { return bind_examiner(binder, level, *examiner, *function.func_call); }));
+        located(location_of(function), [&] { return bind_inspector(binder, level, *inspector, *function.func_call); }));
   }
   return bind_value_functions(binder, level, range, name);
 }

@@ -79,7 +79,7 @@ ExprPtr bind_sequence_call(Binder& binder, Level& level, const PgQuery__FuncCall
   const FoundSequence sequence = binder.options.relations.find_sequence(
       name, as_first_read(binder, *written), *binder.search_path, binder.stored_view, binder.stored_expression);
   if (binder.reads != nullptr) binder.reads->push_back(sequence.name);
-  binder.uses_sequences = true;
+  binder.has_side_effects = true;
   ++binder.volatile_calls;
   note_unsteady_value(binder);
   const expression::Function function{name,

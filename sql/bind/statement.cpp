@@ -31,7 +31,7 @@ const PgQuery__WithClause* with_clause_of(const Ast& node) {
 }
 
 Query finish_query(Binder& binder, std::optional<Table> rows, bool writes) {
-  Query query{.steps = std::move(binder.steps), .is_write = writes, .uses_sequences = binder.uses_sequences};
+  Query query{.steps = std::move(binder.steps), .is_write = writes, .has_side_effects = binder.has_side_effects};
   if (!rows) return query;
   query.plan = binder.finish(*std::move(rows));
   find_origins(binder, query);

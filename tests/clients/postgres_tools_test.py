@@ -79,6 +79,14 @@ class PostgresToolsTest(ShopTest):
                 results.append((done.statusmessage, done.description and done.fetchall()))
             self.assertEqual(*results, statement)
 
+    def test_listings_in_psql(self) -> None:
+        for command in ("d+ totals", "d tickets", "d place", "dd", "dO", "dD", "df", "dx", "ddp", "d+ emp"):
+            ours, theirs = (
+                self.psql(self.url(port), f"\\{command}").partition("View definition")[0]
+                for port in (self.port, self.postgres.port)
+            )
+            self.assertEqual(ours, theirs)
+
     def test_copy_in_psql(self) -> None:
         script = (
             "CREATE TABLE again AS SELECT * FROM kinds LIMIT 0;\n"

@@ -155,8 +155,9 @@ std::map<int64_t, JournalEntry> Journal::entries(const WorkflowRun& run, const s
 
 void Journal::write(const WorkflowRun& run, const std::string& step, int64_t place, const JournalEntry& entry) {
   change("REPLACE INTO statements VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''))", run.number, step, place,
-         entry.digest, kStateNames[static_cast<size_t>(entry.state)], entry.catalog_size, int64_t{entry.has_left_mark},
-         entry.tag, entry.rows.read, entry.rows.written, entry.rows.rejected, entry.seconds, entry.error);
+         entry.digest, kStateNames[static_cast<size_t>(entry.state)], entry.catalog_size,
+         int64_t{entry.has_lasting_effect}, entry.tag, entry.rows.read, entry.rows.written, entry.rows.rejected,
+         entry.seconds, entry.error);
 }
 
 std::map<int64_t, std::string> Journal::checkpoints(const WorkflowRun& run, const std::string& step) {

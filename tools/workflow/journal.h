@@ -28,7 +28,7 @@ struct JournalEntry {
   std::string digest;  // of the statement's text
   State state = State::kStarted;
   int64_t catalog_size = 0;  // before it started
-  bool has_left_mark = false;
+  bool has_lasting_effect = false;
   std::string tag;  // empty for a query
   RowCounts rows;
   double seconds = 0;

@@ -47,7 +47,7 @@ bool is_repeat(std::string_view sql, const Error& error, int64_t growth) {
 // any point of a write. A scorecard that fails has only added to its history.
 bool leaves_doubt(const Error& error, const engine::Session& session, bool has_begun_write) {
   return (has_begun_write && error.state() == SqlState::kOutOfMemory) || error.state() == SqlState::kQueryCanceled ||
-         error.state().code().starts_with("08") || (session.has_left_mark() && error.state().code() != "23514");
+         error.state().code().starts_with("08") || (session.has_lasting_effect() && error.state().code() != "23514");
 }
 
 // Whether a statement with that tag changes a session's settings, transaction, cursors or prepared statements.
@@ -135,7 +135,7 @@ class StepRunner {
           receipt.id.empty() || !is_stored(receipt))
         continue;
       entry.state = EntryState::kDone;
-      entry.has_left_mark = true;
+      entry.has_lasting_effect = true;
       journal_.write(run_, step_.name, place, entry);
     }
   }
@@ -145,7 +145,7 @@ class StepRunner {
   [[nodiscard]] int64_t count_settled() const {
     int64_t settled = 0;
     for (const auto& [place, entry] : earlier_) {
-      if (entry.state == EntryState::kDone && entry.has_left_mark) settled = place;
+      if (entry.state == EntryState::kDone && entry.has_lasting_effect) settled = place;
     }
     const auto unfinished =
         std::ranges::find_if(earlier_, [](const auto& each) { return each.second.state != EntryState::kDone; });
@@ -211,7 +211,7 @@ class StepRunner {
 
   // A run that began under version 1 of the journal has no checkpoint, so its tables can only be read again.
   void make_again(const std::string& sql, const JournalEntry& entry) {
-    if (entry.has_left_mark || entry.tag.empty()) return;
+    if (entry.has_lasting_effect || entry.tag.empty()) return;
     if (const std::string tag = host_.execute(session_, sql); tag != entry.tag) {
       throw Error(SqlState::kObjectNotInPrerequisiteState, "the step's temporary table cannot be made as it was")
           .detail("The statement gave {} then, and gives {} now.", entry.tag, tag)
@@ -242,9 +242,9 @@ class StepRunner {
     try {
       entry.tag = host_.execute(session_, sql);
       // A resumed step runs its calls of set_config again, as it does a SET.
-      if (session_.state().setting_calls && !session_.has_left_mark()) entry.tag = "SET";
-      block_has_mark_ |= session_.has_left_mark();
-      entry.has_left_mark = !session_.in_transaction() && std::exchange(block_has_mark_, false);
+      if (session_.state().setting_calls && !session_.has_lasting_effect()) entry.tag = "SET";
+      block_has_lasting_effect_ |= session_.has_lasting_effect();
+      entry.has_lasting_effect = !session_.in_transaction() && std::exchange(block_has_lasting_effect_, false);
       // So that the journal tells a load from a file that was written.
       if (committing_place_ == place && entry.tag.starts_with("COPY"))
         entry.tag = fmt::format("INSERT 0 {}", count_in_tag(entry.tag));
@@ -256,15 +256,15 @@ class StepRunner {
         journal_.write(run_, step_.name, place, entry);
         throw;
       }
-      entry.has_left_mark = true;
+      entry.has_lasting_effect = true;
     }
     const exec::Figures figures = session_.figures();
     entry.rows = {static_cast<int64_t>(figures.rows_read),
-                  session_.has_left_mark() || session_.state().writes_outside ? count_in_tag(entry.tag) : 0,
+                  session_.has_lasting_effect() || session_.state().writes_outside ? count_in_tag(entry.tag) : 0,
                   static_cast<int64_t>(figures.rows_rejected)};
     entry.state = EntryState::kDone;
     entry.seconds = seconds_since(start);
-    entry.has_left_mark ? settle(place, entry) : journal_.write(run_, step_.name, place, entry);
+    entry.has_lasting_effect ? settle(place, entry) : journal_.write(run_, step_.name, place, entry);
     add_to_total(entry.rows);
   }
 
@@ -281,7 +281,7 @@ class StepRunner {
   int64_t saved_place_ = 0;
   int64_t writing_place_ = 0;
   int64_t committing_place_ = 0;
-  bool block_has_mark_ = false;
+  bool block_has_lasting_effect_ = false;
   RowCounts total_;
 };
 
