@@ -127,8 +127,8 @@ TEST_CASE("a file that is no catalog, or a newer one, is refused", "[catalog]") 
   Database(folder.path() / "other.db", Database::Access::kWrite, "").execute("CREATE TABLE t (a)");
   CHECK_THROWS_WITH(Catalog(folder.path() / "other.db"), Contains("not a Tenon catalog"));
   Catalog catalog(folder.path() / "c.tenon");
-  Database(folder.path() / "c.tenon", Database::Access::kWrite, "").execute("PRAGMA user_version = 7");
-  CHECK_THROWS_WITH(catalog.snapshot(), Contains("format version 7"));
+  Database(folder.path() / "c.tenon", Database::Access::kWrite, "").execute("PRAGMA user_version = 99");
+  CHECK_THROWS_WITH(catalog.snapshot(), Contains("format version 99"));
 }
 
 }  // namespace
