@@ -323,6 +323,11 @@ sql::FoundRelation NameLookup::as_found_view(const catalog::Relation& view) {
 
 sql::FoundRelation NameLookup::read_stored(const catalog::Relation& relation, const Rights& reader) {
   reader.require_on_any_column(relation, catalog::Privilege::kSelect);
+  if (reader.would_pass_policies(relation, catalog().contents())) {
+    throw Error(SqlState::kInsufficientPrivilege, "permission denied for materialized view {}", relation.name.name)
+        .detail("It may hold rows that a policy hides from you.")
+        .hint("Its owner can ENABLE ROW LEVEL SECURITY on it, and give it policies of its own.");
+  }
   const sql::ColumnRights readable = reader.column_rights(relation, catalog::Privilege::kSelect);
   const std::shared_ptr<const sql::RowPolicies> policies = policies_on(relation, reader);
   sql::FoundRelation found;

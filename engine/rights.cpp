@@ -115,6 +115,22 @@ bool Rights::is_bound_by_policies(const catalog::Relation& relation) const {
          (security->second.is_forced || !owns(relation));
 }
 
+bool Rights::would_pass_policies(const catalog::Relation& view, const catalog::Contents& contents) const {
+  if (view.table() == nullptr || view.query() == nullptr || access_->row_security.empty() || owns(view)) return false;
+  if (const auto own = access_->row_security.find(view.name);
+      own != access_->row_security.end() && own->second.is_enabled)
+    return false;
+  std::set<catalog::RelationName> seen;
+  for (std::vector<catalog::RelationName> pending = view.query()->reads; !pending.empty();) {
+    const catalog::Relation* below = seen.insert(pending.back()).second ? contents.find(pending.back()) : nullptr;
+    pending.pop_back();
+    if (below == nullptr) continue;
+    if (is_bound_by_policies(*below)) return true;
+    if (below->query() != nullptr) std::ranges::copy(below->query()->reads, std::back_inserter(pending));
+  }
+  return false;
+}
+
 std::shared_ptr<const sql::RowPolicies> Rights::policies_on(const catalog::Relation& relation) const {
   if (!is_bound_by_policies(relation)) return nullptr;
   sql::RowPolicies found{relation.name, role_};

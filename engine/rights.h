@@ -67,7 +67,13 @@ class Rights {
 
   // Whether policies decide which of its rows there are, so that not even their number may be told.
   [[nodiscard]] bool is_bound_by_policies(const catalog::Relation& relation) const;
-  // Null unless that is so.
+  // Of a materialized view that it does not own, and that has no policies of its own: whether its policies on a table
+  // below could hide a row that the view holds.
+  [[nodiscard]] bool would_pass_policies(const catalog::Relation& view, const catalog::Contents& contents) const;
+  [[nodiscard]] bool may_count_rows(const catalog::Relation& relation, const catalog::Contents& contents) const {
+    return !is_bound_by_policies(relation) && !would_pass_policies(relation, contents);
+  }
+  // Null unless policies bind it.
   [[nodiscard]] std::shared_ptr<const sql::RowPolicies> policies_on(const catalog::Relation& relation) const;
 
   bool operator==(const Rights&) const = default;

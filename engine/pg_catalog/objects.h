@@ -53,7 +53,7 @@ class Objects {
   // The same, but null too where the number of its rows would tell of those that a policy hides.
   [[nodiscard]] const catalog::TableState* told_state_of(const ClassObject& object) const {
     const bool is_hidden =
-        object.table() != nullptr && !object.is_temporary && rights_.is_bound_by_policies(*object.relation);
+        object.table() != nullptr && !object.is_temporary && !rights_.may_count_rows(*object.relation, contents());
     return is_hidden ? nullptr : state_of(object);
   }
   [[nodiscard]] const catalog::RowSecurity& row_security_of(const ClassObject& object) const;

@@ -20,7 +20,7 @@ std::shared_ptr<const connectors::Table> materialized_views(NameLookup& names) {
     // An error may quote the view's sources.
     const Cell error = names.may_see_behind(view) ? Cell(last.error) : Cell("its last refresh failed");
     const auto size = [&](uint64_t count) {
-      return names.rights().is_bound_by_policies(*view.relation) ? Cell(nullptr) : Cell(count);
+      return names.rights().may_count_rows(*view.relation, names.catalog().contents()) ? Cell(count) : Cell(nullptr);
     };
     rows.push_back({shown_name(view.name), size(state.rows.live_rows()), size(state.rows.bytes()),
                     unless_none(last.succeeded),

@@ -129,8 +129,14 @@ class PolicyTest(RightsTest):
         self.boss.execute("CREATE POLICY late ON remote AS RESTRICTIVE USING (id > 200)")
         self.boss.execute("REFRESH MATERIALIZED VIEW mine")
         self.assertEqual(rows(self.ada, "SELECT min(id) FROM mine"), [(210,)])
-        self.boss.execute("""CREATE MATERIALIZED VIEW shared AS TABLE remote; GRANT SELECT ON shared TO ada;
-            ALTER TABLE shared ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON shared USING (who = current_user)""")
+        self.boss.execute("""CREATE VIEW inner_view AS TABLE remote; CREATE MATERIALIZED VIEW shared AS TABLE inner_view;
+            GRANT SELECT ON shared TO ada; GRANT SELECT ON mine TO bo""")
+        self.assert_fails(self.ada, "42501", "TABLE shared")
+        self.assert_fails(self.bo, "42501", "TABLE mine")
+        self.assertEqual(rows(self.ada, "SELECT reltuples FROM pg_class WHERE relname = 'shared'"), [(-1,)])
+        self.boss.execute(
+            "ALTER TABLE shared ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON shared USING (who = current_user)"
+        )
         self.assertEqual(rows(self.ada, "SELECT count(*) FROM shared"), [(30,)])
         self.assertEqual(rows(self.ada, "SELECT rows FROM tenon.materialized_views WHERE name = 'shared'"), [(None,)])
 
