@@ -8,6 +8,13 @@ namespace {
 
 constexpr CatalogTable::Age kFresh = CatalogTable::Age::kFresh;
 
+constexpr std::string_view kTableStatistics =
+    "relid:oid schemaname relname seq_scan:int8=? seq_tup_read:int8=? idx_scan:int8=? idx_tup_fetch:int8=? "
+    "n_tup_ins:int8=? n_tup_upd:int8=? n_tup_del:int8=? n_tup_hot_upd:int8=? n_live_tup:int8 n_dead_tup:int8=? "
+    "n_mod_since_analyze:int8=? n_ins_since_vacuum:int8=? last_vacuum:timestamptz=? last_autovacuum:timestamptz=? "
+    "last_analyze:timestamptz=? last_autoanalyze:timestamptz=? vacuum_count:int8=? autovacuum_count:int8=? "
+    "analyze_count:int8=? autoanalyze_count:int8=?";
+
 constexpr CatalogTable kCatalogTables[] = {
     {"pg_namespace", 2615, "oid:oid nspname nspowner:oid nspacl:text[]", pg_rows::namespaces},
     {"pg_class", 1259,
@@ -65,20 +72,8 @@ constexpr CatalogTable kCatalogTables[] = {
      "schemaname sequencename sequenceowner data_type:regtype start_value:int8 min_value:int8 max_value:int8 "
      "increment_by:int8 cycle:bool cache_size:int8=1 last_value:int8",
      pg_rows::named_sequences, kFresh},
-    {"pg_stat_user_tables", 12'161,
-     "relid:oid schemaname relname seq_scan:int8=? seq_tup_read:int8=? idx_scan:int8=? idx_tup_fetch:int8=? "
-     "n_tup_ins:int8=? n_tup_upd:int8=? n_tup_del:int8=? n_tup_hot_upd:int8=? n_live_tup:int8 n_dead_tup:int8=? "
-     "n_mod_since_analyze:int8=? n_ins_since_vacuum:int8=? last_vacuum:timestamptz=? last_autovacuum:timestamptz=? "
-     "last_analyze:timestamptz=? last_autoanalyze:timestamptz=? vacuum_count:int8=? autovacuum_count:int8=? "
-     "analyze_count:int8=? autoanalyze_count:int8=?",
-     pg_rows::table_statistics},
-    {"pg_stat_all_tables", 12'142,
-     "relid:oid schemaname relname seq_scan:int8=? seq_tup_read:int8=? idx_scan:int8=? idx_tup_fetch:int8=? "
-     "n_tup_ins:int8=? n_tup_upd:int8=? n_tup_del:int8=? n_tup_hot_upd:int8=? n_live_tup:int8 n_dead_tup:int8=? "
-     "n_mod_since_analyze:int8=? n_ins_since_vacuum:int8=? last_vacuum:timestamptz=? last_autovacuum:timestamptz=? "
-     "last_analyze:timestamptz=? last_autoanalyze:timestamptz=? vacuum_count:int8=? autovacuum_count:int8=? "
-     "analyze_count:int8=? autoanalyze_count:int8=?",
-     pg_rows::table_statistics},
+    {"pg_stat_user_tables", 12'161, kTableStatistics, pg_rows::table_statistics},
+    {"pg_stat_all_tables", 12'142, kTableStatistics, pg_rows::table_statistics},
     {"pg_stat_user_indexes", 12'192,
      "relid:oid indexrelid:oid schemaname relname indexrelname idx_scan:int8=? idx_tup_read:int8=? "
      "idx_tup_fetch:int8=?",

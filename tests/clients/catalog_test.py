@@ -195,7 +195,8 @@ class CatalogTest(ShopTest):
                 "CREATE VIEW above AS TABLE plain; CREATE VIEW counted AS SELECT count(*) + 1 FROM plain"
             )
         self.assert_same_rows(
-            f"SELECT table_name, is_updatable, is_insertable_into FROM information_schema.views WHERE {OWN_TABLES} ORDER BY 1"
+            "SELECT table_name, is_updatable, is_insertable_into FROM information_schema.views"
+            f" WHERE {OWN_TABLES} ORDER BY 1"
         )
         self.assert_same_rows("SELECT * FROM information_schema.sequences ORDER BY 3")
 

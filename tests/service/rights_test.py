@@ -129,7 +129,8 @@ class PolicyTest(RightsTest):
         self.boss.execute("CREATE POLICY late ON remote AS RESTRICTIVE USING (id > 200)")
         self.boss.execute("REFRESH MATERIALIZED VIEW mine")
         self.assertEqual(rows(self.ada, "SELECT min(id) FROM mine"), [(210,)])
-        self.boss.execute("""CREATE VIEW inner_view AS TABLE remote; CREATE MATERIALIZED VIEW shared AS TABLE inner_view;
+        self.boss.execute("""CREATE VIEW inner_view AS TABLE remote;
+            CREATE MATERIALIZED VIEW shared AS TABLE inner_view;
             GRANT SELECT ON shared TO ada; GRANT SELECT ON mine TO bo""")
         self.assert_fails(self.ada, "42501", "TABLE shared")
         self.assert_fails(self.bo, "42501", "TABLE mine")

@@ -195,18 +195,26 @@ void try_schemas_and_rights(Claims& claims) {
   const auto revoked = [](std::string_view right) {
     return fmt::format("REVOKE {0} ON t FROM r; SELECT has_table_privilege('r', 't', '{0}')", right);
   };
-  claims.prove_scripts(SQL_SQL92_GRANT, {{SQL_SG_INSERT_COLUMN, "GRANT INSERT (a) ON t TO r; SELECT has_column_privilege('r', 't', 'a', 'INSERT')", "1"},
- {SQL_SG_UPDATE_COLUMN, "GRANT UPDATE (a) ON t TO r; SELECT has_column_privilege('r', 't', 'a', 'UPDATE')", "1"},
-{SQL_SG_SELECT_TABLE, granted("SELECT"), "1"},
-{SQL_SG_INSERT_TABLE, granted("INSERT"), "1"},
-{SQL_SG_UPDATE_TABLE, granted("UPDATE"), "1"},
-{SQL_SG_DELETE_TABLE, granted("DELETE"), "1"}});
+  claims.prove_scripts(
+      SQL_SQL92_GRANT,
+      {{SQL_SG_INSERT_COLUMN, "GRANT INSERT (a) ON t TO r; SELECT has_column_privilege('r', 't', 'a', 'INSERT')", "1"},
+       {SQL_SG_UPDATE_COLUMN, "GRANT UPDATE (a) ON t TO r; SELECT has_column_privilege('r', 't', 'a', 'UPDATE')", "1"},
+       {SQL_SG_SELECT_TABLE, granted("SELECT"), "1"},
+       {SQL_SG_INSERT_TABLE, granted("INSERT"), "1"},
+       {SQL_SG_UPDATE_TABLE, granted("UPDATE"), "1"},
+       {SQL_SG_DELETE_TABLE, granted("DELETE"), "1"}});
   claims.prove_scripts(SQL_SQL92_REVOKE, {{SQL_SR_SELECT_TABLE, revoked("SELECT"), "0"},
-{SQL_SR_INSERT_TABLE, revoked("INSERT"), "0"},
-{SQL_SR_UPDATE_TABLE, revoked("UPDATE"), "0"},
-{SQL_SR_DELETE_TABLE, revoked("DELETE"), "0"},
-{SQL_SR_INSERT_COLUMN, "GRANT INSERT (a) ON t TO r; REVOKE INSERT (a) ON t FROM r; SELECT has_column_privilege('r', 't', 'a', 'INSERT')", "0"},
-{SQL_SR_UPDATE_COLUMN, "GRANT UPDATE (a) ON t TO r; REVOKE UPDATE (a) ON t FROM r; SELECT has_column_privilege('r', 't', 'a', 'UPDATE')", "0"}});
+                                          {SQL_SR_INSERT_TABLE, revoked("INSERT"), "0"},
+                                          {SQL_SR_UPDATE_TABLE, revoked("UPDATE"), "0"},
+                                          {SQL_SR_DELETE_TABLE, revoked("DELETE"), "0"},
+                                          {SQL_SR_INSERT_COLUMN,
+                                           "GRANT INSERT (a) ON t TO r; REVOKE INSERT (a) ON t FROM r; SELECT "
+                                           "has_column_privilege('r', 't', 'a', 'INSERT')",
+                                           "0"},
+                                          {SQL_SR_UPDATE_COLUMN,
+                                           "GRANT UPDATE (a) ON t TO r; REVOKE UPDATE (a) ON t FROM r; SELECT "
+                                           "has_column_privilege('r', 't', 'a', 'UPDATE')",
+                                           "0"}});
   claims.prove_scripts(SQL_DROP_SCHEMA,
                        {{SQL_DS_RESTRICT, "DROP SCHEMA s RESTRICT", "2BP01"},
                         {SQL_DS_DROP_SCHEMA | SQL_DS_CASCADE, "DROP SCHEMA s CASCADE; CREATE SCHEMA s", "ok"}});
