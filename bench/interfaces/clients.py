@@ -31,7 +31,7 @@ def time_adbc(folder: Path, postgres: Postgres, rows: int, runs: int) -> Verdict
     create = f"CREATE TABLE mixed AS {ROWS.format(rows)}"
     subprocess.run([TENON, folder / "rows.tenon", "-c", create], check=True, capture_output=True)
     subprocess.run([*postgres.psql(), "-c", create, "-c", "VACUUM ANALYZE"], check=True)
-    client = [ROOT / "build" / "libraries" / "bin" / "python", "-I", ROOT / "bench" / "adbc_client.py"]
+    client = [str(ROOT / "build/libraries/bin/python"), "-I", str(ROOT / "bench/adbc_client.py")]
     with serving(folder / "rows.tenon") as (_, port):
         urls = [f"postgresql://postgres@127.0.0.1:{each}/postgres" for each in (port, postgres.port)]
         rounds = [[json.loads(subprocess.check_output([*client, url, FETCH])) for url in urls] for _ in range(runs)]
