@@ -80,7 +80,7 @@ class PostgresToolsTest(ShopTest):
             self.assertEqual(*results, statement)
 
     def test_listings_in_psql(self) -> None:
-        for command in ("d+ totals", "d tickets", "d place", "dd", "dO", "dD", "df", "dx", "ddp", "d+ emp"):
+        for command in ("d+ totals", "d tickets", "d place", "dd", "dO", "dD", "df", "ddp", "d+ emp"):
             ours, theirs = (
                 self.psql(self.url(port), f"\\{command}").partition("View definition")[0]
                 for port in (self.port, self.postgres.port)

@@ -208,7 +208,7 @@ class MappingTest(RightsTest):
 
 
 class SessionTest(RightsTest):
-    SLOW = "SELECT count(*) FROM generate_series(1, 100000) a, generate_series(1, 1000000) b WHERE a + b = a * b"
+    SLOW = "SELECT count(*) FROM generate_series(1::int8, 100000) a, generate_series(1, 1000000) b WHERE a + b = a * b"
 
     def test_set_role(self):
         self.begin()
