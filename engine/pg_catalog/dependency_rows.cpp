@@ -69,6 +69,13 @@ CellRows dependencies(Objects& objects) {
                       is_of_identity(objects, object) ? 'i' : 'a'});
     }
   }
+  // pg_dump leaves out what belongs to a built-in extension, and PostgreSQL would have no use for these.
+  constexpr Oid kTenonExtensionOid = 10'001;
+  for (const auto& [table, oids] :
+       {std::pair(kPgWrapperOid, wrapper_oids(objects)), {kPgForeignServerOid, server_oids(objects)}}) {
+    for (const auto& entry : oids.entries())
+      rows.push_back({table, entry.second, 0, kPgExtensionOid, kTenonExtensionOid, 0, 'e'});
+  }
   for (const auto& [name, type] : objects.types()) {
     rows.push_back({kPgTypeOid, type.oid(), 0, kPgNamespaceOid, objects.schemas().oid_of(name.schema), 0, 'n'});
     for (const Type& field : type.children()) {

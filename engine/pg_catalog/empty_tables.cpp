@@ -21,9 +21,6 @@ std::span<const CatalogTable> empty_catalog_tables() {
        "oid:oid conname connamespace:oid conowner:oid conforencoding:int4 contoencoding:int4 conproc:regproc "
        "condefault:bool"},
       {"pg_event_trigger", 3466, "oid:oid evtname evtevent evtowner:oid evtfoid:oid evtenabled:char evttags:text[]"},
-      {"pg_extension", 3079,
-       "oid:oid extname extowner:oid extnamespace:oid extrelocatable:bool extversion extconfig:oid[] "
-       "extcondition:text[]"},
       {"pg_inherits", 2611, "inhrelid:oid inhparent:oid inhseqno:int4 inhdetachpending:bool"},
       {"pg_init_privs", 3394, "objoid:oid classoid:oid objsubid:int4 privtype:char initprivs:text[]"},
       {"pg_largeobject_metadata", 2995, "oid:oid lomowner:oid lomacl:text[]"},

@@ -140,9 +140,10 @@ RowFunction object_finder(CatalogFunctions& catalog) {
 
 RowFunction serial_sequence(CatalogFunctions& catalog) {
   return [objects = catalog.objects()](const CatalogArguments& args) -> Cell {
-    const ClassObject& table = *class_argument(*objects, args);
-    const catalog::Contents& contents = objects->contents_of(table);
-    for (const catalog::RelationName& reader : contents.index.readers_of(table.name)) {
+    const ClassObject* table = class_argument(*objects, args);
+    if (table == nullptr) throw Error(SqlState::kUndefinedTable, "relation \"{}\" does not exist", args.text(0));
+    const catalog::Contents& contents = objects->contents_of(*table);
+    for (const catalog::RelationName& reader : contents.index.readers_of(table->name)) {
       const catalog::Sequence* sequence = contents.find(reader)->sequence();
       if (sequence != nullptr && sequence->column == args.text(1) && objects->listing().oid_of(reader) != 0)
         return quote_name(reader.schema) + "." + quote_name(reader.name);

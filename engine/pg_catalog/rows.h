@@ -51,6 +51,7 @@ CellRows user_mappings(Objects& objects);
 CellRows named_user_mappings(Objects& objects);
 // Servers are for administrators only.
 [[nodiscard]] OidTable server_oids(const Objects& objects);
+[[nodiscard]] OidTable wrapper_oids(const Objects& objects);
 
 // type_rows.cpp
 CellRows types(Objects& objects);

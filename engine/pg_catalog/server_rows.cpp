@@ -18,13 +18,6 @@ Cell option_list(const connectors::Options& options) {
   return text_array(items);
 }
 
-OidTable wrapper_oids(const Objects& objects) {
-  OidTable oids;
-  const OidTable servers = server_oids(objects);
-  for (const auto& entry : servers.entries()) oids.add(objects.contents().servers.at(entry.first).wrapper);
-  return oids;
-}
-
 CellRows mapping_rows(const Objects& objects, bool has_names) {
   CellRows rows;
   OidTable oids;
@@ -46,6 +39,13 @@ OidTable server_oids(const Objects& objects) {
   OidTable oids;
   if (!objects.rights().is_administrator()) return oids;
   for (const auto& entry : objects.contents().servers) oids.add(entry.first);
+  return oids;
+}
+
+OidTable wrapper_oids(const Objects& objects) {
+  OidTable oids;
+  const OidTable servers = server_oids(objects);
+  for (const auto& entry : servers.entries()) oids.add(objects.contents().servers.at(entry.first).wrapper);
   return oids;
 }
 

@@ -79,6 +79,10 @@ constexpr CatalogTable kCatalogTables[] = {
      "idx_tup_fetch:int8=?",
      pg_rows::index_statistics, kFresh},
 
+    {"pg_extension", kPgExtensionOid,
+     "oid:oid=10001 extname=tenon extowner:oid=6171 extnamespace:oid=11 extrelocatable:bool=f extversion=" TENON_VERSION
+     " extconfig:oid[]=? extcondition:text[]=?",
+     pg_rows::one_row},
     {"pg_foreign_data_wrapper", 2328,
      "oid:oid fdwname fdwowner:oid=6171 fdwhandler:oid=0 fdwvalidator:oid=0 fdwacl:text[]=? fdwoptions:text[]=?",
      pg_rows::wrappers},

@@ -1,6 +1,9 @@
 """What Metabase, Grafana, DBeaver, dbt and Npgsql ask of the catalog, in queries that use the same names and joins."""
 
+import itertools
 import unittest
+
+import psycopg
 
 from tests.clients.shop import ShopTest
 from tests.support.service import rows
@@ -21,6 +24,38 @@ class CatalogTest(ShopTest):
         self.assertEqual(ours, {name: theirs[name] for name in ours})
         for name in ours:
             self.assertEqual(len(self.tenon.execute(f"SELECT * FROM {name}").description), len(ours[name]))
+
+    def test_no_argument_upsets_a_function(self) -> None:
+        names = """pg_get_serial_sequence pg_get_viewdef pg_get_indexdef pg_get_constraintdef pg_table_size format_type
+            obj_description shobj_description col_description acldefault has_table_privilege has_column_privilege
+            has_any_column_privilege has_schema_privilege has_database_privilege pg_has_role pg_table_is_visible"""
+        objects = (
+            "'0'",
+            "''",
+            "0",
+            "'-'",
+            "'pg_class'",
+            "'totals'",
+            "'place'::regclass",
+            "'emp_pkey'::regclass",
+            "'tickets'::regclass",
+        )
+        rests = (
+            "",
+            ", 1",
+            ", -1",
+            ", 'x'",
+            ", 99, 'select'",
+            ", 1, 'update'",
+            ", 'select'",
+            ", 1, true",
+            ", 'emp', 'usage'",
+        )
+        for name, first, rest in itertools.product(names.split(), objects, rests):
+            try:
+                self.tenon.execute(f"SELECT {name}({first}{rest})")
+            except psycopg.Error as error:
+                self.assertNotIn(error.sqlstate, (None, "XX000"), f"{name}({first}{rest}): {error}")
 
     def test_metabase(self) -> None:
         self.assert_same_rows(

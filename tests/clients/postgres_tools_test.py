@@ -13,7 +13,7 @@ TABLES = ("customers", "sales.orders", "totals", "best", "emp", "staff", "kinds"
 
 class PostgresToolsTest(ShopTest):
     def dump(self, url: str, *flags: str) -> str:
-        text, errors = self.run_program(PROGRAMS / "pg_dump", "--no-owner", *flags, url)
+        text, errors = self.run_program(PROGRAMS / "pg_dump", *flags, url)
         self.assertEqual(errors, "")
         return text
 
@@ -21,15 +21,21 @@ class PostgresToolsTest(ShopTest):
         return self.run_program(PROGRAMS / "psql", "-Xq", "-vON_ERROR_STOP=1", url, given=script)[0]
 
     def normal_dump(self, database: str) -> list[str]:
-        """Without the servers, which only Tenon has, and the views, whose texts are PostgreSQL's own only in one."""
-        text = re.sub(r"(?m)^(--|\\(un)?restrict).*", "", self.dump(self.url(self.postgres.port, database)))
+        """Without the owners, and the view whose columns are named apart from its text."""
+        text = re.sub(
+            r"(?m)^(--|\\(un)?restrict).*",
+            "",
+            self.dump(self.url(self.postgres.port, database), "--no-owner", "--no-acl"),
+        )
         statements = (statement.strip() for statement in text.split(";\n"))
-        return [each for each in statements if not re.match("CREATE (FOREIGN DATA|SERVER|VIEW public.totals)", each)]
+        return [each for each in statements if not each.startswith("CREATE VIEW public.totals")]
 
     def test_a_dump_restores_in_postgres(self) -> None:
         restored = self.new_database("restored")
         self.psql(self.url(self.postgres.port, "restored"), self.dump(self.url(self.port)))
         self.assertEqual(self.normal_dump("restored"), self.normal_dump("tenon"))
+        granted = "SELECT column_name, privilege_type FROM information_schema.column_privileges WHERE grantee = 'clerk'"
+        self.assertEqual(sorted(rows(restored, granted)), sorted(rows(self.oracle, granted)))
         for table in TABLES:
             everything = f"SELECT t::text FROM {table} t ORDER BY 1"
             self.assertEqual(rows(restored, everything), rows(self.oracle, everything), table)
