@@ -15,7 +15,7 @@ ExprPtr bind_hidden_policy(Binder& binder, Level& level, const catalog::PolicyEx
   }
   if (has_subqueries) binder.open_policies.push_back(policies.table);
   std::vector<catalog::RelationName>* reads = std::exchange(binder.reads, nullptr);
-  const ExprPtr condition =
+  ExprPtr condition =
       bind_policy(binder, level, *parse_expression(expression.sql), expression, policies.table, row, policies.role);
   binder.reads = reads;
   if (has_subqueries) binder.open_policies.pop_back();
@@ -64,7 +64,7 @@ ExprPtr bind_policy(Binder& binder, Level& level, const Statement& parsed, const
   text_state = std::tuple(&parsed.grammar_text(), &expression.search_path, role ? &as_view : nullptr, nullptr, Pins(),
                           role.has_value(), &no_parameters);
   try {
-    const ExprPtr condition = as_condition(binder, bind_expression(binder, level, expression_in(parsed)), "POLICY");
+    ExprPtr condition = as_condition(binder, bind_expression(binder, level, expression_in(parsed)), "POLICY");
     refuse(!series_columns(level).empty(), "a function that gives rows in a policy");
     text_state = outer_state;
     level.scope = nullptr;
