@@ -82,6 +82,16 @@ bool counts_as_query(const sql::Command& command) {
                         sql::CloseCursor>();
 }
 
+// The exception being handled. A timeout says so if it is not the session's own.
+Error current_error_under(const Settings& settings) {
+  Error error = current_error();
+  if (error.state() != SqlState::kQueryCanceled || !error.message().ends_with("timeout") ||
+      !exceeds_timeout_cap(settings))
+    return error;
+  return std::move(error).hint("Whatever statement_timeout says, an administrator has set max_statement_timeout to {}.",
+                               settings.get("max_statement_timeout"));
+}
+
 // Runs a statement's later steps in its context, and tells the Activity how it ends.
 class TrackedResult final : public Result {
  public:
@@ -90,6 +100,7 @@ class TrackedResult final : public Result {
       : context_(StatementContext::current()),
         result_(std::move(result)),
         origins_(std::move(origins)),
+        settings_(session.settings),
         transaction_(session.transaction),
         activity_(session.database->activity()),
         query_(session.query_id),
@@ -114,7 +125,7 @@ class TrackedResult final : public Result {
       batch ? void(rows_ += batch->size) : activity_.end_query(query_, QueryState::kSucceeded, rows_, std::nullopt);
       return batch;
     } catch (...) {
-      const Error error = current_error();
+      const Error error = current_error_under(settings_);
       activity_.end_query(query_, QueryState::kFailed, rows_, error.state());
       transaction_.fail();
       throw conceals_ ? conceal_if_telling(Error(error).at(-1), log_) : error;
@@ -125,6 +136,7 @@ class TrackedResult final : public Result {
   std::shared_ptr<const StatementContext> context_;
   std::unique_ptr<Result> result_;
   std::vector<sql::ColumnOrigin> origins_;
+  const Settings& settings_;
   Transaction& transaction_;
   Activity& activity_;
   int64_t query_;
@@ -135,8 +147,9 @@ class TrackedResult final : public Result {
 
 // The exception being handled, as the user may see it.
 Error error_for_user(NameLookup& names) {
-  return names.reads_opaque_view() ? conceal_if_telling(current_error(), {names.session().settings.tracing})
-                                   : current_error();
+  const Settings& settings = names.session().settings;
+  const Error error = current_error_under(settings);
+  return names.reads_opaque_view() ? conceal_if_telling(error, {settings.tracing}) : error;
 }
 
 // Runs `attempt` until nothing asks for another, and undoes each that has not ended.

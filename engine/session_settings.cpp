@@ -75,9 +75,6 @@ void apply_setting(SessionState& session, std::string_view name, std::string_vie
   }
   require_caps_kept(session.settings, changed, name);
   if (changed.role != session.settings.role) take_role(session, changed.role);
-  if (exceeds_timeout_cap(changed) && changed.statement_timeout != session.settings.statement_timeout)
-    session.notices.push_back("statements are still stopped after max_statement_timeout, " +
-                              changed.get("max_statement_timeout"));
   if (session.login.shares_process) require_within_share(changed, session.database->initial_settings(), info->name);
   keep_transaction_modes(session, changed);
   session.settings = std::move(changed);

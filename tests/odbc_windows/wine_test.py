@@ -40,7 +40,7 @@ class WineTest(SecureServiceTest):
         self.succeed("wine", "reg", "add", r"HKCU\Software\Wine\Drivers", "/v", "Graphics", "/d", "null")
         self.succeed("wineserver", "--wait")
         self.succeed("wine", "regsvr32", "/s", WINDOWS_BUILD / "bin" / "tenonodbc.dll")
-        print(self.succeed("wine", WINDOWS_BUILD / "bin" / "driver_tests.exe"))
+        print(self.succeed("wine", WINDOWS_BUILD / "bin" / "driver_tests.exe", "~[private]"))
         # Those tests keep the data source "team" and remove "typed". Wine lists them for the machine.
         listed = self.succeed("wine", "reg", "query", r"HKLM\Software\ODBC\ODBC.INI", "/s")
         self.assertRegex(listed, r"(?s)team +REG_SZ +Tenon.*tenonodbc\.dll")

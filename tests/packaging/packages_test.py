@@ -56,7 +56,7 @@ class PackagesTest(ScratchTest):
         self.check_installation(Path("/usr"), registers=False)
         output_of("systemd-analyze", "verify", "/usr/lib/systemd/system/tenon.service")
         manual = output_of("groff", "-man", "-Tascii", "-P-cbou", "/usr/share/man/man1/tenon.1")
-        for command in ([], ["serve"], ["run"], ["test"], ["odbc", "install"]):
+        for command in ([], ["serve"], ["run"], ["test"], ["apply"], ["odbc", "install"]):
             for flag in re.findall(r"--[a-z-]+", output_of("tenon", *command, "--help")):
                 self.assertIn(flag, manual)
         completion = "source /usr/share/bash-completion/completions/tenon; COMP_WORDS=(tenon serve --ht); COMP_CWORD=2"

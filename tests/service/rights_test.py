@@ -248,7 +248,8 @@ class SessionTest(RightsTest):
         self.boss.execute("ALTER ROLE staff SET max_statement_timeout = '1s'")
         self.ada.execute("SET statement_timeout = 0; ALTER ROLE ada RESET ALL")
         self.assert_fails(self.ada, "42501", "SET max_statement_timeout = 0", "ALTER ROLE ada SET max_queries = 0")
-        self.assert_fails(self.ada, "57014", self.SLOW)
+        state, told = self.failure(self.ada, self.SLOW)
+        self.assertEqual((state, "max_statement_timeout to 1s" in told), ("57014", True), told)
 
     def test_max_memory_and_max_queries(self):
         self.begin()

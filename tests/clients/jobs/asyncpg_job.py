@@ -38,7 +38,7 @@ async def write(connection: asyncpg.Connection) -> None:
             "SELECT count(*) FROM generate_series(1, 99999) a, generate_series(1, 9999999) b WHERE a * 1.0 * b % 7 = 3",
             timeout=0.3,
         )
-    except TimeoutError:
+    except asyncio.exceptions.TimeoutError:
         print("stopped", await connection.fetchval("SELECT 1"))
 
 
