@@ -3,7 +3,7 @@
 _tenon() {
   local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} command=() choices=
   case ${COMP_WORDS[1]} in
-    serve | run | test) command=("${COMP_WORDS[1]}") ;;
+    serve | run | test | apply | dump | backup) command=("${COMP_WORDS[1]}") ;;
     odbc) command=(odbc install) ;;
     trino) command=(trino catalogs) ;;
   esac
@@ -15,7 +15,7 @@ _tenon() {
   elif [[ $word == -* ]]; then
     choices=$("$1" "${command[@]}" --help | grep -E '^  -' | cut -c 1-30 | grep -oE -- '--[a-z-]+')
   elif ((COMP_CWORD == 1)); then
-    choices="serve run test odbc trino "
+    choices="serve run test dump apply backup odbc trino "
   elif [[ $previous == odbc ]]; then
     choices=install
   elif [[ $previous == trino ]]; then
