@@ -103,8 +103,13 @@ std::optional<std::string> format_type(const Objects& objects, Oid type, std::op
       return *format_type(objects, known.oid, modifier) + "[]";
     if (static_cast<Oid>(known.oid) != type) continue;
     if (known.oid != wire::to_postgres(known.type).oid) return quote_name(known.name);
-    if (modifier.value_or(-1) >= 0 && known.type.operations().spelled != nullptr)
-      return Type::sized(known.type.id, *modifier + 1).name();
+    if (modifier.value_or(-1) >= 0 && known.type.operations().spelled != nullptr) {
+      // An interval's modifier has its fields above its precision.
+      const bool is_interval = known.type.id == TypeId::kInterval;
+      return type_from_name(known.name,
+                            is_interval ? std::vector{*modifier >> 16, *modifier & 0xffff} : std::vector{*modifier})
+          ->name();
+    }
     if (modifier.value_or(-1) >= 0) return wire::from_postgres(known.oid, *modifier).name();
     // Plain "character" would mean one character.
     return std::string(modifier && known.type.id == TypeId::kChar ? known.name : known.type.base_name());

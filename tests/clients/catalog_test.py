@@ -57,6 +57,22 @@ class CatalogTest(ShopTest):
             except psycopg.Error as error:
                 self.assertNotIn(error.sqlstate, (None, "XX000"), f"{name}({first}{rest}): {error}")
 
+    def test_types_with_modifiers(self) -> None:
+        types = (
+            "time(2)",
+            "timetz(0)",
+            "timestamptz(3)",
+            "interval(2)",
+            "interval year to month",
+            "interval second(3)",
+        )
+        for connection in (self.tenon, self.oracle):
+            connection.execute(f"CREATE TABLE t ({', '.join(f'c{i} {name}' for i, name in enumerate(types))})")
+        self.assert_same_rows(
+            "SELECT format_type(atttypid, atttypmod) FROM pg_attribute WHERE attrelid = 't'::regclass AND attnum > 0"
+        )
+        self.assertEqual(self.failure(self.tenon, "SELECT format_type('interval'::regtype, 5)")[0], "22023")
+
     def test_metabase(self) -> None:
         self.assert_same_rows(
             f"""SELECT nspname, c.relname, relkind, description, s.relid IS NULL FROM {OWN_CLASSES}

@@ -66,8 +66,8 @@ std::string spell_time_type(const Type& type) {
   const std::string precision = precision_of(type) == kNoPrecision ? "" : fmt::format("({})", precision_of(type));
   const int fields = fields_of(type);
   if (fields == kAllFields) return name.insert(std::min(name.find(' '), name.size()), precision);
-  const auto largest = std::find_if(kIntervalFields.rbegin(), kIntervalFields.rend(),
-                                    [&](const IntervalField& each) { return (fields & each.bit) != 0; });
+  const IntervalField* largest = &smallest_of(fields);
+  for (const IntervalField& each : kIntervalFields) largest = (fields & each.bit) != 0 ? &each : largest;
   return fmt::format("{} {}{}{}", name, largest->bit == fields ? "" : fmt::format("{} to ", largest->unit),
                      smallest_of(fields).unit, precision);
 }
