@@ -141,6 +141,12 @@ class PolicyTest(RightsTest):
         self.assertEqual(rows(self.ada, "SELECT count(*) FROM shared"), [(30,)])
         self.assertEqual(rows(self.ada, "SELECT rows FROM tenon.materialized_views WHERE name = 'shared'"), [(None,)])
 
+    def test_set_config_meets_no_hidden_row(self):
+        for table in ("stored", "remote", "filed"):
+            self.ada.execute(f"SELECT FROM {table} WHERE set_config('seen.' || note, 'yes', false) = 'yes'")
+        seen = "SELECT current_setting('seen.7', true), current_setting('seen.hidden', true)"
+        self.assertEqual(rows(self.ada, seen), [("yes", None)])
+
     def test_a_session_cannot_put_its_own_table_in_a_policy(self):
         self.boss.execute("ALTER POLICY own ON stored USING (who IN (SELECT name FROM members))")
         self.ada.execute("CREATE TEMP TABLE members AS SELECT 'bo' AS name; SET case_sensitive_joins = off")
