@@ -12,7 +12,7 @@ import pyodbc
 from tests.odbc_driver.secure_service import make_certificates
 from tests.support.ldap import PEOPLE, entries, group_dn, slapd
 from tests.support.postgres import free_port
-from tests.support.programs import DRIVER, PATIENCE_SECONDS, TENON
+from tests.support.programs import DRIVER, IS_SANITIZED, PATIENCE_SECONDS, TENON
 from tests.support.service import ADMINISTRATOR, rows
 from tests.support.web import WebTest
 
@@ -50,10 +50,12 @@ class LdapTest(WebTest):
         self.assertEqual(rows(ada, "SELECT current_user, count(*) FROM staff"), [("ada", 3)])
         self.assertEqual(self.failure(ada, "TABLE dept")[0], "42501")
         self.assertEqual(self.failure(ada, "ALTER ROLE ada PASSWORD 'mine'")[0], "42501")
-        self.assertEqual(self.by_odbc("bo", "bo-secret").execute("SELECT count(*) FROM dept").fetchval(), 2)
+        if not IS_SANITIZED:  # such a driver cannot be loaded into Python
+            self.assertEqual(self.by_odbc("bo", "bo-secret").execute("SELECT count(*) FROM dept").fetchval(), 2)
+            self.assertRaises(pyodbc.Error, self.by_odbc, "bo", "wrong")
         self.assertEqual(self.by_http("ada", "ada-secret", "SELECT count(*) FROM staff"), (200, [{"count": 3}]))
         self.assertEqual(self.by_http("bo", "bo-secret", "TABLE staff")[0], 403)
-        self.assertRaises(pyodbc.Error, self.by_odbc, "bo", "wrong")
+        self.assertEqual(self.by_http("bo", "wrong")[0], 401)
         self.assertRaisesRegex(psycopg.OperationalError, "authentication failed", self.connect, "ada", password="x")
         log = self.log.read_text()
         self.assertRegex(log, r'accepted a login from 127.0.0.1 as "ada" by PostgreSQL')
