@@ -65,7 +65,12 @@ bool Transfer::is_done(const Fetch::Sleep& sleep) {
 Response& Transfer::wait(const std::function<void()>& check) {
   std::unique_lock lock(mutex_);
   while (!done_.wait_for(lock, 10ms, [&] { return is_done_; })) check();
-  if (failure_) std::rethrow_exception(failure_);
+  try {
+    if (failure_) std::rethrow_exception(failure_);
+  } catch (const Error& error) {
+    // Each thread gets a copy of its own, which it may change, and which outlives the transfer.
+    throw Error(error);
+  }
   return response_;
 }
 
