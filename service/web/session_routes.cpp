@@ -29,6 +29,14 @@ std::chrono::seconds idle_time_of(const Request& request) {
   return time;
 }
 
+// Gives `run` the posted query, during the request's turn in the session.
+template <typename Run>
+void take_turn(const Call& call, KeptSession& kept, Run run) {
+  const KeptSession::Turn turn(kept, call.visit.peer);
+  const PoolScope memory(turn.session().memory());
+  run(turn, posted_query(call.request, call.visit.exchange.read_body()));
+}
+
 }  // namespace
 
 void start_session(const Call& call) {
@@ -61,26 +69,20 @@ void cancel_in_session(const Call& call) {
 
 void query_in_session(const Call& call) {
   const Visit& visit = call.visit;
-  const std::shared_ptr<KeptSession> kept = session_of(call);
-  const KeptSession::Turn turn(*kept, visit.peer);
-  const PoolScope memory(turn.session().memory());
-  const QueryRequest query = posted_query(call.request, visit.exchange.read_body());
-  const auto send = [&](engine::Result& result, const Place& place) {
-    send_result(query, turn.session(), result, place, visit.exchange);
-  };
-  run_script(query, turn.session(), visit.peer, {.before_each = [&] { turn.check(); }, .take_last = send});
+  take_turn(call, *session_of(call), [&](const KeptSession::Turn& turn, const QueryRequest& query) {
+    const auto send = [&](engine::Result& result, const Place& place) {
+      send_result(query, turn.session(), result, place, visit.exchange);
+    };
+    run_script(query, turn.session(), visit.peer, {.before_each = [&] { turn.check(); }, .take_last = send});
+  });
 }
 
 void make_result(const Call& call) {
-  const Visit& visit = call.visit;
   const std::shared_ptr<KeptSession> kept = session_of(call);
-  {
-    const KeptSession::Turn turn(*kept, visit.peer);
-    const PoolScope memory(turn.session().memory());
-    const QueryRequest query = posted_query(call.request, visit.exchange.read_body());
-    turn.start_result()->fill(query, turn.session(), visit.peer, [&] { turn.check(); });
-  }
-  visit.exchange.respond(200, kJsonType, kept->json());
+  take_turn(call, *kept, [&](const KeptSession::Turn& turn, const QueryRequest& query) {
+    turn.start_result()->fill(query, turn.session(), call.visit.peer, [&] { turn.check(); });
+  });
+  call.visit.exchange.respond(200, kJsonType, kept->json());
 }
 
 void show_result_rows(const Call& call) { send_window(*result_of(call), call.request, call.visit.exchange); }
