@@ -17,6 +17,8 @@ Execution::Execution(Environment& environment, const plan::Node& root, const pla
   PipelineBuilder builder(environment, scheduler_, work_tables, kept_sides);
   result_.emplace(builder.open_root(root, environment.plan().columns.refs(columns)));
   must_drain_ = builder.verifies_order();
+  // A false order makes earlier rows wrong too, so its error must never be dropped.
+  if (builder.has_limit() && !must_drain_) scheduler_.hold_errors();
 }
 
 std::optional<Batch> Execution::next() {

@@ -200,6 +200,7 @@ Pipeline& PipelineBuilder::build(const Node& node, const plan::Sort& sort) {
 
 Pipeline& PipelineBuilder::build(const Node& node, const plan::Limit& limit) {
   const Node& child = *node.children[0];
+  has_limit_ |= limit.count.has_value();
   LimitSpec spec{limit.count, limit.offset, split_keys(limit.ties, child.output).first};
   Pipeline& pipeline = start_pipeline(node, make_limit(std::move(spec), open_channel(child, refs(child.output))));
   return project(pipeline, child.output, refs(node.output));

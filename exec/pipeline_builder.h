@@ -23,6 +23,7 @@ class PipelineBuilder {
   // The values of `columns` for each row of a plan.
   [[nodiscard]] ChannelReader open_root(const plan::Node& root, const plan::Exprs& columns);
   [[nodiscard]] bool verifies_order() const { return verifies_order_; }
+  [[nodiscard]] bool has_limit() const { return has_limit_; }
 
  private:
   struct Cutoff {
@@ -91,6 +92,7 @@ class PipelineBuilder {
   std::unordered_map<plan::ColumnId, Cutoff> cutoffs_;  // for Scans that are not yet built
   size_t waiting_details_ = 0;                          // that will have been started while the node being built runs
   bool verifies_order_ = false;
+  bool has_limit_ = false;
 };
 
 }  // namespace tenon::exec

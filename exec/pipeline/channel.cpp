@@ -159,6 +159,7 @@ class ChannelWriter final : public Stage {
 ChannelReader::ChannelReader(Scheduler& scheduler, Pipeline& producer, bool borrows)
     : scheduler_(scheduler), unstarted_producer_(&producer), channel_(std::make_shared<Channel>(borrows)) {
   producer.parts.push_back({make_operator<ChannelWriter>(channel_)});
+  producer.ends_in_channel = true;
 }
 
 void ChannelReader::start() {

@@ -39,7 +39,8 @@ Driver::Progress Driver::advance(Task& task) {
   if (!pending_.empty()) return push(task);
   if (morsel_ends_) {
     stages_.back()->end_morsel(task);
-    morsel_ends_ = false;
+    is_in_morsel_ = morsel_ends_ = false;
+    return Progress::kMoved;
   }
   if (reader_) return pull(task);
   return finishing_ < stages_.size() ? finish(task) : Progress::kFinished;
@@ -90,6 +91,7 @@ Driver::Progress Driver::pull(Task& task) {
   if (reader_->is_far_ahead() && !stages_.back()->needs_rows(task)) return Progress::kBlocked;
   const Pull pull = produce(0, pipeline_.source_meter, [&](Batch& output) { return reader_->pull(task, output); });
   morsel_ends_ = pull == Pull::kLastRows;
+  is_in_morsel_ |= morsel_ends_ || pull == Pull::kRows;
   if (pull == Pull::kDone) reader_.reset();
   return pull == Pull::kBlocked ? Progress::kBlocked : Progress::kMoved;
 }

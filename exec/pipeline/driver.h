@@ -14,6 +14,7 @@ class Driver {
 
   // kStopped: this call raised `first_live_stage`, so the other workers must be woken.
   [[nodiscard]] Progress advance(Task& task);
+  [[nodiscard]] bool is_in_morsel() const { return is_in_morsel_; }
 
  private:
   void abandon_dead_stages();
@@ -35,6 +36,7 @@ class Driver {
   size_t sunk_rows_ = 0;         // of the sink's input
   size_t first_live_ = 0;
   size_t finishing_ = 0;
+  bool is_in_morsel_ = false;
   bool morsel_ends_ = false;
 };
 

@@ -32,6 +32,7 @@ struct Pipeline {
   std::vector<Part> parts;
   // These run to their end first, one after another.
   std::vector<Pipeline*> dependencies;
+  bool ends_in_channel = false;
   bool has_master_beside = false;  // one master is read at the same time as the source; any others come in turn
 };
 

@@ -1,8 +1,8 @@
 #include "exec/pipeline/scheduler.h"
 
 #include <utility>
-
 #include <variant>
+
 #include "core/interrupts.h"
 #include "exec/pipeline/driver.h"
 
@@ -26,6 +26,7 @@ struct Scheduler::Run : Pipeline {
   std::vector<std::unique_ptr<Worker>> workers;
   std::atomic<size_t> unfinished_workers = 0;
   std::atomic<size_t> first_live_stage = 0;
+  std::atomic<bool> has_failed = false;
 };
 
 // A pipeline's first worker starts its source, and then makes the others.
@@ -68,6 +69,13 @@ class Scheduler::Worker final : public Task, public Job {
     try {
       const StatementScope scope(scheduler_.options_.statement);
       progress = work();
+    } catch (const Error& error) {
+      if (scheduler_.holds_errors_ && error.state() != SqlState::kInternalError) {
+        scheduler_.hold(run_, std::current_exception());
+        progress = Driver::Progress::kFinished;
+      } else {
+        scheduler_.fail(std::current_exception());
+      }
     } catch (...) {
       scheduler_.fail(std::current_exception());
     }
@@ -96,6 +104,8 @@ class Scheduler::Worker final : public Task, public Job {
     if (!driver_) driver_.emplace(run_, run_.first_live_stage, options.timed);
     for (size_t steps = 1; !scheduler_.stopping_; ++steps) {
       check_interrupts();
+      // This worker's morsel may come before the one that failed, so a channel still gets the rest of it.
+      if (run_.has_failed && (!run_.ends_in_channel || !driver_->is_in_morsel())) return Driver::Progress::kBlocked;
       const Driver::Progress progress = driver_->advance(*this);
       if (progress == Driver::Progress::kBlocked) return progress;
       if (progress == Driver::Progress::kFinished) {
@@ -197,6 +207,12 @@ void Scheduler::fail(std::exception_ptr failure) {
   changed_.notify_all();
 }
 
+void Scheduler::hold(Run& run, std::exception_ptr error) {
+  const std::scoped_lock lock(mutex_);
+  // An earlier pipeline's error has not stopped the query so far, so this one is the likelier cause if it stops.
+  if (!run.has_failed.exchange(true)) held_error_ = std::move(error);
+}
+
 void Scheduler::wake() {
   const std::scoped_lock lock(mutex_);
   woken_ = true;
@@ -207,7 +223,9 @@ void Scheduler::wait_until(const std::function<bool()>& ready) {
   std::unique_lock lock(mutex_);
   while (!failure_ && !ready()) {
     // With no worker active, nothing could ever end the wait.
-    TENON_CHECK(active_workers_ + outside_waits_ > 0);
+    const bool is_stalled = active_workers_ + outside_waits_ == 0;
+    if (is_stalled && held_error_) std::rethrow_exception(held_error_);
+    TENON_CHECK(!is_stalled);
     if (caller_queue_.empty() && outside_waits_ == 0) {
       changed_.wait(lock);
       continue;

@@ -36,6 +36,11 @@ class Scheduler final : public Waker {
   // Starts the pipeline, after its dependencies. Asking again does nothing.
   void request(Pipeline& pipeline);
 
+  // For a query that may end before its inputs do. Workers read ahead, so an Error may be in rows that are never
+  // wanted. From now on it stops only its own pipeline, and is thrown if the query cannot go on without that. Call it
+  // first.
+  void hold_errors() { holds_errors_ = true; }
+
   // For the reading thread. Both throw the query's first error.
   void wait_for_wake();
   void wait_for_end();
@@ -50,6 +55,7 @@ class Scheduler final : public Waker {
   void end_run(Run& run);
   void enqueue(Worker& worker);
   void fail(std::exception_ptr failure);
+  void hold(Run& run, std::exception_ptr error);
   void wait_until(const std::function<bool()>& ready);
 
   Options options_;
@@ -62,6 +68,8 @@ class Scheduler final : public Waker {
   bool woken_ = false;
   std::atomic<bool> stopping_ = false;
   std::exception_ptr failure_;
+  bool holds_errors_ = false;
+  std::exception_ptr held_error_;
 };
 
 }  // namespace tenon::exec

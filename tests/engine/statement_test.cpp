@@ -44,6 +44,27 @@ TEST_CASE("a bad value names its file, line and column", "[errors]") {
   CHECK_THAT(error.message() + error.detail(), Contains("stock.csv") && Contains("line 5") && Contains("qty"));
 }
 
+TEST_CASE("an error in rows that are read ahead fails only a query that needs them", "[errors]") {
+  TestSession session;
+  session.write_file("n.csv", "n\n" + repeated("{}\n", 600'000) + "many\n" + repeated("{}\n", 600'000));
+  session.run("CREATE VIEW numbers AS SELECT * FROM read_csv('n.csv', types => 'n integer')");
+  CHECK(session.run("SELECT 7 UNION ALL SELECT sum(1 / (x - 2)) FROM generate_series(1, 3) x LIMIT 1") == Lines{"7"});
+  CHECK(session.run("SELECT x FROM generate_series(1, 8000) x WHERE 1 / (x - 5000) = 0 LIMIT 1") == Lines{"1"});
+  for (const int threads : {1, 2, 8}) {
+    session.run(fmt::format("SET threads = {}", threads));
+    CHECK(session.run("SELECT n FROM numbers LIMIT 1 OFFSET 590000") == Lines{"590000"});
+    CHECK(session.run("SELECT n FROM numbers WHERE 1 / (n - 20000) = 0 LIMIT 1 OFFSET 9000") == Lines{"9000"});
+    CHECK(session.run("SELECT count(*) FROM (SELECT n FROM numbers LIMIT 590000) WHERE n >= 0") == Lines{"590000"});
+    for (const char* text : {"SELECT n FROM numbers LIMIT 1 OFFSET 600000", "SELECT sum(n) FROM numbers LIMIT 1",
+                             "SELECT n FROM numbers ORDER BY n LIMIT 1", "SELECT n FROM numbers WHERE n < 0 LIMIT 1",
+                             "SELECT count(n) FROM (SELECT n FROM numbers LIMIT 5) a FULL JOIN numbers USING (n)",
+                             "SELECT 1 FROM numbers a JOIN numbers b USING (n) LIMIT 1"}) {
+      CAPTURE(threads, text);
+      CHECK_THAT(session.error(text).message(), Contains("many"));
+    }
+  }
+}
+
 TEST_CASE("what is too deep or too large is refused, and what BI tools send runs", "[limits][deep]") {
   TestSession session;
   for (const std::string& text :
