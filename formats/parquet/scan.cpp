@@ -164,6 +164,8 @@ class ParquetReader final : public Reader {
     for (OpenColumn& column : columns_) {
       column.reader.emplace<std::monostate>();
       column.next_row = 0;
+      // Its texts would keep this group's last page alive beside the next group's first.
+      column.last = {};
       column.hot.reset();
     }
     bytes_.reset();

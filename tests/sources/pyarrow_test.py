@@ -3,6 +3,7 @@
 import datetime
 import decimal
 import itertools
+import re
 import unittest
 
 import pyarrow as pa
@@ -109,6 +110,15 @@ class ParquetTest(StatementTest):
         pq.write_table(table, "in.parquet", data_page_size=2000, row_group_size=3000)
         self.rows("COPY (SELECT * FROM 'in.parquet') TO 'out.parquet'")
         self.assertEqual(pq.read_table("out.parquet").to_pylist(), table.to_pylist())
+
+    def test_a_scan_holds_the_pages_of_one_row_group_at_a_time(self):
+        rows, width = 4000, 1000
+        table = pa.table({name: [name * width] * (3 * rows) for name in "abc"})
+        pq.write_table(table, "t.parquet", use_dictionary=False, data_page_size=2**26, row_group_size=rows)
+        plan = self.rows("SET threads = 1; EXPLAIN ANALYZE SELECT max(a), max(b), max(c || a) FROM 't.parquet'")
+        scan = next(line for line in plan if "Scan" in line)
+        peak = int(re.search(r"peak_memory_bytes=(\d+)", scan)[1])
+        self.assertEqual(peak // (rows * width), 3, scan)
 
     def test_half_floats_and_decimals_past_38_digits(self):
         wide = [f"-{'9' * 50}.25", "0.50"]
