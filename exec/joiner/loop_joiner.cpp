@@ -111,6 +111,7 @@ class LoopDetail final : public Stage {
     if (!std::exchange(started_, true)) {
       std::fill_n(states_.begin(), input.size, 0);
       if (join_.is_indexed()) keys_ = RangeKeys(input, join_.range, false);
+      if (join_.blocks.size() >= kBlocksWorthSorting) keys_.sort();
       if (join_.trigrams) probes_ = join_.trigrams->probes_of(input.columns[join_.alike->detail]);
       candidates_ = {};
       block_ = 0;
@@ -147,6 +148,8 @@ class LoopDetail final : public Stage {
   }
 
  private:
+  static constexpr size_t kBlocksWorthSorting = 16;
+
   const Batch& master(const LoopJoin::MasterBlock& block) {
     if (!master_) master_ = join_.batches.get(block.number);
     return *master_;

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 #include <numeric>
+#include <utility>
 #include "vector/sort_key.h"
 
 namespace tenon::exec {
@@ -26,6 +27,17 @@ uint64_t place_in_order(double value) {
   constexpr uint64_t kSign = uint64_t{1} << 63;
   const auto bits = std::bit_cast<uint64_t>(value + 0.0);
   return (bits & kSign) != 0 ? ~bits : bits | kSign;
+}
+
+// How many of the sorted `keys`, of which there are some, are at most each of `bounds`. The searches take their steps
+// together and without a branch, so that they wait for memory at the same time.
+void count_up_to(std::span<const RangeKey> keys, std::span<const RangeKey> bounds, size_t* counts) {
+  std::fill_n(counts, bounds.size(), 0);
+  for (size_t left = keys.size(); left > 1; left -= left / 2) {
+    for (size_t i = 0; i < bounds.size(); ++i)
+      counts[i] += left / 2 & -static_cast<size_t>(keys[counts[i] + left / 2] <= bounds[i]);
+  }
+  for (size_t i = 0; i < bounds.size(); ++i) counts[i] += static_cast<size_t>(keys[counts[i]] <= bounds[i]);
 }
 
 }  // namespace
@@ -65,26 +77,48 @@ RangeKeys::RangeKeys(const Batch& batch, const RangeColumns& columns, bool of_ma
   }
 }
 
-RangeIndex::RangeIndex(const RangeKeys& master) {
-  Selection order(master.rows.size());
-  std::iota(order.begin(), order.end(), 0);
-  if (!std::is_sorted(master.low.begin(), master.low.end()))
-    std::sort(order.begin(), order.end(), [&](uint32_t a, uint32_t b) { return master.low[a] < master.low[b]; });
-  rows_.reserve(order.size());
-  for (std::vector<RangeKey>* keys : {&low_, &high_, &highest_so_far_}) keys->reserve(order.size());
-  for (const uint32_t i : order) {
-    const RangeKey high = master.high[i];
-    if (rows_.size() % kChunk == 0) highest_in_chunk_.push_back(high);
-    highest_in_chunk_.back() = std::max(highest_in_chunk_.back(), high);
-    highest_so_far_.push_back(rows_.empty() ? high : std::max(highest_so_far_.back(), high));
-    rows_.push_back(master.rows[i]);
-    low_.push_back(master.low[i]);
-    high_.push_back(high);
+void RangeKeys::sort() {
+  if (!std::ranges::is_sorted(low)) {
+    struct Entry {
+      RangeKey low;
+      uint32_t position;
+    };
+    std::vector<Entry> order(rows.size());
+    for (uint32_t i = 0; i < order.size(); ++i) order[i] = {low[i], i};
+    std::ranges::sort(order, {}, &Entry::low);
+    const RangeKeys unsorted = *this;
+    for (size_t i = 0; i < order.size(); ++i) {
+      rows[i] = unsorted.rows[order[i].position];
+      low[i] = order[i].low;
+      high[i] = unsorted.high[order[i].position];
+    }
+  }
+  least_high_onward.resize(high.size());
+  std::partial_sum(high.rbegin(), high.rend(), least_high_onward.rbegin(), std::ranges::min);
+}
+
+RangeIndex::RangeIndex(RangeKeys master) {
+  master.sort();
+  rows_ = std::move(master.rows);
+  low_ = std::move(master.low);
+  high_ = std::move(master.high);
+  highest_so_far_.resize(high_.size());
+  std::partial_sum(high_.begin(), high_.end(), highest_so_far_.begin(), std::ranges::max);
+  for (size_t i = 0; i < high_.size(); ++i) {
+    if (i % kChunk == 0) highest_in_chunk_.push_back(high_[i]);
+    highest_in_chunk_.back() = std::max(highest_in_chunk_.back(), high_[i]);
   }
 }
 
+std::pair<size_t, size_t> RangeIndex::KeySpan::near_rows(const RangeKeys& detail) const {
+  if (detail.least_high_onward.empty()) return {0, detail.rows.size()};
+  return {std::ranges::lower_bound(detail.low, lowest) - detail.low.begin(),
+          std::ranges::upper_bound(detail.least_high_onward, highest) - detail.least_high_onward.begin()};
+}
+
 bool RangeIndex::KeySpan::meets(const RangeKeys& detail) const {
-  for (size_t d = 0; d < detail.rows.size(); ++d) {
+  const auto [first, last] = near_rows(detail);
+  for (size_t d = first; d < last; ++d) {
     if (lowest <= detail.low[d] && highest >= detail.high[d]) return true;
   }
   return false;
@@ -101,25 +135,40 @@ Selection RangeIndex::rows_in_order(size_t batch_size) const {
 }
 
 bool RangeIndex::find_pairs(const RangeKeys& detail, Cursor& cursor, uint8_t* master_states, Pairs& pairs) const {
+  constexpr size_t kSearchesAtOnce = 32;
   if (rows_.empty()) return true;
-  const auto [lowest, highest] = key_span();
-  for (size_t d = cursor.detail; d < detail.rows.size(); ++d) {
-    const RangeKey x = detail.low[d];
-    const RangeKey y = detail.high[d];
-    // One branch, and one that is seldom taken, for the usual row that lies outside this batch.
-    if ((static_cast<int>(lowest <= x) & static_cast<int>(highest >= y)) == 0) continue;
-    size_t end = cursor.master_end ? *cursor.master_end : std::upper_bound(low_.begin(), low_.end(), x) - low_.begin();
-    cursor.master_end.reset();
-    while (end > 0 && highest_so_far_[end - 1] >= y) {
-      if (highest_in_chunk_[(end - 1) / kChunk] < y) {
-        end = (end - 1) / kChunk * kChunk;
-        continue;
+  const KeySpan span = key_span();
+  const auto [first, last] = span.near_rows(detail);
+  for (size_t next = std::max(first, cursor.detail); next < last;) {
+    std::array<size_t, kSearchesAtOnce> positions;
+    std::array<RangeKey, kSearchesAtOnce> lows;
+    std::array<size_t, kSearchesAtOnce> ends;
+    size_t count = 0;
+    for (; next < last && count < kSearchesAtOnce; ++next) {
+      positions[count] = next;
+      lows[count] = detail.low[next];
+      count += static_cast<size_t>(span.lowest <= detail.low[next]) & (span.highest >= detail.high[next] ? 1U : 0U);
+    }
+    count_up_to(low_, std::span(lows).first(count), ends.data());
+    if (cursor.master_end) ends[0] = *std::exchange(cursor.master_end, std::nullopt);
+    for (size_t i = 0; i < count; ++i) {
+      __builtin_prefetch(highest_so_far_.data() + ends[i]);
+      __builtin_prefetch(high_.data() + ends[i]);
+      __builtin_prefetch(rows_.data() + ends[i]);
+    }
+    for (size_t i = 0; i < count; ++i) {
+      const RangeKey high = detail.high[positions[i]];
+      for (size_t end = ends[i]; end > 0 && highest_so_far_[end - 1] >= high;) {
+        if (highest_in_chunk_[(end - 1) / kChunk] < high) {
+          end = (end - 1) / kChunk * kChunk;
+          continue;
+        }
+        if (pairs.room() == 0) {
+          cursor = {positions[i], end};
+          return false;
+        }
+        if (high_[--end] >= high) pairs.add(detail.rows[positions[i]], master_states + rows_[end]);
       }
-      if (pairs.room() == 0) {
-        cursor = {d, end};
-        return false;
-      }
-      if (high_[--end] >= y) pairs.add(detail.rows[d], master_states + rows_[end]);
     }
   }
   return true;

@@ -16,9 +16,13 @@ struct RangeKeys {
   Selection rows;  // all but those that a NULL keeps from matching
   std::vector<RangeKey> low;
   std::vector<RangeKey> high;
+  std::vector<RangeKey> least_high_onward;  // only once they are sorted
 
   RangeKeys() = default;
   RangeKeys(const Batch& batch, const RangeColumns& columns, bool of_master);
+
+  // Puts them in the order of `low`, so that a master batch need look only at the rows near it.
+  void sort();
 };
 
 class RangeIndex {
@@ -36,10 +40,12 @@ class RangeIndex {
     RangeKey lowest = std::numeric_limits<RangeKey>::max();
     RangeKey highest = std::numeric_limits<RangeKey>::min();
 
+    // No row outside these positions meets it.
+    [[nodiscard]] std::pair<size_t, size_t> near_rows(const RangeKeys& detail) const;
     [[nodiscard]] bool meets(const RangeKeys& detail) const;
   };
 
-  explicit RangeIndex(const RangeKeys& master);
+  explicit RangeIndex(RangeKeys master);
 
   [[nodiscard]] KeySpan key_span() const {
     return rows_.empty() ? KeySpan() : KeySpan{low_.front(), highest_so_far_.back()};

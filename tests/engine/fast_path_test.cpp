@@ -81,6 +81,34 @@ TEST_CASE("a sieve drops no row that the query keeps", "[fast]") {
       [](int n, int k) { return k % 14 == 0 && n % 3 == 1; });
 }
 
+TEST_CASE("a range join on a master of many batches gives what a join on equal keys does", "[fast]") {
+  TestSession session;
+  session.run(
+      "CREATE TABLE points AS SELECT n, n % 3 AS g, nullif(n * 7919 % 100003, 7) AS x FROM generate_series(1, 70000) n;"
+      "CREATE TABLE spans AS SELECT n AS m, n % 3 AS h, nullif(n * 331 % 100003, 662) AS low, "
+      "n * 331 % 100003 + CASE WHEN n % 9000 = 0 THEN 5000 ELSE n % 5 - 1 END AS high FROM generate_series(1, 50000) n;"
+      "CREATE VIEW steps AS SELECT *, generate_series(low, high) AS step FROM spans");
+  const std::string totals = "SELECT count(*), count(m), sum(n), sum(n % 1000 * m) FROM points ";
+  for (const char* limit : {"1GB", "8MB"}) {
+    session.run(fmt::format("SET memory_limit = '{}'", limit));
+    for (const std::string kind : {"JOIN", "LEFT JOIN"}) {
+      const std::string ranged = fmt::format("{}{} spans ON x BETWEEN low AND high", totals, kind);
+      CAPTURE(limit, kind);
+      CHECK(session.plan_values(ranged, "algorithm") == Lines{"range"});
+      CHECK(session.run(ranged) == session.run(totals + kind + " steps ON x = step"));
+    }
+    CHECK(session.run(
+              "SELECT count(*), sum(n) FROM points WHERE EXISTS (SELECT FROM spans WHERE x BETWEEN low AND high)") ==
+          session.run("SELECT count(*), sum(n) FROM points WHERE x IN (SELECT step FROM steps)"));
+    CHECK(session.run("SELECT count(l), sum(x - l) FROM points LEFT JOIN LATERAL (SELECT low AS l FROM spans "
+                      "WHERE h = g AND low <= x ORDER BY low DESC LIMIT 1) ON true") ==
+          session.run(
+              "SELECT count(l), sum(x - l) FROM (SELECT x, max(low) OVER (PARTITION BY g ORDER BY coalesce(x, low)) "
+              "AS l FROM (SELECT g, x, NULL AS low FROM points UNION ALL SELECT h, NULL, low FROM spans)) "
+              "WHERE x IS NOT NULL"));
+  }
+}
+
 TEST_CASE("a master of close integer keys is joined at the ends of their range", "[fast]") {
   const std::string first = GENERATE("-9223372036854775807 - 1", "-2", "9223372036854775807 - 4");
   TestSession session;
