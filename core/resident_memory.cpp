@@ -126,7 +126,7 @@ class IdlePages {
 
 std::atomic<size_t> unreviewed_growth = 0;
 std::atomic<size_t> uncounted_bytes = 0;
-std::atomic<size_t> withheld_bytes = 0;
+std::atomic<size_t> measured_excess = 0;  // with the gaps that trimming would give back
 
 // The resident bytes that no pool counts.
 struct Uncounted {
@@ -191,10 +191,10 @@ void ResidentMemory::review(size_t growth) {
     }
     uncounted_bytes = std::min<size_t>(uncounted_bytes, found.own);
     // Gaps that were too few to trim are resident all the same.
-    withheld_bytes = excess((is_tight ? found.own : uncounted_bytes.load()) + found.of_files, kRoomForUncounted);
-    process.withhold(withheld_bytes);
+    measured_excess = excess(found.own + found.of_files, kRoomForUncounted);
+    process.withhold(is_tight ? measured_excess.load() : excess(uncounted_bytes + found.of_files, kRoomForUncounted));
   }
-  const size_t room = limit - std::min(limit, process.used() + std::max<size_t>(uncounted(), withheld_bytes));
+  const size_t room = limit - std::min(limit, process.used() + std::max<size_t>(uncounted(), measured_excess));
   // Some of these were never touched, and so hide gaps in the heap. They go well before the limit.
   idle_huge_pages.shrink_to((room - std::min(room, idle_pages.bytes() + limit / 4)) / 2);
   idle_pages.shrink_to(room);
