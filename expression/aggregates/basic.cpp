@@ -206,18 +206,21 @@ struct ExtremeByKey {
   Type type;
   Pick pick;
 
-  void add(State& state, const Text& stored) const {
-    const bool is_small = type.id == TypeId::kPlainNumeric && SmallDecimal::is_in(stored);
+  [[nodiscard]] bool is_small(const Text& stored) const {
+    return type.id == TypeId::kPlainNumeric && SmallDecimal::is_in(stored);
+  }
+  [[nodiscard]] bool ignores(const State& state, const Text& stored) const {
     const SmallDecimal small = SmallDecimal::of(stored);
-    if (is_small && small.scale == state.small.scale &&
-        (pick == Pick::kLeast ? small.scaled >= state.small.scaled : small.scaled <= state.small.scaled))
-      return;
+    return is_small(stored) && small.scale == state.small.scale &&
+           (pick == Pick::kLeast ? small.scaled >= state.small.scaled : small.scaled <= state.small.scaled);
+  }
+  [[gnu::noinline]] void add(State& state, const Text& stored) const {
     if (state.stored && type.id == TypeId::kPlainNumeric && loses(stored.view(), *state.stored)) return;
     count_work(stored.size());
     std::string key;
     append_key(key, type, stored.view());
     if (!state.stored || (pick == Pick::kLeast ? key <= state.key : key >= state.key))
-      state = {std::move(key), std::string(stored.view()), is_small ? small : State().small};
+      state = {std::move(key), std::string(stored.view()), is_small(stored) ? SmallDecimal::of(stored) : State().small};
   }
   // False too where only the keys can tell.
   [[nodiscard]] bool loses(Stored challenger, Stored best) const {

@@ -13,6 +13,7 @@ namespace tenon::expression {
 //   void merge(State&, const State&) const
 //   std::optional<Out> finish(const State&) const
 //   size_t extra_bytes(const State&) const   only if a state holds memory of its own
+//   bool ignores(const State&, In...) const  only if it is quicker than `add` at telling that a row changes nothing
 // Out and In are as for map_rows.
 template <typename Policy, typename Out, typename... In>
 class StateAccumulator final : public Accumulator {
@@ -24,16 +25,19 @@ class StateAccumulator final : public Accumulator {
   void update(std::span<const Vector> args, Rows groups) override {
     [&]<size_t... I>(std::index_sequence<I...>) {
       const auto add_rows = [&](auto is_null, const internal::Stored<In>*... inputs) {
+        const auto is_ignored = [&](const State& state, size_t row) {
+          return is_null(row) || ignores(state, inputs[row]...);
+        };
         const auto add_to_one = [&](State& state) {
           for (size_t row = 0; row < groups.size(); ++row) {
-            if (!is_null(row)) policy_.add(state, internal::load<In>(inputs, row)...);
+            if (!is_ignored(state, row)) policy_.add(state, internal::load<In>(inputs, row)...);
           }
         };
         if (states_.size() == 1) return change_in_registers(states_[0], add_to_one);
         const size_t fetched_rows = rows_to_prefetch(groups);
         for (size_t row = 0; row < groups.size(); ++row) {
           if (row < fetched_rows) prefetch(groups[row + kRowsAhead]);
-          if (is_null(row)) continue;
+          if (is_ignored(states_[groups[row]], row)) continue;
           change(states_[groups[row]], [&](State& state) { policy_.add(state, internal::load<In>(inputs, row)...); });
         }
       };
@@ -83,6 +87,12 @@ class StateAccumulator final : public Accumulator {
     const char* state = reinterpret_cast<const char*>(&states_[group]);
     __builtin_prefetch(state, 1);
     __builtin_prefetch(state + sizeof(State) - 1, 1);
+  }
+
+  template <typename... Values>
+  [[nodiscard]] bool ignores(const State& state, const Values&... values) const {
+    if constexpr (requires { policy_.ignores(state, values...); }) return policy_.ignores(state, values...);
+    return false;
   }
 
   template <typename Change>

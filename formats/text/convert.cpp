@@ -266,14 +266,15 @@ class Converter {
   }
 
   Vector plain_numerics() {
-    const auto quick = [mark = format_.numbers.marks.decimal, is_free = type_.length == 0](std::string_view text,
-                                                                                           Text& value) {
+    const auto read_short = [mark = format_.numbers.marks.decimal, is_free = type_.length == 0](fast::ShortField field,
+                                                                                                Text& value) {
       fast::Decimal decimal{};
-      if (!is_free || !fast::read_decimal(fast::ShortField::of(text), mark, decimal)) return false;
+      const bool is_read = fast::read_decimal(field, mark, decimal);
       value =
           SmallDecimal{decimal.negative ? -decimal.digits : decimal.digits, static_cast<int32_t>(decimal.scale)}.text();
-      return true;
+      return (int{is_read} & int{is_free}) != 0;
     };
+    const InBulk quick(read_short, [](std::string_view, Text&) { return false; });
     Vector long_values(type_, 0);
     Vector result = numbers<Text>(quick, [&](std::string_view text) -> std::optional<Text> {
       std::string stored;
