@@ -6,6 +6,14 @@
 namespace tenon::planner::federation {
 namespace {
 
+// A database groups a row about as fast as it sends one, and half as fast once the groups outgrow its processor's
+// cache. A cluster shares the groups among its nodes.
+bool is_worth_grouping(const Block& source, double rows, double groups) {
+  constexpr double kManyGroups = 200'000;
+  const bool is_slow = groups > kManyGroups && source.site->server != nullptr;
+  return rows >= groups * (is_slow ? 64 : 8);
+}
+
 class Grouper {
  public:
   Grouper(ColumnTable& columns, const Sender& sender, Statistics& statistics)
@@ -44,8 +52,6 @@ class Grouper {
   }
 
   void group(NodePtr& top, const GroupableInput& source) {
-    // A database groups a row more slowly than it sends one, once the groups are many.
-    constexpr double kLeastRowsInGroup = 8;
     const Block* block = source.place != nullptr ? whole_block(**source.place) : nullptr;
     if (block == nullptr) return;
     const auto is_sure = [&](const ExprPtr& expr) {
@@ -57,7 +63,7 @@ class Grouper {
     };
     std::optional<EarlyGrouping> grouping = EarlyGrouping::plan(*top, source, {is_sure}, columns_);
     const double rows = (*source.place)->estimated_rows;
-    if (!grouping || kLeastRowsInGroup * statistics_.likely_groups(grouping->early().keys, rows) > rows) return;
+    if (!grouping || !is_worth_grouping(*block, rows, statistics_.likely_groups(grouping->early().keys, rows))) return;
     try {
       LocalReasons untold;
       Block grouped = *block;

@@ -104,6 +104,17 @@ class BoundsTest(FederationTest):
             [sql] = [node["sql"] for node in self.check(query, 20_000) if "sql" in node]
             self.assertIn("and 19990 more keys", sql)
 
+    def test_many_keys_that_keep_most_rows_are_not_sent(self):
+        self.pg.execute(
+            "CREATE TABLE item_orders AS SELECT nullif(i * 7919 % 20000, 5) + 1 AS item FROM generate_series(1, 200000) i;"
+            "ANALYZE item_orders"
+        )
+        self.rows("CREATE FOREIGN TABLE item_orders () SERVER pg")
+        for key, is_sent in (("i", False), ("i * 5", True)):
+            query = f"SELECT item FROM item_orders JOIN 'numbers.csv' ON item = {key}"
+            [sql] = [node["sql"] for node in self.check(query, 200_000) if "sql" in node]
+            self.assertEqual("more keys" in sql, is_sent, sql)
+
     def test_sqlite_is_given_many_keys_and_keys_of_several_columns(self):
         with closing(sqlite3.connect("orders.db")) as database, database:
             database.execute("CREATE TABLE orders (id INTEGER PRIMARY KEY, name TEXT COLLATE NOCASE)")

@@ -64,6 +64,20 @@ class ReportsTest(FederationTest):
     def test_rows_are_grouped_below_a_join_to_another_source(self):
         self.check_on_both(ACROSS)
 
+    def test_a_database_makes_many_groups_only_if_they_are_large(self):
+        self.pg.execute("CREATE TABLE visits AS SELECT n * 97 AS shop FROM generate_series(1, 1000) n; ANALYZE visits")
+        self.rows("CREATE FOREIGN TABLE visits () SERVER pg")
+        for rows, shops, is_sent in ((1e6, 100_000, True), (1e7, 300_000, False), (1e8, 300_000, True)):
+            with self.subTest(rows=rows, shops=shops):
+                self.pg.execute(f"UPDATE pg_class SET reltuples = {rows} WHERE oid = 'visits'::regclass")
+                self.rows(
+                    f"COPY (SELECT shop, shop % 5 AS region FROM generate_series(1, {shops}) shop) TO 's.parquet'"
+                )
+                plan = self.answer(
+                    "EXPLAIN SELECT region, count(*) FROM visits JOIN 's.parquet' USING (shop) GROUP BY 1"
+                )
+                self.assertEqual("GROUP BY" in str(plan), is_sent, plan)
+
     def test_a_value_that_can_fail_is_not_computed_for_rows_that_the_join_drops(self):
         self.check("SELECT sum(id / (shop - 14)) FROM pg.orders JOIN 'rates.csv' USING (shop)", 20_000)
 
