@@ -1,7 +1,7 @@
 #include "exec/scan/master_key_list.h"
 
 #include "core/interrupts.h"
-#include "vector/cast.h"
+#include "expression/try_cast.h"
 #include "vector/sort_key.h"
 
 namespace tenon::exec {
@@ -36,7 +36,7 @@ bool keeps_most_rows(const connectors::KeyList& list, const connectors::Table& t
     const Vector values = table.sample(list.columns[i]);
     if (values.size() == 0) return false;
     sample.size = values.size();
-    sample.columns.push_back(cast(values, list.keys.columns[i].type(), {}));
+    sample.columns.push_back(expression::try_cast(values, list.keys.columns[i].type(), {}));
   }
   const auto is_listed = [&](uint32_t row) {
     if (std::ranges::any_of(sample.columns, [&](const Vector& column) { return column.is_null(row); })) return false;

@@ -115,6 +115,15 @@ class BoundsTest(FederationTest):
             [sql] = [node["sql"] for node in self.check(query, 200_000) if "sql" in node]
             self.assertEqual("more keys" in sql, is_sent, sql)
 
+    def test_a_sampled_value_that_does_not_fit_the_keys_type_fails_nothing(self):
+        self.pg.execute(
+            "CREATE TABLE odd_orders AS SELECT i + i % 2 * 5000000000 AS item FROM generate_series(1, 400000) i;"
+            "ANALYZE odd_orders"
+        )
+        self.rows("CREATE FOREIGN TABLE odd_orders () SERVER pg")
+        query = "SELECT count(*) FROM odd_orders JOIN 'numbers.csv' ON item::int = i::int * 2 WHERE item < 1000000"
+        self.assertEqual(self.rows(query), ["20000"])
+
     def test_sqlite_is_given_many_keys_and_keys_of_several_columns(self):
         with closing(sqlite3.connect("orders.db")) as database, database:
             database.execute("CREATE TABLE orders (id INTEGER PRIMARY KEY, name TEXT COLLATE NOCASE)")
