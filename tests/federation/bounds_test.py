@@ -106,8 +106,8 @@ class BoundsTest(FederationTest):
 
     def test_many_keys_that_keep_most_rows_are_not_sent(self):
         self.pg.execute(
-            "CREATE TABLE item_orders AS SELECT nullif(i * 7919 % 20000, 5) + 1 AS item FROM generate_series(1, 200000) i;"
-            "ANALYZE item_orders"
+            "CREATE TABLE item_orders AS SELECT nullif(i * 7919 % 20000, 5) + 1 AS item "
+            "FROM generate_series(1, 200000) i; ANALYZE item_orders"
         )
         self.rows("CREATE FOREIGN TABLE item_orders () SERVER pg")
         for key, is_sent in (("i", False), ("i * 5", True)):
