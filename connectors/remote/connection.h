@@ -48,7 +48,7 @@ struct Relation {
   double estimated_rows = 0;
   bool has_counts = false;     // better ones, which are dear, come from Connection::counts
   std::vector<Index> indexes;  // B-trees, up to their first part that is no whole column
-  // What follows the alias in FROM to give a sample. Nothing where that would be dear.
+  // What follows the alias in FROM to give a sample: empty for the first rows, and nothing where those would be dear.
   std::optional<std::string> sampling;
   std::optional<Split> split;
   // Hidden columns that name one version of a row, so that no lock is needed to see that it has changed.

@@ -42,6 +42,23 @@ class RecentAnswers {
   std::list<Entry> entries_;
 };
 
+// A table's first rows are its oldest, with its lowest keys. So a server that draws no sample gives the first rows of
+// each part.
+std::string sample_statement(Select select, const Relation& relation, const Dialect& dialect) {
+  constexpr size_t kRows = 1000;
+  constexpr size_t kLeastParts = 4;
+  select.from += *relation.sampling;
+  select.tail = fmt::format(" LIMIT {}", kRows);
+  if (!relation.sampling->empty() || !relation.split || relation.estimated_rows <= kRows) return select.sql(dialect);
+  std::vector<std::string> parts = relation.split->conditions(select.alias, kLeastParts);
+  select.tail = fmt::format(" LIMIT {}", kRows / parts.size());
+  for (std::string& part : parts) {
+    select.where = {part};
+    part = "(" + select.sql(dialect) + ")";
+  }
+  return fmt::to_string(fmt::join(parts, " UNION ALL "));
+}
+
 }  // namespace
 
 std::string with_reference(std::string_view form, const std::string& reference) {
@@ -356,8 +373,6 @@ Vector SqlTable::sample(size_t column) const {
 Batch SqlTable::fetch_sample() const {
   static RecentAnswers<Batch, 16> recent;
   Select select = select_;
-  select.from += *relation_.sampling;
-  select.tail = " LIMIT 1000";
   std::string types;
   for (SqlColumn& column : select.columns) {
     const Type& type = column.column.type;
@@ -370,7 +385,7 @@ Batch SqlTable::fetch_sample() const {
     }
     types += column.column.type.name();
   }
-  const std::string sql = select.sql(*dialect_);
+  const std::string sql = sample_statement(select, relation_, *dialect_);
   return recent.get(server_->pool_key() + types + sql, [&] {
     try {
       return fetch_first_rows({server_, cancellation_, select.columns}, sql);

@@ -111,7 +111,7 @@ class LoopDetail final : public Stage {
     if (!std::exchange(started_, true)) {
       std::fill_n(states_.begin(), input.size, 0);
       if (join_.is_indexed()) keys_ = RangeKeys(input, join_.range, false);
-      if (join_.blocks.size() >= kBlocksWorthSorting) keys_.sort();
+      if (join_.blocks.size() >= kBlocksWorthSorting) keys_.sort_for_search();
       if (join_.trigrams) probes_ = join_.trigrams->probes_of(input.columns[join_.alike->detail]);
       candidates_ = {};
       block_ = 0;

@@ -77,28 +77,32 @@ RangeKeys::RangeKeys(const Batch& batch, const RangeColumns& columns, bool of_ma
   }
 }
 
-void RangeKeys::sort() {
-  if (!std::ranges::is_sorted(low)) {
-    struct Entry {
-      RangeKey low;
-      uint32_t position;
-    };
-    std::vector<Entry> order(rows.size());
-    for (uint32_t i = 0; i < order.size(); ++i) order[i] = {low[i], i};
-    std::ranges::sort(order, {}, &Entry::low);
-    const RangeKeys unsorted = *this;
-    for (size_t i = 0; i < order.size(); ++i) {
-      rows[i] = unsorted.rows[order[i].position];
-      low[i] = order[i].low;
-      high[i] = unsorted.high[order[i].position];
-    }
+void RangeKeys::sort_by_low() {
+  if (std::ranges::is_sorted(low)) return;
+  struct Entry {
+    RangeKey low;
+    uint32_t position;
+  };
+  std::vector<Entry> order(rows.size());
+  for (uint32_t i = 0; i < order.size(); ++i) order[i] = {low[i], i};
+  std::ranges::sort(order, {}, &Entry::low);
+  const Selection unsorted_rows = rows;
+  const std::vector<RangeKey> unsorted_high = high;
+  for (size_t i = 0; i < order.size(); ++i) {
+    rows[i] = unsorted_rows[order[i].position];
+    low[i] = order[i].low;
+    high[i] = unsorted_high[order[i].position];
   }
+}
+
+void RangeKeys::sort_for_search() {
+  sort_by_low();
   least_high_onward.resize(high.size());
   std::partial_sum(high.rbegin(), high.rend(), least_high_onward.rbegin(), std::ranges::min);
 }
 
 RangeIndex::RangeIndex(RangeKeys master) {
-  master.sort();
+  master.sort_by_low();
   rows_ = std::move(master.rows);
   low_ = std::move(master.low);
   high_ = std::move(master.high);

@@ -16,13 +16,14 @@ struct RangeKeys {
   Selection rows;  // all but those that a NULL keeps from matching
   std::vector<RangeKey> low;
   std::vector<RangeKey> high;
-  std::vector<RangeKey> least_high_onward;  // only once they are sorted
+  std::vector<RangeKey> least_high_onward;  // only after sort_for_search()
 
   RangeKeys() = default;
   RangeKeys(const Batch& batch, const RangeColumns& columns, bool of_master);
 
-  // Puts them in the order of `low`, so that a master batch need look only at the rows near it.
-  void sort();
+  void sort_by_low();
+  // Sorts a detail batch's keys, so that a master batch need look only at the rows near it.
+  void sort_for_search();
 };
 
 class RangeIndex {

@@ -1,5 +1,7 @@
 #include "exec/scan/master_key_list.h"
 
+#include <ranges>
+
 #include "core/interrupts.h"
 #include "expression/try_cast.h"
 #include "vector/sort_key.h"
@@ -38,15 +40,12 @@ bool keeps_most_rows(const connectors::KeyList& list, const connectors::Table& t
     sample.size = values.size();
     sample.columns.push_back(expression::try_cast(values, list.keys.columns[i].type(), {}));
   }
+  const auto positions = std::views::iota(uint32_t{0}, static_cast<uint32_t>(list.keys.size));
   const auto is_listed = [&](uint32_t row) {
     if (std::ranges::any_of(sample.columns, [&](const Vector& column) { return column.is_null(row); })) return false;
-    for (uint32_t first = 0, last = list.keys.size; first < last;) {
-      const uint32_t middle = first + (last - first) / 2;
-      const int order = compare_keys(list.keys, middle, sample, row);
-      if (order == 0) return true;
-      std::tie(first, last) = order < 0 ? std::pair(middle + 1, last) : std::pair(first, middle);
-    }
-    return false;
+    const auto found = std::ranges::partition_point(
+        positions, [&](uint32_t key) { return compare_keys(list.keys, key, sample, row) < 0; });
+    return found != positions.end() && compare_keys(list.keys, *found, sample, row) == 0;
   };
   return 2 * static_cast<size_t>(std::ranges::count_if(all_rows(sample.size), is_listed)) > sample.size;
 }

@@ -86,19 +86,25 @@ double ColumnValues::null_share() {
 std::optional<Span> ColumnValues::span() {
   if (span_) return *span_;
   std::optional<std::pair<Value, Value>> bounds;
+  bool is_sampled = false;
   if (summary().least && summary().greatest) {
     bounds.emplace(*summary().least, *summary().greatest);
   } else if (table_->describe().columns[column_].type.storage() != Storage::kText && sample().size() > 0) {
     bounds = connectors::bounds_of(sample());
+    is_sampled = true;
   }
   const std::optional<double> least = bounds ? place_of(bounds->first) : std::nullopt;
   const std::optional<double> greatest = bounds ? place_of(bounds->second) : std::nullopt;
-  return span_.emplace(least && greatest ? std::optional(Span{*least, *greatest}) : std::nullopt);
+  if (!least || !greatest) return span_.emplace(std::nullopt);
+  // Some tables give only their first rows. If they are in order, these span too little to hold the column's values.
+  const bool is_only_start = is_sampled && unit() > 0 && place_of(sample().value(0)) == least &&
+                             distinct() > 4 * (*greatest - *least + unit());
+  return span_.emplace(is_only_start ? std::nullopt : std::optional(Span{*least, *greatest}));
 }
 
 double ColumnValues::unit() const {
   const Type& type = table_->describe().columns[column_].type;
-  return type.is_integer() || type.id == TypeId::kDate ? 1 : 0;
+  return type.is_integer() || type.id == TypeId::kDate || (type.id == TypeId::kNumeric && type.scale == 0) ? 1 : 0;
 }
 
 std::optional<double> ColumnValues::text_bytes() {

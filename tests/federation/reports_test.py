@@ -78,6 +78,22 @@ class ReportsTest(FederationTest):
                 )
                 self.assertEqual("GROUP BY" in str(plan), is_sent, plan)
 
+    def test_the_first_rows_of_a_table_do_not_stand_for_its_keys(self):
+        self.my.execute("CREATE TABLE keyed (id bigint PRIMARY KEY) SELECT seq * 50 AS id FROM seq_1_to_250000")
+        self.my.execute("CREATE TABLE unkeyed SELECT seq AS id FROM seq_1_to_250000")
+        self.my.execute("ANALYZE TABLE keyed, unkeyed")
+        self.rows("CREATE FOREIGN TABLE keyed () SERVER my; CREATE FOREIGN TABLE unkeyed () SERVER my")
+        for table, step in (("keyed", 50), ("unkeyed", 1)):
+            with self.subTest(table):
+                ids = f"SELECT (1 + n * 7919 % 250000) * {step} AS id FROM generate_series(1::bigint, 100000) n"
+                self.rows(f"COPY ({ids}) TO 'ids.parquet'")
+                plan = self.plan(f"SELECT * FROM {table} JOIN 'ids.parquet' USING (id)")
+                [join] = (node for node in plan if node["operator"] == "Joiner")
+                self.assertEqual(join["rows"], 100_000)
+                self.assertAlmostEqual(join["estimated_rows"], 100_000, delta=50_000)
+        [half] = self.plan("SELECT id FROM keyed WHERE id > 50 * 125000")
+        self.assertAlmostEqual(half["estimated_rows"], 125_000, delta=40_000)
+
     def test_a_value_that_can_fail_is_not_computed_for_rows_that_the_join_drops(self):
         self.check("SELECT sum(id / (shop - 14)) FROM pg.orders JOIN 'rates.csv' USING (shop)", 20_000)
 
